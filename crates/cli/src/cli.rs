@@ -1,0 +1,72 @@
+//! The command line's shape, and which module handles each part of it.
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{Args, Command, FromArgMatches, Subcommand};
+use clap_complete::Shell;
+
+use crate::classify::Classify;
+use crate::list::List;
+use crate::query::{self, Query};
+use crate::which::Which;
+use crate::{manual, output};
+
+const EXAMPLES: &str = "\
+Examples:
+  llvm-components --libs x86 nvptx
+  c++ jit.cpp $(llvm-components --llvm 19 --cxxflags --ldflags --libs --system-libs orcjit native)
+
+Without a flag that chooses an LLVM, it takes LLVM_COMPONENTS_PREFIX, then the one whose llvm-config is on PATH, \
+then the newest in the usual places or in those that LLVM_COMPONENTS_SEARCH_PATH lists.";
+
+#[derive(Subcommand)]
+enum Task {
+    /// Show every installation found, which one is chosen, and why not the others
+    List(List),
+    /// Say whether names are target libraries or target specifiers
+    Classify(Classify),
+    /// Print a catalog of an LLVM, for --catalog to answer from where that LLVM is not installed
+    Catalog(Which),
+    /// Print a shell's completion script
+    Completions {
+        /// The shell
+        shell: Shell,
+    },
+    /// Print the man page
+    Man,
+}
+
+fn query_command() -> Command {
+    Query::augment_args(Command::new("llvm-components").args(query::flags()))
+        .version(env!("CARGO_PKG_VERSION"))
+        .about(env!("CARGO_PKG_DESCRIPTION"))
+        .args_override_self(true)
+}
+
+fn whole_command() -> Command {
+    Task::augment_subcommands(query_command())
+        .after_help(EXAMPLES)
+        .args_conflicts_with_subcommands(true)
+        .arg_required_else_help(true)
+}
+
+pub fn run(arguments: Vec<OsString>) -> Result<ExitCode> {
+    // Defining every command would take a good part of a query's time.
+    let is_query = arguments.get(1).is_some_and(|first| first.as_encoded_bytes().starts_with(b"--"));
+    let quick = is_query.then(|| query_command().try_get_matches_from(&arguments).ok()).flatten();
+    let matches = quick.unwrap_or_else(|| whole_command().get_matches_from(arguments));
+    if matches.subcommand().is_none() {
+        Query::from_arg_matches(&matches)?.run(&matches)?;
+        return Ok(ExitCode::SUCCESS);
+    }
+    match Task::from_arg_matches(&matches)? {
+        Task::List(list) => list.run()?,
+        Task::Classify(classify) => classify.run()?,
+        Task::Catalog(which) => output::print(which.open()?.to_catalog())?,
+        Task::Completions { shell } => manual::completions(whole_command(), shell)?,
+        Task::Man => manual::man_page(whole_command())?,
+    }
+    Ok(ExitCode::SUCCESS)
+}

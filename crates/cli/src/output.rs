@@ -1,0 +1,57 @@
+//! Results to stdout, everything else to stderr.
+
+use std::fmt::Display;
+use std::io::{self, ErrorKind, Write};
+
+use anyhow::{Context, Result};
+use clap::{Args, ValueEnum};
+use serde_json::Value;
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Syntax {
+    Text,
+    Json,
+}
+
+#[derive(Args)]
+pub struct Format {
+    /// How to print the result
+    #[arg(long, value_enum, default_value = "text", ignore_case = true)]
+    format: Syntax,
+}
+
+impl Format {
+    pub fn is_json(&self) -> bool {
+        self.format == Syntax::Json
+    }
+}
+
+/// A reader that has seen enough is no failure.
+pub fn print(text: impl AsRef<[u8]>) -> Result<()> {
+    let mut stdout = io::stdout().lock();
+    match stdout.write_all(text.as_ref()).and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+        result => result.context("cannot write the result"),
+    }
+}
+
+pub fn print_json(value: &Value) -> Result<()> {
+    print(format!("{value:#}\n"))
+}
+
+/// Rows of cells in aligned columns.
+pub fn table<const COLUMNS: usize>(rows: &[[String; COLUMNS]]) -> String {
+    let widths: [usize; COLUMNS] =
+        std::array::from_fn(|column| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0));
+    let line = |row: &[String; COLUMNS]| {
+        let cells =
+            row.iter().zip(widths).map(|(cell, width)| cell.clone() + &" ".repeat(width + 2 - cell.chars().count()));
+        cells.collect::<String>().trim_end().to_owned() + "\n"
+    };
+    rows.iter().map(line).collect()
+}
+
+/// Writes an error or a note. There is nobody to tell if that fails.
+pub fn report(level: &str, message: impl Display) {
+    let _ = io::stderr().write_all(format!("{level}: {}\n", message.to_string().replace('\n', "\n  ")).as_bytes());
+}

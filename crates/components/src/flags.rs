@@ -1,0 +1,48 @@
+//! Compiler flags for code that includes LLVM's headers.
+//!
+//! `llvm-config` has the language flags compiled in and no file records them, so they follow from the version.
+
+use crate::{Llvm, Platform, Result, Settings};
+
+impl Llvm {
+    /// Include folders and definitions, for the preprocessor or a C compiler.
+    pub fn c_flags(&self) -> Result<Vec<String>> {
+        Ok([self.include_flags()?, self.settings().definitions.clone()].concat())
+    }
+
+    /// [`Llvm::c_flags`] with the language standard, and exceptions and RTTI as LLVM has them.
+    pub fn cxx_flags(&self) -> Result<Vec<String>> {
+        let settings = self.settings();
+        let major = settings.version.major();
+        let separator = if settings.platform() == Platform::Msvc { ':' } else { '=' };
+        let standard = vec![format!("-std{separator}c++{}", if major < 16 { 14 } else { 17 })];
+        let mut tail = [language_flags(settings), settings.definitions.clone()];
+        if major >= 22 {
+            tail.reverse();
+        }
+        Ok([self.include_flags()?, standard, tail.concat()].concat())
+    }
+
+    fn include_flags(&self) -> Result<Vec<String>> {
+        Ok(self.installation()?.include_dirs().iter().map(|folder| format!("-I{}", folder.display())).collect())
+    }
+}
+
+fn language_flags(settings: &Settings) -> Vec<String> {
+    let msvc = settings.platform() == Platform::Msvc;
+    let mut flags = Vec::new();
+    if !settings.exceptions && msvc {
+        flags.push("/EHs-c-");
+    } else if !settings.exceptions {
+        flags.push("-fno-exceptions");
+        if !settings.unwind_tables {
+            flags.extend(["-fno-unwind-tables", "-fno-asynchronous-unwind-tables"]);
+        } else if (17..22).contains(&settings.version.major()) {
+            flags.push("-funwind-tables");
+        }
+    }
+    if !settings.rtti {
+        flags.push(if msvc { "/GR-" } else { "-fno-rtti" });
+    }
+    flags.into_iter().map(String::from).collect()
+}

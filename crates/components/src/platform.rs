@@ -1,0 +1,136 @@
+//! How each platform names library files and linker flags. An installation's triple decides, never the running machine.
+
+use std::path::Path;
+
+use crate::Linkage;
+
+/// A family of systems that name their libraries alike.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Platform {
+    /// Linux, the BSDs and other ELF systems.
+    Unix,
+    /// macOS and its relatives.
+    Apple,
+    /// Windows with a GNU toolchain, or Cygwin.
+    MinGw,
+    /// Windows with Microsoft's toolchain.
+    Msvc,
+}
+
+impl Platform {
+    /// The platform of a target triple, in LLVM's or Rust's spelling.
+    pub fn of(triple: &str) -> Self {
+        let has = |start: &str| triple.split('-').skip(1).any(|part| part.starts_with(start));
+        let windows = has("windows") || has("win32");
+        if has("mingw") || has("cygwin") || windows && (has("gnu") || has("cygnus")) {
+            Self::MinGw
+        } else if windows {
+            Self::Msvc
+        } else if has("apple") || has("darwin") {
+            Self::Apple
+        } else {
+            Self::Unix
+        }
+    }
+
+    /// The file that a linker takes for the library `name`. For a DLL that is its import library.
+    pub fn file_name(self, name: &str, linkage: Linkage) -> String {
+        let (prefix, suffix) = match (self, linkage) {
+            (Self::Msvc, _) => ("", ".lib"),
+            (_, Linkage::Static) => ("lib", ".a"),
+            (Self::Unix, Linkage::Shared) => ("lib", ".so"),
+            (Self::Apple, Linkage::Shared) => ("lib", ".dylib"),
+            (Self::MinGw, Linkage::Shared) => ("lib", ".dll.a"),
+        };
+        [prefix, name, suffix].concat()
+    }
+
+    /// The flag that makes the linker look in `folder`.
+    pub fn search_flag(self, folder: &Path) -> String {
+        format!("{}{}", if self == Self::Msvc { "-LIBPATH:" } else { "-L" }, folder.display())
+    }
+}
+
+/// The name to link a library file by: `zstd` for `libzstd.so.1.5.7`. `None` if `file_name` has no library suffix.
+pub(crate) fn library_name(file_name: &str) -> Option<&str> {
+    fn unversioned(mut name: &str) -> &str {
+        while let Some((rest, last)) = name.rsplit_once('.')
+            && last.bytes().all(|byte| byte.is_ascii_digit())
+        {
+            name = rest;
+        }
+        name
+    }
+    if let Some(name) = file_name.strip_suffix(".lib") {
+        return Some(name);
+    }
+    let apple = [".dylib", ".tbd"].iter().find_map(|suffix| file_name.strip_suffix(suffix)).map(unversioned);
+    let other = || [".so", ".dll.a", ".a"].iter().find_map(|suffix| unversioned(file_name).strip_suffix(suffix));
+    apple.or_else(other).map(|stem| stem.strip_prefix("lib").unwrap_or(stem))
+}
+
+/// A triple as LLVM normalises it: with a vendor, and with Windows' old names replaced.
+pub(crate) fn normalize_triple(triple: &str) -> String {
+    let mut parts: Vec<&str> = triple.split('-').collect();
+    let systems = ["linux", "windows", "win32", "mingw", "cygwin", "darwin", "freebsd", "netbsd", "openbsd", "wasi"];
+    if parts.get(1).is_some_and(|part| systems.iter().any(|system| part.starts_with(system))) {
+        parts.insert(1, "unknown");
+    }
+    match parts[..] {
+        [arch, vendor, "mingw32"] => format!("{arch}-{vendor}-windows-gnu"),
+        [arch, vendor, "cygwin"] => format!("{arch}-{vendor}-windows-cygnus"),
+        [arch, vendor, "win32" | "windows"] => format!("{arch}-{vendor}-windows-msvc"),
+        _ => parts.join("-"),
+    }
+}
+
+/// A triple's architecture, under one spelling for the many that Debian, Apple, Rust and LLVM use.
+pub(crate) fn architecture(triple: &str) -> &str {
+    match triple.split('-').next().unwrap_or_default() {
+        "amd64" => "x86_64",
+        "arm64" | "arm64e" => "aarch64",
+        "i486" | "i586" | "i686" => "i386",
+        "ppc64le" => "powerpc64le",
+        "ppc64" => "powerpc64",
+        arch if arch.starts_with("armv") || arch.starts_with("thumbv") => "arm",
+        arch if arch.starts_with("riscv64") => "riscv64",
+        arch => arch,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn file_names_give_link_names() {
+        for (file, name) in [
+            ("libxml2.tbd", Some("xml2")),
+            ("libzstd.so.1.5.7", Some("zstd")),
+            ("zstd.so.1.5.7", Some("zstd")),
+            ("libzstd.1.5.7.dylib", Some("zstd")),
+            ("libz3.so", Some("z3")),
+            ("libpython3.11.so", Some("python3.11")),
+            ("libz.dll.a", Some("z")),
+            ("libxml2s.lib", Some("libxml2s")),
+            ("ws2_32", None),
+        ] {
+            assert_eq!(library_name(file), name, "{file}");
+        }
+    }
+
+    #[test]
+    fn triples_are_normalised_and_classified() {
+        for (triple, normal, platform) in [
+            ("aarch64-linux-gnu", "aarch64-unknown-linux-gnu", Platform::Unix),
+            ("x86_64-conda-linux-gnu", "x86_64-conda-linux-gnu", Platform::Unix),
+            ("x86_64-w64-mingw32", "x86_64-w64-windows-gnu", Platform::MinGw),
+            ("x86_64-pc-win32", "x86_64-pc-windows-msvc", Platform::Msvc),
+            ("arm64-apple-darwin23.4.0", "arm64-apple-darwin23.4.0", Platform::Apple),
+        ] {
+            assert_eq!(normalize_triple(triple), normal);
+            assert_eq!((Platform::of(triple), Platform::of(normal)), (platform, platform));
+        }
+    }
+}

@@ -1,0 +1,78 @@
+//! What a caller asks for.
+
+/// Which kind of library to link.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum LinkMode {
+    /// What the [`Policy`] prefers.
+    #[default]
+    Default,
+    /// One library per component, static or shared as they were built. libLLVM if they are not installed.
+    Components,
+    /// Static archives.
+    Static,
+    /// libLLVM, or a shared library per component if LLVM was built so.
+    Shared,
+}
+
+/// Whose conventions an answer follows, where there are two.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Policy {
+    /// The component libraries by default, just the system libraries that they need, and a JIT as `engine`.
+    #[default]
+    Precise,
+    /// `llvm-config`'s names, default mode and fixed list of system libraries, and the interpreter as `engine`.
+    LlvmConfig,
+}
+
+/// The components to link, and how.
+///
+/// Names ignore letter case, and each may be a list: `x86,nvptx`, `x86;nvptx` or `x86 nvptx`.
+/// A request with no name at all means `all`.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Request {
+    pub(crate) required: Vec<String>,
+    pub(crate) optional: Vec<String>,
+    pub(crate) mode: LinkMode,
+    pub(crate) policy: Policy,
+    pub(crate) without_dependencies: bool,
+}
+
+impl Request {
+    /// Asks for `components`, each of which must exist.
+    pub fn new(components: impl IntoIterator<Item: AsRef<str>>) -> Self {
+        Self { required: split_names(components), ..Self::default() }
+    }
+
+    /// Adds components that are linked if this LLVM has them and skipped if not. A misspelt one is still an error.
+    pub fn optional(mut self, components: impl IntoIterator<Item: AsRef<str>>) -> Self {
+        self.optional.extend(split_names(components));
+        self
+    }
+
+    /// Chooses the kind of library.
+    pub fn mode(self, mode: LinkMode) -> Self {
+        Self { mode, ..self }
+    }
+
+    /// Chooses the conventions.
+    pub fn policy(self, policy: Policy) -> Self {
+        Self { policy, ..self }
+    }
+
+    /// Asks for the named libraries alone, for a build system that adds their dependencies itself.
+    pub fn without_dependencies(self) -> Self {
+        Self { without_dependencies: true, ..self }
+    }
+}
+
+/// The names in lists that people separate by commas, semicolons or spaces.
+pub fn split_names(lists: impl IntoIterator<Item: AsRef<str>>) -> Vec<String> {
+    let mut names = Vec::new();
+    for list in lists {
+        let parts = list.as_ref().split(|letter: char| letter == ',' || letter == ';' || letter.is_whitespace());
+        names.extend(parts.filter(|name| !name.is_empty()).map(String::from));
+    }
+    names
+}

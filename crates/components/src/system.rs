@@ -1,0 +1,135 @@
+//! Libraries from outside LLVM, as CMake writes them and as a linker takes them.
+
+use std::path::{Path, PathBuf};
+
+use crate::Platform;
+use crate::platform::library_name;
+
+/// Something from outside LLVM that belongs on the link line.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum SystemLibrary {
+    /// A library that the linker looks up, such as `z`.
+    Name(String),
+    /// A library file that exists on this machine.
+    File(PathBuf),
+    /// An Apple framework.
+    Framework(String),
+    /// Any other flag for the linker.
+    Flag(String),
+}
+
+impl SystemLibrary {
+    /// The words for a command line of that platform.
+    pub fn flags(&self, platform: Platform) -> Vec<String> {
+        match self {
+            Self::Name(name) if platform == Platform::Msvc => vec![format!("{name}.lib")],
+            Self::Name(name) => vec![format!("-l{name}")],
+            Self::File(path) => vec![path.display().to_string()],
+            Self::Framework(name) => vec!["-framework".into(), name.clone()],
+            Self::Flag(flag) => vec![flag.clone()],
+        }
+    }
+}
+
+/// The meaning of one entry in a library's CMake link list.
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) enum Entry<'a> {
+    /// A library that a CMake package finds, under any of these names. The first is the usual one.
+    Package(Vec<String>),
+    /// A file on the machine that built LLVM.
+    Recorded(&'a Path),
+    /// A folder to search.
+    Folder(&'a Path),
+    Plain(SystemLibrary),
+}
+
+impl<'a> Entry<'a> {
+    /// `None` for an entry that has no library.
+    pub(crate) fn parse(entry: &'a str, platform: Platform) -> Option<Self> {
+        let name = |name: &str| Self::Plain(SystemLibrary::Name(library_name(name).unwrap_or(name).to_owned()));
+        let framework = |name: &str| Self::Plain(SystemLibrary::Framework(name.trim().to_owned()));
+        Some(if let Some(rest) = entry.strip_prefix("-framework ") {
+            framework(rest)
+        } else if let Some(rest) = entry.strip_suffix(".framework") {
+            framework(file_name(rest))
+        } else if entry == "-pthread" {
+            name("pthread")
+        } else if let Some(folder) = entry.strip_prefix("-L").filter(|_| platform != Platform::Msvc) {
+            Self::Folder(Path::new(folder))
+        } else if let Some(rest) = entry.strip_prefix("-l").filter(|rest| !rest.starts_with(':')) {
+            name(rest)
+        } else if entry.starts_with('-') {
+            Self::Plain(SystemLibrary::Flag(entry.to_owned()))
+        } else if entry.contains(['/', '\\']) {
+            Self::Recorded(Path::new(entry))
+        } else if let Some((_, target)) = entry.rsplit_once("::") {
+            Self::Package(package_names(target, platform)?)
+        } else {
+            name(entry)
+        })
+    }
+
+    /// How to link it when nothing is known of the disk.
+    pub(crate) fn by_name(&self) -> Option<SystemLibrary> {
+        match self {
+            Self::Package(names) => names.first().cloned().map(SystemLibrary::Name),
+            Self::Recorded(path) => {
+                let file = file_name(path.to_str()?);
+                Some(SystemLibrary::Name(library_name(file).unwrap_or(file).to_owned()))
+            }
+            Self::Folder(_) => None,
+            Self::Plain(library) => Some(library.clone()),
+        }
+    }
+}
+
+/// The last part of a path of any platform.
+fn file_name(path: &str) -> &str {
+    path.rsplit(['/', '\\']).next().unwrap_or(path)
+}
+
+/// The library behind an imported target such as the `libzstd_shared` of `zstd::libzstd_shared`.
+fn package_names(target: &str, platform: Platform) -> Option<Vec<String>> {
+    let target = target.to_ascii_lowercase();
+    let bare = target.trim_start_matches("lib").trim_end_matches("_shared").trim_end_matches("_static");
+    let names: &[&str] = match (bare, platform) {
+        // The first is only headers, and Windows needs nothing for the second.
+        ("httplib", _) | ("threads", Platform::Msvc) => return None,
+        ("threads", _) => &["pthread"],
+        ("zlib", Platform::Msvc) => &["zlib", "z", "zlibstatic"],
+        ("zlib", _) => &["z"],
+        ("zstd", Platform::Msvc) => &["zstd", "zstd_static"],
+        ("xml2", Platform::Msvc) => &["libxml2", "xml2", "libxml2s"],
+        ("terminfo", Platform::Apple) => &["curses"],
+        ("terminfo", _) => &["tinfo", "terminfo", "curses", "ncurses", "ncursesw"],
+        _ => &[bare],
+    };
+    Some(names.iter().map(|&name| name.to_owned()).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn entries_become_linker_words() {
+        for (entry, words) in [
+            ("ZLIB::ZLIB", "-lz"),
+            ("zstd::libzstd_static", "-lzstd"),
+            ("LibXml2::LibXml2", "-lxml2"),
+            ("CURL::libcurl", "-lcurl"),
+            ("FFI::ffi_static", "-lffi"),
+            ("Future::LibNew", "-lnew"),
+            ("-pthread", "-lpthread"),
+            ("-llibxml2.tbd", "-lxml2"),
+            ("/gone/libzstd.so.1.5.7", "-lzstd"),
+            ("D:\\a\\libz.dll.a", "-lz"),
+            ("/System/Library/Frameworks/CoreServices.framework", "-framework CoreServices"),
+            ("-Wl,--as-needed", "-Wl,--as-needed"),
+        ] {
+            let library = Entry::parse(entry, Platform::Unix).unwrap().by_name().unwrap();
+            assert_eq!(library.flags(Platform::Unix).join(" "), words);
+        }
+    }
+}

@@ -1,0 +1,72 @@
+//! LLVM's code generation targets, and which names belong to one.
+
+/// What follows a target's name in the libraries of its group. The bare name is for a target with one library.
+pub(crate) const PARTS: [&str; 9] =
+    ["", "CodeGen", "AsmParser", "AsmPrinter", "Desc", "Disassembler", "Info", "TargetMCA", "Utils"];
+
+/// The groups that take one part from every built target.
+pub(crate) const ALL_TARGETS_GROUPS: [(&str, &str); 6] = [
+    ("alltargetscodegens", "CodeGen"),
+    ("alltargetsasmparsers", "AsmParser"),
+    ("alltargetsdescs", "Desc"),
+    ("alltargetsdisassemblers", "Disassembler"),
+    ("alltargetsinfos", "Info"),
+    ("alltargetsmcas", "TargetMCA"),
+];
+
+/// Which targets a question is about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Among {
+    /// Those of this release, and the experimental ones that were built.
+    Known,
+    /// Those that were built.
+    Built,
+    /// Those that are known and were not built.
+    Omitted,
+}
+
+/// The targets of one LLVM, as LLVM spells them: `X86`, `NVPTX`.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Targets {
+    /// Those that were built, in the configured order.
+    pub built: Vec<String>,
+    /// Those of this release that were not built.
+    pub omitted: Vec<String>,
+    /// Those that have a JIT.
+    pub with_jit: Vec<String>,
+    /// The one for the machine that this LLVM runs on, built or not.
+    pub native: String,
+}
+
+impl Targets {
+    /// The target that `name` names, or names a library of: `X86` for `x86codegen`.
+    pub fn owner(&self, name: &str, among: Among) -> Option<&str> {
+        let built = self.built.iter().filter(|_| among != Among::Omitted);
+        let omitted = self.omitted.iter().filter(|_| among != Among::Built);
+        built.chain(omitted).map(String::as_str).find(|target| belongs_to(name, target))
+    }
+
+    /// Whether `name` is a target or a library of one. CMake calls this `is_llvm_target_library`.
+    pub fn is_library(&self, name: &str, among: Among) -> bool {
+        self.owner(name, among).is_some()
+    }
+
+    /// Whether `name` is a target library, or a group that stands for some, such as `native`.
+    /// CMake calls this `is_llvm_target_specifier`.
+    pub fn is_specifier(&self, name: &str, among: Among) -> bool {
+        let groups = ALL_TARGETS_GROUPS.iter().map(|(group, _)| *group);
+        self.is_library(name, among)
+            || groups.chain(["all-targets", "native", "nativecodegen"]).any(|group| group.eq_ignore_ascii_case(name))
+    }
+
+    pub(crate) fn has_native_jit(&self) -> bool {
+        self.built.contains(&self.native) && self.with_jit.contains(&self.native)
+    }
+}
+
+pub(crate) fn belongs_to(name: &str, target: &str) -> bool {
+    name.split_at_checked(target.len()).is_some_and(|(start, rest)| {
+        start.eq_ignore_ascii_case(target) && PARTS.iter().any(|part| part.eq_ignore_ascii_case(rest))
+    })
+}
