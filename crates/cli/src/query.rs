@@ -53,7 +53,7 @@ pub struct Query {
     quote_paths: bool,
     #[command(flatten)]
     selection: Selection,
-    /// Give the named libraries alone, without what they depend on
+    /// Give the named libraries alone, installed or not, without what they depend on
     #[arg(long)]
     no_deps: bool,
     #[command(flatten)]

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::components::distinct;
 use crate::graph::{Graph, Kind};
 use crate::system::Entry;
-use crate::{Components, Error, ErrorKind, Llvm, Result, Settings, SystemLibrary, Targets, text};
+use crate::{Components, Error, ErrorKind, Llvm, Platform, Result, Settings, SystemLibrary, Targets, text};
 
 /// The releases that have an embedded catalog.
 pub const RELEASES: RangeInclusive<u64> = 13..=22;
@@ -147,7 +147,7 @@ impl Llvm {
     }
 
     fn without_path(&self, written: &str) -> Option<String> {
-        match Entry::parse(written, self.settings.platform()) {
+        match Entry::parse(written, self.settings.platform) {
             Some(entry @ (Entry::Recorded(_) | Entry::Folder(_))) => match entry.by_name()? {
                 SystemLibrary::Name(name) => Some(name),
                 _ => None,
@@ -198,6 +198,7 @@ fn parse(text: &str, file: &Path) -> Result<Llvm> {
     }
     let settings = Settings {
         version: catalog.version.parse().map_err(|error: Error| bad_value("version", error.to_string()))?,
+        platform: Platform::of(&catalog.host_triple),
         host_triple: catalog.host_triple,
         target_triple: catalog.target_triple,
         build_type: catalog.build_type,

@@ -1,6 +1,8 @@
 //! From component names to libraries. Pure: whether a library is on disk is not asked here.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::BTreeMap;
+
+use foldhash::{HashMap, HashMapExt, HashSet, HashSetExt};
 
 use crate::graph::{Graph, Id, Kind, LIBLLVM};
 use crate::request::split_names;

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use crate::error::abridged;
 use crate::graph::{Id, Kind, LIBLLVM};
-use crate::{Error, ErrorKind, LibraryFile, Linkage, Llvm, Policy, Result};
+use crate::{Error, ErrorKind, Library, LibraryFile, Linkage, Llvm, Result};
 
 impl Llvm {
     /// libLLVM, the shared library of all components, if it is installed.
@@ -47,14 +47,19 @@ impl Llvm {
         Ok(2 * files.iter().flatten().count() > files.len())
     }
 
+    /// The file that the library `name` would have by the platform's convention.
+    pub(crate) fn usual_file(&self, name: &str, linkage: Linkage) -> LibraryFile {
+        let file_name = self.settings.platform.file_name(name, linkage);
+        let path = self.installation.as_ref().map(|installation| installation.lib_dir().join(&file_name));
+        LibraryFile { name: name.to_owned(), file_name, path, linkage, found_by_name: true }
+    }
+
     fn file_named(&self, name: &str, linkage: Linkage) -> Option<LibraryFile> {
-        let file_name = self.settings.platform().file_name(name, linkage);
-        let mut file = LibraryFile { name: name.to_owned(), file_name, path: None, linkage, found_by_name: true };
-        if let Some(installation) = &self.installation {
-            let usual = installation.lib_dir().join(&file.file_name);
-            let path = installation.root.reach(&usual)?;
+        let mut file = self.usual_file(name, linkage);
+        if let (Some(installation), Some(usual)) = (&self.installation, &mut file.path) {
+            let path = installation.root.reach(usual)?;
             file.found_by_name = path.as_os_str() == usual.as_os_str();
-            file.path = Some(path);
+            *usual = path;
         }
         Some(file)
     }
@@ -71,34 +76,30 @@ impl Llvm {
         self.installation.as_ref().map_or("this catalog".into(), |found| found.lib_dir().display().to_string())
     }
 
-    pub(crate) fn missing(&self, missing: &[Id], linkage: Linkage, policy: Policy) -> Error {
-        let graph = &self.components.graph;
-        let names: Vec<&str> = missing.iter().map(|&id| graph[id].name()).collect();
-        let files: Vec<String> = names.iter().map(|name| self.settings.platform().file_name(name, linkage)).collect();
-        let folder = self.library_place();
-        let held = self.libllvm().ok().flatten().and_then(|_| self.held_by_libllvm(policy).ok()).unwrap_or_default();
-        let shared_works =
-            self.components.are_shared() && linkage == Linkage::Static || missing.iter().all(|id| held.contains(id));
-        let advice = self.package_advice(&names);
+    pub(crate) fn missing(&self, missing: &[Id], linkage: Linkage, shared_works: bool) -> Error {
+        let libraries: Vec<&Library> = missing.iter().map(|&id| &self.components.graph[id]).collect();
+        let files: Vec<String> =
+            libraries.iter().map(|library| self.settings.platform.file_name(&library.name, linkage)).collect();
+        let (folder, files, advice) =
+            (self.library_place(), abridged(&files, ", ", 3), self.package_advice(&libraries));
         let other_mode = if shared_works { "use --link-shared, or " } else { "" };
-        Error::new(
-            ErrorKind::MissingLibrary,
-            format!("missing from {folder}: {}\n{other_mode}{advice}", abridged(&files, ", ", 3)),
-        )
+        Error::new(ErrorKind::MissingLibrary, format!("missing from {folder}: {files}\n{other_mode}{advice}"))
     }
 
     /// What to install to get these libraries.
-    pub(crate) fn package_advice(&self, libraries: &[&str]) -> String {
+    pub(crate) fn package_advice(&self, libraries: &[&Library]) -> String {
         let major = self.version().major();
-        if libraries.iter().all(|name| name.starts_with("Polly")) {
+        if libraries.iter().all(|library| library.name.starts_with("Polly")) {
             format!("install Polly's development package (libpolly-{major}-dev on Debian and Ubuntu)")
-        } else {
+        } else if libraries.iter().any(|library| library.is_component()) && !self.components.are_shared() {
             format!("install LLVM's component libraries (llvm-{major}-dev on Debian and Ubuntu, llvm-static on Fedora)")
+        } else {
+            "choose an LLVM that has them".to_owned()
         }
     }
 
     pub(crate) fn missing_libllvm(&self) -> Error {
-        let file = self.settings.platform().file_name(&self.libllvm_names()[0], Linkage::Shared);
+        let file = self.settings.platform.file_name(&self.libllvm_names()[0], Linkage::Shared);
         let folder = self.library_place();
         let other_mode = if self.ships(Linkage::Static).unwrap_or(false) { "use --link-static, or " } else { "" };
         Error::new(

@@ -14,7 +14,7 @@ impl Llvm {
     pub fn cxx_flags(&self) -> Result<Vec<String>> {
         let settings = self.settings();
         let major = settings.version.major();
-        let separator = if settings.platform() == Platform::Msvc { ':' } else { '=' };
+        let separator = if settings.platform == Platform::Msvc { ':' } else { '=' };
         let standard = vec![format!("-std{separator}c++{}", if major < 16 { 14 } else { 17 })];
         let mut tail = [language_flags(settings), settings.definitions.clone()];
         if major >= 22 {
@@ -29,7 +29,7 @@ impl Llvm {
 }
 
 fn language_flags(settings: &Settings) -> Vec<String> {
-    let msvc = settings.platform() == Platform::Msvc;
+    let msvc = settings.platform == Platform::Msvc;
     let mut flags = Vec::new();
     if !settings.exceptions && msvc {
         flags.push("/EHs-c-");

@@ -1,8 +1,9 @@
 //! The folders of an LLVM on disk, and where each library's file is.
 
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
+
+use foldhash::HashMap;
 
 use crate::cmake::{self, Config};
 use crate::root::Root;

@@ -1,7 +1,8 @@
 //! Decides a link line: which kind of library, and which libraries.
 
-use std::collections::HashSet;
 use std::path::PathBuf;
+
+use foldhash::{HashSet, HashSetExt};
 
 use crate::components::distinct;
 use crate::graph::{Id, Kind, LIBLLVM};
@@ -89,6 +90,7 @@ impl Llvm {
             match self.file(id, linkage)? {
                 Some(file) => libraries.push(file),
                 None if graph[id].kind == Kind::Interface => {}
+                None if request.without_dependencies => libraries.push(self.usual_file(&graph[id].name, linkage)),
                 None => {
                     missing.push(id);
                     continue;
@@ -104,7 +106,8 @@ impl Llvm {
             );
         }
         if !missing.is_empty() {
-            return Err(self.missing(&missing, linkage, request.policy));
+            let shared_works = !uses_shared && self.link(&request.clone().mode(LinkMode::Shared)).is_ok();
+            return Err(self.missing(&missing, linkage, shared_works));
         }
 
         let system = match request.policy {
@@ -113,7 +116,7 @@ impl Llvm {
             _ => self.system_line(linked.iter().flat_map(|&id| &graph[id].system)),
         };
         Ok(LinkLine {
-            platform: self.settings.platform(),
+            platform: self.settings.platform,
             linkage: if uses_shared { Linkage::Shared } else { Linkage::Static },
             search_dirs: self.with_lib_dir(system.folders),
             libraries,
@@ -156,7 +159,7 @@ impl Llvm {
         Ok(selection)
     }
 
-    pub(crate) fn held_by_libllvm(&self, policy: Policy) -> Result<HashSet<Id>> {
+    fn held_by_libllvm(&self, policy: Policy) -> Result<HashSet<Id>> {
         let graph = &self.components.graph;
         let roots = self.components.expand_all(&self.settings.libllvm_components, Policy::Precise)?;
         let mut held: HashSet<Id> = graph.link_order(&roots)?.into_iter().collect();

@@ -63,7 +63,7 @@ impl Absence {
 pub(crate) fn package_at(location: &Path, root: &Root) -> Result<PathBuf, Absence> {
     let in_prefix = |prefix: &Path| {
         let mut files = PACKAGE_FOLDERS.iter().chain(&[""]).map(|folder| prefix.join(folder).join(PACKAGE_FILE));
-        files.find_map(|file| root.resolve(&file))
+        files.find_map(|file| root.resolve(&root.reach(&file)?))
     };
     if let Some(package) = in_prefix(location) {
         return Ok(package);

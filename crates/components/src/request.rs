@@ -61,7 +61,7 @@ impl Request {
         Self { policy, ..self }
     }
 
-    /// Asks for the named libraries alone, for a build system that adds their dependencies itself.
+    /// Asks for the named libraries alone, installed or not, for a build system that adds their dependencies itself.
     pub fn without_dependencies(self) -> Self {
         Self { without_dependencies: true, ..self }
     }

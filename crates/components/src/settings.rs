@@ -10,6 +10,8 @@ pub struct Settings {
     pub version: Version,
     /// The machine that the libraries run on.
     pub host_triple: String,
+    /// That machine's platform, whose file names and flags this LLVM follows.
+    pub platform: Platform,
     /// The machine that it generates code for by default, normalised.
     pub target_triple: String,
     /// CMake's build type, such as `Release`.
@@ -28,11 +30,4 @@ pub struct Settings {
     pub prefers_libllvm: bool,
     /// The components that libLLVM was made from, usually `all`.
     pub libllvm_components: Vec<String>,
-}
-
-impl Settings {
-    /// The platform whose file names and flags this LLVM follows.
-    pub fn platform(&self) -> Platform {
-        Platform::of(&self.host_triple)
-    }
 }

@@ -25,7 +25,7 @@ pub(crate) struct Found {
 impl Llvm {
     pub(crate) fn system_line<'a>(&self, entries: impl Iterator<Item = &'a String>) -> SystemLine {
         let mut line = SystemLine::default();
-        for entry in entries.filter_map(|entry| Entry::parse(entry, self.settings.platform())) {
+        for entry in entries.filter_map(|entry| Entry::parse(entry, self.settings.platform)) {
             let located = self
                 .installation
                 .as_ref()
@@ -73,7 +73,7 @@ impl Llvm {
         let triple = &self.settings.host_triple;
         let environment = triple.rsplit('-').next().filter(|last| *last != "linux").unwrap_or("gnu");
         let multiarch = format!("lib/{}-linux-{environment}", architecture(triple));
-        let under: &[&str] = match self.settings.platform() {
+        let under: &[&str] = match self.settings.platform {
             Platform::Unix => &[&multiarch, "lib64", "lib"],
             Platform::Apple => &["lib"],
             Platform::MinGw | Platform::Msvc => &[],
@@ -87,7 +87,7 @@ impl Llvm {
     }
 
     pub(crate) fn find_in(&self, names: &[String], folders: &[PathBuf], installation: &Installation) -> Option<Found> {
-        let platform = self.settings.platform();
+        let platform = self.settings.platform;
         names.iter().find_map(|name| {
             let mut files =
                 [Linkage::Shared, Linkage::Static].map(|linkage| platform.file_name(name, linkage)).to_vec();

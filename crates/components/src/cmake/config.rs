@@ -1,11 +1,12 @@
 //! `LLVMConfig.cmake`: the version, the settings, the targets, the folders, and which files hold the libraries.
 
-use std::collections::HashSet;
 use std::path::{Path, PathBuf};
+
+use foldhash::HashSet;
 
 use super::script::{Script, items};
 use crate::platform::normalize_triple;
-use crate::{Components, Error, Result, Settings, Targets, Version, text};
+use crate::{Components, Error, Platform, Result, Settings, Targets, Version, text};
 
 const VERSION: &str = "LLVM_PACKAGE_VERSION";
 
@@ -74,6 +75,7 @@ impl<'a> Config<'a> {
         Ok(Settings {
             version: self.version()?,
             host_triple: host_triple.to_owned(),
+            platform: Platform::of(host_triple),
             target_triple: normalize_triple(target_triple),
             build_type: self.text("LLVM_BUILD_TYPE")?.to_owned(),
             assertions: self.flag("LLVM_ENABLE_ASSERTIONS", false)?,

@@ -1,13 +1,16 @@
 //! `LLVMExports*.cmake`: the libraries, what each links, and where its file is.
 
-use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
+
+use foldhash::{HashMap, HashMapExt, HashSet, HashSetExt};
 
 use super::link_items::{LinkItem, evaluate};
 use super::script::{Script, items};
 use super::syntax::{Argument, Command};
 use crate::graph::{Graph, Id, Kind};
 use crate::{Result, text};
+
+const USUAL_TARGET_COUNT: usize = 400;
 
 const LINK_LIBRARIES: &str = "INTERFACE_LINK_LIBRARIES";
 
@@ -39,7 +42,7 @@ pub(crate) fn read_graph<'a>(
 ) -> Result<Graph> {
     let texts = files.iter().map(|file| text::read(file)).collect::<Result<Vec<_>>>()?;
     let mut graph = Graph::default();
-    let mut ids: HashMap<&str, Id> = HashMap::new();
+    let mut ids: HashMap<&str, Id> = HashMap::with_capacity(USUAL_TARGET_COUNT);
     for name in available {
         ids.entry(name).or_insert_with(|| graph.add(name, Kind::Unexported));
     }
@@ -53,22 +56,24 @@ pub(crate) fn read_graph<'a>(
         for (id, argument) in link_lists {
             let fault = |problem: String| script.error(argument.offset, problem);
             let list = script.value(&argument)?;
-            let (mut public, mut link_only) = (Vec::new(), Vec::new());
-            for entry in items(&list) {
-                match evaluate(entry, build_type).ok_or_else(|| fault(format!("`{entry:.200}` is not understood")))? {
-                    LinkItem::Public(name) => public.push(name),
-                    LinkItem::LinkOnly(name) => link_only.push(name),
-                    LinkItem::Unused => {}
-                }
-            }
-            // Last, `LINK_ONLY` entries add what is missing and leave `llvm-config`'s order alone.
-            for name in public.into_iter().chain(link_only) {
+            let mut link = |name: &str| {
                 match ids.get(name) {
                     Some(&dependency) => graph.depend(id, dependency),
                     None if name.starts_with("LLVM") => return Err(fault(format!("no file defines `{name:.200}`"))),
                     None => graph[id].system.push(name.to_owned()),
                 }
+                Ok(())
+            };
+            let mut link_only = Vec::new();
+            for entry in items(&list) {
+                match evaluate(entry, build_type).ok_or_else(|| fault(format!("`{entry:.200}` is not understood")))? {
+                    LinkItem::Public(name) => link(name)?,
+                    LinkItem::LinkOnly(name) => link_only.push(name),
+                    LinkItem::Unused => {}
+                }
             }
+            // Last, `LINK_ONLY` entries add what is missing and leave `llvm-config`'s order alone.
+            link_only.into_iter().try_for_each(link)?;
         }
     }
     Ok(graph)
@@ -80,7 +85,7 @@ fn declare<'a>(
     graph: &mut Graph,
     ids: &mut HashMap<&'a str, Id>,
 ) -> Result<Vec<(Id, Argument<'a>)>> {
-    let mut declared: HashSet<&str> = HashSet::new();
+    let mut declared: HashSet<&str> = HashSet::with_capacity(USUAL_TARGET_COUNT);
     let mut expected: Vec<Argument> = Vec::new();
     let mut link_lists: Vec<Vec<Argument>> = Vec::new();
     while let Some(command) = script.next()? {
@@ -94,7 +99,7 @@ fn declare<'a>(
                 "MODULE" | "IMPORTED" => None,
                 other => return fault(format!("`{other:.80}` is not a kind of library")),
             };
-            if script.in_block() || name.contains('$') || !declared.insert(name) {
+            if script.in_block() || name.bytes().any(|byte| byte == b'$') || !declared.insert(name) {
                 return fault(format!("`{name:.200}` must be defined once, by a plain name and under no condition"));
             }
             if let Some(kind) = kind {
@@ -114,7 +119,7 @@ fn declare<'a>(
                 } else if script.in_block() {
                     return fault("dependencies under a condition cannot be followed without CMake".into());
                 } else if let Some(id) = ids.get(target) {
-                    link_lists.resize(graph.len(), Vec::new());
+                    link_lists.resize_with(graph.len(), Vec::new);
                     let list = &mut link_lists[id.index()];
                     list.truncate(if appends { list.len() } else { 0 });
                     list.extend(values);

@@ -19,7 +19,7 @@ pub(super) fn evaluate<'a>(mut entry: &'a str, build_type: &str) -> Option<LinkI
         let Some(expression) = entry.strip_prefix("$<") else {
             return match entry {
                 "" => Some(LinkItem::Unused),
-                _ if entry.contains('<') || entry.contains('>') => None,
+                _ if entry.ends_with('>') => None,
                 _ if link_only => Some(LinkItem::LinkOnly(entry)),
                 _ => Some(LinkItem::Public(entry)),
             };
@@ -66,6 +66,7 @@ mod tests {
             ("$<TARGET_PROPERTY:a,b>", None),
             ("$<LINK_ONLY:m", None),
             ("m>", None),
+            ("a$<1:b>", None),
         ] {
             assert_eq!(evaluate(entry, "Release"), item, "{entry}");
         }

@@ -144,5 +144,7 @@ impl<'a> Script<'a> {
 
 /// The items of a CMake list.
 pub(super) fn items(list: &str) -> impl Iterator<Item = &str> {
-    list.split(';').map(str::trim_ascii).filter(|item| !item.is_empty())
+    let ends = memchr::memchr_iter(b';', list.as_bytes()).chain([list.len()]);
+    let parts = ends.scan(0, |start, end| Some(&list[std::mem::replace(start, end + 1)..end]));
+    parts.map(str::trim_ascii).filter(|item| !item.is_empty())
 }

@@ -1,5 +1,7 @@
 //! Splits CMake text into commands and their arguments, after `cmake-language(7)`. Evaluates nothing.
 
+use memchr::memchr;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Quoting {
     None,
@@ -79,10 +81,11 @@ impl<'a> Lexer<'a> {
                     continue;
                 }
                 b'"' => (self.quoted()?, Quoting::Quotes),
-                _ => match self.bracketed()? {
+                b'[' => match self.bracketed()? {
                     Some(text) => (text, Quoting::Brackets),
                     None => (self.unquoted()?, Quoting::None),
                 },
+                _ => (self.unquoted()?, Quoting::None),
             };
             arguments.push(Argument { text, quoting, offset });
         }
@@ -93,7 +96,7 @@ impl<'a> Lexer<'a> {
         loop {
             let from = self.at + 1;
             let unclosed = (start - 1, "this quote is never closed; the file seems cut short");
-            self.at = from + self.text[from..].find('"').ok_or(unclosed)?;
+            self.at = from + memchr(b'"', &self.text.as_bytes()[from..]).ok_or(unclosed)?;
             let text = &self.text[start..self.at];
             if text.bytes().rev().take_while(|&byte| byte == b'\\').count().is_multiple_of(2) {
                 self.at += 1;
@@ -126,6 +129,7 @@ impl<'a> Lexer<'a> {
         Ok(Some(content.strip_prefix("\r\n").or(content.strip_prefix('\n')).unwrap_or(content)))
     }
 
+    #[inline]
     fn skip_space_and_comments(&mut self) -> Result<(), Fault> {
         loop {
             self.skip_while(|byte| matches!(byte, b' ' | b'\t' | b'\r' | b'\n'));
@@ -133,8 +137,9 @@ impl<'a> Lexer<'a> {
                 return Ok(());
             }
             self.at += 1;
-            if self.bracketed()?.is_none() {
-                self.at = self.text[self.at..].find('\n').map_or(self.text.len(), |length| self.at + length);
+            if self.peek() != Some(b'[') || self.bracketed()?.is_none() {
+                self.at =
+                    memchr(b'\n', &self.text.as_bytes()[self.at..]).map_or(self.text.len(), |length| self.at + length);
             }
         }
     }

@@ -2,7 +2,8 @@
 
 use std::borrow::Cow;
 use std::cell::Cell;
-use std::collections::HashMap;
+
+use foldhash::HashMap;
 
 use super::syntax::{Argument, Quoting};
 use crate::MAX_FILE_SIZE;
@@ -43,7 +44,7 @@ impl Variables {
 
     pub fn expand<'a>(&self, argument: &Argument<'a>) -> Result<Cow<'a, str>, Doubt> {
         let Argument { text, quoting, offset } = *argument;
-        if quoting == Quoting::Brackets || !(text.contains('$') || text.contains('\\')) {
+        if quoting == Quoting::Brackets || memchr::memchr2(b'$', b'\\', text.as_bytes()).is_none() {
             return Ok(Cow::Borrowed(text));
         }
         let doubt = |reason: String| Doubt { offset, reason };

@@ -1,0 +1,124 @@
+//! Answers held against `llvm-config` and CMake.
+
+use std::collections::BTreeSet;
+use std::process::Command;
+
+use llvm_components_tests::{Real, product, run, scratch, write};
+use serde_json::json;
+
+#[test]
+fn the_main_query_prints_what_llvm_config_does() {
+    for llvm in Real::all() {
+        let expected = llvm.llvm_config("--link-static --libs x86 nvptx").stdout;
+        let ours = llvm.ask("--libs x86 nvptx");
+        assert_eq!((&ours.stdout, &*ours.stderr), (&expected, ""), "{llvm:?}");
+        if (13..=22).contains(&llvm.major) {
+            let release = run(&mut product(["--release", &llvm.major.to_string(), "--libs", "x86", "nvptx"]));
+            assert_eq!(release.stdout, expected, "{llvm:?}");
+        }
+    }
+}
+
+#[test]
+fn other_queries_print_the_words_that_llvm_config_does() {
+    let simple = "--prefix --bindir --includedir --libdir --cmakedir --obj-root --cppflags --cflags --cxxflags --ldflags \
+        --components --targets-built --host-target --build-mode --assertion-mode --build-system --has-rtti";
+    for llvm in Real::all() {
+        for query in [
+            simple,
+            "--link-static --libs all-targets native nativecodegen",
+            "--link-static --libs --libnames OrcJIT Passes",
+            "--libfiles --link-static --libdir amdgpu",
+            "--link-static --link-shared --libs --system-libs x86",
+            "--link-shared --libfiles",
+        ] {
+            let lines = |text: String| text.lines().map(|line| shlex::split(line).unwrap()).collect::<Vec<_>>();
+            assert_eq!(lines(llvm.ask(query).success()), lines(llvm.llvm_config(query).success()), "{llvm:?} {query}");
+        }
+    }
+}
+
+#[test]
+fn the_unexpanded_mapping_is_cmakes() {
+    let llvm = Real::newest();
+    let (_folder, folder) = scratch();
+    let script = r#"cmake_minimum_required(VERSION 3.20)
+project(Mapping C)
+find_package(LLVM REQUIRED CONFIG)
+set(names ${LLVM_AVAILABLE_LIBS})
+list(FILTER names INCLUDE REGEX "^LLVM.")
+list(TRANSFORM names REPLACE "^LLVM" "")
+foreach(name ${names} ${LLVM_TARGETS_TO_BUILD} native nativecodegen backend
+    AllTargetsCodeGens AllTargetsAsmParsers AllTargetsDescs AllTargetsDisassemblers AllTargetsInfos)
+  llvm_map_components_to_libnames(libraries ${name})
+  file(APPEND "${CMAKE_BINARY_DIR}/mapping" "${name}=${libraries}\n")
+endforeach()
+"#;
+    write(folder.join("CMakeLists.txt"), script);
+    let package = format!("-DLLVM_DIR={}/lib/cmake/llvm", llvm.prefix.display());
+    run(Command::new("cmake").args(["-S.", "-Bbuild", &package]).current_dir(&folder)).success();
+
+    let mapping = std::fs::read_to_string(folder.join("build/mapping")).unwrap();
+    assert!(mapping.lines().count() > 150);
+    for (name, expected) in mapping.lines().filter_map(|line| line.split_once('=')) {
+        let ours = llvm.ask(&format!("--no-deps --libs {name}")).words();
+        // As in `llvm-config`, a target's group has its TargetMCA too.
+        let ours = ours
+            .iter()
+            .map(|flag| &flag[2..])
+            .filter(|library| !library.ends_with("TargetMCA") || library.ends_with(name));
+        let expected: BTreeSet<&str> = expected.split_terminator(';').collect();
+        assert_eq!(ours.collect::<BTreeSet<_>>(), expected, "{name}");
+    }
+}
+
+#[test]
+fn system_libraries_are_those_of_the_closure() {
+    let llvm = Real::newest();
+    let has =
+        |component: &str, flag: &str| llvm.ask(&format!("--system-libs {component}")).words().contains(&flag.into());
+    assert!(has("interpreter", "-lffi") && !has("core", "-lffi"));
+    assert!(has("windowsmanifest", "-lxml2") && !has("core", "-lxml2"));
+    assert_eq!(llvm.ask("--system-libs demangle").success(), "");
+}
+
+#[test]
+fn lists_and_letter_case_change_nothing() {
+    let llvm = Real::newest();
+    for list in ["x86,nvptx", "X86;NVPTX", " x86  NvPtX ", "x86,,nvptx,x86\r\n"] {
+        let listed = run(product(["--libs", list, "--llvm"]).arg(&llvm.prefix));
+        assert_eq!(listed.success(), llvm.ask("--libs x86 nvptx").success(), "{list}");
+    }
+}
+
+#[test]
+fn json_has_words_as_arrays_and_names_the_llvm() {
+    let llvm = Real::newest();
+    let answer = llvm.ask("--format json --libs --has-rtti --libdir option --optional csky").json();
+    assert_eq!(answer["libs"], json!(["-lLLVMOption", "-lLLVMSupport", "-lLLVMDemangle"]));
+    assert_eq!((&answer["has_rtti"], &answer["libdir"]), (&json!(true), &json!(llvm.prefix.join("lib"))));
+    assert_eq!(answer["skipped"], json!([{ "name": "csky", "reason": "its target was not built" }]));
+    assert_eq!((&answer["llvm"]["source"], &answer["llvm"]["prefix"]), (&json!("installation"), &json!(llvm.prefix)));
+    assert_eq!(llvm.ask("--format json option").json()["libs"], answer["libs"]);
+}
+
+#[test]
+fn the_version_flags_tell_the_product_from_llvm() {
+    let llvm = Real::newest();
+    assert_eq!(llvm.ask("--llvm-version").success(), llvm.llvm_config("--version").success());
+    assert_eq!(run(&mut product(["--version"])).success(), concat!("llvm-components ", env!("CARGO_PKG_VERSION")));
+}
+
+#[test]
+fn completions_and_the_man_page_know_the_flags_and_commands() {
+    let (_folder, folder) = scratch();
+    write(folder.join("completions"), run(&mut product(["completions", "bash"])).success());
+    let complete = r#"source completions; COMP_WORDS=(llvm-components --libn); COMP_CWORD=1
+        "$(complete -p llvm-components | awk '{print $(NF-1)}')" llvm-components --libn llvm-components; echo "${COMPREPLY[@]}""#;
+    assert_eq!(run(Command::new("bash").args(["-c", complete]).current_dir(&folder)).success(), "--libnames");
+    let page = run(&mut product(["man"])).success();
+    assert!(
+        [".TH llvm-components 1", r"\-\-system\-libs", "COMMAND classify"].iter().all(|part| page.contains(part)),
+        "{page}"
+    );
+}

@@ -1,0 +1,93 @@
+//! The LLVM installations of this machine, found without the product's help.
+
+use std::fs;
+use std::os::unix::fs::symlink;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use crate::{Outcome, product, run, write};
+
+/// An installed LLVM, or a copy of one.
+#[derive(Clone, Debug)]
+pub struct Real {
+    /// Its prefix.
+    pub prefix: PathBuf,
+    /// Its release.
+    pub major: u32,
+}
+
+impl Real {
+    /// Debian's and Ubuntu's, oldest first, and then the prefixes that `LLVM_COMPONENTS_TEST_PREFIXES` lists.
+    pub fn all() -> Vec<Self> {
+        let more = std::env::var_os("LLVM_COMPONENTS_TEST_PREFIXES").unwrap_or_default();
+        let more = std::env::split_paths(&more).filter(|prefix| prefix.is_absolute());
+        Self::packaged().into_iter().chain(more.map(Self::at)).collect()
+    }
+
+    /// The newest packaged one that has lld, which tells that `scripts/test` installed it whole.
+    pub fn newest() -> Self {
+        Self::packaged().into_iter().rfind(|llvm| llvm.tool("ld.lld").exists()).expect("scripts/test installs lld")
+    }
+
+    fn packaged() -> Vec<Self> {
+        let prefixes = (12..100).map(|major| PathBuf::from(format!("/usr/lib/llvm-{major}")));
+        let found: Vec<Self> =
+            prefixes.filter(|prefix| prefix.join("lib/libLLVMCore.a").exists()).map(Self::at).collect();
+        assert!(!found.is_empty(), "no llvm-N-dev package is installed; scripts/test installs one");
+        found
+    }
+
+    /// The one at `prefix`.
+    pub fn at(prefix: PathBuf) -> Self {
+        let version = run(Command::new(prefix.join("bin/llvm-config")).arg("--version")).success();
+        Self { prefix, major: version.split('.').next().and_then(|major| major.parse().ok()).expect("a version") }
+    }
+
+    /// One of its programs.
+    pub fn tool(&self, name: &str) -> PathBuf {
+        self.prefix.join("bin").join(name)
+    }
+
+    /// Runs its `llvm-config`.
+    pub fn llvm_config(&self, arguments: &str) -> Outcome {
+        run(Command::new(self.tool("llvm-config")).args(arguments.split_whitespace()))
+    }
+
+    /// Runs the product on it.
+    pub fn ask(&self, arguments: &str) -> Outcome {
+        run(product(arguments.split_whitespace()).arg("--llvm").arg(&self.prefix))
+    }
+
+    /// A copy without `bin`, to damage or to move. Its CMake files are its own, and the rest are links.
+    pub fn copy_to(&self, prefix: &Path) -> Self {
+        let entries = |folder: &str| fs::read_dir(self.prefix.join(folder)).expect("it exists").flatten();
+        for entry in entries("lib/cmake/llvm").filter(|entry| entry.path().is_file()) {
+            write(prefix.join("lib/cmake/llvm").join(entry.file_name()), fs::read(entry.path()).expect("readable"));
+        }
+        fs::create_dir(prefix.join("include")).expect("a new folder");
+        for folder in ["lib", "include"] {
+            for entry in entries(folder).filter(|entry| entry.file_name() != "cmake") {
+                symlink(entry.path(), prefix.join(folder).join(entry.file_name())).expect("a new link");
+            }
+        }
+        Self { prefix: prefix.to_owned(), major: self.major }
+    }
+
+    /// Rewrites one CMake file of a copy.
+    pub fn edit(&self, file: &str, change: impl FnOnce(String) -> String) {
+        let path = self.prefix.join("lib/cmake/llvm").join(file);
+        let before = fs::read_to_string(&path).expect("it exists");
+        let after = change(before.clone());
+        assert_ne!(before, after, "the edit of {file} changed nothing");
+        write(path, after);
+    }
+
+    /// Removes the files in a copy's `lib` whose names are `unwanted`.
+    pub fn remove_libraries(&self, unwanted: impl Fn(&str) -> bool) {
+        for entry in fs::read_dir(self.prefix.join("lib")).expect("it exists").flatten() {
+            if unwanted(&entry.file_name().to_string_lossy()) {
+                fs::remove_file(entry.path()).expect("it is a link");
+            }
+        }
+    }
+}

@@ -1,0 +1,29 @@
+//! Measures whole processes, for the benchmarks.
+
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use crate::run;
+
+/// The median time of each command. They take turns, so that a change in the machine's load falls on all alike.
+pub fn median_times(commands: &mut [Command], rounds: usize) -> Vec<Duration> {
+    let mut times = vec![Vec::new(); commands.len()];
+    for _ in 0..rounds {
+        for (command, times) in commands.iter_mut().zip(&mut times) {
+            // Cargo's library path would make every dynamic loader search in vain.
+            command.env_remove("LD_LIBRARY_PATH").stdout(Stdio::null()).stderr(Stdio::null());
+            let start = Instant::now();
+            let status = command.status().expect("the program exists");
+            times.push(start.elapsed());
+            assert!(status.success(), "{command:?} failed");
+        }
+    }
+    times.into_iter().map(|mut times| *times.select_nth_unstable(rounds / 2).1).collect()
+}
+
+/// The most memory that one run holds, by GNU time.
+pub fn peak_memory_kib(command: &Command) -> u64 {
+    let outcome = run(Command::new("time").args(["-f", "%M"]).arg(command.get_program()).args(command.get_args()));
+    outcome.success();
+    outcome.stderr.lines().last().and_then(|line| line.parse().ok()).expect("GNU time prints a number")
+}
