@@ -1,5 +1,7 @@
 //! The main job: `llvm-components --libs x86 nvptx`.
 
+use std::mem::ManuallyDrop;
+
 use anyhow::{Result, bail};
 use clap::{Arg, ArgAction, ArgMatches, Args};
 use llvm_components_resolver::{LinkLine, LinkMode, Request};
@@ -83,6 +85,8 @@ impl Query {
 
         let has_paths = asked.iter().any(|fact| fact.has_paths);
         let llvm = if has_paths { self.which.open()? } else { self.which.open_or_newest_catalog()? };
+        // The process is about to end, and freeing the graph would be a twentieth of its work.
+        let llvm = ManuallyDrop::new(llvm);
         if has_paths {
             llvm.installation()?;
         }

@@ -114,7 +114,7 @@ impl Installation {
     pub(crate) fn exported_file(&self, library: &str, build_type: &str) -> Result<Option<PathBuf>> {
         let locations = self.locations.get_or_init(|| {
             let per_configuration =
-                self.root.list(&self.cmake_dir).into_iter().filter(|name| name.contains("Exports-"));
+                self.root.list(&self.cmake_dir, "").into_iter().filter(|name| name.contains("Exports-"));
             let per_configuration = per_configuration.filter(|name| name.ends_with(".cmake"));
             let mut files = self.export_files.clone();
             files.extend(per_configuration.filter_map(|name| self.root.reach(&self.cmake_dir.join(name))));

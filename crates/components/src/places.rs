@@ -35,8 +35,7 @@ pub(crate) const USUAL: &[&str] =
 pub(crate) fn expand(pattern: &Path, root: &Root) -> Vec<PathBuf> {
     match (pattern.parent(), pattern.file_name().and_then(|name| name.to_str()?.strip_suffix('*'))) {
         (Some(folder), Some(start)) => {
-            let names = root.list(folder).into_iter().filter(|name| name.starts_with(start));
-            names.map(|name| root.reroot(&folder.join(name))).collect()
+            root.list(folder, start).into_iter().map(|name| root.reroot(&folder.join(name))).collect()
         }
         _ => vec![root.reroot(pattern)],
     }
@@ -59,13 +58,15 @@ impl Absence {
     }
 }
 
+/// The `LLVMConfig.cmake` of a prefix or a CMake folder.
+pub(crate) fn package_under(prefix: &Path, root: &Root) -> Option<PathBuf> {
+    PACKAGE_FOLDERS.iter().chain(&[""]).find_map(|folder| root.reach(&prefix.join(folder).join(PACKAGE_FILE)))
+}
+
 /// The real path of the `LLVMConfig.cmake` that belongs to a prefix, a CMake folder or an `llvm-config`.
 pub(crate) fn package_at(location: &Path, root: &Root) -> Result<PathBuf, Absence> {
-    let in_prefix = |prefix: &Path| {
-        let mut files = PACKAGE_FOLDERS.iter().chain(&[""]).map(|folder| prefix.join(folder).join(PACKAGE_FILE));
-        files.find_map(|file| root.resolve(&root.reach(&file)?))
-    };
-    if let Some(package) = in_prefix(location) {
+    let in_prefix = |prefix: &Path| root.resolve(&package_under(prefix, root)?);
+    if let Some(package) = (!location.is_file()).then(|| in_prefix(location)).flatten() {
         return Ok(package);
     }
     let real = root.resolve(location).ok_or(Absence::Nothing("it does not exist"))?;
@@ -87,7 +88,7 @@ pub(crate) fn package_at(location: &Path, root: &Root) -> Result<PathBuf, Absenc
 fn absence(prefix: &Path, root: &Root) -> Absence {
     let has = |file: &str| root.reach(&prefix.join(file)).is_some();
     let debian_release = prefix.file_name().and_then(|name| name.to_str()?.strip_prefix("llvm-")?.parse::<u32>().ok());
-    let has_libllvm = || root.list(&prefix.join("lib")).iter().any(|name| name.starts_with("libLLVM"));
+    let has_libllvm = || !root.list(&prefix.join("lib"), "libLLVM").is_empty();
     if has("bin/LLVM-C.dll") || has("bin/clang.exe") {
         let reason =
             "LLVM's Windows installer has no development files; unpack the `clang+llvm` archive of that release";

@@ -85,10 +85,12 @@ impl Root {
         Some(if path.canonicalize().is_ok_and(|seen| seen == real) { path } else { real })
     }
 
-    /// The names in a folder, sorted. None if it cannot be read.
-    pub(crate) fn list(&self, folder: &Path) -> Vec<String> {
-        let entries = self.reach(folder).and_then(|folder| folder.read_dir().ok()).into_iter().flatten();
-        let mut names: Vec<String> = entries.filter_map(|entry| entry.ok()?.file_name().into_string().ok()).collect();
+    /// The names in a folder that begin with `start`, sorted. None if it cannot be read.
+    pub(crate) fn list(&self, folder: &Path, start: &str) -> Vec<String> {
+        let folder = if self.sysroot.is_some() { self.reach(folder) } else { Some(folder.to_owned()) };
+        let entries = folder.and_then(|folder| folder.read_dir().ok()).into_iter().flatten();
+        let names = entries.filter_map(|entry| entry.ok()?.file_name().into_string().ok());
+        let mut names: Vec<String> = names.filter(|name| name.starts_with(start)).collect();
         names.sort();
         names
     }

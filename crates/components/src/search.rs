@@ -1,5 +1,6 @@
 //! Chooses one LLVM among those installed, and says why each other one was passed over.
 
+use std::cmp::Reverse;
 use std::collections::HashSet;
 use std::env::{consts::EXE_SUFFIX, split_paths};
 use std::ffi::OsString;
@@ -203,11 +204,18 @@ impl Search {
         let environment = self.prefix_variable.iter().map(|prefix| (prefix.clone(), Origin::Environment));
         let programs = on_path(format!("llvm-config{EXE_SUFFIX}").into()).map(|program| (program, Origin::Path));
         let usual = std::iter::once_with(move || {
-            let prefixes = self.places().into_iter().flat_map(|pattern| places::expand(&pattern, root));
-            let mut found: Vec<Sighting> =
-                prefixes.filter_map(|prefix| sight(prefix, Origin::UsualPlace, root)).collect();
-            found.sort_by(|one, other| other.version.cmp(&one.version));
-            found
+            let mut prefixes: Vec<PathBuf> =
+                self.places().iter().flat_map(|pattern| places::expand(pattern, root)).collect();
+            prefixes.sort_by_cached_key(|prefix| {
+                let version = places::package_under(prefix, root).and_then(|file| cmake::package_version(&file).ok());
+                let wanted = self
+                    .requirement
+                    .as_ref()
+                    .zip(version.as_ref())
+                    .is_some_and(|(wanted, found)| wanted.matches(found));
+                Reverse((wanted, version))
+            });
+            prefixes.into_iter().filter_map(move |prefix| sight(prefix, Origin::UsualPlace, root))
         });
         let mut seen = HashSet::new();
         let first =

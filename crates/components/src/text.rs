@@ -35,6 +35,13 @@ pub(crate) fn read(path: &Path) -> Result<String> {
     Ok(text)
 }
 
+/// The file's first bytes.
+pub(crate) fn read_start(path: &Path) -> Result<Vec<u8>> {
+    let mut page = [0; 2048];
+    let length = File::open(path).and_then(|mut file| file.read(&mut page)).map_err(|cause| Error::io(path, cause))?;
+    Ok(page[..length].to_vec())
+}
+
 /// The line, counted from 1, that holds the byte at `offset`.
 pub(crate) fn line_at(text: &[u8], offset: usize) -> usize {
     1 + text.iter().take(offset).filter(|&&byte| byte == b'\n').count()

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use foldhash::HashSet;
+use memchr::{memchr, memmem};
 
 use super::script::{Script, items};
 use crate::platform::normalize_triple;
@@ -24,6 +25,17 @@ pub(crate) struct Config<'a> {
 
 /// The version of a package, read without the rest of it.
 pub(crate) fn package_version(file: &Path) -> Result<Version> {
+    // LLVM sets it in the first lines, and a search asks every installation on the machine.
+    let start = text::read_start(file)?;
+    let plain = || {
+        const LINE: &[u8] = b"\nset(LLVM_PACKAGE_VERSION ";
+        let rest = &start[memmem::find(&start, LINE)? + LINE.len()..];
+        let written = str::from_utf8(&rest[..memchr(b')', rest)?]).ok()?;
+        written.parse().ok().filter(|_| !written.contains(['$', ' ']))
+    };
+    if let Some(version) = plain() {
+        return Ok(version);
+    }
     let text = text::read(file)?;
     let mut config = Config { script: Script::new(file, &text), exports: Vec::new(), aliases: Vec::new() };
     while config.script.variables.get(VERSION).is_none()

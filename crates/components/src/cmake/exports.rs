@@ -18,8 +18,12 @@ const LINK_LIBRARIES: &str = "INTERFACE_LINK_LIBRARIES";
 const OPEN_MARK: &str = "CMAKE_IMPORT_FILE_VERSION";
 
 /// Commands of generated export files that do not touch a library.
-const UNRELATED: &str = "if elseif else endif foreach endforeach set unset list string file include message return \
-    cmake_policy cmake_minimum_required get_filename_component target_sources set_property";
+#[rustfmt::skip]
+const UNRELATED: [&str; 19] = [
+    "if", "elseif", "else", "endif", "foreach", "endforeach", "set", "unset", "list", "string", "file", "include",
+    "message", "return", "cmake_policy", "cmake_minimum_required", "get_filename_component", "target_sources",
+    "set_property",
+];
 
 /// Properties that a misspelt `INTERFACE_LINK_LIBRARIES` must not be mistaken for.
 const OTHER_PROPERTIES: &str = "INTERFACE_INCLUDE_DIRECTORIES INTERFACE_SYSTEM_INCLUDE_DIRECTORIES INTERFACE_SOURCES \
@@ -111,8 +115,7 @@ fn declare<'a>(
                 if !declared.contains(target) {
                     return fault(format!("`{target:.200}` is not defined above this line"));
                 } else if name != LINK_LIBRARIES {
-                    if strsim::levenshtein(name, LINK_LIBRARIES) < 8
-                        && !OTHER_PROPERTIES.split(' ').any(|other| other == name)
+                    if !OTHER_PROPERTIES.split(' ').any(|other| other == name) && strsim::levenshtein(name, LINK_LIBRARIES) < 8
                     {
                         return fault(format!("`{name}` is not a property that is understood"));
                     }
@@ -180,7 +183,7 @@ fn open<'a>(file: &'a Path, text: &'a str, prefix: &Path) -> Script<'a> {
 
 fn run_unrelated(script: &mut Script, command: &Command) -> Result<()> {
     let reads_other_file = command.is("include") && !script.in_block();
-    if reads_other_file || changes_link_libraries(command) || !UNRELATED.split(' ').any(|name| command.is(name)) {
+    if reads_other_file || changes_link_libraries(command) || !UNRELATED.iter().any(|name| command.is(name)) {
         return Err(script.error(command.offset, format!("`{:.80}` is not understood here", command.name)));
     }
     // The prefix is known already, and the blocks of a generated file only guard against a second inclusion.

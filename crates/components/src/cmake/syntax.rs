@@ -129,19 +129,23 @@ impl<'a> Lexer<'a> {
         Ok(Some(content.strip_prefix("\r\n").or(content.strip_prefix('\n')).unwrap_or(content)))
     }
 
-    #[inline]
+    #[inline(always)]
     fn skip_space_and_comments(&mut self) -> Result<(), Fault> {
         loop {
-            self.skip_while(|byte| matches!(byte, b' ' | b'\t' | b'\r' | b'\n'));
-            if self.peek() != Some(b'#') {
-                return Ok(());
-            }
-            self.at += 1;
-            if self.peek() != Some(b'[') || self.bracketed()?.is_none() {
-                self.at =
-                    memchr(b'\n', &self.text.as_bytes()[self.at..]).map_or(self.text.len(), |length| self.at + length);
+            match self.peek() {
+                Some(b' ' | b'\t' | b'\r' | b'\n') => self.at += 1,
+                Some(b'#') => self.skip_comment()?,
+                _ => return Ok(()),
             }
         }
+    }
+
+    fn skip_comment(&mut self) -> Result<(), Fault> {
+        self.at += 1;
+        if self.peek() != Some(b'[') || self.bracketed()?.is_none() {
+            self.at = memchr(b'\n', &self.text.as_bytes()[self.at..]).map_or(self.text.len(), |length| self.at + length);
+        }
+        Ok(())
     }
 
     fn peek(&self) -> Option<u8> {
