@@ -32,7 +32,7 @@ fn only_a_missing_archive_that_is_needed_fails() {
     assert_eq!(copy.ask("--libs nvptx").success(), Real::newest().ask("--libs nvptx").success());
     let rest = copy.ask("--libs");
     assert_eq!(rest.success(), all.replace(" -lLLVMX86Info", ""));
-    assert!(rest.stderr.contains("LLVMX86Info (it is not installed)"));
+    assert!(rest.stderr.contains("LLVMX86Info (it is not installed, though LLVM"));
 }
 
 #[test]
@@ -115,4 +115,49 @@ fn a_closed_pipe_is_success() {
     let outcome =
         run(product(["--libs", "x86", "--llvm"]).arg(Real::newest().prefix).stdout(writer).stderr(Stdio::piped()));
     assert_eq!((outcome.status, &*outcome.stderr), (Some(0), ""));
+}
+
+#[test]
+fn an_edit_that_would_shorten_an_answer_is_refused_or_followed() {
+    for (file, old, new, expected) in [
+        ("LLVMConfig.cmake", "set(LLVM_NATIVE_ARCH", "sett(LLVM_NATIVE_ARCH", "without setting LLVM_NATIVE_ARCH"),
+        ("LLVMConfig.cmake", "set(LLVM_TARGETS_WITH_JIT", "#", "without setting LLVM_TARGETS_WITH_JIT"),
+        ("LLVMConfig.cmake", "set(LLVM_DEFINITIONS", "#", "without setting LLVM_DEFINITIONS"),
+        (
+            "LLVMConfig.cmake",
+            "set(LLVM_BUILD_TYPE Release)",
+            "include(more.cmake)",
+            "LLVMConfig.cmake:5: this includes",
+        ),
+        ("LLVMExports.cmake", "INTERFACE_LINK_LIBRARIES", "interface_link_libraries", "LLVMExports.cmake:2:"),
+        ("LLVMExports.cmake", "INTERFACE_LINK_LIBRARIES", "IMPORTED_LINK_INTERFACE_LIBRARIES", "LLVMExports.cmake:2:"),
+    ] {
+        let (_folder, prefix) = scratch();
+        let llvm = Sample::default().installed(&prefix);
+        llvm.edit(file, |text| text.replace(old, new));
+        llvm.ask("--libs core").refusal(&[expected]);
+    }
+    let (_folder, prefix) = scratch();
+    let llvm = Sample::default().installed(&prefix);
+    llvm.edit("LLVMExports.cmake", |text| text.replace(r#""m")"#, r#""m" INTERFACE_LINK_OPTIONS "LINKER:-z,now")"#));
+    assert_eq!(llvm.ask("--system-libs core").success(), "-lm -Wl,-z,now");
+}
+
+#[test]
+fn an_empty_list_does_not_mean_all() {
+    for arguments in [&["--libs", ""][..], &["--libs", ","], &["--libs", "--optional", ""]] {
+        run(product(arguments).args(["--release", "22"])).refusal(&["the list of components is empty"]);
+    }
+}
+
+#[test]
+fn a_library_that_is_built_against_libllvm_has_no_static_link() {
+    let (_folder, prefix) = scratch();
+    let llvm = Sample { files: &["libLLVM.so", "libLLVMDiff.a"], ..Sample::default() }.installed(&prefix);
+    llvm.edit("LLVMExports.cmake", |text| {
+        text + "add_library(LLVM SHARED IMPORTED)\nadd_library(LLVMDiff STATIC IMPORTED)\n\
+                set_target_properties(LLVMDiff PROPERTIES INTERFACE_LINK_LIBRARIES LLVM)\n"
+    });
+    assert_eq!(llvm.ask("--shared-mode --libs core diff").success(), "shared\n-lLLVM -lLLVMDiff");
+    llvm.ask("--link-static --libs diff").refusal(&["LLVMDiff is built against libLLVM"]);
 }

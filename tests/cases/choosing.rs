@@ -91,7 +91,7 @@ fn list_says_which_is_chosen_and_why_not_the_others() {
     let runtime_only = "it has no development files (LLVMConfig.cmake); install llvm-17-dev";
     assert_eq!(
         reasons,
-        [Some("its version 20.1.0-rc1 does not match `<20`"), None, Some("the newest comes first"), Some(runtime_only)]
+        [None, Some("the newest comes first"), Some("its version 20.1.0-rc1 does not match `<20`"), Some(runtime_only)]
     );
     let table = run(&mut confined(&folder, "list")).success();
     assert!(
@@ -123,4 +123,14 @@ fn without_any_llvm_names_come_from_the_newest_catalog_and_paths_fail() {
     for query in ["--libfiles core", "--cxxflags", "list", "catalog"] {
         run(&mut confined(&folder, query)).refusal(&["found no LLVM", "PATH", folder.to_str().unwrap()]);
     }
+}
+
+#[test]
+fn a_damaged_llvm_that_would_be_the_newest_is_reported_and_not_replaced() {
+    let (_folder, folder) = scratch();
+    install_three(&folder);
+    write(folder.join("llvm-20/lib/cmake/llvm/LLVMConfig.cmake"), "");
+    run(&mut confined(&folder, "--libs core")).refusal(&["llvm-20/lib/cmake/llvm/LLVMConfig.cmake:1"]);
+    assert_eq!(run(&mut confined(&folder, "--llvm 19 --llvm-version")).success(), "19.0.0git");
+    assert!(run(&mut confined(&folder, "--llvm 19 list")).success().contains("* 19.0.0git"));
 }

@@ -5,7 +5,7 @@ use std::process::Command;
 
 use llvm_components_tests::{Real, fixture, run, scratch};
 
-const EMITTED: &str = "x86_64-unknown-linux-gnu: $42, %eax\nnvptx64-nvidia-cuda: st.param";
+pub const EMITTED: &str = "x86_64-unknown-linux-gnu: $42, %eax\nnvptx64-nvidia-cuda: st.param";
 
 fn link_and_run(llvm: &Real, mode: &str, linker: &[String], folder: &Path) -> String {
     let object = folder.join("emit.o");

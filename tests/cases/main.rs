@@ -2,8 +2,13 @@
 
 mod answers;
 mod bad_input;
+mod build_scripts;
+mod build_systems;
 mod catalogs;
 mod choosing;
+mod faults;
 mod layouts;
 mod linking;
 mod platforms;
+mod stand_in;
+mod sysroots;

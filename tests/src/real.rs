@@ -58,6 +58,17 @@ impl Real {
         run(product(arguments.split_whitespace()).arg("--llvm").arg(&self.prefix))
     }
 
+    /// Runs the stand-in for its `llvm-config`.
+    pub fn stand_in(&self, arguments: &str) -> Outcome {
+        self.ask(&format!("llvm-config {arguments}"))
+    }
+
+    /// Makes a shim for it, with Meson's machine file, and returns the program.
+    pub fn shim(&self, folder: &Path) -> PathBuf {
+        run(product(["shim", "--meson", "--llvm"]).arg(&self.prefix).arg(folder)).success();
+        folder.join("bin/llvm-config")
+    }
+
     /// A copy without `bin`, to damage or to move. Its CMake files are its own, and the rest are links.
     pub fn copy_to(&self, prefix: &Path) -> Self {
         let entries = |folder: &str| fs::read_dir(self.prefix.join(folder)).expect("it exists").flatten();

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::{Outcome, product, run, write};
+use crate::{Outcome, Real, product, run, write};
 
 /// What a small installation says about itself.
 pub struct Sample {
@@ -79,6 +79,11 @@ include("${{CMAKE_CURRENT_LIST_DIR}}/LLVMExports.cmake")
         write(prefix.join("lib/cmake/llvm/LLVMExports.cmake"), exports);
         files.iter().for_each(|file| write(prefix.join("lib").join(file), ""));
         prefix.to_owned()
+    }
+
+    /// The same, as something to ask and to edit.
+    pub fn installed(&self, prefix: &Path) -> Real {
+        Real { prefix: self.install(prefix), major: self.version[..2].parse().expect("a release has two digits") }
     }
 
     /// Writes one with `length` more libraries, from `chain0` on, each of which needs the next.

@@ -6,12 +6,15 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{Args, Command, FromArgMatches, Subcommand};
 use clap_complete::Shell;
+use llvm_components_resolver::Llvm;
 
 use crate::classify::Classify;
+use crate::export::Export;
 use crate::list::List;
 use crate::query::{self, Query};
+use crate::shim::Shim;
 use crate::which::Which;
-use crate::{manual, output};
+use crate::{manual, output, stand_in};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -25,6 +28,19 @@ then the newest in the usual places or in those that LLVM_COMPONENTS_SEARCH_PATH
 enum Task {
     /// Show every installation found, which one is chosen, and why not the others
     List(List),
+    /// Behave as the chosen LLVM's llvm-config
+    #[command(disable_help_flag = true)]
+    LlvmConfig {
+        /// --llvm or --sysroot, and then llvm-config's own arguments
+        #[arg(allow_hyphen_values = true)]
+        arguments: Vec<OsString>,
+    },
+    /// Make DIR/bin/llvm-config, a stand-in that is bound to one LLVM
+    Shim(Shim),
+    /// Print a pkg-config file for some components
+    PkgConfig(Export),
+    /// Print CMake code that defines an INTERFACE target for some components
+    Cmake(Export),
     /// Say whether names are target libraries or target specifiers
     Classify(Classify),
     /// Print a catalog of an LLVM, for --catalog to answer from where that LLVM is not installed
@@ -52,8 +68,24 @@ fn whole_command() -> Command {
         .arg_required_else_help(true)
 }
 
-pub fn run(arguments: Vec<OsString>) -> Result<ExitCode> {
+/// Lets `--llvm 19 list` mean `list --llvm 19`.
+fn put_command_first(arguments: &mut [OsString]) {
+    let chooses = |flag: &OsString| ["--llvm", "--sysroot", "--release", "--catalog"].iter().any(|name| flag == name);
+    let command = 1 + 2 * arguments.iter().skip(1).step_by(2).take_while(|flag| chooses(flag)).count();
+    if arguments.get(command).and_then(|word| word.to_str()).is_some_and(Task::has_subcommand) {
+        arguments[1..=command].rotate_right(1);
+    }
+}
+
+pub fn run(mut arguments: Vec<OsString>) -> Result<ExitCode> {
+    if let Some(version) = arguments.first().and_then(|program| stand_in::named_version(program)) {
+        return stand_in::run(&arguments[1..], version);
+    }
+    put_command_first(&mut arguments);
     // Defining every command would take a good part of a query's time.
+    if arguments.get(1).is_some_and(|first| first == "llvm-config") {
+        return stand_in::run(&arguments[2..], None);
+    }
     let is_query = arguments.get(1).is_some_and(|first| first.as_encoded_bytes().starts_with(b"--"));
     let quick = is_query.then(|| query_command().try_get_matches_from(&arguments).ok()).flatten();
     let matches = quick.unwrap_or_else(|| whole_command().get_matches_from(arguments));
@@ -63,6 +95,10 @@ pub fn run(arguments: Vec<OsString>) -> Result<ExitCode> {
     }
     match Task::from_arg_matches(&matches)? {
         Task::List(list) => list.run()?,
+        Task::LlvmConfig { arguments } => return stand_in::run(&arguments, None),
+        Task::Shim(shim) => shim.run()?,
+        Task::PkgConfig(export) => export.run(Llvm::pkg_config)?,
+        Task::Cmake(export) => export.run(Llvm::cmake_target)?,
         Task::Classify(classify) => classify.run()?,
         Task::Catalog(which) => output::print(which.open()?.to_catalog())?,
         Task::Completions { shell } => manual::completions(whole_command(), shell)?,

@@ -2,11 +2,14 @@
 
 mod classify;
 mod cli;
+mod export;
 mod facts;
 mod list;
 mod manual;
 mod output;
 mod query;
+mod shim;
+mod stand_in;
 mod which;
 
 use std::process::ExitCode;

@@ -2,9 +2,9 @@
 
 use std::mem::ManuallyDrop;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use clap::{Arg, ArgAction, ArgMatches, Args};
-use llvm_components_resolver::{LinkLine, LinkMode, Request};
+use llvm_components_resolver::{LinkLine, LinkMode, Request, split_names};
 use serde_json::json;
 
 use crate::facts::{Answer, FACTS, Fact, LIBRARY_LINES, Source};
@@ -32,13 +32,16 @@ pub struct Selection {
 }
 
 impl Selection {
-    pub fn request(&self) -> Request {
+    pub fn request(&self) -> Result<Request> {
+        // An unset shell variable must not mean `all`.
+        let is_blank = !self.is_empty() && split_names(self.names.iter().chain(&self.optional)).is_empty();
+        ensure!(!is_blank, "the list of components is empty; name some, or `all`");
         let mode = match (self.link_static, self.link_shared) {
             (true, _) => LinkMode::Static,
             (_, true) => LinkMode::Shared,
             _ => LinkMode::Components,
         };
-        Request::new(&self.names).optional(&self.optional).mode(mode)
+        Ok(Request::new(&self.names).optional(&self.optional).mode(mode))
     }
 
     fn is_empty(&self) -> bool {
@@ -79,7 +82,7 @@ impl Query {
             || !asked.is_empty() && !needs_line(&asked) && !self.selection.is_empty()
         {
             bail!(
-                "say what to print for the components, as in `llvm-components --libs x86`; --help lists queries and commands"
+                "components go with a query about linking, as in `llvm-components --libs x86`; --help lists them all"
             );
         }
 
@@ -93,8 +96,8 @@ impl Query {
         if asked.is_empty() {
             asked.extend(FACTS.iter().filter(|fact| !(fact.has_paths && llvm.is_catalog())));
         }
-        let request =
-            if self.no_deps { self.selection.request().without_dependencies() } else { self.selection.request() };
+        let request = self.selection.request()?;
+        let request = if self.no_deps { request.without_dependencies() } else { request };
         let line = needs_line(&asked).then(|| llvm.link(&request)).transpose()?;
         let mut answers: Vec<(&str, Answer)> = Vec::new();
         for fact in asked {

@@ -97,6 +97,10 @@ impl Graph {
         dependencies
     }
 
+    pub(crate) fn dependents(&self, library: Id) -> impl Iterator<Item = Id> {
+        self.0.neighbors_directed(library, petgraph::Incoming)
+    }
+
     /// `roots` and all that they depend on, each before its dependencies, in `llvm-config`'s order.
     pub(crate) fn link_order(&self, roots: &[Id]) -> Result<Vec<Id>> {
         // petgraph yields the newest edge first and the walk stacks them, so the first written is visited first.

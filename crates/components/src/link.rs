@@ -76,6 +76,18 @@ impl Llvm {
             if request.without_dependencies { Ok(distinct(roots.to_vec())) } else { graph.link_order(roots) }
         };
         let mut order = closure(&roots)?;
+        // A few libraries that are no components, such as `debuginfod`, are built against libLLVM.
+        if libllvm.is_none()
+            && let Some(&shared) = order.iter().find(|&&id| graph[id].name == LIBLLVM)
+            && let Some(user) = graph.dependents(shared).find(|user| order.contains(user))
+        {
+            if request.mode != LinkMode::Static {
+                return self.link_with(request, Some(self.libllvm()?.ok_or_else(|| self.missing_libllvm())?), linkage);
+            }
+            let message =
+                format!("{} is built against libLLVM, so it has no static link; use --link-shared", graph[user].name);
+            return Err(Error::new(ErrorKind::MissingLibrary, message));
+        }
         let required: HashSet<Id> =
             if required == roots { order.clone() } else { closure(&required)? }.into_iter().collect();
         // libLLVM stands for `all`, though it may lack TableGen, whose options would clash with its own.
@@ -100,10 +112,13 @@ impl Llvm {
         }
         // `all` is what is installed, unless that is only the few archives that come with a shared-only LLVM.
         if !missing.is_empty() && (!held.is_empty() || self.ships(linkage)?) {
-            let spared = missing.extract_if(.., |id| !required.contains(id));
-            skipped.extend(
-                spared.map(|id| Skipped { name: graph[id].name.clone(), reason: "it is not installed".into() }),
-            );
+            skipped.extend(missing.extract_if(.., |id| !required.contains(id)).map(|id| {
+                let user = graph.dependents(id).next().map(|user| format!(", though {} needs it", graph[user].name));
+                Skipped {
+                    name: graph[id].name.clone(),
+                    reason: format!("it is not installed{}", user.unwrap_or_default()),
+                }
+            }));
         }
         if !missing.is_empty() {
             let shared_works = !uses_shared && self.link(&request.clone().mode(LinkMode::Shared)).is_ok();
@@ -172,6 +187,9 @@ impl Llvm {
     fn fixed_system_line(&self) -> SystemLine {
         let libraries = ["support", "windowsmanifest"].into_iter().filter_map(|name| self.components.library(name));
         let entries = libraries.flat_map(|id| &self.components.graph[id].system);
+        // Up to LLVM 13 the files have a path where `llvm-config` has the name.
+        let terminfo = "Terminfo::terminfo".to_owned();
+        let entries = entries.map(|entry| if entry.ends_with("/libtinfo.so") { &terminfo } else { entry });
         let mut line = self.system_line(entries.filter(|entry| *entry != "delayimp"));
         line.libraries.retain(|library| !matches!(library, SystemLibrary::Flag(_)));
         line

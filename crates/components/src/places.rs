@@ -3,13 +3,23 @@
 use std::path::{Path, PathBuf};
 
 use crate::root::Root;
-use crate::{Error, ErrorKind};
+use crate::{Error, ErrorKind, Version};
 
 pub(crate) const PACKAGE_FILE: &str = "LLVMConfig.cmake";
 
+/// Where, under its prefix, a shim has a link to the CMake folder of the LLVM that it stands for.
+pub const SHIM_LINK: &str = "share/llvm-components/bound-to";
+
 /// Where the package lies under a prefix.
-const PACKAGE_FOLDERS: [&str; 6] =
-    ["lib/cmake/llvm", "lib64/cmake/llvm", "lib32/cmake/llvm", "share/llvm/cmake", "share/cmake/llvm", "share/llvm"];
+const PACKAGE_FOLDERS: [&str; 7] = [
+    "lib/cmake/llvm",
+    "lib64/cmake/llvm",
+    "lib32/cmake/llvm",
+    "share/llvm/cmake",
+    "share/cmake/llvm",
+    "share/llvm",
+    SHIM_LINK,
+];
 
 /// Prefixes of distributions, Homebrew, MacPorts and the BSDs. A last `*` matches any ending.
 #[cfg(not(windows))]
@@ -108,6 +118,11 @@ fn absence(prefix: &Path, root: &Root) -> Absence {
 
 pub(crate) fn not_at(location: &Path, absence: &Absence) -> Error {
     Error::new(ErrorKind::NotFound, format!("no usable LLVM at {}: {}", location.display(), absence.reason()))
+}
+
+/// The 19 of `llvm-19`, for an installation whose files are too damaged to say.
+pub(crate) fn version_in_name(prefix: &Path) -> Option<Version> {
+    prefix.file_name()?.to_str()?.trim_start_matches("llvm").trim_start_matches(['-', '@']).parse().ok()
 }
 
 /// The prefix that a CMake folder lies in, going by its place alone.

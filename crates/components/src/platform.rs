@@ -99,6 +99,13 @@ pub(crate) fn architecture(triple: &str) -> &str {
     }
 }
 
+/// Whether libraries built for one triple can be linked into a program for the other.
+pub(crate) fn same_machine(one: &str, other: &str) -> bool {
+    let systems = ["linux", "musl", "android", "freebsd", "netbsd", "openbsd"];
+    let traits = |triple: &str| (Platform::of(triple), systems.map(|system| triple.contains(system)));
+    architecture(one) == architecture(other) && traits(one) == traits(other)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -8,6 +8,7 @@ use std::fmt::{self, Display};
 use std::path::{Path, PathBuf};
 
 use crate::places::{self, Absence};
+use crate::platform::same_machine;
 use crate::root::Root;
 use crate::{Error, ErrorKind, Llvm, Requirement, Result, Version, cmake};
 
@@ -74,6 +75,7 @@ pub struct Search {
     location: Option<PathBuf>,
     requirement: Option<Requirement>,
     sysroot: Option<PathBuf>,
+    triple: Option<String>,
     prefix_variable: Option<PathBuf>,
     path: Vec<PathBuf>,
     places: Option<Vec<PathBuf>>,
@@ -106,18 +108,24 @@ impl Search {
 
     /// Looks inside another machine's file system and nowhere else. The environment is then ignored.
     pub fn sysroot(self, folder: impl Into<PathBuf>) -> Self {
-        Self { sysroot: Some(folder.into()), location: self.location, requirement: self.requirement, ..Self::default() }
+        let Self { location, requirement, triple, .. } = self;
+        Self { sysroot: Some(folder.into()), location, requirement, triple, ..Self::default() }
+    }
+
+    /// Takes only an LLVM that can be linked into a program for this triple, in LLVM's or Rust's spelling.
+    pub fn for_machine(self, triple: impl Into<String>) -> Self {
+        Self { triple: Some(triple.into()), ..self }
     }
 
     /// Whether something was asked for, so that finding no LLVM must not be answered with another.
     pub fn is_explicit(&self) -> bool {
-        self.named().is_some() || self.requirement.is_some() || self.sysroot.is_some()
+        self.named().is_some() || self.requirement.is_some() || self.sysroot.is_some() || self.triple.is_some()
     }
 
     /// Reads the chosen LLVM. If there is none, the error lists each candidate and where else it looked.
     pub fn find(&self) -> Result<Llvm> {
         let root = Root::new(self.sysroot.as_deref())?;
-        let mut passed_over = String::new();
+        let (mut passed_over, mut kind) = (String::new(), ErrorKind::NotFound);
         for sighting in self.sightings(&root) {
             let place = sighting.location.display();
             match self.read(&sighting, &root) {
@@ -126,7 +134,10 @@ impl Search {
                     let unusable = Error::new(error.kind(), format!("no usable LLVM at {place}{by}: {error}"));
                     return Err(if error.kind() == ErrorKind::NotFound { unusable } else { error });
                 }
-                Err(error) if self.can_pass_over(&sighting, &error) => passed_over += &format!("\n  {place}: {error}"),
+                Err(error) if self.can_pass_over(&sighting, &error) => {
+                    passed_over += &format!("\n  {place}: {error}");
+                    kind = if kind == ErrorKind::NotFound { error.kind() } else { kind };
+                }
                 result => return result,
             }
         }
@@ -139,7 +150,7 @@ impl Search {
         };
         let advice = "install LLVM's development package, or name the prefix of one";
         let message = format!("found no LLVM{wanted}{passed_over}\nlooked {looked} {}\n{advice}", places.join(", "));
-        Err(Error::new(ErrorKind::NotFound, message))
+        Err(Error::new(kind, message))
     }
 
     /// Every installation in sight, in the order of choice.
@@ -175,7 +186,6 @@ impl Search {
     }
 
     fn read(&self, sighting: &Sighting, root: &Root) -> Result<Llvm> {
-        let package = sighting.package.as_ref().map_err(Error::clone)?;
         if let (Some(requirement), Some(version)) = (&self.requirement, &sighting.version)
             && !requirement.matches(version)
         {
@@ -184,7 +194,12 @@ impl Search {
                 format!("its version {version} does not match `{requirement}`"),
             ));
         }
-        Llvm::read(package, root.clone())
+        let llvm = Llvm::read(sighting.package.as_ref().map_err(Error::clone)?, root.clone())?;
+        let host = &llvm.settings().host_triple;
+        match self.triple.as_ref().filter(|triple| !same_machine(triple, host)) {
+            Some(triple) => Err(Error::new(ErrorKind::NotFound, format!("it is built for {host}, not for {triple}"))),
+            None => Ok(llvm),
+        }
     }
 
     fn places(&self) -> Vec<PathBuf> {
@@ -207,7 +222,9 @@ impl Search {
             let mut prefixes: Vec<PathBuf> =
                 self.places().iter().flat_map(|pattern| places::expand(pattern, root)).collect();
             prefixes.sort_by_cached_key(|prefix| {
-                let version = places::package_under(prefix, root).and_then(|file| cmake::package_version(&file).ok());
+                let read =
+                    |file: PathBuf| cmake::package_version(&file).ok().or_else(|| places::version_in_name(prefix));
+                let version = places::package_under(prefix, root).and_then(read);
                 let wanted = self
                     .requirement
                     .as_ref()
@@ -230,7 +247,8 @@ fn sight(location: PathBuf, origin: Origin, root: &Root) -> Option<Sighting> {
         Ok(package) => {
             let version = cmake::package_version(&package);
             let location = places::prefix_of(package.parent()?);
-            Some(Sighting { location, origin, version: version.clone().ok(), package: version.map(|_| package) })
+            let likely = version.clone().ok().or_else(|| places::version_in_name(&location));
+            Some(Sighting { location, origin, version: likely, package: version.map(|_| package) })
         }
         Err(Absence::Nothing(_)) if origin == Origin::UsualPlace => None,
         // Any system's `/usr` has a few of LLVM's files, which belong to installations that are listed on their own.

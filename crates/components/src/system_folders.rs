@@ -65,6 +65,8 @@ impl Llvm {
             folders.push(found.folder.clone());
             return Some(found.into());
         };
+        // A cross compiler searches its own folders, which need not be this sysroot's.
+        folders.extend(installation.sysroot().map(|_| found.folder.clone()));
         Some(found.into())
     }
 

@@ -36,10 +36,11 @@ pub(crate) fn read(path: &Path) -> Result<String> {
 }
 
 /// The file's first bytes.
-pub(crate) fn read_start(path: &Path) -> Result<Vec<u8>> {
-    let mut page = [0; 2048];
-    let length = File::open(path).and_then(|mut file| file.read(&mut page)).map_err(|cause| Error::io(path, cause))?;
-    Ok(page[..length].to_vec())
+pub(crate) fn read_start(path: &Path, length: usize) -> Result<Vec<u8>> {
+    let mut bytes = Vec::with_capacity(length);
+    let read = File::open(path).and_then(|file| file.take(length as u64).read_to_end(&mut bytes));
+    read.map_err(|cause| Error::io(path, cause))?;
+    Ok(bytes)
 }
 
 /// The line, counted from 1, that holds the byte at `offset`.

@@ -26,7 +26,7 @@ pub(crate) struct Config<'a> {
 /// The version of a package, read without the rest of it.
 pub(crate) fn package_version(file: &Path) -> Result<Version> {
     // LLVM sets it in the first lines, and a search asks every installation on the machine.
-    let start = text::read_start(file)?;
+    let start = text::read_start(file, 2048)?;
     let plain = || {
         const LINE: &[u8] = b"\nset(LLVM_PACKAGE_VERSION ";
         let rest = &start[memmem::find(&start, LINE)? + LINE.len()..];
@@ -60,6 +60,8 @@ impl<'a> Config<'a> {
             } else if command.is("include") && command.word(0).ends_with("Exports.cmake") {
                 let file_name = command.word(0).rsplit('/').next().unwrap_or_default().to_owned();
                 exports.push(Export { file_name, optional: command.word(1) == "OPTIONAL" });
+            } else if command.is("include") && !script.in_block() && !command.word(0).contains("/LLVM") {
+                return Err(script.error(command.offset, "this includes a file that is not LLVM's, which is not read"));
             } else if super::exports::changes_link_libraries(&command) {
                 return Err(script.error(command.offset, "dependencies are only understood in LLVMExports.cmake"));
             } else {
@@ -94,10 +96,7 @@ impl<'a> Config<'a> {
             rtti: self.flag("LLVM_ENABLE_RTTI", false)?,
             exceptions: self.flag("LLVM_ENABLE_EH", false)?,
             unwind_tables: self.flag("LLVM_ENABLE_UNWIND_TABLES", true)?,
-            definitions: items(self.text("LLVM_DEFINITIONS")?)
-                .flat_map(str::split_whitespace)
-                .map(String::from)
-                .collect(),
+            definitions: self.required("LLVM_DEFINITIONS")?.flat_map(str::split_whitespace).map(String::from).collect(),
             prefers_libllvm: self.flag("LLVM_LINK_LLVM_DYLIB", false)?,
             libllvm_components: if libllvm_components.is_empty() { vec!["all".into()] } else { libllvm_components },
         })
@@ -106,8 +105,10 @@ impl<'a> Config<'a> {
     pub fn targets(&self) -> Result<Targets> {
         let built: Vec<String> = self.required("LLVM_TARGETS_TO_BUILD")?.map(String::from).collect();
         let is_built: HashSet<&String> = built.iter().collect();
-        let omitted = self.list("LLVM_ALL_TARGETS")?.into_iter().filter(|target| !is_built.contains(target)).collect();
-        let (with_jit, native) = (self.list("LLVM_TARGETS_WITH_JIT")?, self.text("LLVM_NATIVE_ARCH")?.to_owned());
+        let known = self.required("LLVM_ALL_TARGETS")?.map(String::from);
+        let omitted = known.filter(|target| !is_built.contains(target)).collect();
+        let with_jit = self.required("LLVM_TARGETS_WITH_JIT")?.map(String::from).collect();
+        let native = self.required("LLVM_NATIVE_ARCH")?.collect();
         Ok(Targets { built, omitted, with_jit, native })
     }
 

@@ -25,9 +25,15 @@ const UNRELATED: [&str; 19] = [
     "set_property",
 ];
 
-/// Properties that a misspelt `INTERFACE_LINK_LIBRARIES` must not be mistaken for.
-const OTHER_PROPERTIES: &str = "INTERFACE_INCLUDE_DIRECTORIES INTERFACE_SYSTEM_INCLUDE_DIRECTORIES INTERFACE_SOURCES \
-    INTERFACE_LINK_DEPENDS INTERFACE_LINK_DIRECTORIES INTERFACE_LINK_OPTIONS";
+const LINK_OPTIONS: &str = "INTERFACE_LINK_OPTIONS";
+
+/// Whether a property that is not read might change a link line, or be a misspelling of one that does.
+fn might_affect_linking(property: &str) -> bool {
+    let harmless =
+        ["INTERFACE_INCLUDE_", "INTERFACE_LINK_DEPENDS", "IMPORTED_LINK_DEPENDENT_", "IMPORTED_LINK_INTERFACE_LANG"];
+    !harmless.iter().any(|start| property.starts_with(start))
+        && (property.to_ascii_uppercase().contains("LINK") || strsim::levenshtein(property, LINK_LIBRARIES) < 8)
+}
 
 /// One property that a command gives to one target.
 struct Property<'a, 'c> {
@@ -64,7 +70,12 @@ pub(crate) fn read_graph<'a>(
                 match ids.get(name) {
                     Some(&dependency) => graph.depend(id, dependency),
                     None if name.starts_with("LLVM") => return Err(fault(format!("no file defines `{name:.200}`"))),
-                    None => graph[id].system.push(name.to_owned()),
+                    None if name.starts_with("SHELL:") => {
+                        return Err(fault(format!("`{name:.200}` is not understood")));
+                    }
+                    None => graph[id]
+                        .system
+                        .push(name.strip_prefix("LINKER:").map_or(name.into(), |rest| ["-Wl,", rest].concat())),
                 }
                 Ok(())
             };
@@ -114,9 +125,8 @@ fn declare<'a>(
             for Property { target, name, values, appends } in properties {
                 if !declared.contains(target) {
                     return fault(format!("`{target:.200}` is not defined above this line"));
-                } else if name != LINK_LIBRARIES {
-                    if !OTHER_PROPERTIES.split(' ').any(|other| other == name) && strsim::levenshtein(name, LINK_LIBRARIES) < 8
-                    {
+                } else if name != LINK_LIBRARIES && name != LINK_OPTIONS {
+                    if might_affect_linking(name) {
                         return fault(format!("`{name}` is not a property that is understood"));
                     }
                 } else if script.in_block() {
@@ -124,7 +134,7 @@ fn declare<'a>(
                 } else if let Some(id) = ids.get(target) {
                     link_lists.resize_with(graph.len(), Vec::new);
                     let list = &mut link_lists[id.index()];
-                    list.truncate(if appends { list.len() } else { 0 });
+                    list.truncate(if appends || name == LINK_OPTIONS { list.len() } else { 0 });
                     list.extend(values);
                 }
             }

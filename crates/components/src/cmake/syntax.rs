@@ -143,7 +143,8 @@ impl<'a> Lexer<'a> {
     fn skip_comment(&mut self) -> Result<(), Fault> {
         self.at += 1;
         if self.peek() != Some(b'[') || self.bracketed()?.is_none() {
-            self.at = memchr(b'\n', &self.text.as_bytes()[self.at..]).map_or(self.text.len(), |length| self.at + length);
+            self.at =
+                memchr(b'\n', &self.text.as_bytes()[self.at..]).map_or(self.text.len(), |length| self.at + length);
         }
         Ok(())
     }

@@ -1,0 +1,3 @@
+fn main() {
+    llvm_components_build::link().unwrap();
+}
