@@ -15,7 +15,7 @@
 //!
 //! # Features
 //!
-//! `metadata` (default) reads the table above. Without it a build script compiles a third as many crates.
+//! `metadata` (default) reads the table above. Without it a build script compiles under half as many crates.
 
 mod directive;
 mod environment;
