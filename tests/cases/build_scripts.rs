@@ -105,6 +105,9 @@ fn directives_have_the_libraries_in_order_the_runtime_and_the_cfgs() {
     );
     assert!(values(&found, "rerun-if-env-changed").contains(&"LLVM_COMPONENTS_PREFIX_x86_64_unknown_linux_gnu"));
 
+    let nothing = directives(&Link::default().feature("off", ["x86"]), X86, &[("LLVM_COMPONENTS_PREFIX", &prefix)]);
+    assert!(values(&nothing.unwrap(), "rustc-link-lib").is_empty());
+
     write(prefix.join("lib/libLLVMSupport.a"), "!<arch>\n_ZN4llvm5TwineC1ERKNSt3__112basic_stringE");
     let found = directives(&link, X86, &[("LLVM_COMPONENTS_PREFIX", &prefix)]).unwrap();
     assert_eq!(values(&found, "rustc-link-lib").last(), Some(&"c++"));

@@ -36,7 +36,7 @@ fn meson_links_through_the_shim() {
     let program = |name: &str| {
         format!(
             "executable('{name}', 'emit.c', link_language: 'cpp', dependencies:\n  \
-             dependency('llvm', method: 'config-tool', modules: ['x86', 'nvptx'], static: {}))\n",
+             dependency('llvm', modules: ['x86', 'nvptx'], static: {}))\n",
             name == "static"
         )
     };

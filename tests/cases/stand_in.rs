@@ -51,7 +51,12 @@ fn the_binary_stands_in_under_a_name_like_llvm_config_and_passes_itself_over() {
     for version in ["18.1.8", "19.1.7"] {
         Sample { version, ..Sample::default() }.install(&folder.join(format!("llvm-{version}")));
     }
-    for (name, version) in [("llvm-config", "19.1.7"), ("llvm-config-18", "18.1.8"), ("llvm-config-mine", "19.1.7")] {
+    for (name, version) in [
+        ("llvm-config", "19.1.7"),
+        ("llvm-config-18", "18.1.8"),
+        ("llvm-config-64", "19.1.7"),
+        ("llvm-config-mp-18-64", "18.1.8"),
+    ] {
         symlink(binary(), folder.join(name)).unwrap();
         let mut command = Command::new(folder.join(name));
         command.env_clear().env("PATH", &folder).env("LLVM_COMPONENTS_SEARCH_PATH", folder.join("llvm-1*"));
@@ -78,6 +83,10 @@ fn a_shim_is_bound_whatever_the_environment_and_can_be_bound_again() {
 
 #[test]
 fn a_shim_overwrites_nothing_that_it_did_not_make() {
+    let (_folder, folder) = scratch();
+    fs::create_dir_all(folder.join("share/llvm-components")).unwrap();
+    symlink("mine", folder.join("share/llvm-components/bound-to")).unwrap();
+    run(product(["shim"]).arg(&folder)).refusal(&["did not make it"]);
     for taken in ["bin/llvm-config", "meson.ini", "share/llvm-components/bound-to"] {
         let (_folder, folder) = scratch();
         let prefix = Sample::default().install(&folder.join("llvm"));

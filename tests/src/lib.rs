@@ -1,13 +1,15 @@
 //! What the end-to-end tests and the benchmarks share.
 
 mod cargo;
+mod programs;
 mod real;
 mod run;
 mod sample;
 mod timing;
 
 pub use cargo::{cargo, repository};
+pub use programs::{PROGRAMS, Program};
 pub use real::Real;
-pub use run::{Outcome, binary, fixture, product, run, scratch, write};
+pub use run::{Outcome, binary, fixture, product, run, run_with_input, scratch, write};
 pub use sample::Sample;
 pub use timing::{median_times, peak_memory_kib};

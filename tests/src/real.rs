@@ -29,6 +29,11 @@ impl Real {
         Self::packaged().into_iter().rfind(|llvm| llvm.tool("ld.lld").exists()).expect("scripts/test installs lld")
     }
 
+    /// The packaged one of this release.
+    pub fn release(major: u32) -> Self {
+        Self::at(format!("/usr/lib/llvm-{major}").into())
+    }
+
     fn packaged() -> Vec<Self> {
         let prefixes = (12..100).map(|major| PathBuf::from(format!("/usr/lib/llvm-{major}")));
         let found: Vec<Self> =

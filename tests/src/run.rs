@@ -58,6 +58,13 @@ pub fn run(command: &mut Command) -> Outcome {
     }
 }
 
+/// As [`run`], with this on standard input.
+pub fn run_with_input(command: &mut Command, input: impl AsRef<[u8]>) -> Outcome {
+    let (_folder, folder) = scratch();
+    write(folder.join("input"), input);
+    run(command.stdin(fs::File::open(folder.join("input")).expect("it was just written")))
+}
+
 impl Outcome {
     /// The output of a run that must have succeeded, without its last newline.
     #[track_caller]

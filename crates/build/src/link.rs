@@ -14,6 +14,9 @@ use crate::environment::Environment;
 
 const SYSROOT_VARIABLE: &str = "LLVM_COMPONENTS_SYSROOT";
 
+/// A component without libraries, which keeps an empty request from meaning `all`.
+const NOTHING: &str = "backend";
+
 /// The oldest release that has an `llvm_at_least`.
 const FIRST_RELEASE: u64 = 12;
 
@@ -53,7 +56,7 @@ pub struct Linked {
 }
 
 impl Link {
-    /// Links `components`. A link that ends up with no name at all means `all`.
+    /// Links `components`. No name means nothing, so that a feature can only add; `all` is a name.
     pub fn new(components: impl IntoIterator<Item: AsRef<str>>) -> Self {
         Self::default().components(components)
     }
@@ -106,15 +109,14 @@ impl Link {
         let enabled = self.features.iter().filter(|(feature, _)| environment.has_feature(feature));
         let mut names: Vec<&str> =
             self.components.iter().chain(enabled.flat_map(|(_, names)| names)).map(String::as_str).collect();
-        let line = llvm.link(&Request::new(&names).optional(&self.optional).mode(mode)).map_err(|error| {
-            let is_missing = error.kind() == ErrorKind::MissingLibrary;
-            let advice =
-                is_missing.then_some("LLVM_COMPONENTS_LINK=static or =shared chooses the mode in a Cargo build");
-            advice.into_iter().fold(Error::from(error), Error::with_advice)
-        })?;
-        if names.is_empty() && self.optional.is_empty() {
-            names.push("all");
-        }
+        let line = llvm
+            .link(&Request::new(names.iter().chain(&[NOTHING])).optional(&self.optional).mode(mode))
+            .map_err(|error| {
+                let is_missing = error.kind() == ErrorKind::MissingLibrary;
+                let advice =
+                    is_missing.then_some("LLVM_COMPONENTS_LINK=static or =shared chooses the mode in a Cargo build");
+                advice.into_iter().fold(Error::from(error), Error::with_advice)
+            })?;
         let linked = self.optional.iter().filter(|name| line.skipped.iter().all(|skipped| skipped.name != **name));
         names.extend(linked.map(String::as_str));
 

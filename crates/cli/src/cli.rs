@@ -10,10 +10,10 @@ use llvm_components_resolver::Llvm;
 
 use crate::classify::Classify;
 use crate::export::Export;
-use crate::list::List;
 use crate::query::{self, Query};
 use crate::shim::Shim;
 use crate::which::Which;
+use crate::{doctor::Doctor, graph::Graph, list::List, needs::Needs, why::Why};
 use crate::{manual, output, stand_in};
 
 const EXAMPLES: &str = "\
@@ -28,6 +28,14 @@ then the newest in the usual places or in those that LLVM_COMPONENTS_SEARCH_PATH
 enum Task {
     /// Show every installation found, which one is chosen, and why not the others
     List(List),
+    /// Name the components that object files, symbols or a linker's errors call for
+    Needs(Needs),
+    /// Show the shortest chain by which components pull a library in
+    Why(Why),
+    /// Draw what components are made of, with the size of each archive
+    Graph(Graph),
+    /// Check an installation, and say what to do about each finding
+    Doctor(Doctor),
     /// Behave as the chosen LLVM's llvm-config
     #[command(disable_help_flag = true)]
     LlvmConfig {
@@ -96,6 +104,10 @@ pub fn run(mut arguments: Vec<OsString>) -> Result<ExitCode> {
     match Task::from_arg_matches(&matches)? {
         Task::List(list) => list.run()?,
         Task::LlvmConfig { arguments } => return stand_in::run(&arguments, None),
+        Task::Needs(needs) => return needs.run(),
+        Task::Why(why) => return why.run(),
+        Task::Graph(graph) => graph.run()?,
+        Task::Doctor(doctor) => return doctor.run(),
         Task::Shim(shim) => shim.run()?,
         Task::PkgConfig(export) => export.run(Llvm::pkg_config)?,
         Task::Cmake(export) => export.run(Llvm::cmake_target)?,

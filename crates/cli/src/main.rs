@@ -2,15 +2,19 @@
 
 mod classify;
 mod cli;
+mod doctor;
 mod export;
 mod facts;
+mod graph;
 mod list;
 mod manual;
+mod needs;
 mod output;
 mod query;
 mod shim;
 mod stand_in;
 mod which;
+mod why;
 
 use std::process::ExitCode;
 

@@ -39,6 +39,12 @@ pub fn print_json(value: &Value) -> Result<()> {
     print(format!("{value:#}\n"))
 }
 
+/// An enum's variant for JSON: `other-version` for `OtherVersion`.
+pub fn keyword(variant: impl std::fmt::Debug) -> String {
+    let dashed = |letter: char| letter.is_uppercase().then_some('-').into_iter().chain(letter.to_lowercase());
+    format!("{variant:?}").chars().flat_map(dashed).skip(1).collect()
+}
+
 /// Rows of cells in aligned columns.
 pub fn table<const COLUMNS: usize>(rows: &[[String; COLUMNS]]) -> String {
     let widths: [usize; COLUMNS] =

@@ -39,13 +39,14 @@ impl Shim {
         let mut files = vec![(&program, script(installation)?, 0o777)];
         // One from an earlier run must not stay bound to another LLVM.
         if self.meson || is_marked(&machine_file) {
-            files.push((&machine_file, meson_machine_file(&program, installation)?, 0o666));
+            files.push((&machine_file, meson_machine_file(&program)?, 0o666));
         }
 
         let link = folder.join(SHIM_LINK);
         let foreign_files = files.iter().map(|(path, ..)| *path).filter(|path| !is_marked(path));
-        if let Some(taken) =
-            foreign_files.chain((!link.is_symlink()).then_some(&link)).find(|path| path.symlink_metadata().is_ok())
+        if let Some(taken) = foreign_files
+            .chain((!link.is_symlink() || !is_marked(&program)).then_some(&link))
+            .find(|path| path.symlink_metadata().is_ok())
         {
             bail!("{} exists and `shim` did not make it; choose another folder, or remove it", taken.display());
         }
@@ -72,16 +73,16 @@ fn script(installation: &Installation) -> Result<String> {
     Ok(format!("#!/bin/sh\n{MARK}\nexec {} \"$@\"\n", shlex::try_join(words)?))
 }
 
-/// Meson splits the answers as a shell would, hence `--quote-paths`. Unless a project says otherwise it asks CMake first.
-fn meson_machine_file(program: &Path, installation: &Installation) -> Result<String> {
-    let literal = |path: &Path| {
-        let text = text_of(path)?;
-        // These files have no escapes.
-        ensure!(!text.contains("'''") && !text.contains(['\n', '\r']), "Meson cannot name {text:?}; move it");
-        Ok(if text.contains('\'') { format!("'''{text}'''") } else { format!("'{text}'") })
-    };
-    let (program, package) = (literal(program)?, literal(installation.cmake_dir())?);
-    Ok(format!("{MARK}\n[binaries]\nllvm-config = [{program}, '--quote-paths']\n\n[cmake]\nLLVM_DIR = {package}\n"))
+/// Meson splits the answers as a shell would, hence `--quote-paths`. It asks CMake first, which must find nothing.
+fn meson_machine_file(program: &Path) -> Result<String> {
+    let path = text_of(program)?;
+    // These files have no escapes.
+    ensure!(!path.contains("'''") && !path.contains(['\n', '\r']), "Meson cannot name {path:?}; choose another folder");
+    let quotes = if path.contains('\'') { "'''" } else { "'" };
+    Ok(format!(
+        "{MARK}\n[binaries]\nllvm-config = [{quotes}{path}{quotes}, '--quote-paths']\n\n\
+         [cmake]\nCMAKE_DISABLE_FIND_PACKAGE_LLVM = 'ON'\n"
+    ))
 }
 
 fn is_marked(path: &Path) -> bool {

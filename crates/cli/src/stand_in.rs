@@ -16,8 +16,10 @@ const NAME: &str = "llvm-config";
 /// The version that a program's name asks for, perhaps none, if the name is like `llvm-config-19`.
 pub fn named_version(program: &OsStr) -> Option<Option<PathBuf>> {
     let rest = Path::new(program).file_name()?.to_str()?.strip_prefix(NAME)?;
-    let version = rest.trim_end_matches(".exe").trim_start_matches('-');
-    Some(version.starts_with(|first: char| first.is_ascii_digit()).then(|| version.into()))
+    // Fedora's names end in the word size.
+    let is_version =
+        |part: &&str| part.starts_with(|first: char| first.is_ascii_digit()) && !["32", "64"].contains(part);
+    Some(rest.trim_end_matches(".exe").split('-').find(is_version).map(PathBuf::from))
 }
 
 pub fn run(arguments: &[OsString], default_llvm: Option<PathBuf>) -> Result<ExitCode> {

@@ -7,7 +7,7 @@ use foldhash::{HashMap, HashMapExt, HashSet, HashSetExt};
 use crate::graph::{Graph, Id, Kind, LIBLLVM};
 use crate::request::split_names;
 use crate::targets::{ALL_TARGETS_GROUPS, PARTS};
-use crate::{Error, ErrorKind, Library, Policy, Result, Targets, Version};
+use crate::{Error, ErrorKind, Library, Linkage, Policy, Result, Targets, Version};
 
 /// The groups that `llvm-config` lists beside the targets.
 const GROUPS: [&str; 5] = ["all", "all-targets", "engine", "native", "nativecodegen"];
@@ -144,6 +144,11 @@ impl Components {
         let mut ids: Vec<Id> = names.filter_map(|name| self.library(&name)).collect();
         ids.sort();
         ids
+    }
+
+    /// The kind of library that each component has.
+    pub(crate) fn linkage(&self) -> Linkage {
+        if self.are_shared() { Linkage::Shared } else { Linkage::Static }
     }
 
     /// Whether LLVM was built with a shared library for each component.

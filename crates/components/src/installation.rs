@@ -103,6 +103,12 @@ impl Installation {
         [self.cmake_dir.join(places::PACKAGE_FILE)].into_iter().chain(self.export_files.iter().cloned()).collect()
     }
 
+    /// The prefix that the package files name, if they lie elsewhere now.
+    #[cfg(feature = "inspect")]
+    pub(crate) fn moved_from(&self) -> Option<&Path> {
+        Some(&*self.recorded_prefix).filter(|recorded| self.root.resolve(recorded).is_none())
+    }
+
     /// Where a path from the package files is today.
     pub(crate) fn actual(&self, recorded: &Path) -> PathBuf {
         let moved = recorded.strip_prefix(&self.recorded_prefix).map(|rest| self.prefix.join(rest));

@@ -19,17 +19,21 @@
 //!
 //! # Features
 //!
-//! `catalog` (default) reads and writes catalogs, and embeds one for each release.
+//! `catalog` (default) reads and writes catalogs, and embeds one for each release. `inspect` (default) looks
+//! inside libraries and object files, for `Llvm::needs` and `Llvm::doctor`.
 
 #[cfg(feature = "catalog")]
 mod catalog;
 mod cmake;
 mod components;
+mod diagram;
 mod error;
 mod export;
 mod files;
 mod flags;
 mod graph;
+#[cfg(feature = "inspect")]
+mod inspect;
 mod installation;
 mod link;
 mod link_line;
@@ -46,12 +50,16 @@ mod system_folders;
 mod targets;
 mod text;
 mod version;
+mod why;
 
 #[cfg(feature = "catalog")]
 pub use catalog::RELEASES;
 pub use components::Components;
+pub use diagram::{Cost, Diagram, Node};
 pub use error::{Error, ErrorKind};
 pub use graph::Library;
+#[cfg(feature = "inspect")]
+pub use inspect::{Cause, Fault, Finding, Need, Needs, Symbols, Unresolved};
 pub use installation::Installation;
 pub use link_line::{LibraryFile, LinkLine, Linkage, Skipped};
 pub use llvm::Llvm;
@@ -64,5 +72,6 @@ pub use system::SystemLibrary;
 pub use targets::{Among, Targets};
 pub use text::MAX_FILE_SIZE;
 pub use version::{Requirement, Version};
+pub use why::Chain;
 
 type Result<T> = std::result::Result<T, Error>;

@@ -37,7 +37,7 @@ impl Llvm {
     /// ```
     pub fn link(&self, request: &Request) -> Result<LinkLine> {
         let as_llvm_config = request.policy == Policy::LlvmConfig;
-        let per_component = if self.components.are_shared() { Linkage::Shared } else { Linkage::Static };
+        let per_component = self.components.linkage();
         let with = |libllvm: Option<LibraryFile>, linkage: Linkage| self.link_with(request, libllvm, linkage);
         match request.mode {
             LinkMode::Static => with(None, Linkage::Static),

@@ -101,7 +101,7 @@ pub(crate) fn architecture(triple: &str) -> &str {
 
 /// Whether libraries built for one triple can be linked into a program for the other.
 pub(crate) fn same_machine(one: &str, other: &str) -> bool {
-    let systems = ["linux", "musl", "android", "freebsd", "netbsd", "openbsd"];
+    let systems = ["linux", "musl", "x32", "ilp32", "android", "freebsd", "netbsd", "openbsd"];
     let traits = |triple: &str| (Platform::of(triple), systems.map(|system| triple.contains(system)));
     architecture(one) == architecture(other) && traits(one) == traits(other)
 }

@@ -175,6 +175,22 @@ impl Search {
         Ok(candidates.collect())
     }
 
+    /// The first place in the order of choice that has an LLVM without development files, and what to say of it.
+    #[cfg(feature = "inspect")]
+    pub(crate) fn first_runtime_only(&self) -> Result<Option<(PathBuf, String)>> {
+        let root = Root::new(self.sysroot.as_deref())?;
+        let mut sightings = self.sightings(&root).take(if self.named().is_some() { 1 } else { usize::MAX });
+        Ok(sightings.find_map(|Sighting { location, .. }| {
+            let version = places::version_in_name(&location);
+            let is_wanted =
+                self.requirement.as_ref().is_none_or(|wanted| version.is_some_and(|version| wanted.matches(&version)));
+            match places::package_at(&location, &root) {
+                Err(Absence::RuntimeOnly(reason)) if is_wanted => Some((location, reason)),
+                _ => None,
+            }
+        }))
+    }
+
     fn named(&self) -> Option<&Path> {
         self.location.as_deref().or(self.prefix_variable.as_deref().filter(|_| self.requirement.is_none()))
     }

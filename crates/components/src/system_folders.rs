@@ -55,19 +55,24 @@ impl Llvm {
             Entry::Plain(_) => return None,
         };
         let Some(found) = self.find_in(&names, &self.linker_folders(installation), installation) else {
-            // Homebrew, MacPorts and the BSDs keep packages in a `lib` above LLVM's prefix, unknown to the linker.
-            let above = installation
-                .prefix()
-                .ancestors()
-                .take_while(|up| installation.sysroot().is_none_or(|top| up.starts_with(top)));
-            let nearby: Vec<PathBuf> = above.flat_map(|up| [up.join("lib"), up.join("lib64")]).collect();
-            let found = self.find_in(&names, &nearby, installation)?;
+            let found = self.find_in(&names, &self.nearby_folders(installation), installation)?;
             folders.push(found.folder.clone());
             return Some(found.into());
         };
         // A cross compiler searches its own folders, which need not be this sysroot's.
         folders.extend(installation.sysroot().map(|_| found.folder.clone()));
         Some(found.into())
+    }
+
+    /// Homebrew, MacPorts and the BSDs keep packages in a `lib` above LLVM's prefix, unknown to the linker.
+    pub(crate) fn nearby_folders(&self, installation: &Installation) -> Vec<PathBuf> {
+        let is_inside = |up: &&Path| installation.sysroot().is_none_or(|top| up.starts_with(top));
+        installation
+            .prefix()
+            .ancestors()
+            .take_while(is_inside)
+            .flat_map(|up| [up.join("lib"), up.join("lib64")])
+            .collect()
     }
 
     /// LLVM's own library folder, and those that a linker for its platform searches without being told.
