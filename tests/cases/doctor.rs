@@ -45,6 +45,11 @@ fn missing_and_damaged_libraries() {
         llvm.remove_libraries(|name| name == "libLLVMCore.a");
         write(llvm.prefix.join("lib/libLLVMCore.a"), "");
     });
+    check("damaged", true, "libLLVMOption.a is damaged", |llvm| {
+        let whole = fs::read(llvm.prefix.join("lib/libLLVMOption.a")).unwrap();
+        llvm.remove_libraries(|name| name == "libLLVMOption.a");
+        write(llvm.prefix.join("lib/libLLVMOption.a"), &whole[..whole.len() - 1000]);
+    });
     check("damaged", true, "LLVMExports.cmake:", |llvm| llvm.edit("LLVMExports.cmake", |text| text[..9000].into()));
     check("dangling-libllvm", true, "leads nowhere", |llvm| {
         llvm.remove_libraries(|name| name.starts_with("libLLVM") && name.contains(".so"));

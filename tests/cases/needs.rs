@@ -144,6 +144,9 @@ fn names_work_mangled_or_as_typed() {
         ("llvm::raw_ostream::operator<<(unsigned long)", "support"),
         ("llvm::PassBuilder", "passes"),
         ("Module::getFunction", "core"),
+        ("llvm::StringRef", "support"),
+        ("llvm::Twine", "support"),
+        ("llvm::IRBuilderBase::CreateAdd", "core"),
         ("llvm::parseIRFile(StringRef, SMDiagnostic &, LLVMContext &)", "irreader"),
         ("vtable for llvm::LLVMRemarkSetupFileError", "core"),
         ("LLVMInitializeX86TargetInfo", "x86info"),
@@ -166,6 +169,7 @@ fn a_symbol_that_nothing_defines_gets_its_likely_cause() {
         ("LLVMInitializeX86Target", "target-not-built"),
         ("LLVMInitializeNVPTXAsmParser", "target-not-built"),
         ("LLVMInitializeAllTargets", "header-only"),
+        ("llvm::InitializeAllTargets()", "header-only"),
         ("typeinfo for llvm::Twine", "rtti"),
         ("_ZNK4llvm5Twine3strEv", "cxx-abi"),
         (&format!("llvm::cl::parser<{string}>::anchor()"), "cxx-abi"),
@@ -213,5 +217,6 @@ fn a_file_that_cannot_be_read_is_named() {
     ] {
         run(needs(&llvm).current_dir(&folder).arg(file)).refusal(&[file, problem]);
     }
-    run_with_input(&mut needs(&llvm), "make: *** Error 1").refusal(&["names no undefined symbol"]);
+    run_with_input(&mut needs(&llvm), "a.cpp:3: error: no\n 3 |   llvm::StringRef s = 3.0;\n")
+        .refusal(&["names no undefined symbol"]);
 }

@@ -42,6 +42,12 @@ impl Needs {
         if symbols.is_partial() {
             output::report("note", "the linker stopped early, so more may be needed; link with -Wl,--error-limit=0");
         }
+        if symbols.has_foreign() {
+            output::report(
+                "note",
+                "some undefined symbols are not LLVM's; `--system-libs` names the libraries that it uses",
+            );
+        }
         if self.format.is_json() {
             let components =
                 needs.components.iter().map(|need| json!({ "name": need.component, "symbols": need.symbols }));
@@ -88,10 +94,9 @@ impl Needs {
 
     fn look_in_other_versions(&self, needs: &mut resolver::Needs, llvm: &Llvm) -> Result<()> {
         let anywhere = Which { sysroot: self.which.sysroot.clone(), ..Which::default() }.search()?;
-        for candidate in anywhere.candidates()?.iter().filter(|other| other.version.as_ref() != Some(llvm.version())) {
-            // What is wrong with another LLVM is not this question's concern.
-            let _ = anywhere.clone().at(&candidate.location).find().and_then(|other| needs.compare_with(&other));
-        }
+        let others = anywhere.candidates()?.into_iter().filter(|other| other.version.as_ref() != Some(llvm.version()));
+        // What is wrong with another LLVM is not this question's concern.
+        needs.compare_with(others.filter_map(|other| anywhere.clone().at(other.location).find().ok()));
         Ok(())
     }
 

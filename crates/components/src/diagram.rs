@@ -117,6 +117,7 @@ impl Diagram {
 
     /// A tree for a terminal, and then the costs. A library that has been shown is marked `(above)`.
     pub fn to_tree(&self) -> String {
+        let has_sizes = self.bytes().is_some();
         let mut is_needed = vec![false; self.nodes.len()];
         self.edges().for_each(|(_, to)| is_needed[to] = true);
         let mut tops: VecDeque<usize> = (0..self.nodes.len()).filter(|&index| !is_needed[index]).collect();
@@ -135,7 +136,7 @@ impl Diagram {
                     let branches = ["└─ "].into_iter().chain(std::iter::repeat("├─ "));
                     let below = node.needs.iter().rev().zip(branches);
                     pending.extend(below.map(|(&next, branch)| (next, margin.clone(), branch, depth + 1)));
-                    size("  ", node.bytes)
+                    if node.bytes.is_none() && has_sizes { "  (not installed)".into() } else { size("  ", node.bytes) }
                 };
                 tree += &format!("{margin}{branch}{}{remark}\n", node.name);
             }

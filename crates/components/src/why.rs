@@ -5,6 +5,9 @@ use crate::platform::library_name;
 use crate::system::Entry;
 use crate::{Components, Llvm, Policy, Result, SystemLibrary, split_names};
 
+/// Names that are no slip, though this LLVM may not use them.
+const USUAL_SYSTEM: [&str; 11] = ["dl", "edit", "ffi", "pthread", "rt", "tinfo", "xml2", "z", "z3", "zlib", "zstd"];
+
 /// The shortest way from a component to a library.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -45,7 +48,12 @@ impl Llvm {
         };
         let own = match all.by_library_or_component(&name) {
             Err(_) if graph.ids().any(|id| system(id).is_some()) => Vec::new(),
-            Err(_) if library.starts_with("-l") && !name.starts_with("llvm") => Vec::new(),
+            Err(_)
+                if !name.starts_with("llvm")
+                    && (!name.eq_ignore_ascii_case(library) || USUAL_SYSTEM.contains(&&*name)) =>
+            {
+                Vec::new()
+            }
             own => own?,
         };
 

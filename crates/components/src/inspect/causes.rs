@@ -1,5 +1,7 @@
 //! Why no component defines a symbol.
 
+use foldhash::HashSet;
+
 use super::names::{self, Scope};
 use super::namesakes::Namesakes;
 use super::symbols::Source;
@@ -99,15 +101,14 @@ impl Llvm {
     }
 
     fn uninitializable(&self, symbol: &str) -> Option<(Cause, String)> {
-        let rest = symbol.strip_prefix("LLVMInitialize").or(symbol.strip_prefix("LLVM_Initialize"))?;
-        if rest.starts_with("All") || rest.starts_with("Native") {
-            let example = format!("LLVMInitialize{}Target", self.components.targets().native);
-            let advice = format!("call each target's own, such as {example}, or compile a wrapper in C");
-            return Some((Cause::HeaderOnly, format!("it is an inline function of llvm-c/Target.h; {advice}")));
+        if let Some(group) = names::initializes_many(symbol) {
+            let advice = format!("from C or C++, link `{group}`; from another language, call each target's own");
+            return Some((Cause::HeaderOnly, format!("it is an inline function in a header; {advice}")));
         }
+        let rest = symbol.strip_prefix("LLVMInitialize")?;
         let (target, part) = INITIALIZED_PARTS.iter().find_map(|part| Some((rest.strip_suffix(part)?, part)))?;
         let built = &self.components.targets().built;
-        if !built.iter().any(|other| other == target) {
+        if !built.iter().any(|other| other.eq_ignore_ascii_case(target)) {
             let problem = format!("this LLVM did not build the {target} target");
             return Some((Cause::TargetNotBuilt, format!("{problem}; choose another LLVM, or leave that target out")));
         }
@@ -118,20 +119,21 @@ impl Llvm {
 }
 
 impl Needs {
-    /// Looks for the unresolved symbols in `other`, an LLVM of another version, and names it where it has them.
-    pub fn compare_with(&mut self, other: &Llvm) -> Result<()> {
+    /// Looks for the unresolved symbols in LLVMs of other versions, and names the one that defines the most of them.
+    pub fn compare_with(&mut self, others: impl IntoIterator<Item = Llvm>) {
         let mut symbols = Symbols::new();
         symbols.used.extend(self.unresolved.iter().filter_map(|one| Some((one.open_name.clone()?, Source::Tool))));
-        let lacking: foldhash::HashSet<String> =
-            other.needs(&symbols)?.unresolved.into_iter().map(|one| one.symbol).collect();
-        let place = other.installation()?.prefix().display();
-        for unresolved in self.unresolved.iter_mut().filter(|one| !lacking.contains(&one.symbol)) {
-            if unresolved.open_name.take().is_some() {
-                let problem = format!("LLVM {} in {place} defines it", other.version());
-                unresolved.explanation = format!("{problem}; compile and link with the same LLVM");
-                unresolved.cause = Cause::OtherVersion;
-            }
+        let with_lacking = others.into_iter().take_while(|_| !symbols.used.is_empty()).filter_map(|other| {
+            let lacking: HashSet<String> =
+                other.needs(&symbols).ok()?.unresolved.into_iter().map(|one| one.symbol).collect();
+            Some((format!("LLVM {} in {}", other.version(), other.installation().ok()?.prefix().display()), lacking))
+        });
+        let Some((other, lacking)) = with_lacking.min_by_key(|(_, lacking)| lacking.len()) else { return };
+        for unresolved in
+            self.unresolved.iter_mut().filter(|one| one.open_name.is_some() && !lacking.contains(&one.symbol))
+        {
+            unresolved.explanation = format!("{other} defines it; compile and link with the same LLVM");
+            unresolved.cause = Cause::OtherVersion;
         }
-        Ok(())
     }
 }

@@ -1,9 +1,9 @@
 //! Checks an installation, without running any of it.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use super::{index, versions};
+use super::{index, objects, versions};
 use crate::error::abridged;
 use crate::graph::{Id, Kind};
 use crate::system::Entry;
@@ -117,9 +117,13 @@ impl Llvm {
         let graph = &self.components.graph;
         let linkage = self.components.linkage();
         let (mut findings, mut missing) = (Vec::new(), Vec::new());
+        let check = |path: &Path| objects::check_library(path, &self.settings.host_triple);
+        findings.extend(self.libllvm()?.and_then(|file| check(&file.path?).err()));
         for &id in all {
             match self.file(id, linkage)?.and_then(|file| Some((file.path?, file.linkage))) {
-                Some((path, linkage)) => findings.extend(index::defined_in(&path, linkage, |_| {}).err()),
+                Some((path, linkage)) => {
+                    findings.extend(index::defined_in(&path, linkage, |_| {}).and_then(|()| check(&path)).err())
+                }
                 None => missing.extend(matches!(graph[id].kind, Kind::Static | Kind::Shared).then_some(&graph[id])),
             }
         }
@@ -173,6 +177,12 @@ impl Llvm {
                 false => fatal(Fault::BakedInPath, problem, "correct LLVM_INCLUDE_DIRS in LLVMConfig.cmake"),
             }]);
         };
+        let Some(c_api) = folders.iter().find_map(|folder| root.resolve(&folder.join("llvm-c/Core.h"))) else {
+            let problem = format!("{} has no llvm-c/Core.h", folders[0].display());
+            return Ok(vec![fatal(Fault::MissingHeaders, problem, "install LLVM's development package again")]);
+        };
+        // These headers state no version, but Debian keeps them in a folder that does.
+        let of_c_api = c_api.iter().find_map(|part| part.to_str()?.strip_prefix("llvm-c-")?.parse::<u64>().ok());
         let writer = self.components.library("bitwriter").map(|id| self.file(id, Linkage::Shared)).transpose()?;
         let of_libraries = writer.flatten().and_then(|file| versions::of_bitcode_writer(&file.path?));
         let libraries = of_libraries.as_ref().unwrap_or(package);
@@ -184,6 +194,9 @@ impl Llvm {
             versions::of_headers(&header)
                 .filter(differs)
                 .map(|found| format!("{} is of LLVM {found}", header.display())),
+            of_c_api
+                .filter(|&release| release != libraries.major())
+                .map(|release| format!("{} is of LLVM {release}", c_api.display())),
             differs(package).then(|| format!("the package files are of LLVM {package}")),
             shared
                 .filter(|&release| release != libraries.major())

@@ -1,7 +1,5 @@
 //! Finds the undefined symbols in a linker's errors.
 
-use super::names;
-
 /// The symbol that this line reports as undefined.
 pub(super) fn undefined_symbol(line: &str) -> Option<&str> {
     let after = |mark: &str| line.split_once(mark).map(|(_, rest)| rest.trim());
@@ -24,10 +22,10 @@ pub(super) fn undefined_symbol(line: &str) -> Option<&str> {
     }
 }
 
-/// Whether a line is nothing but the name of one of LLVM's symbols.
+/// Whether a line is nothing but a symbol's name.
 pub(super) fn is_lone_name(line: &str) -> bool {
     let is_one_word = line.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_?@$".contains(&byte));
-    (is_one_word || line.contains("llvm::") && !line.contains(": ")) && names::might_be_llvms(line.as_bytes())
+    is_one_word || line.contains("::") && !line.contains(": ") && !line.contains([';', '|'])
 }
 
 pub(super) fn without_colours(text: &str) -> String {

@@ -31,6 +31,13 @@ pub(super) fn is_llvms(name: &str) -> bool {
         || Scope::of(name).0.first().is_some_and(|top| ["llvm", "polly"].contains(top))
 }
 
+/// The component for one of the inline functions that initialise every target, or the native one.
+pub(super) fn initializes_many(name: &str) -> Option<&'static str> {
+    let starts = ["LLVMInitialize", "LLVM_Initialize", "llvm::Initialize", "Initialize"];
+    let rest = starts.iter().find_map(|start| name.strip_prefix(start))?;
+    rest.starts_with("All").then_some("all-targets").or(rest.starts_with("Native").then_some("native"))
+}
+
 pub(super) fn is_mangled(name: &str) -> bool {
     name.starts_with("_Z") || name.starts_with('?')
 }
@@ -129,7 +136,7 @@ pub(super) fn signature(demangled: &str) -> String {
         .replace("decltype(nullptr)", "std::nullptr_t")
         .replace("std::basic_string<char, std::char_traits<char>, std::allocator<char> >", "std::string")
         .replace("std::basic_ostream<char, std::char_traits<char> >", "std::ostream");
-    let spaced = text.replace('*', " pointer ").replace('&', " reference ").replace('~', " destructor ");
+    let spaced = text.replace('~', " destructor ");
     let words = spaced.split(|letter| !is_identifier(letter)).filter(|word| !word.is_empty());
     // A number in template arguments is `8u` to one and `(unsigned int)8` to another.
     let mut kept: Vec<&str> = Vec::new();
@@ -141,7 +148,8 @@ pub(super) fn signature(demangled: &str) -> String {
             kept.push(word);
         }
     }
-    kept.join(" ")
+    // Demanglers do not always agree where these go.
+    format!("{} {} {}", kept.join(" "), text.matches('*').count(), text.matches('&').count())
 }
 
 /// The same without the marks of libc++ and of libstdc++'s new ABI.

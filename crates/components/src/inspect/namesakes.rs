@@ -13,7 +13,10 @@ pub(super) struct Namesakes {
     /// The demangled name and the definers for each signature.
     by_signature: BTreeMap<String, (String, Vec<Id>)>,
     by_plain_signature: HashMap<String, String>,
-    counts: BTreeMap<Id, usize>,
+    /// The libraries that define any of them, from the bottom of the graph up.
+    pub holders: Vec<Id>,
+    /// The lowest library with anything inside this scope. For a class, that is where it is implemented.
+    pub home: Option<Id>,
     /// Microsoft's names are not demangled, so only their scope can be compared.
     pub are_microsofts: bool,
 }
@@ -24,22 +27,12 @@ impl Namesakes {
         let signature = names::signature(&demangled);
         self.by_plain_signature.insert(names::without_library_abi(&signature), demangled.clone());
         self.by_signature.entry(signature).or_insert((demangled, Vec::new())).1.push(library);
-        *self.counts.entry(library).or_default() += 1;
+        self.holders.extend((self.holders.last() != Some(&library)).then_some(library));
         self.are_microsofts |= name.starts_with('?');
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.counts.is_empty()
     }
 
     pub fn definers_of(&self, demangled: &str) -> Option<&[Id]> {
         self.by_signature.get(&names::signature(demangled)).map(|(_, definers)| &definers[..])
-    }
-
-    /// The libraries that define the most of them.
-    pub fn main_definers(&self) -> Vec<Id> {
-        let most = self.counts.values().max();
-        self.counts.iter().filter(|(_, count)| Some(*count) == most).map(|(&id, _)| id).collect()
     }
 
     /// The one that differs from `demangled` only in the C++ library's ABI.

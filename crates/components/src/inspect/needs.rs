@@ -66,9 +66,10 @@ impl Llvm {
 
         let mut unresolved = Vec::new();
         for lookup in lookups.iter_mut().filter(|lookup| lookup.definers.is_empty()) {
-            let namesakes =
-                lookup.scopes().map(|scope| &by_scope[&scope]).find(|found| !found.is_empty()).unwrap_or(&none);
-            if !lookup.choose_among(namesakes) {
+            let scope = lookup.scopes().find(|scope| by_scope[scope].home.is_some()).unwrap_or_default();
+            let namesakes = by_scope.get(&scope).unwrap_or(&none);
+            lookup.definers = lookup.written_definers(namesakes, around(&scope).map(|class| &by_scope[class]));
+            if lookup.definers.is_empty() {
                 unresolved.push(self.diagnose(lookup.name, namesakes, &missing));
             }
         }
@@ -103,11 +104,20 @@ impl Llvm {
     /// A second pass, which only written names and failures pay for.
     fn find_namesakes(&self, lookups: &[Lookup]) -> Result<HashMap<String, Namesakes>> {
         let scopes = lookups.iter().filter(|lookup| lookup.definers.is_empty()).flat_map(Lookup::scopes);
+        let scopes = scopes.flat_map(|scope| around(&scope).map(String::from).into_iter().chain([scope]));
         let mut by_scope: HashMap<String, Namesakes> = scopes.map(|scope| (scope, Namesakes::default())).collect();
         if !by_scope.is_empty() {
             self.each_definition(|id, name| {
                 let name = String::from_utf8_lossy(name);
-                by_scope.get_mut(&Scope::of(&name).0.join("::")).into_iter().for_each(|known| known.add(&name, id));
+                let scope = Scope::of(&name).0.join("::");
+                for end in scope.match_indices("::").map(|(end, _)| end).chain([scope.len()]) {
+                    if let Some(known) = by_scope.get_mut(&scope[..end]) {
+                        known.home.get_or_insert(id);
+                        if end == scope.len() {
+                            known.add(&name, id);
+                        }
+                    }
+                }
                 false
             })?;
         }
@@ -148,19 +158,31 @@ impl Lookup<'_> {
     fn scopes(&self) -> impl Iterator<Item = String> + use<> {
         let scope = Scope::of(self.name).0.join("::");
         let within_llvm = (self.source == Source::Person).then(|| format!("llvm::{scope}"));
-        [scope].into_iter().chain(within_llvm)
+        [scope].into_iter().chain(within_llvm).filter(|scope| scope != "llvm::")
     }
 
-    /// Finds the definers of a written name. Returns whether that is the very symbol, as far as can be told.
-    fn choose_among(&mut self, namesakes: &Namesakes) -> bool {
-        if names::is_mangled(self.name) || namesakes.is_empty() {
-            return false;
-        }
-        let exact = namesakes.definers_of(self.name);
-        self.definers = exact.map_or_else(|| namesakes.main_definers(), <[Id]>::to_vec);
+    /// The definers of a name that is written out, not mangled. `class` is the scope around that of `namesakes`.
+    fn written_definers(&self, namesakes: &Namesakes, class: Option<&Namesakes>) -> Vec<Id> {
+        let name = self.name;
         // People do not spell types as a compiler does.
-        let is_loose =
-            self.source == Source::Person && !self.name.contains("typeinfo") && !self.name.contains("std::__");
-        exact.is_some() || is_loose || namesakes.are_microsofts
+        let is_loose = self.source == Source::Person && !name.contains("typeinfo") && !name.contains("std::__");
+        let is_namespace = name.trim_end_matches(':') == "llvm";
+        if names::is_mangled(name) || is_namespace || names::initializes_many(name).is_some() {
+            Vec::new()
+        } else if let Some(exact) = namesakes.definers_of(name) {
+            exact.to_vec()
+        } else if is_loose || namesakes.are_microsofts {
+            // What many libraries hold is inline, and needs only its class.
+            let of_inline = class.and_then(|class| class.home).filter(|_| namesakes.holders.len() > 1);
+            Vec::from_iter(of_inline.or(namesakes.home))
+        } else {
+            Vec::new()
+        }
     }
+}
+
+/// The class that a function lies in.
+fn around(scope: &str) -> Option<&str> {
+    let (outer, _) = scope.rsplit_once("::")?;
+    outer.rsplit("::").next()?.starts_with(char::is_uppercase).then_some(outer)
 }

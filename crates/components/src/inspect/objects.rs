@@ -46,6 +46,29 @@ pub(super) fn read(path: &Path, triple: &str, visit: Visit) -> Result<()> {
     Ok(())
 }
 
+/// Checks that one of LLVM's own libraries is whole and is for `triple`, without reading all of it.
+pub(super) fn check_library(path: &Path, triple: &str) -> Result<()> {
+    let (label, file) = (path.display().to_string(), File::open(path).map_err(|cause| Error::io(path, cause))?);
+    let (length, file) = (file.metadata().map_err(|cause| Error::io(path, cause))?.len(), ReadCache::new(file));
+    let first_object = || {
+        let Ok(archive) = ArchiveFile::parse(&file) else {
+            return Some(Some(object::File::parse(file.range(0, length)).ok()?));
+        };
+        let members = archive.members().collect::<object::Result<Vec<_>>>().ok()?;
+        let mut ranges = members.iter().filter(|member| !member.is_thin()).map(|member| member.file_range());
+        // A member may be bitcode, which is not judged.
+        let first = ranges.clone().next().and_then(|(start, size)| object::File::parse(file.range(start, size)).ok());
+        ranges.all(|(start, size)| start + size <= length).then_some(first)
+    };
+    match first_object() {
+        None => Err(unusable(&label, "is damaged; install this LLVM again")),
+        Some(Some(object)) if !fits(&object, triple) => {
+            Err(unusable(&label, &format!("is not for {triple}; install this LLVM again")))
+        }
+        Some(_) => Ok(()),
+    }
+}
+
 fn unusable(label: &str, problem: &str) -> Error {
     Error::new(ErrorKind::Malformed, format!("{label} {problem}"))
 }
@@ -60,6 +83,7 @@ fn kind<'a>(data: impl ReadRef<'a>, label: &str) -> Result<FileKind> {
             "is LLVM bitcode, which is not read; compile it without -flto or -emit-llvm"
         }
         Err(_) if starts(b"\x7fELF") => CUT_SHORT,
+        Err(_) if starts(b"\0asm") => "is for WebAssembly, and LLVM's libraries are not",
         Err(_) => "is not an object file or an archive; a linker's log goes to standard input",
     };
     Err(unusable(label, problem))
@@ -99,7 +123,7 @@ fn read_object(bytes: &[u8], label: &str, triple: &str, visit: Visit) -> Result<
     Ok(())
 }
 
-fn fits(object: &object::File, triple: &str) -> bool {
+fn fits<'a>(object: &object::File<'a, impl ReadRef<'a>>, triple: &str) -> bool {
     let format = match Platform::of(triple) {
         Platform::Apple => object.format() == BinaryFormat::MachO,
         Platform::MinGw | Platform::Msvc => matches!(object.format(), BinaryFormat::Coff | BinaryFormat::Pe),

@@ -21,7 +21,8 @@ pub(super) enum Source {
 pub struct Symbols {
     pub(super) used: BTreeMap<String, Source>,
     pub(super) defined: HashSet<String>,
-    pub(super) is_partial: bool,
+    is_partial: bool,
+    has_foreign: bool,
 }
 
 impl Symbols {
@@ -59,7 +60,9 @@ impl Symbols {
             text.lines().filter_map(log::undefined_symbol).map(|name| (name, Source::Tool)).collect();
         if found.is_empty() {
             let lines = text.lines().map(|line| line.trim().trim_start_matches("U "));
-            found.extend(lines.filter(|line| log::is_lone_name(line)).map(|name| (name, Source::Person)));
+            let names: Vec<&str> = lines.filter(|line| !line.is_empty()).collect();
+            let is_list = names.iter().all(|line| log::is_lone_name(line));
+            found.extend(names.into_iter().filter(|_| is_list).map(|name| (name, Source::Person)));
         }
         if found.is_empty() {
             let advice = match text.contains('\0') {
@@ -77,6 +80,11 @@ impl Symbols {
         self.is_partial
     }
 
+    /// Whether a log had undefined symbols that are not LLVM's, which were left out.
+    pub fn has_foreign(&self) -> bool {
+        self.has_foreign
+    }
+
     fn add(&mut self, name: &str, source: Source) {
         let name = name.trim();
         // An ELF symbol may carry its version.
@@ -84,6 +92,8 @@ impl Symbols {
         let name = names::undecorated(name.as_bytes());
         if source == Source::Person || names::might_be_llvms(name) {
             self.used.insert(String::from_utf8_lossy(name).into_owned(), source);
+        } else {
+            self.has_foreign = true;
         }
     }
 }
