@@ -6,6 +6,7 @@ mod real;
 mod run;
 mod sample;
 mod timing;
+mod tree;
 
 pub use cargo::{cargo, repository};
 pub use programs::{PROGRAMS, Program};
@@ -13,3 +14,4 @@ pub use real::Real;
 pub use run::{Outcome, binary, fixture, product, run, run_with_input, scratch, write};
 pub use sample::Sample;
 pub use timing::{median_times, peak_memory_kib};
+pub use tree::Tree;

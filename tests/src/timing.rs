@@ -23,7 +23,9 @@ pub fn median_times(commands: &mut [Command], rounds: usize) -> Vec<Duration> {
 
 /// The most memory that one run holds, by GNU time.
 pub fn peak_memory_kib(command: &Command) -> u64 {
-    let outcome = run(Command::new("time").args(["-f", "%M"]).arg(command.get_program()).args(command.get_args()));
+    let mut timed = Command::new("time");
+    timed.current_dir(command.get_current_dir().unwrap_or(".".as_ref()));
+    let outcome = run(timed.args(["-f", "%M"]).arg(command.get_program()).args(command.get_args()));
     outcome.success();
     outcome.stderr.lines().last().and_then(|line| line.parse().ok()).expect("GNU time prints a number")
 }

@@ -25,6 +25,8 @@ pub enum Directive {
     RerunIfChanged(PathBuf),
     /// A variable that the result depends on.
     RerunIfEnvChanged(String),
+    /// One line for the user.
+    Warning(String),
 }
 
 impl Display for Directive {
@@ -36,6 +38,7 @@ impl Display for Directive {
             Self::Cfg(name, value) => write!(formatter, "cargo::rustc-cfg={name}={value:?}"),
             Self::CheckCfg(name) => write!(formatter, "cargo::rustc-check-cfg=cfg({name}, values(any()))"),
             Self::RerunIfChanged(path) => write!(formatter, "cargo::rerun-if-changed={}", path.display()),
+            Self::Warning(line) => write!(formatter, "cargo::warning={line}"),
             Self::RerunIfEnvChanged(name) => write!(formatter, "cargo::rerun-if-env-changed={name}"),
         }
     }

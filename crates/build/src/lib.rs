@@ -16,6 +16,7 @@
 //! # Features
 //!
 //! `metadata` (default) reads the table above. Without it a build script compiles under half as many crates.
+//! `recipes` adds `Runtime`, which builds a recipe into `OUT_DIR`.
 
 mod directive;
 mod environment;
@@ -23,11 +24,15 @@ mod error;
 mod link;
 #[cfg(feature = "metadata")]
 mod metadata;
+#[cfg(feature = "recipes")]
+mod runtime;
 
 pub use directive::Directive;
 pub use error::Error;
 pub use link::{Link, Linked};
 pub use llvm_components_resolver::{self as resolver, LinkMode};
+#[cfg(feature = "recipes")]
+pub use runtime::Runtime;
 
 /// Links what `[package.metadata.llvm-components]` asks for: [`Link::from_metadata`], then [`Link::emit`].
 #[cfg(feature = "metadata")]

@@ -6,13 +6,16 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{Args, Command, FromArgMatches, Subcommand};
 use clap_complete::Shell;
+use llvm_components_recipes::BUILT_IN;
 use llvm_components_resolver::Llvm;
 
+use crate::build::{self, Build, Clean, RecipeBuild};
 use crate::classify::Classify;
 use crate::export::Export;
 use crate::query::{self, Query};
 use crate::shim::Shim;
 use crate::which::Which;
+use crate::{devices::Devices, init::Init, sources::Sources};
 use crate::{doctor::Doctor, graph::Graph, list::List, needs::Needs, why::Why};
 use crate::{manual, output, stand_in};
 
@@ -49,6 +52,32 @@ enum Task {
     PkgConfig(Export),
     /// Print CMake code that defines an INTERFACE target for some components
     Cmake(Export),
+    /// Build a recipe's bitcode libraries
+    Build(Build),
+    /// Build, and then look for functions that a library calls and does not define
+    Check(RecipeBuild),
+    /// Build, and then copy the finished files below a prefix. DESTDIR is honoured
+    Install(RecipeBuild),
+    /// Remove what has been built
+    Clean(Clean),
+    /// Show each library's sources, their layers and what they shadow
+    Sources(Sources),
+    /// Show a recipe's targets and devices, or the files that serve one device
+    Devices(Devices),
+    /// Write a starter recipe and a small runtime for it
+    Init(Init),
+    /// Print a built-in recipe
+    Recipe {
+        /// Its name
+        #[arg(value_parser = BUILT_IN.map(|(name, _)| name))]
+        name: String,
+    },
+    /// Do one of a plan's built-in steps in this folder
+    #[command(hide = true)]
+    Step {
+        #[arg(allow_hyphen_values = true)]
+        arguments: Vec<String>,
+    },
     /// Say whether names are target libraries or target specifiers
     Classify(Classify),
     /// Print a catalog of an LLVM, for --catalog to answer from where that LLVM is not installed
@@ -111,6 +140,17 @@ pub fn run(mut arguments: Vec<OsString>) -> Result<ExitCode> {
         Task::Shim(shim) => shim.run()?,
         Task::PkgConfig(export) => export.run(Llvm::pkg_config)?,
         Task::Cmake(export) => export.run(Llvm::cmake_target)?,
+        Task::Build(build) => return build.run(),
+        Task::Check(build) => return build.check(),
+        Task::Install(build) => return build.install(),
+        Task::Clean(clean) => clean.run()?,
+        Task::Sources(sources) => sources.run()?,
+        Task::Devices(devices) => devices.run()?,
+        Task::Init(init) => init.run()?,
+        Task::Recipe { name } => {
+            BUILT_IN.iter().filter(|(other, _)| *other == name).try_for_each(|(_, text)| output::print(text))?
+        }
+        Task::Step { arguments } => build::step(arguments)?,
         Task::Classify(classify) => classify.run()?,
         Task::Catalog(which) => output::print(which.open()?.to_catalog())?,
         Task::Completions { shell } => manual::completions(whole_command(), shell)?,

@@ -2,10 +2,12 @@
 
 use std::fmt::Display;
 use std::io::{self, ErrorKind, Write};
+use std::path::Path;
 
 use anyhow::{Context, Result};
 use clap::{Args, ValueEnum};
 use serde_json::Value;
+use tempfile::NamedTempFile;
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 enum Syntax {
@@ -43,6 +45,16 @@ pub fn print_json(value: &Value) -> Result<()> {
 pub fn keyword(variant: impl std::fmt::Debug) -> String {
     let dashed = |letter: char| letter.is_uppercase().then_some('-').into_iter().chain(letter.to_lowercase());
     format!("{variant:?}").chars().flat_map(dashed).skip(1).collect()
+}
+
+/// A new file that can be renamed to `path` once it is whole. `mode` is reduced by the umask.
+pub fn temporary_beside(path: &Path, mode: u32) -> Result<NamedTempFile> {
+    let folder = path.parent().context("it has no folder")?;
+    std::fs::create_dir_all(folder)?;
+    let mut builder = tempfile::Builder::new();
+    #[cfg(unix)]
+    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(mode));
+    Ok(builder.tempfile_in(folder)?)
 }
 
 /// Rows of cells in aligned columns.

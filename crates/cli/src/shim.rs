@@ -91,12 +91,7 @@ fn is_marked(path: &Path) -> bool {
 
 /// In one step, since a build may be running the old file.
 fn replace(path: &Path, text: &str, mode: u32) -> Result<()> {
-    let folder = path.parent().context("it has no folder")?;
-    fs::create_dir_all(folder)?;
-    let mut builder = tempfile::Builder::new();
-    #[cfg(unix)]
-    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(mode));
-    let mut file = builder.tempfile_in(folder)?;
+    let mut file = output::temporary_beside(path, mode)?;
     file.write_all(text.as_bytes())?;
     file.persist(path)?;
     Ok(())

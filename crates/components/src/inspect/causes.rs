@@ -7,7 +7,7 @@ use super::namesakes::Namesakes;
 use super::symbols::Source;
 use super::{Needs, Symbols};
 use crate::graph::Id;
-use crate::{Library, Llvm, Result};
+use crate::{Library, Llvm};
 
 /// What follows a target's name in the `LLVMInitialize` family. The longest of two that end alike is first.
 const INITIALIZED_PARTS: [&str; 7] =

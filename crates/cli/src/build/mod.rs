@@ -1,0 +1,102 @@
+//! `build`, `check`, `install` and `clean`.
+
+mod database;
+mod report;
+mod running;
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{Error, Result};
+use clap::Args;
+use llvm_components_recipes::pipeline::{self, Plan, Runner, Summary, Word};
+use llvm_components_recipes::{Builtins, Planned};
+
+use crate::output;
+use crate::project::Choice;
+use running::{Running, exit_code};
+
+#[derive(Args)]
+pub struct RecipeBuild {
+    #[command(flatten)]
+    choice: Choice,
+    #[command(flatten)]
+    running: Running,
+}
+
+#[derive(Args)]
+pub struct Build {
+    #[command(flatten)]
+    recipe: RecipeBuild,
+}
+
+impl Build {
+    pub fn run(&self) -> Result<ExitCode> {
+        self.recipe.build(&self.recipe.choice.to_build()?.plan()?).map(exit_code)
+    }
+}
+
+impl RecipeBuild {
+    pub fn check(&self) -> Result<ExitCode> {
+        self.build(&self.choice.to_build()?.plan_with_checks()?).map(exit_code)
+    }
+
+    pub fn install(&self) -> Result<ExitCode> {
+        let project = self.choice.to_build()?;
+        let planned = project.plan()?;
+        let installs = planned.products.iter().any(|product| product.install.is_some());
+        anyhow::ensure!(
+            installs || planned.skipped.is_some(),
+            "the recipe installs nothing; give a library `install = \"lib\"`"
+        );
+        let summary = self.build(&planned)?;
+        if summary.succeeded() && !self.running.dry_run {
+            let staging = std::env::var_os("DESTDIR").filter(|folder| !folder.is_empty()).map(PathBuf::from);
+            let installed = planned.install(&project.prefix, staging.as_deref())?;
+            self.running.show_files("installed", &installed)?;
+        }
+        Ok(exit_code(summary))
+    }
+
+    fn build(&self, planned: &Planned) -> Result<Summary> {
+        planned.warnings.iter().for_each(|warning| output::report("warning", warning));
+        if let Some(reason) = &planned.skipped {
+            output::report("note", format!("nothing is built, because {reason}"));
+            return Ok(Summary::default());
+        }
+        let mut session = self.running.start()?;
+        let summary = session.run(&planned.plan, &mut |_| {})?;
+        if !self.running.dry_run {
+            database::write(&planned.plan, summary.ran + summary.failed > 0)?;
+        }
+        session.finish(summary)
+    }
+}
+
+#[derive(Args)]
+pub struct Clean {
+    #[command(flatten)]
+    choice: Choice,
+}
+
+impl Clean {
+    pub fn run(&self) -> Result<()> {
+        let out = &self.choice.out;
+        anyhow::ensure!(
+            !out.exists() || out.join(".llvm-components").is_dir(),
+            "nothing was built in {}; name the folder with --out",
+            out.display()
+        );
+        // The state knows what was built, even if the recipe has changed or no longer holds.
+        let planned = self.choice.to_build().ok().and_then(|project| project.plan_with_checks().ok());
+        let removed = pipeline::clean(&planned.map_or_else(|| Plan::new(out), |planned| planned.plan), &mut |_| {})?;
+        _ = std::fs::remove_dir_all(out.join("obj"));
+        _ = std::fs::remove_file(out.join(database::FILE));
+        output::report("note", format!("removed {removed} files"));
+        Ok(())
+    }
+}
+
+pub fn step(arguments: Vec<String>) -> Result<()> {
+    Builtins.builtin(&arguments.into_iter().map(Word::from).collect::<Vec<_>>(), Path::new("")).map_err(Error::msg)
+}

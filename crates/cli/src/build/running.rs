@@ -1,0 +1,105 @@
+//! The flags that say how to run a plan, and the executor that they set up.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+use clap::Args;
+use llvm_components_recipes::Builtins;
+use llvm_components_recipes::pipeline::{Event, Executor, Plan, Summary, jobserver};
+use serde_json::json;
+use signal_hook::consts::{SIGINT, SIGTERM};
+
+use super::report::Reporter;
+use crate::output::{self, Format};
+
+#[derive(Args)]
+#[command(next_help_heading = "How to run")]
+pub struct Running {
+    /// Run N commands at once; 0 is no limit [default: Make's or Cargo's job slots, else one for each processor]
+    #[arg(short, long, value_name = "N")]
+    jobs: Option<usize>,
+    /// Go on until N commands have failed; 0, or no number, is never to stop
+    #[arg(short, long, value_name = "N", num_args = 0..=1, default_value_t = 1, default_missing_value = "0")]
+    keep_going: usize,
+    /// Only list what would run
+    #[arg(short = 'n', long)]
+    pub dry_run: bool,
+    /// Say why each command runs
+    #[arg(long)]
+    pub explain: bool,
+    /// Show each command in full
+    #[arg(short, long)]
+    pub verbose: bool,
+    /// Write a timeline for chrome://tracing or Perfetto
+    #[arg(long, value_name = "FILE")]
+    pub trace: Option<PathBuf>,
+    #[command(flatten)]
+    pub format: Format,
+}
+
+/// One or more plans that are run and reported as one build.
+pub struct Session<'a> {
+    executor: Executor<'a>,
+    reporter: Reporter<'a>,
+}
+
+/// More commands at once would run out of file descriptors.
+const MAX_JOBS: usize = 256;
+
+impl Running {
+    pub fn start(&self) -> Result<Session<'_>> {
+        let mut executor = Executor::new();
+        executor.jobserver = self.jobs.is_none().then(inherited_jobserver).flatten();
+        executor.jobs = match self.jobs {
+            None if executor.jobserver.is_none() => executor.jobs,
+            None | Some(0) => MAX_JOBS,
+            Some(jobs) => jobs,
+        };
+        executor.failure_limit = if self.keep_going == 0 { usize::MAX } else { self.keep_going };
+        (executor.dry_run, executor.runner) = (self.dry_run, &Builtins);
+        // The commands are in groups of their own, which a closing terminal does not reach.
+        #[cfg(unix)]
+        signal_hook::flag::register(signal_hook::consts::SIGHUP, executor.interrupt.clone())
+            .context("cannot handle a hangup")?;
+        for signal in [SIGINT, SIGTERM] {
+            signal_hook::flag::register(signal, executor.interrupt.clone()).context("cannot handle Ctrl-C")?;
+        }
+        Ok(Session { executor, reporter: Reporter::new(self) })
+    }
+
+    pub fn show_files(&self, event: &str, files: &[PathBuf]) -> Result<()> {
+        let line = |file: &PathBuf| match self.format.is_json() {
+            true => format!("{}\n", json!({ "event": event, "path": file.to_string_lossy() })),
+            false => format!("{}\n", file.display()),
+        };
+        output::print(files.iter().map(line).collect::<String>())
+    }
+}
+
+#[allow(unsafe_code)]
+fn inherited_jobserver() -> Option<jobserver::Client> {
+    // SAFETY: this is called once, while this process has no file open that the descriptors in MAKEFLAGS could be
+    // mistaken for, and `true` has them checked to be pipes.
+    unsafe { jobserver::Client::from_env_ext(true) }.client.ok()
+}
+
+impl Session<'_> {
+    /// `observe` sees each event before it is reported.
+    pub fn run(&mut self, plan: &Plan, observe: &mut dyn FnMut(&Event)) -> Result<Summary> {
+        let summary = self.executor.run(plan, &mut |event| {
+            observe(&event);
+            self.reporter.report(&event, &plan.root);
+        });
+        self.reporter.pause();
+        Ok(summary?)
+    }
+
+    pub fn finish(self, summary: Summary) -> Result<Summary> {
+        self.reporter.finish(&summary).map(|()| summary)
+    }
+}
+
+pub fn exit_code(summary: Summary) -> ExitCode {
+    ExitCode::from(if summary.interrupted { 130 } else { u8::from(summary.failed > 0) })
+}

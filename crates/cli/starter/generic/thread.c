@@ -1,0 +1,3 @@
+#include <runtime.h>
+
+unsigned rt_thread_id(void) { return 0; }

@@ -1,0 +1,2 @@
+unsigned rt_thread_id(void);
+float rt_blend(float from, float to, float part);

@@ -1,0 +1,134 @@
+//! What a build reports. The executor never prints.
+
+use std::fmt::{self, Display};
+use std::time::Duration;
+
+use crate::{Action, Word};
+
+/// Something that happened.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Event<'a> {
+    /// Another build is using the folder, and this one waits for it.
+    Waiting,
+    /// An action is about to start. In a dry run, nothing more happens to it.
+    #[non_exhaustive]
+    Started {
+        /// The action.
+        action: &'a Action,
+        /// Why it runs.
+        reason: &'a Reason,
+        /// How far the build is.
+        progress: Progress,
+    },
+    /// An action has ended.
+    #[non_exhaustive]
+    Finished {
+        /// The action.
+        action: &'a Action,
+        /// How it ended.
+        outcome: &'a Outcome,
+        /// All that it printed.
+        output: &'a [u8],
+        /// How long it took.
+        duration: Duration,
+        /// The job slot that it had, counted from 0.
+        slot: usize,
+        /// How far the build is.
+        progress: Progress,
+    },
+}
+
+/// How far a build is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Progress {
+    /// The actions that have run.
+    pub finished: usize,
+    /// Those, and all that may still have to. It shrinks as actions turn out to be up to date.
+    pub total: usize,
+    /// An estimate of the time that is left.
+    pub remaining: Duration,
+}
+
+/// How an action ended.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Outcome {
+    /// Its outputs are in place.
+    Succeeded,
+    /// It failed, for this reason.
+    Failed(String),
+    /// The build stopped it.
+    Stopped,
+}
+
+/// Why an action runs.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Reason {
+    /// No finished run of it is on record.
+    New,
+    /// Its steps are not those on record.
+    Command,
+    /// Its declared environment is not that on record.
+    Environment,
+    /// It has other inputs or outputs than on record.
+    Files,
+    /// This input, header, tool or library changed.
+    Changed(Word),
+    /// This file is new, and may be found before one that it used.
+    Appeared(Word),
+    /// This output is missing.
+    MissingOutput(Word),
+    /// This output is not as the action left it.
+    EditedOutput(Word),
+    /// It is tracked by [effects](crate::Tracking::Effects), and something before it was touched.
+    Touched,
+    /// In a dry run: this input would be made again, and might then differ.
+    MayChange(Word),
+}
+
+impl Display for Reason {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::New => write!(formatter, "it has no finished run on record"),
+            Self::Command => write!(formatter, "its command changed"),
+            Self::Environment => write!(formatter, "its environment changed"),
+            Self::Files => write!(formatter, "its list of files changed"),
+            Self::Changed(file) => write!(formatter, "{file} changed"),
+            Self::Appeared(file) => write!(formatter, "{file} is new, and may shadow a file that it used"),
+            Self::MissingOutput(file) => write!(formatter, "{file} is missing"),
+            Self::EditedOutput(file) => write!(formatter, "{file} was changed by something else"),
+            Self::Touched => {
+                write!(formatter, "something before it was touched, and it may read more than it declares")
+            }
+            Self::MayChange(file) => write!(formatter, "{file} may change"),
+        }
+    }
+}
+
+/// What a build came to.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Summary {
+    /// The actions that ran and succeeded, or that a dry run would start.
+    pub ran: usize,
+    /// Those that were up to date.
+    pub fresh: usize,
+    /// Those that failed.
+    pub failed: usize,
+    /// Whether it was told to stop before it was done.
+    pub interrupted: bool,
+    /// Every existing file that the actions read and none makes, headers and tools included, if that was asked for.
+    pub sources: Vec<Word>,
+    /// With those, the paths at which a new file would shadow one.
+    pub absent: Vec<Word>,
+}
+
+impl Summary {
+    /// Whether everything is up to date now.
+    pub fn succeeded(&self) -> bool {
+        self.failed == 0 && !self.interrupted
+    }
+}

@@ -1,0 +1,228 @@
+//! Whether an action must run, and what goes on record once it has.
+
+use std::path::Path;
+use std::time::Duration;
+
+use crate::discover::Discoverer;
+use crate::files::{ABSENT, FOLDER, Files, now};
+use crate::graph::{Graph, Node};
+use crate::state::{Digest, FileId, Record, VersionId, digest_of};
+use crate::{Action, Reason, Step, Tracking};
+
+/// Hashes parts so that no two lists of them look alike.
+#[derive(Default)]
+struct Parts(Vec<u8>);
+
+impl Parts {
+    fn add(&mut self, part: impl AsRef<[u8]>) {
+        self.0.extend((part.as_ref().len() as u32).to_le_bytes());
+        self.0.extend_from_slice(part.as_ref());
+    }
+
+    fn finish(&mut self) -> Digest {
+        let digest = if self.0.is_empty() { ABSENT } else { digest_of(blake3::hash(&self.0)) };
+        self.0.clear();
+        digest
+    }
+}
+
+pub(crate) struct Judge<'a> {
+    pub files: Files,
+    pub graph: &'a Graph,
+    root: &'a Path,
+    /// What the runner's built-in steps are a version of.
+    builtins: &'a str,
+    /// For each settled action, a digest that changes when it, or one before it, may have had a side effect.
+    effects: Vec<Digest>,
+    discoverer: Discoverer,
+    parts: Parts,
+}
+
+impl<'a> Judge<'a> {
+    pub fn new(files: Files, graph: &'a Graph, root: &'a Path, builtins: &'a str) -> Self {
+        let effects = vec![ABSENT; graph.nodes.len()];
+        Self { files, graph, root, builtins, effects, discoverer: Discoverer::default(), parts: Parts::default() }
+    }
+
+    /// `None` if the action is up to date. All that it needs must be settled.
+    pub fn reason_to_run(&mut self, index: usize, action: &Action) -> Option<Reason> {
+        let node = &self.graph.nodes[index];
+        if let Some(&file) = node.outputs.iter().find(|&&file| self.files.get(file).digest == ABSENT) {
+            let is_new = self.files.state.record(node.outputs[0]).is_none();
+            return Some(if is_new { Reason::New } else { Reason::MissingOutput(self.path(file)) });
+        }
+        if action.tracking == Tracking::Timestamps {
+            let oldest = node.outputs.iter().map(|&file| self.files.get(file).stamp.modified).min()?;
+            let newer = node.inputs.iter().find(|&&file| self.files.get(file).stamp.modified > oldest);
+            return newer.map(|&file| Reason::Changed(self.path(file)));
+        }
+        let Some(record) = self.files.state.take_record(node.outputs[0]) else { return Some(Reason::New) };
+        let reason = self.difference(node, action, &record);
+        self.files.state.put_back(node.outputs[0], record);
+        reason
+    }
+
+    fn difference(&mut self, node: &Node, action: &Action, record: &Record) -> Option<Reason> {
+        let same_files = |files: &[FileId], versions: &[VersionId]| {
+            files.iter().copied().eq(versions.iter().map(|&version| self.files.state.version(version).0))
+        };
+        if !same_files(&node.inputs, &record.inputs) || !same_files(&node.outputs, &record.outputs) {
+            return Some(Reason::Files);
+        } else if self.steps(action) != record.steps {
+            return Some(Reason::Command);
+        } else if self.environment(action) != record.environment {
+            return Some(Reason::Environment);
+        }
+        let mut outdated = |versions: &[VersionId]| {
+            versions.iter().find_map(|&version| {
+                let (file, digest) = self.files.state.version(version);
+                (self.files.get(file).digest != digest).then(|| (self.files.state.path(file).clone(), digest))
+            })
+        };
+        match outdated(&record.inputs).or_else(|| outdated(&record.discovered)) {
+            Some((file, ABSENT)) => Some(Reason::Appeared(file)),
+            Some((file, _)) => Some(Reason::Changed(file)),
+            None => match outdated(&record.outputs) {
+                Some((file, _)) => Some(Reason::EditedOutput(file)),
+                None => {
+                    (self.effects_on(node, action, &record.discovered) != record.effects).then_some(Reason::Touched)
+                }
+            },
+        }
+    }
+
+    /// Call this before an action starts. What has side effects is not up to date after half a run.
+    pub fn starting(&mut self, index: usize, action: &Action) {
+        let key = self.graph.nodes[index].outputs[0];
+        if action.tracking == Tracking::Effects && self.files.state.record(key).is_some() {
+            self.files.state.set_record(key, None);
+            self.files.state.flush();
+        }
+    }
+
+    /// Call this when an action has ended in any way.
+    pub fn ended(&mut self, index: usize, action: &Action) {
+        if action.tracking != Tracking::Content {
+            self.files.distrust_all();
+        }
+        self.graph.nodes[index].outputs.iter().for_each(|&file| _ = self.files.look(file));
+    }
+
+    /// Puts a successful run on record, unless something that it read changed while it ran.
+    pub fn record(&mut self, index: usize, action: &Action, started: i64, duration: Duration) -> Result<(), String> {
+        let node = &self.graph.nodes[index];
+        let missing = node.outputs.iter().find(|&&file| self.files.get(file).digest == ABSENT);
+        if let Some(&file) = missing.filter(|_| action.tracking == Tracking::Content) {
+            return Err(format!("it did not write {}", self.path(file)));
+        }
+        let found = self.discoverer.discover(action, self.root, &mut self.files);
+        let mut found =
+            found.ok_or_else(|| format!("{} is not a depfile", action.depfile.as_deref().unwrap_or_default()))?;
+        for files in [&mut found.read, &mut found.probed] {
+            files.retain(|file| !node.outputs.contains(file));
+        }
+        let mut is_steady = |file: FileId, must_exist: bool| {
+            let seen = self.files.refresh(file);
+            if seen.digest == ABSENT { !must_exist } else { seen.since <= started }
+        };
+        let is_trusted = node.inputs.iter().chain(&found.read).all(|&file| is_steady(file, true))
+            && found
+                .probed
+                .iter()
+                .filter(|file| found.read.binary_search(file).is_err())
+                .all(|&file| is_steady(file, false));
+        let record = is_trusted.then(|| {
+            found.probed.retain(|&file| self.files.get(file).digest == ABSENT);
+            let [inputs, discovered, outputs] = [&node.inputs, &[found.read, found.probed].concat(), &node.outputs]
+                .map(|files| files.iter().map(|&file| self.files.version(file)).collect::<Vec<_>>());
+            let (steps, environment) = (self.steps(action), self.environment(action));
+            let (effects, milliseconds) = (self.effects_on(node, action, &discovered), duration.as_millis() as u32);
+            Record { steps, environment, effects, inputs, discovered, outputs, milliseconds }
+        });
+        self.files.state.set_record(node.outputs[0], record);
+        self.files.state.flush();
+        Ok(())
+    }
+
+    /// Call this once an action's outputs are final, whether it ran or not.
+    pub fn settle(&mut self, index: usize, action: &Action) {
+        let node = &self.graph.nodes[index];
+        if action.steps.is_empty() {
+            self.stand_for_inputs(node);
+        }
+        if action.tracking != Tracking::Content && !action.steps.is_empty() {
+            for &file in &node.outputs {
+                // What never writes its output is there for its effects, and always has them.
+                let seen = self.files.get(file);
+                self.parts.add(if seen.digest == ABSENT { now() } else { seen.stamp.modified }.to_le_bytes());
+            }
+        } else {
+            self.add_effects_of(node.inputs.iter().copied(), action.steps.is_empty());
+        }
+        self.effects[index] = self.parts.finish();
+    }
+
+    /// An action without steps gives its outputs the content of its inputs. With none, a missing output is ever new.
+    fn stand_for_inputs(&mut self, node: &Node) {
+        // Nothing reads the content of what only orders a build.
+        if node.needed_by.is_empty() {
+            return;
+        }
+        let seen: Vec<_> = node.inputs.iter().map(|&file| self.files.get(file)).collect();
+        seen.iter().for_each(|seen| self.parts.add(seen.digest));
+        let (digest, modified) = (self.parts.finish(), seen.iter().map(|seen| seen.stamp.modified).max().unwrap_or(0));
+        for &file in &node.outputs {
+            if !node.inputs.is_empty() || !node.after.is_empty() {
+                self.files.pretend(file, if digest == ABSENT { FOLDER } else { digest }, modified);
+            } else if self.files.get(file).digest == ABSENT {
+                self.files.pretend(file, digest_of(blake3::hash(&now().to_le_bytes())), i64::MAX);
+            }
+        }
+    }
+
+    fn effects_on(&mut self, node: &Node, action: &Action, discovered: &[VersionId]) -> Digest {
+        if action.tracking == Tracking::Effects {
+            let discovered: Vec<FileId> =
+                discovered.iter().map(|&version| self.files.state.version(version).0).collect();
+            self.add_effects_of(node.inputs.iter().copied().chain(discovered), true);
+        }
+        self.parts.finish()
+    }
+
+    fn add_effects_of(&mut self, files: impl Iterator<Item = FileId>, with_sources: bool) {
+        for file in files {
+            match self.graph.producer(file).map(|producer| (&self.graph.nodes[producer], self.effects[producer])) {
+                Some((_, effects)) if effects != ABSENT => self.parts.add(effects),
+                Some((producer, _)) if !producer.inputs.is_empty() || !producer.after.is_empty() => {}
+                _ if with_sources => self.parts.add(self.files.get(file).stamp.modified.to_le_bytes()),
+                _ => {}
+            }
+        }
+    }
+
+    fn steps(&mut self, action: &Action) -> Digest {
+        for step in &action.steps {
+            let (arguments, extras) = match step {
+                Step::Builtin(arguments) => (arguments, ["builtin", self.builtins]),
+                Step::Run(command) => (
+                    &command.arguments,
+                    [&command.folder, &command.stdout].map(|word| word.as_deref().unwrap_or_default()),
+                ),
+            };
+            self.parts.add((arguments.len() as u32).to_le_bytes());
+            arguments.iter().map(|word| &**word).chain(extras).for_each(|part| self.parts.add(part));
+        }
+        self.parts.add(action.depfile.as_deref().unwrap_or_default());
+        self.parts.add(action.response_file.as_ref().map_or("", |(_, content)| content));
+        self.parts.finish()
+    }
+
+    fn environment(&mut self, action: &Action) -> Digest {
+        action.environment.iter().flat_map(|(name, value)| [name, value]).for_each(|part| self.parts.add(&**part));
+        self.parts.finish()
+    }
+
+    fn path(&self, file: FileId) -> crate::Word {
+        self.files.state.path(file).clone()
+    }
+}

@@ -1,0 +1,195 @@
+//! Over random plans, edits, failures and kills, an incremental build equals a clean one.
+
+use std::fs::{self, File};
+use std::path::Path;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::{Duration, SystemTime};
+
+use llvm_components_pipeline::{Action, Event, Executor, Plan, Pool, Runner, Step, Summary, Word};
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+const SOURCES: usize = 3;
+const STATE: &str = ".llvm-components/state";
+
+/// `mix OUT SALT IN...` sums digits, and also those of the source that its first input points at, as an include would.
+/// Its few results make many reruns give the same bytes.
+#[derive(Default)]
+struct Mixer {
+    /// Counts down to the step that leaves half an output and fails.
+    fails_in: AtomicUsize,
+    order: Mutex<Vec<String>>,
+}
+
+impl Runner for Mixer {
+    fn builtin(&self, arguments: &[Word], root: &Path) -> Result<(), String> {
+        let (out, read) = (root.join(&*arguments[0]), |name: &str| fs::read(root.join(name)).unwrap()[0] as usize);
+        self.order.lock().unwrap().push(arguments[0].to_string());
+        if self.fails_in.fetch_update(Ordering::SeqCst, Ordering::SeqCst, |left| left.checked_sub(1)) == Ok(1) {
+            return fs::write(out, "half").map_or(Ok(()), |()| Err("as planned".into()));
+        }
+        let header = format!("f{}", read(&arguments[2]) % SOURCES);
+        let sum = arguments[1].len() + read(&header) + arguments[2..].iter().map(|name| read(name)).sum::<usize>();
+        fs::write(out.with_extension("d"), format!("out: {header}")).unwrap();
+        fs::write(out, [(sum % 4) as u8]).map_err(|cause| cause.to_string())
+    }
+}
+
+type Shape = Vec<(Vec<prop::sample::Index>, usize)>;
+
+fn plan(root: &Path, shape: &Shape) -> Plan {
+    let mut plan = Plan::new(root);
+    for ((inputs, salt), number) in shape.iter().zip(SOURCES..) {
+        let inputs: Vec<String> = inputs.iter().map(|input| format!("f{}", input.index(number))).collect();
+        let arguments = [format!("f{number}"), "s".repeat(*salt)].into_iter().chain(inputs.clone());
+        let mut action =
+            Action::new(inputs, [format!("f{number}")]).then(Step::Builtin(arguments.map(Word::from).collect()));
+        action.depfile = Some(format!("f{number}.d").into());
+        plan.actions.push(action);
+    }
+    plan
+}
+
+fn build(plan: &Plan, mixer: &Mixer, jobs: usize, interrupt_after: usize) -> Summary {
+    let mut executor = Executor::new();
+    (executor.runner, executor.jobs) = (mixer, jobs);
+    let mut finished = 0;
+    let mut report = |event: Event| {
+        finished += usize::from(matches!(event, Event::Finished { .. }));
+        executor.interrupt.store(finished >= interrupt_after, Ordering::SeqCst);
+    };
+    executor.run(plan, &mut report).unwrap()
+}
+
+fn whole_build(plan: &Plan) -> Summary {
+    build(plan, &Mixer::default(), 2, usize::MAX)
+}
+
+#[derive(Clone, Debug)]
+enum Change {
+    /// Any file gets a byte, with an mtime long past.
+    Overwrite(prop::sample::Index, u8),
+    Delete(prop::sample::Index),
+    Replan(prop::sample::Index, Vec<prop::sample::Index>, usize),
+    Build {
+        fails_in: usize,
+        interrupt_after: usize,
+    },
+    /// What a kill leaves: the outputs of a build, and only the start of its log.
+    Kill(prop::sample::Index),
+}
+
+fn change() -> impl Strategy<Value = Change> {
+    let index = any::<prop::sample::Index>;
+    prop_oneof![
+        3 => (index(), 0..4_u8).prop_map(|(file, byte)| Change::Overwrite(file, byte)),
+        1 => index().prop_map(Change::Delete),
+        1 => (index(), prop::collection::vec(index(), 1..3), 0..3_usize).prop_map(|(action, inputs, salt)| Change::Replan(action, inputs, salt)),
+        3 => (0..5_usize, 1..9_usize).prop_map(|(fails_in, interrupt_after)| Change::Build { fails_in, interrupt_after }),
+        1 => index().prop_map(Change::Kill),
+    ]
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 48, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn incremental_equals_clean(
+        mut shape in prop::collection::vec((prop::collection::vec(any::<prop::sample::Index>(), 1..4), 0..3_usize), 1..8),
+        changes in prop::collection::vec(change(), 1..12),
+    ) {
+        let (folder, clean) = (tempfile::tempdir()?, tempfile::tempdir()?);
+        let (root, count) = (folder.path(), SOURCES + shape.len());
+        let file = |root: &Path, number: usize| root.join(format!("f{number}"));
+        (0..SOURCES).try_for_each(|number| fs::write(file(root, number), [number as u8]))?;
+        whole_build(&plan(root, &shape));
+        for change in changes {
+            match change {
+                Change::Overwrite(index, byte) => {
+                    fs::write(file(root, index.index(count)), [byte])?;
+                    File::open(file(root, index.index(count)))?.set_modified(SystemTime::UNIX_EPOCH)?;
+                }
+                Change::Delete(index) => _ = fs::remove_file(file(root, SOURCES + index.index(shape.len()))),
+                Change::Replan(index, inputs, salt) => *index.get_mut(&mut shape) = (inputs, salt),
+                Change::Build { fails_in, interrupt_after } => {
+                    build(&plan(root, &shape), &Mixer { fails_in: fails_in.into(), ..Mixer::default() }, 3, interrupt_after);
+                    prop_assert!((SOURCES..count).all(|number| !fs::read(file(root, number)).is_ok_and(|bytes| bytes == b"half")));
+                }
+                Change::Kill(index) => {
+                    whole_build(&plan(root, &shape));
+                    let log = fs::read(root.join(STATE))?;
+                    fs::write(root.join(STATE), &log[..index.index(log.len())])?;
+                }
+            }
+        }
+        (0..SOURCES).try_for_each(|number| fs::copy(file(root, number), file(clean.path(), number)).map(drop))?;
+        prop_assert!(whole_build(&plan(root, &shape)).succeeded() && whole_build(&plan(clean.path(), &shape)).succeeded());
+        for number in 0..count {
+            prop_assert_eq!(fs::read(file(root, number))?, fs::read(file(clean.path(), number))?);
+        }
+        prop_assert_eq!(whole_build(&plan(root, &shape)).ran, 0);
+    }
+}
+
+fn chain(root: &Path, steps: &[(&str, &str)]) -> Plan {
+    (0..SOURCES).for_each(|number| fs::write(root.join(format!("f{number}")), [number as u8]).unwrap());
+    let action = |&(input, output): &(&str, &str)| {
+        Action::new([input], [output]).then(Step::Builtin([output, "", input].map(Word::from).into()))
+    };
+    let mut plan = Plan::new(root);
+    plan.actions = steps.iter().map(action).collect();
+    plan
+}
+
+#[test]
+fn a_log_that_is_cut_or_changed_at_any_byte_only_costs_a_rebuild() {
+    let folder = tempfile::tempdir().unwrap();
+    let plan = chain(folder.path(), &[("f1", "a"), ("a", "b")]);
+    whole_build(&plan);
+    let (path, mut executor) = (folder.path().join(STATE), Executor::new());
+    let log = fs::read(&path).unwrap();
+    executor.dry_run = true;
+    for length in 0..log.len() {
+        for damaged in [log[..length].to_vec(), [&log[..length], &[!log[length]], &log[length + 1..]].concat()] {
+            fs::write(&path, damaged).unwrap();
+            let summary = executor.run(&plan, &mut |_| {}).unwrap();
+            assert_eq!(summary.ran + summary.fresh, 2);
+        }
+    }
+}
+
+#[test]
+fn state_of_format_1_is_understood() {
+    let folder = tempfile::tempdir().unwrap();
+    let plan = chain(folder.path(), &[("f1", "a"), ("a", "b")]);
+    whole_build(&plan);
+    fs::write(folder.path().join(STATE), include_bytes!("state-format-1")).unwrap();
+    assert_eq!(whole_build(&plan).ran, 0);
+}
+
+#[test]
+fn the_longest_chain_starts_first_and_a_pool_limits_its_members() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut plan = chain(folder.path(), &[("f0", "alone"), ("f1", "start"), ("start", "end")]);
+    for (action, seconds) in plan.actions.iter_mut().zip([5, 1, 9]) {
+        (action.cost, action.pool) = (Duration::from_secs(seconds), Some(Pool::Limited("one".into(), 1)));
+    }
+    let mixer = Mixer::default();
+    build(&plan, &mixer, 3, usize::MAX);
+    assert_eq!(*mixer.order.lock().unwrap(), ["start", "end", "alone"]);
+}
+
+#[test]
+fn a_plan_that_contradicts_itself_is_refused() {
+    let folder = tempfile::tempdir().unwrap();
+    for (steps, expected) in [
+        (&[("b", "a"), ("a", "b")], "a -> b -> a"),
+        (&[("f0", "a"), ("f1", "a")], "two actions make a"),
+        (&[("f0", "a"), ("gone", "b")], "b needs gone"),
+    ] {
+        let refusal =
+            Executor::new().run(&chain(folder.path(), steps), &mut |_| panic!("nothing may start")).unwrap_err();
+        assert!(refusal.to_string().contains(expected), "{refusal}");
+    }
+}

@@ -1,0 +1,3 @@
+#include "scale.h"
+
+int rt_scale(int value) { return value * SCALE; }

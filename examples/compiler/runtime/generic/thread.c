@@ -1,0 +1,1 @@
+int rt_thread_id(void) { return 0; }

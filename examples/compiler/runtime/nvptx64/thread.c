@@ -1,0 +1,1 @@
+int rt_thread_id(void) { return __nvvm_read_ptx_sreg_tid_x(); }
