@@ -145,7 +145,12 @@ fn openmp_has_a_debug_option_and_installs() {
     assert_eq!(tree.shell("cd usr/lib; LC_ALL=C ls | xargs"), files);
     let text = tree.output("libomptarget-nvptx-sm_70.bc");
     assert!(text.contains("ret i32 -1") && !text.contains("@hidden"), "{text}");
-    tree.build("--device 70");
+    tree.shell(
+        "printf '#ifdef __AMDGCN__\\n#include \"amd.inc\"\\n#endif\\n' >> src/src/Debug.cpp; : > src/src/amd.inc",
+    );
+    tree.build("--device 70,gfx90a");
+    tree.write("src/amd.inc", "// only one device reads this");
+    assert!(tree.build("--device 70,gfx90a").contains(&"compile obj/archive/src/Debug.cpp.o".to_owned()));
     assert!(tree.output("libomptarget-nvptx-sm_70.bc").contains("ret i32 0"));
 }
 

@@ -15,7 +15,7 @@ fn tree(flags: &str) -> Tree {
     Tree::new(&[
         (RECIPE, &recipe),
         ("lib/SOURCES", "a.c\nb.c\n"),
-        ("lib/a.c", "#include \"sub/value.h\"\nint a(void) { return VALUE; }\n"),
+        ("lib/a.c", "\u{feff}/* why */ #include \"sub/value.h\"\nint a(void) { return VALUE; }\n"),
         ("lib/b.c", "int b(void) { return 10; }\n"),
         ("late/sub/value.h", "#define VALUE 1\n"),
     ])
@@ -107,6 +107,19 @@ fn a_new_header_that_shadows_another_is_used() {
         tree.build("");
         assert!(tree.output("r.bc").contains(&format!("ret i32 {value}")), "{folder}");
     }
+}
+
+#[test]
+fn a_generated_header_whose_step_is_gone_is_not_read() {
+    let tree = tree("'-I{out}', '-Ilate'");
+    let plain = fs::read_to_string(tree.top.join("src").join(RECIPE)).unwrap();
+    let generator = "\n[library.h]\nsteps = { step = 'write', lines = '#define VALUE 2' }\noutput = 'sub/value.h'";
+    tree.write(RECIPE, &(plain.replace("'compile'", "{ step = 'compile', inputs = '{library.h}' }") + generator));
+    tree.build("");
+    assert!(tree.output("r.bc").contains("ret i32 2"));
+    tree.write(RECIPE, &plain);
+    tree.build("");
+    assert!(tree.output("r.bc").contains("ret i32 1\n"));
 }
 
 #[test]

@@ -51,6 +51,7 @@ fn every_example_of_the_manual_builds() {
     for (example, number) in examples.iter().zip(0..) {
         tree.write("example.toml", example);
         assert!(!tree.build(&format!("--recipe src/example.toml --out out/{number}")).is_empty(), "{example}");
+        tree.run("devices --recipe src/example.toml").success();
     }
 }
 
@@ -99,7 +100,9 @@ fn a_mistake_points_at_its_line_before_anything_runs() {
         (&format!("sources = '{{v0}}'\n[variables]\n{doubling}v40 = 'x'"), "past the limit of 1000000 words"),
         ("sources = '*.cl'", ":4: no file in"),
         ("layers = 'lib'", "lib/SOURCES:2: "),
-        ("layers = 'none'", ":2: the library `a` would be empty"),
+        ("layers = '{host.os}'", ":2: the library `a` would be empty"),
+        ("layers = ['lib', 'generik']", "generik is not a folder"),
+        ("matrix.x = [1, 2]\nsources = 'a.c'", "would make a.bc more than once"),
         ("sources = 'a.c'\n[library.b]\nsources = 'a.c'\noutput = '../b'", ":7: `../b` is not a free name"),
         (
             "sources = 'a.c'\n[targets]\nt.devices = ['x', 'y']\n[aliases]\nx = 'z'\ny = 'z'",

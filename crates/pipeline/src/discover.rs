@@ -66,7 +66,8 @@ impl Discoverer {
             Path::new(action.commands().next().and_then(|command| command.folder.as_deref()).unwrap_or_default());
         let headers: Vec<PathBuf> =
             depfile::prerequisites(&String::from_utf8_lossy(&text))?.iter().map(|path| folder.join(path)).collect();
-        let search: Vec<PathBuf> = action.commands().flat_map(search_folders).collect();
+        let search: Vec<PathBuf> =
+            action.commands().flat_map(|command| search_folders(command, action, root)).collect();
         let ids: Vec<FileId> = headers.iter().map(|path| id_of(path, root, files)).collect();
 
         // Any header that was found through a search folder may have been asked for by that name.
@@ -136,14 +137,21 @@ fn first_absent(path: &Path, root: &Path, files: &mut Files) -> FileId {
 }
 
 /// The folders in which a C-family compiler's arguments make it look for headers.
-fn search_folders(command: &Command) -> Vec<PathBuf> {
+fn search_folders(command: &Command, action: &Action, root: &Path) -> Vec<PathBuf> {
     let base = Path::new(command.folder.as_deref().unwrap_or_default());
     let mut folders = Vec::new();
-    let mut arguments = command.arguments.iter();
+    let in_file = |file: &str| match action.response_file.as_ref().filter(|(path, _)| **path == *file) {
+        Some((_, content)) => shlex::split(content),
+        None => shlex::split(&std::fs::read_to_string(root.join(base).join(file)).ok()?),
+    };
+    let mut arguments = command
+        .arguments
+        .iter()
+        .flat_map(|word| word.strip_prefix('@').and_then(in_file).unwrap_or_else(|| vec![word.to_string()]));
     while let Some(argument) = arguments.next() {
         let flags = ["-I", "-isystem", "-iquote", "-idirafter", "--include-directory="];
         match flags.iter().find_map(|flag| argument.strip_prefix(flag)) {
-            Some("") => folders.extend(arguments.next().map(|folder| base.join(&**folder))),
+            Some("") => folders.extend(arguments.next().map(|folder| base.join(folder))),
             joined => folders.extend(joined.map(|folder| base.join(folder))),
         }
     }
@@ -153,7 +161,7 @@ fn search_folders(command: &Command) -> Vec<PathBuf> {
 /// Conditions and comments are not looked at, which can only add names.
 fn scan(text: &str) -> Includes {
     let mut includes = Includes::default();
-    for line in text.lines().filter_map(|line| line.trim_start().strip_prefix('#')).map(str::trim_start) {
+    for line in text.lines().flat_map(|line| line.split('#').skip(1)).map(str::trim_start) {
         let directive = ["include_next", "include", "import", "embed"].iter().find_map(|word| line.strip_prefix(word));
         let tests = line.split("__has_include").skip(1).filter_map(|rest| Some(rest.split_once('(')?.1));
         for rest in directive.into_iter().chain(tests).map(str::trim_start) {

@@ -84,6 +84,9 @@ impl Executor<'_> {
         };
         let costs =
             plan.actions.iter().enumerate().map(|(index, action)| timed(index).unwrap_or(action.cost)).collect();
+        if plan.owns_root && !self.dry_run {
+            remove_leftovers(plan, &graph, &state);
+        }
         let mut files = Files::new(&root, state);
         files.look_at_all(&mentioned(plan, &graph, &files.state));
         check_sources(plan, &graph, &mut files)?;
@@ -142,6 +145,15 @@ fn mentioned(plan: &Plan, graph: &Graph, state: &State) -> Vec<FileId> {
     }
     let is_name_only = |file: FileId| graph.producer(file).is_some_and(|index| plan.actions[index].steps.is_empty());
     (0..).map(FileId).zip(is_mentioned).filter(|&(file, is)| is && !is_name_only(file)).map(|(file, _)| file).collect()
+}
+
+/// A clean build would not find a header whose action has left the plan.
+fn remove_leftovers(plan: &Plan, graph: &Graph, state: &State) {
+    let is_left = |file: &FileId| graph.producer(*file).is_none() && state.record(*file).is_some();
+    mentioned(plan, graph, state)
+        .into_iter()
+        .filter(is_left)
+        .for_each(|file| _ = fs::remove_file(plan.root.join(&**state.path(file))));
 }
 
 fn check_sources(plan: &Plan, graph: &Graph, files: &mut Files) -> Result<(), Error> {

@@ -34,6 +34,14 @@ impl Graph {
             for (file, path) in outputs.iter().zip(&action.outputs) {
                 if let Some(other) = graph.producers[file.0 as usize].replace(index).filter(|&other| other != index) {
                     let other = &plan.actions[other as usize];
+                    if other.origin.is_some() && other.origin == action.origin {
+                        let advice =
+                            "give it a name that differs for each variant and source, or link the sources first";
+                        return Err(Error(format!(
+                            "{}this would make {path} more than once; {advice}",
+                            action.place()
+                        )));
+                    }
                     let first = other
                         .origin
                         .as_ref()

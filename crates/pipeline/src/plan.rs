@@ -17,12 +17,14 @@ pub struct Plan {
     pub actions: Vec<Action>,
     /// The files to bring up to date. `None` is all.
     pub goals: Option<Vec<Word>>,
+    /// Whether the root holds no sources. A file there that is no longer made is then removed rather than read.
+    pub owns_root: bool,
 }
 
 impl Plan {
     /// An empty plan.
     pub fn new(root: impl Into<PathBuf>) -> Self {
-        Self { root: root.into(), actions: Vec::new(), goals: None }
+        Self { root: root.into(), actions: Vec::new(), goals: None, owns_root: false }
     }
 }
 

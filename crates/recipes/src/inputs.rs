@@ -43,10 +43,15 @@ impl Tree {
             .unwrap_or_else(|| *self.files.entry(path.into()).or_insert(Path::new(path).is_file()))
     }
 
-    /// The file of the tree that an argument such as `--exports=/tree/list` ends with.
-    pub fn file_in<'a>(&mut self, argument: &'a str) -> Option<&'a str> {
-        let path = &argument[argument.find(&*self.root).filter(|_| !argument.starts_with("-I"))?..];
-        self.is_file(path).then_some(path)
+    /// The files of the tree in an argument such as `--exports=/tree/one,/tree/other`.
+    pub fn files_in<'a>(&mut self, argument: &'a str) -> Vec<&'a str> {
+        let root = self.root.clone();
+        let starts =
+            argument.match_indices(&*root).filter(|_| !argument.starts_with("-I")).map(|(start, _)| &argument[start..]);
+        let ends = |rest: &'a str| {
+            rest.match_indices([',', ':', ';', ' ', '\'', '"']).map(|(end, _)| &rest[..end]).chain([rest])
+        };
+        starts.flat_map(ends).filter(|path| self.is_file(path)).collect()
     }
 
     /// The files that a path or a glob names, relative to the root and sorted. There is at least one.
@@ -101,14 +106,20 @@ impl Build<'_> {
         } else if self.purpose == Purpose::Names {
             return Ok((vec![Item::source("*".into(), "*")], None));
         }
-        let mut overlay = Overlay::new(
-            layers
-                .map(|words| words.all(scope))
-                .transpose()?
-                .unwrap_or_default()
-                .iter()
-                .map(|layer| self.tree.relative(layer)),
-        );
+        let mut overlay = Overlay::default();
+        layers.iter().try_for_each(|words| {
+            words.each(scope, &mut |layer, template| {
+                // Only a layer that is named after the variant may be absent.
+                if template.is_literal() && !Path::new(&self.tree.absolute(&layer)).is_dir() {
+                    return Err(template.place.error(format!(
+                        "the layer {} is not a folder; correct its name, or the source folder",
+                        self.tree.absolute(&layer)
+                    )));
+                }
+                overlay.layers.push(self.tree.relative(&layer));
+                Ok(())
+            })
+        })?;
         let version = scope.context.project.host.llvm.version();
         overlay.version = Some((version.major(), version.minor()));
         overlay.identity =

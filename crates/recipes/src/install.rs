@@ -13,6 +13,15 @@ impl Planned {
     /// path, and into no file. An alias points at the installed file. Returns what was written.
     pub fn install(&self, prefix: &Path, staging: Option<&Path>) -> Result<Vec<PathBuf>> {
         let mut installed = Vec::new();
+        let mut taken = std::collections::BTreeMap::new();
+        for product in self.products.iter().filter(|product| product.install.is_some()) {
+            if let Some(other) = taken.insert((&product.install, file_name(&product.path)), &product.path) {
+                return Err(Error::new(format!(
+                    "{other} and {} would be installed as one file; let `install` differ too",
+                    product.path
+                )));
+            }
+        }
         for (product, folder) in self.products.iter().filter_map(|product| Some((product, product.install.as_ref()?))) {
             let folder = prefix.join(&**folder);
             let inside = folder.components().filter(|part| !matches!(part, Component::RootDir | Component::Prefix(_)));

@@ -9,7 +9,7 @@ use llvm_components_pipeline::{Plan, Word};
 use llvm_components_resolver::{LinkMode, Request};
 
 use crate::inputs::Tree;
-use crate::library::Library;
+use crate::library::{Kind, Library};
 use crate::scope::{Context, Scope};
 use crate::steps::{Build, Item};
 use crate::{Error, Listing, Planned, Result};
@@ -66,6 +66,7 @@ pub(crate) fn plan(context: &Context, out: PathBuf, purpose: Purpose) -> Result<
         warnings: Vec::new(),
         consulted: Vec::new(),
     };
+    planned.plan.owns_root = true;
     let is_to_run = matches!(purpose, Purpose::Build | Purpose::Check);
     for (condition, because) in project.recipe.skips.iter().filter(|_| is_to_run) {
         if condition.holds(&top)? {
@@ -138,6 +139,11 @@ pub(crate) fn plan(context: &Context, out: PathBuf, purpose: Purpose) -> Result<
             project.host.llvm.version(),
             lines.collect::<String>()
         )));
+    }
+    if purpose == Purpose::Check
+        && !project.recipe.libraries.iter().flat_map(|library| &library.steps).any(|(kind, _)| *kind == Kind::Check)
+    {
+        return Err(Error::new("the recipe checks nothing; add \"check\" to a library's steps"));
     }
     // What only an unselected variant would use is not made.
     planned.plan.goals.get_or_insert_default().extend(planned.products.iter().map(|product| product.path.clone()));

@@ -36,13 +36,22 @@ pub(crate) struct Context<'a> {
     pub project: &'a Project<'a>,
     pub source: Word,
     pub missing_tools: RefCell<BTreeMap<String, Place>>,
+    /// The symbols that were not chosen but made up.
+    pub symbols: RefCell<HashSet<Word>>,
     words: RefCell<HashSet<Word>>,
     nesting: Cell<usize>,
 }
 
 impl<'a> Context<'a> {
     pub fn new(project: &'a Project, source: Word) -> Self {
-        Self { project, source, missing_tools: RefCell::default(), words: RefCell::default(), nesting: Cell::new(0) }
+        Self {
+            project,
+            source,
+            missing_tools: RefCell::default(),
+            symbols: RefCell::default(),
+            words: RefCell::default(),
+            nesting: Cell::new(0),
+        }
     }
 }
 

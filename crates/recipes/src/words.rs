@@ -147,7 +147,7 @@ impl Words {
 
     pub fn one(&self, scope: &Scope) -> Result<Word> {
         self.optional(scope)?
-            .ok_or_else(|| self.place.error("this must be one word, but is none: a placeholder in it is empty"))
+            .ok_or_else(|| self.place.error("this must be one word, but is none: a placeholder in it is empty, as `{device}` is for a target without devices; `{suffix}` never is"))
     }
 
     pub fn truth(&self, scope: &Scope) -> Result<bool> {
@@ -213,6 +213,10 @@ impl Template {
             }
         }
         Ok(words.iter().map(|word| scope.shared(word)).collect())
+    }
+
+    pub fn is_literal(&self) -> bool {
+        self.parts.len() == 1
     }
 
     /// Whether it gives a path in the output folder, where any other relative path is in the source folder.

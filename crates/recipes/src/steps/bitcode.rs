@@ -54,6 +54,12 @@ fn with_inputs(mut action: Action, mut command: Command, inputs: Vec<Word>) -> A
 impl Build<'_> {
     pub(super) fn compile(&mut self, task: &Task) -> Result<Item> {
         let source = &task.items[0];
+        if ["h", "hh", "hpp", "inc"].contains(&source.extension()) {
+            return Err(task
+                .settings
+                .place
+                .error(format!("{} is a header; take it off the list of sources", source.file)));
+        }
         let (mode, ending) = match task.word("emit")?.as_deref().unwrap_or("bitcode") {
             "bitcode" => (&["-c", "-emit-llvm"][..], ".bc".into()),
             "text" => (&["-S", "-emit-llvm"][..], ".ll".into()),
@@ -82,10 +88,19 @@ impl Build<'_> {
             self.add_compile_flags(flags, task, &mut arguments)?;
         }
         let depfile = self.intermediate(&format!("{}.d", result.name));
-        arguments.extend(task.shared(["-MD", "-MF"]).into_iter().chain([depfile.clone()]));
+        // The driver compiles once for each side of an offload, and each would overwrite the depfile of the last.
+        let offloads =
+            arguments.iter().any(|flag| flag.starts_with("--offload-arch") || flag.starts_with("-fopenmp-targets"));
+        arguments.extend(task.shared(["-MD", "-MF"]).into_iter().chain([if offloads {
+            "-".into()
+        } else {
+            depfile.clone()
+        }]));
         arguments.extend(task.shared(["-o"]).into_iter().chain([result.path.clone(), source.path.clone()]));
         arguments.shrink_to_fit();
-        let mut action = Action::new(task.paths(), [result.path.clone()]).then(Command::new(arguments));
+        let mut command = Command::new(arguments);
+        command.stdout = offloads.then(|| depfile.clone());
+        let mut action = Action::new(task.paths(), [result.path.clone()]).then(command);
         action.depfile = Some(depfile);
         self.add(task, "compile", action, 100)?;
         Ok(result)

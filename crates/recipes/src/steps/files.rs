@@ -7,6 +7,7 @@ use super::{Build, Item, Task, builtin};
 use crate::Result;
 use crate::builtins::EMBED_FORMS;
 use crate::error::unknown;
+use crate::planner::Purpose;
 use crate::words::{file_name, identifier};
 
 fn texts(words: &[Word]) -> impl Iterator<Item = &str> {
@@ -55,8 +56,12 @@ impl Build<'_> {
         if !EMBED_FORMS.contains(&form) {
             return Err(place.error(unknown("a form of embedding", form, EMBED_FORMS)));
         }
-        let own_name = [&*self.library.name, self.key].join("_");
-        let symbol = symbol(task, own_name.trim_end_matches('_'))?;
+        let parts = [&*self.library.name, self.key, if task.count > 1 { &item.file } else { "" }];
+        let symbol = symbol(task, &parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("_"))?;
+        if task.settings.get("symbol").is_none() && !task.scope.context.symbols.borrow_mut().insert(symbol.clone()) {
+            return Err(place
+                .error(format!("two files would define `{symbol}`; give this step a `symbol` that tells them apart")));
+        }
         let names = match (task.settings.get("names"), self.variant) {
             (Some(names), _) => names.all(task.scope)?,
             (None, None) => vec![if self.key.is_empty() { item.file.clone() } else { self.key.into() }],
@@ -85,6 +90,9 @@ impl Build<'_> {
 
     pub(super) fn index(&mut self, task: &Task) -> Result<Item> {
         let result = self.result(task, if task.items[0].extension() == "rs" { ".rs" } else { ".c" })?;
+        if self.purpose == Purpose::Names {
+            return Ok(result);
+        }
         let fault = |problem: String| Err(task.settings.place.error(problem));
         let mut owners: std::collections::BTreeMap<&str, Vec<&Word>> = Default::default();
         let mut symbols = foldhash::HashSet::default();
@@ -92,11 +100,10 @@ impl Build<'_> {
             let Some((symbol, names)) = &item.embedded else {
                 return fault(format!("{} embeds nothing; index the files of an `embed` step", item.path));
             };
-            if (item.extension() == "rs") != (result.extension() == "rs") || !symbols.insert(symbol) {
-                return fault(format!(
-                    "{} is in another language than the index, or repeats the symbol `{symbol}`",
-                    item.path
-                ));
+            if (item.extension() == "rs") != (result.extension() == "rs") {
+                return fault(format!("{} is in another language than the index; change its `form`", item.path));
+            } else if !symbols.insert(symbol) {
+                return fault(format!("{} repeats `{symbol}`; give its `embed` step a `symbol` of its own", item.path));
             }
             names.iter().for_each(|name| owners.entry(name).or_default().push(symbol));
         }
@@ -137,7 +144,7 @@ impl Build<'_> {
 
     pub(super) fn write(&mut self, task: &Task) -> Result<Item> {
         let (result, lines) = (self.result(task, ".txt")?, task.settings.required("lines"));
-        let lines = if self.purpose == crate::planner::Purpose::Names { Vec::new() } else { lines?.all(task.scope)? };
+        let lines = if self.purpose == Purpose::Names { Vec::new() } else { lines?.all(task.scope)? };
         let step = builtin(["write", &result.path].into_iter().chain(texts(&lines)));
         self.in_process(task, "write", result, step)
     }

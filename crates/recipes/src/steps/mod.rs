@@ -64,6 +64,8 @@ struct Task<'a> {
     settings: &'a Settings,
     scope: &'a Scope<'a>,
     items: &'a [Item],
+    /// How many files the step was given.
+    count: usize,
     /// The name of a finished file.
     output: Option<&'a Words>,
 }
@@ -121,7 +123,7 @@ impl Build<'_> {
         for (number, kind, settings) in steps {
             let is_last = number == last_maker.unwrap_or(0);
             let output = settings.get("output").or(final_name.filter(|_| is_last));
-            let task = Task { kind, number, settings, scope, items: &items, output };
+            let task = Task { kind, number, settings, scope, items: &items, count: items.len(), output };
             let takes_all = match kind {
                 Kind::Command => !task.truth("each")?,
                 kind => matches!(kind, Kind::Link | Kind::Archive | Kind::Index | Kind::Amalgamate | Kind::Write),
@@ -238,7 +240,7 @@ impl Build<'_> {
             .commands()
             .flat_map(|command| &command.arguments)
             .filter(|word| action.inputs.first() != Some(*word));
-        let named: Vec<Word> = arguments.filter_map(|word| self.tree.file_in(word)).map(Word::from).collect();
+        let named: Vec<Word> = arguments.flat_map(|word| self.tree.files_in(word)).map(Word::from).collect();
         let mut seen = foldhash::HashSet::default();
         action.inputs.extend(named);
         action.inputs.retain(|input| seen.insert(input.clone()));
