@@ -12,6 +12,7 @@ use llvm_components_resolver::Llvm;
 use crate::build::{self, Build, Clean, RecipeBuild};
 use crate::classify::Classify;
 use crate::export::Export;
+use crate::project::Choice;
 use crate::query::{self, Query};
 use crate::shim::Shim;
 use crate::which::Which;
@@ -52,7 +53,7 @@ enum Task {
     PkgConfig(Export),
     /// Print CMake code that defines an INTERFACE target for some components
     Cmake(Export),
-    /// Build a recipe's bitcode libraries
+    /// Build a recipe's bitcode libraries, or run a build.ninja
     Build(Build),
     /// Build, and then look for functions that a library calls and does not define
     Check(RecipeBuild),
@@ -64,6 +65,8 @@ enum Task {
     Sources(Sources),
     /// Show a recipe's targets and devices, or the files that serve one device
     Devices(Devices),
+    /// Write a recipe's plan as a build.ninja in the output folder
+    ExportNinja(Choice),
     /// Write a starter recipe and a small runtime for it
     Init(Init),
     /// Print a built-in recipe
@@ -146,6 +149,7 @@ pub fn run(mut arguments: Vec<OsString>) -> Result<ExitCode> {
         Task::Clean(clean) => clean.run()?,
         Task::Sources(sources) => sources.run()?,
         Task::Devices(devices) => devices.run()?,
+        Task::ExportNinja(choice) => build::export(&choice)?,
         Task::Init(init) => init.run()?,
         Task::Recipe { name } => {
             BUILT_IN.iter().filter(|(other, _)| *other == name).try_for_each(|(_, text)| output::print(text))?

@@ -47,6 +47,14 @@ pub fn keyword(variant: impl std::fmt::Debug) -> String {
     format!("{variant:?}").chars().flat_map(dashed).skip(1).collect()
 }
 
+/// Writes a file in one step, since a build may be using the old one.
+pub fn replace(path: &Path, text: &str, mode: u32) -> Result<()> {
+    let mut file = temporary_beside(path, mode)?;
+    file.write_all(text.as_bytes())?;
+    file.persist(path)?;
+    Ok(())
+}
+
 /// A new file that can be renamed to `path` once it is whole. `mode` is reduced by the umask.
 pub fn temporary_beside(path: &Path, mode: u32) -> Result<NamedTempFile> {
     let folder = path.parent().context("it has no folder")?;

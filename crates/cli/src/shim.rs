@@ -1,7 +1,6 @@
 //! `shim`: an `llvm-config` that is bound to one LLVM.
 
 use std::fs;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -51,7 +50,7 @@ impl Shim {
             bail!("{} exists and `shim` did not make it; choose another folder, or remove it", taken.display());
         }
         for (path, text, mode) in &files {
-            replace(path, text, *mode).with_context(|| format!("cannot write {}", path.display()))?;
+            output::replace(path, text, *mode).with_context(|| format!("cannot write {}", path.display()))?;
         }
         let package = installation.sysroot().is_none().then(|| installation.cmake_dir());
         relink(&link, package).with_context(|| format!("cannot write {}", link.display()))?;
@@ -87,14 +86,6 @@ fn meson_machine_file(program: &Path) -> Result<String> {
 
 fn is_marked(path: &Path) -> bool {
     !path.is_symlink() && fs::read_to_string(path).is_ok_and(|text| text.lines().take(2).any(|line| line == MARK))
-}
-
-/// In one step, since a build may be running the old file.
-fn replace(path: &Path, text: &str, mode: u32) -> Result<()> {
-    let mut file = output::temporary_beside(path, mode)?;
-    file.write_all(text.as_bytes())?;
-    file.persist(path)?;
-    Ok(())
 }
 
 fn relink(link: &Path, package: Option<&Path>) -> Result<()> {

@@ -190,7 +190,8 @@ impl Build<'_> {
             match (!action.steps.is_empty()).then(|| self.judge.reason_to_run(index, action).or(pending)).flatten() {
                 Some(reason) => {
                     self.reasons.insert(index, reason);
-                    self.schedule.must_run(index);
+                    let inputs = self.judge.graph.nodes[index].inputs.iter();
+                    self.schedule.must_run(index, inputs.map(|&file| self.judge.files.get(file).stamp.size).sum());
                 }
                 None => {
                     self.summary.fresh += usize::from(!action.steps.is_empty());

@@ -34,6 +34,7 @@ pub(crate) struct Judge<'a> {
     builtins: &'a str,
     /// For each settled action, a digest that changes when it, or one before it, may have had a side effect.
     effects: Vec<Digest>,
+    is_pure: Vec<bool>,
     discoverer: Discoverer,
     parts: Parts,
 }
@@ -41,7 +42,16 @@ pub(crate) struct Judge<'a> {
 impl<'a> Judge<'a> {
     pub fn new(files: Files, graph: &'a Graph, root: &'a Path, builtins: &'a str) -> Self {
         let effects = vec![ABSENT; graph.nodes.len()];
-        Self { files, graph, root, builtins, effects, discoverer: Discoverer::default(), parts: Parts::default() }
+        Self {
+            files,
+            graph,
+            root,
+            builtins,
+            is_pure: vec![false; effects.len()],
+            effects,
+            discoverer: Discoverer::default(),
+            parts: Parts::default(),
+        }
     }
 
     /// `None` if the action is up to date. All that it needs must be settled.
@@ -154,12 +164,18 @@ impl<'a> Judge<'a> {
             for &file in &node.outputs {
                 // What never writes its output is there for its effects, and always has them.
                 let seen = self.files.get(file);
-                self.parts.add(if seen.digest == ABSENT { now() } else { seen.stamp.modified }.to_le_bytes());
+                match seen.digest {
+                    ABSENT => self.parts.add(now().to_le_bytes()),
+                    // A folder's time does not tell whether a file in it was written again.
+                    FOLDER => self.add_times_of(&node.inputs),
+                    _ => self.parts.add(seen.stamp.modified.to_le_bytes()),
+                }
             }
         } else {
             self.add_effects_of(node.inputs.iter().copied(), action.steps.is_empty());
         }
         self.effects[index] = self.parts.finish();
+        self.is_pure[index] = action.tracking == Tracking::Content && !action.steps.is_empty();
     }
 
     /// An action without steps gives its outputs the content of its inputs. With none, a missing output is ever new.
@@ -173,7 +189,13 @@ impl<'a> Judge<'a> {
         let (digest, modified) = (self.parts.finish(), seen.iter().map(|seen| seen.stamp.modified).max().unwrap_or(0));
         for &file in &node.outputs {
             if !node.inputs.is_empty() || !node.after.is_empty() {
-                self.files.pretend(file, if digest == ABSENT { FOLDER } else { digest }, modified);
+                // A file of that name may exist too, as a side effect of an input.
+                let real = self.files.get(file);
+                self.files.pretend(
+                    file,
+                    digest_of(blake3::hash(&[digest, real.digest].concat())),
+                    modified.max(real.stamp.modified),
+                );
             } else if self.files.get(file).digest == ABSENT {
                 self.files.pretend(file, digest_of(blake3::hash(&now().to_le_bytes())), i64::MAX);
             }
@@ -185,8 +207,21 @@ impl<'a> Judge<'a> {
             let discovered: Vec<FileId> =
                 discovered.iter().map(|&version| self.files.state.version(version).0).collect();
             self.add_effects_of(node.inputs.iter().copied().chain(discovered), true);
+            // Something else may have run it with other effects, and left the same stamp.
+            let written: Vec<FileId> =
+                node.outputs.iter().copied().filter(|&file| self.files.get(file).digest != FOLDER).collect();
+            self.add_times_of(&written);
+        } else {
+            // A stamp among its inputs may stand for a file that even a depfile does not show.
+            let is_stamp = |file: &FileId| self.graph.producer(*file).is_some_and(|producer| !self.is_pure[producer]);
+            let stamps: Vec<FileId> = node.inputs.iter().copied().filter(is_stamp).collect();
+            self.add_effects_of(stamps.into_iter(), false);
         }
         self.parts.finish()
+    }
+
+    fn add_times_of(&mut self, files: &[FileId]) {
+        files.iter().for_each(|&file| self.parts.add(self.files.get(file).stamp.modified.to_le_bytes()));
     }
 
     fn add_effects_of(&mut self, files: impl Iterator<Item = FileId>, with_sources: bool) {

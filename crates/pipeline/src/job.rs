@@ -63,7 +63,7 @@ fn run_command(
     stop: &Stop,
     output: &mut Vec<u8>,
 ) -> Result<(), String> {
-    let folder = root.join(command.folder.as_deref().unwrap_or_default());
+    let folder = command.folder.as_ref().map_or(root.to_owned(), |folder| root.join(&**folder));
     let staged_name = command.staged.as_deref().map(partial);
     let moves = |base: &Path, path: &Option<crate::Word>| {
         path.as_deref().map(|path| (base.join(partial(path)), base.join(path)))
@@ -81,6 +81,7 @@ fn run_command(
         arguments: arguments.collect(),
         folder,
         environment: &action.environment,
+        expected: action.cost,
         inherits_environment: action.inherits_environment,
         stdout: stdout.as_ref().map(|(partial, _)| File::create(partial).map_err(cannot_write(partial))).transpose()?,
         messages: Some(writer).filter(|_| action.pool != Some(Pool::Console)),

@@ -50,6 +50,8 @@ pub struct Invocation<'a> {
     pub stdout: Option<File>,
     /// Where all else goes. `None` gives it this process's terminal.
     pub messages: Option<PipeWriter>,
+    /// How long its action is expected to take.
+    pub expected: std::time::Duration,
 }
 
 impl Invocation<'_> {
@@ -63,27 +65,38 @@ impl Invocation<'_> {
             let kept =
                 ["TMPDIR", "TEMP", "SystemRoot"].into_iter().filter_map(|name| Some((name, std::env::var_os(name)?)));
             command.env_clear().envs(kept);
+        } else {
+            command.env("PWD", &self.folder);
         }
         command.current_dir(&self.folder).envs(self.environment.iter().map(|(name, value)| (&**name, &**value)));
         command
     }
 
     /// Runs it as a process of its own.
-    pub fn spawn(self, stop: &Stop) -> io::Result<ExitStatus> {
+    pub fn spawn(mut self, stop: &Stop) -> io::Result<ExitStatus> {
+        const NOT_AN_EXECUTABLE: i32 = 8;
+        let mut child = self.start().or_else(|cause| {
+            // A shell runs a script that has no `#!` line itself.
+            self.arguments.insert(0, "/bin/sh");
+            if cfg!(unix) && cause.raw_os_error() == Some(NOT_AN_EXECUTABLE) { self.start() } else { Err(cause) }
+        })?;
+        drop(self);
+        stop.watching(child.id(), || child.wait())
+    }
+
+    fn start(&self) -> io::Result<process::Child> {
         let mut command = self.bare_command();
         command.args(self.arguments.iter().skip(1));
-        if let Some(messages) = self.messages {
-            command.stdin(Stdio::null()).stdout(messages.try_clone()?).stderr(messages);
+        if let Some(messages) = &self.messages {
+            command.stdin(Stdio::null()).stdout(messages.try_clone()?).stderr(messages.try_clone()?);
             // A group of its own lets a stop reach whatever it starts.
             #[cfg(unix)]
             std::os::unix::process::CommandExt::process_group(&mut command, 0);
         }
-        if let Some(file) = self.stdout {
-            command.stdout(file);
+        if let Some(file) = &self.stdout {
+            command.stdout(file.try_clone()?);
         }
-        let mut child = command.spawn()?;
-        drop(command);
-        stop.watching(child.id(), || child.wait())
+        command.spawn()
     }
 }
 

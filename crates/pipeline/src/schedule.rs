@@ -57,8 +57,9 @@ impl<'a> Schedule<'a> {
         self.unjudged.pop()
     }
 
-    pub fn must_run(&mut self, index: usize) {
-        self.runnable.push((self.chains[index], Reverse(index)));
+    /// Of actions that are guessed to cost the same, the one with the most input goes first.
+    pub fn must_run(&mut self, index: usize, input_bytes: u64) {
+        self.runnable.push((self.chains[index] + Duration::from_nanos(input_bytes.min(50_000_000)), Reverse(index)));
     }
 
     pub fn is_fresh(&mut self, index: usize) {

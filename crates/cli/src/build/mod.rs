@@ -1,20 +1,22 @@
 //! `build`, `check`, `install` and `clean`.
 
 mod database;
+mod ninja;
 mod report;
 mod running;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Error, Result};
+use anyhow::{Context, Error, Result, bail, ensure};
 use clap::Args;
+use llvm_components_recipes::Planned;
 use llvm_components_recipes::pipeline::{self, Plan, Runner, Summary, Word};
-use llvm_components_recipes::{Builtins, Planned};
 
 use crate::output;
 use crate::project::Choice;
-use running::{Running, exit_code};
+use ninja::{Place, Tool};
+use running::{Running, Steps, exit_code};
 
 #[derive(Args)]
 pub struct RecipeBuild {
@@ -28,11 +30,27 @@ pub struct RecipeBuild {
 pub struct Build {
     #[command(flatten)]
     recipe: RecipeBuild,
+    #[command(flatten)]
+    manifest: Place,
+    /// Do this instead of building
+    #[arg(short, value_enum)]
+    tool: Option<Tool>,
+    /// What to build of it [default: its defaults]
+    #[arg(value_name = "TARGET")]
+    goals: Vec<String>,
 }
 
 impl Build {
     pub fn run(&self) -> Result<ExitCode> {
-        self.recipe.build(&self.recipe.choice.to_build()?.plan()?).map(exit_code)
+        match (self.manifest.is_given(), self.tool, self.goals.first()) {
+            (true, Some(tool), None) => self.manifest.run_tool(tool).map(|()| ExitCode::SUCCESS),
+            (true, None, _) => self.manifest.build(&self.goals, &self.recipe.running).map(exit_code),
+            (true, Some(_), Some(goal)) => bail!("-t covers the whole manifest; leave out `{goal}`"),
+            (false, None, None) => self.recipe.build(&self.recipe.choice.to_build()?.plan()?).map(exit_code),
+            (false, ..) => {
+                bail!("that is for a build.ninja: add -C DIR, or choose from a recipe with --target and --device")
+            }
+        }
     }
 }
 
@@ -45,7 +63,7 @@ impl RecipeBuild {
         let project = self.choice.to_build()?;
         let planned = project.plan()?;
         let installs = planned.products.iter().any(|product| product.install.is_some());
-        anyhow::ensure!(
+        ensure!(
             installs || planned.skipped.is_some(),
             "the recipe installs nothing; give a library `install = \"lib\"`"
         );
@@ -77,12 +95,17 @@ impl RecipeBuild {
 pub struct Clean {
     #[command(flatten)]
     choice: Choice,
+    #[command(flatten)]
+    manifest: Place,
 }
 
 impl Clean {
     pub fn run(&self) -> Result<()> {
+        if self.manifest.is_given() {
+            return self.manifest.run_tool(Tool::Clean);
+        }
         let out = &self.choice.out;
-        anyhow::ensure!(
+        ensure!(
             !out.exists() || out.join(".llvm-components").is_dir(),
             "nothing was built in {}; name the folder with --out",
             out.display()
@@ -97,6 +120,23 @@ impl Clean {
     }
 }
 
+pub fn export(choice: &Choice) -> Result<()> {
+    let planned = choice.to_build()?.plan()?;
+    if let Some(reason) = &planned.skipped {
+        bail!("there is nothing to export, because {reason}");
+    }
+    let (file, this_program) = (planned.plan.root.join("build.ninja"), std::env::current_exe()?);
+    let text = llvm_components_ninja::export(&planned.plan, &[&this_program.to_string_lossy(), "step"])?;
+    let is_ours = |old: String| old.lines().next() == text.lines().next();
+    ensure!(
+        std::fs::read_to_string(&file).map_or(!file.exists(), is_ours),
+        "{} exists and was not exported; choose another --out",
+        file.display()
+    );
+    output::replace(&file, &text, 0o666).with_context(|| format!("cannot write {}", file.display()))?;
+    output::print(format!("{}\n", file.display()))
+}
+
 pub fn step(arguments: Vec<String>) -> Result<()> {
-    Builtins.builtin(&arguments.into_iter().map(Word::from).collect::<Vec<_>>(), Path::new("")).map_err(Error::msg)
+    Steps.builtin(&arguments.into_iter().map(Word::from).collect::<Vec<_>>(), Path::new("")).map_err(Error::msg)
 }

@@ -1,12 +1,13 @@
 //! The flags that say how to run a plan, and the executor that they set up.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use clap::Args;
+use llvm_components_fork::Forking;
 use llvm_components_recipes::Builtins;
-use llvm_components_recipes::pipeline::{Event, Executor, Plan, Summary, jobserver};
+use llvm_components_recipes::pipeline::{Event, Executor, Plan, Runner, Summary, Word, jobserver};
 use serde_json::json;
 use signal_hook::consts::{SIGINT, SIGTERM};
 
@@ -31,6 +32,9 @@ pub struct Running {
     /// Show each command in full
     #[arg(short, long)]
     pub verbose: bool,
+    /// Start a new process for every command, instead of forking clang and LLVM's tools once they are loaded
+    #[arg(long)]
+    no_fork: bool,
     /// Write a timeline for chrome://tracing or Perfetto
     #[arg(long, value_name = "FILE")]
     pub trace: Option<PathBuf>,
@@ -38,9 +42,26 @@ pub struct Running {
     pub format: Format,
 }
 
+/// The built-in steps of recipes and of manifests.
+pub struct Steps;
+
+impl Runner for Steps {
+    fn builtin(&self, arguments: &[Word], root: &Path) -> Result<(), String> {
+        match arguments.first().is_some_and(|first| &**first == "cmake") {
+            true => llvm_components_ninja::Builtins.builtin(arguments, root),
+            false => Builtins.builtin(arguments, root),
+        }
+    }
+
+    fn builtin_version(&self) -> &str {
+        Builtins.builtin_version()
+    }
+}
+
 /// One or more plans that are run and reported as one build.
 pub struct Session<'a> {
     executor: Executor<'a>,
+    forking: Option<Forking<Steps>>,
     reporter: Reporter<'a>,
 }
 
@@ -57,7 +78,7 @@ impl Running {
             Some(jobs) => jobs,
         };
         executor.failure_limit = if self.keep_going == 0 { usize::MAX } else { self.keep_going };
-        (executor.dry_run, executor.runner) = (self.dry_run, &Builtins);
+        (executor.dry_run, executor.runner) = (self.dry_run, &Steps);
         // The commands are in groups of their own, which a closing terminal does not reach.
         #[cfg(unix)]
         signal_hook::flag::register(signal_hook::consts::SIGHUP, executor.interrupt.clone())
@@ -65,7 +86,7 @@ impl Running {
         for signal in [SIGINT, SIGTERM] {
             signal_hook::flag::register(signal, executor.interrupt.clone()).context("cannot handle Ctrl-C")?;
         }
-        Ok(Session { executor, reporter: Reporter::new(self) })
+        Ok(Session { executor, forking: (!self.no_fork).then(|| Forking::new(Steps)), reporter: Reporter::new(self) })
     }
 
     pub fn show_files(&self, event: &str, files: &[PathBuf]) -> Result<()> {
@@ -87,7 +108,9 @@ fn inherited_jobserver() -> Option<jobserver::Client> {
 impl Session<'_> {
     /// `observe` sees each event before it is reported.
     pub fn run(&mut self, plan: &Plan, observe: &mut dyn FnMut(&Event)) -> Result<Summary> {
-        let summary = self.executor.run(plan, &mut |event| {
+        let mut executor = self.executor.clone();
+        self.forking.iter().for_each(|forking| executor.runner = forking);
+        let summary = executor.run(plan, &mut |event| {
             observe(&event);
             self.reporter.report(&event, &plan.root);
         });

@@ -42,7 +42,7 @@ fn with_inputs(mut action: Action, mut command: Command, inputs: Vec<Word>) -> A
                 format!("obj/{}", action.outputs[0])
             }
         );
-        let quoted = inputs.iter().map(|word| format!("\"{}\"\n", word.replace('\\', r"\\").replace('"', "\\\"")));
+        let quoted = inputs.iter().map(|word| format!("\"{}\" ", word.replace('\\', r"\\").replace('"', "\\\"")));
         command.arguments.push(format!("@{file}").into());
         action.response_file = Some((file.into(), quoted.collect::<String>().into()));
     } else {

@@ -1,0 +1,61 @@
+//! Loads clang and LLVM's tools once, and forks them for each command. Half of a short compile is otherwise spent in the
+//! dynamic loader.
+//!
+//! ```
+//! use llvm_components_fork::Forking;
+//! use llvm_components_pipeline::{Executor, Processes};
+//!
+//! let runner = Forking::new(Processes);
+//! let mut executor = Executor::new();
+//! executor.runner = &runner;
+//! ```
+//!
+//! Only programs that are known to bear it are forked, and only on 64-bit Linux with glibc. Everything else, and
+//! whatever fails to start this way, goes to the runner inside.
+
+#[cfg(target_os = "linux")]
+mod server;
+#[cfg(target_os = "linux")]
+mod servers;
+
+use std::io;
+use std::path::Path;
+use std::process::ExitStatus;
+
+use llvm_components_pipeline::{Invocation, Runner, Stop, Word};
+
+/// A runner that forks what it can. Its servers end when it is dropped.
+pub struct Forking<R> {
+    plain: R,
+    #[cfg(target_os = "linux")]
+    servers: servers::Servers,
+}
+
+impl<R: Runner> Forking<R> {
+    /// Leaves to `plain` all that it does not fork.
+    pub fn new(plain: R) -> Self {
+        Self {
+            plain,
+            #[cfg(target_os = "linux")]
+            servers: Default::default(),
+        }
+    }
+}
+
+impl<R: Runner> Runner for Forking<R> {
+    fn run(&self, invocation: Invocation, stop: &Stop) -> io::Result<ExitStatus> {
+        #[cfg(target_os = "linux")]
+        if let Some(status) = self.servers.run(&invocation, stop) {
+            return Ok(status);
+        }
+        self.plain.run(invocation, stop)
+    }
+
+    fn builtin(&self, arguments: &[Word], root: &Path) -> Result<(), String> {
+        self.plain.builtin(arguments, root)
+    }
+
+    fn builtin_version(&self) -> &str {
+        self.plain.builtin_version()
+    }
+}
