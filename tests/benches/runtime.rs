@@ -59,7 +59,10 @@ fn main() {
     let tree = Tree::new(&[("llvm-components.toml", RECIPE), ("CMakeLists.txt", LISTS), ("all.h", HEADER)]);
     (0..SOURCES).for_each(|index| tree.write(&format!("f{index}.cl"), &source(index, 1)));
     let tools = tree.llvm.tool("");
-    tree.shell(&format!("for out in ninja imported; do cmake -G Ninja -S src -B $out -DTOOLS={}; done", tools.display()));
+    tree.shell(&format!(
+        "for out in ninja imported; do cmake -G Ninja -S src -B $out -DTOOLS={}; done",
+        tools.display()
+    ));
     let mut commands = [Command::new("ninja"), product(["build", "-j2", "-C", "imported"]), tree.command("build -j2")];
     commands[0].args(["-j2", "-C", "ninja"]);
     commands.iter_mut().for_each(|command| _ = command.current_dir(&tree.top));

@@ -8,8 +8,10 @@ use crate::executing::{is_running, signal, start, wait_until};
 use crate::manifests::{build, by_hand, command};
 
 fn children(parent: &str) -> Vec<String> {
-    let stats = fs::read_dir("/proc").unwrap().flatten().filter_map(|entry| fs::read_to_string(entry.path().join("stat")).ok());
-    let is_child = |stat: &String| stat.rsplit_once(") ").is_some_and(|(_, rest)| rest.split(' ').nth(1) == Some(parent));
+    let stats =
+        fs::read_dir("/proc").unwrap().flatten().filter_map(|entry| fs::read_to_string(entry.path().join("stat")).ok());
+    let is_child =
+        |stat: &String| stat.rsplit_once(") ").is_some_and(|(_, rest)| rest.split(' ').nth(1) == Some(parent));
     stats.filter(is_child).map(|stat| stat.split(' ').next().unwrap().to_owned()).collect()
 }
 
@@ -23,7 +25,9 @@ fn outputs_are_identical_with_forking_on_and_off() {
     let recipe = "format = 1\n[library.r]\nsources = '*.c'\nflags = ['-O2', '-g', '-fdebug-compilation-dir=.']\noutput = 'r.bc'\n\
                   steps = ['compile', 'link', 'optimize', 'prepare']";
     let mut tree = Tree::new(&[("llvm-components.toml", recipe)]);
-    (0..40).for_each(|index| tree.write(&format!("f{index}.c"), &format!("int f{index}(int x) {{ return x * {index}; }}")));
+    (0..40).for_each(|index| {
+        tree.write(&format!("f{index}.c"), &format!("int f{index}(int x) {{ return x * {index}; }}"))
+    });
     for llvm in Real::all().into_iter().filter(|llvm| llvm.tool("clang").exists()) {
         tree.llvm = llvm;
         tree.build("");
@@ -34,9 +38,16 @@ fn outputs_are_identical_with_forking_on_and_off() {
 
 #[test]
 fn each_job_has_its_own_folder_streams_and_status_and_a_crash_leaves_no_output() {
-    let compile = |name: &str| format!("build {name}/a.o: run\n  line = cd 'TOP/{name}' && {} -c a.c -o a.o -fno-crash-diagnostics\n", clang());
-    let tree = by_hand(&(["warns", "fails", "crashes"].map(compile).concat() + &format!("build v: run\n  line = {} --version", clang())));
-    for (name, source) in [("warns", "#warning careful"), ("fails", "#error broken"), ("crashes", "#pragma clang __debug crash")] {
+    let compile = |name: &str| {
+        format!("build {name}/a.o: run\n  line = cd 'TOP/{name}' && {} -c a.c -o a.o -fno-crash-diagnostics\n", clang())
+    };
+    let tree = by_hand(
+        &(["warns", "fails", "crashes"].map(compile).concat()
+            + &format!("build v: run\n  line = {} --version", clang())),
+    );
+    for (name, source) in
+        [("warns", "#warning careful"), ("fails", "#error broken"), ("crashes", "#pragma clang __debug crash")]
+    {
         tree.write(&format!("../out/{name}/a.c"), source);
     }
     tree.shell("cd out; sed -i \"s|TOP|$PWD|\" build.ninja; : > crashes/a.o");
@@ -44,14 +55,21 @@ fn each_job_has_its_own_folder_streams_and_status_and_a_crash_leaves_no_output()
         let outcome = run(&mut command(&tree, &format!("-j1 -k0 --format json {arguments}")));
         let events = outcome.stdout.lines().map(|line| serde_json::from_str::<serde_json::Value>(line).unwrap());
         let ends = events.filter(|event| event["event"] == "finished");
-        let mut ends: Vec<String> = ends.map(|end| format!("{} {} {:?}", end["label"], end["problem"], end["output"].as_str().unwrap().lines().next())).collect();
+        let mut ends: Vec<String> = ends
+            .map(|end| {
+                format!("{} {} {:?}", end["label"], end["problem"], end["output"].as_str().unwrap().lines().next())
+            })
+            .collect();
         assert_eq!(tree.shell("cd out; ls */*.o*; rm warns/a.o"), "warns/a.o");
         ends.sort();
         ends
     };
     let forked = ends("");
     assert_eq!(forked, ends("--no-fork"));
-    assert!(["careful", "broken", "clang version", "exit status: 1"].iter().all(|part| forked.concat().contains(part)), "{forked:?}");
+    assert!(
+        ["careful", "broken", "clang version", "exit status: 1"].iter().all(|part| forked.concat().contains(part)),
+        "{forked:?}"
+    );
 }
 
 #[test]
@@ -70,7 +88,9 @@ fn no_process_outlives_ctrl_c_a_killed_build_or_a_killed_server() {
         tree.shell("mkfifo out/gate");
         let mut process = start(command(&tree, ""));
         // The build, the server, a worker and the job.
-        let line = || std::iter::successors(Some(process.id().to_string()), |parent| children(parent).pop()).collect::<Vec<_>>();
+        let line = || {
+            std::iter::successors(Some(process.id().to_string()), |parent| children(parent).pop()).collect::<Vec<_>>()
+        };
         wait_until("the job is forked", || line().len() == 4);
         let line = line();
         signal(name, &line[victim]);

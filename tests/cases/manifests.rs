@@ -121,7 +121,7 @@ default list",
 
 #[test]
 fn a_line_without_a_shell_does_what_a_shell_would() {
-    let tree = by_hand("build a: run\n  line = cd $folder && ./plain 'x y' && cmake -E create_symlink made ../a\n  folder = FOLDER");
+    let tree = by_hand("build a: run\n  line = cd FOLDER && ./plain 'x y' && cmake -E create_symlink made ../a");
     tree.write("../out/real/plain", "echo \"$PWD $1\" > ../made\n");
     tree.shell("cd out; chmod +x real/plain; ln -s real link; sed -i \"s|FOLDER|'$PWD/link'|\" build.ninja");
     assert!(!run(&mut command(&tree, "-v")).stderr.contains("sh -c"));
@@ -139,4 +139,25 @@ fn ninja_builds_an_exported_recipe_to_the_same_bytes() {
     tree.shell("ninja -C theirs; for file in out/*.bc out/*.c out/a*; do cmp \"$file\" \"theirs/${file#out/}\"; done");
     assert!(tree.shell("ninja -C theirs").ends_with("no work to do."));
     assert!(tree.shell("touch src/include/runtime.h; ninja -nC theirs").contains("compile"));
+}
+
+#[test]
+fn a_receipt_holds_only_while_nothing_changes() {
+    let tree = by_hand("build a: run link\n  line = tool link a\nbuild b: run\n  line = touch b\ndefault a");
+    tree.write("late/tool", "#!/bin/sh\ncp $1 $2\n");
+    tree.shell("mkdir src/early; cd out; echo 1 > data; ln -s data link");
+    let path = format!("{0}/src/early:{0}/src/late:/usr/bin:/bin", tree.top.display());
+    let build = |goal: &str| run(command(&tree, &format!("--format json {goal}")).env("PATH", &path)).started();
+    for edit in
+        ["echo 2 > out/data", "rm out/a", "sed -i 's/link a$/data a/' out/build.ninja", "cp src/late/tool src/early"]
+    {
+        tree.shell("rm -f out/.llvm-components/receipt");
+        crate::executing::wait_until("a receipt is written", || {
+            build("").is_empty() && tree.top.join("out/.llvm-components/receipt").exists()
+        });
+        assert!(build("").is_empty());
+        tree.shell(edit);
+        assert_eq!(build(""), ["a"], "{edit}");
+    }
+    assert_eq!(build("b"), ["b"]);
 }

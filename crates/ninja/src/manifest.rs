@@ -99,6 +99,13 @@ impl Manifest {
         !(action.tracking == Tracking::Timestamps && action.after.is_empty() && action.inputs.iter().all(is_older))
     }
 
+    /// Its files, and those that it is generated from.
+    pub fn sources(&self) -> impl Iterator<Item = PathBuf> {
+        let generator = self.producers.get(&self.file).map(|&index| &self.plan.actions[index]);
+        let around = generator.into_iter().flat_map(|action| action.inputs.iter().chain(&action.outputs));
+        self.files.iter().map(|(file, _)| file.clone()).chain(around.map(|path| self.plan.root.join(&**path)))
+    }
+
     /// Whether one of its files has been written since it was read.
     pub fn has_changed(&self) -> bool {
         self.files.iter().any(|(file, time)| modified(file) != *time)

@@ -10,19 +10,39 @@ use proptest::sample::select;
 use proptest::test_runner::RngSeed;
 
 fn value() -> impl Strategy<Value = String> {
-    let pieces = ["a", "b.c", " ", "$x", "${y}", "$x.z", "$$", "$ ", "$:", "$\n    ", "$in", "$out", "${description}", "'", "#", "|", "é"];
+    let pieces = [
+        "a",
+        "b.c",
+        " ",
+        "$x",
+        "${y}",
+        "$x.z",
+        "$$",
+        "$ ",
+        "$:",
+        "$\n    ",
+        "$in",
+        "$out",
+        "${description}",
+        "'",
+        "#",
+        "|",
+        "é",
+    ];
     prop::collection::vec(select(pieces.to_vec()), 0..5).prop_map(|pieces| pieces.concat())
 }
 
 fn paths(start: &'static str) -> impl Strategy<Value = String> {
     let ending = select(vec!["", "$ s", "$:", "$x", "/./d", "/../e", "//f", "'", "$$", "$\n  g"]);
-    prop::collection::vec(ending, 0..3).prop_map(move |endings| endings.iter().zip(0..).map(|(end, index)| format!(" {start}{index}{end}")).collect())
+    prop::collection::vec(ending, 0..3)
+        .prop_map(move |endings| endings.iter().zip(0..).map(|(end, index)| format!(" {start}{index}{end}")).collect())
 }
 
 /// `@` stands for a number that is unique to the statement.
 fn statement() -> impl Strategy<Value = String> {
     let bindings = prop::collection::vec((select(vec!["x", "y", "description"]), value()), 0..3);
-    let bindings = bindings.prop_map(|all| all.iter().map(|(name, value)| format!("  # why\n  {name} = {value}\n")).collect::<String>());
+    let bindings = bindings
+        .prop_map(|all| all.iter().map(|(name, value)| format!("  # why\n  {name} = {value}\n")).collect::<String>());
     let rule = select(vec!["r", "s"]);
     let marks = (select(vec!["", " |", " ||"]), paths("j"));
     prop_oneof![
@@ -52,6 +72,8 @@ proptest! {
             fs::write(folder.path().join(name), if has_crlf { text.replace('\n', "\r\n") } else { text })?;
         }
         let ninja = Command::new("ninja").args(["-t", "commands"]).current_dir(&folder).output()?;
+        // Before 1.12, Ninja takes a rule variable that is used twice for a cycle.
+prop_assume!(!String::from_utf8_lossy(&ninja.stderr).contains("cycle in rule variables"));
         let ours = Manifest::read(&folder, "build.ninja", None).and_then(|_| Manifest::command_lines(&folder, "build.ninja"));
         prop_assert_eq!(ours.is_ok(), ninja.status.success(), "{:?} {:?}", ours, ninja);
         let mut theirs: Vec<&str> = str::from_utf8(&ninja.stdout)?.lines().collect();
@@ -118,9 +140,13 @@ fn only_known_tools_with_declared_files_are_judged_by_content_alone() {
         (": && /bin/cmake -E rm -f out && /bin/ar qc out in && :", false, 2),
         ("/bin/opt in -o out | tee log", false, 1),
     ] {
-        let manifest = read(&format!("rule r\n  command = {command}\n  depfile = out.d\nbuild out | ROOT/out: r in\n")).unwrap();
+        let manifest =
+            read(&format!("rule r\n  command = {command}\n  depfile = out.d\nbuild out | ROOT/out: r in\n")).unwrap();
         let action = &manifest.plan().actions[0];
         assert_eq!((action.tracking == Tracking::Content, action.steps.len()), (is_pure, steps), "{command}");
-        assert_eq!(matches!(&action.steps[0], Step::Run(run) if &*run.arguments[0] == "/bin/sh"), command.contains('|'));
+        assert_eq!(
+            matches!(&action.steps[0], Step::Run(run) if &*run.arguments[0] == "/bin/sh"),
+            command.contains('|')
+        );
     }
 }

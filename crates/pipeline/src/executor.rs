@@ -13,7 +13,7 @@ use crate::freshness::Judge;
 use crate::graph::Graph;
 use crate::schedule::Schedule;
 use crate::state::{self, FileId, State};
-use crate::{Error, Event, Outcome, Plan, Processes, Reason, Runner, Stop, Summary, job};
+use crate::{Error, Event, Outcome, Plan, Pool, Processes, Reason, Receipt, Runner, Stop, Summary, job::Job};
 
 /// How often a waiting build looks whether it has been interrupted.
 const POLL: Duration = Duration::from_millis(20);
@@ -33,10 +33,14 @@ pub struct Executor<'a> {
     pub failure_limit: usize,
     /// Only report what would start. Nothing is written.
     pub dry_run: bool,
+    /// Collect what an action in the [console pool](crate::Pool::Console) prints, like that of any other.
+    pub keeps_terminal: bool,
     /// Fill in [`Summary::sources`] and [`Summary::absent`].
     pub lists_sources: bool,
     /// Set this, from a signal handler or anywhere, to stop the build.
     pub interrupt: Arc<AtomicBool>,
+    /// If given, it is written once nothing is left to do.
+    pub receipt: Option<Receipt>,
     /// What carries out the steps.
     pub runner: &'a dyn Runner,
 }
@@ -50,8 +54,10 @@ impl Default for Executor<'_> {
             jobserver: None,
             failure_limit: 1,
             dry_run: false,
+            keeps_terminal: false,
             lists_sources: false,
             interrupt,
+            receipt: None,
             runner: &Processes,
         }
     }
@@ -110,7 +116,24 @@ impl Executor<'_> {
             let list = if files.get(file).digest == ABSENT { &mut summary.absent } else { &mut summary.sources };
             list.extend(graph.producer(file).is_none().then(|| files.state.path(file).clone()));
         }
+        if let Some(receipt) = self.receipt.as_ref().filter(|_| summary.succeeded() && !self.dry_run) {
+            self.write_receipt(receipt, plan, &graph, &root, files.state);
+        }
         Ok(summary)
+    }
+
+    /// Judges everything afresh, since an action may be one that always runs, or may have touched another's files.
+    fn write_receipt(&self, receipt: &Receipt, plan: &Plan, graph: &Graph, root: &Path, state: State) -> Option<()> {
+        let mut files = Files::new(root, state);
+        files.look_at_all(&mentioned(plan, graph, &files.state));
+        check_sources(plan, graph, &mut files).ok()?;
+        let (mut judge, mut fresh) = (Judge::new(files, graph, root, self.runner.builtin_version()), 0);
+        for (index, action) in graph.order.iter().map(|&index| (index, &plan.actions[index])) {
+            (action.steps.is_empty() || judge.reason_to_run(index, action).is_none()).then_some(())?;
+            fresh += usize::from(!action.steps.is_empty());
+            judge.settle(index, action);
+        }
+        receipt.write(root, &judge.files.all_stamps()?, fresh)
     }
 }
 
@@ -256,9 +279,10 @@ impl Build<'_> {
                     running += 1;
                     self.announce(index);
                     self.judge.starting(index, action);
+                    let has_terminal = action.pool == Some(Pool::Console) && !executor.keeps_terminal;
                     let (runner, started, clock) = (executor.runner, now(), Instant::now());
                     scope.spawn(move || {
-                        let (outcome, output) = job::run(action, root, runner, stop);
+                        let (outcome, output) = Job { action, root, runner, stop, has_terminal }.run();
                         _ = sender.send(Message::Ended {
                             index,
                             slot,

@@ -43,7 +43,7 @@ impl Stamp {
     }
 
     /// From when on any further edit shows in the stamp.
-    fn settles(&self) -> i64 {
+    pub(crate) fn settles(&self) -> i64 {
         let tick = if self.changed % 1_000_000_000 == 0 { COARSE_TICK } else { TICK };
         self.changed.saturating_add(tick.as_nanos() as i64)
     }
@@ -56,6 +56,8 @@ pub(crate) struct Seen {
     pub stamp: Stamp,
     /// The file has had this content at least since then.
     pub since: i64,
+    /// That of a link itself, where `stamp` is also its target's. `None` if there is no such file.
+    own_stamp: Option<Stamp>,
     is_settled: bool,
     epoch: u32,
 }
@@ -95,23 +97,17 @@ impl Files {
         self.take_in(file, self.location(file).symlink_metadata().ok().map(Kind::of), time, 0)
     }
 
-    /// Looks at many files, on several threads since that is most of a build with nothing to do.
     pub fn look_at_all(&mut self, files: &[FileId]) {
-        let (time, this) = (now(), &*self);
-        let threads = std::thread::available_parallelism().map_or(1, usize::from).min(8);
-        let stat = |&file: &FileId| this.location(file).symlink_metadata().ok().map(Kind::of);
-        let kinds: Vec<Option<Kind>> = std::thread::scope(|scope| {
-            let parts = files.chunks(files.len().div_ceil(threads).max(500));
-            let parts: Vec<_> =
-                parts.map(|part| scope.spawn(move || part.iter().map(stat).collect::<Vec<_>>())).collect();
-            parts
-                .into_iter()
-                .flat_map(|part| part.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-                .collect()
-        });
-        for (&file, kind) in files.iter().zip(kinds) {
+        let (time, paths) = (now(), files.iter().map(|&file| &**self.state.path(file)).collect::<Vec<_>>());
+        for (&file, kind) in files.iter().zip(kinds(&self.root, &paths)) {
             self.take_in(file, kind, time, 0);
         }
+    }
+
+    /// What `stat` said of each file that was looked at. `None` if one is so new that an edit might not show.
+    pub fn all_stamps(&self) -> Option<Vec<(&crate::Word, Option<Stamp>)>> {
+        let seen = (0..).map(FileId).zip(&self.seen).filter_map(|(file, seen)| Some((file, (*seen)?)));
+        seen.map(|(file, seen)| seen.is_settled.then(|| (self.state.path(file), seen.own_stamp))).collect()
     }
 
     /// After something ran that may have written anywhere.
@@ -121,9 +117,10 @@ impl Files {
 
     /// Gives content to a name that is no file.
     pub fn pretend(&mut self, file: FileId, digest: Digest, modified: i64) {
+        let real = self.get(file);
         self.remember(
             file,
-            Seen { digest, stamp: Stamp { modified, ..Stamp::default() }, since: 0, is_settled: true, epoch: u32::MAX },
+            Seen { digest, stamp: Stamp { modified, ..Stamp::default() }, since: 0, epoch: u32::MAX, ..real },
         );
     }
 
@@ -156,7 +153,10 @@ impl Files {
         let is_same = before.filter(|before| before.digest == digest && (before.stamp == stamp || digest == FOLDER));
         let since = is_same.map_or(stamp.settles().min(now()), |before| before.since);
         let is_settled = !matches!(kind, Some(Kind::File(_))) || stamp.settles() <= time;
-        self.remember(file, Seen { digest, stamp, since, is_settled, epoch: self.epoch })
+        self.remember(
+            file,
+            Seen { digest, stamp, since, own_stamp: kind.map(Kind::stamp), is_settled, epoch: self.epoch },
+        )
     }
 
     fn content(&mut self, file: FileId, stamp: Stamp, time: i64) -> Digest {
@@ -205,6 +205,11 @@ enum Kind {
 }
 
 impl Kind {
+    fn stamp(self) -> Stamp {
+        let (Self::File(stamp) | Self::Link(stamp) | Self::Other(stamp)) = self;
+        stamp
+    }
+
     fn of(metadata: Metadata) -> Self {
         let kind = if metadata.is_file() {
             Self::File
@@ -215,4 +220,23 @@ impl Kind {
         };
         kind(Stamp::of(&metadata))
     }
+}
+
+/// On several threads, since this is most of a build with nothing to do.
+fn kinds(root: &Path, paths: &[&str]) -> Vec<Option<Kind>> {
+    let threads = std::thread::available_parallelism().map_or(1, usize::from).min(8);
+    let stat = |path: &&str| root.join(path).symlink_metadata().ok().map(Kind::of);
+    std::thread::scope(|scope| {
+        let parts = paths.chunks(paths.len().div_ceil(threads).max(500));
+        let parts: Vec<_> = parts.map(|part| scope.spawn(move || part.iter().map(stat).collect::<Vec<_>>())).collect();
+        parts
+            .into_iter()
+            .flat_map(|part| part.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+            .collect()
+    })
+}
+
+/// Links are not followed.
+pub(crate) fn stamps(root: &Path, paths: &[&str]) -> Vec<Option<Stamp>> {
+    kinds(root, paths).into_iter().map(|kind| kind.map(Kind::stamp)).collect()
 }

@@ -121,6 +121,9 @@ impl<'a> Judge<'a> {
     /// Puts a successful run on record, unless something that it read changed while it ran.
     pub fn record(&mut self, index: usize, action: &Action, started: i64, duration: Duration) -> Result<(), String> {
         let node = &self.graph.nodes[index];
+        if action.tracking == Tracking::Timestamps {
+            return Ok(());
+        }
         let missing = node.outputs.iter().find(|&&file| self.files.get(file).digest == ABSENT);
         if let Some(&file) = missing.filter(|_| action.tracking == Tracking::Content) {
             return Err(format!("it did not write {}", self.path(file)));

@@ -1,12 +1,11 @@
 //! `build -C`: a `build.ninja` that something else wrote.
 
-use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use clap::{Args, ValueEnum};
 use llvm_components_ninja::Manifest;
-use llvm_components_recipes::pipeline::{self, Event, Summary};
+use llvm_components_recipes::pipeline::{self, Event, Receipt, Summary};
 
 use super::running::{Running, Session};
 use crate::output;
@@ -68,9 +67,21 @@ impl Place {
 
     pub fn build(&self, targets: &[String], running: &Running) -> Result<Summary> {
         let mut session = running.start()?;
+        let (root, search_path) = (self.root()?, std::env::var_os("PATH").unwrap_or_default());
         for _ in 0..MAX_REGENERATIONS {
+            let mut receipt =
+                Receipt::new(format!("{:?}", (env!("CARGO_PKG_VERSION"), &root, self.file(), targets, &search_path)));
+            if let Some(summary) = receipt.check(&root) {
+                return session.finish(summary);
+            }
             let mut manifest = self.read()?;
-            if manifest.select_regeneration() {
+            if !manifest.select_regeneration() {
+                receipt.consulted = manifest
+                    .sources()
+                    .chain(std::env::split_paths(&search_path).filter(|folder| folder.is_absolute()))
+                    .collect();
+                session.executor.receipt = Some(receipt);
+            } else {
                 let summary = run(&mut session, &manifest, running)?;
                 if !summary.succeeded() || running.dry_run && summary.ran > 0 {
                     return session.finish(summary);
@@ -78,8 +89,6 @@ impl Place {
                     continue;
                 }
             }
-            // The process is about to end, and freeing the plan would be a tenth of a build with nothing to do.
-            let mut manifest = ManuallyDrop::new(manifest);
             manifest.select(targets)?;
             let summary = run(&mut session, &manifest, running)?;
             return session.finish(summary);

@@ -60,7 +60,7 @@ impl Runner for Steps {
 
 /// One or more plans that are run and reported as one build.
 pub struct Session<'a> {
-    executor: Executor<'a>,
+    pub executor: Executor<'a>,
     forking: Option<Forking<Steps>>,
     reporter: Reporter<'a>,
 }
@@ -78,6 +78,7 @@ impl Running {
             Some(jobs) => jobs,
         };
         executor.failure_limit = if self.keep_going == 0 { usize::MAX } else { self.keep_going };
+        executor.keeps_terminal = self.format.is_json();
         (executor.dry_run, executor.runner) = (self.dry_run, &Steps);
         // The commands are in groups of their own, which a closing terminal does not reach.
         #[cfg(unix)]
