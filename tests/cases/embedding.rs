@@ -50,16 +50,17 @@ fn each_c_form_is_aligned_and_found_by_an_alias_from_c_and_cxx() {
 }
 
 #[test]
-fn the_rust_form_is_aligned_and_found_by_an_alias() {
-    let tree = tree("rust", "rs");
+fn each_rust_form_is_aligned_and_found_by_an_alias() {
     let main = r#"include!("../out/index.rs");
         fn main() {
             let bytes = find("gfx1030").unwrap();
             assert!(bytes.as_ptr() as usize % 16 == 0 && find("gfx90a") == Some(&[]) && find("other").is_none());
             std::io::Write::write_all(&mut std::io::stdout(), bytes).unwrap();
         }"#;
-    tree.write("main.rs", main);
-    check(&tree, "rustc -D warnings src/main.rs -o dump", "parts/tahiti.rs");
+    for tree in [tree("rust", "rs"), tree("rust-incbin", "rs")] {
+        tree.write("main.rs", main);
+        check(&tree, "rustc -D warnings src/main.rs -o dump", "parts/tahiti.rs");
+    }
 }
 
 #[test]

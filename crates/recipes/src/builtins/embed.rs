@@ -7,7 +7,7 @@ use std::path::Path;
 
 use super::seen_from;
 
-pub(crate) const FORMS: [&str; 4] = ["string", "array", "incbin", "rust"];
+pub(crate) const FORMS: [&str; 5] = ["string", "array", "incbin", "rust", "rust-incbin"];
 
 const C_START: &str = "/* Made by llvm-components. */\n#ifdef __cplusplus\nextern \"C\" {\n#endif\n";
 const C_END: &str = "#ifdef __cplusplus\n}\n#endif\n";
@@ -32,11 +32,22 @@ pub(super) fn embed(form: &str, symbol: &str, payload: &Path, reference: &Path, 
             reference.to_string_lossy()
         );
     }
+    let incbin = format!(".incbin {}\n", c_string(reference.as_os_str().as_encoded_bytes()));
+    if form == "rust-incbin" {
+        let assembly =
+            format!(".data\n.globl {{0}}\n.balign 16\n{{0}}:\n{}.text", incbin.replace('{', "{{").replace('}', "}}"));
+        return writeln!(
+            out,
+            "// Made by llvm-components. {}\ncore::arch::global_asm!({assembly:?}, sym {symbol}_bytes);\n\
+             unsafe extern \"C\" {{\n    safe static {symbol}_bytes: [u8; {length}];\n}}\n\
+             #[allow(non_upper_case_globals)]\npub static {symbol}: &[u8] = &{symbol}_bytes;",
+            fingerprint()
+        );
+    }
     write!(out, "{C_START}")?;
     match form {
         "incbin" => {
-            let directive =
-                c_string(format!(".incbin {}\n", c_string(reference.as_os_str().as_encoded_bytes())).as_bytes());
+            let directive = c_string(incbin.as_bytes());
             let (apple, other) = (format!("_{symbol}"), symbol);
             let start = |section: &str, name: &str| format!("\"{section}\\n.globl {name}\\n.balign 16\\n{name}:\\n\"");
             writeln!(out, "/* {} */\n__asm__(", fingerprint())?;

@@ -44,7 +44,8 @@ impl Build<'_> {
     pub(super) fn embed(&mut self, task: &Task) -> Result<Item> {
         let (item, place) = (&task.items[0], &task.settings.place);
         let chosen = task.word("form")?;
-        let mut result = self.result(task, if chosen.as_deref() == Some("rust") { ".rs" } else { ".c" })?;
+        let mut result =
+            self.result(task, if chosen.as_ref().is_some_and(|form| form.starts_with("rust")) { ".rs" } else { ".c" })?;
         let is_msvc = task.scope.context.project.host.llvm.settings().platform == Platform::Msvc;
         let form = chosen.as_deref().unwrap_or(if result.extension() == "rs" {
             "rust"
@@ -78,7 +79,7 @@ impl Build<'_> {
             }
         };
         // An assembler looks for the file from wherever it is run.
-        let input = if form == "incbin" {
+        let input = if form.ends_with("incbin") {
             self.planned.plan.root.join(&*item.path).to_string_lossy().into()
         } else {
             item.path.clone()
