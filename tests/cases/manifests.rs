@@ -52,6 +52,7 @@ fn check_project(file: &str, text: &str, configure: &str) {
     }
     run(&mut command(&tree, "-t clean")).success();
     assert!(!tree.top.join("out/main").exists() && tree.top.join("out/build.ninja").exists());
+    run(&mut command(&tree, "-n -t clean")).refusal(&["no dry run"]);
     assert!(!build(&tree, "-n main").is_empty() && !tree.top.join("out/main").exists());
 }
 
@@ -160,4 +161,29 @@ fn a_receipt_holds_only_while_nothing_changes() {
         assert_eq!(build(""), ["a"], "{edit}");
     }
     assert_eq!(build("b"), ["b"]);
+}
+
+#[test]
+fn a_command_that_changes_its_input_settles() {
+    let tree = by_hand(
+        "build m: run data\n  line = cp data m\nbuild st: run m data\n  line = echo >> m && chmod +x data && touch st",
+    );
+    for content in ["1", "2"] {
+        tree.write("../out/data", content);
+        assert_eq!(build(&tree, ""), ["m", "st"]);
+        assert_eq!((build(&tree, ""), tree.output("m")), (vec![], format!("{content}\n")));
+    }
+}
+
+#[test]
+fn a_generators_depfile_and_an_incbin_count_as_inputs() {
+    let tree = by_hand(
+        "build build.ninja: run\n  line = touch build.ninja\n  generator = 1\n  depfile = gen.d
+build a.o: run a.c\n  line = cc -c a.c -MD -MF a.d -o a.o\n  depfile = a.d",
+    );
+    tree.write("../out/a.c", r#"__asm__(".incbin \"blob\"");"#);
+    tree.shell("cd out; echo 1 > blob; echo 'build.ninja: extra' > gen.d; touch -d 2001-01-01 extra");
+    assert_eq!(build(&tree, ""), ["a.o"]);
+    tree.shell("cd out; echo 2 > blob; touch -d 2000-01-01 build.ninja");
+    assert_eq!(build(&tree, ""), ["a.o", "build.ninja"]);
 }

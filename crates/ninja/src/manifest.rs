@@ -96,7 +96,10 @@ impl Manifest {
         let oldest = action.outputs.iter().map(time).min().flatten();
         let is_older = |path: &Word| is_source(path) && time(path).is_some_and(|time| Some(time) <= oldest);
         self.plan.goals = Some(vec![self.file.clone()]);
-        !(action.tracking == Tracking::Timestamps && action.after.is_empty() && action.inputs.iter().all(is_older))
+        !(action.tracking == Tracking::Timestamps
+            && action.after.is_empty()
+            && action.depfile.is_none()
+            && action.inputs.iter().all(is_older))
     }
 
     /// Its files, and those that it is generated from.

@@ -8,7 +8,7 @@ use crate::state::State;
 use crate::{Error, Event, Plan, Tracking, executor};
 
 /// Removes the files that the plan's actions make, those that earlier builds in its root have on record, and the
-/// folders that this empties. What a generator makes stays. Returns the number of files.
+/// folders that this empties if the plan owns its root. What a generator makes stays. Returns the number of files.
 pub fn clean(plan: &Plan, report: &mut dyn FnMut(Event)) -> Result<usize, Error> {
     if !plan.root.exists() {
         return Ok(0);
@@ -30,7 +30,10 @@ pub fn clean(plan: &Plan, report: &mut dyn FnMut(Event)) -> Result<usize, Error>
     let mut removed = 0;
     for path in planned.chain(recorded).map(|path| Path::new(&**path)) {
         removed += usize::from(fs::remove_file(plan.root.join(path)).is_ok());
-        let inside = path.ancestors().skip(1).take_while(|folder| folder.is_relative() && folder.file_name().is_some());
+        let inside = path
+            .ancestors()
+            .skip(1)
+            .take_while(|folder| plan.owns_root && folder.is_relative() && folder.file_name().is_some());
         _ = inside.map(|folder| plan.root.join(folder)).try_for_each(fs::remove_dir);
     }
     _ = fs::remove_file(State::path_in(&plan.root));

@@ -25,6 +25,8 @@ struct Includes {
     names: Vec<(String, bool)>,
     /// Whether a macro supplies one, which could then be any.
     is_computed: bool,
+    /// What the assembler includes, which no depfile shows.
+    embedded: Vec<String>,
 }
 
 #[derive(Default)]
@@ -91,6 +93,17 @@ impl Discoverer {
         }
         // `#include_next` and `-iquote` mean that a search need not end at the first match.
         searched.iter().for_each(|name| search.iter().for_each(|folder| _ = probe(folder.join(name))));
+        for name in includes.iter().flat_map(|includes| &includes.embedded) {
+            for file in search
+                .iter()
+                .map(PathBuf::as_path)
+                .chain([folder])
+                .map(|folder| id_of(&folder.join(name), root, files))
+                .collect::<Vec<_>>()
+            {
+                if files.get(file).digest == ABSENT { found.probed.push(file) } else { found.read.push(file) }
+            }
+        }
         found.read.extend(ids);
         Some(found)
     }
@@ -160,7 +173,11 @@ fn search_folders(command: &Command, action: &Action, root: &Path) -> Vec<PathBu
 
 /// Conditions and comments are not looked at, which can only add names.
 fn scan(text: &str) -> Includes {
-    let mut includes = Includes::default();
+    let quoted = |rest: &str| {
+        Some(rest.trim_start_matches([' ', '\t', '\\']).strip_prefix('"')?.split_once(['\\', '"'])?.0.to_owned())
+    };
+    let embedded = text.split(".incbin").skip(1).filter_map(quoted).filter(|name| !name.is_empty()).collect();
+    let mut includes = Includes { embedded, ..Includes::default() };
     for line in text.lines().flat_map(|line| line.split('#').skip(1)).map(str::trim_start) {
         let directive = ["include_next", "include", "import", "embed"].iter().find_map(|word| line.strip_prefix(word));
         let tests = line.split("__has_include").skip(1).filter_map(|rest| Some(rest.split_once('(')?.1));

@@ -182,7 +182,9 @@ fn remove_leftovers(plan: &Plan, graph: &Graph, state: &State) {
 fn check_sources(plan: &Plan, graph: &Graph, files: &mut Files) -> Result<(), Error> {
     for &index in &graph.order {
         let (node, action) = (&graph.nodes[index], &plan.actions[index]);
-        let mut sources = node.inputs.iter().chain(&node.after).filter(|&&file| graph.producer(file).is_none());
+        // CMake orders a name after a folder that need not exist.
+        let after = node.after.iter().filter(|_| !action.steps.is_empty());
+        let mut sources = node.inputs.iter().chain(after).filter(|&&file| graph.producer(file).is_none());
         if let Some(&file) = sources.find(|&&file| files.get(file).digest == ABSENT) {
             let (place, file, output) = (action.place(), files.state.path(file), &action.outputs[0]);
             return Err(Error(format!(
@@ -324,9 +326,10 @@ impl Build<'_> {
         let action = &self.plan.actions[index];
         self.judge.ended(index, action);
         let outcome = match outcome {
-            Outcome::Succeeded => {
-                self.judge.record(index, action, started, took).map_or_else(Outcome::Failed, |()| Outcome::Succeeded)
-            }
+            Outcome::Succeeded => self
+                .judge
+                .record(index, &self.plan.actions, started, took)
+                .map_or_else(Outcome::Failed, |()| Outcome::Succeeded),
             // A terminal's Ctrl-C reaches a command on the console before it reaches this loop.
             Outcome::Failed(_) if self.executor.interrupt.load(Ordering::SeqCst) => Outcome::Stopped,
             other => other,

@@ -3,11 +3,13 @@
 use std::path::Path;
 use std::time::Duration;
 
+use foldhash::{HashMap, HashSet};
+
 use crate::discover::Discoverer;
 use crate::files::{ABSENT, FOLDER, Files, now};
 use crate::graph::{Graph, Node};
 use crate::state::{Digest, FileId, Record, VersionId, digest_of};
-use crate::{Action, Reason, Step, Tracking};
+use crate::{Action, Reason, Step, Tracking, depfile};
 
 /// Hashes parts so that no two lists of them look alike.
 #[derive(Default)]
@@ -35,6 +37,8 @@ pub(crate) struct Judge<'a> {
     /// For each settled action, a digest that changes when it, or one before it, may have had a side effect.
     effects: Vec<Digest>,
     is_pure: Vec<bool>,
+    /// For each running action with effects, the content and the mtime of its inputs.
+    inputs_at_start: HashMap<usize, Vec<(Digest, i64)>>,
     discoverer: Discoverer,
     parts: Parts,
 }
@@ -49,6 +53,7 @@ impl<'a> Judge<'a> {
             builtins,
             is_pure: vec![false; effects.len()],
             effects,
+            inputs_at_start: HashMap::default(),
             discoverer: Discoverer::default(),
             parts: Parts::default(),
         }
@@ -63,7 +68,10 @@ impl<'a> Judge<'a> {
         }
         if action.tracking == Tracking::Timestamps {
             let oldest = node.outputs.iter().map(|&file| self.files.get(file).stamp.modified).min()?;
-            let newer = node.inputs.iter().find(|&&file| self.files.get(file).stamp.modified > oldest);
+            let text = action.depfile.as_ref().and_then(|path| std::fs::read_to_string(self.root.join(&**path)).ok());
+            let named = text.and_then(|text| depfile::prerequisites(&text)).unwrap_or_default();
+            let named: Vec<FileId> = named.iter().map(|path| self.files.state.id(path)).collect();
+            let newer = node.inputs.iter().chain(&named).find(|&&file| self.files.get(file).stamp.modified > oldest);
             return newer.map(|&file| Reason::Changed(self.path(file)));
         }
         let Some(record) = self.files.state.take_record(node.outputs[0]) else { return Some(Reason::New) };
@@ -104,7 +112,9 @@ impl<'a> Judge<'a> {
     /// Call this before an action starts. What has side effects is not up to date after half a run.
     pub fn starting(&mut self, index: usize, action: &Action) {
         let key = self.graph.nodes[index].outputs[0];
-        if action.tracking == Tracking::Effects && self.files.state.record(key).is_some() {
+        if action.tracking == Tracking::Effects {
+            let inputs = self.graph.nodes[index].inputs.iter().map(|&file| self.files.get(file));
+            self.inputs_at_start.insert(index, inputs.map(|seen| (seen.digest, seen.stamp.modified)).collect());
             self.files.state.set_record(key, None);
             self.files.state.flush();
         }
@@ -119,8 +129,9 @@ impl<'a> Judge<'a> {
     }
 
     /// Puts a successful run on record, unless something that it read changed while it ran.
-    pub fn record(&mut self, index: usize, action: &Action, started: i64, duration: Duration) -> Result<(), String> {
-        let node = &self.graph.nodes[index];
+    pub fn record(&mut self, index: usize, actions: &[Action], started: i64, duration: Duration) -> Result<(), String> {
+        let (node, action) = (&self.graph.nodes[index], &actions[index]);
+        let own_doing = self.adopt_own_changes(index, actions);
         if action.tracking == Tracking::Timestamps {
             return Ok(());
         }
@@ -136,7 +147,7 @@ impl<'a> Judge<'a> {
         }
         let mut is_steady = |file: FileId, must_exist: bool| {
             let seen = self.files.refresh(file);
-            if seen.digest == ABSENT { !must_exist } else { seen.since <= started }
+            if seen.digest == ABSENT { !must_exist } else { seen.since <= started || own_doing.contains(&file) }
         };
         let is_trusted = node.inputs.iter().chain(&found.read).all(|&file| is_steady(file, true))
             && found
@@ -155,6 +166,29 @@ impl<'a> Judge<'a> {
         self.files.state.set_record(node.outputs[0], record);
         self.files.state.flush();
         Ok(())
+    }
+
+    /// An action with effects may strip a built input, or change a source's mode. Neither is an edit to build again for.
+    /// Returns the inputs that this accounts for.
+    fn adopt_own_changes(&mut self, index: usize, actions: &[Action]) -> HashSet<FileId> {
+        let (graph, mut accounted) = (self.graph, HashSet::default());
+        for (&file, before) in
+            graph.nodes[index].inputs.iter().zip(self.inputs_at_start.remove(&index).unwrap_or_default())
+        {
+            let seen = self.files.refresh(file);
+            let maker = graph.producer(file).filter(|&maker| !actions[maker].steps.is_empty());
+            let is_same = (seen.digest, seen.stamp.modified) == before;
+            accounted.extend((is_same || maker.is_some()).then_some(file));
+            let Some(maker) = maker.filter(|_| !is_same) else { continue };
+            let node = &graph.nodes[maker];
+            if let Some(mut record) = self.files.state.record(node.outputs[0]).cloned() {
+                record.outputs = node.outputs.iter().map(|&output| self.files.version(output)).collect();
+                record.effects = self.effects_on(node, &actions[maker], &record.discovered);
+                self.files.state.set_record(node.outputs[0], Some(record));
+            }
+            self.settle(maker, &actions[maker]);
+        }
+        accounted
     }
 
     /// Call this once an action's outputs are final, whether it ran or not.

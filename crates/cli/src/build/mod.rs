@@ -43,6 +43,9 @@ pub struct Build {
 impl Build {
     pub fn run(&self) -> Result<ExitCode> {
         match (self.manifest.is_given(), self.tool, self.goals.first()) {
+            (true, Some(Tool::Clean), _) if self.recipe.running.dry_run => {
+                bail!("-t clean has no dry run; leave out -n to remove the files")
+            }
             (true, Some(tool), None) => self.manifest.run_tool(tool).map(|()| ExitCode::SUCCESS),
             (true, None, _) => self.manifest.build(&self.goals, &self.recipe.running).map(exit_code),
             (true, Some(_), Some(goal)) => bail!("-t covers the whole manifest; leave out `{goal}`"),
