@@ -169,6 +169,7 @@ fn an_interrupt_or_a_kill_in_the_middle_of_an_output_keeps_the_finished_work() {
         let slow =
             r#"echo half > "$2"; [ -e child ] || { sleep 60 & echo $! > child; wait; exit; }; echo whole > "$2""#;
         let tree = scripted(&[("quick", r#": > "$2""#), ("slow", slow)]);
+        tree.shell("sed -i \"/library.slow/,\\$ s/'input'/'{library.quick}'/\" src/llvm-components.toml");
         let mut build = start(tree.command("build -j1"));
         let child = written(&tree.top.join("out/child"));
         signal(name, build.id());

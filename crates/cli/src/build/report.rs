@@ -2,22 +2,27 @@
 
 use std::io::{IsTerminal, Write, stderr};
 use std::path::Path;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use anyhow::{Context, Result};
-use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
 use llvm_components_recipes::pipeline::{Action, Event, Outcome, Pool, Progress, Summary};
 use serde_json::{Value, json};
 
 use super::running::Running;
 use crate::output;
 
+const ERASE_LINE: &str = "\r\x1b[K";
+const NO_WRAP: &str = "\x1b[?7l";
+const WRAP: &str = "\x1b[?7h";
+
 pub struct Reporter<'a> {
     options: &'a Running,
     begun: Instant,
     started: usize,
     has_terminal: bool,
-    bar: Option<ProgressBar>,
+    shows_bar: bool,
+    /// That of the action which started last.
+    label: String,
     /// While a command has the terminal, what others print waits here.
     held: Option<Vec<u8>>,
     trace: Vec<Value>,
@@ -31,7 +36,16 @@ fn pasteable(action: &Action, root: &Path) -> String {
 impl<'a> Reporter<'a> {
     pub fn new(options: &'a Running) -> Self {
         let has_terminal = stderr().is_terminal() && std::env::var_os("TERM").is_none_or(|kind| kind != "dumb");
-        Self { options, begun: Instant::now(), started: 0, has_terminal, bar: None, held: None, trace: Vec::new() }
+        Self {
+            options,
+            begun: Instant::now(),
+            started: 0,
+            has_terminal,
+            shows_bar: false,
+            label: String::new(),
+            held: None,
+            trace: Vec::new(),
+        }
     }
 
     pub fn report(&mut self, event: &Event, root: &Path) {
@@ -83,30 +97,30 @@ impl<'a> Reporter<'a> {
     }
 
     fn write(&mut self, bytes: &[u8]) {
-        let write = || _ = stderr().write_all(bytes);
-        match (&mut self.held, &self.bar) {
-            (Some(held), _) => held.extend(bytes),
-            (None, Some(bar)) => bar.suspend(write),
-            (None, None) => write(),
+        self.pause();
+        match &mut self.held {
+            Some(held) => held.extend(bytes),
+            None => _ = stderr().write_all(bytes),
         }
     }
 
-    fn draw(&mut self, progress: Progress, label: Option<&str>) {
+    /// A library for this would bring libm, and loading that would slow every query by a tenth.
+    fn draw(&mut self, Progress { finished, total, remaining, .. }: Progress, label: Option<&str>) {
+        label.into_iter().for_each(|label| self.label = label.replace(char::is_control, " "));
         if self.has_terminal && self.held.is_none() {
-            let style = || {
-                ProgressStyle::with_template("{bar:20} {pos}/{len}, {prefix} left  {wide_msg}")
-                    .unwrap_or(ProgressStyle::default_bar())
-            };
-            let bar = self.bar.get_or_insert_with(|| ProgressBar::new(0).with_style(style()));
-            bar.update(|state| (state.set_len(progress.total as u64), state.set_pos(progress.finished as u64)).0);
-            bar.set_prefix(format!("{:#}", HumanDuration(progress.remaining.max(Duration::from_secs(1)))));
-            label.into_iter().for_each(|label| bar.set_message(label.to_owned()));
+            let (bar, seconds) = ("=".repeat(20 * finished / total.max(1)), remaining.as_secs() + 1);
+            let line =
+                format!("[{bar:20}] {finished}/{total}, {}:{:02} left  {}", seconds / 60, seconds % 60, self.label);
+            _ = stderr().write_all(format!("{ERASE_LINE}{NO_WRAP}{line}{WRAP}").as_bytes());
+            self.shows_bar = true;
         }
     }
 
     /// Takes the bar off the screen.
     pub fn pause(&mut self) {
-        self.bar.take().inspect(ProgressBar::finish_and_clear);
+        if std::mem::take(&mut self.shows_bar) {
+            _ = stderr().write_all(ERASE_LINE.as_bytes());
+        }
     }
 
     pub fn finish(self, summary: &Summary) -> Result<()> {
