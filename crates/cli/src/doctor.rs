@@ -32,7 +32,12 @@ impl Doctor {
         if self.format.is_json() {
             let findings = findings.iter().map(|finding| {
                 let Finding { fault, problem, advice, .. } = finding;
-                json!({ "fault": output::keyword(fault), "severity": severity(finding), "problem": problem, "advice": advice })
+                json!({
+                    "fault": output::keyword(fault),
+                    "severity": severity(finding),
+                    "problem": problem,
+                    "advice": advice,
+                })
             });
             let (llvm, findings) = (llvm.as_ref().map(which::describe), findings.collect::<Vec<_>>());
             output::print_json(&json!({ "llvm": llvm, "can_link": can_link, "findings": findings }))?;

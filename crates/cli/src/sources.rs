@@ -39,12 +39,24 @@ fn text(listing: &Listing) -> String {
 }
 
 fn describe(listing: &Listing) -> Value {
-    let entry = |entry: &Entry| json!({ "path": entry.path, "layer": entry.layer(), "list": entry.list, "line": entry.list.as_ref().map(|_| entry.line) });
+    let entry = |entry: &Entry| {
+        json!({
+            "path": entry.path,
+            "layer": entry.layer(),
+            "list": entry.list,
+            "line": entry.list.as_ref().map(|_| entry.line),
+        })
+    };
     let sources = listing.sources.iter().map(|source| {
         let mut described = entry(&source.entry);
         described["shadowed"] = source.shadowed.iter().map(entry).collect();
         described
     });
     let generated: Vec<&str> = listing.generated.iter().map(|path| &**path).collect();
-    json!({ "library": listing.library, "variant": listing.variant, "generated": generated, "sources": sources.collect::<Vec<_>>() })
+    json!({
+        "library": listing.library,
+        "variant": listing.variant,
+        "generated": generated,
+        "sources": sources.collect::<Vec<_>>(),
+    })
 }

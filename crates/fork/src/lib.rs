@@ -1,5 +1,5 @@
-//! Loads clang and LLVM's tools once, and forks them for each command. Half of a short compile is otherwise spent in the
-//! dynamic loader.
+//! Loads clang and LLVM's tools once, and forks them for each command. Half of a short compile is otherwise spent in
+//! the dynamic loader.
 //!
 //! ```
 //! use llvm_components_fork::Forking;

@@ -14,7 +14,8 @@ use crate::server::Server;
 /// These start no thread and read no argument before `main`.
 const KNOWN_SAFE: [&str; 6] = ["clang", "clang++", "llvm-as", "llvm-dis", "llvm-link", "opt"];
 
-/// Huge pages take a moment and a copy of the tool's code, which pays only after about as many commands, or for a long one.
+/// Huge pages take a moment and a copy of the tool's code, which pays only after about as many commands, or for a long
+/// one.
 const MANY_USES: usize = 32;
 const LONG: Duration = Duration::from_secs(5);
 

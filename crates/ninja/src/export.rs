@@ -5,7 +5,8 @@ use llvm_components_pipeline::{Action, Plan, Word};
 use crate::paths::quoted;
 use crate::{Error, Result};
 
-/// The text of a `build.ninja` for the plan's root. `builtin` is a command that does a built-in step, given its arguments.
+/// The text of a `build.ninja` for the plan's root. `builtin` is a command that does a built-in step, given its
+/// arguments.
 pub fn export(plan: &Plan, builtin: &[&str]) -> Result<String> {
     let mut text =
         String::from("# Made by llvm-components.\nninja_required_version = 1.10\n\nrule run\n  command = $line\n\n");

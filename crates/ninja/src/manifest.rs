@@ -114,7 +114,8 @@ impl Manifest {
         self.files.iter().any(|(file, time)| modified(file) != *time)
     }
 
-    /// Call this before `action` starts. Ninja would otherwise take the new outputs for those of the command in its log.
+    /// Call this before `action` starts. Ninja would otherwise take the new outputs for those of the command in its
+    /// log.
     pub fn withdraw_from_ninjas_log(&self, action: &Action) -> io::Result<()> {
         if action.tracking == Tracking::Timestamps || !self.ninja_log.exists() {
             return Ok(());

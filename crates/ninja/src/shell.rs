@@ -6,7 +6,8 @@ use std::borrow::Cow;
 const PLAIN: [bool; 256] = {
     let (mut table, mut byte) = ([true; 256], 0);
     while byte < 128 {
-        table[byte] = matches!(byte as u8, b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' | b'-' | b'+' | b'=' | b'/' | b'.' | b',' | b':' | b'@' | b'%');
+        table[byte] = (byte as u8).is_ascii_alphanumeric()
+            || matches!(byte as u8, b'_' | b'-' | b'+' | b'=' | b'/' | b'.' | b',' | b':' | b'@' | b'%');
         byte += 1;
     }
     table

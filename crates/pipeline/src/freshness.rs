@@ -168,8 +168,8 @@ impl<'a> Judge<'a> {
         Ok(())
     }
 
-    /// An action with effects may strip a built input, or change a source's mode. Neither is an edit to build again for.
-    /// Returns the inputs that this accounts for.
+    /// An action with effects may strip a built input, or change a source's mode. Neither is an edit to build again
+    /// for. Returns the inputs that this accounts for.
     fn adopt_own_changes(&mut self, index: usize, actions: &[Action]) -> HashSet<FileId> {
         let (graph, mut accounted) = (self.graph, HashSet::default());
         for (&file, before) in

@@ -1,7 +1,8 @@
 //! Proof that nothing is to be done, which can be checked without making the plan.
 //!
-//! Whether an action is up to date follows from the plan and from what `stat` says of some files. A receipt lists those,
-//! and the files that the plan was made from. After a line with its format's version come a CRC-32 and [`Content`].
+//! Whether an action is up to date follows from the plan and from what `stat` says of some files. A receipt lists
+//! those, and the files that the plan was made from. After a line with its format's version come a CRC-32 and
+//! [`Content`].
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};

@@ -101,6 +101,7 @@ impl<'a> Host<'a> {
         match (tool, &self.tool_folder) {
             (_, Some(folder)) if MATCHED_TOOLS.contains(&tool) => format!("put it in {}", folder.display()),
             ("clang" | "llvm-spirv", _) => format!("install {tool}-{major}, or choose another LLVM"),
+            _ if tool.starts_with("clang-") => format!("install clang-tools-{major}, or choose another LLVM"),
             _ if MATCHED_TOOLS.contains(&tool) => format!("install llvm-{major}, or choose another LLVM"),
             _ => "install it, or add its folder to PATH".into(),
         }

@@ -170,7 +170,11 @@ impl Build<'_> {
 
     /// The files that a word in `with`, `inputs` or `licence` names, as a command spells them.
     pub fn paths(&mut self, word: Word, template: &Template) -> Result<Vec<Word>> {
-        if template.is_built() || self.purpose == Purpose::Names {
+        // A missing tool is reported with the others.
+        if template.is_built()
+            || self.purpose == Purpose::Names
+            || self.scope.context.missing_tools.borrow().contains_key(&*word)
+        {
             return Ok(vec![word]);
         }
         Ok(self.tree.find(&word, &template.place)?.iter().map(|path| self.tree.absolute(path).into()).collect())

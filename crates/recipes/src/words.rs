@@ -146,8 +146,10 @@ impl Words {
     }
 
     pub fn one(&self, scope: &Scope) -> Result<Word> {
-        self.optional(scope)?
-            .ok_or_else(|| self.place.error("this must be one word, but is none: a placeholder in it is empty, as `{device}` is for a target without devices; `{suffix}` never is"))
+        self.optional(scope)?.ok_or_else(|| {
+            let advice = "`{device}` is for a target without devices, but `{suffix}` never is";
+            self.place.error(format!("this must be one word, but a placeholder in it is empty\n{advice}"))
+        })
     }
 
     pub fn truth(&self, scope: &Scope) -> Result<bool> {

@@ -38,7 +38,8 @@ define i64 @square_plus(i64 %a, i64 %b) {
 }";
 
 fn main() {
-    initialize!("x86": LLVMInitializeX86TargetInfo LLVMInitializeX86Target LLVMInitializeX86TargetMC LLVMInitializeX86AsmPrinter);
+    initialize!("x86": LLVMInitializeX86TargetInfo LLVMInitializeX86Target LLVMInitializeX86TargetMC
+        LLVMInitializeX86AsmPrinter);
     initialize!("aarch64": LLVMInitializeAArch64TargetInfo LLVMInitializeAArch64Target LLVMInitializeAArch64TargetMC
         LLVMInitializeAArch64AsmPrinter);
 

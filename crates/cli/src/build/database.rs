@@ -22,7 +22,12 @@ pub fn write(plan: &Plan, has_run: bool) -> Result<()> {
         let compiles = compiles.filter(|(action, _)| action.label.starts_with("compile "));
         for ((action, command), index) in compiles.zip(0..) {
             let arguments: Vec<&str> = command.arguments.iter().map(|word| &**word).collect();
-            let entry = json!({ "directory": plan.root, "file": *action.inputs[0], "output": *action.outputs[0], "arguments": arguments });
+            let entry = json!({
+                "directory": plan.root,
+                "file": *action.inputs[0],
+                "output": *action.outputs[0],
+                "arguments": arguments,
+            });
             write!(out, "{}\n{entry}", if index == 0 { "" } else { "," })?;
         }
         writeln!(out, "\n]").and_then(|()| out.flush())?;

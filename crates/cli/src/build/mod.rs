@@ -85,12 +85,12 @@ impl RecipeBuild {
             output::report("note", format!("nothing is built, because {reason}"));
             return Ok(Summary::default());
         }
-        let mut session = self.running.start()?;
-        let summary = session.run(&planned.plan, &mut |_| {})?;
+        let mut driver = self.running.start()?;
+        let summary = driver.run(&planned.plan, &mut |_| {})?;
         if !self.running.dry_run {
             database::write(&planned.plan, summary.ran + summary.failed > 0)?;
         }
-        session.finish(summary)
+        driver.finish(summary)
     }
 }
 

@@ -7,7 +7,7 @@ use clap::{Args, ValueEnum};
 use llvm_components_ninja::Manifest;
 use llvm_components_recipes::pipeline::{self, Event, Receipt, Summary};
 
-use super::running::{Running, Session};
+use super::running::{Driver, Running};
 use crate::output;
 
 /// A generator that has not settled by then never will.
@@ -66,13 +66,13 @@ impl Place {
     }
 
     pub fn build(&self, targets: &[String], running: &Running) -> Result<Summary> {
-        let mut session = running.start()?;
+        let mut driver = running.start()?;
         let (root, search_path) = (self.root()?, std::env::var_os("PATH").unwrap_or_default());
         for _ in 0..MAX_REGENERATIONS {
             let mut receipt =
                 Receipt::new(format!("{:?}", (env!("CARGO_PKG_VERSION"), &root, self.file(), targets, &search_path)));
             if let Some(summary) = receipt.check(&root) {
-                return session.finish(summary);
+                return driver.finish(summary);
             }
             let mut manifest = self.read()?;
             if !manifest.select_regeneration() {
@@ -80,18 +80,18 @@ impl Place {
                     .sources()
                     .chain(std::env::split_paths(&search_path).filter(|folder| folder.is_absolute()))
                     .collect();
-                session.executor.receipt = Some(receipt);
+                driver.executor.receipt = Some(receipt);
             } else {
-                let summary = run(&mut session, &manifest, running)?;
+                let summary = run(&mut driver, &manifest, running)?;
                 if !summary.succeeded() || running.dry_run && summary.ran > 0 {
-                    return session.finish(summary);
+                    return driver.finish(summary);
                 } else if manifest.has_changed() {
                     continue;
                 }
             }
             manifest.select(targets)?;
-            let summary = run(&mut session, &manifest, running)?;
-            return session.finish(summary);
+            let summary = run(&mut driver, &manifest, running)?;
+            return driver.finish(summary);
         }
         bail!(
             "{} is still out of date after {MAX_REGENERATIONS} regenerations; look for an input dated in the future",
@@ -100,9 +100,9 @@ impl Place {
     }
 }
 
-fn run(session: &mut Session, manifest: &Manifest, running: &Running) -> Result<Summary> {
+fn run(driver: &mut Driver, manifest: &Manifest, running: &Running) -> Result<Summary> {
     let mut failure = None;
-    let summary = session.run(manifest.plan(), &mut |event| {
+    let summary = driver.run(manifest.plan(), &mut |event| {
         if let Event::Started { action, .. } = event
             && !running.dry_run
         {

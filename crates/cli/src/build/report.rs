@@ -53,7 +53,14 @@ impl<'a> Reporter<'a> {
             && self.options.trace.is_some()
         {
             let start = self.begun.elapsed().saturating_sub(*duration).as_micros() as u64;
-            self.trace.push(json!({ "name": *action.label, "ph": "X", "ts": start, "dur": duration.as_micros() as u64, "pid": 0, "tid": slot }));
+            self.trace.push(json!({
+                "name": *action.label,
+                "ph": "X",
+                "ts": start,
+                "dur": duration.as_micros() as u64,
+                "pid": 0,
+                "tid": slot,
+            }));
         }
         if self.options.format.is_json() {
             describe(event, root).into_iter().for_each(|line| _ = output::print(format!("{line}\n")));
@@ -130,7 +137,14 @@ impl<'a> Reporter<'a> {
                 .with_context(|| format!("cannot write {}", file.display()))?;
         }
         if self.options.format.is_json() {
-            let event = json!({ "event": "summary", "ran": ran, "fresh": fresh, "failed": failed, "interrupted": interrupted, "seconds": seconds });
+            let event = json!({
+                "event": "summary",
+                "ran": ran,
+                "fresh": fresh,
+                "failed": failed,
+                "interrupted": interrupted,
+                "seconds": seconds,
+            });
             return output::print(format!("{event}\n"));
         }
         match (interrupted, failed, ran) {
@@ -160,7 +174,13 @@ fn describe(event: &Event, root: &Path) -> Option<Value> {
             };
             let (output, seconds) = (String::from_utf8_lossy(output), duration.as_secs_f64());
             (
-                json!({ "event": "finished", "status": status, "problem": problem, "output": output, "seconds": seconds }),
+                json!({
+                    "event": "finished",
+                    "status": status,
+                    "problem": problem,
+                    "output": output,
+                    "seconds": seconds,
+                }),
                 action,
                 progress,
             )
@@ -169,6 +189,10 @@ fn describe(event: &Event, root: &Path) -> Option<Value> {
     };
     line["label"] = json!(*action.label);
     line["outputs"] = action.outputs.iter().map(|path| &**path).collect();
-    line["progress"] = json!({ "finished": progress.finished, "total": progress.total, "seconds_left": progress.remaining.as_secs_f64() });
+    line["progress"] = json!({
+        "finished": progress.finished,
+        "total": progress.total,
+        "seconds_left": progress.remaining.as_secs_f64(),
+    });
     Some(line)
 }

@@ -59,7 +59,7 @@ impl Runner for Steps {
 }
 
 /// One or more plans that are run and reported as one build.
-pub struct Session<'a> {
+pub struct Driver<'a> {
     pub executor: Executor<'a>,
     forking: Option<Forking<Steps>>,
     reporter: Reporter<'a>,
@@ -69,7 +69,7 @@ pub struct Session<'a> {
 const MAX_JOBS: usize = 256;
 
 impl Running {
-    pub fn start(&self) -> Result<Session<'_>> {
+    pub fn start(&self) -> Result<Driver<'_>> {
         let mut executor = Executor::new();
         executor.jobserver = self.jobs.is_none().then(inherited_jobserver).flatten();
         executor.jobs = match self.jobs {
@@ -87,7 +87,7 @@ impl Running {
         for signal in [SIGINT, SIGTERM] {
             signal_hook::flag::register(signal, executor.interrupt.clone()).context("cannot handle Ctrl-C")?;
         }
-        Ok(Session { executor, forking: (!self.no_fork).then(|| Forking::new(Steps)), reporter: Reporter::new(self) })
+        Ok(Driver { executor, forking: (!self.no_fork).then(|| Forking::new(Steps)), reporter: Reporter::new(self) })
     }
 
     pub fn show_files(&self, event: &str, files: &[PathBuf]) -> Result<()> {
@@ -106,7 +106,7 @@ fn inherited_jobserver() -> Option<jobserver::Client> {
     unsafe { jobserver::Client::from_env_ext(true) }.client.ok()
 }
 
-impl Session<'_> {
+impl Driver<'_> {
     /// `observe` sees each event before it is reported.
     pub fn run(&mut self, plan: &Plan, observe: &mut dyn FnMut(&Event)) -> Result<Summary> {
         let mut executor = self.executor.clone();
