@@ -8,7 +8,7 @@ use foldhash::{HashMap, HashSet};
 use llvm_components_pipeline::{Action, Command, Pool, Step, Tracking, Word};
 
 use crate::parser::{Edge, Parsed};
-use crate::paths::inside;
+use crate::paths::{inside, is_inside};
 use crate::{Result, cmake, purity, shell};
 
 /// A shell has its own version of these, or they change the shell itself.
@@ -44,9 +44,8 @@ impl<'a> Translator<'a> {
 
     pub fn action<'p>(&mut self, parsed: &Parsed<'p>, edge: &Edge<'p>) -> Result<Action> {
         let mut action = Action::default();
-        let half = edge.outputs().iter().filter(|path| inside(self.root, path).len() == path.len()).count();
         action.outputs = self.files(edge.outputs());
-        if half < action.outputs.len() {
+        if edge.outputs().iter().any(|path| is_inside(self.root, path)) {
             let mut seen = HashSet::default();
             action.outputs.retain(|path| seen.insert(path.as_ptr()));
         }

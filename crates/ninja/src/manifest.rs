@@ -11,7 +11,7 @@ use typed_arena::Arena;
 
 use crate::actions::Translator;
 use crate::parser::Parsed;
-use crate::paths::{canonical, inside};
+use crate::paths::{canonical, inside, is_inside};
 use crate::{Error, Result};
 
 /// A `build.ninja` that has been read.
@@ -157,10 +157,11 @@ impl Manifest {
 
 /// Each output's action. A phony output that is only the absolute spelling of another is dropped.
 fn index_outputs(actions: &mut Vec<Action>, parsed: &Parsed, root: &str) -> Result<HashMap<Word, usize>> {
-    let is_respelt = |path: &&&str| inside(root, path).len() < path.len();
     let phony = parsed.edges.iter().enumerate().filter(|(_, edge)| edge.rule.is_none());
-    let doubtful: Vec<usize> =
-        phony.filter(|(_, edge)| edge.outputs().iter().any(|path| is_respelt(&path))).map(|(index, _)| index).collect();
+    let doubtful: Vec<usize> = phony
+        .filter(|(_, edge)| edge.outputs().iter().any(|path| is_inside(root, path)))
+        .map(|(index, _)| index)
+        .collect();
     let mut taken: HashSet<Word> = HashSet::default();
     if !doubtful.is_empty() {
         let others = actions.iter().enumerate().filter(|(index, _)| doubtful.binary_search(index).is_err());

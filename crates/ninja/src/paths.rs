@@ -26,6 +26,11 @@ pub(crate) fn inside<'a>(root: &str, path: &'a str) -> &'a str {
     path.strip_prefix(root).and_then(|rest| rest.strip_prefix('/')).unwrap_or(path)
 }
 
+/// Whether the build folder is before it.
+pub(crate) fn is_inside(root: &str, path: &str) -> bool {
+    inside(root, path).len() < path.len()
+}
+
 /// As `$in` and `$out` give it to a shell.
 pub(crate) fn quoted(path: &str) -> Cow<'_, str> {
     match path.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_+-./".contains(&byte)) {

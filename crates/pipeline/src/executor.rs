@@ -103,7 +103,9 @@ impl Executor<'_> {
         let mut build =
             Build { executor: self, plan, judge, schedule, reasons, would_run, summary: Summary::default(), report };
         build.judge_all();
-        if build.schedule.has_runnable() {
+        if self.dry_run {
+            build.announce_all();
+        } else if build.schedule.has_runnable() {
             // What was saved just before the build must not look as if it changed during a command.
             std::thread::sleep(TICK.saturating_sub(begun.elapsed()));
             build.run_all(&root);
@@ -160,11 +162,9 @@ fn mentioned(plan: &Plan, graph: &Graph, state: &State) -> Vec<FileId> {
     let mut is_mentioned = vec![false; state.file_count()];
     for &index in &graph.order {
         let node = &graph.nodes[index];
-        let discovered = state.record(node.outputs[0]).into_iter().flat_map(|record| &record.discovered);
+        let discovered = state.discovered(node.outputs[0]).map(|(file, _)| file);
         let declared = node.inputs.iter().chain(&node.outputs).copied();
-        declared
-            .chain(discovered.map(|&version| state.version(version).0))
-            .for_each(|file| is_mentioned[file.0 as usize] = true);
+        declared.chain(discovered).for_each(|file| is_mentioned[file.0 as usize] = true);
     }
     let is_name_only = |file: FileId| graph.producer(file).is_some_and(|index| plan.actions[index].steps.is_empty());
     (0..).map(FileId).zip(is_mentioned).filter(|&(file, is)| is && !is_name_only(file)).map(|(file, _)| file).collect()
@@ -229,9 +229,8 @@ impl Build<'_> {
 
     fn pending_input(&self, index: usize) -> Option<Reason> {
         let (graph, state) = (self.judge.graph, &self.judge.files.state);
-        let discovered = state.record(graph.nodes[index].outputs[0]).into_iter().flat_map(|record| &record.discovered);
-        let mut inputs =
-            graph.nodes[index].inputs.iter().copied().chain(discovered.map(|&version| state.version(version).0));
+        let discovered = state.discovered(graph.nodes[index].outputs[0]).map(|(file, _)| file);
+        let mut inputs = graph.nodes[index].inputs.iter().copied().chain(discovered);
         let pending = inputs.find(|&file| graph.producer(file).is_some_and(|producer| self.would_run[producer]))?;
         Some(Reason::MayChange(state.path(pending).clone()))
     }
@@ -241,16 +240,17 @@ impl Build<'_> {
         (self.report)(Event::Started { action, reason: &self.reasons.remove(&index).unwrap_or(Reason::New), progress });
     }
 
-    fn run_all(&mut self, root: &Path) {
-        let (executor, plan, stop) = (self.executor, self.plan, &Stop::default());
-        while executor.dry_run
-            && let Some(index) = self.schedule.next_to_start()
-        {
+    fn announce_all(&mut self) {
+        while let Some(index) = self.schedule.next_to_start() {
             self.announce(index);
             (self.would_run[index], self.summary.ran) = (true, self.summary.ran + 1);
             self.schedule.has_ended(index, Duration::ZERO, true);
             self.judge_all();
         }
+    }
+
+    fn run_all(&mut self, root: &Path) {
+        let (executor, plan, stop) = (self.executor, self.plan, &Stop::default());
         let (sender, messages) = mpsc::channel();
         let to_build = sender.clone();
         let helper = executor

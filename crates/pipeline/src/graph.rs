@@ -122,8 +122,7 @@ impl Graph {
         let action = &plan.actions[index];
         let [inputs, after] =
             [&action.inputs, &action.after].map(|paths| paths.iter().map(|path| state.id(path)).collect::<Vec<_>>());
-        let record = state.record(self.nodes[index].outputs[0]).filter(|_| with_discovered);
-        let discovered = record.iter().flat_map(|record| &record.discovered).map(|&version| state.version(version));
+        let discovered = state.discovered(self.nodes[index].outputs[0]).filter(|_| with_discovered);
         let read = discovered
             .filter(|(_, digest)| *digest != crate::files::ABSENT)
             .filter_map(|(file, _)| self.producer(file));

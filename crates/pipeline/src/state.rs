@@ -207,6 +207,14 @@ impl State {
         self.records[first_output.0 as usize].as_deref()
     }
 
+    /// What an action is on record as depending on without declaring it.
+    pub fn discovered(&self, first_output: FileId) -> impl Iterator<Item = (FileId, Digest)> {
+        self.record(first_output)
+            .into_iter()
+            .flat_map(|record| &record.discovered)
+            .map(|&version| self.version(version))
+    }
+
     /// Lends a record out, so that it can be read while files are looked at. Nothing is logged.
     pub fn take_record(&mut self, first_output: FileId) -> Option<Box<Record>> {
         self.records[first_output.0 as usize].take()
