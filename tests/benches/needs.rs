@@ -9,8 +9,14 @@ fn main() {
         let mut needs = product(["needs", "--llvm"]);
         needs.arg(&llvm.prefix).arg(&object);
         let memory = peak_memory_kib(&needs) as f64 / 1024.0;
-        let times = median_times(&mut [needs, llvm.link("lld", &object, program.components)], 15);
+        let times = median_times(
+            &mut [needs, llvm.link("lld", &object, program.components)],
+            15,
+        );
         let ratio = times[0].as_secs_f64() / times[1].as_secs_f64();
-        println!("{:15}needs {:7.1?}  lld {:8.1?}  {ratio:.2}  {memory:5.1} MiB", program.file, times[0], times[1]);
+        println!(
+            "{:15}needs {:7.1?}  lld {:8.1?}  {ratio:.2}  {memory:5.1} MiB",
+            program.file, times[0], times[1]
+        );
     }
 }

@@ -10,7 +10,13 @@ fn main() {
     let query = |which: [&str; 2]| product([&which[..], &["--libs", "x86", "nvptx"]].concat());
     let mut peer = Command::new(llvm.tool("llvm-config"));
     peer.args(["--link-static", "--libs", "x86", "nvptx"]);
-    let labels = ["llvm-config", "--llvm PREFIX", "--llvm VERSION", "--release N", "an empty process"];
+    let labels = [
+        "llvm-config",
+        "--llvm PREFIX",
+        "--llvm VERSION",
+        "--release N",
+        "an empty process",
+    ];
     let mut commands = [
         peer,
         query(["--llvm", &prefix]),
@@ -21,7 +27,10 @@ fn main() {
     let times = median_times(&mut commands, 2000);
     println!("--libs x86 nvptx on LLVM {major}");
     for ((label, time), command) in labels.iter().zip(&times).zip(&commands) {
-        let (ratio, memory) = (time.as_secs_f64() / times[0].as_secs_f64(), peak_memory_kib(command) as f64 / 1024.0);
+        let (ratio, memory) = (
+            time.as_secs_f64() / times[0].as_secs_f64(),
+            peak_memory_kib(command) as f64 / 1024.0,
+        );
         println!("  {label:18}{time:8.2?}  {ratio:.2} of llvm-config  {memory:5.1} MiB");
     }
 
@@ -32,6 +41,9 @@ fn main() {
         let mut command = product(["--libs", "chain0", "--llvm"]);
         command.arg(&prefix);
         let memory = peak_memory_kib(&command) as f64 / 1024.0;
-        println!("  {length:<18}{:8.2?}  {memory:5.1} MiB", median_times(&mut [command], 5)[0]);
+        println!(
+            "  {length:<18}{:8.2?}  {memory:5.1} MiB",
+            median_times(&mut [command], 5)[0]
+        );
     }
 }

@@ -47,30 +47,56 @@ VECTORS(float) VECTORS(int)
 ";
 
 fn source(index: usize, change: usize) -> String {
-    format!("#include \"all.h\"\nWIDTHS(f{index}, float, {index}) WIDTHS(f{index}, int, {change})\n")
+    format!(
+        "#include \"all.h\"\nWIDTHS(f{index}, float, {index}) WIDTHS(f{index}, int, {change})\n"
+    )
 }
 
 fn show(title: &str, times: &[Duration]) {
-    let cell = |time: &Duration| format!("{time:10.2?} {:6.1}x", times[0].as_secs_f64() / time.as_secs_f64());
+    let cell = |time: &Duration| {
+        format!(
+            "{time:10.2?} {:6.1}x",
+            times[0].as_secs_f64() / time.as_secs_f64()
+        )
+    };
     println!("{title:14}{}", times.iter().map(cell).collect::<String>());
 }
 
 fn main() {
-    let tree = Tree::new(&[("llvm-components.toml", RECIPE), ("CMakeLists.txt", LISTS), ("all.h", HEADER)]);
+    let tree = Tree::new(&[
+        ("llvm-components.toml", RECIPE),
+        ("CMakeLists.txt", LISTS),
+        ("all.h", HEADER),
+    ]);
     (0..SOURCES).for_each(|index| tree.write(&format!("f{index}.cl"), &source(index, 1)));
     let tools = tree.llvm.tool("");
     tree.shell(&format!(
         "for out in ninja imported; do cmake -G Ninja -S src -B $out -DTOOLS={}; done",
         tools.display()
     ));
-    let mut commands = [Command::new("ninja"), product(["build", "-j2", "-C", "imported"]), tree.command("build -j2")];
+    let mut commands = [
+        Command::new("ninja"),
+        product(["build", "-j2", "-C", "imported"]),
+        tree.command("build -j2"),
+    ];
     commands[0].args(["-j2", "-C", "ninja"]);
-    commands.iter_mut().for_each(|command| _ = command.current_dir(&tree.top));
+    commands
+        .iter_mut()
+        .for_each(|command| _ = command.current_dir(&tree.top));
 
-    println!("{:14}{:>18}{:>18}{:>18}", "", format!("Ninja {}", tree.shell("ninja --version")), "-C", "a recipe");
+    println!(
+        "{:14}{:>18}{:>18}{:>18}",
+        "",
+        format!("Ninja {}", tree.shell("ninja --version")),
+        "-C",
+        "a recipe"
+    );
     show("clean", &median_times(&mut commands, 1));
     show("nothing to do", &median_times(&mut commands, 21));
-    for (title, text) in [("a comment", source(0, 1) + "// why\n"), ("a change", source(0, 2))] {
+    for (title, text) in [
+        ("a comment", source(0, 1) + "// why\n"),
+        ("a change", source(0, 2)),
+    ] {
         tree.write("f0.cl", &text);
         show(title, &median_times(&mut commands, 1));
     }

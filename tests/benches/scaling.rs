@@ -11,19 +11,36 @@ echo "$source" >"$out"
 
 fn main() {
     for sources in [500, 5_000] {
-        let tree = Tree::new(&[("tools/clang", COMPILER), ("tools/llvm-link", COMPILER), ("common.h", "")]);
+        let tree = Tree::new(&[
+            ("tools/clang", COMPILER),
+            ("tools/llvm-link", COMPILER),
+            ("common.h", ""),
+        ]);
         (0..sources).for_each(|index| tree.write(&format!("generic/f{index}.c"), ""));
-        tree.write("generic/SOURCES", &(0..sources).map(|index| format!("f{index}.c\n")).collect::<String>());
+        tree.write(
+            "generic/SOURCES",
+            &(0..sources)
+                .map(|index| format!("f{index}.c\n"))
+                .collect::<String>(),
+        );
         let devices: Vec<String> = (0..10).map(|index| format!("gfx{index}")).collect();
-        let flags: Vec<String> = (0..15).map(|index| format!("-DOPTION_{index}={{device}}")).collect();
-        let library =
-            format!("layers = 'generic'\nflags = {flags:?}\nsteps = ['compile', 'link']\noutput = '{{device}}.bc'");
+        let flags: Vec<String> = (0..15)
+            .map(|index| format!("-DOPTION_{index}={{device}}"))
+            .collect();
+        let library = format!(
+            "layers = 'generic'\nflags = {flags:?}\nsteps = ['compile', 'link']\noutput = '{{device}}.bc'"
+        );
         tree.write(
             "llvm-components.toml",
-            &format!("format = 1\ntargets.amdgcn--.devices = {devices:?}\n[library.all]\n{library}"),
+            &format!(
+                "format = 1\ntargets.amdgcn--.devices = {devices:?}\n[library.all]\n{library}"
+            ),
         );
         let actions = tree.build("--tools src/tools").len();
-        for (label, arguments) in [("planning", "sources"), ("nothing to do", "build --tools src/tools")] {
+        for (label, arguments) in [
+            ("planning", "sources"),
+            ("nothing to do", "build --tools src/tools"),
+        ] {
             let memory = peak_memory_kib(&tree.command(arguments)) as f64 / 1024.0;
             let time = median_times(&mut [tree.command(arguments)], 9)[0];
             println!("{actions:6} actions  {label:14}{time:8.1?}  {memory:5.1} MiB");

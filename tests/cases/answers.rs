@@ -13,7 +13,13 @@ fn the_main_query_prints_what_llvm_config_does() {
         let ours = llvm.ask("--libs x86 nvptx");
         assert_eq!((&ours.stdout, &*ours.stderr), (&expected, ""), "{llvm:?}");
         if (13..=22).contains(&llvm.major) {
-            let release = run(&mut product(["--release", &llvm.major.to_string(), "--libs", "x86", "nvptx"]));
+            let release = run(&mut product([
+                "--release",
+                &llvm.major.to_string(),
+                "--libs",
+                "x86",
+                "nvptx",
+            ]));
             assert_eq!(release.stdout, expected, "{llvm:?}");
         }
     }
@@ -32,8 +38,16 @@ fn other_queries_print_the_words_that_llvm_config_does() {
             "--link-static --link-shared --libs --system-libs x86",
             "--link-shared --libfiles",
         ] {
-            let lines = |text: String| text.lines().map(|line| shlex::split(line).unwrap()).collect::<Vec<_>>();
-            assert_eq!(lines(llvm.ask(query).success()), lines(llvm.llvm_config(query).success()), "{llvm:?} {query}");
+            let lines = |text: String| {
+                text.lines()
+                    .map(|line| shlex::split(line).unwrap())
+                    .collect::<Vec<_>>()
+            };
+            assert_eq!(
+                lines(llvm.ask(query).success()),
+                lines(llvm.llvm_config(query).success()),
+                "{llvm:?} {query}"
+            );
         }
     }
 }
@@ -56,7 +70,10 @@ endforeach()
 "#;
     write(folder.join("CMakeLists.txt"), script);
     let package = format!("-DLLVM_DIR={}/lib/cmake/llvm", llvm.prefix.display());
-    run(Command::new("cmake").args(["-S.", "-Bbuild", &package]).current_dir(&folder)).success();
+    run(Command::new("cmake")
+        .args(["-S.", "-Bbuild", &package])
+        .current_dir(&folder))
+    .success();
 
     let mapping = std::fs::read_to_string(folder.join("build/mapping")).unwrap();
     assert!(mapping.lines().count() > 150);
@@ -75,8 +92,11 @@ endforeach()
 #[test]
 fn system_libraries_are_those_of_the_closure() {
     let llvm = Real::newest();
-    let has =
-        |component: &str, flag: &str| llvm.ask(&format!("--system-libs {component}")).words().contains(&flag.into());
+    let has = |component: &str, flag: &str| {
+        llvm.ask(&format!("--system-libs {component}"))
+            .words()
+            .contains(&flag.into())
+    };
     assert!(has("interpreter", "-lffi") && !has("core", "-lffi"));
     assert!(has("windowsmanifest", "-lxml2") && !has("core", "-lxml2"));
     assert_eq!(llvm.ask("--system-libs demangle").success(), "");
@@ -85,40 +105,87 @@ fn system_libraries_are_those_of_the_closure() {
 #[test]
 fn lists_and_letter_case_change_nothing() {
     let llvm = Real::newest();
-    for list in ["x86,nvptx", "X86;NVPTX", " x86  NvPtX ", "x86,,nvptx,x86\r\n"] {
+    for list in [
+        "x86,nvptx",
+        "X86;NVPTX",
+        " x86  NvPtX ",
+        "x86,,nvptx,x86\r\n",
+    ] {
         let listed = run(product(["--libs", list, "--llvm"]).arg(&llvm.prefix));
-        assert_eq!(listed.success(), llvm.ask("--libs x86 nvptx").success(), "{list}");
+        assert_eq!(
+            listed.success(),
+            llvm.ask("--libs x86 nvptx").success(),
+            "{list}"
+        );
     }
 }
 
 #[test]
 fn json_has_words_as_arrays_and_names_the_llvm() {
     let llvm = Real::newest();
-    let answer = llvm.ask("--format json --libs --has-rtti --libdir option --optional csky").json();
-    assert_eq!(answer["libs"], json!(["-lLLVMOption", "-lLLVMSupport", "-lLLVMDemangle"]));
-    assert_eq!((&answer["has_rtti"], &answer["libdir"]), (&json!(true), &json!(llvm.prefix.join("lib"))));
-    assert_eq!(answer["skipped"], json!([{ "name": "csky", "reason": "its target was not built" }]));
-    assert_eq!((&answer["llvm"]["source"], &answer["llvm"]["prefix"]), (&json!("installation"), &json!(llvm.prefix)));
-    assert_eq!(llvm.ask("--format json option").json()["libs"], answer["libs"]);
+    let answer = llvm
+        .ask("--format json --libs --has-rtti --libdir option --optional csky")
+        .json();
+    assert_eq!(
+        answer["libs"],
+        json!(["-lLLVMOption", "-lLLVMSupport", "-lLLVMDemangle"])
+    );
+    assert_eq!(
+        (&answer["has_rtti"], &answer["libdir"]),
+        (&json!(true), &json!(llvm.prefix.join("lib")))
+    );
+    assert_eq!(
+        answer["skipped"],
+        json!([{ "name": "csky", "reason": "its target was not built" }])
+    );
+    assert_eq!(
+        (&answer["llvm"]["source"], &answer["llvm"]["prefix"]),
+        (&json!("installation"), &json!(llvm.prefix))
+    );
+    assert_eq!(
+        llvm.ask("--format json option").json()["libs"],
+        answer["libs"]
+    );
 }
 
 #[test]
 fn the_version_flags_tell_the_product_from_llvm() {
     let llvm = Real::newest();
-    assert_eq!(llvm.ask("--llvm-version").success(), llvm.llvm_config("--version").success());
-    assert_eq!(run(&mut product(["--version"])).success(), concat!("llvm-components ", env!("CARGO_PKG_VERSION")));
+    assert_eq!(
+        llvm.ask("--llvm-version").success(),
+        llvm.llvm_config("--version").success()
+    );
+    assert_eq!(
+        run(&mut product(["--version"])).success(),
+        concat!("llvm-components ", env!("CARGO_PKG_VERSION"))
+    );
 }
 
 #[test]
 fn completions_and_the_man_page_know_the_flags_and_commands() {
     let (_folder, folder) = scratch();
-    write(folder.join("completions"), run(&mut product(["completions", "bash"])).success());
+    write(
+        folder.join("completions"),
+        run(&mut product(["completions", "bash"])).success(),
+    );
     let complete = r#"source completions; COMP_WORDS=(llvm-components --libn); COMP_CWORD=1
         "$(complete -p llvm-components | awk '{print $(NF-1)}')" llvm-components --libn llvm-components; echo "${COMPREPLY[@]}""#;
-    assert_eq!(run(Command::new("bash").args(["-c", complete]).current_dir(&folder)).success(), "--libnames");
+    assert_eq!(
+        run(Command::new("bash")
+            .args(["-c", complete])
+            .current_dir(&folder))
+        .success(),
+        "--libnames"
+    );
     let page = run(&mut product(["man"])).success();
     assert!(
-        [".TH llvm-components 1", r"\-\-system\-libs", "COMMAND classify"].iter().all(|part| page.contains(part)),
+        [
+            ".TH llvm-components 1",
+            r"\-\-system\-libs",
+            "COMMAND classify"
+        ]
+        .iter()
+        .all(|part| page.contains(part)),
         "{page}"
     );
 }

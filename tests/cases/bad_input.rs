@@ -6,7 +6,9 @@ use llvm_components_tests::{Real, Sample, product, run, scratch};
 
 #[test]
 fn wrong_names_are_told_apart() {
-    let ask = |release: &str, name: &str| run(&mut product(["--release", release, "--libs", "core", name]));
+    let ask = |release: &str, name: &str| {
+        run(&mut product(["--release", release, "--libs", "core", name]))
+    };
     ask("22", "orcjti").refusal(&["no component `orcjti`", "did you mean `orcjit`?"]);
     ask("22", "libLLVMCore.a").refusal(&["did you mean `core`?"]);
     ask("22", "x86_64").refusal(&["did you mean `x86`?"]);
@@ -16,9 +18,13 @@ fn wrong_names_are_told_apart() {
     ask("19", "CGData").refusal(&["component of LLVM 20 to 22", "named `codegendata`"]);
     ask("13", "targetparser").refusal(&["component of LLVM 16 to 22"]);
     let (_folder, prefix) = scratch();
-    Sample::default().ask(&prefix, "--libs nvptx").refusal(&["needs the NVPTX target", "built targets are: X86"]);
+    Sample::default()
+        .ask(&prefix, "--libs nvptx")
+        .refusal(&["needs the NVPTX target", "built targets are: X86"]);
     Sample::default().ask(&prefix, "core").refusal(&["--libs"]);
-    Sample::default().ask(&prefix, "--prefix core").refusal(&["--libs"]);
+    Sample::default()
+        .ask(&prefix, "--prefix core")
+        .refusal(&["--libs"]);
 }
 
 #[test]
@@ -27,12 +33,22 @@ fn only_a_missing_archive_that_is_needed_fails() {
     let copy = Real::newest().copy_to(&folder);
     let all = copy.ask("--libs").success();
     copy.remove_libraries(|name| name == "libLLVMX86Info.a");
-    copy.ask("--libs x86").refusal(&["libLLVMX86Info.a", "use --link-shared", &format!("llvm-{}-dev", copy.major)]);
+    copy.ask("--libs x86").refusal(&[
+        "libLLVMX86Info.a",
+        "use --link-shared",
+        &format!("llvm-{}-dev", copy.major),
+    ]);
     copy.ask("--libs all x86").refusal(&["libLLVMX86Info.a"]);
-    assert_eq!(copy.ask("--libs nvptx").success(), Real::newest().ask("--libs nvptx").success());
+    assert_eq!(
+        copy.ask("--libs nvptx").success(),
+        Real::newest().ask("--libs nvptx").success()
+    );
     let rest = copy.ask("--libs");
     assert_eq!(rest.success(), all.replace(" -lLLVMX86Info", ""));
-    assert!(rest.stderr.contains("LLVMX86Info (it is not installed, though LLVM"));
+    assert!(
+        rest.stderr
+            .contains("LLVMX86Info (it is not installed, though LLVM")
+    );
 }
 
 #[test]
@@ -42,17 +58,71 @@ fn a_damaged_cmake_file_names_its_line() {
     let (_folder, folder) = scratch();
     // The file, a text in it, what to put there, how many lines further the fault is, and a word of the message.
     let edits: [(&str, &str, &str, usize, &str); 12] = [
-        (exports, core, &format!("{core}LLVMSuport;"), 1, "LLVMSuport"),
-        (exports, core, &format!("{core}$<TARGET_NAME_IF_EXISTS:a>;"), 1, "not understood"),
+        (
+            exports,
+            core,
+            &format!("{core}LLVMSuport;"),
+            1,
+            "LLVMSuport",
+        ),
+        (
+            exports,
+            core,
+            &format!("{core}$<TARGET_NAME_IF_EXISTS:a>;"),
+            1,
+            "not understood",
+        ),
         (exports, core, &format!("{core}${{EXTRA}};"), 1, "EXTRA"),
-        (exports, core, &core.replace("LIBRARIES", "LIBRARY"), 0, "INTERFACE_LINK_LIBRARY"),
-        (exports, core, &core.replace("properties", "propertys"), 0, "set_target_propertys"),
-        (exports, core, &format!("if(WIN32)\n{core}"), 1, "under a condition"),
-        (exports, core, &format!("target_link_libraries(LLVMSupport INTERFACE z)\n{core}"), 0, "target_link_libraries"),
+        (
+            exports,
+            core,
+            &core.replace("LIBRARIES", "LIBRARY"),
+            0,
+            "INTERFACE_LINK_LIBRARY",
+        ),
+        (
+            exports,
+            core,
+            &core.replace("properties", "propertys"),
+            0,
+            "set_target_propertys",
+        ),
+        (
+            exports,
+            core,
+            &format!("if(WIN32)\n{core}"),
+            1,
+            "under a condition",
+        ),
+        (
+            exports,
+            core,
+            &format!("target_link_libraries(LLVMSupport INTERFACE z)\n{core}"),
+            0,
+            "target_link_libraries",
+        ),
         (exports, core, &format!("return()\n{core}"), 0, "return"),
-        (exports, core, &format!("<<<<<<< HEAD\n{core}"), 0, "not a CMake command"),
-        (exports, "IN ITEMS LLVMDemangle", "IN ITEMS LLVMGone LLVMDemangle", 0, "LLVMGone"),
-        (config, "set(LLVM_PACKAGE_VERSION ", "set(LLVM_PACKAGE_VERSION x", 0, "not a version"),
+        (
+            exports,
+            core,
+            &format!("<<<<<<< HEAD\n{core}"),
+            0,
+            "not a CMake command",
+        ),
+        (
+            exports,
+            "IN ITEMS LLVMDemangle",
+            "IN ITEMS LLVMGone LLVMDemangle",
+            0,
+            "LLVMGone",
+        ),
+        (
+            config,
+            "set(LLVM_PACKAGE_VERSION ",
+            "set(LLVM_PACKAGE_VERSION x",
+            0,
+            "not a version",
+        ),
         (
             config,
             "set(LLVM_NATIVE_ARCH",
@@ -68,7 +138,8 @@ fn a_damaged_cmake_file_names_its_line() {
             line = text[..text.find(from).expect(from)].matches('\n').count() + 1 + further;
             text.replacen(from, to, 1)
         });
-        copy.ask("--libs core").refusal(&[&format!("{file}:{line}: "), word, "restore the file"]);
+        copy.ask("--libs core")
+            .refusal(&[&format!("{file}:{line}: "), word, "restore the file"]);
     }
 }
 
@@ -78,7 +149,9 @@ fn crlf_and_a_byte_order_mark_change_nothing() {
     let copy = Real::newest().copy_to(&folder);
     let before = copy.ask("--format json").success();
     for file in ["LLVMConfig.cmake", "LLVMExports.cmake"] {
-        copy.edit(file, |text| format!("\u{feff}{}", text.replace('\n', "\r\n")));
+        copy.edit(file, |text| {
+            format!("\u{feff}{}", text.replace('\n', "\r\n"))
+        });
     }
     assert_eq!(copy.ask("--format json").success(), before);
 }
@@ -86,51 +159,102 @@ fn crlf_and_a_byte_order_mark_change_nothing() {
 #[test]
 fn a_cycle_is_named() {
     let (_folder, prefix) = scratch();
-    let sample = Sample { system: "LLVMMCJIT".into(), ..Sample::default() };
-    sample.ask(&prefix, "--libs core").refusal(&["cycle: LLVMCore -> LLVMSupport -> LLVMMCJIT -> LLVMCore"]);
+    let sample = Sample {
+        system: "LLVMMCJIT".into(),
+        ..Sample::default()
+    };
+    sample
+        .ask(&prefix, "--libs core")
+        .refusal(&["cycle: LLVMCore -> LLVMSupport -> LLVMMCJIT -> LLVMCore"]);
 }
 
 #[test]
 fn a_chain_of_100_000_libraries_resolves() {
     let (_folder, prefix) = scratch();
     Sample::chain(&prefix, 100_000);
-    let expected = (0..100_000).map(|index| format!("-lLLVMChain{index} ")).collect::<String>() + "-lLLVMSupport";
+    let expected = (0..100_000)
+        .map(|index| format!("-lLLVMChain{index} "))
+        .collect::<String>()
+        + "-lLLVMSupport";
     assert!(run(product(["--libs", "chain0", "--llvm"]).arg(&prefix)).success() == expected);
 }
 
 #[test]
 fn oversized_input_is_refused() {
     let (_folder, prefix) = scratch();
-    let exports = Sample::default().install(&prefix).join("lib/cmake/llvm/LLVMExports.cmake");
-    std::fs::File::options().write(true).open(exports).unwrap().set_len(1 << 40).unwrap();
-    run(product(["--libs", "--llvm"]).arg(&prefix)).refusal(&["LLVMExports.cmake", "limit of 64 MiB"]);
-    let doubling = format!("set(A aaaaaaaa)\n{}set(LLVM_DEFINITIONS ${{A}})", "set(A ${A}${A})\n".repeat(64));
-    Sample { settings: doubling.leak(), ..Sample::default() }.ask(&prefix, "--libs").refusal(&["limit of 64 MiB"]);
+    let exports = Sample::default()
+        .install(&prefix)
+        .join("lib/cmake/llvm/LLVMExports.cmake");
+    std::fs::File::options()
+        .write(true)
+        .open(exports)
+        .unwrap()
+        .set_len(1 << 40)
+        .unwrap();
+    run(product(["--libs", "--llvm"]).arg(&prefix))
+        .refusal(&["LLVMExports.cmake", "limit of 64 MiB"]);
+    let doubling = format!(
+        "set(A aaaaaaaa)\n{}set(LLVM_DEFINITIONS ${{A}})",
+        "set(A ${A}${A})\n".repeat(64)
+    );
+    Sample {
+        settings: doubling.leak(),
+        ..Sample::default()
+    }
+    .ask(&prefix, "--libs")
+    .refusal(&["limit of 64 MiB"]);
 }
 
 #[test]
 fn a_closed_pipe_is_success() {
     let (reader, writer) = std::io::pipe().unwrap();
     drop(reader);
-    let outcome =
-        run(product(["--libs", "x86", "--llvm"]).arg(Real::newest().prefix).stdout(writer).stderr(Stdio::piped()));
+    let outcome = run(product(["--libs", "x86", "--llvm"])
+        .arg(Real::newest().prefix)
+        .stdout(writer)
+        .stderr(Stdio::piped()));
     assert_eq!((outcome.status, &*outcome.stderr), (Some(0), ""));
 }
 
 #[test]
 fn an_edit_that_would_shorten_an_answer_is_refused_or_followed() {
     for (file, old, new, expected) in [
-        ("LLVMConfig.cmake", "set(LLVM_NATIVE_ARCH", "sett(LLVM_NATIVE_ARCH", "without setting LLVM_NATIVE_ARCH"),
-        ("LLVMConfig.cmake", "set(LLVM_TARGETS_WITH_JIT", "#", "without setting LLVM_TARGETS_WITH_JIT"),
-        ("LLVMConfig.cmake", "set(LLVM_DEFINITIONS", "#", "without setting LLVM_DEFINITIONS"),
+        (
+            "LLVMConfig.cmake",
+            "set(LLVM_NATIVE_ARCH",
+            "sett(LLVM_NATIVE_ARCH",
+            "without setting LLVM_NATIVE_ARCH",
+        ),
+        (
+            "LLVMConfig.cmake",
+            "set(LLVM_TARGETS_WITH_JIT",
+            "#",
+            "without setting LLVM_TARGETS_WITH_JIT",
+        ),
+        (
+            "LLVMConfig.cmake",
+            "set(LLVM_DEFINITIONS",
+            "#",
+            "without setting LLVM_DEFINITIONS",
+        ),
         (
             "LLVMConfig.cmake",
             "set(LLVM_BUILD_TYPE Release)",
             "include(more.cmake)",
             "LLVMConfig.cmake:5: this includes",
         ),
-        ("LLVMExports.cmake", "INTERFACE_LINK_LIBRARIES", "interface_link_libraries", "LLVMExports.cmake:2:"),
-        ("LLVMExports.cmake", "INTERFACE_LINK_LIBRARIES", "IMPORTED_LINK_INTERFACE_LIBRARIES", "LLVMExports.cmake:2:"),
+        (
+            "LLVMExports.cmake",
+            "INTERFACE_LINK_LIBRARIES",
+            "interface_link_libraries",
+            "LLVMExports.cmake:2:",
+        ),
+        (
+            "LLVMExports.cmake",
+            "INTERFACE_LINK_LIBRARIES",
+            "IMPORTED_LINK_INTERFACE_LIBRARIES",
+            "LLVMExports.cmake:2:",
+        ),
     ] {
         let (_folder, prefix) = scratch();
         let llvm = Sample::default().installed(&prefix);
@@ -139,25 +263,40 @@ fn an_edit_that_would_shorten_an_answer_is_refused_or_followed() {
     }
     let (_folder, prefix) = scratch();
     let llvm = Sample::default().installed(&prefix);
-    llvm.edit("LLVMExports.cmake", |text| text.replace(r#""m")"#, r#""m" INTERFACE_LINK_OPTIONS "LINKER:-z,now")"#));
+    llvm.edit("LLVMExports.cmake", |text| {
+        text.replace(r#""m")"#, r#""m" INTERFACE_LINK_OPTIONS "LINKER:-z,now")"#)
+    });
     assert_eq!(llvm.ask("--system-libs core").success(), "-lm -Wl,-z,now");
 }
 
 #[test]
 fn an_empty_list_does_not_mean_all() {
-    for arguments in [&["--libs", ""][..], &["--libs", ","], &["--libs", "--optional", ""]] {
-        run(product(arguments).args(["--release", "22"])).refusal(&["the list of components is empty"]);
+    for arguments in [
+        &["--libs", ""][..],
+        &["--libs", ","],
+        &["--libs", "--optional", ""],
+    ] {
+        run(product(arguments).args(["--release", "22"]))
+            .refusal(&["the list of components is empty"]);
     }
 }
 
 #[test]
 fn a_library_that_is_built_against_libllvm_has_no_static_link() {
     let (_folder, prefix) = scratch();
-    let llvm = Sample { files: &["libLLVM.so", "libLLVMDiff.a"], ..Sample::default() }.installed(&prefix);
+    let llvm = Sample {
+        files: &["libLLVM.so", "libLLVMDiff.a"],
+        ..Sample::default()
+    }
+    .installed(&prefix);
     llvm.edit("LLVMExports.cmake", |text| {
         text + "add_library(LLVM SHARED IMPORTED)\nadd_library(LLVMDiff STATIC IMPORTED)\n\
                 set_target_properties(LLVMDiff PROPERTIES INTERFACE_LINK_LIBRARIES LLVM)\n"
     });
-    assert_eq!(llvm.ask("--shared-mode --libs core diff").success(), "shared\n-lLLVM -lLLVMDiff");
-    llvm.ask("--link-static --libs diff").refusal(&["LLVMDiff is built against libLLVM"]);
+    assert_eq!(
+        llvm.ask("--shared-mode --libs core diff").success(),
+        "shared\n-lLLVM -lLLVMDiff"
+    );
+    llvm.ask("--link-static --libs diff")
+        .refusal(&["LLVMDiff is built against libLLVM"]);
 }

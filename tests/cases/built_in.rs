@@ -5,21 +5,44 @@ use std::fs;
 use llvm_components_tests::{Real, Sample, Tree, run};
 
 fn libclc() -> Tree {
-    let function = |name: &str, body: &str| format!("int __clc_base(int);\nint {name}(int x) {{ return {body}; }}\n");
+    let function = |name: &str, body: &str| {
+        format!("int __clc_base(int);\nint {name}(int x) {{ return {body}; }}\n")
+    };
     Tree::new(&[
         ("clc/lib/generic/SOURCES", "base.cl\nunused.cl\n"),
         ("clc/lib/generic/base.cl", &function("__clc_base", "x + 11")),
         ("clc/lib/generic/unused.cl", &function("__clc_unused", "x")),
         ("clc/lib/amdgpu/SOURCES", "faster.cl\n"),
-        ("clc/lib/amdgpu/faster.cl", &function("__clc_base", "x + 22")),
+        (
+            "clc/lib/amdgpu/faster.cl",
+            &function("__clc_base", "x + 22"),
+        ),
         ("opencl/lib/generic/SOURCES", "call.cl\nraw.ll\n"),
-        ("opencl/lib/generic/call.cl", &function("call", "__clc_base(x)")),
-        ("opencl/lib/generic/raw.ll", "@space = constant i32 __CLC_PRIVATE_ADDRSPACE_VAL\n"),
-        ("opencl/lib/generic/subnormal_use_default.ll", "@no_subnormals = constant i8 0\n"),
-        ("opencl/lib/generic/subnormal_disable.ll", "@no_subnormals = constant i8 1\n"),
+        (
+            "opencl/lib/generic/call.cl",
+            &function("call", "__clc_base(x)"),
+        ),
+        (
+            "opencl/lib/generic/raw.ll",
+            "@space = constant i32 __CLC_PRIVATE_ADDRSPACE_VAL\n",
+        ),
+        (
+            "opencl/lib/generic/subnormal_use_default.ll",
+            "@no_subnormals = constant i8 0\n",
+        ),
+        (
+            "opencl/lib/generic/subnormal_disable.ll",
+            "@no_subnormals = constant i8 1\n",
+        ),
         ("opencl/lib/spirv/SOURCES", "../generic/call.cl\n"),
-        ("utils/gen_convert.py", "import sys\nprint('int convert%d(void) { return 0; }' % len(sys.argv))\n"),
-        ("libclc.pc.in", "Version: @PROJECT_VERSION@\nLibs: -L@CMAKE_INSTALL_FULL_DATADIR@/clc\n"),
+        (
+            "utils/gen_convert.py",
+            "import sys\nprint('int convert%d(void) { return 0; }' % len(sys.argv))\n",
+        ),
+        (
+            "libclc.pc.in",
+            "Version: @PROJECT_VERSION@\nLibs: -L@CMAKE_INSTALL_FULL_DATADIR@/clc\n",
+        ),
     ])
 }
 
@@ -27,16 +50,30 @@ fn libclc() -> Tree {
 fn libclc_overrides_internalizes_and_prepares() {
     let tree = libclc();
     tree.build("--recipe libclc --target nvptx64--,amdgcn-- --device gfx1030");
-    let (amd, nvptx) = (tree.output("gfx1030-amdgcn--.bc"), tree.output("nvptx64--.bc"));
-    for part in [", 22", "@space = linkonce_odr", "i32 5", "@no_subnormals", "define linkonce_odr", "@convert1("] {
+    let (amd, nvptx) = (
+        tree.output("gfx1030-amdgcn--.bc"),
+        tree.output("nvptx64--.bc"),
+    );
+    for part in [
+        ", 22",
+        "@space = linkonce_odr",
+        "i32 5",
+        "@no_subnormals",
+        "define linkonce_odr",
+        "@convert1(",
+    ] {
         assert!(amd.contains(part), "no {part} in {amd}");
     }
-    assert!(nvptx.contains(", 11") && !amd.contains("__clc_") && !amd.contains("opencl.ocl.version"), "{amd}{nvptx}");
+    assert!(
+        nvptx.contains(", 11") && !amd.contains("__clc_") && !amd.contains("opencl.ocl.version"),
+        "{amd}{nvptx}"
+    );
     assert_eq!(
         tree.run("devices --recipe libclc GFX1030").success(),
         "tahiti-amdgcn--.bc\ntahiti-amdgcn-mesa-mesa3d.bc"
     );
-    tree.run("devices --recipe libclc hemlok").refusal(&["did you mean `hemlock`?", "tahiti"]);
+    tree.run("devices --recipe libclc hemlok")
+        .refusal(&["did you mean `hemlock`?", "tahiti"]);
     tree.run("build --recipe libclc --tools src").refusal(&[
         "clang: put it in src",
         "llvm-link: put it",
@@ -61,9 +98,15 @@ fn libclc_spirv_comes_from_the_backend() {
     let mut tree = libclc();
     tree.llvm = Real::release(22);
     tree.build("--recipe libclc --target spirv64-mesa3d- --set spirv-backend=true");
-    assert!(fs::read(tree.top.join("out/spirv64-mesa3d-.spv")).unwrap().starts_with(&[3, 2, 0x23, 7]));
-    run(tree.command("build --recipe libclc --target spirv-mesa3d-").env("PATH", ""))
-        .refusal(&["install llvm-spirv-22"]);
+    assert!(
+        fs::read(tree.top.join("out/spirv64-mesa3d-.spv"))
+            .unwrap()
+            .starts_with(&[3, 2, 0x23, 7])
+    );
+    run(tree
+        .command("build --recipe libclc --target spirv-mesa3d-")
+        .env("PATH", ""))
+    .refusal(&["install llvm-spirv-22"]);
 }
 
 #[test]
@@ -71,7 +114,9 @@ fn libclc_installs_with_aliases_that_stay_inside() {
     let tree = libclc();
     let install = |more: &str| {
         run(tree
-            .command(&format!("install --recipe libclc --device hemlock --prefix /opt/cl {more}"))
+            .command(&format!(
+                "install --recipe libclc --device hemlock --prefix /opt/cl {more}"
+            ))
             .env("DESTDIR", "stage"))
         .success()
     };
@@ -87,7 +132,8 @@ fn libclc_installs_with_aliases_that_stay_inside() {
 #[test]
 fn libclcs_check_finds_unresolved_functions_where_all_must_be_defined() {
     let tree = libclc();
-    tree.run("check --recipe libclc --target amdgcn--amdhsa").success();
+    tree.run("check --recipe libclc --target amdgcn--amdhsa")
+        .success();
     tree.write(
         "opencl/lib/generic/call.cl",
         "float lost(float); float call(float x) { return lost(__builtin_fabsf(x)); }",
@@ -96,7 +142,9 @@ fn libclcs_check_finds_unresolved_functions_where_all_must_be_defined() {
     let outcome = tree.run("check --recipe libclc --target amdgcn--amdhsa");
     assert!(
         outcome.status == Some(1)
-            && outcome.stderr.contains("amdgcn--amdhsa.bc calls functions that it does not define: lost\n"),
+            && outcome
+                .stderr
+                .contains("amdgcn--amdhsa.bc calls functions that it does not define: lost\n"),
         "{outcome:?}"
     );
 }
@@ -113,9 +161,10 @@ fn a_built_in_recipe_is_extended_by_a_device_a_flag_and_a_layer() {
     .iter()
     .for_each(|(name, text)| tree.write(name, text));
     tree.build("--target amdgcn--");
-    assert!(
-        ["gfx600", "tahiti"].iter().all(|device| tree.output(&format!("{device}-amdgcn--.bc")).contains("ret i32 77"))
-    );
+    assert!(["gfx600", "tahiti"].iter().all(|device| {
+        tree.output(&format!("{device}-amdgcn--.bc"))
+            .contains("ret i32 77")
+    }));
 }
 
 fn openmp() -> Tree {
@@ -138,36 +187,58 @@ fn openmp_has_a_debug_option_and_installs() {
     let tree = openmp();
     let outcome = tree.run("install --device 70;GFX90A,89 --set debug=true --prefix usr");
     assert!(
-        outcome.status == Some(0) && outcome.stderr.contains("warning: `sm_89` is not a listed device"),
+        outcome.status == Some(0)
+            && outcome
+                .stderr
+                .contains("warning: `sm_89` is not a listed device"),
         "{outcome:?}"
     );
     let files = "libomptarget-amdgpu-gfx90a.bc libomptarget-nvptx-sm_70.bc libomptarget-nvptx-sm_89.bc libomptarget.devicertl.a";
     assert_eq!(tree.shell("cd usr/lib; LC_ALL=C ls | xargs"), files);
     let text = tree.output("libomptarget-nvptx-sm_70.bc");
-    assert!(text.contains("ret i32 -1") && !text.contains("@hidden"), "{text}");
+    assert!(
+        text.contains("ret i32 -1") && !text.contains("@hidden"),
+        "{text}"
+    );
     tree.shell(
         "printf '#ifdef __AMDGCN__\\n#include \"amd.inc\"\\n#endif\\n' >> src/src/Debug.cpp; : > src/src/amd.inc",
     );
     tree.build("--device 70,gfx90a");
     tree.write("src/amd.inc", "// only one device reads this");
-    assert!(tree.build("--device 70,gfx90a").contains(&"compile obj/archive/src/Debug.cpp.o".to_owned()));
-    assert!(tree.output("libomptarget-nvptx-sm_70.bc").contains("ret i32 0"));
+    assert!(
+        tree.build("--device 70,gfx90a")
+            .contains(&"compile obj/archive/src/Debug.cpp.o".to_owned())
+    );
+    assert!(
+        tree.output("libomptarget-nvptx-sm_70.bc")
+            .contains("ret i32 0")
+    );
 }
 
 #[test]
 #[cfg_attr(not(llvm = "19"), ignore = "needs LLVM 19")]
 fn openmp_says_why_it_is_skipped_and_asks_llvms_tools_for_gpus() {
     let tree = openmp();
-    for (arguments, reason) in [("--set enabled=off", "`enabled` is off"), ("--tools src", "has no clang")] {
+    for (arguments, reason) in [
+        ("--set enabled=off", "`enabled` is off"),
+        ("--tools src", "has no clang"),
+    ] {
         let outcome = tree.run(&format!("build {arguments}"));
-        assert!(outcome.status == Some(0) && outcome.stderr.contains(reason), "{outcome:?}");
+        assert!(
+            outcome.status == Some(0) && outcome.stderr.contains(reason),
+            "{outcome:?}"
+        );
     }
     for tool in ["offload-arch", "nvptx-arch", "amdgpu-arch"] {
         tree.write(tool, "#!/bin/sh\necho no driver >&2; exit 1");
     }
-    tree.run("devices auto --tools src").refusal(&["found no GPU", "nvptx-arch: no driver"]);
+    tree.run("devices auto --tools src")
+        .refusal(&["found no GPU", "nvptx-arch: no driver"]);
     tree.write("amdgpu-arch", "#!/bin/sh\necho gfx906:xnack-; echo gfx906");
-    assert_eq!(tree.run("devices AUTO --tools src").success(), "libomptarget-amdgpu-gfx906.bc");
+    assert_eq!(
+        tree.run("devices AUTO --tools src").success(),
+        "libomptarget-amdgpu-gfx906.bc"
+    );
 }
 
 fn halide() -> Tree {
@@ -180,8 +251,14 @@ fn halide() -> Tree {
         ("runtime/cache.cpp", module),
         ("runtime/windows_io.cpp", module),
         ("runtime/x86.ll", "@x = global i8 0"),
-        ("runtime/HalideRuntime.h", "#include \"../Deep.h\"\r\nstruct Runtime : Deep {};\r\n"),
-        ("Deep.h", "\u{feff}#include <vector>\nstruct Deep { std::vector<int> all; };"),
+        (
+            "runtime/HalideRuntime.h",
+            "#include \"../Deep.h\"\r\nstruct Runtime : Deep {};\r\n",
+        ),
+        (
+            "Deep.h",
+            "\u{feff}#include <vector>\nstruct Deep { std::vector<int> all; };",
+        ),
         (
             "A.h",
             "/*\n#include \"Halide.h\"\n*/\n#include \"B.h\" /* why\n*/\n# include \"runtime/HalideRuntime.h\"\nstruct A : B, Runtime {};\n",
@@ -209,7 +286,10 @@ fn halides_cmake_file_links_its_modules_its_header_and_llvm() {
                  add_library(Halide ${HALIDE_LIBRARY_TYPE} library.cpp)\nhalide_configure(Halide)\nadd_executable(main main.cpp)\ntarget_link_libraries(main Halide)";
     tree.write("CMakeLists.txt", lists);
     assert_eq!(tree.shell("cmake -G Ninja -S src -B b >&2; ninja -C b >&2; b/main || echo $?; cmp out/include/HalideRuntime.h src/runtime/HalideRuntime.h"), "66");
-    assert!(tree.output("obj/modules/windows_io-32-debug/runtime/windows_io.cpp.ll").contains("i386-"));
+    assert!(
+        tree.output("obj/modules/windows_io-32-debug/runtime/windows_io.cpp.ll")
+            .contains("i386-")
+    );
 }
 
 #[test]
@@ -217,27 +297,50 @@ fn halides_header_follows_nested_includes_and_a_missing_file_is_an_error() {
     let tree = halide();
     tree.build("--set modules=");
     tree.write("Deep.h", "struct Deep { int changed; };\n");
-    assert_eq!(tree.build("--set modules="), ["amalgamate include/Halide.h"]);
-    assert_eq!(tree.output("include/Halide.h").matches("int changed").count(), 1);
+    assert_eq!(
+        tree.build("--set modules="),
+        ["amalgamate include/Halide.h"]
+    );
+    assert_eq!(
+        tree.output("include/Halide.h")
+            .matches("int changed")
+            .count(),
+        1
+    );
     tree.write("Deep.h", "\n#include \"Gone.h\"\n");
-    assert!(tree.run("build --set modules=").stderr.contains("Deep.h:2: cannot include"));
+    assert!(
+        tree.run("build --set modules=")
+            .stderr
+            .contains("Deep.h:2: cannot include")
+    );
     assert!(!tree.top.join("out/include/Halide.h").exists());
-    tree.run("build --set modules=cache,lost").refusal(&["runtime/lost.cpp is missing"]);
+    tree.run("build --set modules=cache,lost")
+        .refusal(&["runtime/lost.cpp is missing"]);
 }
 
 #[test]
 fn halide_follows_an_msvc_llvm() {
     let mut tree = halide();
     let tools = tree.llvm.tool("");
-    tree.llvm = Sample { triple: "x86_64-pc-windows-msvc", archive: ("", ".lib"), ..Sample::default() }
-        .installed(&tree.top.join("llvm"));
+    tree.llvm = Sample {
+        triple: "x86_64-pc-windows-msvc",
+        archive: ("", ".lib"),
+        ..Sample::default()
+    }
+    .installed(&tree.top.join("llvm"));
     tree.shell("printf '\\n[library.cmake]\\ncomponents = \"core\"\\n[variables]\\ngeneric-32 = \"i386--\"\\ngeneric-64 = \"x86_64--\"' >> src/llvm-components.toml");
     tree.build(&format!("--tools {}", tools.display()));
     let file = tree.output("HalideRuntime.cmake");
     assert!(
-        ["/wd4291", "_CRT_SECURE_NO_WARNINGS", "/Zc:sizedDealloc-", "LLVMCore.lib", "WITH_X86=1"]
-            .iter()
-            .all(|part| file.contains(part)),
+        [
+            "/wd4291",
+            "_CRT_SECURE_NO_WARNINGS",
+            "/Zc:sizedDealloc-",
+            "LLVMCore.lib",
+            "WITH_X86=1"
+        ]
+        .iter()
+        .all(|part| file.contains(part)),
         "{file}"
     );
     assert!(
@@ -245,5 +348,8 @@ fn halide_follows_an_msvc_llvm() {
             && !file.contains("-fno-rtti")
             && !tree.output("compile_commands.json").contains("\"-g\"")
     );
-    assert!(tree.output("_initmod_cache_64.cpp").contains("[] = {\n66,67,192,222,"));
+    assert!(
+        tree.output("_initmod_cache_64.cpp")
+            .contains("[] = {\n66,67,192,222,")
+    );
 }

@@ -8,28 +8,62 @@ fn a_written_catalog_answers_as_its_installation_and_says_what_it_is() {
     let (_folder, folder) = scratch();
     let text = llvm.ask("catalog").success();
     assert!(!text.contains("/usr"));
-    write(folder.join("mine.json"), format!("\u{feff}{}", text.replace('\n', "\r\n")));
-    let ask = |query: &str| run(product(query.split(' ')).args(["--catalog", "mine.json"]).current_dir(&folder));
-    for query in
-        ["--libs orcjit native", "--link-shared --libnames core", "--components --targets-built --llvm-version"]
-    {
+    write(
+        folder.join("mine.json"),
+        format!("\u{feff}{}", text.replace('\n', "\r\n")),
+    );
+    let ask = |query: &str| {
+        run(product(query.split(' '))
+            .args(["--catalog", "mine.json"])
+            .current_dir(&folder))
+    };
+    for query in [
+        "--libs orcjit native",
+        "--link-shared --libnames core",
+        "--components --targets-built --llvm-version",
+    ] {
         let answer = ask(query);
         assert_eq!(answer.success(), llvm.ask(query).success());
-        assert!(answer.stderr.starts_with("note: this answer comes from the catalog of LLVM"));
+        assert!(
+            answer
+                .stderr
+                .starts_with("note: this answer comes from the catalog of LLVM")
+        );
     }
-    assert_eq!(ask("--format json core").json()["llvm"]["source"], "catalog");
-    for query in ["--libfiles core", "--ldflags", "--cxxflags", "--libs --prefix"] {
+    assert_eq!(
+        ask("--format json core").json()["llvm"]["source"],
+        "catalog"
+    );
+    for query in [
+        "--libfiles core",
+        "--ldflags",
+        "--cxxflags",
+        "--libs --prefix",
+    ] {
         ask(query).refusal(&["has names but no paths"]);
     }
 }
 
 #[test]
 fn a_catalog_of_format_1_stays_readable() {
-    let ask =
-        |query: &str| run(product(query.split(' ')).arg("--catalog").arg(fixture("catalog-format-1.json"))).success();
-    assert_eq!(ask("--libs --system-libs ir engine"), "-lLLVMX86CodeGen -lLLVMMCJIT -lLLVMCore -lLLVMSupport\n-lm -lz");
-    assert_eq!(ask("--link-shared --libs x86"), "-lLLVM-19 -lLLVMX86CodeGen");
-    assert_eq!(ask("--llvm-version --has-rtti --assertion-mode --build-mode"), "19.1.7\nYES\nON\nDebug");
+    let ask = |query: &str| {
+        run(product(query.split(' '))
+            .arg("--catalog")
+            .arg(fixture("catalog-format-1.json")))
+        .success()
+    };
+    assert_eq!(
+        ask("--libs --system-libs ir engine"),
+        "-lLLVMX86CodeGen -lLLVMMCJIT -lLLVMCore -lLLVMSupport\n-lm -lz"
+    );
+    assert_eq!(
+        ask("--link-shared --libs x86"),
+        "-lLLVM-19 -lLLVMX86CodeGen"
+    );
+    assert_eq!(
+        ask("--llvm-version --has-rtti --assertion-mode --build-mode"),
+        "19.1.7\nYES\nON\nDebug"
+    );
 }
 
 #[test]
@@ -37,9 +71,17 @@ fn a_bad_catalog_names_its_line() {
     let (_folder, folder) = scratch();
     let good = std::fs::read_to_string(fixture("catalog-format-1.json")).unwrap();
     for (from, to, parts) in [
-        ("\"format\": 1", "\"format\": 2, \"new\": 0", ["bad.json:2:", "format 2"]),
+        (
+            "\"format\": 1",
+            "\"format\": 2, \"new\": 0",
+            ["bad.json:2:", "format 2"],
+        ),
         ("\"rtti\"", "\"rtty\"", ["bad.json:15:", "rtty"]),
-        ("\"needs\":[\"LLVMSupport\"]", "\"needs\":[\"LLVMGone\"]", ["bad.json:21:", "`LLVMCore` needs `LLVMGone`"]),
+        (
+            "\"needs\":[\"LLVMSupport\"]",
+            "\"needs\":[\"LLVMGone\"]",
+            ["bad.json:21:", "`LLVMCore` needs `LLVMGone`"],
+        ),
         ("]\n}\n", "", ["bad.json:", "EOF"]),
     ] {
         write(folder.join("bad.json"), good.replace(from, to));

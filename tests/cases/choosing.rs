@@ -9,13 +9,19 @@ use llvm_components_tests::{Real, Sample, product, run, scratch, write};
 /// The product on a machine whose only LLVMs are `folder/llvm-*`, and whose PATH is `folder/bin`.
 fn confined(folder: &Path, arguments: &str) -> Command {
     let mut command = product(arguments.split(' '));
-    command.env("PATH", folder.join("bin")).env("LLVM_COMPONENTS_SEARCH_PATH", folder.join("llvm-*"));
+    command
+        .env("PATH", folder.join("bin"))
+        .env("LLVM_COMPONENTS_SEARCH_PATH", folder.join("llvm-*"));
     command
 }
 
 fn install_three(folder: &Path) {
     for version in ["18.1.0rc", "19.0.0git", "20.1.0-rc1"] {
-        Sample { version, ..Sample::default() }.install(&folder.join(format!("llvm-{}", &version[..2])));
+        Sample {
+            version,
+            ..Sample::default()
+        }
+        .install(&folder.join(format!("llvm-{}", &version[..2])));
     }
 }
 
@@ -45,7 +51,9 @@ fn every_way_to_name_an_installation_leads_to_it() {
         "link".into(),
         llvm.major.to_string().into(),
     ] {
-        let answer = run(product(["--prefix", "--llvm"]).arg(&choice).current_dir(&folder));
+        let answer = run(product(["--prefix", "--llvm"])
+            .arg(&choice)
+            .current_dir(&folder));
         assert_eq!(Path::new(&answer.success()), llvm.prefix, "{choice:?}");
     }
 }
@@ -60,8 +68,14 @@ fn the_flag_beats_the_variable_beats_path_beats_the_newest() {
     assert_eq!(version("--llvm-version", Path::new("")), "20.1.0-rc1");
     put_on_path(&folder, "llvm-18");
     assert_eq!(version("--llvm-version", Path::new("")), "18.1.0rc");
-    assert_eq!(version("--llvm-version", &folder.join("llvm-19")), "19.0.0git");
-    assert_eq!(version("--llvm-version --llvm >=20", &folder.join("llvm-19")), "20.1.0-rc1");
+    assert_eq!(
+        version("--llvm-version", &folder.join("llvm-19")),
+        "19.0.0git"
+    );
+    assert_eq!(
+        version("--llvm-version --llvm >=20", &folder.join("llvm-19")),
+        "20.1.0-rc1"
+    );
     assert!(!folder.join("llvm-18/bin/llvm-config.ran").exists());
 }
 
@@ -69,10 +83,12 @@ fn the_flag_beats_the_variable_beats_path_beats_the_newest() {
 fn an_explicit_choice_never_falls_back() {
     let (_folder, folder) = scratch();
     install_three(&folder);
-    run(&mut confined(&folder, "--libs core --llvm /nowhere")).refusal(&["/nowhere", "does not exist"]);
+    run(&mut confined(&folder, "--libs core --llvm /nowhere"))
+        .refusal(&["/nowhere", "does not exist"]);
     run(confined(&folder, "--libs core").env("LLVM_COMPONENTS_PREFIX", &folder))
         .refusal(&["LLVM_COMPONENTS_PREFIX", "LLVMConfig.cmake"]);
-    run(&mut confined(&folder, "--libs core --llvm >=x")).refusal(&["`>=x` is not a version requirement"]);
+    run(&mut confined(&folder, "--libs core --llvm >=x"))
+        .refusal(&["`>=x` is not a version requirement"]);
     run(&mut confined(&folder, "--libs core --llvm 21")).refusal(&[
         "llvm-20: its version 20.1.0-rc1 does not match `21`",
         "llvm-19: its",
@@ -86,16 +102,28 @@ fn list_says_which_is_chosen_and_why_not_the_others() {
     install_three(&folder);
     write(folder.join("llvm-17/bin/opt"), "");
     let list = run(&mut confined(&folder, "list --llvm <20 --format json")).json();
-    let reasons: Vec<_> =
-        list["installations"].as_array().unwrap().iter().map(|one| one["passed_over"].as_str()).collect();
+    let reasons: Vec<_> = list["installations"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|one| one["passed_over"].as_str())
+        .collect();
     let runtime_only = "it has no development files (LLVMConfig.cmake); install llvm-17-dev";
     assert_eq!(
         reasons,
-        [None, Some("the newest comes first"), Some("its version 20.1.0-rc1 does not match `<20`"), Some(runtime_only)]
+        [
+            None,
+            Some("the newest comes first"),
+            Some("its version 20.1.0-rc1 does not match `<20`"),
+            Some(runtime_only)
+        ]
     );
     let table = run(&mut confined(&folder, "list")).success();
     assert!(
-        table.lines().nth(1).is_some_and(|row| row.starts_with("* 20.1.0-rc1") && row.ends_with("chosen")),
+        table
+            .lines()
+            .nth(1)
+            .is_some_and(|row| row.starts_with("* 20.1.0-rc1") && row.ends_with("chosen")),
         "{table}"
     );
 }
@@ -105,9 +133,16 @@ fn a_damaged_llvm_on_path_is_reported_and_not_replaced() {
     let (_folder, folder) = scratch();
     install_three(&folder);
     put_on_path(&folder, "llvm-18");
-    write(folder.join("llvm-18/lib/cmake/llvm/LLVMConfig.cmake"), "\nset(LLVM_");
-    run(&mut confined(&folder, "--libs core")).refusal(&["llvm-18/lib/cmake/llvm/LLVMConfig.cmake:2"]);
-    assert_eq!(run(&mut confined(&folder, "--llvm 19 --llvm-version")).success(), "19.0.0git");
+    write(
+        folder.join("llvm-18/lib/cmake/llvm/LLVMConfig.cmake"),
+        "\nset(LLVM_",
+    );
+    run(&mut confined(&folder, "--libs core"))
+        .refusal(&["llvm-18/lib/cmake/llvm/LLVMConfig.cmake:2"]);
+    assert_eq!(
+        run(&mut confined(&folder, "--llvm 19 --llvm-version")).success(),
+        "19.0.0git"
+    );
 }
 
 #[test]
@@ -121,7 +156,11 @@ fn without_any_llvm_names_come_from_the_newest_catalog_and_paths_fail() {
         answer.stderr
     );
     for query in ["--libfiles core", "--cxxflags", "list", "catalog"] {
-        run(&mut confined(&folder, query)).refusal(&["found no LLVM", "PATH", folder.to_str().unwrap()]);
+        run(&mut confined(&folder, query)).refusal(&[
+            "found no LLVM",
+            "PATH",
+            folder.to_str().unwrap(),
+        ]);
     }
 }
 
@@ -130,7 +169,15 @@ fn a_damaged_llvm_that_would_be_the_newest_is_reported_and_not_replaced() {
     let (_folder, folder) = scratch();
     install_three(&folder);
     write(folder.join("llvm-20/lib/cmake/llvm/LLVMConfig.cmake"), "");
-    run(&mut confined(&folder, "--libs core")).refusal(&["llvm-20/lib/cmake/llvm/LLVMConfig.cmake:1"]);
-    assert_eq!(run(&mut confined(&folder, "--llvm 19 --llvm-version")).success(), "19.0.0git");
-    assert!(run(&mut confined(&folder, "--llvm 19 list")).success().contains("* 19.0.0git"));
+    run(&mut confined(&folder, "--libs core"))
+        .refusal(&["llvm-20/lib/cmake/llvm/LLVMConfig.cmake:1"]);
+    assert_eq!(
+        run(&mut confined(&folder, "--llvm 19 --llvm-version")).success(),
+        "19.0.0git"
+    );
+    assert!(
+        run(&mut confined(&folder, "--llvm 19 list"))
+            .success()
+            .contains("* 19.0.0git")
+    );
 }

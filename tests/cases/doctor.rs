@@ -13,9 +13,17 @@ fn check(fault: &str, breaks_linking: bool, mention: &str, plant: impl FnOnce(&R
     plant(&llvm);
     let outcome = llvm.ask("doctor --format json");
     let report: serde_json::Value = serde_json::from_str(&outcome.stdout).expect(&outcome.stderr);
-    let faults: Vec<_> = report["findings"].as_array().unwrap().iter().map(|finding| &finding["fault"]).collect();
+    let faults: Vec<_> = report["findings"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|finding| &finding["fault"])
+        .collect();
     assert_eq!(faults, [fault], "{report:#}");
-    assert_eq!((outcome.status, &report["can_link"]), (Some(breaks_linking.into()), &(!breaks_linking).into()));
+    assert_eq!(
+        (outcome.status, &report["can_link"]),
+        (Some(breaks_linking.into()), &(!breaks_linking).into())
+    );
     assert!(llvm.ask("doctor").stdout.contains(mention), "{report:#}");
 }
 
@@ -36,11 +44,15 @@ fn it_is_quiet_on_a_sound_installation() {
 
 #[test]
 fn missing_and_damaged_libraries() {
-    check("missing-archives", true, "libLLVMCore.a", |llvm| llvm.remove_libraries(|name| name == "libLLVMCore.a"));
+    check("missing-archives", true, "libLLVMCore.a", |llvm| {
+        llvm.remove_libraries(|name| name == "libLLVMCore.a")
+    });
     check("missing-archives", false, "-dev", |llvm| {
         llvm.remove_libraries(|name| name.starts_with("libLLVM") && name.ends_with(".a"))
     });
-    check("missing-polly", false, "libpolly-", |llvm| llvm.remove_libraries(|name| name.contains("Polly")));
+    check("missing-polly", false, "libpolly-", |llvm| {
+        llvm.remove_libraries(|name| name.contains("Polly"))
+    });
     check("damaged", true, "libLLVMCore.a is damaged", |llvm| {
         llvm.remove_libraries(|name| name == "libLLVMCore.a");
         write(llvm.prefix.join("lib/libLLVMCore.a"), "");
@@ -48,9 +60,14 @@ fn missing_and_damaged_libraries() {
     check("damaged", true, "libLLVMOption.a is damaged", |llvm| {
         let whole = fs::read(llvm.prefix.join("lib/libLLVMOption.a")).unwrap();
         llvm.remove_libraries(|name| name == "libLLVMOption.a");
-        write(llvm.prefix.join("lib/libLLVMOption.a"), &whole[..whole.len() - 1000]);
+        write(
+            llvm.prefix.join("lib/libLLVMOption.a"),
+            &whole[..whole.len() - 1000],
+        );
     });
-    check("damaged", true, "LLVMExports.cmake:", |llvm| llvm.edit("LLVMExports.cmake", |text| text[..9000].into()));
+    check("damaged", true, "LLVMExports.cmake:", |llvm| {
+        llvm.edit("LLVMExports.cmake", |text| text[..9000].into())
+    });
     check("dangling-libllvm", true, "leads nowhere", |llvm| {
         llvm.remove_libraries(|name| name.starts_with("libLLVM") && name.contains(".so"));
         symlink("gone.so.1", llvm.prefix.join("lib/libLLVM.so")).unwrap();
@@ -63,10 +80,16 @@ fn system_libraries_and_baked_in_paths() {
         write(llvm.prefix.join("lib/libabsent.so.1"), "");
         link_also(llvm, "LLVMSupport", "Absent::Absent");
     });
-    check("missing-system-library", false, "`option`", |llvm| link_also(llvm, "LLVMOption", "/usr/lib/libabsent.so"));
-    check("baked-in-path", false, "/build/host/libz.so", |llvm| link_also(llvm, "LLVMSupport", "/build/host/libz.so"));
+    check("missing-system-library", false, "`option`", |llvm| {
+        link_also(llvm, "LLVMOption", "/usr/lib/libabsent.so")
+    });
+    check("baked-in-path", false, "/build/host/libz.so", |llvm| {
+        link_also(llvm, "LLVMSupport", "/build/host/libz.so")
+    });
     check("baked-in-path", true, "/build/include", |llvm| {
-        llvm.edit("LLVMConfig.cmake", |text| text + "set(LLVM_INCLUDE_DIRS /build/include)\n")
+        llvm.edit("LLVMConfig.cmake", |text| {
+            text + "set(LLVM_INCLUDE_DIRS /build/include)\n"
+        })
     });
 }
 
@@ -74,16 +97,26 @@ fn system_libraries_and_baked_in_paths() {
 fn headers_libraries_and_tools_of_other_versions() {
     let without_headers = |llvm: &Real| fs::remove_file(llvm.prefix.join("include/llvm")).unwrap();
     check("missing-headers", true, "llvm-config.h", without_headers);
-    check("mixed-versions", true, "is of LLVM 11.1.0, but the libraries", |llvm| {
-        without_headers(llvm);
-        let header =
-            "#define LLVM_VERSION_MAJOR 11\r\n#define LLVM_VERSION_MINOR 1\r\n#define LLVM_VERSION_PATCH 0\r\n";
-        write(llvm.prefix.join("include/llvm/Config/llvm-config.h"), header);
-    });
+    check(
+        "mixed-versions",
+        true,
+        "is of LLVM 11.1.0, but the libraries",
+        |llvm| {
+            without_headers(llvm);
+            let header = "#define LLVM_VERSION_MAJOR 11\r\n#define LLVM_VERSION_MINOR 1\r\n#define LLVM_VERSION_PATCH 0\r\n";
+            write(
+                llvm.prefix.join("include/llvm/Config/llvm-config.h"),
+                header,
+            );
+        },
+    );
     check("mixed-tools", false, "opt is of LLVM 11", |llvm| {
         // A copy has nothing but its content to tell its version by.
         let mut program = fs::read(Real::newest().tool("opt")).unwrap();
-        let name = program.windows(8).position(|bytes| bytes == b"libLLVM." || bytes == b"libLLVM-").unwrap();
+        let name = program
+            .windows(8)
+            .position(|bytes| bytes == b"libLLVM." || bytes == b"libLLVM-")
+            .unwrap();
         program[name..name + 14].copy_from_slice(b"libLLVM-11.so\0");
         write(llvm.tool("opt"), program);
         symlink(Real::newest().tool("clang"), llvm.tool("clang")).unwrap();

@@ -11,8 +11,14 @@ fn tree(form: &str, extension: &str) -> Tree {
          [library.find]\nper-device = false\nsources = '{{library.part}}'\nsteps = 'index'\noutput = 'index.{extension}'"
     );
     let tree = Tree::new(&[("llvm-components.toml", &recipe), ("gfx90a.bin", "")]);
-    fs::write(tree.top.join("src/tahiti.bin"), (0..=255).chain(*b"??/\\\"\x011").collect::<Vec<u8>>().repeat(5))
-        .unwrap();
+    fs::write(
+        tree.top.join("src/tahiti.bin"),
+        (0..=255)
+            .chain(*b"??/\\\"\x011")
+            .collect::<Vec<u8>>()
+            .repeat(5),
+    )
+    .unwrap();
     tree
 }
 
@@ -36,14 +42,17 @@ fn each_c_form_is_aligned_and_found_by_an_alias_from_c_and_cxx() {
           const unsigned char *bytes = find("gfx1030", &length);
           return (size_t)bytes % 16 || bytes[length] || fwrite(bytes, 1, length, stdout) != length;
         }"#;
-    for (form, compiler) in
-        ["string", "array", "incbin"].into_iter().flat_map(|form| [(form, "gcc -std=c99"), (form, "clang++ -x c++")])
+    for (form, compiler) in ["string", "array", "incbin"]
+        .into_iter()
+        .flat_map(|form| [(form, "gcc -std=c99"), (form, "clang++ -x c++")])
     {
         let tree = tree(form, "c");
         tree.write("main.c", main);
         check(
             &tree,
-            &format!("{compiler} -Wall -Werror -pedantic src/main.c out/parts/*.c -o dump; ./dump >/dev/null"),
+            &format!(
+                "{compiler} -Wall -Werror -pedantic src/main.c out/parts/*.c -o dump; ./dump >/dev/null"
+            ),
             "parts/tahiti.c",
         );
     }
@@ -59,7 +68,11 @@ fn each_rust_form_is_aligned_and_found_by_an_alias() {
         }"#;
     for tree in [tree("rust", "rs"), tree("rust-incbin", "rs")] {
         tree.write("main.rs", main);
-        check(&tree, "rustc -D warnings src/main.rs -o dump", "parts/tahiti.rs");
+        check(
+            &tree,
+            "rustc -D warnings src/main.rs -o dump",
+            "parts/tahiti.rs",
+        );
     }
 }
 
@@ -70,7 +83,9 @@ fn the_example_compiler_follows_its_runtime_and_otherwise_rebuilds_nothing() {
     tree.shell(&format!(
         "cp -r '{top}/examples/compiler' .; sed -i 's|\"../../crates|\"{top}/crates|' compiler/Cargo.toml"
     ));
-    let build = || run(cargo(&folder, "run --offline").env("LLVM_COMPONENTS_PREFIX", Real::newest().prefix));
+    let build = || {
+        run(cargo(&folder, "run --offline").env("LLVM_COMPONENTS_PREFIX", Real::newest().prefix))
+    };
     let listing = build().success();
     assert!(
         listing.starts_with("// On the host, kernel(7) gives 42.")

@@ -8,11 +8,18 @@ use crate::executing::{is_running, signal, start, wait_until};
 use crate::manifests::{build, by_hand, command};
 
 fn children(parent: &str) -> Vec<String> {
-    let stats =
-        fs::read_dir("/proc").unwrap().flatten().filter_map(|entry| fs::read_to_string(entry.path().join("stat")).ok());
-    let is_child =
-        |stat: &String| stat.rsplit_once(") ").is_some_and(|(_, rest)| rest.split(' ').nth(1) == Some(parent));
-    stats.filter(is_child).map(|stat| stat.split(' ').next().unwrap().to_owned()).collect()
+    let stats = fs::read_dir("/proc")
+        .unwrap()
+        .flatten()
+        .filter_map(|entry| fs::read_to_string(entry.path().join("stat")).ok());
+    let is_child = |stat: &String| {
+        stat.rsplit_once(") ")
+            .is_some_and(|(_, rest)| rest.split(' ').nth(1) == Some(parent))
+    };
+    stats
+        .filter(is_child)
+        .map(|stat| stat.split(' ').next().unwrap().to_owned())
+        .collect()
 }
 
 fn clang() -> String {
@@ -26,9 +33,15 @@ fn outputs_are_identical_with_forking_on_and_off() {
                   steps = ['compile', 'link', 'optimize', 'prepare']";
     let mut tree = Tree::new(&[("llvm-components.toml", recipe)]);
     (0..40).for_each(|index| {
-        tree.write(&format!("f{index}.c"), &format!("int f{index}(int x) {{ return x * {index}; }}"))
+        tree.write(
+            &format!("f{index}.c"),
+            &format!("int f{index}(int x) {{ return x * {index}; }}"),
+        )
     });
-    for llvm in Real::all().into_iter().filter(|llvm| llvm.tool("clang").exists()) {
+    for llvm in Real::all()
+        .into_iter()
+        .filter(|llvm| llvm.tool("clang").exists())
+    {
         tree.llvm = llvm;
         tree.build("");
         tree.build("--no-fork --out plain");
@@ -39,25 +52,41 @@ fn outputs_are_identical_with_forking_on_and_off() {
 #[test]
 fn each_job_has_its_own_folder_streams_and_status_and_a_crash_leaves_no_output() {
     let compile = |name: &str| {
-        format!("build {name}/a.o: run\n  line = cd 'TOP/{name}' && {} -c a.c -o a.o -fno-crash-diagnostics\n", clang())
+        format!(
+            "build {name}/a.o: run\n  line = cd 'TOP/{name}' && {} -c a.c -o a.o -fno-crash-diagnostics\n",
+            clang()
+        )
     };
     let tree = by_hand(
         &(["warns", "fails", "crashes"].map(compile).concat()
             + &format!("build v: run\n  line = {} --version", clang())),
     );
-    for (name, source) in
-        [("warns", "#warning careful"), ("fails", "#error broken"), ("crashes", "#pragma clang __debug crash")]
-    {
+    for (name, source) in [
+        ("warns", "#warning careful"),
+        ("fails", "#error broken"),
+        ("crashes", "#pragma clang __debug crash"),
+    ] {
         tree.write(&format!("../out/{name}/a.c"), source);
     }
     tree.shell("cd out; sed -i \"s|TOP|$PWD|\" build.ninja; : > crashes/a.o");
     let ends = |arguments: &str| {
-        let outcome = run(&mut command(&tree, &format!("-j1 -k0 --format json {arguments}")));
-        let events = outcome.stdout.lines().map(|line| serde_json::from_str::<serde_json::Value>(line).unwrap());
+        let outcome = run(&mut command(
+            &tree,
+            &format!("-j1 -k0 --format json {arguments}"),
+        ));
+        let events = outcome
+            .stdout
+            .lines()
+            .map(|line| serde_json::from_str::<serde_json::Value>(line).unwrap());
         let ends = events.filter(|event| event["event"] == "finished");
         let mut ends: Vec<String> = ends
             .map(|end| {
-                format!("{} {} {:?}", end["label"], end["problem"], end["output"].as_str().unwrap().lines().next())
+                format!(
+                    "{} {} {:?}",
+                    end["label"],
+                    end["problem"],
+                    end["output"].as_str().unwrap().lines().next()
+                )
             })
             .collect();
         assert_eq!(tree.shell("cd out; ls */*.o*; rm warns/a.o"), "warns/a.o");
@@ -67,7 +96,9 @@ fn each_job_has_its_own_folder_streams_and_status_and_a_crash_leaves_no_output()
     let forked = ends("");
     assert_eq!(forked, ends("--no-fork"));
     assert!(
-        ["careful", "broken", "clang version", "exit status: 1"].iter().all(|part| forked.concat().contains(part)),
+        ["careful", "broken", "clang version", "exit status: 1"]
+            .iter()
+            .all(|part| forked.concat().contains(part)),
         "{forked:?}"
     );
 }
@@ -84,21 +115,32 @@ fn a_script_under_a_compilers_name_is_not_forked() {
 fn no_process_outlives_ctrl_c_a_killed_build_or_a_killed_server() {
     for (name, victim) in [("INT", 0), ("KILL", 0), ("KILL", 1), ("KILL", 2)] {
         // The compile waits at a pipe for as long as the test needs.
-        let tree = by_hand(&format!("build a.o: run\n  line = {} -c -x c gate -o a.o", clang()));
+        let tree = by_hand(&format!(
+            "build a.o: run\n  line = {} -c -x c gate -o a.o",
+            clang()
+        ));
         tree.shell("mkfifo out/gate");
         let mut process = start(command(&tree, ""));
         // The build, the server, a worker and the job.
         let line = || {
-            std::iter::successors(Some(process.id().to_string()), |parent| children(parent).pop()).collect::<Vec<_>>()
+            std::iter::successors(Some(process.id().to_string()), |parent| {
+                children(parent).pop()
+            })
+            .collect::<Vec<_>>()
         };
         wait_until("the job is forked", || line().len() == 4);
         let line = line();
         signal(name, &line[victim]);
-        wait_until("all are gone", || !line[1..].iter().any(|id| is_running(id)));
+        wait_until("all are gone", || {
+            !line[1..].iter().any(|id| is_running(id))
+        });
         if victim > 0 {
             tree.shell("echo 'int a;' > out/gate");
         }
         assert_eq!(process.wait().unwrap().success(), victim > 0);
-        assert_eq!(tree.shell("cd out; ls | grep '^a' || :"), if victim > 0 { "a.o" } else { "" });
+        assert_eq!(
+            tree.shell("cd out; ls | grep '^a' || :"),
+            if victim > 0 { "a.o" } else { "" }
+        );
     }
 }

@@ -8,23 +8,46 @@ use llvm_components_tests::{Real, Sample, product, run, run_with_input, scratch,
 #[test]
 fn why_gives_the_shortest_chain_however_the_library_is_spelt() {
     let (_folder, prefix) = scratch();
-    let llvm = Sample { system: "ZLIB::ZLIB".into(), ..Sample::default() }.installed(&prefix);
-    for library in ["support", "LLVMSupport", "-lLLVMSupport", "/lib/libLLVMSupport.a", "LLVMSupport.lib"] {
-        assert_eq!(llvm.ask(&format!("why {library} mcjit,X86")).success(), "X86: LLVMX86Info -> LLVMSupport");
+    let llvm = Sample {
+        system: "ZLIB::ZLIB".into(),
+        ..Sample::default()
+    }
+    .installed(&prefix);
+    for library in [
+        "support",
+        "LLVMSupport",
+        "-lLLVMSupport",
+        "/lib/libLLVMSupport.a",
+        "LLVMSupport.lib",
+    ] {
+        assert_eq!(
+            llvm.ask(&format!("why {library} mcjit,X86")).success(),
+            "X86: LLVMX86Info -> LLVMSupport"
+        );
     }
     for library in ["z", "-lz", "zlib", "libz.so.1", "ZLIB::ZLIB"] {
-        assert_eq!(llvm.ask(&format!("why {library} core")).success(), "core: LLVMCore -> LLVMSupport -> -lz");
+        assert_eq!(
+            llvm.ask(&format!("why {library} core")).success(),
+            "core: LLVMCore -> LLVMSupport -> -lz"
+        );
     }
-    assert_eq!(llvm.ask("why --format json ffi all").json()["chain"], serde_json::json!(["LLVMInterpreter", "-lffi"]));
-    llvm.ask("why ffi core").refusal(&["nothing in `core` needs ffi"]);
-    llvm.ask("why suport core").refusal(&["did you mean `support`?"]);
+    assert_eq!(
+        llvm.ask("why --format json ffi all").json()["chain"],
+        serde_json::json!(["LLVMInterpreter", "-lffi"])
+    );
+    llvm.ask("why ffi core")
+        .refusal(&["nothing in `core` needs ffi"]);
+    llvm.ask("why suport core")
+        .refusal(&["did you mean `support`?"]);
 }
 
 #[test]
 fn a_tree_has_sizes_and_costs_and_no_implied_edge() {
     let (_folder, prefix) = scratch();
     let llvm = Sample::default().installed(&prefix);
-    llvm.edit("LLVMExports.cmake", |text| text.replace("LLVMCore;LLVMX86Info", "LLVMSupport;LLVMCore;LLVMX86Info"));
+    llvm.edit("LLVMExports.cmake", |text| {
+        text.replace("LLVMCore;LLVMX86Info", "LLVMSupport;LLVMCore;LLVMX86Info")
+    });
     write(prefix.join("lib/libLLVMCore.a"), vec![0; 3 << 19]);
     write(prefix.join("lib/libLLVMSupport.a"), vec![0; 2048]);
     let tree = "\
@@ -46,17 +69,37 @@ fn the_edges_are_those_that_graphviz_keeps() {
     let catalog = llvm.ask("catalog").json();
     let graph = llvm.ask("graph --format json x86 orcjit").json();
     let edges = |libraries: &serde_json::Value| -> BTreeSet<String> {
-        let shown = |name| graph["libraries"].as_array().unwrap().iter().any(|node| node["name"] == name);
-        let libraries = libraries.as_array().unwrap().iter().filter(|library| shown(library["name"].clone()));
+        let shown = |name| {
+            graph["libraries"]
+                .as_array()
+                .unwrap()
+                .iter()
+                .any(|node| node["name"] == name)
+        };
+        let libraries = libraries
+            .as_array()
+            .unwrap()
+            .iter()
+            .filter(|library| shown(library["name"].clone()));
         let pairs = libraries.flat_map(|from| {
-            from["needs"].as_array().into_iter().flatten().map(|to| format!("{} -> {to};", from["name"]))
+            from["needs"]
+                .as_array()
+                .into_iter()
+                .flatten()
+                .map(|to| format!("{} -> {to};", from["name"]))
         });
         pairs.map(|edge| edge.replace('"', "")).collect()
     };
-    let whole = format!("digraph {{ {} }}", String::from_iter(edges(&catalog["libraries"])));
+    let whole = format!(
+        "digraph {{ {} }}",
+        String::from_iter(edges(&catalog["libraries"]))
+    );
     let reduced = run_with_input(&mut Command::new("tred"), whole).success();
-    let reduced: BTreeSet<String> =
-        reduced.lines().filter(|line| line.contains("->")).map(|line| line.trim().into()).collect();
+    let reduced: BTreeSet<String> = reduced
+        .lines()
+        .filter(|line| line.contains("->"))
+        .map(|line| line.trim().into())
+        .collect();
     assert_eq!(edges(&graph["libraries"]), reduced);
     assert!(reduced.len() > 50);
 }
@@ -68,10 +111,17 @@ fn names_with_quotes_and_brackets_stay_text() {
         [{"name": "LLVMCore", "needs": ["a\"] [b]<i>&lt;\\N"]}, {"name": "a\"] [b]<i>&lt;\\N"}]}"#;
     write(folder.join("odd.json"), catalog);
     let draw = |format: &str| {
-        run(product(["graph", "core", "--catalog", "odd.json", "--format", format]).current_dir(&folder)).success()
+        run(
+            product(["graph", "core", "--catalog", "odd.json", "--format", format])
+                .current_dir(&folder),
+        )
+        .success()
     };
     let picture = run_with_input(Command::new("dot").arg("-Tsvg"), draw("dot")).success();
-    assert!(picture.contains(r">a&quot;] [b]&lt;i&gt;&amp;lt;\N</text>"), "{picture}");
+    assert!(
+        picture.contains(r">a&quot;] [b]&lt;i&gt;&amp;lt;\N</text>"),
+        "{picture}"
+    );
     assert!(draw("mermaid").contains(r#"n1["a#34;#93;#32;#91;b#93;#60;i#62;#38;lt#59;#92;N"]"#));
 }
 

@@ -8,29 +8,61 @@ use llvm_components_tests::{Outcome, Real, fixture, product, run, scratch};
 
 /// Builds the small LLVM in `folder/build`, and installs it in `folder/prefix`.
 pub fn build_small_llvm(folder: &Path, options: &[&str]) {
-    let cmake = |arguments: &[&str]| run(Command::new("cmake").args(arguments).current_dir(folder)).success();
+    let cmake = |arguments: &[&str]| {
+        run(Command::new("cmake").args(arguments).current_dir(folder)).success()
+    };
     let source = fixture("small-llvm");
-    cmake(&[&["-GNinja", "-Bbuild", "-DCMAKE_BUILD_TYPE=Release", source.to_str().unwrap()], options].concat());
+    cmake(
+        &[
+            &[
+                "-GNinja",
+                "-Bbuild",
+                "-DCMAKE_BUILD_TYPE=Release",
+                source.to_str().unwrap(),
+            ],
+            options,
+        ]
+        .concat(),
+    );
     cmake(&["--build", "build"]);
-    cmake(&["--install", "build", "--prefix", folder.join("prefix").to_str().unwrap()]);
+    cmake(&[
+        "--install",
+        "build",
+        "--prefix",
+        folder.join("prefix").to_str().unwrap(),
+    ]);
 }
 
 fn ask(llvm: &Path, arguments: &str) -> Outcome {
-    run(product(arguments.split(' ')).args(["--quote-paths", "--llvm"]).arg(llvm))
+    run(product(arguments.split(' '))
+        .args(["--quote-paths", "--llvm"])
+        .arg(llvm))
 }
 
 #[track_caller]
 fn check_links(llvm: &Path, mode: &str) {
     let program = llvm.join("user");
     let line = ask(llvm, &format!("{mode} --ldflags --libs --system-libs x86")).words();
-    run(Command::new("cc").arg("-fuse-ld=bfd").arg(fixture("small-llvm/user.c")).args(line).arg("-o").arg(&program))
-        .success();
-    assert_eq!(run(Command::new(program).env("LD_LIBRARY_PATH", &ask(llvm, "--libdir").words()[0])).success(), "20 42");
+    run(Command::new("cc")
+        .arg("-fuse-ld=bfd")
+        .arg(fixture("small-llvm/user.c"))
+        .args(line)
+        .arg("-o")
+        .arg(&program))
+    .success();
+    assert_eq!(
+        run(Command::new(program).env("LD_LIBRARY_PATH", &ask(llvm, "--libdir").words()[0]))
+            .success(),
+        "20 42"
+    );
 }
 
 #[test]
 fn lib64_and_share_llvm_are_read() {
-    for (option, lib) in [("-DLIBDIR=lib64", "lib64"), ("-DPACKAGE_DIR=share/llvm", "lib")] {
+    for (option, lib) in [
+        ("-DLIBDIR=lib64", "lib64"),
+        ("-DPACKAGE_DIR=share/llvm", "lib"),
+    ] {
         let (_folder, folder) = scratch();
         build_small_llvm(&folder, &[option]);
         let prefix = folder.join("prefix");
@@ -50,7 +82,8 @@ fn a_build_tree_is_read_in_place_and_after_a_move() {
     let moved = folder.join("moved");
     fs::rename(folder.join("build"), &moved).unwrap();
     check_links(&moved, "--link-static");
-    let includes = [fixture("small-llvm/include"), moved.join("include")].map(|path| format!("-I{}", path.display()));
+    let includes = [fixture("small-llvm/include"), moved.join("include")]
+        .map(|path| format!("-I{}", path.display()));
     assert_eq!(ask(&moved, "--cppflags").words(), includes);
 }
 
@@ -59,8 +92,14 @@ fn a_partial_libllvm_is_followed_by_the_archives_of_the_rest() {
     let (_folder, folder) = scratch();
     build_small_llvm(&folder, &[]);
     let prefix = folder.join("prefix");
-    assert_eq!(ask(&prefix, "--link-shared --libs core").success(), "-lLLVM");
-    assert_eq!(ask(&prefix, "--link-shared --libs x86").success(), "-lLLVM -lLLVMX86CodeGen -lLLVMX86Info");
+    assert_eq!(
+        ask(&prefix, "--link-shared --libs core").success(),
+        "-lLLVM"
+    );
+    assert_eq!(
+        ask(&prefix, "--link-shared --libs x86").success(),
+        "-lLLVM -lLLVMX86CodeGen -lLLVMX86Info"
+    );
     check_links(&prefix, "--link-shared");
 }
 
@@ -69,7 +108,10 @@ fn a_shared_library_for_each_component_links() {
     let (_folder, folder) = scratch();
     build_small_llvm(&folder, &["-DBUILD_SHARED_LIBS=ON"]);
     let prefix = folder.join("prefix");
-    assert_eq!(ask(&prefix, "--libnames --shared-mode core").success(), "shared\nlibLLVMCore.so libLLVMSupport.so");
+    assert_eq!(
+        ask(&prefix, "--libnames --shared-mode core").success(),
+        "shared\nlibLLVMCore.so libLLVMSupport.so"
+    );
     check_links(&prefix, "--ignore-libllvm");
     ask(&prefix, "--link-static --libs core").refusal(&["libLLVMCore.a", "--link-shared"]);
 }
@@ -79,18 +121,34 @@ fn package_files_that_a_packager_moved_still_lead_to_the_prefix() {
     let (_folder, folder) = scratch();
     let copy = Real::newest().copy_to(&folder.join("prefix"));
     fs::create_dir(copy.prefix.join("share")).unwrap();
-    fs::rename(copy.prefix.join("lib/cmake/llvm"), copy.prefix.join("share/llvm")).unwrap();
-    assert_eq!(copy.ask("--libfiles demangle").success(), copy.prefix.join("lib/libLLVMDemangle.a").to_str().unwrap());
+    fs::rename(
+        copy.prefix.join("lib/cmake/llvm"),
+        copy.prefix.join("share/llvm"),
+    )
+    .unwrap();
+    assert_eq!(
+        copy.ask("--libfiles demangle").success(),
+        copy.prefix.join("lib/libLLVMDemangle.a").to_str().unwrap()
+    );
 }
 
 #[test]
 fn without_archives_the_default_is_libllvm() {
     let (_folder, folder) = scratch();
     let copy = Real::newest().copy_to(&folder);
-    copy.remove_libraries(|name| name.ends_with(".a") && !["libLLVMSupport.a", "libLLVMDemangle.a"].contains(&name));
-    assert_eq!(copy.ask("--libs x86").success(), format!("-lLLVM-{}", copy.major));
-    assert_eq!(copy.ask("--libs").success(), format!("-lLLVM-{}", copy.major));
-    copy.ask("--link-static --libs").refusal(&["more", "use --link-shared"]);
+    copy.remove_libraries(|name| {
+        name.ends_with(".a") && !["libLLVMSupport.a", "libLLVMDemangle.a"].contains(&name)
+    });
+    assert_eq!(
+        copy.ask("--libs x86").success(),
+        format!("-lLLVM-{}", copy.major)
+    );
+    assert_eq!(
+        copy.ask("--libs").success(),
+        format!("-lLLVM-{}", copy.major)
+    );
+    copy.ask("--link-static --libs")
+        .refusal(&["more", "use --link-shared"]);
 }
 
 #[test]
@@ -100,8 +158,12 @@ fn libraries_that_a_distribution_does_not_export_come_from_libllvm() {
     copy.edit("LLVMExports.cmake", |_| {
         "add_library(LLVMDemangle STATIC IMPORTED)\nadd_library(LLVM SHARED IMPORTED)\n".into()
     });
-    assert_eq!(copy.ask("--libs x86").success(), format!("-lLLVM-{}", copy.major));
-    copy.ask("--link-static --libs core").refusal(&["libLLVMCore.a", "use --link-shared"]);
+    assert_eq!(
+        copy.ask("--libs x86").success(),
+        format!("-lLLVM-{}", copy.major)
+    );
+    copy.ask("--link-static --libs core")
+        .refusal(&["libLLVMCore.a", "use --link-shared"]);
 }
 
 #[test]
@@ -111,7 +173,12 @@ fn libllvm_is_found_under_each_of_its_names() {
     copy.remove_libraries(|name| name.starts_with("libLLVM-"));
     assert_eq!(copy.ask("--link-shared --libs").success(), "-lLLVM");
     copy.remove_libraries(|name| name == "libLLVM.so");
-    assert!(copy.ask("--link-shared --libs").success().starts_with(folder.join("lib/libLLVM.so.").to_str().unwrap()));
+    assert!(
+        copy.ask("--link-shared --libs")
+            .success()
+            .starts_with(folder.join("lib/libLLVM.so.").to_str().unwrap())
+    );
     copy.remove_libraries(|name| name.starts_with("libLLVM."));
-    copy.ask("--link-shared --libs").refusal(&[&format!("libLLVM-{}.so", copy.major), "use --link-static"]);
+    copy.ask("--link-shared --libs")
+        .refusal(&[&format!("libLLVM-{}.so", copy.major), "use --link-static"]);
 }

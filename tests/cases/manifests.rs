@@ -5,7 +5,11 @@ use std::process::Command;
 use llvm_components_tests::{Tree, product, run};
 
 pub fn command(tree: &Tree, arguments: &str) -> Command {
-    let mut command = product(["build", "-C", "out"].into_iter().chain(arguments.split_whitespace()));
+    let mut command = product(
+        ["build", "-C", "out"]
+            .into_iter()
+            .chain(arguments.split_whitespace()),
+    );
     command.current_dir(&tree.top).env_remove("CARGO_MAKEFLAGS");
     command
 }
@@ -16,7 +20,10 @@ pub fn build(tree: &Tree, arguments: &str) -> Vec<String> {
 
 /// Each edge gives its own `line`, and is labelled by its output.
 pub fn by_hand(edges: &str) -> Tree {
-    Tree::new(&[("../out/build.ninja", &format!("rule run\n  command = $line\n  description = $out\n{edges}\n"))])
+    Tree::new(&[(
+        "../out/build.ninja",
+        &format!("rule run\n  command = $line\n  description = $out\n{edges}\n"),
+    )])
 }
 
 const CMAKE: &str = "cmake_minimum_required(VERSION 3.20)\nproject(p CXX)
@@ -35,8 +42,14 @@ fn check_project(file: &str, text: &str, configure: &str) {
         (file, text),
         ("make.sh", "echo '#define MADE 1' > \"$1\"\n"),
         ("part.h", "#define PART 10\nint part();\n"),
-        ("part.cpp", "#include \"made.h\"\n#include \"part.h\"\nint part() { return MADE + PART; }\n"),
-        ("main.cpp", "#include <cstdio>\nint part();\nint main() { std::printf(\"%d\", part() + EXTRA); }\n"),
+        (
+            "part.cpp",
+            "#include \"made.h\"\n#include \"part.h\"\nint part() { return MADE + PART; }\n",
+        ),
+        (
+            "main.cpp",
+            "#include <cstdio>\nint part();\nint main() { std::printf(\"%d\", part() + EXTRA); }\n",
+        ),
     ]);
     tree.shell(configure);
     for (edit, result) in [
@@ -44,11 +57,18 @@ fn check_project(file: &str, text: &str, configure: &str) {
         ("sed -i s/10/20/ src/part.h", "121"),
         ("sed -i 's/MADE 1/MADE 2/' src/make.sh", "122"),
         (&format!("sed -i s/=100/=300/ src/{file}"), "322"),
-        ("sed -i s/20/40/ src/part.h; ninja -C out; sed -i s/40/20/ src/part.h", "322"),
+        (
+            "sed -i s/20/40/ src/part.h; ninja -C out; sed -i s/40/20/ src/part.h",
+            "322",
+        ),
     ] {
         tree.shell(edit);
         assert!(!build(&tree, "").is_empty());
-        assert_eq!((tree.shell("out/main"), build(&tree, "")), (result.to_owned(), vec![]), "after {edit}");
+        assert_eq!(
+            (tree.shell("out/main"), build(&tree, "")),
+            (result.to_owned(), vec![]),
+            "after {edit}"
+        );
     }
     run(&mut command(&tree, "-t clean")).success();
     assert!(!tree.top.join("out/main").exists() && tree.top.join("out/build.ninja").exists());
@@ -92,8 +112,17 @@ build after_kept: run kept\n  line = touch after_kept",
     tree.shell("echo // why >> out/a.c");
     assert_eq!(build(&tree, ""), ["a.o"]);
     tree.shell("echo 2 > out/data");
-    assert_eq!(build(&tree, ""), ["a.o", "far", "folder", "inside", "kept", "stamp"]);
-    assert_eq!((tree.output("far") + &tree.output("inside"), build(&tree, "")), ("2\n2\n".into(), vec![]));
+    assert_eq!(
+        build(&tree, ""),
+        ["a.o", "far", "folder", "inside", "kept", "stamp"]
+    );
+    assert_eq!(
+        (
+            tree.output("far") + &tree.output("inside"),
+            build(&tree, "")
+        ),
+        ("2\n2\n".into(), vec![])
+    );
 }
 
 #[test]
@@ -110,7 +139,10 @@ default list",
     );
     tree.shell("cd out; : > data; : > 'my file'");
     assert_eq!(build(&tree, "-j4"), ["list", "p", "q", "valid"]);
-    assert_eq!((tree.output("list"), tree.top.join("out/list.rsp").exists()), ("'my file'".into(), false));
+    assert_eq!(
+        (tree.output("list"), tree.top.join("out/list.rsp").exists()),
+        ("'my file'".into(), false)
+    );
     tree.shell("echo 2 > out/data");
     assert_eq!(build(&tree, "-j4"), ["p", "q"]);
     for _ in 0..2 {
@@ -122,11 +154,16 @@ default list",
 
 #[test]
 fn a_line_without_a_shell_does_what_a_shell_would() {
-    let tree = by_hand("build a: run\n  line = cd FOLDER && ./plain 'x y' && cmake -E create_symlink made ../a");
+    let tree = by_hand(
+        "build a: run\n  line = cd FOLDER && ./plain 'x y' && cmake -E create_symlink made ../a",
+    );
     tree.write("../out/real/plain", "echo \"$PWD $1\" > ../made\n");
     tree.shell("cd out; chmod +x real/plain; ln -s real link; sed -i \"s|FOLDER|'$PWD/link'|\" build.ninja");
     assert!(!run(&mut command(&tree, "-v")).stderr.contains("sh -c"));
-    assert_eq!(tree.output("a"), format!("{}/out/link x y\n", tree.top.display()));
+    assert_eq!(
+        tree.output("a"),
+        format!("{}/out/link x y\n", tree.top.display())
+    );
 }
 
 #[test]
@@ -134,24 +171,41 @@ fn ninja_builds_an_exported_recipe_to_the_same_bytes() {
     let tree = Tree::new(&[]);
     run(product(["init", "src"]).current_dir(&tree.top)).success();
     let more = "[library.m]\nsources = '{library.runtime}'\nsteps = ['embed', { step = 'alias', names = 'a $b: {device}' }]\noutput = '{device}.c'";
-    tree.write("more.toml", &format!("format = 1\nextends = 'llvm-components.toml'\n{more}"));
+    tree.write(
+        "more.toml",
+        &format!("format = 1\nextends = 'llvm-components.toml'\n{more}"),
+    );
     tree.build("--recipe src/more.toml");
-    tree.run("export-ninja --recipe src/more.toml --out theirs").success();
+    tree.run("export-ninja --recipe src/more.toml --out theirs")
+        .success();
     tree.shell("ninja -C theirs; for file in out/*.bc out/*.c out/a*; do cmp \"$file\" \"theirs/${file#out/}\"; done");
     assert!(tree.shell("ninja -C theirs").ends_with("no work to do."));
-    assert!(tree.shell("touch src/include/runtime.h; ninja -nC theirs").contains("compile"));
+    assert!(
+        tree.shell("touch src/include/runtime.h; ninja -nC theirs")
+            .contains("compile")
+    );
 }
 
 #[test]
 fn a_receipt_holds_only_while_nothing_changes() {
-    let tree = by_hand("build a: run link\n  line = tool link a\nbuild b: run\n  line = touch b\ndefault a");
+    let tree = by_hand(
+        "build a: run link\n  line = tool link a\nbuild b: run\n  line = touch b\ndefault a",
+    );
     tree.write("late/tool", "#!/bin/sh\ncp $1 $2\n");
     tree.shell("mkdir src/early; cd out; echo 1 > data; ln -s data link");
-    let path = format!("{0}/src/early:{0}/src/late:/usr/bin:/bin", tree.top.display());
-    let build = |goal: &str| run(command(&tree, &format!("--format json {goal}")).env("PATH", &path)).started();
-    for edit in
-        ["echo 2 > out/data", "rm out/a", "sed -i 's/link a$/data a/' out/build.ninja", "cp src/late/tool src/early"]
-    {
+    let path = format!(
+        "{0}/src/early:{0}/src/late:/usr/bin:/bin",
+        tree.top.display()
+    );
+    let build = |goal: &str| {
+        run(command(&tree, &format!("--format json {goal}")).env("PATH", &path)).started()
+    };
+    for edit in [
+        "echo 2 > out/data",
+        "rm out/a",
+        "sed -i 's/link a$/data a/' out/build.ninja",
+        "cp src/late/tool src/early",
+    ] {
         tree.shell("rm -f out/.llvm-components/receipt");
         crate::executing::wait_until("a receipt is written", || {
             build("").is_empty() && tree.top.join("out/.llvm-components/receipt").exists()
@@ -171,7 +225,10 @@ fn a_command_that_changes_its_input_settles() {
     for content in ["1", "2"] {
         tree.write("../out/data", content);
         assert_eq!(build(&tree, ""), ["m", "st"]);
-        assert_eq!((build(&tree, ""), tree.output("m")), (vec![], format!("{content}\n")));
+        assert_eq!(
+            (build(&tree, ""), tree.output("m")),
+            (vec![], format!("{content}\n"))
+        );
     }
 }
 
@@ -182,7 +239,9 @@ fn a_generators_depfile_and_an_incbin_count_as_inputs() {
 build a.o: run a.c\n  line = cc -c a.c -MD -MF a.d -o a.o\n  depfile = a.d",
     );
     tree.write("../out/a.c", r#"__asm__(".incbin \"blob\"");"#);
-    tree.shell("cd out; echo 1 > blob; echo 'build.ninja: extra' > gen.d; touch -d 2001-01-01 extra");
+    tree.shell(
+        "cd out; echo 1 > blob; echo 'build.ninja: extra' > gen.d; touch -d 2001-01-01 extra",
+    );
     assert_eq!(build(&tree, ""), ["a.o"]);
     tree.shell("cd out; echo 2 > blob; touch -d 2000-01-01 build.ninja");
     assert_eq!(build(&tree, ""), ["a.o", "build.ninja"]);

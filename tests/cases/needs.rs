@@ -4,7 +4,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use llvm_components_tests::{Outcome, PROGRAMS, Real, Sample, product, run, run_with_input, scratch, write};
+use llvm_components_tests::{
+    Outcome, PROGRAMS, Real, Sample, product, run, run_with_input, scratch, write,
+};
 
 fn needs(llvm: &Real) -> Command {
     let mut command = product(["needs", "--llvm"]);
@@ -16,18 +18,30 @@ fn needs(llvm: &Real) -> Command {
 fn compile(folder: &Path, name: &str, flags: &str, source: &str) -> PathBuf {
     write(folder.join("source.cpp"), source);
     let mut clang = Command::new(Real::newest().tool("clang"));
-    run(clang.current_dir(folder).args(["-c", "source.cpp", "-o", name]).args(flags.split_whitespace())).success();
+    run(clang
+        .current_dir(folder)
+        .args(["-c", "source.cpp", "-o", name])
+        .args(flags.split_whitespace()))
+    .success();
     folder.join(name)
 }
 
 fn archive(folder: &Path, arguments: &str) {
-    run(Command::new(Real::newest().tool("llvm-ar")).current_dir(folder).args(arguments.split(' '))).success();
+    run(Command::new(Real::newest().tool("llvm-ar"))
+        .current_dir(folder)
+        .args(arguments.split(' ')))
+    .success();
 }
 
 fn causes(outcome: Outcome) -> Vec<String> {
     assert_eq!(outcome.status, Some(1), "{outcome:?}");
     let report: serde_json::Value = serde_json::from_str(&outcome.stdout).unwrap();
-    report["unresolved"].as_array().unwrap().iter().map(|one| one["cause"].as_str().unwrap().to_owned()).collect()
+    report["unresolved"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|one| one["cause"].as_str().unwrap().to_owned())
+        .collect()
 }
 
 fn check_programs(llvm: Real) {
@@ -36,12 +50,25 @@ fn check_programs(llvm: Real) {
         let object = program.compile(&llvm, &folder);
         assert_eq!(run(needs(&llvm).arg(&object)).success(), program.components);
         run(&mut llvm.link("lld", &object, program.components)).success();
-        assert!(run(&mut Command::new(object.with_extension(""))).success().contains(program.output));
+        assert!(
+            run(&mut Command::new(object.with_extension("")))
+                .success()
+                .contains(program.output)
+        );
 
-        for (left_out, linker) in program.components.split(' ').flat_map(|name| [(name, "lld"), (name, "bfd")]) {
+        for (left_out, linker) in program
+            .components
+            .split(' ')
+            .flat_map(|name| [(name, "lld"), (name, "bfd")])
+        {
             let rest = program.components.replace(left_out, "");
             let failure = run(&mut llvm.link(linker, &object, &rest));
-            assert_eq!(failure.status, Some(1), "{} links without {left_out}", program.file);
+            assert_eq!(
+                failure.status,
+                Some(1),
+                "{} links without {left_out}",
+                program.file
+            );
             let advised = run_with_input(&mut needs(&llvm), failure.stderr).success();
             run(&mut llvm.link("lld", &object, &format!("{rest} {advised}"))).success();
         }
@@ -49,13 +76,19 @@ fn check_programs(llvm: Real) {
 }
 
 #[test]
-#[cfg_attr(not(all(llvm = "19", target_arch = "x86_64")), ignore = "needs LLVM 19 on x86-64")]
+#[cfg_attr(
+    not(all(llvm = "19", target_arch = "x86_64")),
+    ignore = "needs LLVM 19 on x86-64"
+)]
 fn five_programs_need_exactly_what_is_named_on_19() {
     check_programs(Real::release(19));
 }
 
 #[test]
-#[cfg_attr(not(all(llvm = "22", target_arch = "x86_64")), ignore = "needs LLVM 22 on x86-64")]
+#[cfg_attr(
+    not(all(llvm = "22", target_arch = "x86_64")),
+    ignore = "needs LLVM 22 on x86-64"
+)]
 fn five_programs_need_exactly_what_is_named_on_22() {
     check_programs(Real::release(22));
 }
@@ -69,20 +102,40 @@ fn only_llvms_symbols_that_nothing_else_supplies_count() {
         extern "C" void LLVMContextCreate(), LLVMLinkInMCJIT() __attribute__((weak));
         std::string use(std::string text) { mine(0); llvm::errs(); LLVMContextCreate(); LLVMLinkInMCJIT(); return text + "!"; }"#;
     let uses = compile(&folder, "uses.o", "", uses);
-    let defines = compile(&folder, "defines.o", "", r#"extern "C" __attribute__((weak)) void LLVMContextCreate() {}"#);
+    let defines = compile(
+        &folder,
+        "defines.o",
+        "",
+        r#"extern "C" __attribute__((weak)) void LLVMContextCreate() {}"#,
+    );
     assert_eq!(run(needs(&llvm).arg(&uses)).success(), "core");
-    assert_eq!(run(needs(&llvm).arg(&uses).arg(&defines).arg("--explain")).success(), "support\n  llvm::errs()");
+    assert_eq!(
+        run(needs(&llvm).arg(&uses).arg(&defines).arg("--explain")).success(),
+        "support\n  llvm::errs()"
+    );
     archive(&folder, "rcs both.a uses.o defines.o");
     archive(&folder, "rcsT thin.a uses.o");
-    assert_eq!(run(needs(&llvm).arg(folder.join("both.a"))).success(), "support");
-    assert_eq!(run(needs(&llvm).arg(folder.join("thin.a"))).success(), "core");
+    assert_eq!(
+        run(needs(&llvm).arg(folder.join("both.a"))).success(),
+        "support"
+    );
+    assert_eq!(
+        run(needs(&llvm).arg(folder.join("thin.a"))).success(),
+        "core"
+    );
 
     write(
         folder.join("lib.rs"),
         r#"extern "C" { fn LLVMWriteBitcodeToFD(); } pub unsafe fn f() { LLVMWriteBitcodeToFD() }"#,
     );
-    run(Command::new("rustc").current_dir(&folder).args(["--crate-type=rlib", "lib.rs"])).success();
-    assert_eq!(run(needs(&llvm).arg(folder.join("liblib.rlib"))).success(), "bitwriter");
+    run(Command::new("rustc")
+        .current_dir(&folder)
+        .args(["--crate-type=rlib", "lib.rs"]))
+    .success();
+    assert_eq!(
+        run(needs(&llvm).arg(folder.join("liblib.rlib"))).success(),
+        "bitwriter"
+    );
 }
 
 #[test]
@@ -106,7 +159,12 @@ fn mach_o_and_coff_names_are_read_and_a_shared_inline_function_costs_least() {
         ),
     ] {
         let (_folder, folder) = scratch();
-        let llvm = Sample { triple, archive: affixes, ..Sample::default() }.installed(&folder);
+        let llvm = Sample {
+            triple,
+            archive: affixes,
+            ..Sample::default()
+        }
+        .installed(&folder);
         llvm.remove_libraries(|name| name != "cmake");
         let (flags, inline) = (
             format!("--target={triple}"),
@@ -121,16 +179,40 @@ fn mach_o_and_coff_names_are_read_and_a_shared_inline_function_costs_least() {
             ("X86Info", r#"extern "C" void LLVMInfo() {}"#),
         ] {
             compile(&folder, "member.o", &flags, source);
-            archive(&folder, &format!("rcs lib/{}LLVM{name}{} member.o", affixes.0, affixes.1));
+            archive(
+                &folder,
+                &format!("rcs lib/{}LLVM{name}{} member.o", affixes.0, affixes.1),
+            );
         }
         let declared = r#"namespace llvm { void jit(int); template <int> void shared(); } extern "C" void LLVMInfo();"#;
-        for (calls, expected) in [("llvm::jit(1); LLVMInfo();", "mcjit x86info"), ("llvm::shared<1>();", "core")] {
-            let object = compile(&folder, "uses.o", &flags, &format!("{declared} void use() {{ {calls} }}"));
-            assert_eq!(run(needs(&llvm).arg(&object)).success(), expected, "{triple}");
-            run(needs(&Real::newest()).arg(&object)).refusal(&["uses.o is ", "but this LLVM is for"]);
+        for (calls, expected) in [
+            ("llvm::jit(1); LLVMInfo();", "mcjit x86info"),
+            ("llvm::shared<1>();", "core"),
+        ] {
+            let object = compile(
+                &folder,
+                "uses.o",
+                &flags,
+                &format!("{declared} void use() {{ {calls} }}"),
+            );
+            assert_eq!(
+                run(needs(&llvm).arg(&object)).success(),
+                expected,
+                "{triple}"
+            );
+            run(needs(&Real::newest()).arg(&object))
+                .refusal(&["uses.o is ", "but this LLVM is for"]);
         }
-        assert_eq!(run_with_input(&mut needs(&llvm), log).success(), "mcjit x86info", "{triple}");
-        assert_eq!(run(needs(&llvm).arg("llvm::jit")).success(), "mcjit", "{triple}");
+        assert_eq!(
+            run_with_input(&mut needs(&llvm), log).success(),
+            "mcjit x86info",
+            "{triple}"
+        );
+        assert_eq!(
+            run(needs(&llvm).arg("llvm::jit")).success(),
+            "mcjit",
+            "{triple}"
+        );
     }
 }
 
@@ -147,23 +229,36 @@ fn names_work_mangled_or_as_typed() {
         ("llvm::StringRef", "support"),
         ("llvm::Twine", "support"),
         ("llvm::IRBuilderBase::CreateAdd", "core"),
-        ("llvm::parseIRFile(StringRef, SMDiagnostic &, LLVMContext &)", "irreader"),
+        (
+            "llvm::parseIRFile(StringRef, SMDiagnostic &, LLVMContext &)",
+            "irreader",
+        ),
         ("vtable for llvm::LLVMRemarkSetupFileError", "core"),
         ("LLVMInitializeX86TargetInfo", "x86info"),
     ] {
         let outcome = run(needs(&llvm).arg(name));
         assert_eq!(outcome.success(), component, "{name}");
     }
-    assert_eq!(run_with_input(&mut needs(&llvm), "\u{feff}LLVMContextCreate\r\n\r\nllvm::errs\r\n").success(), "core");
+    assert_eq!(
+        run_with_input(
+            &mut needs(&llvm),
+            "\u{feff}LLVMContextCreate\r\n\r\nllvm::errs\r\n"
+        )
+        .success(),
+        "core"
+    );
 }
 
 #[test]
 fn a_symbol_that_nothing_defines_gets_its_likely_cause() {
     let (_folder, prefix) = scratch();
     let llvm = Real::newest().copy_to(&prefix);
-    llvm.edit("LLVMConfig.cmake", |text| text + "set(LLVM_ENABLE_RTTI OFF)\nset(LLVM_TARGETS_TO_BUILD NVPTX)\n");
+    llvm.edit("LLVMConfig.cmake", |text| {
+        text + "set(LLVM_ENABLE_RTTI OFF)\nset(LLVM_TARGETS_TO_BUILD NVPTX)\n"
+    });
     llvm.remove_libraries(|name| name.contains("Polly") || name.contains("X86"));
-    let string = "std::__1::basic_string<char, std::__1::char_traits<char>, std::__1::allocator<char>>";
+    let string =
+        "std::__1::basic_string<char, std::__1::char_traits<char>, std::__1::allocator<char>>";
     for (symbol, cause) in [
         ("llvm::errs(int)", "other-version"),
         ("LLVMInitializeX86Target", "target-not-built"),
@@ -177,16 +272,25 @@ fn a_symbol_that_nothing_defines_gets_its_likely_cause() {
         ("getPollyPluginInfo()", "not-installed"),
     ] {
         let log = format!("ld.lld: error: undefined symbol: {symbol}");
-        assert_eq!(causes(run_with_input(needs(&llvm).args(["--format", "json"]), log)), [cause], "{symbol}");
+        assert_eq!(
+            causes(run_with_input(needs(&llvm).args(["--format", "json"]), log)),
+            [cause],
+            "{symbol}"
+        );
     }
 }
 
 #[test]
 #[cfg_attr(not(all(llvm = "19", llvm = "22")), ignore = "needs LLVM 19 and 22")]
 fn the_installed_llvm_that_has_a_symbol_is_named() {
-    let outcome = run(needs(&Real::release(19)).args(["LLVMParseIRInContext2", "LLVMContextCreate"]));
+    let outcome =
+        run(needs(&Real::release(19)).args(["LLVMParseIRInContext2", "LLVMContextCreate"]));
     assert_eq!((outcome.status, &*outcome.stdout), (Some(1), "core\n"));
-    assert!(outcome.stderr.contains("in /usr/lib/llvm-22 defines it"), "{}", outcome.stderr);
+    assert!(
+        outcome.stderr.contains("in /usr/lib/llvm-22 defines it"),
+        "{}",
+        outcome.stderr
+    );
 }
 
 #[test]
@@ -200,9 +304,19 @@ fn a_file_that_cannot_be_read_is_named() {
     let whole = fs::read(folder.join("whole.a")).unwrap();
     write(folder.join("cut.o"), &object[..object.len() / 2]);
     write(folder.join("cut.a"), &whole[..whole.len() - 100]);
-    write(folder.join("between.a"), &whole[..whole.len() - object.len() - 60]);
+    write(
+        folder.join("between.a"),
+        &whole[..whole.len() - object.len() - 60],
+    );
     write(folder.join("empty.o"), "");
-    run(Command::new("g++").current_dir(&folder).args(["-flto", "-c", "source.cpp", "-o", "slim.o"])).success();
+    run(Command::new("g++").current_dir(&folder).args([
+        "-flto",
+        "-c",
+        "source.cpp",
+        "-o",
+        "slim.o",
+    ]))
+    .success();
     for (file, problem) in [
         ("source.cpp", "is not an object"),
         ("empty.o", "is not an object"),
@@ -217,6 +331,9 @@ fn a_file_that_cannot_be_read_is_named() {
     ] {
         run(needs(&llvm).current_dir(&folder).arg(file)).refusal(&[file, problem]);
     }
-    run_with_input(&mut needs(&llvm), "a.cpp:3: error: no\n 3 |   llvm::StringRef s = 3.0;\n")
-        .refusal(&["names no undefined symbol"]);
+    run_with_input(
+        &mut needs(&llvm),
+        "a.cpp:3: error: no\n 3 |   llvm::StringRef s = 3.0;\n",
+    )
+    .refusal(&["names no undefined symbol"]);
 }

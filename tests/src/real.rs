@@ -21,12 +21,18 @@ impl Real {
     pub fn all() -> Vec<Self> {
         let more = std::env::var_os("LLVM_COMPONENTS_TEST_PREFIXES").unwrap_or_default();
         let more = std::env::split_paths(&more).filter(|prefix| prefix.is_absolute());
-        Self::packaged().into_iter().chain(more.map(Self::at)).collect()
+        Self::packaged()
+            .into_iter()
+            .chain(more.map(Self::at))
+            .collect()
     }
 
     /// The newest packaged one that has lld, which tells that `scripts/test` installed it whole.
     pub fn newest() -> Self {
-        Self::packaged().into_iter().rfind(|llvm| llvm.tool("ld.lld").exists()).expect("scripts/test installs lld")
+        Self::packaged()
+            .into_iter()
+            .rfind(|llvm| llvm.tool("ld.lld").exists())
+            .expect("scripts/test installs lld")
     }
 
     /// The packaged one of this release.
@@ -36,16 +42,28 @@ impl Real {
 
     fn packaged() -> Vec<Self> {
         let prefixes = (12..100).map(|major| PathBuf::from(format!("/usr/lib/llvm-{major}")));
-        let found: Vec<Self> =
-            prefixes.filter(|prefix| prefix.join("lib/libLLVMCore.a").exists()).map(Self::at).collect();
-        assert!(!found.is_empty(), "no llvm-N-dev package is installed; scripts/test installs one");
+        let found: Vec<Self> = prefixes
+            .filter(|prefix| prefix.join("lib/libLLVMCore.a").exists())
+            .map(Self::at)
+            .collect();
+        assert!(
+            !found.is_empty(),
+            "no llvm-N-dev package is installed; scripts/test installs one"
+        );
         found
     }
 
     /// The one at `prefix`.
     pub fn at(prefix: PathBuf) -> Self {
         let version = run(Command::new(prefix.join("bin/llvm-config")).arg("--version")).success();
-        Self { prefix, major: version.split('.').next().and_then(|major| major.parse().ok()).expect("a version") }
+        Self {
+            prefix,
+            major: version
+                .split('.')
+                .next()
+                .and_then(|major| major.parse().ok())
+                .expect("a version"),
+        }
     }
 
     /// One of its programs.
@@ -60,7 +78,9 @@ impl Real {
 
     /// Runs the product on it.
     pub fn ask(&self, arguments: &str) -> Outcome {
-        run(product(arguments.split_whitespace()).arg("--llvm").arg(&self.prefix))
+        run(product(arguments.split_whitespace())
+            .arg("--llvm")
+            .arg(&self.prefix))
     }
 
     /// Runs the stand-in for its `llvm-config`.
@@ -70,23 +90,37 @@ impl Real {
 
     /// Makes a shim for it, with Meson's machine file, and returns the program.
     pub fn shim(&self, folder: &Path) -> PathBuf {
-        run(product(["shim", "--meson", "--llvm"]).arg(&self.prefix).arg(folder)).success();
+        run(product(["shim", "--meson", "--llvm"])
+            .arg(&self.prefix)
+            .arg(folder))
+        .success();
         folder.join("bin/llvm-config")
     }
 
     /// A copy without `bin`, to damage or to move. Its CMake files are its own, and the rest are links.
     pub fn copy_to(&self, prefix: &Path) -> Self {
-        let entries = |folder: &str| fs::read_dir(self.prefix.join(folder)).expect("it exists").flatten();
+        let entries = |folder: &str| {
+            fs::read_dir(self.prefix.join(folder))
+                .expect("it exists")
+                .flatten()
+        };
         for entry in entries("lib/cmake/llvm").filter(|entry| entry.path().is_file()) {
-            write(prefix.join("lib/cmake/llvm").join(entry.file_name()), fs::read(entry.path()).expect("readable"));
+            write(
+                prefix.join("lib/cmake/llvm").join(entry.file_name()),
+                fs::read(entry.path()).expect("readable"),
+            );
         }
         fs::create_dir(prefix.join("include")).expect("a new folder");
         for folder in ["lib", "include"] {
             for entry in entries(folder).filter(|entry| entry.file_name() != "cmake") {
-                symlink(entry.path(), prefix.join(folder).join(entry.file_name())).expect("a new link");
+                symlink(entry.path(), prefix.join(folder).join(entry.file_name()))
+                    .expect("a new link");
             }
         }
-        Self { prefix: prefix.to_owned(), major: self.major }
+        Self {
+            prefix: prefix.to_owned(),
+            major: self.major,
+        }
     }
 
     /// Rewrites one CMake file of a copy.
@@ -100,7 +134,10 @@ impl Real {
 
     /// Removes the files in a copy's `lib` whose names are `unwanted`.
     pub fn remove_libraries(&self, unwanted: impl Fn(&str) -> bool) {
-        for entry in fs::read_dir(self.prefix.join("lib")).expect("it exists").flatten() {
+        for entry in fs::read_dir(self.prefix.join("lib"))
+            .expect("it exists")
+            .flatten()
+        {
             if unwanted(&entry.file_name().to_string_lossy()) {
                 fs::remove_file(entry.path()).expect("it is a link");
             }

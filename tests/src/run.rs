@@ -19,8 +19,18 @@ pub fn binary() -> &'static Path {
             "--message-format=json",
         ]);
         let messages = run(cargo.args((!cfg!(debug_assertions)).then_some("--release"))).success();
-        let executable = |line: &str| Some(serde_json::from_str::<Value>(line).ok()?["executable"].as_str()?.into());
-        messages.lines().rev().find_map(executable).expect("Cargo names the binary")
+        let executable = |line: &str| {
+            Some(
+                serde_json::from_str::<Value>(line).ok()?["executable"]
+                    .as_str()?
+                    .into(),
+            )
+        };
+        messages
+            .lines()
+            .rev()
+            .find_map(executable)
+            .expect("Cargo names the binary")
     });
     &BINARY
 }
@@ -28,7 +38,10 @@ pub fn binary() -> &'static Path {
 /// A command line of the product, free of the variables that choose an LLVM.
 pub fn product(arguments: impl IntoIterator<Item: AsRef<OsStr>>) -> Command {
     let mut command = Command::new(binary());
-    command.args(arguments).env_remove("LLVM_COMPONENTS_PREFIX").env_remove("LLVM_COMPONENTS_SEARCH_PATH");
+    command
+        .args(arguments)
+        .env_remove("LLVM_COMPONENTS_PREFIX")
+        .env_remove("LLVM_COMPONENTS_SEARCH_PATH");
     command
 }
 
@@ -47,8 +60,9 @@ pub struct Outcome {
 
 /// Runs a program to its end. One that is missing fails the test.
 pub fn run(command: &mut Command) -> Outcome {
-    let output =
-        command.output().unwrap_or_else(|error| panic!("cannot run {command:?}: {error}; scripts/test installs it"));
+    let output = command.output().unwrap_or_else(|error| {
+        panic!("cannot run {command:?}: {error}; scripts/test installs it")
+    });
     let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
     Outcome {
         command: format!("{command:?}"),
@@ -69,8 +83,18 @@ impl Outcome {
     /// The output of a run that must have succeeded, without its last newline.
     #[track_caller]
     pub fn success(&self) -> String {
-        assert_eq!(self.status, Some(0), "{}\n{}{}", self.command, self.stdout, self.stderr);
-        self.stdout.strip_suffix('\n').unwrap_or(&self.stdout).to_owned()
+        assert_eq!(
+            self.status,
+            Some(0),
+            "{}\n{}{}",
+            self.command,
+            self.stdout,
+            self.stderr
+        );
+        self.stdout
+            .strip_suffix('\n')
+            .unwrap_or(&self.stdout)
+            .to_owned()
     }
 
     /// That output as a shell would split it.
@@ -88,28 +112,41 @@ impl Outcome {
     /// Checks for a clean refusal whose message has each of `parts`.
     #[track_caller]
     pub fn refusal(&self, parts: &[&str]) {
-        assert!(matches!(self.status, Some(1 | 2)) && self.stdout.is_empty(), "{self:#?}");
+        assert!(
+            matches!(self.status, Some(1 | 2)) && self.stdout.is_empty(),
+            "{self:#?}"
+        );
         assert_eq!(self.stderr.matches("error: ").count(), 1, "{}", self.stderr);
         for part in parts {
-            assert!(self.stderr.contains(part), "no `{part}` in: {}", self.stderr);
+            assert!(
+                self.stderr.contains(part),
+                "no `{part}` in: {}",
+                self.stderr
+            );
         }
     }
 }
 
 /// An empty folder, and its real path, which has a space in it.
 pub fn scratch() -> (TempDir, PathBuf) {
-    let folder = tempfile::Builder::new().prefix("llvm components ").tempdir().expect("a temporary folder");
+    let folder = tempfile::Builder::new()
+        .prefix("llvm components ")
+        .tempdir()
+        .expect("a temporary folder");
     let path = folder.path().canonicalize().expect("it exists");
     (folder, path)
 }
 
 /// Writes a file, and the folders above it.
 pub fn write(path: impl AsRef<Path>, content: impl AsRef<[u8]>) {
-    fs::create_dir_all(path.as_ref().parent().expect("a file has a folder")).expect("the folder can be made");
+    fs::create_dir_all(path.as_ref().parent().expect("a file has a folder"))
+        .expect("the folder can be made");
     fs::write(path, content).expect("the file can be written");
 }
 
 /// A path under `tests/fixtures`.
 pub fn fixture(name: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures").join(name)
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("fixtures")
+        .join(name)
 }

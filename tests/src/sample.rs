@@ -25,14 +25,30 @@ pub struct Sample {
 impl Default for Sample {
     fn default() -> Self {
         let (version, triple, archive) = ("19.1.7", "x86_64-pc-linux-gnu", ("lib", ".a"));
-        Self { version, triple, native: "X86", system: "m".into(), settings: "", archive, files: &[] }
+        Self {
+            version,
+            triple,
+            native: "X86",
+            system: "m".into(),
+            settings: "",
+            archive,
+            files: &[],
+        }
     }
 }
 
 impl Sample {
     /// Writes it under `prefix`.
     pub fn install(&self, prefix: &Path) -> PathBuf {
-        let Self { version, triple, native, system, settings, archive: (start, end), files } = self;
+        let Self {
+            version,
+            triple,
+            native,
+            system,
+            settings,
+            archive: (start, end),
+            files,
+        } = self;
         let mut targets = vec!["X86", native];
         targets.dedup();
         let mut libraries: Vec<(String, String)> = [
@@ -44,11 +60,20 @@ impl Sample {
         .map(|(name, links)| (format!("LLVM{name}"), links.to_owned()))
         .into();
         for target in &targets {
-            libraries.push((format!("LLVM{target}CodeGen"), format!("LLVMCore;LLVM{target}Info")));
+            libraries.push((
+                format!("LLVM{target}CodeGen"),
+                format!("LLVMCore;LLVM{target}Info"),
+            ));
             libraries.push((format!("LLVM{target}Info"), "LLVMSupport".into()));
         }
-        let (names, targets) =
-            (libraries.iter().map(|(name, _)| &**name).collect::<Vec<_>>().join(";"), targets.join(";"));
+        let (names, targets) = (
+            libraries
+                .iter()
+                .map(|(name, _)| &**name)
+                .collect::<Vec<_>>()
+                .join(";"),
+            targets.join(";"),
+        );
         let config = format!(
             r#"get_filename_component(LLVM_INSTALL_PREFIX "${{CMAKE_CURRENT_LIST_DIR}}" PATH)
 get_filename_component(LLVM_INSTALL_PREFIX "${{LLVM_INSTALL_PREFIX}}" PATH)
@@ -72,35 +97,53 @@ include("${{CMAKE_CURRENT_LIST_DIR}}/LLVMExports.cmake")
         let mut exports = String::new();
         for (name, links) in &libraries {
             exports += &format!("add_library({name} STATIC IMPORTED)\n");
-            exports += &format!("set_target_properties({name} PROPERTIES INTERFACE_LINK_LIBRARIES \"{links}\")\n");
+            exports += &format!(
+                "set_target_properties({name} PROPERTIES INTERFACE_LINK_LIBRARIES \"{links}\")\n"
+            );
             write(prefix.join("lib").join(format!("{start}{name}{end}")), "");
         }
         write(prefix.join("lib/cmake/llvm/LLVMConfig.cmake"), config);
         write(prefix.join("lib/cmake/llvm/LLVMExports.cmake"), exports);
-        files.iter().for_each(|file| write(prefix.join("lib").join(file), ""));
+        files
+            .iter()
+            .for_each(|file| write(prefix.join("lib").join(file), ""));
         prefix.to_owned()
     }
 
     /// The same, as something to ask and to edit.
     pub fn installed(&self, prefix: &Path) -> Real {
-        Real { prefix: self.install(prefix), major: self.version[..2].parse().expect("a release has two digits") }
+        Real {
+            prefix: self.install(prefix),
+            major: self.version[..2].parse().expect("a release has two digits"),
+        }
     }
 
     /// Writes one with `length` more libraries, from `chain0` on, each of which needs the next.
     pub fn chain(prefix: &Path, length: usize) {
-        let exports = Self::default().install(prefix).join("lib/cmake/llvm/LLVMExports.cmake");
+        let exports = Self::default()
+            .install(prefix)
+            .join("lib/cmake/llvm/LLVMExports.cmake");
         let mut text = std::fs::read_to_string(&exports).expect("it was just written");
         for index in 0..length {
-            let next = if index + 1 < length { format!("LLVMChain{}", index + 1) } else { "LLVMSupport".into() };
+            let next = if index + 1 < length {
+                format!("LLVMChain{}", index + 1)
+            } else {
+                "LLVMSupport".into()
+            };
             text += &format!("add_library(LLVMChain{index} STATIC IMPORTED)\n");
-            text += &format!("set_target_properties(LLVMChain{index} PROPERTIES INTERFACE_LINK_LIBRARIES {next})\n");
-            std::fs::write(prefix.join(format!("lib/libLLVMChain{index}.a")), "").expect("a new file");
+            text += &format!(
+                "set_target_properties(LLVMChain{index} PROPERTIES INTERFACE_LINK_LIBRARIES {next})\n"
+            );
+            std::fs::write(prefix.join(format!("lib/libLLVMChain{index}.a")), "")
+                .expect("a new file");
         }
         write(exports, text);
     }
 
     /// Writes it under `prefix`, and runs the product on it.
     pub fn ask(&self, prefix: &Path, arguments: &str) -> Outcome {
-        run(product(arguments.split_whitespace()).arg("--llvm").arg(self.install(prefix)))
+        run(product(arguments.split_whitespace())
+            .arg("--llvm")
+            .arg(self.install(prefix)))
     }
 }

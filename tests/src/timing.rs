@@ -11,21 +11,35 @@ pub fn median_times(commands: &mut [Command], rounds: usize) -> Vec<Duration> {
     for _ in 0..rounds {
         for (command, times) in commands.iter_mut().zip(&mut times) {
             // Cargo's library path would make every dynamic loader search in vain.
-            command.env_remove("LD_LIBRARY_PATH").stdout(Stdio::null()).stderr(Stdio::null());
+            command
+                .env_remove("LD_LIBRARY_PATH")
+                .stdout(Stdio::null())
+                .stderr(Stdio::null());
             let start = Instant::now();
             let status = command.status().expect("the program exists");
             times.push(start.elapsed());
             assert!(status.success(), "{command:?} failed");
         }
     }
-    times.into_iter().map(|mut times| *times.select_nth_unstable(rounds / 2).1).collect()
+    times
+        .into_iter()
+        .map(|mut times| *times.select_nth_unstable(rounds / 2).1)
+        .collect()
 }
 
 /// The most memory that one run holds, by GNU time.
 pub fn peak_memory_kib(command: &Command) -> u64 {
     let mut timed = Command::new("time");
     timed.current_dir(command.get_current_dir().unwrap_or(".".as_ref()));
-    let outcome = run(timed.args(["-f", "%M"]).arg(command.get_program()).args(command.get_args()));
+    let outcome = run(timed
+        .args(["-f", "%M"])
+        .arg(command.get_program())
+        .args(command.get_args()));
     outcome.success();
-    outcome.stderr.lines().last().and_then(|line| line.parse().ok()).expect("GNU time prints a number")
+    outcome
+        .stderr
+        .lines()
+        .last()
+        .and_then(|line| line.parse().ok())
+        .expect("GNU time prints a number")
 }

@@ -24,7 +24,12 @@ impl<'a> Environment<'a> {
     pub fn new(read: &'a dyn Fn(&str) -> Option<OsString>) -> Result<Self, Error> {
         let target = read("TARGET").ok_or_else(|| outside_build_script("TARGET"))?;
         let is_cross = read("HOST").is_some_and(|host| host != target);
-        Ok(Self { read, target: target.to_string_lossy().into_owned(), is_cross, watched: Vec::new() })
+        Ok(Self {
+            read,
+            target: target.to_string_lossy().into_owned(),
+            is_cross,
+            watched: Vec::new(),
+        })
     }
 
     /// The spelling of `name` for this target that a shell can set.
@@ -40,10 +45,18 @@ impl<'a> Environment<'a> {
             format!("{}_{name}", if self.is_cross { "TARGET" } else { "HOST" }),
             name.to_owned(),
         ];
-        spellings.into_iter().enumerate().find_map(|(generality, name)| {
-            self.watched.push(Directive::RerunIfEnvChanged(name.clone()));
-            Some(Setting { value: (self.read)(&name)?, name, generality })
-        })
+        spellings
+            .into_iter()
+            .enumerate()
+            .find_map(|(generality, name)| {
+                self.watched
+                    .push(Directive::RerunIfEnvChanged(name.clone()));
+                Some(Setting {
+                    value: (self.read)(&name)?,
+                    name,
+                    generality,
+                })
+            })
     }
 
     /// As [`Self::get`], where an empty value means none.
@@ -54,15 +67,22 @@ impl<'a> Environment<'a> {
     /// A variable of this machine, which has no spelling per target.
     pub fn plain(&mut self, name: &str) -> Option<OsString> {
         // An editor and a terminal rarely agree on `PATH`, and would rebuild in turn.
-        self.watched.extend((name != "PATH").then(|| Directive::RerunIfEnvChanged(name.to_owned())));
+        self.watched
+            .extend((name != "PATH").then(|| Directive::RerunIfEnvChanged(name.to_owned())));
         (self.read)(name)
     }
 
     pub fn has_feature(&self, feature: &str) -> bool {
-        (self.read)(&format!("CARGO_FEATURE_{}", feature.to_uppercase().replace('-', "_"))).is_some()
+        (self.read)(&format!(
+            "CARGO_FEATURE_{}",
+            feature.to_uppercase().replace('-', "_")
+        ))
+        .is_some()
     }
 }
 
 pub(crate) fn outside_build_script(variable: &str) -> Error {
-    Error::new(format!("{variable} is not set; call this from a build script that Cargo runs"))
+    Error::new(format!(
+        "{variable} is not set; call this from a build script that Cargo runs"
+    ))
 }

@@ -13,11 +13,17 @@ pub struct Error {
 
 impl Error {
     pub(crate) fn new(message: impl Display) -> Self {
-        Self { kind: None, message: message.to_string() }
+        Self {
+            kind: None,
+            message: message.to_string(),
+        }
     }
 
     pub(crate) fn with_advice(self, advice: impl Display) -> Self {
-        Self { message: format!("{}\n{advice}", self.message), ..self }
+        Self {
+            message: format!("{}\n{advice}", self.message),
+            ..self
+        }
     }
 
     /// The class of the failure, if it lies in LLVM's installation or in a component's name.
@@ -28,7 +34,10 @@ impl Error {
 
 impl From<resolver::Error> for Error {
     fn from(error: resolver::Error) -> Self {
-        Self { kind: Some(error.kind()), message: error.to_string() }
+        Self {
+            kind: Some(error.kind()),
+            message: error.to_string(),
+        }
     }
 }
 

@@ -54,10 +54,16 @@ impl Classify {
             return output::print_json(&json!({ "llvm": which::describe(&llvm), "names": names }));
         }
         let row = |name: &String| {
-            let state = if targets.is_library(name, Among::Built) { "built" } else { "omitted" };
+            let state = if targets.is_library(name, Among::Built) {
+                "built"
+            } else {
+                "omitted"
+            };
             match targets.owner(name, among) {
                 Some(target) => [name, "target-library", target, state].map(String::from),
-                None if targets.is_specifier(name, among) => [name, "target-specifier", "", ""].map(String::from),
+                None if targets.is_specifier(name, among) => {
+                    [name, "target-specifier", "", ""].map(String::from)
+                }
                 None => [name, "neither", "", ""].map(String::from),
             }
         };

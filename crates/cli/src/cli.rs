@@ -110,15 +110,31 @@ fn whole_command() -> Command {
 
 /// Lets `--llvm 19 list` mean `list --llvm 19`.
 fn put_command_first(arguments: &mut [OsString]) {
-    let chooses = |flag: &OsString| ["--llvm", "--sysroot", "--release", "--catalog"].iter().any(|name| flag == name);
-    let command = 1 + 2 * arguments.iter().skip(1).step_by(2).take_while(|flag| chooses(flag)).count();
-    if arguments.get(command).and_then(|word| word.to_str()).is_some_and(Task::has_subcommand) {
+    let chooses = |flag: &OsString| {
+        ["--llvm", "--sysroot", "--release", "--catalog"]
+            .iter()
+            .any(|name| flag == name)
+    };
+    let command = 1 + 2 * arguments
+        .iter()
+        .skip(1)
+        .step_by(2)
+        .take_while(|flag| chooses(flag))
+        .count();
+    if arguments
+        .get(command)
+        .and_then(|word| word.to_str())
+        .is_some_and(Task::has_subcommand)
+    {
         arguments[1..=command].rotate_right(1);
     }
 }
 
 pub fn run(mut arguments: Vec<OsString>) -> Result<ExitCode> {
-    if let Some(version) = arguments.first().and_then(|program| stand_in::named_version(program)) {
+    if let Some(version) = arguments
+        .first()
+        .and_then(|program| stand_in::named_version(program))
+    {
         return stand_in::run(&arguments[1..], version);
     }
     put_command_first(&mut arguments);
@@ -126,8 +142,12 @@ pub fn run(mut arguments: Vec<OsString>) -> Result<ExitCode> {
     if arguments.get(1).is_some_and(|first| first == "llvm-config") {
         return stand_in::run(&arguments[2..], None);
     }
-    let is_query = arguments.get(1).is_some_and(|first| first.as_encoded_bytes().starts_with(b"--"));
-    let quick = is_query.then(|| query_command().try_get_matches_from(&arguments).ok()).flatten();
+    let is_query = arguments
+        .get(1)
+        .is_some_and(|first| first.as_encoded_bytes().starts_with(b"--"));
+    let quick = is_query
+        .then(|| query_command().try_get_matches_from(&arguments).ok())
+        .flatten();
     let matches = quick.unwrap_or_else(|| whole_command().get_matches_from(arguments));
     if matches.subcommand().is_none() {
         Query::from_arg_matches(&matches)?.run(&matches)?;
@@ -151,9 +171,10 @@ pub fn run(mut arguments: Vec<OsString>) -> Result<ExitCode> {
         Task::Devices(devices) => devices.run()?,
         Task::ExportNinja(choice) => build::export(&choice)?,
         Task::Init(init) => init.run()?,
-        Task::Recipe { name } => {
-            BUILT_IN.iter().filter(|(other, _)| *other == name).try_for_each(|(_, text)| output::print(text))?
-        }
+        Task::Recipe { name } => BUILT_IN
+            .iter()
+            .filter(|(other, _)| *other == name)
+            .try_for_each(|(_, text)| output::print(text))?,
         Task::Step { arguments } => build::step(arguments)?,
         Task::Classify(classify) => classify.run()?,
         Task::Catalog(which) => output::print(which.open()?.to_catalog())?,

@@ -17,7 +17,13 @@ pub enum Answer {
 
 impl Answer {
     pub fn line(&self, quote_paths: bool) -> String {
-        let word = |word: &String| if quote_paths { quoted(word) } else { word.clone() };
+        let word = |word: &String| {
+            if quote_paths {
+                quoted(word)
+            } else {
+                word.clone()
+            }
+        };
         match self {
             Self::Text(text) => text.clone() + "\n",
             Self::Path(path) => word(path) + "\n",
@@ -37,10 +43,18 @@ impl Answer {
 
 /// As `llvm-config --quote-paths`, which also quotes what a shell would otherwise act on.
 fn quoted(word: &str) -> String {
-    if !word.contains(|letter: char| letter.is_whitespace() || "\"\\$`'&;|<>()*?[#".contains(letter)) {
+    if !word
+        .contains(|letter: char| letter.is_whitespace() || "\"\\$`'&;|<>()*?[#".contains(letter))
+    {
         return word.to_owned();
     }
-    let escaped = word.chars().flat_map(|letter| "\"\\$`".contains(letter).then_some('\\').into_iter().chain([letter]));
+    let escaped = word.chars().flat_map(|letter| {
+        "\"\\$`"
+            .contains(letter)
+            .then_some('\\')
+            .into_iter()
+            .chain([letter])
+    });
     format!("\"{}\"", escaped.collect::<String>())
 }
 
@@ -59,15 +73,27 @@ pub struct Fact {
 }
 
 const fn of_names(flag: &'static str, help: &'static str, source: Source) -> Fact {
-    Fact { flag, help, has_paths: false, source }
+    Fact {
+        flag,
+        help,
+        has_paths: false,
+        source,
+    }
 }
 
 const fn of_paths(flag: &'static str, help: &'static str, source: Source) -> Fact {
-    Fact { flag, help, has_paths: true, source }
+    Fact {
+        flag,
+        help,
+        has_paths: true,
+        source,
+    }
 }
 
 fn folder(llvm: &Llvm, pick: fn(&Installation) -> &Path) -> Result<Answer> {
-    Ok(Answer::Path(pick(llvm.installation()?).display().to_string()))
+    Ok(Answer::Path(
+        pick(llvm.installation()?).display().to_string(),
+    ))
 }
 
 fn text(text: impl ToString) -> Result<Answer> {
@@ -75,11 +101,22 @@ fn text(text: impl ToString) -> Result<Answer> {
 }
 
 fn library_files(line: &LinkLine) -> Answer {
-    Answer::Words(line.libraries.iter().flat_map(|file| &file.path).map(|path| path.display().to_string()).collect())
+    Answer::Words(
+        line.libraries
+            .iter()
+            .flat_map(|file| &file.path)
+            .map(|path| path.display().to_string())
+            .collect(),
+    )
 }
 
 fn library_names(line: &LinkLine) -> Answer {
-    Answer::Words(line.libraries.iter().map(|file| file.file_name.clone()).collect())
+    Answer::Words(
+        line.libraries
+            .iter()
+            .map(|file| file.file_name.clone())
+            .collect(),
+    )
 }
 
 /// The flags that print the library line. Of several, the earliest here wins.

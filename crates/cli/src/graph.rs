@@ -32,7 +32,10 @@ impl Graph {
     pub fn run(&self) -> Result<()> {
         let llvm = self.which.open_or_newest_catalog()?;
         let diagram = llvm.diagram(&self.components)?;
-        ensure!(!diagram.costs.is_empty(), "the list of components is empty; name some, or `all`");
+        ensure!(
+            !diagram.costs.is_empty(),
+            "the list of components is empty; name some, or `all`"
+        );
         self.which.note_catalog(&llvm);
         match self.format {
             Drawing::Tree => output::print(diagram.to_tree()),
@@ -40,7 +43,11 @@ impl Graph {
             Drawing::Mermaid => output::print(diagram.to_mermaid()),
             Drawing::Json => {
                 let libraries = diagram.nodes.iter().map(|node| {
-                    let needs: Vec<&String> = node.needs.iter().map(|&index| &diagram.nodes[index].name).collect();
+                    let needs: Vec<&String> = node
+                        .needs
+                        .iter()
+                        .map(|&index| &diagram.nodes[index].name)
+                        .collect();
                     json!({ "name": node.name, "bytes": node.bytes, "needs": needs })
                 });
                 let costs = diagram

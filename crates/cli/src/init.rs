@@ -33,16 +33,39 @@ pub struct Init {
 
 impl Init {
     pub fn run(&self) -> Result<()> {
-        let files: Vec<(PathBuf, &str)> = FILES.iter().map(|(name, text)| (self.folder.join(name), *text)).collect();
-        if let Some((taken, _)) = files.iter().find(|(path, _)| path.symlink_metadata().is_ok()) {
-            bail!("{} exists, and nothing is overwritten; name another folder", taken.display());
+        let files: Vec<(PathBuf, &str)> = FILES
+            .iter()
+            .map(|(name, text)| (self.folder.join(name), *text))
+            .collect();
+        if let Some((taken, _)) = files
+            .iter()
+            .find(|(path, _)| path.symlink_metadata().is_ok())
+        {
+            bail!(
+                "{} exists, and nothing is overwritten; name another folder",
+                taken.display()
+            );
         }
         for (path, text) in &files {
-            let written = path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(path, text));
+            let written = path
+                .parent()
+                .map_or(Ok(()), fs::create_dir_all)
+                .and_then(|()| fs::write(path, text));
             written.with_context(|| format!("cannot write {}", path.display()))?;
         }
-        output::print(files.iter().map(|(path, _)| format!("{}\n", path.display())).collect::<String>())?;
-        output::report("note", format!("`llvm-components build` in {} builds it", self.folder.display()));
+        output::print(
+            files
+                .iter()
+                .map(|(path, _)| format!("{}\n", path.display()))
+                .collect::<String>(),
+        )?;
+        output::report(
+            "note",
+            format!(
+                "`llvm-components build` in {} builds it",
+                self.folder.display()
+            ),
+        );
         Ok(())
     }
 }

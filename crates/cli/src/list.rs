@@ -19,7 +19,9 @@ pub struct List {
 impl List {
     pub fn run(&self) -> Result<()> {
         if self.which.names_catalog() {
-            bail!("`list` shows installations, and a catalog is none; leave out --release or --catalog");
+            bail!(
+                "`list` shows installations, and a catalog is none; leave out --release or --catalog"
+            );
         }
         let search = self.which.search()?;
         let candidates = search.candidates()?;
@@ -37,12 +39,26 @@ impl List {
     }
 }
 
-fn row(Candidate { location, version, origin, passed_over, .. }: &Candidate) -> [String; 4] {
+fn row(
+    Candidate {
+        location,
+        version,
+        origin,
+        passed_over,
+        ..
+    }: &Candidate,
+) -> [String; 4] {
     let mark = if passed_over.is_none() { '*' } else { ' ' };
-    let status =
-        passed_over.as_ref().map_or("chosen".into(), |reason| format!("passed over: {}", reason.replace('\n', "; ")));
+    let status = passed_over.as_ref().map_or("chosen".into(), |reason| {
+        format!("passed over: {}", reason.replace('\n', "; "))
+    });
     let version = version.as_ref().map_or("?".into(), ToString::to_string);
-    [format!("{mark} {version}"), location.display().to_string(), origin.to_string(), status]
+    [
+        format!("{mark} {version}"),
+        location.display().to_string(),
+        origin.to_string(),
+        status,
+    ]
 }
 
 fn describe(candidate: &Candidate) -> serde_json::Value {

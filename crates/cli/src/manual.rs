@@ -25,7 +25,10 @@ pub fn man_page(command: Command) -> Result<()> {
     man.render_description_section(&mut page)?;
     man.render_options_section(&mut page)?;
     man.render_extra_section(&mut page)?;
-    for subcommand in command.get_subcommands().filter(|subcommand| !subcommand.is_hide_set()) {
+    for subcommand in command
+        .get_subcommands()
+        .filter(|subcommand| !subcommand.is_hide_set())
+    {
         let (man, mut section) = (Man::new(subcommand.clone()), Vec::new());
         man.render_description_section(&mut section)?;
         man.render_synopsis_section(&mut section)?;

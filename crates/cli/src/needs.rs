@@ -40,7 +40,10 @@ impl Needs {
         }
 
         if symbols.is_partial() {
-            output::report("note", "the linker stopped early, so more may be needed; link with -Wl,--error-limit=0");
+            output::report(
+                "note",
+                "the linker stopped early, so more may be needed; link with -Wl,--error-limit=0",
+            );
         }
         if symbols.has_foreign() {
             output::report(
@@ -49,12 +52,15 @@ impl Needs {
             );
         }
         if self.format.is_json() {
-            let components =
-                needs.components.iter().map(|need| json!({ "name": need.component, "symbols": need.symbols }));
+            let components = needs
+                .components
+                .iter()
+                .map(|need| json!({ "name": need.component, "symbols": need.symbols }));
             let unresolved = needs.unresolved.iter().map(|one| {
                 json!({ "symbol": one.symbol, "cause": output::keyword(one.cause), "explanation": one.explanation })
             });
-            let (components, unresolved): (Vec<_>, Vec<_>) = (components.collect(), unresolved.collect());
+            let (components, unresolved): (Vec<_>, Vec<_>) =
+                (components.collect(), unresolved.collect());
             output::print_json(
                 &json!({ "llvm": which::describe(&llvm), "components": components, "unresolved": unresolved }),
             )?;
@@ -69,7 +75,9 @@ impl Needs {
         let mut symbols = Symbols::new();
         for input in self.inputs.iter().filter(|input| input.as_os_str() != "-") {
             // No symbol has a dot or a slash before its parameters, operators aside.
-            let is_symbol = |text: &&str| text.contains("::") || !text.is_empty() && !text.contains(['.', '/', '\\']);
+            let is_symbol = |text: &&str| {
+                text.contains("::") || !text.is_empty() && !text.contains(['.', '/', '\\'])
+            };
             match input.to_str().filter(is_symbol).filter(|_| !input.exists()) {
                 Some(name) => symbols.add_name(name),
                 None => symbols.add_file(input, llvm)?,
@@ -81,27 +89,45 @@ impl Needs {
         );
         if self.inputs.is_empty() || self.inputs.iter().any(|input| input.as_os_str() == "-") {
             let mut log = Vec::new();
-            stdin().take(MAX_FILE_SIZE + 1).read_to_end(&mut log).context("cannot read standard input")?;
+            stdin()
+                .take(MAX_FILE_SIZE + 1)
+                .read_to_end(&mut log)
+                .context("cannot read standard input")?;
             ensure!(
                 log.len() as u64 <= MAX_FILE_SIZE,
                 "the log is larger than {} MiB; give only the linker's errors",
                 MAX_FILE_SIZE >> 20
             );
-            symbols.add_log(&String::from_utf8_lossy(&log)).context("standard input")?;
+            symbols
+                .add_log(&String::from_utf8_lossy(&log))
+                .context("standard input")?;
         }
         Ok(symbols)
     }
 
     fn look_in_other_versions(&self, needs: &mut resolver::Needs, llvm: &Llvm) -> Result<()> {
-        let anywhere = Which { sysroot: self.which.sysroot.clone(), ..Which::default() }.search()?;
-        let others = anywhere.candidates()?.into_iter().filter(|other| other.version.as_ref() != Some(llvm.version()));
+        let anywhere = Which {
+            sysroot: self.which.sysroot.clone(),
+            ..Which::default()
+        }
+        .search()?;
+        let others = anywhere
+            .candidates()?
+            .into_iter()
+            .filter(|other| other.version.as_ref() != Some(llvm.version()));
         // What is wrong with another LLVM is not this question's concern.
-        needs.compare_with(others.filter_map(|other| anywhere.clone().at(other.location).find().ok()));
+        needs.compare_with(
+            others.filter_map(|other| anywhere.clone().at(other.location).find().ok()),
+        );
         Ok(())
     }
 
     fn text(&self, needs: &resolver::Needs) -> String {
-        let names: Vec<&str> = needs.components.iter().map(|need| &*need.component).collect();
+        let names: Vec<&str> = needs
+            .components
+            .iter()
+            .map(|need| &*need.component)
+            .collect();
         if names.is_empty() {
             if needs.unresolved.is_empty() {
                 output::report("note", "the input needs none of LLVM's symbols");
@@ -126,13 +152,19 @@ fn report_unresolved(needs: &resolver::Needs) {
         for unresolved in alike.iter().take(SHOWN_PER_CAUSE) {
             output::report(
                 "error",
-                format!("no component defines `{}`\n{}", unresolved.symbol, unresolved.explanation),
+                format!(
+                    "no component defines `{}`\n{}",
+                    unresolved.symbol, unresolved.explanation
+                ),
             );
         }
         if alike.len() > SHOWN_PER_CAUSE {
             output::report(
                 "note",
-                format!("{} more are like these; --format json lists all", alike.len() - SHOWN_PER_CAUSE),
+                format!(
+                    "{} more are like these; --format json lists all",
+                    alike.len() - SHOWN_PER_CAUSE
+                ),
             );
         }
     }

@@ -31,7 +31,10 @@ impl Format {
 /// A reader that has seen enough is no failure.
 pub fn print(text: impl AsRef<[u8]>) -> Result<()> {
     let mut stdout = io::stdout().lock();
-    match stdout.write_all(text.as_ref()).and_then(|()| stdout.flush()) {
+    match stdout
+        .write_all(text.as_ref())
+        .and_then(|()| stdout.flush())
+    {
         Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
         result => result.context("cannot write the result"),
     }
@@ -43,8 +46,18 @@ pub fn print_json(value: &Value) -> Result<()> {
 
 /// An enum's variant for JSON: `other-version` for `OtherVersion`.
 pub fn keyword(variant: impl std::fmt::Debug) -> String {
-    let dashed = |letter: char| letter.is_uppercase().then_some('-').into_iter().chain(letter.to_lowercase());
-    format!("{variant:?}").chars().flat_map(dashed).skip(1).collect()
+    let dashed = |letter: char| {
+        letter
+            .is_uppercase()
+            .then_some('-')
+            .into_iter()
+            .chain(letter.to_lowercase())
+    };
+    format!("{variant:?}")
+        .chars()
+        .flat_map(dashed)
+        .skip(1)
+        .collect()
 }
 
 /// Writes a file in one step, since a build may be using the old one.
@@ -67,11 +80,17 @@ pub fn temporary_beside(path: &Path, mode: u32) -> Result<NamedTempFile> {
 
 /// Rows of cells in aligned columns.
 pub fn table<const COLUMNS: usize>(rows: &[[String; COLUMNS]]) -> String {
-    let widths: [usize; COLUMNS] =
-        std::array::from_fn(|column| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0));
+    let widths: [usize; COLUMNS] = std::array::from_fn(|column| {
+        rows.iter()
+            .map(|row| row[column].chars().count())
+            .max()
+            .unwrap_or(0)
+    });
     let line = |row: &[String; COLUMNS]| {
-        let cells =
-            row.iter().zip(widths).map(|(cell, width)| cell.clone() + &" ".repeat(width + 2 - cell.chars().count()));
+        let cells = row
+            .iter()
+            .zip(widths)
+            .map(|(cell, width)| cell.clone() + &" ".repeat(width + 2 - cell.chars().count()));
         cells.collect::<String>().trim_end().to_owned() + "\n"
     };
     rows.iter().map(line).collect()
@@ -79,5 +98,6 @@ pub fn table<const COLUMNS: usize>(rows: &[[String; COLUMNS]]) -> String {
 
 /// Writes an error or a note. There is nobody to tell if that fails.
 pub fn report(level: &str, message: impl Display) {
-    let _ = io::stderr().write_all(format!("{level}: {}\n", message.to_string().replace('\n', "\n  ")).as_bytes());
+    let _ = io::stderr()
+        .write_all(format!("{level}: {}\n", message.to_string().replace('\n', "\n  ")).as_bytes());
 }

@@ -53,7 +53,11 @@ impl Choice {
 
     /// For questions that need only LLVM's version.
     pub fn to_ask(&self) -> Result<Project<'static>> {
-        self.open(|which| which.open_or_newest_catalog().inspect(|llvm| which.note_catalog(llvm)))
+        self.open(|which| {
+            which
+                .open_or_newest_catalog()
+                .inspect(|llvm| which.note_catalog(llvm))
+        })
     }
 
     fn open(&self, find: fn(&Which) -> Result<Llvm>) -> Result<Project<'static>> {
@@ -65,15 +69,33 @@ impl Choice {
         );
         let mut recipe = Recipe::open(self.recipe.as_ref().unwrap_or(&default))?;
         for setting in &self.set {
-            let (option, value) = setting
-                .split_once('=')
-                .with_context(|| format!("`{setting}` has no value; write --set {setting}=VALUE"))?;
+            let (option, value) = setting.split_once('=').with_context(|| {
+                format!("`{setting}` has no value; write --set {setting}=VALUE")
+            })?;
             recipe.set(option, value)?;
         }
-        let beside = recipe.files().first().and_then(|file| file.parent()).unwrap_or(Path::new(""));
-        let source = self.source.clone().unwrap_or_else(|| Path::new(".").join(beside));
-        let host = Host::new(find(&Which { llvm: self.llvm.clone(), ..Which::default() })?, &variable);
-        let mut project = Project::new(recipe, self.tools.iter().fold(host, Host::with_tool_folder), source, &self.out);
+        let beside = recipe
+            .files()
+            .first()
+            .and_then(|file| file.parent())
+            .unwrap_or(Path::new(""));
+        let source = self
+            .source
+            .clone()
+            .unwrap_or_else(|| Path::new(".").join(beside));
+        let host = Host::new(
+            find(&Which {
+                llvm: self.llvm.clone(),
+                ..Which::default()
+            })?,
+            &variable,
+        );
+        let mut project = Project::new(
+            recipe,
+            self.tools.iter().fold(host, Host::with_tool_folder),
+            source,
+            &self.out,
+        );
         (project.targets, project.devices) = (self.target.clone(), self.device.clone());
         project.prefix = std::path::absolute(&self.prefix)?;
         Ok(project)

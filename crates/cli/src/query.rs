@@ -34,14 +34,20 @@ pub struct Selection {
 impl Selection {
     pub fn request(&self) -> Result<Request> {
         // An unset shell variable must not mean `all`.
-        let is_blank = !self.is_empty() && split_names(self.names.iter().chain(&self.optional)).is_empty();
-        ensure!(!is_blank, "the list of components is empty; name some, or `all`");
+        let is_blank =
+            !self.is_empty() && split_names(self.names.iter().chain(&self.optional)).is_empty();
+        ensure!(
+            !is_blank,
+            "the list of components is empty; name some, or `all`"
+        );
         let mode = match (self.link_static, self.link_shared) {
             (true, _) => LinkMode::Static,
             (_, true) => LinkMode::Shared,
             _ => LinkMode::Components,
         };
-        Ok(Request::new(&self.names).optional(&self.optional).mode(mode))
+        Ok(Request::new(&self.names)
+            .optional(&self.optional)
+            .mode(mode))
     }
 
     fn is_empty(&self) -> bool {
@@ -68,16 +74,33 @@ pub struct Query {
 /// A flag for each fact.
 pub fn flags() -> impl Iterator<Item = Arg> {
     FACTS.iter().map(|fact| {
-        Arg::new(fact.flag).long(fact.flag).help(fact.help).action(ArgAction::SetTrue).help_heading("Queries")
+        Arg::new(fact.flag)
+            .long(fact.flag)
+            .help(fact.help)
+            .action(ArgAction::SetTrue)
+            .help_heading("Queries")
     })
 }
 
 impl Query {
     pub fn run(&self, matches: &ArgMatches) -> Result<()> {
-        let mut asked: Vec<&Fact> = FACTS.iter().filter(|fact| matches.get_flag(fact.flag)).collect();
-        let rank = |flag: &str| (flag == "system-libs", LIBRARY_LINES.contains(&flag), matches.index_of(flag));
+        let mut asked: Vec<&Fact> = FACTS
+            .iter()
+            .filter(|fact| matches.get_flag(fact.flag))
+            .collect();
+        let rank = |flag: &str| {
+            (
+                flag == "system-libs",
+                LIBRARY_LINES.contains(&flag),
+                matches.index_of(flag),
+            )
+        };
         asked.sort_by_key(|fact| rank(fact.flag));
-        let needs_line = |facts: &[&Fact]| facts.iter().any(|fact| matches!(fact.source, Source::Line(_)));
+        let needs_line = |facts: &[&Fact]| {
+            facts
+                .iter()
+                .any(|fact| matches!(fact.source, Source::Line(_)))
+        };
         if asked.is_empty() && !self.format.is_json()
             || !asked.is_empty() && !needs_line(&asked) && !self.selection.is_empty()
         {
@@ -87,23 +110,39 @@ impl Query {
         }
 
         let has_paths = asked.iter().any(|fact| fact.has_paths);
-        let llvm = if has_paths { self.which.open()? } else { self.which.open_or_newest_catalog()? };
+        let llvm = if has_paths {
+            self.which.open()?
+        } else {
+            self.which.open_or_newest_catalog()?
+        };
         // The process is about to end, and freeing the graph would be a twentieth of its work.
         let llvm = ManuallyDrop::new(llvm);
         if has_paths {
             llvm.installation()?;
         }
         if asked.is_empty() {
-            asked.extend(FACTS.iter().filter(|fact| !(fact.has_paths && llvm.is_catalog())));
+            asked.extend(
+                FACTS
+                    .iter()
+                    .filter(|fact| !(fact.has_paths && llvm.is_catalog())),
+            );
         }
         let request = self.selection.request()?;
-        let request = if self.no_deps { request.without_dependencies() } else { request };
-        let line = needs_line(&asked).then(|| llvm.link(&request)).transpose()?;
+        let request = if self.no_deps {
+            request.without_dependencies()
+        } else {
+            request
+        };
+        let line = needs_line(&asked)
+            .then(|| llvm.link(&request))
+            .transpose()?;
         let mut answers: Vec<(&str, Answer)> = Vec::new();
         for fact in asked {
             match fact.source {
                 Source::Llvm(answer) => answers.push((fact.flag, answer(&llvm)?)),
-                Source::Line(answer) => answers.extend(line.as_ref().map(|line| (fact.flag, answer(line)))),
+                Source::Line(answer) => {
+                    answers.extend(line.as_ref().map(|line| (fact.flag, answer(line))))
+                }
             }
         }
 
@@ -114,23 +153,37 @@ impl Query {
                 document[flag.replace('-', "_")] = answer.json();
             }
             if let Some(line) = line {
-                document["skipped"] =
-                    line.skipped.iter().map(|left| json!({ "name": left.name, "reason": left.reason })).collect();
+                document["skipped"] = line
+                    .skipped
+                    .iter()
+                    .map(|left| json!({ "name": left.name, "reason": left.reason }))
+                    .collect();
             }
             return output::print_json(&document);
         }
-        let library_line = LIBRARY_LINES.into_iter().find(|flag| matches.get_flag(flag));
+        let library_line = LIBRARY_LINES
+            .into_iter()
+            .find(|flag| matches.get_flag(flag));
         if let (Some(line), Some(_)) = (&line, library_line) {
             note_skipped(line);
         }
         answers.retain(|(flag, _)| !LIBRARY_LINES.contains(flag) || Some(*flag) == library_line);
-        output::print(answers.iter().map(|(_, answer)| answer.line(self.quote_paths)).collect::<String>())
+        output::print(
+            answers
+                .iter()
+                .map(|(_, answer)| answer.line(self.quote_paths))
+                .collect::<String>(),
+        )
     }
 }
 
 pub fn note_skipped(line: &LinkLine) {
     if !line.skipped.is_empty() {
-        let reasons: Vec<String> = line.skipped.iter().map(|left| format!("{} ({})", left.name, left.reason)).collect();
+        let reasons: Vec<String> = line
+            .skipped
+            .iter()
+            .map(|left| format!("{} ({})", left.name, left.reason))
+            .collect();
         output::report("note", format!("left out {}", reasons.join(", ")));
     }
 }

@@ -42,41 +42,75 @@ impl Shim {
         }
 
         let link = folder.join(SHIM_LINK);
-        let foreign_files = files.iter().map(|(path, ..)| *path).filter(|path| !is_marked(path));
+        let foreign_files = files
+            .iter()
+            .map(|(path, ..)| *path)
+            .filter(|path| !is_marked(path));
         if let Some(taken) = foreign_files
             .chain((!link.is_symlink() || !is_marked(&program)).then_some(&link))
             .find(|path| path.symlink_metadata().is_ok())
         {
-            bail!("{} exists and `shim` did not make it; choose another folder, or remove it", taken.display());
+            bail!(
+                "{} exists and `shim` did not make it; choose another folder, or remove it",
+                taken.display()
+            );
         }
         for (path, text, mode) in &files {
-            output::replace(path, text, *mode).with_context(|| format!("cannot write {}", path.display()))?;
+            output::replace(path, text, *mode)
+                .with_context(|| format!("cannot write {}", path.display()))?;
         }
-        let package = installation.sysroot().is_none().then(|| installation.cmake_dir());
+        let package = installation
+            .sysroot()
+            .is_none()
+            .then(|| installation.cmake_dir());
         relink(&link, package).with_context(|| format!("cannot write {}", link.display()))?;
-        output::report("note", format!("bound to LLVM {} in {}", llvm.version(), installation.prefix().display()));
-        output::print(files.iter().map(|(path, ..)| format!("{}\n", path.display())).collect::<String>())
+        output::report(
+            "note",
+            format!(
+                "bound to LLVM {} in {}",
+                llvm.version(),
+                installation.prefix().display()
+            ),
+        );
+        output::print(
+            files
+                .iter()
+                .map(|(path, ..)| format!("{}\n", path.display()))
+                .collect::<String>(),
+        )
     }
 }
 
 fn text_of(path: &Path) -> Result<&str> {
-    path.to_str().with_context(|| format!("{} is not UTF-8; move it", path.display()))
+    path.to_str()
+        .with_context(|| format!("{} is not UTF-8; move it", path.display()))
 }
 
 fn script(installation: &Installation) -> Result<String> {
     let this_program = std::env::current_exe().context("cannot tell where this program is")?;
-    let mut words = vec![text_of(&this_program)?, "llvm-config", "--llvm", text_of(installation.cmake_dir())?];
+    let mut words = vec![
+        text_of(&this_program)?,
+        "llvm-config",
+        "--llvm",
+        text_of(installation.cmake_dir())?,
+    ];
     if let Some(sysroot) = installation.sysroot() {
         words.extend(["--sysroot", text_of(sysroot)?]);
     }
-    Ok(format!("#!/bin/sh\n{MARK}\nexec {} \"$@\"\n", shlex::try_join(words)?))
+    Ok(format!(
+        "#!/bin/sh\n{MARK}\nexec {} \"$@\"\n",
+        shlex::try_join(words)?
+    ))
 }
 
 /// Meson splits the answers as a shell would, hence `--quote-paths`. It asks CMake first, which must find nothing.
 fn meson_machine_file(program: &Path) -> Result<String> {
     let path = text_of(program)?;
     // These files have no escapes.
-    ensure!(!path.contains("'''") && !path.contains(['\n', '\r']), "Meson cannot name {path:?}; choose another folder");
+    ensure!(
+        !path.contains("'''") && !path.contains(['\n', '\r']),
+        "Meson cannot name {path:?}; choose another folder"
+    );
     let quotes = if path.contains('\'') { "'''" } else { "'" };
     Ok(format!(
         "{MARK}\n[binaries]\nllvm-config = [{quotes}{path}{quotes}, '--quote-paths']\n\n\
@@ -85,7 +119,8 @@ fn meson_machine_file(program: &Path) -> Result<String> {
 }
 
 fn is_marked(path: &Path) -> bool {
-    !path.is_symlink() && fs::read_to_string(path).is_ok_and(|text| text.lines().take(2).any(|line| line == MARK))
+    !path.is_symlink()
+        && fs::read_to_string(path).is_ok_and(|text| text.lines().take(2).any(|line| line == MARK))
 }
 
 fn relink(link: &Path, package: Option<&Path>) -> Result<()> {

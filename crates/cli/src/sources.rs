@@ -21,21 +21,42 @@ impl Sources {
     pub fn run(&self) -> Result<()> {
         let listings = self.choice.to_ask()?.sources()?;
         if self.format.is_json() {
-            return output::print_json(&json!({ "libraries": listings.iter().map(describe).collect::<Vec<_>>() }));
+            return output::print_json(
+                &json!({ "libraries": listings.iter().map(describe).collect::<Vec<_>>() }),
+            );
         }
         output::print(listings.iter().map(text).collect::<Vec<_>>().join("\n"))
     }
 }
 
 fn text(listing: &Listing) -> String {
-    let generated = listing.generated.iter().map(|path| [format!("  {path}"), "(generated)".into(), String::new()]);
-    let listed = listing.sources.iter().map(|Source { entry, shadowed, .. }| {
-        let shadowed: Vec<&str> = shadowed.iter().map(|other| &*other.path).collect();
-        let shadows = if shadowed.is_empty() { String::new() } else { format!("shadows {}", shadowed.join(", ")) };
-        [format!("  {}", entry.path), entry.layer().unwrap_or("(recipe)").to_owned(), shadows]
-    });
+    let generated = listing
+        .generated
+        .iter()
+        .map(|path| [format!("  {path}"), "(generated)".into(), String::new()]);
+    let listed = listing.sources.iter().map(
+        |Source {
+             entry, shadowed, ..
+         }| {
+            let shadowed: Vec<&str> = shadowed.iter().map(|other| &*other.path).collect();
+            let shadows = if shadowed.is_empty() {
+                String::new()
+            } else {
+                format!("shadows {}", shadowed.join(", "))
+            };
+            [
+                format!("  {}", entry.path),
+                entry.layer().unwrap_or("(recipe)").to_owned(),
+                shadows,
+            ]
+        },
+    );
     let title = format!("{} {}", listing.library, listing.variant);
-    format!("{}\n{}", title.trim_end(), output::table(&generated.chain(listed).collect::<Vec<_>>()))
+    format!(
+        "{}\n{}",
+        title.trim_end(),
+        output::table(&generated.chain(listed).collect::<Vec<_>>())
+    )
 }
 
 fn describe(listing: &Listing) -> Value {

@@ -31,7 +31,9 @@ impl Which {
         if let Some(sysroot) = &self.sysroot {
             search = search.sysroot(sysroot);
         }
-        let Some(choice) = &self.llvm else { return Ok(search) };
+        let Some(choice) = &self.llvm else {
+            return Ok(search);
+        };
         let text = choice.to_string_lossy();
         let text = text.trim();
         Ok(match text.parse() {
@@ -58,7 +60,9 @@ impl Which {
             return self.open();
         }
         match search.find() {
-            Err(error) if error.kind() == ErrorKind::NotFound => Ok(Llvm::release(*RELEASES.end())?),
+            Err(error) if error.kind() == ErrorKind::NotFound => {
+                Ok(Llvm::release(*RELEASES.end())?)
+            }
             found => Ok(found?),
         }
     }
@@ -66,9 +70,16 @@ impl Which {
     /// Says on stderr that an answer comes from a catalog, if it does.
     pub fn note_catalog(&self, llvm: &Llvm) {
         if llvm.is_catalog() {
-            let cause = if self.names_catalog() { "" } else { "no LLVM was found, so " };
+            let cause = if self.names_catalog() {
+                ""
+            } else {
+                "no LLVM was found, so "
+            };
             let (version, triple) = (llvm.version(), &llvm.settings().host_triple);
-            output::report("note", format!("{cause}this answer comes from the catalog of LLVM {version} ({triple})"));
+            output::report(
+                "note",
+                format!("{cause}this answer comes from the catalog of LLVM {version} ({triple})"),
+            );
         }
     }
 

@@ -29,16 +29,30 @@ impl Why {
         let chain = llvm.why(&self.library, &self.components)?;
         self.which.note_catalog(&llvm);
         let steps = chain.as_ref().map(|chain| {
-            let system = chain.system_library.iter().map(|library| library.flags(llvm.settings().platform).join(" "));
-            chain.libraries.iter().cloned().chain(system).collect::<Vec<_>>()
+            let system = chain
+                .system_library
+                .iter()
+                .map(|library| library.flags(llvm.settings().platform).join(" "));
+            chain
+                .libraries
+                .iter()
+                .cloned()
+                .chain(system)
+                .collect::<Vec<_>>()
         });
         let component = chain.as_ref().map(|chain| &chain.component);
         if self.format.is_json() {
-            output::print_json(&json!({ "llvm": which::describe(&llvm), "component": component, "chain": steps }))?;
+            output::print_json(
+                &json!({ "llvm": which::describe(&llvm), "component": component, "chain": steps }),
+            )?;
         } else if let Some((component, steps)) = component.zip(steps) {
             output::print(format!("{component}: {}\n", steps.join(" -> ")))?;
         } else {
-            bail!("nothing in `{}` needs {}", self.components.join(" "), self.library);
+            bail!(
+                "nothing in `{}` needs {}",
+                self.components.join(" "),
+                self.library
+            );
         }
         Ok(ExitCode::from(u8::from(chain.is_none())))
     }

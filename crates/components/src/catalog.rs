@@ -9,7 +9,9 @@ use serde::{Deserialize, Serialize};
 use crate::components::distinct;
 use crate::graph::{Graph, Kind};
 use crate::system::Entry;
-use crate::{Components, Error, ErrorKind, Llvm, Platform, Result, Settings, SystemLibrary, Targets, text};
+use crate::{
+    Components, Error, ErrorKind, Llvm, Platform, Result, Settings, SystemLibrary, Targets, text,
+};
 
 /// The releases that have an embedded catalog.
 pub const RELEASES: RangeInclusive<u64> = 13..=22;
@@ -95,10 +97,15 @@ impl Llvm {
     /// The embedded catalog of one of the [`RELEASES`], made from conda-forge's build for x86-64 Linux.
     pub fn release(major: u64) -> Result<Self> {
         let (first, last) = RELEASES.into_inner();
-        let text = RELEASES.zip(EMBEDDED).find(|(release, _)| *release == major).ok_or_else(|| {
-            let message = format!("there is no catalog of LLVM {major}; releases {first} to {last} have one");
-            Error::new(ErrorKind::NotFound, message)
-        })?;
+        let text = RELEASES
+            .zip(EMBEDDED)
+            .find(|(release, _)| *release == major)
+            .ok_or_else(|| {
+                let message = format!(
+                    "there is no catalog of LLVM {major}; releases {first} to {last} have one"
+                );
+                Error::new(ErrorKind::NotFound, message)
+            })?;
         parse(text.1, Path::new("embedded catalog"))
     }
 
@@ -109,16 +116,27 @@ impl Llvm {
 
     /// This LLVM as a catalog, with a line for each setting and each library so that two compare well.
     pub fn to_catalog(&self) -> String {
-        let (settings, targets, graph) =
-            (self.settings.clone(), self.components.targets().clone(), &self.components.graph);
+        let (settings, targets, graph) = (
+            self.settings.clone(),
+            self.components.targets().clone(),
+            &self.components.graph,
+        );
         let libraries = graph.ids().map(|id| CatalogLibrary {
             name: graph[id].name.clone(),
             kind: graph[id].kind,
-            needs: distinct(graph.dependencies(id)).into_iter().map(|needed| graph[needed].name.clone()).collect(),
-            system: graph[id].system.iter().filter_map(|entry| self.without_path(entry)).collect(),
+            needs: distinct(graph.dependencies(id))
+                .into_iter()
+                .map(|needed| graph[needed].name.clone())
+                .collect(),
+            system: graph[id]
+                .system
+                .iter()
+                .filter_map(|entry| self.without_path(entry))
+                .collect(),
         });
-        let libraries: Vec<String> =
-            libraries.map(|library| serde_json::to_string(&library).expect("it has only text")).collect();
+        let libraries: Vec<String> = libraries
+            .map(|library| serde_json::to_string(&library).expect("it has only text"))
+            .collect();
         let header = serde_json::json!(Catalog {
             format: FORMAT,
             version: settings.version.to_string(),
@@ -139,11 +157,21 @@ impl Llvm {
             aliases: self.components.aliases.clone(),
             libraries: Vec::new(),
         });
-        let mut fields: Vec<_> =
-            header.as_object().into_iter().flatten().filter(|(key, _)| *key != "libraries").collect();
+        let mut fields: Vec<_> = header
+            .as_object()
+            .into_iter()
+            .flatten()
+            .filter(|(key, _)| *key != "libraries")
+            .collect();
         fields.sort_by_key(|(key, _)| (*key != "format", *key != "version", *key));
-        let fields: String = fields.into_iter().map(|(key, value)| format!("  \"{key}\": {value},\n")).collect();
-        format!("{{\n{fields}  \"libraries\": [\n    {}\n  ]\n}}\n", libraries.join(",\n    "))
+        let fields: String = fields
+            .into_iter()
+            .map(|(key, value)| format!("  \"{key}\": {value},\n"))
+            .collect();
+        format!(
+            "{{\n{fields}  \"libraries\": [\n    {}\n  ]\n}}\n",
+            libraries.join(",\n    ")
+        )
     }
 
     fn without_path(&self, written: &str) -> Option<String> {
@@ -166,12 +194,21 @@ fn parse(text: &str, file: &Path) -> Result<Llvm> {
         Error::at_line(
             file,
             line,
-            format!("{problem}\ncorrect it, or write the file again with `llvm-components catalog`"),
+            format!(
+                "{problem}\ncorrect it, or write the file again with `llvm-components catalog`"
+            ),
         )
     };
-    let bad_json = |error: serde_json::Error| fault(error.line(), format!("this is not a catalog: {error}"));
+    let bad_json =
+        |error: serde_json::Error| fault(error.line(), format!("this is not a catalog: {error}"));
     let bad_value = |value: &str, problem: String| {
-        fault(text::line_at(text.as_bytes(), text.rfind(&format!("\"{value}\"")).unwrap_or(0)), problem)
+        fault(
+            text::line_at(
+                text.as_bytes(),
+                text.rfind(&format!("\"{value}\"")).unwrap_or(0),
+            ),
+            problem,
+        )
     };
     let Stamp { format } = serde_json::from_str(text).map_err(bad_json)?;
     if format != FORMAT {
@@ -192,12 +229,20 @@ fn parse(text: &str, file: &Path) -> Result<Llvm> {
     for (id, library) in graph.ids().zip(&catalog.libraries) {
         graph[id].system.clone_from(&library.system);
         for needed in &library.needs {
-            let unknown = || bad_value(needed, format!("`{}` needs `{needed}`, which is not listed", library.name));
+            let unknown = || {
+                bad_value(
+                    needed,
+                    format!("`{}` needs `{needed}`, which is not listed", library.name),
+                )
+            };
             graph.depend(id, *ids.get(needed).ok_or_else(unknown)?);
         }
     }
     let settings = Settings {
-        version: catalog.version.parse().map_err(|error: Error| bad_value("version", error.to_string()))?,
+        version: catalog
+            .version
+            .parse()
+            .map_err(|error: Error| bad_value("version", error.to_string()))?,
         platform: Platform::of(&catalog.host_triple),
         host_triple: catalog.host_triple,
         target_triple: catalog.target_triple,
@@ -210,11 +255,26 @@ fn parse(text: &str, file: &Path) -> Result<Llvm> {
         prefers_libllvm: catalog.prefers_libllvm,
         libllvm_components: catalog.libllvm_components,
     };
-    let (built, omitted, with_jit) = (catalog.built_targets, catalog.omitted_targets, catalog.jit_targets);
-    let targets = Targets { built, omitted, with_jit, native: catalog.native_target };
+    let (built, omitted, with_jit) = (
+        catalog.built_targets,
+        catalog.omitted_targets,
+        catalog.jit_targets,
+    );
+    let targets = Targets {
+        built,
+        omitted,
+        with_jit,
+        native: catalog.native_target,
+    };
     let mut components = Components::new(graph, targets, settings.version.clone());
     for (alias, component) in &catalog.aliases {
-        components.add_alias(alias, component).map_err(|error| bad_value(alias, error.to_string()))?;
+        components
+            .add_alias(alias, component)
+            .map_err(|error| bad_value(alias, error.to_string()))?;
     }
-    Ok(Llvm { settings, components, installation: None })
+    Ok(Llvm {
+        settings,
+        components,
+        installation: None,
+    })
 }

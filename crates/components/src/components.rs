@@ -42,7 +42,13 @@ impl Components {
                 *known = id;
             }
         }
-        Self { graph, version, aliases: BTreeMap::new(), targets, by_name }
+        Self {
+            graph,
+            version,
+            aliases: BTreeMap::new(),
+            targets,
+            by_name,
+        }
     }
 
     /// The targets that this LLVM knows and built.
@@ -57,9 +63,19 @@ impl Components {
 
     /// What `llvm-config --components` lists: components, targets and groups, in lower case and sorted.
     pub fn names(&self) -> Vec<String> {
-        let components = self.libraries().filter(|library| library.is_component()).map(Library::component);
-        let targets = self.targets.built.iter().map(|target| target.to_ascii_lowercase());
-        let mut names: Vec<String> = components.chain(targets).chain(GROUPS.map(String::from)).collect();
+        let components = self
+            .libraries()
+            .filter(|library| library.is_component())
+            .map(Library::component);
+        let targets = self
+            .targets
+            .built
+            .iter()
+            .map(|target| target.to_ascii_lowercase());
+        let mut names: Vec<String> = components
+            .chain(targets)
+            .chain(GROUPS.map(String::from))
+            .collect();
         names.sort();
         names.dedup();
         names
@@ -67,13 +83,22 @@ impl Components {
 
     /// The libraries that `names` stand for, without their dependencies, as `llvm_map_components_to_libnames` gives.
     pub fn named(&self, names: impl IntoIterator<Item: AsRef<str>>) -> Result<Vec<&Library>> {
-        Ok(self.expand_all(&split_names(names), Policy::Precise)?.into_iter().map(|id| &self.graph[id]).collect())
+        Ok(self
+            .expand_all(&split_names(names), Policy::Precise)?
+            .into_iter()
+            .map(|id| &self.graph[id])
+            .collect())
     }
 
     /// The libraries that `names` stand for and all that those need, each before its dependencies.
     pub fn closure(&self, names: impl IntoIterator<Item: AsRef<str>>) -> Result<Vec<&Library>> {
         let roots = self.expand_all(&split_names(names), Policy::Precise)?;
-        Ok(self.graph.link_order(&roots)?.into_iter().map(|id| &self.graph[id]).collect())
+        Ok(self
+            .graph
+            .link_order(&roots)?
+            .into_iter()
+            .map(|id| &self.graph[id])
+            .collect())
     }
 
     /// Makes `alias` a second name for `component`, which may be a group.
@@ -83,7 +108,9 @@ impl Components {
         if self.lookup(&alias, Policy::Precise).is_none() {
             self.aliases.insert(alias, component);
         } else if alias != component {
-            let message = format!("`{alias}` already is a component; choose another second name for `{component}`");
+            let message = format!(
+                "`{alias}` already is a component; choose another second name for `{component}`"
+            );
             return Err(Error::new(ErrorKind::Malformed, message));
         }
         Ok(())
@@ -99,7 +126,8 @@ impl Components {
     }
 
     pub(crate) fn expand(&self, name: &str, policy: Policy) -> Result<Vec<Id>> {
-        self.lookup(&self.canonical(name), policy).ok_or_else(|| self.misnamed(name))
+        self.lookup(&self.canonical(name), policy)
+            .ok_or_else(|| self.misnamed(name))
     }
 
     pub(crate) fn canonical(&self, name: &str) -> String {
@@ -115,12 +143,25 @@ impl Components {
     pub(crate) fn lookup(&self, name: &str, policy: Policy) -> Option<Vec<Id>> {
         let precise = policy == Policy::Precise;
         let Targets { built, native, .. } = &self.targets;
-        let of_each_target = |parts: &[&str]| built.iter().flat_map(|target| self.parts(target, parts)).collect();
-        if let Some(target) = built.iter().find(|target| target.eq_ignore_ascii_case(name)) {
+        let of_each_target = |parts: &[&str]| {
+            built
+                .iter()
+                .flat_map(|target| self.parts(target, parts))
+                .collect()
+        };
+        if let Some(target) = built
+            .iter()
+            .find(|target| target.eq_ignore_ascii_case(name))
+        {
             return Some(self.parts(target, &PARTS)).filter(|group| !group.is_empty());
         }
         match name {
-            "all" => Some(self.graph.ids().filter(|&id| self.graph[id].is_component()).collect()),
+            "all" => Some(
+                self.graph
+                    .ids()
+                    .filter(|&id| self.graph[id].is_component())
+                    .collect(),
+            ),
             "all-targets" => Some(of_each_target(&PARTS)),
             "native" => Some(self.parts(native, &PARTS)),
             "nativecodegen" => Some(self.parts(native, &["CodeGen", "Desc", "Info"])),
@@ -130,17 +171,25 @@ impl Components {
             // `llvm-config` gives the interpreter even where there is a JIT.
             "engine" => Some(vec![self.library("interpreter")?]),
             "backend" if precise => Some(Vec::new()),
-            _ => match ALL_TARGETS_GROUPS.iter().find(|(group, _)| precise && *group == name) {
+            _ => match ALL_TARGETS_GROUPS
+                .iter()
+                .find(|(group, _)| precise && *group == name)
+            {
                 Some((_, part)) => Some(of_each_target(&[part])),
-                None => self.library(name).filter(|&id| precise || self.graph[id].is_component()).map(|id| vec![id]),
+                None => self
+                    .library(name)
+                    .filter(|&id| precise || self.graph[id].is_component())
+                    .map(|id| vec![id]),
             },
         }
     }
 
     /// The libraries that exist among these parts of a target, in LLVM's own order.
     fn parts(&self, target: &str, parts: &[&str]) -> Vec<Id> {
-        let names =
-            parts.iter().filter(|_| !target.is_empty()).map(|part| [target, part].concat().to_ascii_lowercase());
+        let names = parts
+            .iter()
+            .filter(|_| !target.is_empty())
+            .map(|part| [target, part].concat().to_ascii_lowercase());
         let mut ids: Vec<Id> = names.filter_map(|name| self.library(&name)).collect();
         ids.sort();
         ids
@@ -148,17 +197,27 @@ impl Components {
 
     /// The kind of library that each component has.
     pub(crate) fn linkage(&self) -> Linkage {
-        if self.are_shared() { Linkage::Shared } else { Linkage::Static }
+        if self.are_shared() {
+            Linkage::Shared
+        } else {
+            Linkage::Static
+        }
     }
 
     /// Whether LLVM was built with a shared library for each component.
     pub(crate) fn are_shared(&self) -> bool {
-        self.library("support").is_some_and(|id| self.graph[id].kind == Kind::Shared)
+        self.library("support")
+            .is_some_and(|id| self.graph[id].kind == Kind::Shared)
     }
 }
 
 /// `items` without the later copies of any.
-pub(crate) fn distinct<T: Clone + Eq + std::hash::Hash>(items: impl IntoIterator<Item = T>) -> Vec<T> {
+pub(crate) fn distinct<T: Clone + Eq + std::hash::Hash>(
+    items: impl IntoIterator<Item = T>,
+) -> Vec<T> {
     let mut seen = HashSet::new();
-    items.into_iter().filter(|item| seen.insert(item.clone())).collect()
+    items
+        .into_iter()
+        .filter(|item| seen.insert(item.clone()))
+        .collect()
 }

@@ -61,15 +61,28 @@ impl Llvm {
         for &id in &order {
             let path = self.file(id, Linkage::Shared)?.and_then(|file| file.path);
             let bytes = path.and_then(|path| Some(path.metadata().ok()?.len()));
-            let needs = graph.dependencies(id).iter().map(|dependency| place[dependency]).collect();
-            nodes.push(Node { name: graph[id].name.clone(), bytes, needs });
+            let needs = graph
+                .dependencies(id)
+                .iter()
+                .map(|dependency| place[dependency])
+                .collect();
+            nodes.push(Node {
+                name: graph[id].name.clone(),
+                bytes,
+                needs,
+            });
         }
         drop_implied_edges(&mut nodes);
         let mut costs = Vec::new();
         for component in names {
-            let closure = graph.link_order(&self.components.expand(&component, Policy::Precise)?)?;
+            let closure =
+                graph.link_order(&self.components.expand(&component, Policy::Precise)?)?;
             let bytes = total(closure.iter().map(|id| &nodes[place[id]]));
-            costs.push(Cost { component, libraries: closure.len(), bytes });
+            costs.push(Cost {
+                component,
+                libraries: closure.len(),
+                bytes,
+            });
         }
         Ok(Diagram { nodes, costs })
     }
@@ -97,7 +110,9 @@ fn drop_implied_edges(nodes: &mut [Node]) {
 }
 
 fn total<'a>(nodes: impl Iterator<Item = &'a Node>) -> Option<u64> {
-    nodes.filter_map(|node| node.bytes).reduce(|sum, bytes| sum + bytes)
+    nodes
+        .filter_map(|node| node.bytes)
+        .reduce(|sum, bytes| sum + bytes)
 }
 
 /// `separator` and a size for people, or nothing.
@@ -120,7 +135,9 @@ impl Diagram {
         let has_sizes = self.bytes().is_some();
         let mut is_needed = vec![false; self.nodes.len()];
         self.edges().for_each(|(_, to)| is_needed[to] = true);
-        let mut tops: VecDeque<usize> = (0..self.nodes.len()).filter(|&index| !is_needed[index]).collect();
+        let mut tops: VecDeque<usize> = (0..self.nodes.len())
+            .filter(|&index| !is_needed[index])
+            .collect();
         let (mut tree, mut shown) = (String::new(), vec![false; self.nodes.len()]);
         while let Some(top) = tops.pop_front() {
             let mut pending = vec![(top, String::new(), "", 0)];
@@ -135,18 +152,34 @@ impl Diagram {
                     let margin = margin.clone() + &branch.replace("├─", "│ ").replace("└─", "  ");
                     let branches = ["└─ "].into_iter().chain(std::iter::repeat("├─ "));
                     let below = node.needs.iter().rev().zip(branches);
-                    pending.extend(below.map(|(&next, branch)| (next, margin.clone(), branch, depth + 1)));
-                    if node.bytes.is_none() && has_sizes { "  (not installed)".into() } else { size("  ", node.bytes) }
+                    pending.extend(
+                        below.map(|(&next, branch)| (next, margin.clone(), branch, depth + 1)),
+                    );
+                    if node.bytes.is_none() && has_sizes {
+                        "  (not installed)".into()
+                    } else {
+                        size("  ", node.bytes)
+                    }
                 };
                 tree += &format!("{margin}{branch}{}{remark}\n", node.name);
             }
         }
         let line = |name: &str, count: usize, bytes: Option<u64>| {
-            format!("{name}: {count} {}{}\n", if count == 1 { "library" } else { "libraries" }, size(", ", bytes))
+            format!(
+                "{name}: {count} {}{}\n",
+                if count == 1 { "library" } else { "libraries" },
+                size(", ", bytes)
+            )
         };
         tree.push('\n');
-        tree.extend(self.costs.iter().map(|cost| line(&cost.component, cost.libraries, cost.bytes)));
-        tree.extend((self.costs.len() > 1).then(|| line("together", self.nodes.len(), self.bytes())));
+        tree.extend(
+            self.costs
+                .iter()
+                .map(|cost| line(&cost.component, cost.libraries, cost.bytes)),
+        );
+        tree.extend(
+            (self.costs.len() > 1).then(|| line("together", self.nodes.len(), self.bytes())),
+        );
         tree
     }
 
@@ -156,11 +189,24 @@ impl Diagram {
             "digraph llvm {\n  node [shape=box, style=\"rounded,filled\", fontname=Helvetica, colorscheme=blues9]\n"
                 .to_owned();
         for (index, node) in self.nodes.iter().enumerate() {
-            let name = node.name.replace('\\', r"\\").replace('"', "\\\"").replace('&', "&amp;");
-            let shade = 1 + [1 << 20, 4 << 20, 16 << 20].iter().filter(|&&step| node.bytes >= Some(step)).count();
-            dot += &format!("  n{index} [label=\"{name}{}\", fillcolor={shade}]\n", size(r"\n", node.bytes));
+            let name = node
+                .name
+                .replace('\\', r"\\")
+                .replace('"', "\\\"")
+                .replace('&', "&amp;");
+            let shade = 1 + [1 << 20, 4 << 20, 16 << 20]
+                .iter()
+                .filter(|&&step| node.bytes >= Some(step))
+                .count();
+            dot += &format!(
+                "  n{index} [label=\"{name}{}\", fillcolor={shade}]\n",
+                size(r"\n", node.bytes)
+            );
         }
-        dot.extend(self.edges().map(|(from, to)| format!("  n{from} -> n{to}\n")));
+        dot.extend(
+            self.edges()
+                .map(|(from, to)| format!("  n{from} -> n{to}\n")),
+        );
         dot + "}\n"
     }
 
@@ -175,11 +221,17 @@ impl Diagram {
             let name: String = node.name.chars().map(escaped).collect();
             chart += &format!("  n{index}[\"{name}{}\"]\n", size("<br>", node.bytes));
         }
-        chart.extend(self.edges().map(|(from, to)| format!("  n{from} --> n{to}\n")));
+        chart.extend(
+            self.edges()
+                .map(|(from, to)| format!("  n{from} --> n{to}\n")),
+        );
         chart
     }
 
     fn edges(&self) -> impl Iterator<Item = (usize, usize)> {
-        self.nodes.iter().enumerate().flat_map(|(from, node)| node.needs.iter().map(move |&to| (from, to)))
+        self.nodes
+            .iter()
+            .enumerate()
+            .flat_map(|(from, node)| node.needs.iter().map(move |&to| (from, to)))
     }
 }

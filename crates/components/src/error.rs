@@ -38,15 +38,24 @@ pub struct Error {
 
 impl Error {
     pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into() }
+        Self {
+            kind,
+            message: message.into(),
+        }
     }
 
     pub(crate) fn io(path: &Path, cause: impl Display) -> Self {
-        Self::new(ErrorKind::Io, format!("cannot read {}: {cause}", path.display()))
+        Self::new(
+            ErrorKind::Io,
+            format!("cannot read {}: {cause}", path.display()),
+        )
     }
 
     pub(crate) fn at_line(file: &Path, line: usize, problem: impl Display) -> Self {
-        Self::new(ErrorKind::Malformed, format!("{}:{line}: {problem}", file.display()))
+        Self::new(
+            ErrorKind::Malformed,
+            format!("{}:{line}: {problem}", file.display()),
+        )
     }
 
     /// The class of this failure.
@@ -71,7 +80,12 @@ impl std::error::Error for Error {}
 
 /// The first few of `items`, so that a message stays one message however many there are.
 pub(crate) fn abridged(items: &[impl Display], separator: &str, shown: usize) -> String {
-    let first = items.iter().take(shown).map(ToString::to_string).collect::<Vec<_>>().join(separator);
+    let first = items
+        .iter()
+        .take(shown)
+        .map(ToString::to_string)
+        .collect::<Vec<_>>()
+        .join(separator);
     match items.len().saturating_sub(shown) {
         0 => first,
         more => format!("{first} and {more} more"),

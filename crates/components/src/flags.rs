@@ -14,7 +14,11 @@ impl Llvm {
     pub fn cxx_flags(&self) -> Result<Vec<String>> {
         let settings = self.settings();
         let major = settings.version.major();
-        let separator = if settings.platform == Platform::Msvc { ':' } else { '=' };
+        let separator = if settings.platform == Platform::Msvc {
+            ':'
+        } else {
+            '='
+        };
         let standard = vec![format!("-std{separator}c++{}", self.cxx_standard())];
         let mut tail = [language_flags(settings), settings.definitions.clone()];
         if major >= 22 {
@@ -25,10 +29,20 @@ impl Llvm {
 
     /// The C++ library that a link of `line` must name unless a C++ compiler drives it. Shared libraries bring theirs.
     pub fn cxx_runtime(&self, line: &LinkLine) -> Option<SystemLibrary> {
-        let mut archives = line.libraries.iter().filter(|library| library.linkage == Linkage::Static);
-        let archive = archives.clone().find(|library| library.name == "LLVMSupport").or(archives.next())?;
+        let mut archives = line
+            .libraries
+            .iter()
+            .filter(|library| library.linkage == Linkage::Static);
+        let archive = archives
+            .clone()
+            .find(|library| library.name == "LLVMSupport")
+            .or(archives.next())?;
         // An archive starts with the names of its symbols, and libc++'s are in `std::__1`.
-        let symbols = archive.path.as_ref().and_then(|path| text::read_start(path, 1 << 16).ok()).unwrap_or_default();
+        let symbols = archive
+            .path
+            .as_ref()
+            .and_then(|path| text::read_start(path, 1 << 16).ok())
+            .unwrap_or_default();
         let triple = &self.settings().host_triple;
         let name = match line.platform {
             Platform::Msvc => return None,
@@ -46,7 +60,12 @@ impl Llvm {
     }
 
     fn include_flags(&self) -> Result<Vec<String>> {
-        Ok(self.installation()?.include_dirs().iter().map(|folder| format!("-I{}", folder.display())).collect())
+        Ok(self
+            .installation()?
+            .include_dirs()
+            .iter()
+            .map(|folder| format!("-I{}", folder.display()))
+            .collect())
     }
 }
 

@@ -30,7 +30,11 @@ const NOT_COMPONENTS: [&str; 12] = [
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[cfg_attr(feature = "catalog", derive(serde::Serialize, serde::Deserialize), serde(rename_all = "lowercase"))]
+#[cfg_attr(
+    feature = "catalog",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(rename_all = "lowercase")
+)]
 pub(crate) enum Kind {
     Static,
     Shared,
@@ -57,15 +61,19 @@ impl Library {
 
     /// The name that asks for it, such as `core`.
     pub fn component(&self) -> String {
-        self.name.strip_prefix(LIBLLVM).unwrap_or(&self.name).to_ascii_lowercase()
+        self.name
+            .strip_prefix(LIBLLVM)
+            .unwrap_or(&self.name)
+            .to_ascii_lowercase()
     }
 
     /// Whether `llvm-config` knows it and `all` covers it. Others, such as `debuginfod`, link only when named.
     pub fn is_component(&self) -> bool {
         self.name.strip_prefix(LIBLLVM).is_some_and(|rest| {
-            !NOT_COMPONENTS
-                .iter()
-                .any(|name| name.strip_suffix('*').map_or(rest == *name, |start| rest.starts_with(start)))
+            !NOT_COMPONENTS.iter().any(|name| {
+                name.strip_suffix('*')
+                    .map_or(rest == *name, |start| rest.starts_with(start))
+            })
         })
     }
 }
@@ -76,7 +84,11 @@ pub(crate) struct Graph(DiGraph<Library, ()>);
 
 impl Graph {
     pub(crate) fn add(&mut self, name: &str, kind: Kind) -> Id {
-        self.0.add_node(Library { name: name.to_owned(), kind, system: Vec::new() })
+        self.0.add_node(Library {
+            name: name.to_owned(),
+            kind,
+            system: Vec::new(),
+        })
     }
 
     pub(crate) fn depend(&mut self, library: Id, dependency: Id) {
@@ -109,7 +121,8 @@ impl Graph {
         for &root in roots {
             walk.move_to(root);
             while let Some(id) = walk.next(&self.0) {
-                let unfinished = |other: &Id| *other == id || !walk.finished.contains(other.index());
+                let unfinished =
+                    |other: &Id| *other == id || !walk.finished.contains(other.index());
                 if let Some(ancestor) = self.0.neighbors(id).find(unfinished) {
                     return Err(self.cycle(ancestor, id));
                 }
@@ -121,27 +134,43 @@ impl Graph {
     }
 
     /// The shortest chain of dependencies from one of `roots` to a library that is `wanted`.
-    pub(crate) fn shortest_chain(&self, roots: &[Id], wanted: impl Fn(Id) -> bool) -> Option<Vec<Id>> {
+    pub(crate) fn shortest_chain(
+        &self,
+        roots: &[Id],
+        wanted: impl Fn(Id) -> bool,
+    ) -> Option<Vec<Id>> {
         let mut reached_from: Vec<Option<Option<Id>>> = vec![None; self.len()];
-        let mut queue: VecDeque<(Id, Option<Id>)> = roots.iter().map(|&root| (root, None)).collect();
+        let mut queue: VecDeque<(Id, Option<Id>)> =
+            roots.iter().map(|&root| (root, None)).collect();
         while let Some((id, parent)) = queue.pop_front() {
             if reached_from[id.index()].is_some() {
                 continue;
             }
             reached_from[id.index()] = Some(parent);
             if wanted(id) {
-                let mut chain: Vec<Id> = std::iter::successors(Some(id), |id| reached_from[id.index()]?).collect();
+                let mut chain: Vec<Id> =
+                    std::iter::successors(Some(id), |id| reached_from[id.index()]?).collect();
                 chain.reverse();
                 return Some(chain);
             }
-            queue.extend(self.dependencies(id).into_iter().map(|dependency| (dependency, Some(id))));
+            queue.extend(
+                self.dependencies(id)
+                    .into_iter()
+                    .map(|dependency| (dependency, Some(id))),
+            );
         }
         None
     }
 
     fn cycle(&self, first: Id, last: Id) -> Error {
-        let chain = self.shortest_chain(&[first], |id| id == last).unwrap_or_default();
-        let names: Vec<&str> = chain.iter().chain([&first]).map(|&id| self[id].name()).collect();
+        let chain = self
+            .shortest_chain(&[first], |id| id == last)
+            .unwrap_or_default();
+        let names: Vec<&str> = chain
+            .iter()
+            .chain([&first])
+            .map(|&id| self[id].name())
+            .collect();
         let message = format!(
             "these libraries form a dependency cycle: {}\nremove one of those dependencies, or restore the file that lists them",
             abridged(&names, " -> ", 20)

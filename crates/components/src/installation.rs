@@ -28,21 +28,40 @@ pub struct Installation {
 
 impl Installation {
     pub(crate) fn new(config: &Config, cmake_dir: &Path, root: Root) -> Result<Self> {
-        let first = |name: &str| config.folders(name).map(|folders| folders.into_iter().next());
+        let first = |name: &str| {
+            config
+                .folders(name)
+                .map(|folders| folders.into_iter().next())
+        };
         let computed_prefix = first("LLVM_INSTALL_PREFIX")?;
         let usual_prefix = places::prefix_of(cmake_dir);
-        let recorded_prefix =
-            computed_prefix.clone().or(first("LLVM_BINARY_DIR")?).unwrap_or_else(|| usual_prefix.clone());
-        let lib_dir = first("LLVM_LIBRARY_DIR")?.or(first("LLVM_LIBRARY_DIRS")?).unwrap_or(recorded_prefix.join("lib"));
+        let recorded_prefix = computed_prefix
+            .clone()
+            .or(first("LLVM_BINARY_DIR")?)
+            .unwrap_or_else(|| usual_prefix.clone());
+        let lib_dir = first("LLVM_LIBRARY_DIR")?
+            .or(first("LLVM_LIBRARY_DIRS")?)
+            .unwrap_or(recorded_prefix.join("lib"));
         // The files count their way up to the prefix, which fails in a build tree and if a packager moved them.
-        let prefix = computed_prefix.filter(|_| root.reach(&lib_dir).is_some()).unwrap_or(usual_prefix);
+        let prefix = computed_prefix
+            .filter(|_| root.reach(&lib_dir).is_some())
+            .unwrap_or(usual_prefix);
 
-        let present =
-            |export: &&cmake::Export| !export.optional || root.reach(&cmake_dir.join(&export.file_name)).is_some();
-        let export_files =
-            distinct(config.exports.iter().filter(present).map(|export| cmake_dir.join(&export.file_name)));
+        let present = |export: &&cmake::Export| {
+            !export.optional || root.reach(&cmake_dir.join(&export.file_name)).is_some()
+        };
+        let export_files = distinct(
+            config
+                .exports
+                .iter()
+                .filter(present)
+                .map(|export| cmake_dir.join(&export.file_name)),
+        );
         let mut this = Self {
-            export_files: export_files.iter().map(|file| root.reach(file).unwrap_or_else(|| file.clone())).collect(),
+            export_files: export_files
+                .iter()
+                .map(|file| root.reach(file).unwrap_or_else(|| file.clone()))
+                .collect(),
             prefix: root.reroot(&prefix),
             root,
             cmake_dir: cmake_dir.to_owned(),
@@ -100,7 +119,10 @@ impl Installation {
 
     /// The CMake files that its names and its graph come from.
     pub fn package_files(&self) -> Vec<PathBuf> {
-        [self.cmake_dir.join(places::PACKAGE_FILE)].into_iter().chain(self.export_files.iter().cloned()).collect()
+        [self.cmake_dir.join(places::PACKAGE_FILE)]
+            .into_iter()
+            .chain(self.export_files.iter().cloned())
+            .collect()
     }
 
     /// The prefix that the package files name, if they lie elsewhere now.
@@ -111,19 +133,28 @@ impl Installation {
 
     /// Where a path from the package files is today.
     pub(crate) fn actual(&self, recorded: &Path) -> PathBuf {
-        let moved = recorded.strip_prefix(&self.recorded_prefix).map(|rest| self.prefix.join(rest));
+        let moved = recorded
+            .strip_prefix(&self.recorded_prefix)
+            .map(|rest| self.prefix.join(rest));
         let path = self.root.reroot(moved.as_deref().unwrap_or(recorded));
-        self.sysroot().and_then(|_| self.root.reach(&path)).unwrap_or(path)
+        self.sysroot()
+            .and_then(|_| self.root.reach(&path))
+            .unwrap_or(path)
     }
 
     /// The file that the package records for `library`, if it exists.
     pub(crate) fn exported_file(&self, library: &str, build_type: &str) -> Result<Option<PathBuf>> {
         let locations = self.locations.get_or_init(|| {
-            let per_configuration =
-                self.root.list(&self.cmake_dir, "").into_iter().filter(|name| name.contains("Exports-"));
+            let per_configuration = self
+                .root
+                .list(&self.cmake_dir, "")
+                .into_iter()
+                .filter(|name| name.contains("Exports-"));
             let per_configuration = per_configuration.filter(|name| name.ends_with(".cmake"));
             let mut files = self.export_files.clone();
-            files.extend(per_configuration.filter_map(|name| self.root.reach(&self.cmake_dir.join(name))));
+            files.extend(
+                per_configuration.filter_map(|name| self.root.reach(&self.cmake_dir.join(name))),
+            );
             cmake::locations(&files, &self.recorded_prefix, build_type)
         });
         let recorded = locations.as_ref().map_err(Clone::clone)?.get(library);

@@ -70,13 +70,18 @@ pub struct LinkLine {
 impl LinkLine {
     /// The words of `--ldflags`.
     pub fn search_flags(&self) -> Vec<String> {
-        self.search_dirs.iter().map(|folder| self.platform.search_flag(folder)).collect()
+        self.search_dirs
+            .iter()
+            .map(|folder| self.platform.search_flag(folder))
+            .collect()
     }
 
     /// The words of `--libs`.
     pub fn library_flags(&self) -> Vec<String> {
         let flag = |library: &LibraryFile| match &library.path {
-            _ if library.found_by_name && self.platform != Platform::Msvc => ["-l", &library.name].concat(),
+            _ if library.found_by_name && self.platform != Platform::Msvc => {
+                ["-l", &library.name].concat()
+            }
             Some(path) => path.display().to_string(),
             None => library.file_name.clone(),
         };
@@ -85,11 +90,19 @@ impl LinkLine {
 
     /// The words of `--system-libs`.
     pub fn system_flags(&self) -> Vec<String> {
-        self.system_libraries.iter().flat_map(|library| library.flags(self.platform)).collect()
+        self.system_libraries
+            .iter()
+            .flat_map(|library| library.flags(self.platform))
+            .collect()
     }
 
     /// All three, in the order that a linker needs.
     pub fn flags(&self) -> Vec<String> {
-        [self.search_flags(), self.library_flags(), self.system_flags()].concat()
+        [
+            self.search_flags(),
+            self.library_flags(),
+            self.system_flags(),
+        ]
+        .concat()
     }
 }

@@ -18,7 +18,8 @@ impl Llvm {
     /// Reads the LLVM at `location`: a prefix, a build tree, its CMake folder or the path of its `llvm-config`.
     pub fn open(location: impl AsRef<Path>) -> Result<Self> {
         let (location, root) = (location.as_ref(), Root::default());
-        let package = places::package_at(location, &root).map_err(|reason| places::not_at(location, &reason))?;
+        let package = places::package_at(location, &root)
+            .map_err(|reason| places::not_at(location, &reason))?;
         Self::read(&package, root)
     }
 
@@ -35,11 +36,19 @@ impl Llvm {
         let (settings, targets) = (config.settings()?, config.targets()?);
         let installation = Installation::new(&config, package.parent().unwrap_or(package), root)?;
         let available = config.available_libraries()?;
-        let graph =
-            cmake::read_graph(&installation.export_files, available, installation.prefix(), &settings.build_type)?;
+        let graph = cmake::read_graph(
+            &installation.export_files,
+            available,
+            installation.prefix(),
+            &settings.build_type,
+        )?;
         let mut components = Components::new(graph, targets, settings.version.clone());
         config.add_aliases(&mut components)?;
-        Ok(Self { settings, components, installation: Some(installation) })
+        Ok(Self {
+            settings,
+            components,
+            installation: Some(installation),
+        })
     }
 
     /// LLVM's version.

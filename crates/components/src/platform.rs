@@ -21,7 +21,12 @@ pub enum Platform {
 impl Platform {
     /// The platform of a target triple, in LLVM's or Rust's spelling.
     pub fn of(triple: &str) -> Self {
-        let has = |start: &str| triple.split('-').skip(1).any(|part| part.starts_with(start));
+        let has = |start: &str| {
+            triple
+                .split('-')
+                .skip(1)
+                .any(|part| part.starts_with(start))
+        };
         let windows = has("windows") || has("win32");
         if has("mingw") || has("cygwin") || windows && (has("gnu") || has("cygnus")) {
             Self::MinGw
@@ -48,7 +53,15 @@ impl Platform {
 
     /// The flag that makes the linker look in `folder`.
     pub fn search_flag(self, folder: &Path) -> String {
-        format!("{}{}", if self == Self::Msvc { "-LIBPATH:" } else { "-L" }, folder.display())
+        format!(
+            "{}{}",
+            if self == Self::Msvc {
+                "-LIBPATH:"
+            } else {
+                "-L"
+            },
+            folder.display()
+        )
     }
 }
 
@@ -65,16 +78,31 @@ pub(crate) fn library_name(file_name: &str) -> Option<&str> {
     if let Some(name) = file_name.strip_suffix(".lib") {
         return Some(name);
     }
-    let apple = [".dylib", ".tbd"].iter().find_map(|suffix| file_name.strip_suffix(suffix)).map(unversioned);
-    let other = || [".so", ".dll.a", ".a"].iter().find_map(|suffix| unversioned(file_name).strip_suffix(suffix));
-    apple.or_else(other).map(|stem| stem.strip_prefix("lib").unwrap_or(stem))
+    let apple = [".dylib", ".tbd"]
+        .iter()
+        .find_map(|suffix| file_name.strip_suffix(suffix))
+        .map(unversioned);
+    let other = || {
+        [".so", ".dll.a", ".a"]
+            .iter()
+            .find_map(|suffix| unversioned(file_name).strip_suffix(suffix))
+    };
+    apple
+        .or_else(other)
+        .map(|stem| stem.strip_prefix("lib").unwrap_or(stem))
 }
 
 /// A triple as LLVM normalises it: with a vendor, and with Windows' old names replaced.
 pub(crate) fn normalize_triple(triple: &str) -> String {
     let mut parts: Vec<&str> = triple.split('-').collect();
-    let systems = ["linux", "windows", "win32", "mingw", "cygwin", "darwin", "freebsd", "netbsd", "openbsd", "wasi"];
-    if parts.get(1).is_some_and(|part| systems.iter().any(|system| part.starts_with(system))) {
+    let systems = [
+        "linux", "windows", "win32", "mingw", "cygwin", "darwin", "freebsd", "netbsd", "openbsd",
+        "wasi",
+    ];
+    if parts
+        .get(1)
+        .is_some_and(|part| systems.iter().any(|system| part.starts_with(system)))
+    {
         parts.insert(1, "unknown");
     }
     match parts[..] {
@@ -101,8 +129,15 @@ pub(crate) fn architecture(triple: &str) -> &str {
 
 /// Whether libraries built for one triple can be linked into a program for the other.
 pub(crate) fn same_machine(one: &str, other: &str) -> bool {
-    let systems = ["linux", "musl", "x32", "ilp32", "android", "freebsd", "netbsd", "openbsd"];
-    let traits = |triple: &str| (Platform::of(triple), systems.map(|system| triple.contains(system)));
+    let systems = [
+        "linux", "musl", "x32", "ilp32", "android", "freebsd", "netbsd", "openbsd",
+    ];
+    let traits = |triple: &str| {
+        (
+            Platform::of(triple),
+            systems.map(|system| triple.contains(system)),
+        )
+    };
     architecture(one) == architecture(other) && traits(one) == traits(other)
 }
 
@@ -130,14 +165,33 @@ mod tests {
     #[test]
     fn triples_are_normalised_and_classified() {
         for (triple, normal, platform) in [
-            ("aarch64-linux-gnu", "aarch64-unknown-linux-gnu", Platform::Unix),
-            ("x86_64-conda-linux-gnu", "x86_64-conda-linux-gnu", Platform::Unix),
-            ("x86_64-w64-mingw32", "x86_64-w64-windows-gnu", Platform::MinGw),
+            (
+                "aarch64-linux-gnu",
+                "aarch64-unknown-linux-gnu",
+                Platform::Unix,
+            ),
+            (
+                "x86_64-conda-linux-gnu",
+                "x86_64-conda-linux-gnu",
+                Platform::Unix,
+            ),
+            (
+                "x86_64-w64-mingw32",
+                "x86_64-w64-windows-gnu",
+                Platform::MinGw,
+            ),
             ("x86_64-pc-win32", "x86_64-pc-windows-msvc", Platform::Msvc),
-            ("arm64-apple-darwin23.4.0", "arm64-apple-darwin23.4.0", Platform::Apple),
+            (
+                "arm64-apple-darwin23.4.0",
+                "arm64-apple-darwin23.4.0",
+                Platform::Apple,
+            ),
         ] {
             assert_eq!(normalize_triple(triple), normal);
-            assert_eq!((Platform::of(triple), Platform::of(normal)), (platform, platform));
+            assert_eq!(
+                (Platform::of(triple), Platform::of(normal)),
+                (platform, platform)
+            );
         }
     }
 }

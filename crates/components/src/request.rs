@@ -42,7 +42,10 @@ pub struct Request {
 impl Request {
     /// Asks for `components`, each of which must exist.
     pub fn new(components: impl IntoIterator<Item: AsRef<str>>) -> Self {
-        Self { required: split_names(components), ..Self::default() }
+        Self {
+            required: split_names(components),
+            ..Self::default()
+        }
     }
 
     /// Adds components that are linked if this LLVM has them and skipped if not. A misspelt one is still an error.
@@ -63,7 +66,10 @@ impl Request {
 
     /// Asks for the named libraries alone, installed or not, for a build system that adds their dependencies itself.
     pub fn without_dependencies(self) -> Self {
-        Self { without_dependencies: true, ..self }
+        Self {
+            without_dependencies: true,
+            ..self
+        }
     }
 }
 
@@ -71,7 +77,9 @@ impl Request {
 pub fn split_names(lists: impl IntoIterator<Item: AsRef<str>>) -> Vec<String> {
     let mut names = Vec::new();
     for list in lists {
-        let parts = list.as_ref().split(|letter: char| letter == ',' || letter == ';' || letter.is_whitespace());
+        let parts = list
+            .as_ref()
+            .split(|letter: char| letter == ',' || letter == ';' || letter.is_whitespace());
         names.extend(parts.filter(|name| !name.is_empty()).map(String::from));
     }
     names

@@ -15,11 +15,19 @@ pub(crate) struct Root {
 impl Root {
     pub(crate) fn new(sysroot: Option<&Path>) -> Result<Self> {
         let real = |folder: &Path| {
-            Self::default().resolve(folder).filter(|real| real.is_dir()).ok_or_else(|| {
-                Error::new(ErrorKind::NotFound, format!("the sysroot {} is not a folder", folder.display()))
-            })
+            Self::default()
+                .resolve(folder)
+                .filter(|real| real.is_dir())
+                .ok_or_else(|| {
+                    Error::new(
+                        ErrorKind::NotFound,
+                        format!("the sysroot {} is not a folder", folder.display()),
+                    )
+                })
         };
-        Ok(Self { sysroot: sysroot.map(real).transpose()? })
+        Ok(Self {
+            sysroot: sysroot.map(real).transpose()?,
+        })
     }
 
     pub(crate) fn sysroot(&self) -> Option<&Path> {
@@ -29,7 +37,9 @@ impl Root {
     /// Where `path` lies on this machine, when it may be written as the target sees it.
     pub(crate) fn reroot(&self, path: &Path) -> PathBuf {
         match &self.sysroot {
-            Some(sysroot) if !path.starts_with(sysroot) => sysroot.join(path.strip_prefix("/").unwrap_or(path)),
+            Some(sysroot) if !path.starts_with(sysroot) => {
+                sysroot.join(path.strip_prefix("/").unwrap_or(path))
+            }
             _ => path.to_owned(),
         }
     }
@@ -38,17 +48,25 @@ impl Root {
     pub(crate) fn as_typed(&self, path: &Path) -> PathBuf {
         let inside = |sysroot: &Path| {
             let absolute = std::path::absolute(path).ok()?;
-            let top = absolute.ancestors().find(|folder| folder.canonicalize().is_ok_and(|real| real == sysroot))?;
+            let top = absolute
+                .ancestors()
+                .find(|folder| folder.canonicalize().is_ok_and(|real| real == sysroot))?;
             Some(sysroot.join(absolute.strip_prefix(top).ok()?))
         };
-        self.sysroot().and_then(inside).unwrap_or_else(|| self.reroot(path))
+        self.sysroot()
+            .and_then(inside)
+            .unwrap_or_else(|| self.reroot(path))
     }
 
     /// The real path of a file that exists. No link and no `..` leads out of a sysroot.
     pub(crate) fn resolve(&self, path: &Path) -> Option<PathBuf> {
         let Some(sysroot) = &self.sysroot else {
             // Compilers do not take the `\\?\` paths that Windows canonicalises to.
-            let real = if cfg!(windows) { std::path::absolute(path) } else { path.canonicalize() };
+            let real = if cfg!(windows) {
+                std::path::absolute(path)
+            } else {
+                path.canonicalize()
+            };
             return real.ok().filter(|real| !cfg!(windows) || real.exists());
         };
         let mut real = sysroot.clone();
@@ -56,7 +74,9 @@ impl Root {
         let mut links = 0;
         loop {
             let mut components = rest.components();
-            let Some(first) = components.next() else { return Some(real) };
+            let Some(first) = components.next() else {
+                return Some(real);
+            };
             let mut after = components.as_path().to_owned();
             match first {
                 Component::RootDir | Component::Prefix(_) => real.clone_from(sysroot),
@@ -66,7 +86,11 @@ impl Root {
                     real.push(name);
                     if real.symlink_metadata().ok()?.is_symlink() {
                         links += 1;
-                        after = real.read_link().ok().filter(|_| links <= MAX_LINKS)?.join(after);
+                        after = real
+                            .read_link()
+                            .ok()
+                            .filter(|_| links <= MAX_LINKS)?
+                            .join(after);
                         real.pop();
                     }
                 }
@@ -82,13 +106,24 @@ impl Root {
             return path.exists().then(|| path.to_owned());
         }
         let (path, real) = (self.reroot(path), self.resolve(path)?);
-        Some(if path.canonicalize().is_ok_and(|seen| seen == real) { path } else { real })
+        Some(if path.canonicalize().is_ok_and(|seen| seen == real) {
+            path
+        } else {
+            real
+        })
     }
 
     /// The names in a folder that begin with `start`, sorted. None if it cannot be read.
     pub(crate) fn list(&self, folder: &Path, start: &str) -> Vec<String> {
-        let folder = if self.sysroot.is_some() { self.reach(folder) } else { Some(folder.to_owned()) };
-        let entries = folder.and_then(|folder| folder.read_dir().ok()).into_iter().flatten();
+        let folder = if self.sysroot.is_some() {
+            self.reach(folder)
+        } else {
+            Some(folder.to_owned())
+        };
+        let entries = folder
+            .and_then(|folder| folder.read_dir().ok())
+            .into_iter()
+            .flatten();
         let names = entries.filter_map(|entry| entry.ok()?.file_name().into_string().ok());
         let mut names: Vec<String> = names.filter(|name| name.starts_with(start)).collect();
         names.sort();

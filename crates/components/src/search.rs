@@ -98,28 +98,51 @@ impl Search {
 
     /// Takes the LLVM at a prefix, a CMake folder or an `llvm-config`, which may be a bare name on `PATH`.
     pub fn at(self, location: impl Into<PathBuf>) -> Self {
-        Self { location: Some(location.into()), ..self }
+        Self {
+            location: Some(location.into()),
+            ..self
+        }
     }
 
     /// Takes only an LLVM whose version matches.
     pub fn require(self, requirement: Requirement) -> Self {
-        Self { requirement: Some(requirement), ..self }
+        Self {
+            requirement: Some(requirement),
+            ..self
+        }
     }
 
     /// Looks inside another machine's file system and nowhere else. The environment is then ignored.
     pub fn sysroot(self, folder: impl Into<PathBuf>) -> Self {
-        let Self { location, requirement, triple, .. } = self;
-        Self { sysroot: Some(folder.into()), location, requirement, triple, ..Self::default() }
+        let Self {
+            location,
+            requirement,
+            triple,
+            ..
+        } = self;
+        Self {
+            sysroot: Some(folder.into()),
+            location,
+            requirement,
+            triple,
+            ..Self::default()
+        }
     }
 
     /// Takes only an LLVM that can be linked into a program for this triple, in LLVM's or Rust's spelling.
     pub fn for_machine(self, triple: impl Into<String>) -> Self {
-        Self { triple: Some(triple.into()), ..self }
+        Self {
+            triple: Some(triple.into()),
+            ..self
+        }
     }
 
     /// Whether something was asked for, so that finding no LLVM must not be answered with another.
     pub fn is_explicit(&self) -> bool {
-        self.named().is_some() || self.requirement.is_some() || self.sysroot.is_some() || self.triple.is_some()
+        self.named().is_some()
+            || self.requirement.is_some()
+            || self.sysroot.is_some()
+            || self.triple.is_some()
     }
 
     /// Reads the chosen LLVM. If there is none, the error lists each candidate and where else it looked.
@@ -130,26 +153,52 @@ impl Search {
             let place = sighting.location.display();
             match self.read(&sighting, &root) {
                 Err(error) if self.named().is_some() => {
-                    let by = if sighting.origin == Origin::Environment { " (from LLVM_COMPONENTS_PREFIX)" } else { "" };
-                    let unusable = Error::new(error.kind(), format!("no usable LLVM at {place}{by}: {error}"));
-                    return Err(if error.kind() == ErrorKind::NotFound { unusable } else { error });
+                    let by = if sighting.origin == Origin::Environment {
+                        " (from LLVM_COMPONENTS_PREFIX)"
+                    } else {
+                        ""
+                    };
+                    let unusable = Error::new(
+                        error.kind(),
+                        format!("no usable LLVM at {place}{by}: {error}"),
+                    );
+                    return Err(if error.kind() == ErrorKind::NotFound {
+                        unusable
+                    } else {
+                        error
+                    });
                 }
                 Err(error) if self.can_pass_over(&sighting, &error) => {
                     passed_over += &format!("\n  {place}: {error}");
-                    kind = if kind == ErrorKind::NotFound { error.kind() } else { kind };
+                    kind = if kind == ErrorKind::NotFound {
+                        error.kind()
+                    } else {
+                        kind
+                    };
                 }
                 result => return result,
             }
         }
-        let wanted =
-            self.requirement.as_ref().map_or(String::new(), |requirement| format!(" that matches `{requirement}`"));
-        let places: Vec<String> = self.places().iter().map(|place| place.display().to_string()).collect();
+        let wanted = self
+            .requirement
+            .as_ref()
+            .map_or(String::new(), |requirement| {
+                format!(" that matches `{requirement}`")
+            });
+        let places: Vec<String> = self
+            .places()
+            .iter()
+            .map(|place| place.display().to_string())
+            .collect();
         let looked = match root.sysroot() {
             Some(sysroot) => format!("under {} in", sysroot.display()),
             None => format!("at {PREFIX_VARIABLE}, for llvm-config on PATH, and in"),
         };
         let advice = "install LLVM's development package, or name the prefix of one";
-        let message = format!("found no LLVM{wanted}{passed_over}\nlooked {looked} {}\n{advice}", places.join(", "));
+        let message = format!(
+            "found no LLVM{wanted}{passed_over}\nlooked {looked} {}\n{advice}",
+            places.join(", ")
+        );
         Err(Error::new(kind, message))
     }
 
@@ -159,9 +208,16 @@ impl Search {
         let mut outranked: Option<String> = None;
         let candidates = self.sightings(&root).map(|sighting| {
             let outcome = self.read(&sighting, &root);
-            let passed_over = outcome.as_ref().err().map(Error::to_string).or_else(|| outranked.clone());
+            let passed_over = outcome
+                .as_ref()
+                .err()
+                .map(Error::to_string)
+                .or_else(|| outranked.clone());
             if self.named().is_some()
-                || outcome.as_ref().err().is_none_or(|error| !self.can_pass_over(&sighting, error))
+                || outcome
+                    .as_ref()
+                    .err()
+                    .is_none_or(|error| !self.can_pass_over(&sighting, error))
             {
                 outranked.get_or_insert_with(|| match sighting.origin {
                     Origin::Named => "another is named".to_owned(),
@@ -170,7 +226,12 @@ impl Search {
                     Origin::UsualPlace => "the newest comes first".to_owned(),
                 });
             }
-            Candidate { location: sighting.location, version: sighting.version, origin: sighting.origin, passed_over }
+            Candidate {
+                location: sighting.location,
+                version: sighting.version,
+                origin: sighting.origin,
+                passed_over,
+            }
         });
         Ok(candidates.collect())
     }
@@ -179,11 +240,17 @@ impl Search {
     #[cfg(feature = "inspect")]
     pub(crate) fn first_runtime_only(&self) -> Result<Option<(PathBuf, String)>> {
         let root = Root::new(self.sysroot.as_deref())?;
-        let mut sightings = self.sightings(&root).take(if self.named().is_some() { 1 } else { usize::MAX });
+        let mut sightings = self.sightings(&root).take(if self.named().is_some() {
+            1
+        } else {
+            usize::MAX
+        });
         Ok(sightings.find_map(|Sighting { location, .. }| {
             let version = places::version_in_name(&location);
-            let is_wanted =
-                self.requirement.as_ref().is_none_or(|wanted| version.is_some_and(|version| wanted.matches(&version)));
+            let is_wanted = self
+                .requirement
+                .as_ref()
+                .is_none_or(|wanted| version.is_some_and(|version| wanted.matches(&version)));
             match places::package_at(&location, &root) {
                 Err(Absence::RuntimeOnly(reason)) if is_wanted => Some((location, reason)),
                 _ => None,
@@ -192,7 +259,10 @@ impl Search {
     }
 
     fn named(&self) -> Option<&Path> {
-        self.location.as_deref().or(self.prefix_variable.as_deref().filter(|_| self.requirement.is_none()))
+        self.location.as_deref().or(self
+            .prefix_variable
+            .as_deref()
+            .filter(|_| self.requirement.is_none()))
     }
 
     /// A damaged LLVM that would have been chosen is an error, since taking another would hide the damage.
@@ -210,36 +280,74 @@ impl Search {
                 format!("its version {version} does not match `{requirement}`"),
             ));
         }
-        let llvm = Llvm::read(sighting.package.as_ref().map_err(Error::clone)?, root.clone())?;
+        let llvm = Llvm::read(
+            sighting.package.as_ref().map_err(Error::clone)?,
+            root.clone(),
+        )?;
         let host = &llvm.settings().host_triple;
-        match self.triple.as_ref().filter(|triple| !same_machine(triple, host)) {
-            Some(triple) => Err(Error::new(ErrorKind::NotFound, format!("it is built for {host}, not for {triple}"))),
+        match self
+            .triple
+            .as_ref()
+            .filter(|triple| !same_machine(triple, host))
+        {
+            Some(triple) => Err(Error::new(
+                ErrorKind::NotFound,
+                format!("it is built for {host}, not for {triple}"),
+            )),
             None => Ok(llvm),
         }
     }
 
     fn places(&self) -> Vec<PathBuf> {
-        let others = self.conda_prefix.clone().or(self.sysroot.as_ref().map(|_| "/".into()));
-        self.places.clone().unwrap_or_else(|| places::USUAL.iter().map(PathBuf::from).chain(others).collect())
+        let others = self
+            .conda_prefix
+            .clone()
+            .or(self.sysroot.as_ref().map(|_| "/".into()));
+        self.places.clone().unwrap_or_else(|| {
+            places::USUAL
+                .iter()
+                .map(PathBuf::from)
+                .chain(others)
+                .collect()
+        })
     }
 
     /// Lazy, so that a search that ends early does not read the rest.
     fn sightings<'a>(&'a self, root: &'a Root) -> impl Iterator<Item = Sighting> + 'a {
-        let on_path =
-            |name: PathBuf| self.path.iter().map(move |folder| folder.join(&name)).filter(|file| file.is_file());
+        let on_path = |name: PathBuf| {
+            self.path
+                .iter()
+                .map(move |folder| folder.join(&name))
+                .filter(|file| file.is_file())
+        };
         let named = self.location.iter().map(move |location| {
             let is_bare_name = location.components().count() == 1 && !location.exists();
-            let program = on_path(location.clone()).take(usize::from(is_bare_name)).next();
-            (program.unwrap_or_else(|| root.as_typed(location)), Origin::Named)
+            let program = on_path(location.clone())
+                .take(usize::from(is_bare_name))
+                .next();
+            (
+                program.unwrap_or_else(|| root.as_typed(location)),
+                Origin::Named,
+            )
         });
-        let environment = self.prefix_variable.iter().map(|prefix| (prefix.clone(), Origin::Environment));
-        let programs = on_path(format!("llvm-config{EXE_SUFFIX}").into()).map(|program| (program, Origin::Path));
+        let environment = self
+            .prefix_variable
+            .iter()
+            .map(|prefix| (prefix.clone(), Origin::Environment));
+        let programs = on_path(format!("llvm-config{EXE_SUFFIX}").into())
+            .map(|program| (program, Origin::Path));
         let usual = std::iter::once_with(move || {
-            let mut prefixes: Vec<PathBuf> =
-                self.places().iter().flat_map(|pattern| places::expand(pattern, root)).collect();
+            let mut prefixes: Vec<PathBuf> = self
+                .places()
+                .iter()
+                .flat_map(|pattern| places::expand(pattern, root))
+                .collect();
             prefixes.sort_by_cached_key(|prefix| {
-                let read =
-                    |file: PathBuf| cmake::package_version(&file).ok().or_else(|| places::version_in_name(prefix));
+                let read = |file: PathBuf| {
+                    cmake::package_version(&file)
+                        .ok()
+                        .or_else(|| places::version_in_name(prefix))
+                };
                 let version = places::package_under(prefix, root).and_then(read);
                 let wanted = self
                     .requirement
@@ -248,12 +356,18 @@ impl Search {
                     .is_some_and(|(wanted, found)| wanted.matches(found));
                 Reverse((wanted, version))
             });
-            prefixes.into_iter().filter_map(move |prefix| sight(prefix, Origin::UsualPlace, root))
+            prefixes
+                .into_iter()
+                .filter_map(move |prefix| sight(prefix, Origin::UsualPlace, root))
         });
         let mut seen = HashSet::new();
-        let first =
-            named.chain(environment).chain(programs).filter_map(|(location, origin)| sight(location, origin, root));
-        first.chain(usual.flatten()).filter(move |sighting| seen.insert(sighting.location.clone()))
+        let first = named
+            .chain(environment)
+            .chain(programs)
+            .filter_map(|(location, origin)| sight(location, origin, root));
+        first
+            .chain(usual.flatten())
+            .filter(move |sighting| seen.insert(sighting.location.clone()))
     }
 }
 
@@ -263,15 +377,32 @@ fn sight(location: PathBuf, origin: Origin, root: &Root) -> Option<Sighting> {
         Ok(package) => {
             let version = cmake::package_version(&package);
             let location = places::prefix_of(package.parent()?);
-            let likely = version.clone().ok().or_else(|| places::version_in_name(&location));
-            Some(Sighting { location, origin, version: likely, package: version.map(|_| package) })
+            let likely = version
+                .clone()
+                .ok()
+                .or_else(|| places::version_in_name(&location));
+            Some(Sighting {
+                location,
+                origin,
+                version: likely,
+                package: version.map(|_| package),
+            })
         }
         Err(Absence::Nothing(_)) if origin == Origin::UsualPlace => None,
         // Any system's `/usr` has a few of LLVM's files, which belong to installations that are listed on their own.
-        Err(Absence::RuntimeOnly(_)) if origin == Origin::UsualPlace && location.ends_with("usr") => None,
+        Err(Absence::RuntimeOnly(_))
+            if origin == Origin::UsualPlace && location.ends_with("usr") =>
+        {
+            None
+        }
         Err(absence) => {
             let package = Err(Error::new(ErrorKind::NotFound, absence.reason()));
-            Some(Sighting { location, origin, version: None, package })
+            Some(Sighting {
+                location,
+                origin,
+                version: None,
+                package,
+            })
         }
     }
 }

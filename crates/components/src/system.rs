@@ -47,7 +47,11 @@ pub(crate) enum Entry<'a> {
 impl<'a> Entry<'a> {
     /// `None` for an entry that has no library.
     pub(crate) fn parse(entry: &'a str, platform: Platform) -> Option<Self> {
-        let name = |name: &str| Self::Plain(SystemLibrary::Name(library_name(name).unwrap_or(name).to_owned()));
+        let name = |name: &str| {
+            Self::Plain(SystemLibrary::Name(
+                library_name(name).unwrap_or(name).to_owned(),
+            ))
+        };
         let framework = |name: &str| Self::Plain(SystemLibrary::Framework(name.trim().to_owned()));
         Some(if let Some(rest) = entry.strip_prefix("-framework ") {
             framework(rest)
@@ -55,9 +59,15 @@ impl<'a> Entry<'a> {
             framework(file_name(rest))
         } else if entry == "-pthread" {
             name("pthread")
-        } else if let Some(folder) = entry.strip_prefix("-L").filter(|_| platform != Platform::Msvc) {
+        } else if let Some(folder) = entry
+            .strip_prefix("-L")
+            .filter(|_| platform != Platform::Msvc)
+        {
             Self::Folder(Path::new(folder))
-        } else if let Some(rest) = entry.strip_prefix("-l").filter(|rest| !rest.starts_with(':')) {
+        } else if let Some(rest) = entry
+            .strip_prefix("-l")
+            .filter(|rest| !rest.starts_with(':'))
+        {
             name(rest)
         } else if entry.starts_with('-') {
             Self::Plain(SystemLibrary::Flag(entry.to_owned()))
@@ -76,7 +86,9 @@ impl<'a> Entry<'a> {
             Self::Package(names) => names.first().cloned().map(SystemLibrary::Name),
             Self::Recorded(path) => {
                 let file = file_name(path.to_str()?);
-                Some(SystemLibrary::Name(library_name(file).unwrap_or(file).to_owned()))
+                Some(SystemLibrary::Name(
+                    library_name(file).unwrap_or(file).to_owned(),
+                ))
             }
             Self::Folder(_) => None,
             Self::Plain(library) => Some(library.clone()),
@@ -92,7 +104,10 @@ fn file_name(path: &str) -> &str {
 /// The library behind an imported target such as the `libzstd_shared` of `zstd::libzstd_shared`.
 fn package_names(target: &str, platform: Platform) -> Option<Vec<String>> {
     let target = target.to_ascii_lowercase();
-    let bare = target.trim_start_matches("lib").trim_end_matches("_shared").trim_end_matches("_static");
+    let bare = target
+        .trim_start_matches("lib")
+        .trim_end_matches("_shared")
+        .trim_end_matches("_static");
     let names: &[&str] = match (bare, platform) {
         // The first is only headers, and Windows needs nothing for the second.
         ("httplib", _) | ("threads", Platform::Msvc) => return None,
@@ -125,10 +140,16 @@ mod tests {
             ("-llibxml2.tbd", "-lxml2"),
             ("/gone/libzstd.so.1.5.7", "-lzstd"),
             ("D:\\a\\libz.dll.a", "-lz"),
-            ("/System/Library/Frameworks/CoreServices.framework", "-framework CoreServices"),
+            (
+                "/System/Library/Frameworks/CoreServices.framework",
+                "-framework CoreServices",
+            ),
             ("-Wl,--as-needed", "-Wl,--as-needed"),
         ] {
-            let library = Entry::parse(entry, Platform::Unix).unwrap().by_name().unwrap();
+            let library = Entry::parse(entry, Platform::Unix)
+                .unwrap()
+                .by_name()
+                .unwrap();
             assert_eq!(library.flags(Platform::Unix).join(" "), words);
         }
     }

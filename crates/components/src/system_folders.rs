@@ -38,7 +38,12 @@ impl Llvm {
         line
     }
 
-    fn locate(&self, entry: &Entry, installation: &Installation, folders: &mut Vec<PathBuf>) -> Option<SystemLibrary> {
+    fn locate(
+        &self,
+        entry: &Entry,
+        installation: &Installation,
+        folders: &mut Vec<PathBuf>,
+    ) -> Option<SystemLibrary> {
         let names = match entry {
             Entry::Package(names) => names.clone(),
             Entry::Folder(folder) => {
@@ -51,10 +56,13 @@ impl Llvm {
                 (None, _) => return None,
             },
             // Debian's development links, such as `libm.so`, can be absolute.
-            Entry::Plain(SystemLibrary::Name(name)) if installation.sysroot().is_some() => vec![name.clone()],
+            Entry::Plain(SystemLibrary::Name(name)) if installation.sysroot().is_some() => {
+                vec![name.clone()]
+            }
             Entry::Plain(_) => return None,
         };
-        let Some(found) = self.find_in(&names, &self.linker_folders(installation), installation) else {
+        let Some(found) = self.find_in(&names, &self.linker_folders(installation), installation)
+        else {
             let found = self.find_in(&names, &self.nearby_folders(installation), installation)?;
             folders.push(found.folder.clone());
             return Some(found.into());
@@ -78,30 +86,52 @@ impl Llvm {
     /// LLVM's own library folder, and those that a linker for its platform searches without being told.
     pub(crate) fn linker_folders(&self, installation: &Installation) -> Vec<PathBuf> {
         let triple = &self.settings.host_triple;
-        let environment = triple.rsplit('-').next().filter(|last| *last != "linux").unwrap_or("gnu");
+        let environment = triple
+            .rsplit('-')
+            .next()
+            .filter(|last| *last != "linux")
+            .unwrap_or("gnu");
         let multiarch = format!("lib/{}-linux-{environment}", architecture(triple));
         let under: &[&str] = match self.settings.platform {
             Platform::Unix => &[&multiarch, "lib64", "lib"],
             Platform::Apple => &["lib"],
             Platform::MinGw | Platform::Msvc => &[],
         };
-        let tops: &[&str] = if triple.contains("bsd") { &["/usr", "/"] } else { &["/usr", "/", "/usr/local"] };
-        let standard = tops.iter().flat_map(|top| under.iter().map(move |folder| Path::new(top).join(folder)));
+        let tops: &[&str] = if triple.contains("bsd") {
+            &["/usr", "/"]
+        } else {
+            &["/usr", "/", "/usr/local"]
+        };
+        let standard = tops
+            .iter()
+            .flat_map(|top| under.iter().map(move |folder| Path::new(top).join(folder)));
         [installation.lib_dir().to_owned()]
             .into_iter()
             .chain(standard.map(|folder| installation.root.reroot(&folder)))
             .collect()
     }
 
-    pub(crate) fn find_in(&self, names: &[String], folders: &[PathBuf], installation: &Installation) -> Option<Found> {
+    pub(crate) fn find_in(
+        &self,
+        names: &[String],
+        folders: &[PathBuf],
+        installation: &Installation,
+    ) -> Option<Found> {
         let platform = self.settings.platform;
         names.iter().find_map(|name| {
-            let mut files =
-                [Linkage::Shared, Linkage::Static].map(|linkage| platform.file_name(name, linkage)).to_vec();
+            let mut files = [Linkage::Shared, Linkage::Static]
+                .map(|linkage| platform.file_name(name, linkage))
+                .to_vec();
             files.extend((platform == Platform::Apple).then(|| format!("lib{name}.tbd")));
             folders.iter().find_map(|folder| {
-                let file = files.iter().find_map(|file| installation.root.reach(&folder.join(file)))?;
-                Some(Found { name: name.clone(), folder: folder.clone(), file })
+                let file = files
+                    .iter()
+                    .find_map(|file| installation.root.reach(&folder.join(file)))?;
+                Some(Found {
+                    name: name.clone(),
+                    folder: folder.clone(),
+                    file,
+                })
             })
         })
     }
@@ -109,9 +139,14 @@ impl Llvm {
 
 impl From<Found> for SystemLibrary {
     fn from(Found { name, folder, file }: Found) -> Self {
-        let is_versioned = file
-            .extension()
-            .is_some_and(|last| last.to_string_lossy().starts_with(|first: char| first.is_ascii_digit()));
-        if file.parent() == Some(&folder) && !is_versioned { Self::Name(name) } else { Self::File(file) }
+        let is_versioned = file.extension().is_some_and(|last| {
+            last.to_string_lossy()
+                .starts_with(|first: char| first.is_ascii_digit())
+        });
+        if file.parent() == Some(&folder) && !is_versioned {
+            Self::Name(name)
+        } else {
+            Self::File(file)
+        }
     }
 }

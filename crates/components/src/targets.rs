@@ -1,8 +1,17 @@
 //! LLVM's code generation targets, and which names belong to one.
 
 /// What follows a target's name in the libraries of its group. The bare name is for a target with one library.
-pub(crate) const PARTS: [&str; 9] =
-    ["", "CodeGen", "AsmParser", "AsmPrinter", "Desc", "Disassembler", "Info", "TargetMCA", "Utils"];
+pub(crate) const PARTS: [&str; 9] = [
+    "",
+    "CodeGen",
+    "AsmParser",
+    "AsmPrinter",
+    "Desc",
+    "Disassembler",
+    "Info",
+    "TargetMCA",
+    "Utils",
+];
 
 /// The groups that take one part from every built target.
 pub(crate) const ALL_TARGETS_GROUPS: [(&str, &str); 6] = [
@@ -44,7 +53,10 @@ impl Targets {
     pub fn owner(&self, name: &str, among: Among) -> Option<&str> {
         let built = self.built.iter().filter(|_| among != Among::Omitted);
         let omitted = self.omitted.iter().filter(|_| among != Among::Built);
-        built.chain(omitted).map(String::as_str).find(|target| belongs_to(name, target))
+        built
+            .chain(omitted)
+            .map(String::as_str)
+            .find(|target| belongs_to(name, target))
     }
 
     /// Whether `name` is a target or a library of one. CMake calls this `is_llvm_target_library`.
@@ -57,7 +69,9 @@ impl Targets {
     pub fn is_specifier(&self, name: &str, among: Among) -> bool {
         let groups = ALL_TARGETS_GROUPS.iter().map(|(group, _)| *group);
         self.is_library(name, among)
-            || groups.chain(["all-targets", "native", "nativecodegen"]).any(|group| group.eq_ignore_ascii_case(name))
+            || groups
+                .chain(["all-targets", "native", "nativecodegen"])
+                .any(|group| group.eq_ignore_ascii_case(name))
     }
 
     pub(crate) fn has_native_jit(&self) -> bool {
@@ -66,7 +80,9 @@ impl Targets {
 }
 
 pub(crate) fn belongs_to(name: &str, target: &str) -> bool {
-    name.split_at_checked(target.len()).is_some_and(|(start, rest)| {
-        start.eq_ignore_ascii_case(target) && PARTS.iter().any(|part| part.eq_ignore_ascii_case(rest))
-    })
+    name.split_at_checked(target.len())
+        .is_some_and(|(start, rest)| {
+            start.eq_ignore_ascii_case(target)
+                && PARTS.iter().any(|part| part.eq_ignore_ascii_case(rest))
+        })
 }

@@ -18,11 +18,15 @@ pub(crate) fn read(path: &Path) -> Result<String> {
     if size <= MAX_FILE_SIZE {
         bytes.reserve_exact(size as usize + 1);
         // A pipe reports no size, so the read is bounded too.
-        file.take(MAX_FILE_SIZE + 1).read_to_end(&mut bytes).map_err(unreadable)?;
+        file.take(MAX_FILE_SIZE + 1)
+            .read_to_end(&mut bytes)
+            .map_err(unreadable)?;
     }
     if size.max(bytes.len() as u64) > MAX_FILE_SIZE {
         let (path, limit) = (path.display(), MAX_FILE_SIZE >> 20);
-        let message = format!("{path} is larger than the limit of {limit} MiB; check that it is the right file");
+        let message = format!(
+            "{path} is larger than the limit of {limit} MiB; check that it is the right file"
+        );
         return Err(Error::new(ErrorKind::Malformed, message));
     }
     let mut text = String::from_utf8(bytes).map_err(|error| {
@@ -45,5 +49,9 @@ pub(crate) fn read_start(path: &Path, length: usize) -> Result<Vec<u8>> {
 
 /// The line, counted from 1, that holds the byte at `offset`.
 pub(crate) fn line_at(text: &[u8], offset: usize) -> usize {
-    1 + text.iter().take(offset).filter(|&&byte| byte == b'\n').count()
+    1 + text
+        .iter()
+        .take(offset)
+        .filter(|&&byte| byte == b'\n')
+        .count()
 }

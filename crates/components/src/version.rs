@@ -42,13 +42,23 @@ impl FromStr for Version {
     type Err = Error;
 
     fn from_str(written: &str) -> Result<Self> {
-        let numeric = written.split(|letter| !is_numeric(letter)).next().unwrap_or_default();
+        let numeric = written
+            .split(|letter| !is_numeric(letter))
+            .next()
+            .unwrap_or_default();
         let mut parts = numeric.split('.').map(|part| part.parse().ok());
         let mut next = || parts.next().flatten();
-        let major = next()
-            .ok_or_else(|| Error::new(ErrorKind::Malformed, format!("`{written}` is not a version such as 19.1.7")))?;
+        let major = next().ok_or_else(|| {
+            Error::new(
+                ErrorKind::Malformed,
+                format!("`{written}` is not a version such as 19.1.7"),
+            )
+        })?;
         let numbers = semver::Version::new(major, next().unwrap_or(0), next().unwrap_or(0));
-        Ok(Self { numbers, written: written.to_owned() })
+        Ok(Self {
+            numbers,
+            written: written.to_owned(),
+        })
     }
 }
 
@@ -84,12 +94,21 @@ impl FromStr for Requirement {
 
     fn from_str(written: &str) -> Result<Self> {
         let written = written.trim();
-        let operator = if written.chars().all(is_numeric) { "=" } else { "" };
+        let operator = if written.chars().all(is_numeric) {
+            "="
+        } else {
+            ""
+        };
         let comparators = format!("{operator}{written}").parse().map_err(|cause| {
-            let message = format!("`{written}` is not a version requirement such as `19` or `>=17, <21`: {cause}");
+            let message = format!(
+                "`{written}` is not a version requirement such as `19` or `>=17, <21`: {cause}"
+            );
             Error::new(ErrorKind::Malformed, message)
         })?;
-        Ok(Self { comparators, written: written.to_owned() })
+        Ok(Self {
+            comparators,
+            written: written.to_owned(),
+        })
     }
 }
 
@@ -105,20 +124,32 @@ mod tests {
 
     #[test]
     fn suffixes_are_printed_but_not_compared() {
-        for (written, wanted) in
-            [("20.1.0-rc1", "20.1.0"), ("18.1.0rc", ">=18.1"), ("19.0.0git", "19"), ("18.1.7+libcxx", "18.1.7")]
-        {
+        for (written, wanted) in [
+            ("20.1.0-rc1", "20.1.0"),
+            ("18.1.0rc", ">=18.1"),
+            ("19.0.0git", "19"),
+            ("18.1.7+libcxx", "18.1.7"),
+        ] {
             let version: Version = written.parse().unwrap();
             assert_eq!(version.to_string(), written);
-            assert!(wanted.parse::<Requirement>().unwrap().matches(&version), "{written}");
+            assert!(
+                wanted.parse::<Requirement>().unwrap().matches(&version),
+                "{written}"
+            );
         }
     }
 
     #[test]
     fn a_bare_requirement_fixes_the_numbers_that_it_gives() {
-        let matches =
-            |wanted: &str, version: &str| wanted.parse::<Requirement>().unwrap().matches(&version.parse().unwrap());
+        let matches = |wanted: &str, version: &str| {
+            wanted
+                .parse::<Requirement>()
+                .unwrap()
+                .matches(&version.parse().unwrap())
+        };
         assert!(matches("19", "19.1.7") && matches("19.1", "19.1.7"));
-        assert!(!matches("19", "20.1.0") && !matches("19.0", "19.1.7") && !matches("19.1.6", "19.1.7"));
+        assert!(
+            !matches("19", "20.1.0") && !matches("19.0", "19.1.7") && !matches("19.1.6", "19.1.7")
+        );
     }
 }

@@ -17,23 +17,37 @@ struct Package {
 
 impl Package {
     fn new() -> Self {
-        let llvm = Search::new(|_| None).find().expect("scripts/test installs an LLVM");
+        let llvm = Search::new(|_| None)
+            .find()
+            .expect("scripts/test installs an LLVM");
         let prefix = tempfile::tempdir().unwrap();
         let folder = prefix.path().join("lib/cmake/llvm");
         fs::create_dir_all(&folder).unwrap();
         let originals = llvm.installation().unwrap().package_files().into_iter();
-        let files: Vec<_> =
-            originals.map(|file| (folder.join(file.file_name().unwrap()), fs::read(file).unwrap())).collect();
-        files.iter().for_each(|(file, bytes)| fs::write(file, bytes).unwrap());
+        let files: Vec<_> = originals
+            .map(|file| {
+                (
+                    folder.join(file.file_name().unwrap()),
+                    fs::read(file).unwrap(),
+                )
+            })
+            .collect();
+        files
+            .iter()
+            .for_each(|(file, bytes)| fs::write(file, bytes).unwrap());
         Self { prefix, files }
     }
 
     /// All that is read from the files while one of them holds `bytes`.
-    fn read_with(&self, index: usize, bytes: &[u8]) -> Result<String, llvm_components_resolver::Error> {
+    fn read_with(
+        &self,
+        index: usize,
+        bytes: &[u8],
+    ) -> Result<String, llvm_components_resolver::Error> {
         let (file, original) = &self.files[index];
         fs::write(file, bytes).unwrap();
-        let read =
-            Llvm::open(&self.prefix).and_then(|llvm| Ok(format!("{}{:?}", llvm.to_catalog(), llvm.cxx_flags()?)));
+        let read = Llvm::open(&self.prefix)
+            .and_then(|llvm| Ok(format!("{}{:?}", llvm.to_catalog(), llvm.cxx_flags()?)));
         fs::write(file, original).unwrap();
         read
     }
@@ -45,11 +59,18 @@ fn a_file_that_is_cut_short_never_gives_a_shorter_answer() {
     for (index, (file, bytes)) in package.files.iter().enumerate() {
         let whole = package.read_with(index, bytes).unwrap();
         // A cut between two commands is the one that leaves valid CMake.
-        let between_commands = (1..bytes.len()).filter(|&end| bytes[..end].ends_with(b")\n")).step_by(3);
+        let between_commands = (1..bytes.len())
+            .filter(|&end| bytes[..end].ends_with(b")\n"))
+            .step_by(3);
         for end in between_commands.chain((0..bytes.len()).step_by(997)) {
             match package.read_with(index, &bytes[..end]) {
                 Ok(read) => assert!(read == whole, "{file:?} cut at {end}"),
-                Err(error) => assert!(error.to_string().starts_with(&format!("{}:", file.display())), "{error}"),
+                Err(error) => assert!(
+                    error
+                        .to_string()
+                        .starts_with(&format!("{}:", file.display())),
+                    "{error}"
+                ),
             }
         }
     }

@@ -21,9 +21,15 @@ fn load(catalog: &str) -> Case {
     std::fs::write(&file, catalog).unwrap();
     let libraries = serde_json::from_str::<Value>(catalog).unwrap()["libraries"].take();
     let entry = |library: &Value| {
-        (library["name"].as_str().unwrap().into(), serde_json::from_value(library["needs"].clone()).unwrap_or_default())
+        (
+            library["name"].as_str().unwrap().into(),
+            serde_json::from_value(library["needs"].clone()).unwrap_or_default(),
+        )
     };
-    Case { llvm: Llvm::open_catalog(&file).unwrap(), needs: libraries.as_array().unwrap().iter().map(entry).collect() }
+    Case {
+        llvm: Llvm::open_catalog(&file).unwrap(),
+        needs: libraries.as_array().unwrap().iter().map(entry).collect(),
+    }
 }
 
 fn catalog(libraries: Vec<Value>) -> String {
@@ -34,8 +40,11 @@ fn catalog(libraries: Vec<Value>) -> String {
 /// Each library needs some of those with lower numbers, and they are listed in any order.
 fn random_graph() -> impl Strategy<Value = Case> {
     let library = |(number, picks): (usize, &Vec<Index>)| {
-        let needs: Vec<_> =
-            picks.iter().filter(|_| number > 0).map(|pick| format!("LLVMPart{}", pick.index(number))).collect();
+        let needs: Vec<_> = picks
+            .iter()
+            .filter(|_| number > 0)
+            .map(|pick| format!("LLVMPart{}", pick.index(number)))
+            .collect();
         json!({ "name": format!("LLVMPart{number}"), "needs": needs, "system": [format!("system{}", number % 5)] })
     };
     prop::collection::vec(prop::collection::vec(any::<Index>(), 0..5), 1..40)
@@ -45,9 +54,15 @@ fn random_graph() -> impl Strategy<Value = Case> {
 }
 
 fn any_case() -> impl Strategy<Value = Case> {
-    static REAL: LazyLock<Vec<Case>> =
-        LazyLock::new(|| RELEASES.map(|major| load(&Llvm::release(major).unwrap().to_catalog())).collect());
-    prop_oneof![random_graph(), any::<Index>().prop_map(|pick| pick.get(&REAL).clone())]
+    static REAL: LazyLock<Vec<Case>> = LazyLock::new(|| {
+        RELEASES
+            .map(|major| load(&Llvm::release(major).unwrap().to_catalog()))
+            .collect()
+    });
+    prop_oneof![
+        random_graph(),
+        any::<Index>().prop_map(|pick| pick.get(&REAL).clone())
+    ]
 }
 
 fn picks() -> impl Strategy<Value = Vec<Index>> {
@@ -61,13 +76,18 @@ fn request(components: &Components, picks: &[Index]) -> Vec<String> {
 }
 
 fn names(libraries: Vec<&Library>) -> Vec<String> {
-    libraries.iter().map(|library| library.name().to_owned()).collect()
+    libraries
+        .iter()
+        .map(|library| library.name().to_owned())
+        .collect()
 }
 
 /// The order as `llvm-config` defines it: a recursive walk, reversed.
 fn visit(name: &String, case: &Case, order: &mut Vec<String>) {
     if !order.contains(name) {
-        case.needs[name].iter().for_each(|needed| visit(needed, case, order));
+        case.needs[name]
+            .iter()
+            .for_each(|needed| visit(needed, case, order));
         order.insert(0, name.clone());
     }
 }
@@ -126,9 +146,15 @@ proptest! {
 #[test]
 fn a_long_cycle_is_named_briefly() {
     let link = |number: usize| json!({ "name": format!("LLVMPart{number}"), "needs": [format!("LLVMPart{}", (number + 1) % 50_000)] });
-    let error = load(&catalog((0..50_000).map(link).collect())).llvm.link(&Request::new(["part0"])).unwrap_err();
+    let error = load(&catalog((0..50_000).map(link).collect()))
+        .llvm
+        .link(&Request::new(["part0"]))
+        .unwrap_err();
     assert_eq!(error.kind(), ErrorKind::Cycle);
-    assert!(error.to_string().contains("LLVMPart0 -> LLVMPart1 ->") && error.to_string().len() < 1000, "{error}");
+    assert!(
+        error.to_string().contains("LLVMPart0 -> LLVMPart1 ->") && error.to_string().len() < 1000,
+        "{error}"
+    );
 }
 
 #[test]
@@ -136,9 +162,24 @@ fn a_caller_can_add_second_names() {
     let mut llvm = Llvm::release(22).unwrap();
     llvm.components_mut().add_alias("PTX", "nvptx").unwrap();
     llvm.components_mut().add_alias("gpu", "ptx").unwrap();
-    assert_eq!(llvm.components().closure(["GPU"]), llvm.components().closure(["nvptx"]));
-    assert_eq!(llvm.components_mut().add_alias("ir", "croe").unwrap_err().kind(), ErrorKind::Misspelt);
-    assert_eq!(llvm.components_mut().add_alias("core", "support").unwrap_err().kind(), ErrorKind::Malformed);
+    assert_eq!(
+        llvm.components().closure(["GPU"]),
+        llvm.components().closure(["nvptx"])
+    );
+    assert_eq!(
+        llvm.components_mut()
+            .add_alias("ir", "croe")
+            .unwrap_err()
+            .kind(),
+        ErrorKind::Misspelt
+    );
+    assert_eq!(
+        llvm.components_mut()
+            .add_alias("core", "support")
+            .unwrap_err()
+            .kind(),
+        ErrorKind::Malformed
+    );
 }
 
 #[test]

@@ -31,7 +31,10 @@ pub struct Device {
 impl Device {
     /// A device and its aliases.
     pub fn new<'a>(name: &str, aliases: impl IntoIterator<Item = &'a str>) -> Self {
-        Self { name: name.to_owned(), aliases: aliases.into_iter().map(String::from).collect() }
+        Self {
+            name: name.to_owned(),
+            aliases: aliases.into_iter().map(String::from).collect(),
+        }
     }
 }
 
@@ -99,7 +102,8 @@ impl Variant {
 
     /// What tells its files from another variant's: `tahiti-amdgcn--`, or the triple alone.
     pub fn suffix(&self) -> String {
-        self.cpu().map_or(self.triple.clone(), |cpu| format!("{cpu}-{}", self.triple))
+        self.cpu()
+            .map_or(self.triple.clone(), |cpu| format!("{cpu}-{}", self.triple))
     }
 }
 
@@ -134,7 +138,16 @@ impl std::error::Error for Error {}
 /// The one of `known` that `typed` is most likely a slip for.
 pub fn closest<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let (typed, tolerance) = (typed.to_ascii_lowercase(), typed.len().div_ceil(3).min(3));
-    let near = known.into_iter().filter(|name| name.len().abs_diff(typed.len()) <= tolerance);
-    let (distance, best) = near.map(|name| (strsim::osa_distance(&typed, &name.to_ascii_lowercase()), name)).min()?;
+    let near = known
+        .into_iter()
+        .filter(|name| name.len().abs_diff(typed.len()) <= tolerance);
+    let (distance, best) = near
+        .map(|name| {
+            (
+                strsim::osa_distance(&typed, &name.to_ascii_lowercase()),
+                name,
+            )
+        })
+        .min()?;
     (distance <= tolerance).then_some(best)
 }

@@ -23,7 +23,10 @@ pub struct Selection {
 }
 
 fn fault(name: &str, message: String) -> Error {
-    Error { name: name.to_owned(), message }
+    Error {
+        name: name.to_owned(),
+        message,
+    }
 }
 
 impl Table {
@@ -38,8 +41,10 @@ impl Table {
                 ));
             }
             let mut seen = HashSet::new();
-            for (device, name) in
-                target.devices.iter().flat_map(|device| names(device).map(move |name| (&device.name, name)))
+            for (device, name) in target
+                .devices
+                .iter()
+                .flat_map(|device| names(device).map(move |name| (&device.name, name)))
             {
                 let owner = *owners.entry(name.to_ascii_lowercase()).or_insert(device);
                 if owner != device {
@@ -48,7 +53,13 @@ impl Table {
                         format!("both `{owner}` and `{device}` claim `{name}`; remove it from one"),
                     ));
                 } else if !seen.insert(name.to_ascii_lowercase()) {
-                    return Err(fault(name, format!("`{name}` is listed twice for `{}`; remove one", target.triple)));
+                    return Err(fault(
+                        name,
+                        format!(
+                            "`{name}` is listed twice for `{}`; remove one",
+                            target.triple
+                        ),
+                    ));
                 }
             }
         }
@@ -67,28 +78,46 @@ impl Table {
     /// device is.
     pub fn select(&self, targets: &[&str], devices: &[&str]) -> Result<Selection, Error> {
         let (named_targets, named_devices) = (split(targets), split(devices));
-        let is_named = |target: &Target| named_targets.contains(&target.triple.to_ascii_lowercase());
+        let is_named =
+            |target: &Target| named_targets.contains(&target.triple.to_ascii_lowercase());
         for name in named_targets.iter().filter(|name| *name != ALL) {
-            let target = self.targets.iter().find(|target| target.triple.eq_ignore_ascii_case(name));
-            let target =
-                target.ok_or_else(|| unknown("target", name, self.targets.iter().map(|target| &*target.triple)))?;
+            let target = self
+                .targets
+                .iter()
+                .find(|target| target.triple.eq_ignore_ascii_case(name));
+            let target = target.ok_or_else(|| {
+                unknown(
+                    "target",
+                    name,
+                    self.targets.iter().map(|target| &*target.triple),
+                )
+            })?;
             if let Some(reason) = &target.unavailable {
-                return Err(fault(name, format!("the target `{name}` cannot be built: {reason}")));
+                return Err(fault(
+                    name,
+                    format!("the target `{name}` cannot be built: {reason}"),
+                ));
             }
         }
         let every = |names: &BTreeSet<String>| names.is_empty() || names.contains(ALL);
-        let is_chosen = |target: &&Target| target.unavailable.is_none() && (every(&named_targets) || is_named(target));
+        let is_chosen = |target: &&Target| {
+            target.unavailable.is_none() && (every(&named_targets) || is_named(target))
+        };
         let chosen: Vec<&Target> = self.targets.iter().filter(is_chosen).collect();
 
         let mut selection = Selection::default();
-        let mut unmatched: BTreeSet<&String> = named_devices.iter().filter(|name| *name != ALL).collect();
+        let mut unmatched: BTreeSet<&String> =
+            named_devices.iter().filter(|name| *name != ALL).collect();
         let listed: HashSet<String> = self.targets.iter().flat_map(spellings_in).collect();
         for target in &chosen {
             let mut devices = Vec::new();
             for device in &target.devices {
-                let asked: Vec<String> =
-                    spellings(target, device).filter(|name| named_devices.contains(name)).collect();
-                devices.extend((every(&named_devices) || !asked.is_empty()).then(|| Some(device.clone())));
+                let asked: Vec<String> = spellings(target, device)
+                    .filter(|name| named_devices.contains(name))
+                    .collect();
+                devices.extend(
+                    (every(&named_devices) || !asked.is_empty()).then(|| Some(device.clone())),
+                );
                 asked.iter().for_each(|name| _ = unmatched.remove(name));
             }
             for name in named_devices.iter().filter(|name| !listed.contains(*name)) {
@@ -96,43 +125,67 @@ impl Table {
                     && !devices.iter().flatten().any(|other| *other == device)
                 {
                     let (name, triple) = (&device.name, &target.triple);
-                    selection
-                        .warnings
-                        .push(format!("`{name}` is not a listed device of {triple}; the compiler may not know it"));
+                    selection.warnings.push(format!(
+                        "`{name}` is not a listed device of {triple}; the compiler may not know it"
+                    ));
                     devices.push(Some(device));
                 }
             }
-            devices.extend((target.devices.is_empty() && (every(&named_devices) || is_named(target))).then_some(None));
-            selection.variants.extend(devices.into_iter().map(|device| Variant {
-                triple: target.triple.clone(),
-                clang_triple: target.clang_triple.clone(),
-                folder: target.folder.clone(),
-                device,
-            }));
+            devices.extend(
+                (target.devices.is_empty() && (every(&named_devices) || is_named(target)))
+                    .then_some(None),
+            );
+            selection
+                .variants
+                .extend(devices.into_iter().map(|device| Variant {
+                    triple: target.triple.clone(),
+                    clang_triple: target.clang_triple.clone(),
+                    folder: target.folder.clone(),
+                    device,
+                }));
         }
         match unmatched.first() {
-            Some(name) if listed.contains(*name) => {
-                Err(fault(name, format!("no chosen target has the device `{name}`; choose its target too")))
-            }
-            Some(name) => {
-                Err(unknown("device", name, chosen.iter().flat_map(|target| &target.devices).flat_map(names)))
-            }
+            Some(name) if listed.contains(*name) => Err(fault(
+                name,
+                format!("no chosen target has the device `{name}`; choose its target too"),
+            )),
+            Some(name) => Err(unknown(
+                "device",
+                name,
+                chosen
+                    .iter()
+                    .flat_map(|target| &target.devices)
+                    .flat_map(names),
+            )),
             None => Ok(selection),
         }
     }
 }
 
 fn names(device: &Device) -> impl Iterator<Item = &str> {
-    [&device.name].into_iter().chain(&device.aliases).map(String::as_str)
+    [&device.name]
+        .into_iter()
+        .chain(&device.aliases)
+        .map(String::as_str)
 }
 
 fn spellings(target: &Target, device: &Device) -> impl Iterator<Item = String> {
-    let bare = |name| target.device_prefix.as_ref().and_then(|prefix| str::strip_prefix(name, prefix));
-    names(device).flat_map(move |name| [name].into_iter().chain(bare(name))).map(str::to_ascii_lowercase)
+    let bare = |name| {
+        target
+            .device_prefix
+            .as_ref()
+            .and_then(|prefix| str::strip_prefix(name, prefix))
+    };
+    names(device)
+        .flat_map(move |name| [name].into_iter().chain(bare(name)))
+        .map(str::to_ascii_lowercase)
 }
 
 fn spellings_in(target: &Target) -> impl Iterator<Item = String> {
-    target.devices.iter().flat_map(|device| spellings(target, device))
+    target
+        .devices
+        .iter()
+        .flat_map(|device| spellings(target, device))
 }
 
 /// A device that looks like one of the target's: its prefix, perhaps left out, and then a number.
@@ -146,16 +199,29 @@ fn unlisted(target: &Target, name: &str) -> Option<Device> {
 
 fn split(lists: &[&str]) -> BTreeSet<String> {
     let names = lists.iter().flat_map(|list| list.split([',', ';', ' ']));
-    names.filter(|name| !name.is_empty()).map(str::to_ascii_lowercase).collect()
+    names
+        .filter(|name| !name.is_empty())
+        .map(str::to_ascii_lowercase)
+        .collect()
 }
 
 fn unknown<'a>(kind: &str, name: &str, known: impl Iterator<Item = &'a str>) -> Error {
     let mut seen = HashSet::new();
     let known: Vec<&str> = known.filter(|name| seen.insert(*name)).collect();
     let by_start = || known.iter().copied().find(|other| other.starts_with(name));
-    let guess =
-        closest(name, known.iter().copied()).or_else(by_start).map(|close| format!("; did you mean `{close}`?"));
-    let valid =
-        if known.is_empty() { "there are none".into() } else { format!("the valid ones are: {}", known.join(" ")) };
-    fault(name, format!("`{name}` is not a {kind}{}\n{valid}", guess.unwrap_or_default()))
+    let guess = closest(name, known.iter().copied())
+        .or_else(by_start)
+        .map(|close| format!("; did you mean `{close}`?"));
+    let valid = if known.is_empty() {
+        "there are none".into()
+    } else {
+        format!("the valid ones are: {}", known.join(" "))
+    };
+    fault(
+        name,
+        format!(
+            "`{name}` is not a {kind}{}\n{valid}",
+            guess.unwrap_or_default()
+        ),
+    )
 }

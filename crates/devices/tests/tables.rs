@@ -10,22 +10,38 @@ fn table() -> Table {
     nvptx.device_prefix = Some("sm_".into());
     let mut spirv = Target::new("spirv-mesa3d-", []);
     spirv.unavailable = Some("no translator".into());
-    let amdgcn = ["amdgcn--", "amdgcn-mesa-mesa3d"].map(|triple| Target::new(triple, [tahiti.clone()]));
+    let amdgcn =
+        ["amdgcn--", "amdgcn-mesa-mesa3d"].map(|triple| Target::new(triple, [tahiti.clone()]));
     Table::new([&amdgcn[..], &[Target::new("clspv--", []), nvptx, spirv]].concat()).unwrap()
 }
 
 fn check(targets: &str, devices: &str) -> String {
     match table().select(&[targets], &[devices]) {
-        Ok(found) => found.variants.iter().map(Variant::suffix).chain(found.warnings).collect::<Vec<_>>().join(" "),
+        Ok(found) => found
+            .variants
+            .iter()
+            .map(Variant::suffix)
+            .chain(found.warnings)
+            .collect::<Vec<_>>()
+            .join(" "),
         Err(error) => error.to_string(),
     }
 }
 
 #[test]
 fn selections() {
-    assert_eq!(check("ALL", ""), "tahiti-amdgcn-- tahiti-amdgcn-mesa-mesa3d clspv-- sm_70-nvptx64-nvidia-cuda");
-    assert_eq!(check("", "gfx1030"), "tahiti-amdgcn-- tahiti-amdgcn-mesa-mesa3d");
-    assert_eq!(check("clspv--;amdgcn--", "Tahiti,gfx1030"), "tahiti-amdgcn-- clspv--");
+    assert_eq!(
+        check("ALL", ""),
+        "tahiti-amdgcn-- tahiti-amdgcn-mesa-mesa3d clspv-- sm_70-nvptx64-nvidia-cuda"
+    );
+    assert_eq!(
+        check("", "gfx1030"),
+        "tahiti-amdgcn-- tahiti-amdgcn-mesa-mesa3d"
+    );
+    assert_eq!(
+        check("clspv--;amdgcn--", "Tahiti,gfx1030"),
+        "tahiti-amdgcn-- clspv--"
+    );
     assert_eq!(check("", "70; SM_70"), "sm_70-nvptx64-nvidia-cuda");
     assert_eq!(
         check("", "90a,sm_90a"),
@@ -38,7 +54,10 @@ fn selections() {
     assert!(check("amdgcn", "").starts_with("`amdgcn` is not a target; did you mean `amdgcn--`?"));
     assert!(check("clspv--", "tahiti").starts_with("no chosen target has the device"));
     assert!(check("spirv-mesa3d-", "").ends_with("cannot be built: no translator"));
-    assert_eq!(table().select(&["amdgcn--"], &[]).unwrap().variants[0].parts(), ["amdgcn", "", ""]);
+    assert_eq!(
+        table().select(&["amdgcn--"], &[]).unwrap().variants[0].parts(),
+        ["amdgcn", "", ""]
+    );
 }
 
 proptest! {

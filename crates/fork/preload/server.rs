@@ -19,7 +19,15 @@ type Start = unsafe extern "C" fn(Main, c_int, usize, usize, usize, usize, usize
 
 /// `msghdr`
 #[repr(C)]
-struct Message(usize, u32, *mut [usize; 2], usize, *mut Rights, usize, c_int);
+struct Message(
+    usize,
+    u32,
+    *mut [usize; 2],
+    usize,
+    *mut Rights,
+    usize,
+    c_int,
+);
 
 /// A `cmsghdr` and its descriptors.
 #[repr(C)]
@@ -68,8 +76,18 @@ unsafe extern "C" {
     fn recv(socket: c_int, buffer: *mut u8, length: usize, flags: c_int) -> isize;
     fn write(socket: c_int, number: &c_int, length: usize) -> isize;
     fn dlsym(handle: isize, name: *const c_char) -> *mut c_void;
-    fn dl_iterate_phdr(visit: unsafe extern "C" fn(&Object, usize, usize) -> c_int, data: usize) -> c_int;
-    fn mmap(address: usize, length: usize, protection: c_int, flags: c_int, file: c_int, offset: usize) -> usize;
+    fn dl_iterate_phdr(
+        visit: unsafe extern "C" fn(&Object, usize, usize) -> c_int,
+        data: usize,
+    ) -> c_int;
+    fn mmap(
+        address: usize,
+        length: usize,
+        protection: c_int,
+        flags: c_int,
+        file: c_int,
+        offset: usize,
+    ) -> usize;
     fn mremap(address: usize, length: usize, new_length: usize, flags: c_int, ...) -> usize;
     fn munmap(address: usize, length: usize) -> c_int;
     fn mprotect(address: usize, length: usize, protection: c_int) -> c_int;
@@ -178,7 +196,11 @@ unsafe fn work() -> ! {
             // Both do this, so that the group exists before either goes on.
             setpgid(job, 0);
             if job == 0 {
-                for (from, to) in [(open(c"/dev/null".as_ptr(), 0), 0), (stdout, 1), (stderr, 2)] {
+                for (from, to) in [
+                    (open(c"/dev/null".as_ptr(), 0), 0),
+                    (stdout, 1),
+                    (stderr, 2),
+                ] {
                     dup2(from, to);
                     close(from);
                 }
@@ -199,11 +221,18 @@ unsafe fn work() -> ! {
 
 unsafe fn run_job(request: &[u8]) -> ! {
     unsafe {
-        let words = request.split_inclusive(|&byte| byte == 0).map(|word| word.as_ptr() as *mut c_char);
+        let words = request
+            .split_inclusive(|&byte| byte == 0)
+            .map(|word| word.as_ptr() as *mut c_char);
         let count = words.clone().count();
         let list = malloc((count + 1) * size_of::<usize>()).cast::<*mut c_char>();
-        words.chain([null_mut()]).enumerate().for_each(|(index, word)| list.add(index).write(word));
-        let (folder, Some(main)) = (*list, TOOL_MAIN) else { _exit(127) };
+        words
+            .chain([null_mut()])
+            .enumerate()
+            .for_each(|(index, word)| list.add(index).write(word));
+        let (folder, Some(main)) = (*list, TOOL_MAIN) else {
+            _exit(127)
+        };
         if chdir(folder) != 0 {
             perror(folder);
             _exit(127);
@@ -219,7 +248,10 @@ unsafe fn run_job(request: &[u8]) -> ! {
 unsafe fn leave(status: c_int) -> ! {
     unsafe {
         let find = |name: &CStr| dlsym(0, name.as_ptr());
-        let (outs, destructor) = (find(c"_ZN4llvm4outsEv"), find(c"_ZN4llvm14raw_fd_ostreamD1Ev"));
+        let (outs, destructor) = (
+            find(c"_ZN4llvm4outsEv"),
+            find(c"_ZN4llvm14raw_fd_ostreamD1Ev"),
+        );
         if outs.is_null() || destructor.is_null() {
             exit(status);
         }
@@ -236,18 +268,35 @@ unsafe extern "C" fn move_to_huge_pages(object: &Object, _: usize, _: usize) -> 
     unsafe {
         for segment in core::slice::from_raw_parts(object.2, object.3.into()) {
             let start = (object.0 + segment.address).next_multiple_of(HUGE_PAGE);
-            let length = ((object.0 + segment.address + segment.size) / HUGE_PAGE * HUGE_PAGE).saturating_sub(start);
+            let length = ((object.0 + segment.address + segment.size) / HUGE_PAGE * HUGE_PAGE)
+                .saturating_sub(start);
             if segment.kind != PT_LOAD || segment.flags & PF_W != 0 || length < 4 * HUGE_PAGE {
                 continue;
             }
-            let space = mmap(0, length + HUGE_PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE_ANONYMOUS, -1, 0);
+            let space = mmap(
+                0,
+                length + HUGE_PAGE,
+                PROT_READ | PROT_WRITE,
+                MAP_PRIVATE_ANONYMOUS,
+                -1,
+                0,
+            );
             if space == usize::MAX {
                 continue;
             }
             let copy = space.next_multiple_of(HUGE_PAGE);
             madvise(copy, length, MADV_HUGEPAGE);
             core::ptr::copy_nonoverlapping(start as *const u8, copy as *mut u8, length);
-            if mprotect(copy, length, if segment.flags & PF_X == 0 { PROT_READ } else { PROT_READ | PROT_EXEC }) == 0 {
+            if mprotect(
+                copy,
+                length,
+                if segment.flags & PF_X == 0 {
+                    PROT_READ
+                } else {
+                    PROT_READ | PROT_EXEC
+                },
+            ) == 0
+            {
                 mremap(copy, length, length, MREMAP_TO_FIXED, start);
             }
             munmap(space, length + HUGE_PAGE);

@@ -21,7 +21,8 @@ use rustix::process::{Pid, Signal, kill_process_group, test_kill_process_group};
 const PRELOAD: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/server.so"));
 
 /// Puts the heap in huge pages. The preloaded library also takes this as the sign to move the code there.
-const HUGE_PAGES: &str = "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=0x2000000:glibc.malloc.tcache_count=1000";
+const HUGE_PAGES: &str =
+    "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=0x2000000:glibc.malloc.tcache_count=1000";
 
 const START_TIMEOUT: Duration = Duration::from_secs(10);
 
@@ -35,7 +36,13 @@ pub(crate) struct Server {
 }
 
 fn identity(file: &Path) -> Option<[i64; 3]> {
-    file.metadata().ok().map(|metadata| [metadata.ino() as i64, metadata.ctime(), metadata.ctime_nsec()])
+    file.metadata().ok().map(|metadata| {
+        [
+            metadata.ino() as i64,
+            metadata.ctime(),
+            metadata.ctime_nsec(),
+        ]
+    })
 }
 
 impl Server {
@@ -44,14 +51,27 @@ impl Server {
         library.write_all(PRELOAD)?;
         let (socket, theirs) = UnixStream::pair()?;
         let mut command = invocation.bare_command();
-        command.env("LD_PRELOAD", format!("/proc/{}/fd/{}", std::process::id(), library.as_raw_fd()));
+        command.env(
+            "LD_PRELOAD",
+            format!("/proc/{}/fd/{}", std::process::id(), library.as_raw_fd()),
+        );
         command.envs(has_huge_pages.then_some(("GLIBC_TUNABLES", HUGE_PAGES)));
         // If the library is not loaded after all, the tool prints its version and ends.
-        command.arg("--version").stdin(OwnedFd::from(theirs)).stdout(Stdio::null()).stderr(Stdio::null());
+        command
+            .arg("--version")
+            .stdin(OwnedFd::from(theirs))
+            .stdout(Stdio::null())
+            .stderr(Stdio::null());
         let program = PathBuf::from(command.get_program());
         let process = command.process_group(0).spawn()?;
         drop(command);
-        let mut server = Self { process, socket, idle_workers: Mutex::default(), files: Vec::new(), has_huge_pages };
+        let mut server = Self {
+            process,
+            socket,
+            idle_workers: Mutex::default(),
+            files: Vec::new(),
+            has_huge_pages,
+        };
         server.socket.set_read_timeout(Some(START_TIMEOUT))?;
         let id = read_number(&server.socket)?;
 
@@ -59,29 +79,61 @@ impl Server {
         if !maps.contains("/libLLVM") || fs::read_dir(format!("/proc/{id}/task"))?.count() != 1 {
             return Err(io::Error::other("it is not known to be safe to fork"));
         }
-        let loaded = maps.lines().filter_map(|line| Some(PathBuf::from(&line[line.find('/')?..]))).chain([program]);
-        server.files =
-            loaded.collect::<BTreeSet<_>>().into_iter().map(|file| (file.clone(), identity(&file))).collect();
+        let loaded = maps
+            .lines()
+            .filter_map(|line| Some(PathBuf::from(&line[line.find('/')?..])))
+            .chain([program]);
+        server.files = loaded
+            .collect::<BTreeSet<_>>()
+            .into_iter()
+            .map(|file| (file.clone(), identity(&file)))
+            .collect();
         Ok(server)
     }
 
     pub fn is_current(&self) -> bool {
-        self.files.iter().all(|(file, known)| identity(file) == *known)
+        self.files
+            .iter()
+            .all(|(file, known)| identity(file) == *known)
     }
 
     /// An error means that the server is gone, and the job with it.
     pub fn run(&self, invocation: &Invocation, stop: &Stop) -> io::Result<ExitStatus> {
-        let idle = self.idle_workers.lock().unwrap_or_else(PoisonError::into_inner).pop();
+        let idle = self
+            .idle_workers
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .pop();
         let mut worker = idle.map_or_else(|| self.new_worker(), Ok)?;
         let folder = invocation.folder.as_os_str().as_encoded_bytes();
-        let words = [folder].into_iter().chain(invocation.arguments.iter().map(|word| word.as_bytes()));
-        let request: Vec<u8> = words.flat_map(|word| word.iter().copied().chain([0])).collect();
-        let messages = invocation.messages.as_ref().ok_or(io::ErrorKind::Unsupported)?.as_fd();
-        send(&worker, request.len() as u32, &[invocation.stdout.as_ref().map_or(messages, File::as_fd), messages])?;
+        let words = [folder]
+            .into_iter()
+            .chain(invocation.arguments.iter().map(|word| word.as_bytes()));
+        let request: Vec<u8> = words
+            .flat_map(|word| word.iter().copied().chain([0]))
+            .collect();
+        let messages = invocation
+            .messages
+            .as_ref()
+            .ok_or(io::ErrorKind::Unsupported)?
+            .as_fd();
+        send(
+            &worker,
+            request.len() as u32,
+            &[
+                invocation.stdout.as_ref().map_or(messages, File::as_fd),
+                messages,
+            ],
+        )?;
         worker.write_all(&request)?;
         let job = read_number(&worker)?;
-        let status = stop.watching(job as u32, || read_number(&worker).inspect_err(|_| end_group(job)))?;
-        self.idle_workers.lock().unwrap_or_else(PoisonError::into_inner).push(worker);
+        let status = stop.watching(job as u32, || {
+            read_number(&worker).inspect_err(|_| end_group(job))
+        })?;
+        self.idle_workers
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .push(worker);
         Ok(ExitStatus::from_raw(status))
     }
 
@@ -101,7 +153,9 @@ impl Drop for Server {
 
 /// A job whose worker has died must be gone before its command runs again.
 fn end_group(job: i32) {
-    let Some(group) = Pid::from_raw(job) else { return };
+    let Some(group) = Pid::from_raw(job) else {
+        return;
+    };
     _ = kill_process_group(group, Signal::TERM);
     (0..100)
         .take_while(|_| test_kill_process_group(group).is_ok())
@@ -113,11 +167,18 @@ fn send(socket: &UnixStream, number: u32, descriptors: &[BorrowedFd]) -> io::Res
     let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(2))];
     let mut rights = SendAncillaryBuffer::new(&mut space);
     rights.push(SendAncillaryMessage::ScmRights(descriptors));
-    sendmsg(socket, &[IoSlice::new(&number.to_ne_bytes())], &mut rights, SendFlags::NOSIGNAL)?;
+    sendmsg(
+        socket,
+        &[IoSlice::new(&number.to_ne_bytes())],
+        &mut rights,
+        SendFlags::NOSIGNAL,
+    )?;
     Ok(())
 }
 
 fn read_number(mut socket: &UnixStream) -> io::Result<i32> {
     let mut bytes = [0; 4];
-    socket.read_exact(&mut bytes).map(|()| i32::from_ne_bytes(bytes))
+    socket
+        .read_exact(&mut bytes)
+        .map(|()| i32::from_ne_bytes(bytes))
 }

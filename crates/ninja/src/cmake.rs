@@ -13,10 +13,14 @@ pub struct Builtins;
 pub(crate) fn builtin(folder: &str, arguments: &[&str]) -> Option<Vec<Word>> {
     let operands = match arguments {
         ["create_symlink", operands @ ..] if cfg!(unix) && operands.len() == 2 => operands,
-        ["make_directory", operands @ ..] | ["rm", "-f", operands @ ..] if !operands.is_empty() => operands,
+        ["make_directory", operands @ ..] | ["rm", "-f", operands @ ..] if !operands.is_empty() => {
+            operands
+        }
         _ => return None,
     };
-    let words = ["cmake", folder, arguments[0]].into_iter().chain(operands.iter().copied());
+    let words = ["cmake", folder, arguments[0]]
+        .into_iter()
+        .chain(operands.iter().copied());
     operands
         .iter()
         .all(|operand| !operand.is_empty() && !operand.starts_with('-'))
@@ -31,14 +35,17 @@ impl Runner for Builtins {
         };
         let at = |path: &str| root.join(folder).join(path);
         let remove = |path: &str| {
-            fs::remove_file(at(path)).or_else(|cause| at(path).symlink_metadata().map_or(Ok(()), |_| Err(cause)))
+            fs::remove_file(at(path))
+                .or_else(|cause| at(path).symlink_metadata().map_or(Ok(()), |_| Err(cause)))
         };
         let result = match (verb, operands) {
             #[cfg(unix)]
             ("create_symlink", [target, link]) => {
                 remove(link).and_then(|()| std::os::unix::fs::symlink(target, at(link)))
             }
-            ("make_directory", _) => operands.iter().try_for_each(|path| fs::create_dir_all(at(path))),
+            ("make_directory", _) => operands
+                .iter()
+                .try_for_each(|path| fs::create_dir_all(at(path))),
             ("rm", _) => operands.iter().try_for_each(|path| remove(path)),
             _ => return Err(format!("no built-in step takes {words:?}")),
         };

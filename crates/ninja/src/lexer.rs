@@ -26,7 +26,12 @@ pub(crate) struct Lexer<'a> {
 
 impl<'a> Lexer<'a> {
     pub fn new(file: &'a str, text: &'a str) -> Self {
-        Self { file, text: text.trim_start_matches('\u{feff}'), at: 0, line: 1 }
+        Self {
+            file,
+            text: text.trim_start_matches('\u{feff}'),
+            at: 0,
+            line: 1,
+        }
     }
 
     pub fn error(&self, problem: impl std::fmt::Display) -> Error {
@@ -53,7 +58,10 @@ impl<'a> Lexer<'a> {
     }
 
     fn take_newline(&mut self, after: &str) -> bool {
-        let ending = self.rest().strip_prefix(after.as_bytes()).unwrap_or_default();
+        let ending = self
+            .rest()
+            .strip_prefix(after.as_bytes())
+            .unwrap_or_default();
         let length = if ending.starts_with(b"\n") {
             1
         } else if ending.starts_with(b"\r\n") {
@@ -78,8 +86,12 @@ impl<'a> Lexer<'a> {
     pub fn end_line(&mut self) -> Result<()> {
         match self.text[self.at..].chars().next() {
             _ if self.take_newline("") => Ok(()),
-            None => Err(self.error("the file ends within this line; it seems cut short, or lacks its last newline")),
-            Some(letter) => Err(self.error(format!("expected the end of the line, not {letter:?}"))),
+            None => Err(self.error(
+                "the file ends within this line; it seems cut short, or lacks its last newline",
+            )),
+            Some(letter) => {
+                Err(self.error(format!("expected the end of the line, not {letter:?}")))
+            }
         }
     }
 
@@ -90,7 +102,8 @@ impl<'a> Lexer<'a> {
             if self.rest().get(indent) != Some(&b'#') {
                 return indent;
             }
-            self.at += memchr::memchr(b'\n', self.rest()).map_or(self.rest().len(), |length| length + 1);
+            self.at +=
+                memchr::memchr(b'\n', self.rest()).map_or(self.rest().len(), |length| length + 1);
             self.line += 1;
         }
     }
@@ -103,7 +116,11 @@ impl<'a> Lexer<'a> {
             match self.rest() {
                 [] => return Ok(false),
                 _ if self.take_newline("") => {}
-                _ if indent > 0 => return Err(self.error("this line is indented, but follows no rule, build or pool")),
+                _ if indent > 0 => {
+                    return Err(
+                        self.error("this line is indented, but follows no rule, build or pool")
+                    );
+                }
                 _ => return Ok(true),
             }
         }
@@ -121,10 +138,18 @@ impl<'a> Lexer<'a> {
     }
 
     pub fn name(&mut self, of: &str) -> Result<&'a str> {
-        let length = self.rest().iter().take_while(|&&byte| is_name(byte)).count();
+        let length = self
+            .rest()
+            .iter()
+            .take_while(|&&byte| is_name(byte))
+            .count();
         let name = &self.text[self.at..self.at + length];
         if name.is_empty() {
-            let advice = if self.rest().starts_with(b"\t") { "; indent with spaces, not tabs" } else { "" };
+            let advice = if self.rest().starts_with(b"\t") {
+                "; indent with spaces, not tabs"
+            } else {
+                ""
+            };
             return Err(self.error(format!("expected the name of {of}{advice}")));
         }
         self.take(name);
@@ -162,8 +187,14 @@ impl<'a> Lexer<'a> {
                     _ => return Err(self.error("`${` needs a name and a `}`")),
                 },
                 [b'$', next, ..] if b"$ :".contains(next) || is_name(*next) && *next != b'.' => 2,
-                [b'$', ..] if self.take_newline("$") => self.rest().iter().take_while(|&&byte| byte == b' ').count(),
-                [b'$', ..] => return Err(self.error("this `$` escapes nothing; write `$$` for the sign itself")),
+                [b'$', ..] if self.take_newline("$") => {
+                    self.rest().iter().take_while(|&&byte| byte == b' ').count()
+                }
+                [b'$', ..] => {
+                    return Err(
+                        self.error("this `$` escapes nothing; write `$$` for the sign itself")
+                    );
+                }
                 _ => return Ok(&self.text[start..self.at]),
             };
         }

@@ -95,8 +95,13 @@ impl<'a> Parsed<'a> {
 
     /// An edge's variable. A rule's are expanded this late, and so see the last value of a file's variable.
     pub fn value(&self, edge: &Edge<'a>, name: &str) -> Result<Cow<'a, str>> {
-        self.value_within(edge, name, matches!(name, "command" | "description" | "rspfile_content"), 0)
-            .map_err(|problem| edge.error(problem))
+        self.value_within(
+            edge,
+            name,
+            matches!(name, "command" | "description" | "rspfile_content"),
+            0,
+        )
+        .map_err(|problem| edge.error(problem))
     }
 
     fn value_within(
@@ -120,7 +125,11 @@ impl<'a> Parsed<'a> {
         } else {
             bound(&edge.bindings, name)
         };
-        match (name, own, edge.rule.and_then(|rule| bound(&self.rules[rule], name))) {
+        match (
+            name,
+            own,
+            edge.rule.and_then(|rule| bound(&self.rules[rule], name)),
+        ) {
             ("in", ..) => joined(&edge.paths[edge.ends[1]..edge.ends[2]], " "),
             ("in_newline", ..) => joined(&edge.paths[edge.ends[1]..edge.ends[2]], "\n"),
             ("out", ..) => joined(&edge.paths[..edge.ends[0]], " "),
@@ -128,20 +137,28 @@ impl<'a> Parsed<'a> {
             (_, _, Some(_)) if depth > RULE_VARIABLES.len() => {
                 Err(format!("the rule defines `{name}` by way of itself"))
             }
-            (_, _, Some(text)) => self.expander.expand(text, &|name| self.value_within(edge, name, quotes, depth + 1)),
+            (_, _, Some(text)) => self.expander.expand(text, &|name| {
+                self.value_within(edge, name, quotes, depth + 1)
+            }),
             _ => Ok(lookup(&self.scopes, edge.scope, name).into()),
         }
     }
 
     fn load(&mut self, file: &'a str) -> std::result::Result<&'a str, String> {
         let path = self.root.join(file);
-        let unreadable = |cause: &dyn std::fmt::Display| format!("cannot read {}: {cause}", path.display());
+        let unreadable =
+            |cause: &dyn std::fmt::Display| format!("cannot read {}: {cause}", path.display());
         let metadata = path.metadata().map_err(|cause| unreadable(&cause))?;
         if !metadata.is_file() || metadata.len() > MAX_FILE_SIZE {
-            return Err(unreadable(&format_args!("a manifest is a file of at most {} GiB", MAX_FILE_SIZE >> 30)));
+            return Err(unreadable(&format_args!(
+                "a manifest is a file of at most {} GiB",
+                MAX_FILE_SIZE >> 30
+            )));
         }
         self.files.push(file);
-        Ok(self.texts.alloc(std::fs::read_to_string(&path).map_err(|cause| unreadable(&cause))?))
+        Ok(self
+            .texts
+            .alloc(std::fs::read_to_string(&path).map_err(|cause| unreadable(&cause))?))
     }
 
     fn keep(&self, text: Cow<'a, str>) -> &'a str {
@@ -157,8 +174,14 @@ impl<'a> Parsed<'a> {
         scope: usize,
         bindings: &[(&'a str, &'a str)],
     ) -> std::result::Result<&'a str, String> {
-        let value = |name: &str| Ok(bound(bindings, name).unwrap_or_else(|| lookup(&self.scopes, scope, name)).into());
-        self.expander.expand(text, &value).map(|text| self.keep(text))
+        let value = |name: &str| {
+            Ok(bound(bindings, name)
+                .unwrap_or_else(|| lookup(&self.scopes, scope, name))
+                .into())
+        };
+        self.expander
+            .expand(text, &value)
+            .map(|text| self.keep(text))
     }
 
     fn path(
@@ -168,7 +191,9 @@ impl<'a> Parsed<'a> {
         bindings: &[(&'a str, &'a str)],
     ) -> std::result::Result<&'a str, String> {
         let path = Some(self.expand(text, scope, bindings)?).filter(|path| !path.is_empty());
-        Ok(self.keep(canonical(path.ok_or_else(|| format!("`{text}` is an empty path"))?)))
+        Ok(self.keep(canonical(
+            path.ok_or_else(|| format!("`{text}` is an empty path"))?,
+        )))
     }
 
     fn parse(&mut self, file: &'a str, text: &'a str, scope: usize, depth: usize) -> Result<()> {
@@ -188,21 +213,26 @@ impl<'a> Parsed<'a> {
                         .map(|path| self.path(path, scope, &[]).map_err(fault))
                         .collect::<Result<Vec<_>>>()?;
                     match (keyword, &paths[..]) {
-                        ("default", [_, ..]) => {
-                            self.defaults.extend(paths.into_iter().map(|path| (path, origin.clone())))
-                        }
+                        ("default", [_, ..]) => self
+                            .defaults
+                            .extend(paths.into_iter().map(|path| (path, origin.clone()))),
                         (_, &[_]) if depth == MAX_NESTING || self.files.len() == MAX_FILES => {
                             return Err(fault(format!(
                                 "files include each other in a circle, over {MAX_NESTING} deep or over {MAX_FILES} times"
                             )));
                         }
                         (_, &[path]) => {
-                            self.scopes.extend(
-                                (keyword == "subninja").then(|| Scope { outer: Some(scope), ..Scope::default() }),
-                            );
+                            self.scopes.extend((keyword == "subninja").then(|| Scope {
+                                outer: Some(scope),
+                                ..Scope::default()
+                            }));
                             let (text, inner) = (
                                 self.load(path).map_err(fault)?,
-                                if keyword == "include" { scope } else { self.scopes.len() - 1 },
+                                if keyword == "include" {
+                                    scope
+                                } else {
+                                    self.scopes.len() - 1
+                                },
                             );
                             self.parse(path, text, inner, depth + 1)?;
                         }
@@ -210,7 +240,9 @@ impl<'a> Parsed<'a> {
                     }
                 }
                 name => {
-                    let value = self.expand(lexer.assigned(name)?, scope, &[]).map_err(fault)?;
+                    let value = self
+                        .expand(lexer.assigned(name)?, scope, &[])
+                        .map_err(fault)?;
                     let mut numbers = value.split('.').map(|number| number.parse().unwrap_or(0));
                     if name == "ninja_required_version"
                         && (numbers.next().unwrap_or(0), numbers.next().unwrap_or(0)) > VERSION
@@ -227,7 +259,12 @@ impl<'a> Parsed<'a> {
         Ok(())
     }
 
-    fn rule(&mut self, lexer: &mut Lexer<'a>, scope: usize, fault: impl Fn(String) -> Error) -> Result<()> {
+    fn rule(
+        &mut self,
+        lexer: &mut Lexer<'a>,
+        scope: usize,
+        fault: impl Fn(String) -> Error,
+    ) -> Result<()> {
         let (name, mut rule) = (lexer.name("a rule")?, Rule::new());
         lexer.end_line()?;
         while let Some(binding) = lexer.binding()? {
@@ -235,20 +272,41 @@ impl<'a> Parsed<'a> {
         }
         let has = |name: &str| bound(&rule, name).is_some_and(|value| !value.is_empty());
         if let Some((unknown, _)) = rule.iter().find(|(name, _)| !RULE_VARIABLES.contains(name)) {
-            return Err(fault(format!("a rule cannot set `{unknown}`, only: {}", RULE_VARIABLES.join(", "))));
+            return Err(fault(format!(
+                "a rule cannot set `{unknown}`, only: {}",
+                RULE_VARIABLES.join(", ")
+            )));
         } else if !has("command") || has("rspfile") != has("rspfile_content") {
-            return Err(fault("a rule needs `command`, and both `rspfile` and `rspfile_content` or neither".into()));
-        } else if name == "phony" || self.scopes[scope].rules.insert(name, self.rules.len()).is_some() {
-            return Err(fault(format!("the rule `{name}` is already defined; rename one")));
+            return Err(fault(
+                "a rule needs `command`, and both `rspfile` and `rspfile_content` or neither"
+                    .into(),
+            ));
+        } else if name == "phony"
+            || self.scopes[scope]
+                .rules
+                .insert(name, self.rules.len())
+                .is_some()
+        {
+            return Err(fault(format!(
+                "the rule `{name}` is already defined; rename one"
+            )));
         }
         self.rules.push(rule);
         Ok(())
     }
 
-    fn pool(&mut self, lexer: &mut Lexer<'a>, scope: usize, fault: impl Fn(String) -> Error) -> Result<()> {
+    fn pool(
+        &mut self,
+        lexer: &mut Lexer<'a>,
+        scope: usize,
+        fault: impl Fn(String) -> Error,
+    ) -> Result<()> {
         let name = lexer.name("a pool")?;
         lexer.end_line()?;
-        let written = lexer.binding()?.filter(|(key, _)| *key == "depth").map_or("", |(_, value)| value);
+        let written = lexer
+            .binding()?
+            .filter(|(key, _)| *key == "depth")
+            .map_or("", |(_, value)| value);
         let depth = self
             .expand(written, scope, &[])
             .map_err(&fault)?
@@ -256,20 +314,36 @@ impl<'a> Parsed<'a> {
             .parse()
             .map_err(|_| fault("a pool needs `depth = NUMBER`".into()))?;
         match name == "console" || self.pools.insert(name, depth).is_some() {
-            true => Err(fault(format!("the pool `{name}` is already defined; rename one"))),
+            true => Err(fault(format!(
+                "the pool `{name}` is already defined; rename one"
+            ))),
             false => Ok(()),
         }
     }
 
     fn build(&mut self, lexer: &mut Lexer<'a>, scope: usize, origin: (Word, u32)) -> Result<()> {
-        let mut edge = Edge { origin, rule: None, scope, bindings: Vec::new(), paths: Vec::new(), ends: [0; 5] };
-        let part = |lexer: &mut Lexer<'a>, paths: &mut Vec<&'a str>, is_there: fn(&mut Lexer<'a>) -> bool| {
-            is_there(lexer).then(|| lexer.paths(paths)).transpose().map(|_| paths.len())
+        let mut edge = Edge {
+            origin,
+            rule: None,
+            scope,
+            bindings: Vec::new(),
+            paths: Vec::new(),
+            ends: [0; 5],
+        };
+        let part = |lexer: &mut Lexer<'a>,
+                    paths: &mut Vec<&'a str>,
+                    is_there: fn(&mut Lexer<'a>) -> bool| {
+            is_there(lexer)
+                .then(|| lexer.paths(paths))
+                .transpose()
+                .map(|_| paths.len())
         };
         edge.ends[0] = part(lexer, &mut edge.paths, |_| true)?;
         edge.ends[1] = part(lexer, &mut edge.paths, Lexer::take_pipe)?;
         if edge.paths.is_empty() || !lexer.take(":") {
-            return Err(lexer.error("expected outputs and then `:`; write `$:` for a colon in a path"));
+            return Err(
+                lexer.error("expected outputs and then `:`; write `$:` for a colon in a path")
+            );
         }
         let rule = lexer.name("a rule")?;
         edge.rule = chain(&self.scopes, scope).find_map(|scope| scope.rules.get(rule).copied());
@@ -282,11 +356,16 @@ impl<'a> Parsed<'a> {
         part(lexer, &mut edge.paths, |lexer| lexer.take("|@"))?;
         lexer.end_line()?;
         while let Some((name, value)) = lexer.binding()? {
-            edge.bindings.push((name, self.expand(value, scope, &[]).map_err(|problem| edge.error(problem))?));
+            edge.bindings.push((
+                name,
+                self.expand(value, scope, &[])
+                    .map_err(|problem| edge.error(problem))?,
+            ));
         }
         for index in 0..edge.paths.len() {
-            edge.paths[index] =
-                self.path(edge.paths[index], scope, &edge.bindings).map_err(|problem| edge.error(problem))?;
+            edge.paths[index] = self
+                .path(edge.paths[index], scope, &edge.bindings)
+                .map_err(|problem| edge.error(problem))?;
         }
         self.edges.push(edge);
         Ok(())

@@ -7,7 +7,10 @@ const PLAIN: [bool; 256] = {
     let (mut table, mut byte) = ([true; 256], 0);
     while byte < 128 {
         table[byte] = (byte as u8).is_ascii_alphanumeric()
-            || matches!(byte as u8, b'_' | b'-' | b'+' | b'=' | b'/' | b'.' | b',' | b':' | b'@' | b'%');
+            || matches!(
+                byte as u8,
+                b'_' | b'-' | b'+' | b'=' | b'/' | b'.' | b',' | b':' | b'@' | b'%'
+            );
         byte += 1;
     }
     table
@@ -28,13 +31,20 @@ pub(crate) fn split(line: &str) -> Option<Vec<Vec<Cow<'_, str>>>> {
         rest = rest.trim_start_matches(' ');
     }
     // A first word with `=` may set a variable.
-    commands.iter().all(|words| words.first().is_some_and(|first| !first.contains('='))).then_some(commands)
+    commands
+        .iter()
+        .all(|words| words.first().is_some_and(|first| !first.contains('=')))
+        .then_some(commands)
 }
 
 fn word<'a>(rest: &mut &'a str) -> Option<Cow<'a, str>> {
     let mut word = Cow::Borrowed("");
     loop {
-        let (plain, after) = rest.split_at(rest.bytes().position(|byte| !PLAIN[byte as usize]).unwrap_or(rest.len()));
+        let (plain, after) = rest.split_at(
+            rest.bytes()
+                .position(|byte| !PLAIN[byte as usize])
+                .unwrap_or(rest.len()),
+        );
         word += plain;
         let (piece, after) = match after.as_bytes() {
             [] | [b' ', ..] | [b'&', b'&', ..] => {
@@ -42,7 +52,9 @@ fn word<'a>(rest: &mut &'a str) -> Option<Cow<'a, str>> {
                 return Some(word);
             }
             [b'\'', ..] => after[1..].split_once('\'')?,
-            [b'"', ..] => after[1..].split_once('"').filter(|(inside, _)| !inside.contains(['$', '`', '\\', '!']))?,
+            [b'"', ..] => after[1..]
+                .split_once('"')
+                .filter(|(inside, _)| !inside.contains(['$', '`', '\\', '!']))?,
             [b'\\', b' '..=b'~', ..] => after[1..].split_at(1),
             _ => return None,
         };
@@ -58,10 +70,13 @@ mod tests {
     #[test]
     fn only_what_is_fully_understood_is_split() {
         let words = split(r#"cd "/a b"&&cc -DA=\"x\" 'it'\''s' "" é"#).unwrap();
-        assert_eq!(words, [vec!["cd", "/a b"], vec!["cc", "-DA=\"x\"", "it's", "", "é"]]);
+        assert_eq!(
+            words,
+            [vec!["cd", "/a b"], vec!["cc", "-DA=\"x\"", "it's", "", "é"]]
+        );
         for line in [
-            "", "a &&", "a; b", "a > b", "a & b", "a $B", "a \"$B\"", "a *", "a ~", "a #", "A=1 b", "a 'b", "a\nb",
-            "a {b,c}", "a `b`",
+            "", "a &&", "a; b", "a > b", "a & b", "a $B", "a \"$B\"", "a *", "a ~", "a #", "A=1 b",
+            "a 'b", "a\nb", "a {b,c}", "a `b`",
         ] {
             assert_eq!(split(line), None, "{line}");
         }

@@ -26,16 +26,24 @@ pub(crate) struct Scope<'a> {
 }
 
 /// The scope with this index, and those around it.
-pub(crate) fn chain<'s, 'a>(scopes: &'s [Scope<'a>], index: usize) -> impl Iterator<Item = &'s Scope<'a>> {
+pub(crate) fn chain<'s, 'a>(
+    scopes: &'s [Scope<'a>],
+    index: usize,
+) -> impl Iterator<Item = &'s Scope<'a>> {
     std::iter::successors(Some(&scopes[index]), |scope| Some(&scopes[scope.outer?]))
 }
 
 pub(crate) fn lookup<'a>(scopes: &[Scope<'a>], index: usize, name: &str) -> &'a str {
-    chain(scopes, index).find_map(|scope| scope.variables.get(name).copied()).unwrap_or_default()
+    chain(scopes, index)
+        .find_map(|scope| scope.variables.get(name).copied())
+        .unwrap_or_default()
 }
 
 pub(crate) fn bound<'a>(bindings: &[(&'a str, &'a str)], name: &str) -> Option<&'a str> {
-    bindings.iter().rfind(|(other, _)| *other == name).map(|(_, value)| *value)
+    bindings
+        .iter()
+        .rfind(|(other, _)| *other == name)
+        .map(|(_, value)| *value)
 }
 
 #[derive(Default)]
@@ -55,15 +63,22 @@ impl Expander {
             result += &rest[..at];
             let escape = &rest[at + 1..];
             let (piece, after) = match escape.as_bytes()[0] {
-                b'\r' | b'\n' => ("".into(), escape.trim_start_matches('\r')[1..].trim_start_matches(' ')),
+                b'\r' | b'\n' => (
+                    "".into(),
+                    escape.trim_start_matches('\r')[1..].trim_start_matches(' '),
+                ),
                 b'$' | b' ' | b':' => (escape[..1].into(), &escape[1..]),
                 b'{' => {
                     let (name, after) = escape[1..].split_once('}').unwrap_or_default();
                     (value(name)?, after)
                 }
                 _ => {
-                    let (name, after) =
-                        escape.split_at(escape.bytes().take_while(|&byte| is_name(byte) && byte != b'.').count());
+                    let (name, after) = escape.split_at(
+                        escape
+                            .bytes()
+                            .take_while(|&byte| is_name(byte) && byte != b'.')
+                            .count(),
+                    );
                     (value(name)?, after)
                 }
             };

@@ -33,16 +33,26 @@ fn value() -> impl Strategy<Value = String> {
 }
 
 fn paths(start: &'static str) -> impl Strategy<Value = String> {
-    let ending = select(vec!["", "$ s", "$:", "$x", "/./d", "/../e", "//f", "'", "$$", "$\n  g"]);
-    prop::collection::vec(ending, 0..3)
-        .prop_map(move |endings| endings.iter().zip(0..).map(|(end, index)| format!(" {start}{index}{end}")).collect())
+    let ending = select(vec![
+        "", "$ s", "$:", "$x", "/./d", "/../e", "//f", "'", "$$", "$\n  g",
+    ]);
+    prop::collection::vec(ending, 0..3).prop_map(move |endings| {
+        endings
+            .iter()
+            .zip(0..)
+            .map(|(end, index)| format!(" {start}{index}{end}"))
+            .collect()
+    })
 }
 
 /// `@` stands for a number that is unique to the statement.
 fn statement() -> impl Strategy<Value = String> {
     let bindings = prop::collection::vec((select(vec!["x", "y", "description"]), value()), 0..3);
-    let bindings = bindings
-        .prop_map(|all| all.iter().map(|(name, value)| format!("  # why\n  {name} = {value}\n")).collect::<String>());
+    let bindings = bindings.prop_map(|all| {
+        all.iter()
+            .map(|(name, value)| format!("  # why\n  {name} = {value}\n"))
+            .collect::<String>()
+    });
     let rule = select(vec!["r", "s"]);
     let marks = (select(vec!["", " |", " ||"]), paths("j"));
     prop_oneof![
@@ -95,7 +105,11 @@ prop_assume!(!String::from_utf8_lossy(&ninja.stderr).contains("cycle in rule var
 
 fn read(text: &str) -> Result<Manifest, llvm_components_ninja::Error> {
     let folder = tempfile::tempdir().unwrap();
-    fs::write(folder.path().join("build.ninja"), text.replace("ROOT", folder.path().to_str().unwrap())).unwrap();
+    fs::write(
+        folder.path().join("build.ninja"),
+        text.replace("ROOT", folder.path().to_str().unwrap()),
+    )
+    .unwrap();
     Manifest::read(&folder, "build.ninja", None)
 }
 
@@ -105,45 +119,97 @@ fn a_broken_or_unsupported_manifest_names_its_line() {
         ("build a: nope\n", ":3: no rule `nope`"),
         ("build a r\n", ":3: expected outputs and then `:`"),
         ("build a: r $\n  b $!\n", ":4: this `$` escapes nothing"),
-        ("build a: r\n\tx = 1\n", ":4: expected the name of a statement; indent with spaces"),
+        (
+            "build a: r\n\tx = 1\n",
+            ":4: expected the name of a statement; indent with spaces",
+        ),
         ("build a: r b", ":3: the file ends within this line"),
-        ("build a: r\nbuild ./a: r\n", ":4: a is already made at build.ninja:3"),
+        (
+            "build a: r\nbuild ./a: r\n",
+            ":4: a is already made at build.ninja:3",
+        ),
         ("build a: r\n  pool = none\n", ":3: no pool `none`"),
         ("build a: r || d\n  dyndep = d\n", ":3: `dyndep`"),
         ("build a: r\n  deps = msvc\n", ":3: `deps = msvc`"),
-        ("rule s\n  command = $command\nbuild a: s\n", ":5: the rule defines `command` by way of itself"),
-        ("build all: phony\ndefault al\n", ":4: `al` is not a target; did you mean `all`?"),
-        ("include build.ninja\n", ":1: the rule `r` is already defined"),
-        ("subninja build.ninja\n", ":3: files include each other in a circle"),
+        (
+            "rule s\n  command = $command\nbuild a: s\n",
+            ":5: the rule defines `command` by way of itself",
+        ),
+        (
+            "build all: phony\ndefault al\n",
+            ":4: `al` is not a target; did you mean `all`?",
+        ),
+        (
+            "include build.ninja\n",
+            ":1: the rule `r` is already defined",
+        ),
+        (
+            "subninja build.ninja\n",
+            ":3: files include each other in a circle",
+        ),
         ("include gone\n", ":3: cannot read"),
-        ("ninja_required_version = 1.99\n", ":3: this needs Ninja 1.99"),
-        (&format!("x = a\n{}", "x = $x$x\n".repeat(40)), ":30: variables expand past the limit"),
+        (
+            "ninja_required_version = 1.99\n",
+            ":3: this needs Ninja 1.99",
+        ),
+        (
+            &format!("x = a\n{}", "x = $x$x\n".repeat(40)),
+            ":30: variables expand past the limit",
+        ),
     ] {
-        let refusal = read(&format!("rule r\n  command = c\n{rest}")).unwrap_err().to_string();
-        assert!(refusal.starts_with(&format!("build.ninja{expected}")), "{refusal}");
+        let refusal = read(&format!("rule r\n  command = c\n{rest}"))
+            .unwrap_err()
+            .to_string();
+        assert!(
+            refusal.starts_with(&format!("build.ninja{expected}")),
+            "{refusal}"
+        );
     }
 }
 
 #[test]
 fn only_known_tools_with_declared_files_are_judged_by_content_alone() {
-    let transform = "/bin/cmake -E cmake_transform_depfile Ninja gccdepfile /s /s ROOT ROOT raw.d out.d";
+    let transform =
+        "/bin/cmake -E cmake_transform_depfile Ninja gccdepfile /s /s ROOT ROOT raw.d out.d";
     for (command, is_pure, steps) in [
-        (&*format!("cd ROOT && /bin/clang-19 -c in -o ROOT/out && {transform}"), true, 1),
-        ("/bin/x86_64-linux-gnu-g++-12 '-DA=b c' -c in -o out", true, 1),
+        (
+            &*format!("cd ROOT && /bin/clang-19 -c in -o ROOT/out && {transform}"),
+            true,
+            1,
+        ),
+        (
+            "/bin/x86_64-linux-gnu-g++-12 '-DA=b c' -c in -o out",
+            true,
+            1,
+        ),
         ("/bin/opt -O3 in -o out", true, 1),
         ("/bin/cmake -E create_symlink in out", true, 1),
         ("/bin/cc -c in -o out -fprofile-use", false, 1),
         ("/bin/cc in -o out", false, 1),
         ("/bin/my-cc -c in -o out", false, 1),
         ("/bin/llvm-link in undeclared -o out", false, 1),
-        ("/bin/opt -internalize-public-api-file=exports in -o out", false, 1),
-        (": && /bin/cmake -E rm -f out && /bin/ar qc out in && :", false, 2),
+        (
+            "/bin/opt -internalize-public-api-file=exports in -o out",
+            false,
+            1,
+        ),
+        (
+            ": && /bin/cmake -E rm -f out && /bin/ar qc out in && :",
+            false,
+            2,
+        ),
         ("/bin/opt in -o out | tee log", false, 1),
     ] {
-        let manifest =
-            read(&format!("rule r\n  command = {command}\n  depfile = out.d\nbuild out | ROOT/out: r in\n")).unwrap();
+        let manifest = read(&format!(
+            "rule r\n  command = {command}\n  depfile = out.d\nbuild out | ROOT/out: r in\n"
+        ))
+        .unwrap();
         let action = &manifest.plan().actions[0];
-        assert_eq!((action.tracking == Tracking::Content, action.steps.len()), (is_pure, steps), "{command}");
+        assert_eq!(
+            (action.tracking == Tracking::Content, action.steps.len()),
+            (is_pure, steps),
+            "{command}"
+        );
         assert_eq!(
             matches!(&action.steps[0], Step::Run(run) if &*run.arguments[0] == "/bin/sh"),
             command.contains('|')

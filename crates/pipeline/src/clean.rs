@@ -15,26 +15,41 @@ pub fn clean(plan: &Plan, report: &mut dyn FnMut(Event)) -> Result<usize, Error>
     }
     let _lock = executor::lock(&plan.root, &AtomicBool::new(false), report)?;
     let state = State::open(&plan.root, false);
-    let is_made = |action: &&crate::Action| !action.steps.is_empty() && action.tracking != Tracking::Timestamps;
+    let is_made = |action: &&crate::Action| {
+        !action.steps.is_empty() && action.tracking != Tracking::Timestamps
+    };
     let planned = plan.actions.iter().filter(is_made).flat_map(|action| {
-        action.outputs.iter().chain(&action.depfile).chain(action.response_file.iter().map(|(path, _)| path))
+        action
+            .outputs
+            .iter()
+            .chain(&action.depfile)
+            .chain(action.response_file.iter().map(|(path, _)| path))
     });
     // What was edited since, or has become a source, is no longer a build's to remove.
     let as_made = |&version| {
         let (file, digest) = state.version(version);
-        let now = plan.root.join(&**state.path(file)).symlink_metadata().ok()?;
-        let is_same = now.is_symlink() || state.hashed(file) == Some((crate::state::Stamp::of(&now), digest));
+        let now = plan
+            .root
+            .join(&**state.path(file))
+            .symlink_metadata()
+            .ok()?;
+        let is_same =
+            now.is_symlink() || state.hashed(file) == Some((crate::state::Stamp::of(&now), digest));
         is_same.then(|| state.path(file))
     };
-    let recorded: Vec<_> = state.records().flat_map(|(_, record)| record.outputs.iter().filter_map(as_made)).collect();
+    let recorded: Vec<_> = state
+        .records()
+        .flat_map(|(_, record)| record.outputs.iter().filter_map(as_made))
+        .collect();
     let mut removed = 0;
     for path in planned.chain(recorded).map(|path| Path::new(&**path)) {
         removed += usize::from(fs::remove_file(plan.root.join(path)).is_ok());
-        let inside = path
-            .ancestors()
-            .skip(1)
-            .take_while(|folder| plan.owns_root && folder.is_relative() && folder.file_name().is_some());
-        _ = inside.map(|folder| plan.root.join(folder)).try_for_each(fs::remove_dir);
+        let inside = path.ancestors().skip(1).take_while(|folder| {
+            plan.owns_root && folder.is_relative() && folder.file_name().is_some()
+        });
+        _ = inside
+            .map(|folder| plan.root.join(folder))
+            .try_for_each(fs::remove_dir);
     }
     _ = fs::remove_file(State::path_in(&plan.root));
     Ok(removed)

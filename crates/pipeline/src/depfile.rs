@@ -4,11 +4,17 @@
 pub(crate) fn prerequisites(text: &str) -> Option<Vec<String>> {
     let (mut found, mut word) = (Vec::new(), String::new());
     let (mut has_rule, mut in_targets) = (false, true);
-    let mut letters = text.chars().filter(|&letter| letter != '\r').chain(['\n']).peekable();
+    let mut letters = text
+        .chars()
+        .filter(|&letter| letter != '\r')
+        .chain(['\n'])
+        .peekable();
     while let Some(letter) = letters.next() {
         match (letter, letters.peek()) {
             ('\\', Some(' ' | '#' | ':')) | ('$', Some('$')) => word.extend(letters.next()),
-            (':', Some(' ' | '\t' | '\n')) if in_targets => (has_rule, in_targets, word) = (true, false, String::new()),
+            (':', Some(' ' | '\t' | '\n')) if in_targets => {
+                (has_rule, in_targets, word) = (true, false, String::new())
+            }
             ('\\', Some('\n')) | (' ' | '\t' | '\n', _) => {
                 let ended = std::mem::take(&mut word);
                 found.extend((!in_targets && !ended.is_empty()).then_some(ended));
@@ -28,7 +34,13 @@ mod tests {
     #[test]
     fn escapes_continuations_and_several_rules() {
         let text = "a\\ b.o c.o: x.c \\\r\n  my\\ dir/$$y\\#.h C:\\sdk\\z.h\r\nx.h:\nd.o : last";
-        assert_eq!(prerequisites(text).unwrap(), ["x.c", "my dir/$y#.h", "C:\\sdk\\z.h", "last"]);
-        assert_eq!((prerequisites("\n"), prerequisites("no rule")), (Some(vec![]), None));
+        assert_eq!(
+            prerequisites(text).unwrap(),
+            ["x.c", "my dir/$y#.h", "C:\\sdk\\z.h", "last"]
+        );
+        assert_eq!(
+            (prerequisites("\n"), prerequisites("no rule")),
+            (Some(vec![]), None)
+        );
     }
 }

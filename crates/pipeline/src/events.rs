@@ -97,11 +97,17 @@ impl Display for Reason {
             Self::Environment => write!(formatter, "its environment changed"),
             Self::Files => write!(formatter, "its list of files changed"),
             Self::Changed(file) => write!(formatter, "{file} changed"),
-            Self::Appeared(file) => write!(formatter, "{file} is new, and may shadow a file that it used"),
+            Self::Appeared(file) => write!(
+                formatter,
+                "{file} is new, and may shadow a file that it used"
+            ),
             Self::MissingOutput(file) => write!(formatter, "{file} is missing"),
             Self::EditedOutput(file) => write!(formatter, "{file} was changed by something else"),
             Self::Touched => {
-                write!(formatter, "something before it was touched, and it may read more than it declares")
+                write!(
+                    formatter,
+                    "something before it was touched, and it may read more than it declares"
+                )
             }
             Self::MayChange(file) => write!(formatter, "{file} may change"),
         }

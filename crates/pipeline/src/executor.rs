@@ -13,7 +13,9 @@ use crate::freshness::Judge;
 use crate::graph::Graph;
 use crate::schedule::Schedule;
 use crate::state::{self, FileId, State};
-use crate::{Error, Event, Outcome, Plan, Pool, Processes, Reason, Receipt, Runner, Stop, Summary, job::Job};
+use crate::{
+    Error, Event, Outcome, Plan, Pool, Processes, Reason, Receipt, Runner, Stop, Summary, job::Job,
+};
 
 /// How often a waiting build looks whether it has been interrupted.
 const POLL: Duration = Duration::from_millis(20);
@@ -64,7 +66,14 @@ impl Default for Executor<'_> {
 }
 
 enum Message {
-    Ended { index: usize, slot: usize, started: i64, took: Duration, outcome: Outcome, output: Vec<u8> },
+    Ended {
+        index: usize,
+        slot: usize,
+        started: i64,
+        took: Duration,
+        outcome: Outcome,
+        output: Vec<u8>,
+    },
     Token(std::io::Result<jobserver::Acquired>),
 }
 
@@ -77,19 +86,30 @@ impl Executor<'_> {
     /// Brings the plan's goals up to date. An action that fails is reported as an event and counted in the summary.
     pub fn run(&self, plan: &Plan, report: &mut dyn FnMut(Event)) -> Result<Summary, Error> {
         let begun = Instant::now();
-        let lock = (!self.dry_run).then(|| lock(&plan.root, &self.interrupt, report)).transpose()?;
+        let lock = (!self.dry_run)
+            .then(|| lock(&plan.root, &self.interrupt, report))
+            .transpose()?;
         if matches!(lock, Some(None)) {
-            return Ok(Summary { interrupted: true, ..Summary::default() });
+            return Ok(Summary {
+                interrupted: true,
+                ..Summary::default()
+            });
         }
         let root = std::path::absolute(&plan.root)
             .map_err(|cause| Error(format!("cannot find {}: {cause}", plan.root.display())))?;
         let mut state = State::open(&root, !self.dry_run);
         let graph = Graph::new(plan, &mut state)?;
         let timed = |index: usize| {
-            state.record(graph.nodes[index].outputs[0]).map(|record| Duration::from_millis(record.milliseconds.into()))
+            state
+                .record(graph.nodes[index].outputs[0])
+                .map(|record| Duration::from_millis(record.milliseconds.into()))
         };
-        let costs =
-            plan.actions.iter().enumerate().map(|(index, action)| timed(index).unwrap_or(action.cost)).collect();
+        let costs = plan
+            .actions
+            .iter()
+            .enumerate()
+            .map(|(index, action)| timed(index).unwrap_or(action.cost))
+            .collect();
         if plan.owns_root && !self.dry_run {
             remove_leftovers(plan, &graph, &state);
         }
@@ -100,8 +120,16 @@ impl Executor<'_> {
         let judge = Judge::new(files, &graph, &root, self.runner.builtin_version());
         let schedule = Schedule::new(plan, &graph, costs);
         let (reasons, would_run) = (HashMap::default(), vec![false; plan.actions.len()]);
-        let mut build =
-            Build { executor: self, plan, judge, schedule, reasons, would_run, summary: Summary::default(), report };
+        let mut build = Build {
+            executor: self,
+            plan,
+            judge,
+            schedule,
+            reasons,
+            would_run,
+            summary: Summary::default(),
+            report,
+        };
         build.judge_all();
         if self.dry_run {
             build.announce_all();
@@ -110,28 +138,64 @@ impl Executor<'_> {
             std::thread::sleep(TICK.saturating_sub(begun.elapsed()));
             build.run_all(&root);
         }
-        let Build { judge: Judge { mut files, .. }, mut summary, .. } = build;
+        let Build {
+            judge: Judge { mut files, .. },
+            mut summary,
+            ..
+        } = build;
         files.settle();
         files.state.flush();
-        let listed = if self.lists_sources { mentioned(plan, &graph, &files.state) } else { Vec::new() };
+        let listed = if self.lists_sources {
+            mentioned(plan, &graph, &files.state)
+        } else {
+            Vec::new()
+        };
         for file in listed {
-            let list = if files.get(file).digest == ABSENT { &mut summary.absent } else { &mut summary.sources };
-            list.extend(graph.producer(file).is_none().then(|| files.state.path(file).clone()));
+            let list = if files.get(file).digest == ABSENT {
+                &mut summary.absent
+            } else {
+                &mut summary.sources
+            };
+            list.extend(
+                graph
+                    .producer(file)
+                    .is_none()
+                    .then(|| files.state.path(file).clone()),
+            );
         }
-        if let Some(receipt) = self.receipt.as_ref().filter(|_| summary.succeeded() && !self.dry_run) {
+        if let Some(receipt) = self
+            .receipt
+            .as_ref()
+            .filter(|_| summary.succeeded() && !self.dry_run)
+        {
             self.write_receipt(receipt, plan, &graph, &root, files.state);
         }
         Ok(summary)
     }
 
     /// Judges everything afresh, since an action may be one that always runs, or may have touched another's files.
-    fn write_receipt(&self, receipt: &Receipt, plan: &Plan, graph: &Graph, root: &Path, state: State) -> Option<()> {
+    fn write_receipt(
+        &self,
+        receipt: &Receipt,
+        plan: &Plan,
+        graph: &Graph,
+        root: &Path,
+        state: State,
+    ) -> Option<()> {
         let mut files = Files::new(root, state);
         files.look_at_all(&mentioned(plan, graph, &files.state));
         check_sources(plan, graph, &mut files).ok()?;
-        let (mut judge, mut fresh) = (Judge::new(files, graph, root, self.runner.builtin_version()), 0);
-        for (index, action) in graph.order.iter().map(|&index| (index, &plan.actions[index])) {
-            (action.steps.is_empty() || judge.reason_to_run(index, action).is_none()).then_some(())?;
+        let (mut judge, mut fresh) = (
+            Judge::new(files, graph, root, self.runner.builtin_version()),
+            0,
+        );
+        for (index, action) in graph
+            .order
+            .iter()
+            .map(|&index| (index, &plan.actions[index]))
+        {
+            (action.steps.is_empty() || judge.reason_to_run(index, action).is_none())
+                .then_some(())?;
             fresh += usize::from(!action.steps.is_empty());
             judge.settle(index, action);
         }
@@ -140,10 +204,15 @@ impl Executor<'_> {
 }
 
 /// Held until it is dropped or the process ends. `None` if the wait for it was interrupted.
-pub(crate) fn lock(root: &Path, interrupt: &AtomicBool, report: &mut dyn FnMut(Event)) -> Result<Option<File>, Error> {
+pub(crate) fn lock(
+    root: &Path,
+    interrupt: &AtomicBool,
+    report: &mut dyn FnMut(Event),
+) -> Result<Option<File>, Error> {
     let folder = root.join(state::FOLDER);
     let file = fs::create_dir_all(&folder).and_then(|()| File::create(folder.join("lock")));
-    let file = file.map_err(|cause| Error(format!("cannot write in {}: {cause}", root.display())))?;
+    let file =
+        file.map_err(|cause| Error(format!("cannot write in {}: {cause}", root.display())))?;
     let mut has_told = false;
     // On a file system without locks, the build goes ahead.
     while matches!(file.try_lock(), Err(TryLockError::WouldBlock)) {
@@ -164,10 +233,21 @@ fn mentioned(plan: &Plan, graph: &Graph, state: &State) -> Vec<FileId> {
         let node = &graph.nodes[index];
         let discovered = state.discovered(node.outputs[0]).map(|(file, _)| file);
         let declared = node.inputs.iter().chain(&node.outputs).copied();
-        declared.chain(discovered).for_each(|file| is_mentioned[file.0 as usize] = true);
+        declared
+            .chain(discovered)
+            .for_each(|file| is_mentioned[file.0 as usize] = true);
     }
-    let is_name_only = |file: FileId| graph.producer(file).is_some_and(|index| plan.actions[index].steps.is_empty());
-    (0..).map(FileId).zip(is_mentioned).filter(|&(file, is)| is && !is_name_only(file)).map(|(file, _)| file).collect()
+    let is_name_only = |file: FileId| {
+        graph
+            .producer(file)
+            .is_some_and(|index| plan.actions[index].steps.is_empty())
+    };
+    (0..)
+        .map(FileId)
+        .zip(is_mentioned)
+        .filter(|&(file, is)| is && !is_name_only(file))
+        .map(|(file, _)| file)
+        .collect()
 }
 
 /// A clean build would not find a header whose action has left the plan.
@@ -184,9 +264,14 @@ fn check_sources(plan: &Plan, graph: &Graph, files: &mut Files) -> Result<(), Er
         let (node, action) = (&graph.nodes[index], &plan.actions[index]);
         // CMake orders a name after a folder that need not exist.
         let after = node.after.iter().filter(|_| !action.steps.is_empty());
-        let mut sources = node.inputs.iter().chain(after).filter(|&&file| graph.producer(file).is_none());
+        let mut sources = node
+            .inputs
+            .iter()
+            .chain(after)
+            .filter(|&&file| graph.producer(file).is_none());
         if let Some(&file) = sources.find(|&&file| files.get(file).digest == ABSENT) {
-            let (place, file, output) = (action.place(), files.state.path(file), &action.outputs[0]);
+            let (place, file, output) =
+                (action.place(), files.state.path(file), &action.outputs[0]);
             return Err(Error(format!(
                 "{place}{output} needs {file}, which is missing or unreadable and which nothing makes"
             )));
@@ -210,13 +295,25 @@ impl Build<'_> {
     fn judge_all(&mut self) {
         while let Some(index) = self.schedule.next_to_judge() {
             let action = &self.plan.actions[index];
-            let pending = self.executor.dry_run.then(|| self.pending_input(index)).flatten();
+            let pending = self
+                .executor
+                .dry_run
+                .then(|| self.pending_input(index))
+                .flatten();
             self.would_run[index] = pending.is_some();
-            match (!action.steps.is_empty()).then(|| self.judge.reason_to_run(index, action).or(pending)).flatten() {
+            match (!action.steps.is_empty())
+                .then(|| self.judge.reason_to_run(index, action).or(pending))
+                .flatten()
+            {
                 Some(reason) => {
                     self.reasons.insert(index, reason);
                     let inputs = self.judge.graph.nodes[index].inputs.iter();
-                    self.schedule.must_run(index, inputs.map(|&file| self.judge.files.get(file).stamp.size).sum());
+                    self.schedule.must_run(
+                        index,
+                        inputs
+                            .map(|&file| self.judge.files.get(file).stamp.size)
+                            .sum(),
+                    );
                 }
                 None => {
                     self.summary.fresh += usize::from(!action.steps.is_empty());
@@ -229,15 +326,28 @@ impl Build<'_> {
 
     fn pending_input(&self, index: usize) -> Option<Reason> {
         let (graph, state) = (self.judge.graph, &self.judge.files.state);
-        let discovered = state.discovered(graph.nodes[index].outputs[0]).map(|(file, _)| file);
+        let discovered = state
+            .discovered(graph.nodes[index].outputs[0])
+            .map(|(file, _)| file);
         let mut inputs = graph.nodes[index].inputs.iter().copied().chain(discovered);
-        let pending = inputs.find(|&file| graph.producer(file).is_some_and(|producer| self.would_run[producer]))?;
+        let pending = inputs.find(|&file| {
+            graph
+                .producer(file)
+                .is_some_and(|producer| self.would_run[producer])
+        })?;
         Some(Reason::MayChange(state.path(pending).clone()))
     }
 
     fn announce(&mut self, index: usize) {
-        let (action, progress) = (&self.plan.actions[index], self.schedule.progress(self.executor.jobs));
-        (self.report)(Event::Started { action, reason: &self.reasons.remove(&index).unwrap_or(Reason::New), progress });
+        let (action, progress) = (
+            &self.plan.actions[index],
+            self.schedule.progress(self.executor.jobs),
+        );
+        (self.report)(Event::Started {
+            action,
+            reason: &self.reasons.remove(&index).unwrap_or(Reason::New),
+            progress,
+        });
     }
 
     fn announce_all(&mut self) {
@@ -253,38 +363,57 @@ impl Build<'_> {
         let (executor, plan, stop) = (self.executor, self.plan, &Stop::default());
         let (sender, messages) = mpsc::channel();
         let to_build = sender.clone();
-        let helper = executor
-            .jobserver
-            .clone()
-            .and_then(|client| client.into_helper_thread(move |token| _ = to_build.send(Message::Token(token))).ok());
+        let helper = executor.jobserver.clone().and_then(|client| {
+            client
+                .into_helper_thread(move |token| _ = to_build.send(Message::Token(token)))
+                .ok()
+        });
         let (mut tokens, mut awaits_token) = (Vec::new(), false);
         let (mut running, mut free_slots) = (0, Vec::new());
         let mut stopped_at: Option<Instant> = None;
         std::thread::scope(|scope| {
             loop {
                 self.summary.interrupted |= executor.interrupt.load(Ordering::SeqCst);
-                if self.summary.interrupted || self.summary.failed >= executor.failure_limit.max(1) {
+                if self.summary.interrupted || self.summary.failed >= executor.failure_limit.max(1)
+                {
                     let is_overdue = stopped_at.is_some_and(|since| since.elapsed() > GRACE);
                     if stopped_at.is_none() || is_overdue {
                         stop.request(is_overdue);
                     }
                     stopped_at.get_or_insert_with(Instant::now);
                 }
-                while stopped_at.is_none() && running < executor.jobs.max(1) && self.schedule.has_runnable() {
+                while stopped_at.is_none()
+                    && running < executor.jobs.max(1)
+                    && self.schedule.has_runnable()
+                {
                     if let Some(helper) = helper.as_ref().filter(|_| running > tokens.len()) {
-                        (!std::mem::replace(&mut awaits_token, true)).then(|| helper.request_token());
+                        (!std::mem::replace(&mut awaits_token, true))
+                            .then(|| helper.request_token());
                         break;
                     }
-                    let Some(index) = self.schedule.next_to_start() else { break };
-                    let (slot, sender, action) =
-                        (free_slots.pop().unwrap_or(running), sender.clone(), &plan.actions[index]);
+                    let Some(index) = self.schedule.next_to_start() else {
+                        break;
+                    };
+                    let (slot, sender, action) = (
+                        free_slots.pop().unwrap_or(running),
+                        sender.clone(),
+                        &plan.actions[index],
+                    );
                     running += 1;
                     self.announce(index);
                     self.judge.starting(index, action);
-                    let has_terminal = action.pool == Some(Pool::Console) && !executor.keeps_terminal;
+                    let has_terminal =
+                        action.pool == Some(Pool::Console) && !executor.keeps_terminal;
                     let (runner, started, clock) = (executor.runner, now(), Instant::now());
                     scope.spawn(move || {
-                        let (outcome, output) = Job { action, root, runner, stop, has_terminal }.run();
+                        let (outcome, output) = Job {
+                            action,
+                            root,
+                            runner,
+                            stop,
+                            has_terminal,
+                        }
+                        .run();
                         _ = sender.send(Message::Ended {
                             index,
                             slot,
@@ -300,12 +429,22 @@ impl Build<'_> {
                     break;
                 }
                 match messages.recv_timeout(POLL) {
-                    Ok(Message::Token(Ok(token))) => (awaits_token, _) = (false, tokens.push(token)),
-                    Ok(Message::Ended { index, slot, started, took, outcome, output }) => {
+                    Ok(Message::Token(Ok(token))) => {
+                        (awaits_token, _) = (false, tokens.push(token))
+                    }
+                    Ok(Message::Ended {
+                        index,
+                        slot,
+                        started,
+                        took,
+                        outcome,
+                        output,
+                    }) => {
                         running -= 1;
                         free_slots.push(slot);
                         let outcome = self.take_in(index, started, took, outcome);
-                        let (action, progress) = (&plan.actions[index], self.schedule.progress(executor.jobs));
+                        let (action, progress) =
+                            (&plan.actions[index], self.schedule.progress(executor.jobs));
                         (self.report)(Event::Finished {
                             action,
                             outcome: &outcome,
@@ -331,13 +470,16 @@ impl Build<'_> {
                 .record(index, &self.plan.actions, started, took)
                 .map_or_else(Outcome::Failed, |()| Outcome::Succeeded),
             // A terminal's Ctrl-C reaches a command on the console before it reaches this loop.
-            Outcome::Failed(_) if self.executor.interrupt.load(Ordering::SeqCst) => Outcome::Stopped,
+            Outcome::Failed(_) if self.executor.interrupt.load(Ordering::SeqCst) => {
+                Outcome::Stopped
+            }
             other => other,
         };
         self.summary.ran += usize::from(outcome == Outcome::Succeeded);
         self.summary.failed += usize::from(matches!(outcome, Outcome::Failed(_)));
         self.judge.settle(index, action);
-        self.schedule.has_ended(index, took, outcome == Outcome::Succeeded);
+        self.schedule
+            .has_ended(index, took, outcome == Outcome::Succeeded);
         self.judge_all();
         outcome
     }

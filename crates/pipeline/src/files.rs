@@ -26,7 +26,8 @@ pub(crate) fn now() -> i64 {
 }
 
 fn nanoseconds(time: SystemTime) -> i64 {
-    time.duration_since(SystemTime::UNIX_EPOCH).map_or(0, |since| since.as_nanos() as i64)
+    time.duration_since(SystemTime::UNIX_EPOCH)
+        .map_or(0, |since| since.as_nanos() as i64)
 }
 
 impl Stamp {
@@ -35,16 +36,31 @@ impl Stamp {
         #[cfg(unix)]
         let (changed, inode) = {
             use std::os::unix::fs::MetadataExt;
-            (metadata.ctime().saturating_mul(1_000_000_000).saturating_add(metadata.ctime_nsec()), metadata.ino())
+            (
+                metadata
+                    .ctime()
+                    .saturating_mul(1_000_000_000)
+                    .saturating_add(metadata.ctime_nsec()),
+                metadata.ino(),
+            )
         };
         #[cfg(not(unix))]
         let (changed, inode) = (modified, 0);
-        Self { size: metadata.len(), modified, changed, inode }
+        Self {
+            size: metadata.len(),
+            modified,
+            changed,
+            inode,
+        }
     }
 
     /// From when on any further edit shows in the stamp.
     pub(crate) fn settles(&self) -> i64 {
-        let tick = if self.changed % 1_000_000_000 == 0 { COARSE_TICK } else { TICK };
+        let tick = if self.changed % 1_000_000_000 == 0 {
+            COARSE_TICK
+        } else {
+            TICK
+        };
         self.changed.saturating_add(tick.as_nanos() as i64)
     }
 }
@@ -72,7 +88,12 @@ pub(crate) struct Files {
 
 impl Files {
     pub fn new(root: &Path, state: State) -> Self {
-        Self { state, root: root.to_owned(), seen: Vec::new(), epoch: 0 }
+        Self {
+            state,
+            root: root.to_owned(),
+            seen: Vec::new(),
+            epoch: 0,
+        }
     }
 
     pub fn location(&self, file: FileId) -> PathBuf {
@@ -94,11 +115,22 @@ impl Files {
 
     pub fn look(&mut self, file: FileId) -> Seen {
         let time = now();
-        self.take_in(file, self.location(file).symlink_metadata().ok().map(Kind::of), time, 0)
+        self.take_in(
+            file,
+            self.location(file).symlink_metadata().ok().map(Kind::of),
+            time,
+            0,
+        )
     }
 
     pub fn look_at_all(&mut self, files: &[FileId]) {
-        let (time, paths) = (now(), files.iter().map(|&file| &**self.state.path(file)).collect::<Vec<_>>());
+        let (time, paths) = (
+            now(),
+            files
+                .iter()
+                .map(|&file| &**self.state.path(file))
+                .collect::<Vec<_>>(),
+        );
         for (&file, kind) in files.iter().zip(kinds(&self.root, &paths)) {
             self.take_in(file, kind, time, 0);
         }
@@ -106,8 +138,15 @@ impl Files {
 
     /// What `stat` said of each file that was looked at. `None` if one is so new that an edit might not show.
     pub fn all_stamps(&self) -> Option<Vec<(&crate::Word, Option<Stamp>)>> {
-        let seen = (0..).map(FileId).zip(&self.seen).filter_map(|(file, seen)| Some((file, (*seen)?)));
-        seen.map(|(file, seen)| seen.is_settled.then(|| (self.state.path(file), seen.own_stamp))).collect()
+        let seen = (0..)
+            .map(FileId)
+            .zip(&self.seen)
+            .filter_map(|(file, seen)| Some((file, (*seen)?)));
+        seen.map(|(file, seen)| {
+            seen.is_settled
+                .then(|| (self.state.path(file), seen.own_stamp))
+        })
+        .collect()
     }
 
     /// After something ran that may have written anywhere.
@@ -120,7 +159,16 @@ impl Files {
         let real = self.get(file);
         self.remember(
             file,
-            Seen { digest, stamp: Stamp { modified, ..Stamp::default() }, since: 0, epoch: u32::MAX, ..real },
+            Seen {
+                digest,
+                stamp: Stamp {
+                    modified,
+                    ..Stamp::default()
+                },
+                since: 0,
+                epoch: u32::MAX,
+                ..real
+            },
         );
     }
 
@@ -134,7 +182,10 @@ impl Files {
 
     /// Hashes once more what was too new to go on record, so that the next build need not.
     pub fn settle(&mut self) {
-        let unsettled = (0..).map(FileId).zip(&self.seen).filter(|(_, seen)| seen.is_some_and(|seen| !seen.is_settled));
+        let unsettled = (0..)
+            .map(FileId)
+            .zip(&self.seen)
+            .filter(|(_, seen)| seen.is_some_and(|seen| !seen.is_settled));
         let unsettled: Vec<FileId> = unsettled.map(|(file, _)| file).collect();
         if !unsettled.is_empty() {
             std::thread::sleep(TICK);
@@ -148,23 +199,40 @@ impl Files {
             None => (ABSENT, Stamp::default()),
             Some(Kind::Other(stamp)) => (FOLDER, stamp),
             Some(Kind::File(stamp)) => (self.content(file, stamp, time), stamp),
-            Some(Kind::Link(stamp)) => self.through_link(file, stamp, links).unwrap_or((ABSENT, stamp)),
+            Some(Kind::Link(stamp)) => self
+                .through_link(file, stamp, links)
+                .unwrap_or((ABSENT, stamp)),
         };
-        let is_same = before.filter(|before| before.digest == digest && (before.stamp == stamp || digest == FOLDER));
+        let is_same = before.filter(|before| {
+            before.digest == digest && (before.stamp == stamp || digest == FOLDER)
+        });
         let since = is_same.map_or(stamp.settles().min(now()), |before| before.since);
         let is_settled = !matches!(kind, Some(Kind::File(_))) || stamp.settles() <= time;
         self.remember(
             file,
-            Seen { digest, stamp, since, own_stamp: kind.map(Kind::stamp), is_settled, epoch: self.epoch },
+            Seen {
+                digest,
+                stamp,
+                since,
+                own_stamp: kind.map(Kind::stamp),
+                is_settled,
+                epoch: self.epoch,
+            },
         )
     }
 
     fn content(&mut self, file: FileId, stamp: Stamp, time: i64) -> Digest {
-        if let Some((_, digest)) = self.state.hashed(file).filter(|(recorded, _)| *recorded == stamp) {
+        if let Some((_, digest)) = self
+            .state
+            .hashed(file)
+            .filter(|(recorded, _)| *recorded == stamp)
+        {
             return digest;
         }
         let mut hasher = blake3::Hasher::new();
-        let Ok(hasher) = File::open(self.location(file)).and_then(|opened| hasher.update_reader(opened)) else {
+        let Ok(hasher) =
+            File::open(self.location(file)).and_then(|opened| hasher.update_reader(opened))
+        else {
             return ABSENT;
         };
         let digest = digest_of(hasher.finalize());
@@ -176,10 +244,20 @@ impl Files {
 
     /// A link is its text and what that leads to, which is tracked as a file of its own.
     fn through_link(&mut self, file: FileId, own: Stamp, links: usize) -> Option<(Digest, Stamp)> {
-        let text = fs::read_link(self.location(file)).ok().filter(|_| links < MAX_LINKS)?;
-        let target = self.state.id(Path::new(&**self.state.path(file)).parent()?.join(&text).to_str()?);
+        let text = fs::read_link(self.location(file))
+            .ok()
+            .filter(|_| links < MAX_LINKS)?;
+        let target = self.state.id(Path::new(&**self.state.path(file))
+            .parent()?
+            .join(&text)
+            .to_str()?);
         let time = now();
-        let seen = self.take_in(target, self.location(target).symlink_metadata().ok().map(Kind::of), time, links + 1);
+        let seen = self.take_in(
+            target,
+            self.location(target).symlink_metadata().ok().map(Kind::of),
+            time,
+            links + 1,
+        );
         let hash = blake3::hash(&[text.as_os_str().as_encoded_bytes(), &seen.digest].concat());
         // A link that leads nowhere yet is still an output that was made.
         let stamp = Stamp {
@@ -224,19 +302,29 @@ impl Kind {
 
 /// On several threads, since this is most of a build with nothing to do.
 fn kinds(root: &Path, paths: &[&str]) -> Vec<Option<Kind>> {
-    let threads = std::thread::available_parallelism().map_or(1, usize::from).min(8);
+    let threads = std::thread::available_parallelism()
+        .map_or(1, usize::from)
+        .min(8);
     let stat = |path: &&str| root.join(path).symlink_metadata().ok().map(Kind::of);
     std::thread::scope(|scope| {
         let parts = paths.chunks(paths.len().div_ceil(threads).max(500));
-        let parts: Vec<_> = parts.map(|part| scope.spawn(move || part.iter().map(stat).collect::<Vec<_>>())).collect();
+        let parts: Vec<_> = parts
+            .map(|part| scope.spawn(move || part.iter().map(stat).collect::<Vec<_>>()))
+            .collect();
         parts
             .into_iter()
-            .flat_map(|part| part.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+            .flat_map(|part| {
+                part.join()
+                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            })
             .collect()
     })
 }
 
 /// Links are not followed.
 pub(crate) fn stamps(root: &Path, paths: &[&str]) -> Vec<Option<Stamp>> {
-    kinds(root, paths).into_iter().map(|kind| kind.map(Kind::stamp)).collect()
+    kinds(root, paths)
+        .into_iter()
+        .map(|kind| kind.map(Kind::stamp))
+        .collect()
 }

@@ -22,7 +22,11 @@ impl Parts {
     }
 
     fn finish(&mut self) -> Digest {
-        let digest = if self.0.is_empty() { ABSENT } else { digest_of(blake3::hash(&self.0)) };
+        let digest = if self.0.is_empty() {
+            ABSENT
+        } else {
+            digest_of(blake3::hash(&self.0))
+        };
         self.0.clear();
         digest
     }
@@ -62,19 +66,42 @@ impl<'a> Judge<'a> {
     /// `None` if the action is up to date. All that it needs must be settled.
     pub fn reason_to_run(&mut self, index: usize, action: &Action) -> Option<Reason> {
         let node = &self.graph.nodes[index];
-        if let Some(&file) = node.outputs.iter().find(|&&file| self.files.get(file).digest == ABSENT) {
+        if let Some(&file) = node
+            .outputs
+            .iter()
+            .find(|&&file| self.files.get(file).digest == ABSENT)
+        {
             let is_new = self.files.state.record(node.outputs[0]).is_none();
-            return Some(if is_new { Reason::New } else { Reason::MissingOutput(self.path(file)) });
+            return Some(if is_new {
+                Reason::New
+            } else {
+                Reason::MissingOutput(self.path(file))
+            });
         }
         if action.tracking == Tracking::Timestamps {
-            let oldest = node.outputs.iter().map(|&file| self.files.get(file).stamp.modified).min()?;
-            let text = action.depfile.as_ref().and_then(|path| std::fs::read_to_string(self.root.join(&**path)).ok());
-            let named = text.and_then(|text| depfile::prerequisites(&text)).unwrap_or_default();
+            let oldest = node
+                .outputs
+                .iter()
+                .map(|&file| self.files.get(file).stamp.modified)
+                .min()?;
+            let text = action
+                .depfile
+                .as_ref()
+                .and_then(|path| std::fs::read_to_string(self.root.join(&**path)).ok());
+            let named = text
+                .and_then(|text| depfile::prerequisites(&text))
+                .unwrap_or_default();
             let named: Vec<FileId> = named.iter().map(|path| self.files.state.id(path)).collect();
-            let newer = node.inputs.iter().chain(&named).find(|&&file| self.files.get(file).stamp.modified > oldest);
+            let newer = node
+                .inputs
+                .iter()
+                .chain(&named)
+                .find(|&&file| self.files.get(file).stamp.modified > oldest);
             return newer.map(|&file| Reason::Changed(self.path(file)));
         }
-        let Some(record) = self.files.state.take_record(node.outputs[0]) else { return Some(Reason::New) };
+        let Some(record) = self.files.state.take_record(node.outputs[0]) else {
+            return Some(Reason::New);
+        };
         let reason = self.difference(node, action, &record);
         self.files.state.put_back(node.outputs[0], record);
         reason
@@ -82,9 +109,12 @@ impl<'a> Judge<'a> {
 
     fn difference(&mut self, node: &Node, action: &Action, record: &Record) -> Option<Reason> {
         let same_files = |files: &[FileId], versions: &[VersionId]| {
-            files.iter().copied().eq(versions.iter().map(|&version| self.files.state.version(version).0))
+            files.iter().copied().eq(versions
+                .iter()
+                .map(|&version| self.files.state.version(version).0))
         };
-        if !same_files(&node.inputs, &record.inputs) || !same_files(&node.outputs, &record.outputs) {
+        if !same_files(&node.inputs, &record.inputs) || !same_files(&node.outputs, &record.outputs)
+        {
             return Some(Reason::Files);
         } else if self.steps(action) != record.steps {
             return Some(Reason::Command);
@@ -94,7 +124,8 @@ impl<'a> Judge<'a> {
         let mut outdated = |versions: &[VersionId]| {
             versions.iter().find_map(|&version| {
                 let (file, digest) = self.files.state.version(version);
-                (self.files.get(file).digest != digest).then(|| (self.files.state.path(file).clone(), digest))
+                (self.files.get(file).digest != digest)
+                    .then(|| (self.files.state.path(file).clone(), digest))
             })
         };
         match outdated(&record.inputs).or_else(|| outdated(&record.discovered)) {
@@ -102,9 +133,8 @@ impl<'a> Judge<'a> {
             Some((file, _)) => Some(Reason::Changed(file)),
             None => match outdated(&record.outputs) {
                 Some((file, _)) => Some(Reason::EditedOutput(file)),
-                None => {
-                    (self.effects_on(node, action, &record.discovered) != record.effects).then_some(Reason::Touched)
-                }
+                None => (self.effects_on(node, action, &record.discovered) != record.effects)
+                    .then_some(Reason::Touched),
             },
         }
     }
@@ -113,8 +143,16 @@ impl<'a> Judge<'a> {
     pub fn starting(&mut self, index: usize, action: &Action) {
         let key = self.graph.nodes[index].outputs[0];
         if action.tracking == Tracking::Effects {
-            let inputs = self.graph.nodes[index].inputs.iter().map(|&file| self.files.get(file));
-            self.inputs_at_start.insert(index, inputs.map(|seen| (seen.digest, seen.stamp.modified)).collect());
+            let inputs = self.graph.nodes[index]
+                .inputs
+                .iter()
+                .map(|&file| self.files.get(file));
+            self.inputs_at_start.insert(
+                index,
+                inputs
+                    .map(|seen| (seen.digest, seen.stamp.modified))
+                    .collect(),
+            );
             self.files.state.set_record(key, None);
             self.files.state.flush();
         }
@@ -125,43 +163,89 @@ impl<'a> Judge<'a> {
         if action.tracking != Tracking::Content {
             self.files.distrust_all();
         }
-        self.graph.nodes[index].outputs.iter().for_each(|&file| _ = self.files.look(file));
+        self.graph.nodes[index]
+            .outputs
+            .iter()
+            .for_each(|&file| _ = self.files.look(file));
     }
 
     /// Puts a successful run on record, unless something that it read changed while it ran.
-    pub fn record(&mut self, index: usize, actions: &[Action], started: i64, duration: Duration) -> Result<(), String> {
+    pub fn record(
+        &mut self,
+        index: usize,
+        actions: &[Action],
+        started: i64,
+        duration: Duration,
+    ) -> Result<(), String> {
         let (node, action) = (&self.graph.nodes[index], &actions[index]);
         let own_doing = self.adopt_own_changes(index, actions);
         if action.tracking == Tracking::Timestamps {
             return Ok(());
         }
-        let missing = node.outputs.iter().find(|&&file| self.files.get(file).digest == ABSENT);
+        let missing = node
+            .outputs
+            .iter()
+            .find(|&&file| self.files.get(file).digest == ABSENT);
         if let Some(&file) = missing.filter(|_| action.tracking == Tracking::Content) {
             return Err(format!("it did not write {}", self.path(file)));
         }
         let found = self.discoverer.discover(action, self.root, &mut self.files);
-        let mut found =
-            found.ok_or_else(|| format!("{} is not a depfile", action.depfile.as_deref().unwrap_or_default()))?;
+        let mut found = found.ok_or_else(|| {
+            format!(
+                "{} is not a depfile",
+                action.depfile.as_deref().unwrap_or_default()
+            )
+        })?;
         for files in [&mut found.read, &mut found.probed] {
             files.retain(|file| !node.outputs.contains(file));
         }
         let mut is_steady = |file: FileId, must_exist: bool| {
             let seen = self.files.refresh(file);
-            if seen.digest == ABSENT { !must_exist } else { seen.since <= started || own_doing.contains(&file) }
+            if seen.digest == ABSENT {
+                !must_exist
+            } else {
+                seen.since <= started || own_doing.contains(&file)
+            }
         };
-        let is_trusted = node.inputs.iter().chain(&found.read).all(|&file| is_steady(file, true))
+        let is_trusted = node
+            .inputs
+            .iter()
+            .chain(&found.read)
+            .all(|&file| is_steady(file, true))
             && found
                 .probed
                 .iter()
                 .filter(|file| found.read.binary_search(file).is_err())
                 .all(|&file| is_steady(file, false));
         let record = is_trusted.then(|| {
-            found.probed.retain(|&file| self.files.get(file).digest == ABSENT);
-            let [inputs, discovered, outputs] = [&node.inputs, &[found.read, found.probed].concat(), &node.outputs]
-                .map(|files| files.iter().map(|&file| self.files.version(file)).collect::<Vec<_>>());
+            found
+                .probed
+                .retain(|&file| self.files.get(file).digest == ABSENT);
+            let [inputs, discovered, outputs] = [
+                &node.inputs,
+                &[found.read, found.probed].concat(),
+                &node.outputs,
+            ]
+            .map(|files| {
+                files
+                    .iter()
+                    .map(|&file| self.files.version(file))
+                    .collect::<Vec<_>>()
+            });
             let (steps, environment) = (self.steps(action), self.environment(action));
-            let (effects, milliseconds) = (self.effects_on(node, action, &discovered), duration.as_millis() as u32);
-            Record { steps, environment, effects, inputs, discovered, outputs, milliseconds }
+            let (effects, milliseconds) = (
+                self.effects_on(node, action, &discovered),
+                duration.as_millis() as u32,
+            );
+            Record {
+                steps,
+                environment,
+                effects,
+                inputs,
+                discovered,
+                outputs,
+                milliseconds,
+            }
         });
         self.files.state.set_record(node.outputs[0], record);
         self.files.state.flush();
@@ -172,17 +256,27 @@ impl<'a> Judge<'a> {
     /// for. Returns the inputs that this accounts for.
     fn adopt_own_changes(&mut self, index: usize, actions: &[Action]) -> HashSet<FileId> {
         let (graph, mut accounted) = (self.graph, HashSet::default());
-        for (&file, before) in
-            graph.nodes[index].inputs.iter().zip(self.inputs_at_start.remove(&index).unwrap_or_default())
+        for (&file, before) in graph.nodes[index]
+            .inputs
+            .iter()
+            .zip(self.inputs_at_start.remove(&index).unwrap_or_default())
         {
             let seen = self.files.refresh(file);
-            let maker = graph.producer(file).filter(|&maker| !actions[maker].steps.is_empty());
+            let maker = graph
+                .producer(file)
+                .filter(|&maker| !actions[maker].steps.is_empty());
             let is_same = (seen.digest, seen.stamp.modified) == before;
             accounted.extend((is_same || maker.is_some()).then_some(file));
-            let Some(maker) = maker.filter(|_| !is_same) else { continue };
+            let Some(maker) = maker.filter(|_| !is_same) else {
+                continue;
+            };
             let node = &graph.nodes[maker];
             if let Some(mut record) = self.files.state.record(node.outputs[0]).cloned() {
-                record.outputs = node.outputs.iter().map(|&output| self.files.version(output)).collect();
+                record.outputs = node
+                    .outputs
+                    .iter()
+                    .map(|&output| self.files.version(output))
+                    .collect();
                 record.effects = self.effects_on(node, &actions[maker], &record.discovered);
                 self.files.state.set_record(node.outputs[0], Some(record));
             }
@@ -221,9 +315,19 @@ impl<'a> Judge<'a> {
         if node.needed_by.is_empty() {
             return;
         }
-        let seen: Vec<_> = node.inputs.iter().map(|&file| self.files.get(file)).collect();
+        let seen: Vec<_> = node
+            .inputs
+            .iter()
+            .map(|&file| self.files.get(file))
+            .collect();
         seen.iter().for_each(|seen| self.parts.add(seen.digest));
-        let (digest, modified) = (self.parts.finish(), seen.iter().map(|seen| seen.stamp.modified).max().unwrap_or(0));
+        let (digest, modified) = (
+            self.parts.finish(),
+            seen.iter()
+                .map(|seen| seen.stamp.modified)
+                .max()
+                .unwrap_or(0),
+        );
         for &file in &node.outputs {
             if !node.inputs.is_empty() || !node.after.is_empty() {
                 // A file of that name may exist too, as a side effect of an input.
@@ -234,23 +338,37 @@ impl<'a> Judge<'a> {
                     modified.max(real.stamp.modified),
                 );
             } else if self.files.get(file).digest == ABSENT {
-                self.files.pretend(file, digest_of(blake3::hash(&now().to_le_bytes())), i64::MAX);
+                self.files.pretend(
+                    file,
+                    digest_of(blake3::hash(&now().to_le_bytes())),
+                    i64::MAX,
+                );
             }
         }
     }
 
     fn effects_on(&mut self, node: &Node, action: &Action, discovered: &[VersionId]) -> Digest {
         if action.tracking == Tracking::Effects {
-            let discovered: Vec<FileId> =
-                discovered.iter().map(|&version| self.files.state.version(version).0).collect();
+            let discovered: Vec<FileId> = discovered
+                .iter()
+                .map(|&version| self.files.state.version(version).0)
+                .collect();
             self.add_effects_of(node.inputs.iter().copied().chain(discovered), true);
             // Something else may have run it with other effects, and left the same stamp.
-            let written: Vec<FileId> =
-                node.outputs.iter().copied().filter(|&file| self.files.get(file).digest != FOLDER).collect();
+            let written: Vec<FileId> = node
+                .outputs
+                .iter()
+                .copied()
+                .filter(|&file| self.files.get(file).digest != FOLDER)
+                .collect();
             self.add_times_of(&written);
         } else {
             // A stamp among its inputs may stand for a file that even a depfile does not show.
-            let is_stamp = |file: &FileId| self.graph.producer(*file).is_some_and(|producer| !self.is_pure[producer]);
+            let is_stamp = |file: &FileId| {
+                self.graph
+                    .producer(*file)
+                    .is_some_and(|producer| !self.is_pure[producer])
+            };
             let stamps: Vec<FileId> = node.inputs.iter().copied().filter(is_stamp).collect();
             self.add_effects_of(stamps.into_iter(), false);
         }
@@ -258,15 +376,25 @@ impl<'a> Judge<'a> {
     }
 
     fn add_times_of(&mut self, files: &[FileId]) {
-        files.iter().for_each(|&file| self.parts.add(self.files.get(file).stamp.modified.to_le_bytes()));
+        files.iter().for_each(|&file| {
+            self.parts
+                .add(self.files.get(file).stamp.modified.to_le_bytes())
+        });
     }
 
     fn add_effects_of(&mut self, files: impl Iterator<Item = FileId>, with_sources: bool) {
         for file in files {
-            match self.graph.producer(file).map(|producer| (&self.graph.nodes[producer], self.effects[producer])) {
+            match self
+                .graph
+                .producer(file)
+                .map(|producer| (&self.graph.nodes[producer], self.effects[producer]))
+            {
                 Some((_, effects)) if effects != ABSENT => self.parts.add(effects),
-                Some((producer, _)) if !producer.inputs.is_empty() || !producer.after.is_empty() => {}
-                _ if with_sources => self.parts.add(self.files.get(file).stamp.modified.to_le_bytes()),
+                Some((producer, _))
+                    if !producer.inputs.is_empty() || !producer.after.is_empty() => {}
+                _ if with_sources => self
+                    .parts
+                    .add(self.files.get(file).stamp.modified.to_le_bytes()),
                 _ => {}
             }
         }
@@ -278,19 +406,34 @@ impl<'a> Judge<'a> {
                 Step::Builtin(arguments) => (arguments, ["builtin", self.builtins]),
                 Step::Run(command) => (
                     &command.arguments,
-                    [&command.folder, &command.stdout].map(|word| word.as_deref().unwrap_or_default()),
+                    [&command.folder, &command.stdout]
+                        .map(|word| word.as_deref().unwrap_or_default()),
                 ),
             };
             self.parts.add((arguments.len() as u32).to_le_bytes());
-            arguments.iter().map(|word| &**word).chain(extras).for_each(|part| self.parts.add(part));
+            arguments
+                .iter()
+                .map(|word| &**word)
+                .chain(extras)
+                .for_each(|part| self.parts.add(part));
         }
-        self.parts.add(action.depfile.as_deref().unwrap_or_default());
-        self.parts.add(action.response_file.as_ref().map_or("", |(_, content)| content));
+        self.parts
+            .add(action.depfile.as_deref().unwrap_or_default());
+        self.parts.add(
+            action
+                .response_file
+                .as_ref()
+                .map_or("", |(_, content)| content),
+        );
         self.parts.finish()
     }
 
     fn environment(&mut self, action: &Action) -> Digest {
-        action.environment.iter().flat_map(|(name, value)| [name, value]).for_each(|part| self.parts.add(&**part));
+        action
+            .environment
+            .iter()
+            .flat_map(|(name, value)| [name, value])
+            .for_each(|part| self.parts.add(&**part));
         self.parts.finish()
     }
 

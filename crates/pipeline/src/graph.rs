@@ -23,20 +23,29 @@ pub(crate) struct Node {
 
 impl Graph {
     pub fn new(plan: &Plan, state: &mut State) -> Result<Self, Error> {
-        let mut graph =
-            Self { nodes: Vec::with_capacity(plan.actions.len()), order: Vec::new(), producers: Vec::new() };
+        let mut graph = Self {
+            nodes: Vec::with_capacity(plan.actions.len()),
+            order: Vec::new(),
+            producers: Vec::new(),
+        };
         for (action, index) in plan.actions.iter().zip(0..) {
             let outputs: Vec<FileId> = action.outputs.iter().map(|path| state.id(path)).collect();
             graph.producers.resize(state.file_count(), None);
             if outputs.is_empty() {
-                return Err(Error(format!("{}`{}` has no output; name one", action.place(), action.label)));
+                return Err(Error(format!(
+                    "{}`{}` has no output; name one",
+                    action.place(),
+                    action.label
+                )));
             }
             for (file, path) in outputs.iter().zip(&action.outputs) {
-                if let Some(other) = graph.producers[file.0 as usize].replace(index).filter(|&other| other != index) {
+                if let Some(other) = graph.producers[file.0 as usize]
+                    .replace(index)
+                    .filter(|&other| other != index)
+                {
                     let other = &plan.actions[other as usize];
                     if other.origin.is_some() && other.origin == action.origin {
-                        let advice =
-                            "give it a name that differs for each variant and source, or link the sources first";
+                        let advice = "give it a name that differs for each variant and source, or link the sources first";
                         return Err(Error(format!(
                             "{}this would make {path} more than once; {advice}",
                             action.place()
@@ -45,21 +54,31 @@ impl Graph {
                     let first = other
                         .origin
                         .as_ref()
-                        .map_or(format!("`{}`", other.label), |(file, line)| format!("{file}:{line}"));
+                        .map_or(format!("`{}`", other.label), |(file, line)| {
+                            format!("{file}:{line}")
+                        });
                     return Err(Error(format!(
                         "{}two actions make {path}; the other is from {first}\ngive each a name of its own",
                         action.place()
                     )));
                 }
             }
-            graph.nodes.push(Node { outputs, ..Node::default() });
+            graph.nodes.push(Node {
+                outputs,
+                ..Node::default()
+            });
         }
         let goals: Vec<usize> = match &plan.goals {
             None => (0..plan.actions.len()).collect(),
-            Some(goals) => goals.iter().filter_map(|goal| graph.producer(state.id(goal))).collect(),
+            Some(goals) => goals
+                .iter()
+                .filter_map(|goal| graph.producer(state.id(goal)))
+                .collect(),
         };
         // A generated header that a depfile named should be made first. That is old knowledge, so it may form a cycle.
-        graph.sort(plan, state, goals.clone(), true).or_else(|_| graph.sort(plan, state, goals, false))?;
+        graph
+            .sort(plan, state, goals.clone(), true)
+            .or_else(|_| graph.sort(plan, state, goals, false))?;
         for index in graph.order.clone() {
             for need in graph.nodes[index].needs.clone() {
                 graph.nodes[need as usize].needed_by.push(index as u32);
@@ -69,7 +88,9 @@ impl Graph {
     }
 
     pub fn producer(&self, file: FileId) -> Option<usize> {
-        self.producers.get(file.0 as usize)?.map(|index| index as usize)
+        self.producers
+            .get(file.0 as usize)?
+            .map(|index| index as usize)
     }
 
     fn sort(
@@ -99,14 +120,22 @@ impl Graph {
                         marks[index] = Mark::Open;
                         self.connect(index, plan, state, with_discovered);
                         goals.extend(
-                            plan.actions[index].alongside.iter().filter_map(|file| self.producer(state.id(file))),
+                            plan.actions[index]
+                                .alongside
+                                .iter()
+                                .filter_map(|file| self.producer(state.id(file))),
                         );
                         path.push((index, 0));
                     }
                     _ => {}
                 }
-                let Some((index, followed)) = path.last_mut() else { break };
-                next = self.nodes[*index].needs.get(*followed).map(|&need| need as usize);
+                let Some((index, followed)) = path.last_mut() else {
+                    break;
+                };
+                next = self.nodes[*index]
+                    .needs
+                    .get(*followed)
+                    .map(|&need| need as usize);
                 *followed += 1;
                 if next.is_none() {
                     marks[*index] = Mark::Done;
@@ -120,15 +149,22 @@ impl Graph {
 
     fn connect(&mut self, index: usize, plan: &Plan, state: &mut State, with_discovered: bool) {
         let action = &plan.actions[index];
-        let [inputs, after] =
-            [&action.inputs, &action.after].map(|paths| paths.iter().map(|path| state.id(path)).collect::<Vec<_>>());
-        let discovered = state.discovered(self.nodes[index].outputs[0]).filter(|_| with_discovered);
+        let [inputs, after] = [&action.inputs, &action.after]
+            .map(|paths| paths.iter().map(|path| state.id(path)).collect::<Vec<_>>());
+        let discovered = state
+            .discovered(self.nodes[index].outputs[0])
+            .filter(|_| with_discovered);
         let read = discovered
             .filter(|(_, digest)| *digest != crate::files::ABSENT)
             .filter_map(|(file, _)| self.producer(file));
-        let declared = inputs.iter().chain(&after).filter_map(|&file| self.producer(file));
-        let mut needs: Vec<u32> =
-            declared.chain(read.filter(|&other| other != index)).map(|other| other as u32).collect();
+        let declared = inputs
+            .iter()
+            .chain(&after)
+            .filter_map(|&file| self.producer(file));
+        let mut needs: Vec<u32> = declared
+            .chain(read.filter(|&other| other != index))
+            .map(|other| other as u32)
+            .collect();
         needs.sort_unstable();
         needs.dedup();
         let node = &mut self.nodes[index];
@@ -137,8 +173,15 @@ impl Graph {
 }
 
 fn cycle(plan: &Plan, path: &[(usize, usize)], start: usize) -> Error {
-    let members = path.iter().map(|(index, _)| *index).skip_while(|&index| index != start).take(20).chain([start]);
-    let names: Vec<&str> = members.map(|index| &*plan.actions[index].outputs[0]).collect();
+    let members = path
+        .iter()
+        .map(|(index, _)| *index)
+        .skip_while(|&index| index != start)
+        .take(20)
+        .chain([start]);
+    let names: Vec<&str> = members
+        .map(|index| &*plan.actions[index].outputs[0])
+        .collect();
     Error(format!(
         "{}these files form a cycle: {}\nremove one of those dependencies",
         plan.actions[start].place(),

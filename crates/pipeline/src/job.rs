@@ -21,9 +21,23 @@ pub(crate) struct Job<'a> {
 impl Job<'_> {
     /// How it ended, and what it printed.
     pub fn run(&self) -> (Outcome, Vec<u8>) {
-        let Self { action, root, runner, stop, .. } = *self;
-        let outputs: Vec<PathBuf> = action.outputs.iter().map(|path| root.join(&**path)).collect();
-        let stamp = |path: &PathBuf| path.symlink_metadata().ok().map(|metadata| Stamp::of(&metadata));
+        let Self {
+            action,
+            root,
+            runner,
+            stop,
+            ..
+        } = *self;
+        let outputs: Vec<PathBuf> = action
+            .outputs
+            .iter()
+            .map(|path| root.join(&**path))
+            .collect();
+        let stamp = |path: &PathBuf| {
+            path.symlink_metadata()
+                .ok()
+                .map(|metadata| Stamp::of(&metadata))
+        };
         let before: Vec<Option<Stamp>> = outputs.iter().map(stamp).collect();
         let mut output = Vec::new();
         let result = prepare(action, root, &outputs).and_then(|()| {
@@ -34,27 +48,59 @@ impl Job<'_> {
             })
         });
         let Err(problem) = result else {
-            action.response_file.iter().for_each(|(path, _)| _ = fs::remove_file(root.join(&**path)));
+            action
+                .response_file
+                .iter()
+                .for_each(|(path, _)| _ = fs::remove_file(root.join(&**path)));
             return (Outcome::Succeeded, output);
         };
-        let touched = outputs.iter().zip(before).filter(|(path, before)| stamp(path) != *before);
-        touched.filter(|_| action.tracking != Tracking::Timestamps).for_each(|(path, _)| _ = fs::remove_file(path));
-        (if stop.is_requested() { Outcome::Stopped } else { Outcome::Failed(problem) }, output)
+        let touched = outputs
+            .iter()
+            .zip(before)
+            .filter(|(path, before)| stamp(path) != *before);
+        touched
+            .filter(|_| action.tracking != Tracking::Timestamps)
+            .for_each(|(path, _)| _ = fs::remove_file(path));
+        (
+            if stop.is_requested() {
+                Outcome::Stopped
+            } else {
+                Outcome::Failed(problem)
+            },
+            output,
+        )
     }
 
     fn run_command(&self, command: &Command, output: &mut Vec<u8>) -> Result<(), String> {
-        let Self { action, root, runner, stop, has_terminal } = *self;
-        let folder = command.folder.as_ref().map_or(root.to_owned(), |folder| root.join(&**folder));
+        let Self {
+            action,
+            root,
+            runner,
+            stop,
+            has_terminal,
+        } = *self;
+        let folder = command
+            .folder
+            .as_ref()
+            .map_or(root.to_owned(), |folder| root.join(&**folder));
         let staged_name = command.staged.as_deref().map(partial);
         let moves = |base: &Path, path: &Option<crate::Word>| {
-            path.as_deref().map(|path| (base.join(partial(path)), base.join(path)))
+            path.as_deref()
+                .map(|path| (base.join(partial(path)), base.join(path)))
         };
-        let (staged, stdout) = (moves(&folder, &command.staged), moves(root, &command.stdout));
-        staged.iter().for_each(|(partial, _)| _ = fs::remove_file(partial));
-        let arguments = command
-            .arguments
+        let (staged, stdout) = (
+            moves(&folder, &command.staged),
+            moves(root, &command.stdout),
+        );
+        staged
             .iter()
-            .map(|word| staged_name.as_deref().filter(|_| command.staged.as_ref() == Some(word)).unwrap_or(word));
+            .for_each(|(partial, _)| _ = fs::remove_file(partial));
+        let arguments = command.arguments.iter().map(|word| {
+            staged_name
+                .as_deref()
+                .filter(|_| command.staged.as_ref() == Some(word))
+                .unwrap_or(word)
+        });
         let program = command.arguments.first().map_or("", |program| program);
         let cannot_run = |cause: io::Error| format!("cannot run {program}: {cause}");
         let (reader, writer) = io::pipe().map_err(cannot_run)?;
@@ -72,14 +118,23 @@ impl Job<'_> {
         };
         let status = std::thread::scope(|scope| {
             scope.spawn(|| {
-                (&reader).take(MAX_OUTPUT).read_to_end(output).and_then(|_| io::copy(&mut &reader, &mut io::sink()))
+                (&reader)
+                    .take(MAX_OUTPUT)
+                    .read_to_end(output)
+                    .and_then(|_| io::copy(&mut &reader, &mut io::sink()))
             });
             runner.run(invocation, stop)
         });
-        let name = program.rsplit(std::path::is_separator).next().unwrap_or(program);
-        let mut result = status
-            .map_err(cannot_run)
-            .and_then(|status| status.success().then_some(()).ok_or(format!("{name} ended with {status}")));
+        let name = program
+            .rsplit(std::path::is_separator)
+            .next()
+            .unwrap_or(program);
+        let mut result = status.map_err(cannot_run).and_then(|status| {
+            status
+                .success()
+                .then_some(())
+                .ok_or(format!("{name} ended with {status}"))
+        });
         for (partial, whole) in staged.iter().chain(&stdout) {
             result = result.and_then(|()| fs::rename(partial, whole).map_err(cannot_write(whole)));
             if result.is_err() {
@@ -92,15 +147,29 @@ impl Job<'_> {
 
 fn prepare(action: &Action, root: &Path, outputs: &[PathBuf]) -> Result<(), String> {
     let depfile = action.depfile.as_ref().map(|path| root.join(&**path));
-    let response_file = action.response_file.as_ref().map(|(path, content)| (root.join(&**path), content));
-    for path in outputs.iter().chain(&depfile).chain(response_file.iter().map(|(path, _)| path)) {
-        path.parent().map_or(Ok(()), fs::create_dir_all).map_err(cannot_write(path))?;
+    let response_file = action
+        .response_file
+        .as_ref()
+        .map(|(path, content)| (root.join(&**path), content));
+    for path in outputs
+        .iter()
+        .chain(&depfile)
+        .chain(response_file.iter().map(|(path, _)| path))
+    {
+        path.parent()
+            .map_or(Ok(()), fs::create_dir_all)
+            .map_err(cannot_write(path))?;
     }
     // As in a clean build: an archiver would add to an old output, and any tool would write through an old link.
     if action.tracking == Tracking::Content {
-        outputs.iter().chain(&depfile).for_each(|path| _ = fs::remove_file(path));
+        outputs
+            .iter()
+            .chain(&depfile)
+            .for_each(|path| _ = fs::remove_file(path));
     }
-    response_file.iter().try_for_each(|(path, content)| fs::write(path, content.as_bytes()).map_err(cannot_write(path)))
+    response_file.iter().try_for_each(|(path, content)| {
+        fs::write(path, content.as_bytes()).map_err(cannot_write(path))
+    })
 }
 
 fn cannot_write(path: &Path) -> impl Fn(io::Error) -> String {

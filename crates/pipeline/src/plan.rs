@@ -24,7 +24,12 @@ pub struct Plan {
 impl Plan {
     /// An empty plan.
     pub fn new(root: impl Into<PathBuf>) -> Self {
-        Self { root: root.into(), actions: Vec::new(), goals: None, owns_root: false }
+        Self {
+            root: root.into(),
+            actions: Vec::new(),
+            goals: None,
+            owns_root: false,
+        }
     }
 }
 
@@ -118,7 +123,10 @@ fn words(items: impl IntoIterator<Item: Into<Word>>) -> Vec<Word> {
 impl Command {
     /// A program and its arguments.
     pub fn new(arguments: impl IntoIterator<Item: Into<Word>>) -> Self {
-        Self { arguments: words(arguments), ..Self::default() }
+        Self {
+            arguments: words(arguments),
+            ..Self::default()
+        }
     }
 }
 
@@ -130,9 +138,17 @@ impl From<Command> for Step {
 
 impl Action {
     /// An action without steps, labelled by its first output.
-    pub fn new(inputs: impl IntoIterator<Item: Into<Word>>, outputs: impl IntoIterator<Item: Into<Word>>) -> Self {
+    pub fn new(
+        inputs: impl IntoIterator<Item: Into<Word>>,
+        outputs: impl IntoIterator<Item: Into<Word>>,
+    ) -> Self {
         let outputs = words(outputs);
-        Self { label: outputs.first().cloned().unwrap_or_default(), inputs: words(inputs), outputs, ..Self::default() }
+        Self {
+            label: outputs.first().cloned().unwrap_or_default(),
+            inputs: words(inputs),
+            outputs,
+            ..Self::default()
+        }
     }
 
     /// Adds a step.
@@ -143,25 +159,54 @@ impl Action {
 
     /// Its programs.
     pub fn commands(&self) -> impl Iterator<Item = &Command> {
-        self.steps.iter().filter_map(|step| if let Step::Run(command) = step { Some(command) } else { None })
+        self.steps.iter().filter_map(|step| {
+            if let Step::Run(command) = step {
+                Some(command)
+            } else {
+                None
+            }
+        })
     }
 
     /// Its steps as one line for a POSIX shell in the plan's root. A built-in step's arguments follow `builtin`.
     pub fn shell_line(&self, builtin: &[&str]) -> String {
-        let assignments: Vec<String> = self.environment.iter().map(|(name, value)| format!("{name}={value}")).collect();
-        let env = if self.inherits_environment { &["env"][..] } else { &["env", "-i"] };
-        let env = env.iter().copied().chain(assignments.iter().map(String::as_str));
-        let env: Vec<&str> = env.filter(|_| !(self.inherits_environment && assignments.is_empty())).collect();
+        let assignments: Vec<String> = self
+            .environment
+            .iter()
+            .map(|(name, value)| format!("{name}={value}"))
+            .collect();
+        let env = if self.inherits_environment {
+            &["env"][..]
+        } else {
+            &["env", "-i"]
+        };
+        let env = env
+            .iter()
+            .copied()
+            .chain(assignments.iter().map(String::as_str));
+        let env: Vec<&str> = env
+            .filter(|_| !(self.inherits_environment && assignments.is_empty()))
+            .collect();
         let line = |start: &[&str], arguments: &[Word]| {
-            start.iter().copied().chain(arguments.iter().map(|word| &**word)).map(quoted).collect::<Vec<_>>().join(" ")
+            start
+                .iter()
+                .copied()
+                .chain(arguments.iter().map(|word| &**word))
+                .map(quoted)
+                .collect::<Vec<_>>()
+                .join(" ")
         };
         let steps = self.steps.iter().map(|step| match step {
             Step::Builtin(arguments) => line(builtin, arguments),
             Step::Run(command) => {
                 let run = line(&env, &command.arguments);
-                let run =
-                    command.folder.as_ref().map_or(run.clone(), |folder| format!("(cd {} && {run})", quoted(folder)));
-                command.stdout.as_ref().map_or(run.clone(), |file| format!("{run} > {}", quoted(file)))
+                let run = command.folder.as_ref().map_or(run.clone(), |folder| {
+                    format!("(cd {} && {run})", quoted(folder))
+                });
+                command
+                    .stdout
+                    .as_ref()
+                    .map_or(run.clone(), |file| format!("{run} > {}", quoted(file)))
             }
         });
         steps.collect::<Vec<_>>().join(" && ")
@@ -169,18 +214,34 @@ impl Action {
 
     /// The same, for pasting into a shell anywhere.
     pub fn pasteable(&self, root: &Path, builtin: &[&str]) -> String {
-        format!("(cd {} && {})", quoted(&root.to_string_lossy()), self.shell_line(builtin))
+        format!(
+            "(cd {} && {})",
+            quoted(&root.to_string_lossy()),
+            self.shell_line(builtin)
+        )
     }
 
     /// `recipe.toml:12: `, if its origin is known.
     pub(crate) fn place(&self) -> String {
-        self.origin.as_ref().map_or(String::new(), |(file, line)| format!("{file}:{line}: "))
+        self.origin
+            .as_ref()
+            .map_or(String::new(), |(file, line)| format!("{file}:{line}: "))
     }
 }
 
 fn quoted(word: &str) -> String {
     // Flags are easier to read bare, and an `=` matters to a shell only in a command's first word.
     let is_plain = word.starts_with('-')
-        && word.chars().all(|letter| letter.is_ascii_alphanumeric() || "-_=+/.,:@".contains(letter));
-    if is_plain { word.into() } else { shlex::Quoter::new().allow_nul(true).quote(word).unwrap_or_default().into() }
+        && word
+            .chars()
+            .all(|letter| letter.is_ascii_alphanumeric() || "-_=+/.,:@".contains(letter));
+    if is_plain {
+        word.into()
+    } else {
+        shlex::Quoter::new()
+            .allow_nul(true)
+            .quote(word)
+            .unwrap_or_default()
+            .into()
+    }
 }

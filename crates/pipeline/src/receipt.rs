@@ -40,7 +40,11 @@ fn location(root: &Path) -> PathBuf {
 impl Receipt {
     /// `key` has all else that the plan depends on, such as its goals and the planner's version.
     pub fn new(key: impl Into<String>) -> Self {
-        Self { key: key.into(), begun: now(), consulted: Vec::new() }
+        Self {
+            key: key.into(),
+            begun: now(),
+            consulted: Vec::new(),
+        }
     }
 
     /// What a build in `root` would come to, if one with this key left nothing to do and no file has changed since.
@@ -49,22 +53,54 @@ impl Receipt {
         lock.try_lock_shared().ok()?;
         let bytes = fs::read(location(root)).ok()?;
         let (checksum, bytes) = bytes.strip_prefix(HEADER)?.split_first_chunk()?;
-        let content: Content =
-            postcard::from_bytes(bytes).ok().filter(|_| crc32fast::hash(bytes) == u32::from_le_bytes(*checksum))?;
-        (content.key == self.key && stamps(root, &content.paths) == content.stamps)
-            .then(|| Summary { fresh: content.fresh, ..Summary::default() })
+        let content: Content = postcard::from_bytes(bytes)
+            .ok()
+            .filter(|_| crc32fast::hash(bytes) == u32::from_le_bytes(*checksum))?;
+        (content.key == self.key && stamps(root, &content.paths) == content.stamps).then(|| {
+            Summary {
+                fresh: content.fresh,
+                ..Summary::default()
+            }
+        })
     }
 
     /// `seen` has every file that was looked at to find that `fresh` actions, all there are, are up to date.
-    pub(crate) fn write(&self, root: &Path, seen: &[(&Word, Option<Stamp>)], fresh: usize) -> Option<()> {
-        let real: Vec<PathBuf> = self.consulted.iter().filter_map(|path| root.join(path).canonicalize().ok()).collect();
-        let mut paths: Vec<&str> =
-            self.consulted.iter().chain(&real).map(|path| path.to_str()).collect::<Option<_>>()?;
+    pub(crate) fn write(
+        &self,
+        root: &Path,
+        seen: &[(&Word, Option<Stamp>)],
+        fresh: usize,
+    ) -> Option<()> {
+        let real: Vec<PathBuf> = self
+            .consulted
+            .iter()
+            .filter_map(|path| root.join(path).canonicalize().ok())
+            .collect();
+        let mut paths: Vec<&str> = self
+            .consulted
+            .iter()
+            .chain(&real)
+            .map(|path| path.to_str())
+            .collect::<Option<_>>()?;
         let mut found = stamps(root, &paths);
-        found.iter().flatten().all(|stamp| stamp.settles() <= self.begun).then_some(())?;
+        found
+            .iter()
+            .flatten()
+            .all(|stamp| stamp.settles() <= self.begun)
+            .then_some(())?;
         paths.extend(seen.iter().map(|(path, _)| &***path));
         found.extend(seen.iter().map(|(_, stamp)| *stamp));
-        let bytes = postcard::to_allocvec(&Content { key: &self.key, fresh, paths, stamps: found }).ok()?;
-        fs::write(location(root), [HEADER, &crc32fast::hash(&bytes).to_le_bytes(), &bytes].concat()).ok()
+        let bytes = postcard::to_allocvec(&Content {
+            key: &self.key,
+            fresh,
+            paths,
+            stamps: found,
+        })
+        .ok()?;
+        fs::write(
+            location(root),
+            [HEADER, &crc32fast::hash(&bytes).to_le_bytes(), &bytes].concat(),
+        )
+        .ok()
     }
 }

@@ -59,16 +59,25 @@ impl Invocation<'_> {
     pub fn bare_command(&self) -> process::Command {
         let program = self.arguments.first().copied().unwrap_or_default();
         let is_path = program.contains(std::path::is_separator);
-        let mut command = process::Command::new(if is_path { self.folder.join(program) } else { program.into() });
+        let mut command = process::Command::new(if is_path {
+            self.folder.join(program)
+        } else {
+            program.into()
+        });
         if !self.inherits_environment {
             // These say where scratch files go and where Windows is, and cannot change a result.
-            let kept =
-                ["TMPDIR", "TEMP", "SystemRoot"].into_iter().filter_map(|name| Some((name, std::env::var_os(name)?)));
+            let kept = ["TMPDIR", "TEMP", "SystemRoot"]
+                .into_iter()
+                .filter_map(|name| Some((name, std::env::var_os(name)?)));
             command.env_clear().envs(kept);
         } else {
             command.env("PWD", &self.folder);
         }
-        command.current_dir(&self.folder).envs(self.environment.iter().map(|(name, value)| (&**name, &**value)));
+        command.current_dir(&self.folder).envs(
+            self.environment
+                .iter()
+                .map(|(name, value)| (&**name, &**value)),
+        );
         command
     }
 
@@ -78,7 +87,11 @@ impl Invocation<'_> {
         let mut child = self.start().or_else(|cause| {
             // A shell runs a script that has no `#!` line itself.
             self.arguments.insert(0, "/bin/sh");
-            if cfg!(unix) && cause.raw_os_error() == Some(NOT_AN_EXECUTABLE) { self.start() } else { Err(cause) }
+            if cfg!(unix) && cause.raw_os_error() == Some(NOT_AN_EXECUTABLE) {
+                self.start()
+            } else {
+                Err(cause)
+            }
         })?;
         drop(self);
         stop.watching(child.id(), || child.wait())
@@ -88,7 +101,10 @@ impl Invocation<'_> {
         let mut command = self.bare_command();
         command.args(self.arguments.iter().skip(1));
         if let Some(messages) = &self.messages {
-            command.stdin(Stdio::null()).stdout(messages.try_clone()?).stderr(messages.try_clone()?);
+            command
+                .stdin(Stdio::null())
+                .stdout(messages.try_clone()?)
+                .stderr(messages.try_clone()?);
             // A group of its own lets a stop reach whatever it starts.
             #[cfg(unix)]
             std::os::unix::process::CommandExt::process_group(&mut command, 0);
@@ -151,8 +167,9 @@ fn signal(id: u32, by_force: bool) {
 #[cfg(unix)]
 fn signal_group(id: u32, by_force: bool) -> bool {
     use rustix::process::{Pid, Signal, kill_process_group};
-    Pid::from_raw(id as i32)
-        .is_some_and(|group| kill_process_group(group, if by_force { Signal::KILL } else { Signal::TERM }).is_ok())
+    Pid::from_raw(id as i32).is_some_and(|group| {
+        kill_process_group(group, if by_force { Signal::KILL } else { Signal::TERM }).is_ok()
+    })
 }
 
 /// Windows sends Ctrl-C to the children itself. After a failure they run to their end.

@@ -34,16 +34,30 @@ impl<'a> Schedule<'a> {
     pub fn new(plan: &'a Plan, graph: &'a Graph, costs: Vec<Duration>) -> Self {
         let mut chains = costs.clone();
         for &index in graph.order.iter().rev() {
-            let longest = graph.nodes[index].needed_by.iter().map(|&next| chains[next as usize]).max();
+            let longest = graph.nodes[index]
+                .needed_by
+                .iter()
+                .map(|&next| chains[next as usize])
+                .max();
             chains[index] += longest.unwrap_or_default();
         }
         Self {
             unsettled_needs: graph.nodes.iter().map(|node| node.needs.len()).collect(),
-            unjudged: graph.order.iter().rev().copied().filter(|&index| graph.nodes[index].needs.is_empty()).collect(),
+            unjudged: graph
+                .order
+                .iter()
+                .rev()
+                .copied()
+                .filter(|&index| graph.nodes[index].needs.is_empty())
+                .collect(),
             runnable: Queue::new(),
             pools: HashMap::default(),
             finished: 0,
-            total: graph.order.iter().filter(|&&index| !plan.actions[index].steps.is_empty()).count(),
+            total: graph
+                .order
+                .iter()
+                .filter(|&&index| !plan.actions[index].steps.is_empty())
+                .count(),
             cost_left: graph.order.iter().map(|&index| costs[index]).sum(),
             spent: Default::default(),
             plan,
@@ -59,7 +73,10 @@ impl<'a> Schedule<'a> {
 
     /// Of actions that are guessed to cost the same, the one with the most input goes first.
     pub fn must_run(&mut self, index: usize, input_bytes: u64) {
-        self.runnable.push((self.chains[index] + Duration::from_nanos(input_bytes.min(50_000_000)), Reverse(index)));
+        self.runnable.push((
+            self.chains[index] + Duration::from_nanos(input_bytes.min(50_000_000)),
+            Reverse(index),
+        ));
     }
 
     pub fn is_fresh(&mut self, index: usize) {
@@ -75,9 +92,17 @@ impl<'a> Schedule<'a> {
     pub fn next_to_start(&mut self) -> Option<usize> {
         loop {
             let entry @ (_, Reverse(index)) = self.runnable.pop()?;
-            let Some(pool) = &self.plan.actions[index].pool else { return Some(index) };
+            let Some(pool) = &self.plan.actions[index].pool else {
+                return Some(index);
+            };
             let (running, waiting) = self.pools.entry(pool).or_default();
-            if *running < if let Pool::Limited(_, depth) = pool { (*depth).max(1) } else { 1 } {
+            if *running
+                < if let Pool::Limited(_, depth) = pool {
+                    (*depth).max(1)
+                } else {
+                    1
+                }
+            {
                 *running += 1;
                 return Some(index);
             }
@@ -86,8 +111,10 @@ impl<'a> Schedule<'a> {
     }
 
     pub fn has_ended(&mut self, index: usize, took: Duration, succeeded: bool) {
-        if let Some((running, waiting)) =
-            self.plan.actions[index].pool.as_ref().and_then(|pool| self.pools.get_mut(pool))
+        if let Some((running, waiting)) = self.plan.actions[index]
+            .pool
+            .as_ref()
+            .and_then(|pool| self.pools.get_mut(pool))
         {
             *running -= 1;
             self.runnable.extend(waiting.pop());
@@ -101,17 +128,29 @@ impl<'a> Schedule<'a> {
     }
 
     pub fn progress(&self, jobs: usize) -> Progress {
-        let longest = self.runnable.peek().map_or(Duration::ZERO, |(chain, _)| *chain);
+        let longest = self
+            .runnable
+            .peek()
+            .map_or(Duration::ZERO, |(chain, _)| *chain);
         // A second on both sides keeps the first few actions from swinging the scale.
         let scale = (self.spent.1.as_secs_f64() + 1.0) / (self.spent.0.as_secs_f64() + 1.0);
-        let remaining = self.cost_left.div_f64(jobs.max(1) as f64).max(longest).mul_f64(scale);
-        Progress { finished: self.finished, total: self.total, remaining }
+        let remaining = self
+            .cost_left
+            .div_f64(jobs.max(1) as f64)
+            .max(longest)
+            .mul_f64(scale);
+        Progress {
+            finished: self.finished,
+            total: self.total,
+            remaining,
+        }
     }
 
     fn release_followers(&mut self, index: usize) {
         for &next in &self.graph.nodes[index].needed_by {
             self.unsettled_needs[next as usize] -= 1;
-            self.unjudged.extend((self.unsettled_needs[next as usize] == 0).then_some(next as usize));
+            self.unjudged
+                .extend((self.unsettled_needs[next as usize] == 0).then_some(next as usize));
         }
     }
 }

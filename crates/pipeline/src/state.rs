@@ -116,16 +116,27 @@ impl State {
                 self.logged_paths += 1;
             }
             Entry::Hashed(file, stamp, digest) => {
-                self.superseded +=
-                    usize::from(self.hashed.get_mut(file.0 as usize)?.replace((stamp, digest)).is_some());
+                self.superseded += usize::from(
+                    self.hashed
+                        .get_mut(file.0 as usize)?
+                        .replace((stamp, digest))
+                        .is_some(),
+                );
             }
-            Entry::Version(file, digest) => {
-                self.versions.push((Some(file).filter(|file| file.0 < self.logged_paths)?, digest))
-            }
+            Entry::Version(file, digest) => self.versions.push((
+                Some(file).filter(|file| file.0 < self.logged_paths)?,
+                digest,
+            )),
             Entry::Ran(file, record) => {
-                let lists = record.iter().flat_map(|record| [&record.inputs, &record.discovered, &record.outputs]);
-                lists.flatten().all(|version| (version.0 as usize) < self.versions.len()).then_some(())?;
-                let before = std::mem::replace(self.records.get_mut(file.0 as usize)?, record.map(Box::new));
+                let lists = record
+                    .iter()
+                    .flat_map(|record| [&record.inputs, &record.discovered, &record.outputs]);
+                lists
+                    .flatten()
+                    .all(|version| (version.0 as usize) < self.versions.len())
+                    .then_some(())?;
+                let before =
+                    std::mem::replace(self.records.get_mut(file.0 as usize)?, record.map(Box::new));
                 self.superseded += usize::from(before.is_some());
             }
         }
@@ -135,10 +146,21 @@ impl State {
     /// The same knowledge in a new log, which replaces the old in one step.
     fn rewritten(self, path: &Path) -> Self {
         let new_path = path.with_extension("new");
-        let mut new = Self { log: File::create(&new_path).ok(), pending: HEADER.to_vec(), ..Self::default() };
+        let mut new = Self {
+            log: File::create(&new_path).ok(),
+            pending: HEADER.to_vec(),
+            ..Self::default()
+        };
         for (file, record) in self.records() {
             let mut record = record.clone();
-            for version in [&mut record.inputs, &mut record.discovered, &mut record.outputs].into_iter().flatten() {
+            for version in [
+                &mut record.inputs,
+                &mut record.discovered,
+                &mut record.outputs,
+            ]
+            .into_iter()
+            .flatten()
+            {
                 let (old, digest) = self.version(*version);
                 let file = new.id(self.path(old));
                 if let Some(hashed) = self.hashed(old).filter(|_| new.hashed(file).is_none()) {
@@ -150,7 +172,10 @@ impl State {
             new.set_record(file, Some(record));
         }
         new.flush();
-        new.log = new.log.take().filter(|_| fs::rename(new_path, path).is_ok());
+        new.log = new
+            .log
+            .take()
+            .filter(|_| fs::rename(new_path, path).is_ok());
         new
     }
 
@@ -191,7 +216,12 @@ impl State {
     pub fn version_id(&mut self, file: FileId, digest: Digest) -> VersionId {
         // A build that runs nothing never needs this index.
         if self.version_ids.is_empty() {
-            self.version_ids = self.versions.iter().copied().zip((0..).map(VersionId)).collect();
+            self.version_ids = self
+                .versions
+                .iter()
+                .copied()
+                .zip((0..).map(VersionId))
+                .collect();
         }
         let next = VersionId(self.versions.len() as u32);
         let id = *self.version_ids.entry((file, digest)).or_insert(next);
@@ -225,7 +255,10 @@ impl State {
     }
 
     pub fn records(&self) -> impl Iterator<Item = (FileId, &Record)> {
-        (0..).map(FileId).zip(&self.records).filter_map(|(file, record)| Some((file, record.as_deref()?)))
+        (0..)
+            .map(FileId)
+            .zip(&self.records)
+            .filter_map(|(file, record)| Some((file, record.as_deref()?)))
     }
 
     pub fn set_record(&mut self, first_output: FileId, record: Option<Record>) {
@@ -243,16 +276,24 @@ impl State {
     }
 
     fn append(&mut self, entry: &Entry) {
-        if let Some(bytes) = self.log.as_ref().and_then(|_| postcard::to_allocvec(entry).ok()) {
+        if let Some(bytes) = self
+            .log
+            .as_ref()
+            .and_then(|_| postcard::to_allocvec(entry).ok())
+        {
             self.pending.extend(
-                [bytes.len() as u32, crc32fast::hash(&bytes)].into_iter().flat_map(u32::to_le_bytes).chain(bytes),
+                [bytes.len() as u32, crc32fast::hash(&bytes)]
+                    .into_iter()
+                    .flat_map(u32::to_le_bytes)
+                    .chain(bytes),
             );
         }
     }
 
     /// After a failed write, such as on a full disk, nothing more is written.
     pub fn flush(&mut self) {
-        self.log.take_if(|log| log.write_all(&self.pending).is_err());
+        self.log
+            .take_if(|log| log.write_all(&self.pending).is_err());
         self.pending.clear();
     }
 }

@@ -24,13 +24,23 @@ struct Mixer {
 
 impl Runner for Mixer {
     fn builtin(&self, arguments: &[Word], root: &Path) -> Result<(), String> {
-        let (out, read) = (root.join(&*arguments[0]), |name: &str| fs::read(root.join(name)).unwrap()[0] as usize);
+        let (out, read) = (root.join(&*arguments[0]), |name: &str| {
+            fs::read(root.join(name)).unwrap()[0] as usize
+        });
         self.order.lock().unwrap().push(arguments[0].to_string());
-        if self.fails_in.fetch_update(Ordering::SeqCst, Ordering::SeqCst, |left| left.checked_sub(1)) == Ok(1) {
+        if self
+            .fails_in
+            .fetch_update(Ordering::SeqCst, Ordering::SeqCst, |left| {
+                left.checked_sub(1)
+            })
+            == Ok(1)
+        {
             return fs::write(out, "half").map_or(Ok(()), |()| Err("as planned".into()));
         }
         let header = format!("f{}", read(&arguments[2]) % SOURCES);
-        let sum = arguments[1].len() + read(&header) + arguments[2..].iter().map(|name| read(name)).sum::<usize>();
+        let sum = arguments[1].len()
+            + read(&header)
+            + arguments[2..].iter().map(|name| read(name)).sum::<usize>();
         fs::write(out.with_extension("d"), format!("out: {header}")).unwrap();
         fs::write(out, [(sum % 4) as u8]).map_err(|cause| cause.to_string())
     }
@@ -41,10 +51,15 @@ type Shape = Vec<(Vec<prop::sample::Index>, usize)>;
 fn plan(root: &Path, shape: &Shape) -> Plan {
     let mut plan = Plan::new(root);
     for ((inputs, salt), number) in shape.iter().zip(SOURCES..) {
-        let inputs: Vec<String> = inputs.iter().map(|input| format!("f{}", input.index(number))).collect();
-        let arguments = [format!("f{number}"), "s".repeat(*salt)].into_iter().chain(inputs.clone());
-        let mut action =
-            Action::new(inputs, [format!("f{number}")]).then(Step::Builtin(arguments.map(Word::from).collect()));
+        let inputs: Vec<String> = inputs
+            .iter()
+            .map(|input| format!("f{}", input.index(number)))
+            .collect();
+        let arguments = [format!("f{number}"), "s".repeat(*salt)]
+            .into_iter()
+            .chain(inputs.clone());
+        let mut action = Action::new(inputs, [format!("f{number}")])
+            .then(Step::Builtin(arguments.map(Word::from).collect()));
         action.depfile = Some(format!("f{number}.d").into());
         plan.actions.push(action);
     }
@@ -57,7 +72,9 @@ fn build(plan: &Plan, mixer: &Mixer, jobs: usize, interrupt_after: usize) -> Sum
     let mut finished = 0;
     let mut report = |event: Event| {
         finished += usize::from(matches!(event, Event::Finished { .. }));
-        executor.interrupt.store(finished >= interrupt_after, Ordering::SeqCst);
+        executor
+            .interrupt
+            .store(finished >= interrupt_after, Ordering::SeqCst);
     };
     executor.run(plan, &mut report).unwrap()
 }
@@ -133,9 +150,11 @@ proptest! {
 }
 
 fn chain(root: &Path, steps: &[(&str, &str)]) -> Plan {
-    (0..SOURCES).for_each(|number| fs::write(root.join(format!("f{number}")), [number as u8]).unwrap());
+    (0..SOURCES)
+        .for_each(|number| fs::write(root.join(format!("f{number}")), [number as u8]).unwrap());
     let action = |&(input, output): &(&str, &str)| {
-        Action::new([input], [output]).then(Step::Builtin([output, "", input].map(Word::from).into()))
+        Action::new([input], [output])
+            .then(Step::Builtin([output, "", input].map(Word::from).into()))
     };
     let mut plan = Plan::new(root);
     plan.actions = steps.iter().map(action).collect();
@@ -151,7 +170,10 @@ fn a_log_that_is_cut_or_changed_at_any_byte_only_costs_a_rebuild() {
     let log = fs::read(&path).unwrap();
     executor.dry_run = true;
     for length in 0..log.len() {
-        for damaged in [log[..length].to_vec(), [&log[..length], &[!log[length]], &log[length + 1..]].concat()] {
+        for damaged in [
+            log[..length].to_vec(),
+            [&log[..length], &[!log[length]], &log[length + 1..]].concat(),
+        ] {
             fs::write(&path, damaged).unwrap();
             let summary = executor.run(&plan, &mut |_| {}).unwrap();
             assert_eq!(summary.ran + summary.fresh, 2);
@@ -171,9 +193,15 @@ fn state_of_format_1_is_understood() {
 #[test]
 fn the_longest_chain_starts_first_and_a_pool_limits_its_members() {
     let folder = tempfile::tempdir().unwrap();
-    let mut plan = chain(folder.path(), &[("f0", "alone"), ("f1", "start"), ("start", "end")]);
+    let mut plan = chain(
+        folder.path(),
+        &[("f0", "alone"), ("f1", "start"), ("start", "end")],
+    );
     for (action, seconds) in plan.actions.iter_mut().zip([5, 1, 9]) {
-        (action.cost, action.pool) = (Duration::from_secs(seconds), Some(Pool::Limited("one".into(), 1)));
+        (action.cost, action.pool) = (
+            Duration::from_secs(seconds),
+            Some(Pool::Limited("one".into(), 1)),
+        );
     }
     let mixer = Mixer::default();
     build(&plan, &mixer, 3, usize::MAX);
@@ -188,8 +216,11 @@ fn a_plan_that_contradicts_itself_is_refused() {
         (&[("f0", "a"), ("f1", "a")], "two actions make a"),
         (&[("f0", "a"), ("gone", "b")], "b needs gone"),
     ] {
-        let refusal =
-            Executor::new().run(&chain(folder.path(), steps), &mut |_| panic!("nothing may start")).unwrap_err();
+        let refusal = Executor::new()
+            .run(&chain(folder.path(), steps), &mut |_| {
+                panic!("nothing may start")
+            })
+            .unwrap_err();
         assert!(refusal.to_string().contains(expected), "{refusal}");
     }
 }

@@ -40,29 +40,51 @@ impl Condition {
     /// The condition among a table's keys.
     pub fn of(table: &Node, uses: &mut Uses) -> Result<Self> {
         let mut alternatives = |key: &str| {
-            let parse = |node: &Node| node.items().iter().map(|one| tests(one, "", uses)).collect::<Result<Vec<_>>>();
+            let parse = |node: &Node| {
+                node.items()
+                    .iter()
+                    .map(|one| tests(one, "", uses))
+                    .collect::<Result<Vec<_>>>()
+            };
             table.get(key).map(parse).transpose()
         };
-        Ok(Self { when: alternatives("when")?, unless: alternatives("unless")?.unwrap_or_default() })
+        Ok(Self {
+            when: alternatives("when")?,
+            unless: alternatives("unless")?.unwrap_or_default(),
+        })
     }
 
     pub fn holds(&self, scope: &Scope) -> Result<bool> {
         let any = |alternatives: &[Vec<Test>]| -> Result<bool> {
-            let all = |tests: &Vec<Test>| tests.iter().try_fold(true, |so_far, test| Ok(so_far && test.passes(scope)?));
-            alternatives.iter().try_fold(false, |so_far, tests| Ok(so_far || all(tests)?))
+            let all = |tests: &Vec<Test>| {
+                tests
+                    .iter()
+                    .try_fold(true, |so_far, test| Ok(so_far && test.passes(scope)?))
+            };
+            alternatives
+                .iter()
+                .try_fold(false, |so_far, tests| Ok(so_far || all(tests)?))
         };
         Ok(self.when.as_deref().map_or(Ok(true), any)? && !any(&self.unless)?)
     }
 
     pub fn is_about_a_file(&self) -> bool {
-        self.when.iter().chain([&self.unless]).flatten().flatten().any(|test| test.name == "file")
+        self.when
+            .iter()
+            .chain([&self.unless])
+            .flatten()
+            .flatten()
+            .any(|test| test.name == "file")
     }
 }
 
 /// TOML reads `llvm.version = ...` as a table in a table.
 fn tests(table: &Node, prefix: &str, uses: &mut Uses) -> Result<Vec<Test>> {
     let mut all = Vec::new();
-    for (key, node) in table.entries().map_err(|_| table.mismatch("a table such as { arch = \"amdgcn\" }"))? {
+    for (key, node) in table
+        .entries()
+        .map_err(|_| table.mismatch("a table such as { arch = \"amdgcn\" }"))?
+    {
         let name = format!("{prefix}{key}");
         if let Value::Table(_) = node.value {
             all.extend(tests(node, &format!("{name}."), uses)?);
@@ -79,15 +101,19 @@ fn tests(table: &Node, prefix: &str, uses: &mut Uses) -> Result<Vec<Test>> {
 }
 
 fn expected(node: &Node) -> Result<Expected> {
-    let text = node.scalar().ok_or_else(|| node.mismatch("text, a number, true or false"))?;
+    let text = node
+        .scalar()
+        .ok_or_else(|| node.mismatch("text, a number, true or false"))?;
     match node.value {
         Value::Truth(truth) => Ok(Expected::Truth(truth)),
-        _ if text.starts_with(['<', '>', '=']) => {
-            text.parse().map(Expected::Version).map_err(|cause| node.place.error(cause))
-        }
-        _ => Pattern::new(&text)
-            .map(Expected::Glob)
-            .map_err(|cause| node.place.error(format!("`{text}` is not a pattern: {}", cause.msg))),
+        _ if text.starts_with(['<', '>', '=']) => text
+            .parse()
+            .map(Expected::Version)
+            .map_err(|cause| node.place.error(cause)),
+        _ => Pattern::new(&text).map(Expected::Glob).map_err(|cause| {
+            node.place
+                .error(format!("`{text}` is not a pattern: {}", cause.msg))
+        }),
     }
 }
 
@@ -96,9 +122,9 @@ impl Test {
         let words = scope.value(&self.name, &self.place)?;
         Ok(self.any_of.iter().any(|expected| match expected {
             Expected::Truth(truth) => is_true(&words) == *truth,
-            Expected::Version(wanted) => {
-                words.iter().any(|word| word.parse().is_ok_and(|version| wanted.matches(&version)))
-            }
+            Expected::Version(wanted) => words
+                .iter()
+                .any(|word| word.parse().is_ok_and(|version| wanted.matches(&version))),
             Expected::Glob(pattern) => words.iter().any(|word| pattern.matches(word)),
         }))
     }

@@ -31,7 +31,10 @@ struct Lines<'a> {
 
 impl Lines<'_> {
     fn at(&self, offset: usize) -> Place {
-        Place { line: 1 + self.ends.partition_point(|&end| end < offset) as u32, ..self.file.clone() }
+        Place {
+            line: 1 + self.ends.partition_point(|&end| end < offset) as u32,
+            ..self.file.clone()
+        }
     }
 
     fn node(&self, value: &DeValue, offset: usize) -> Result<Node> {
@@ -42,16 +45,23 @@ impl Lines<'_> {
             }
             DeValue::String(text) => Value::Text(text.to_string()),
             DeValue::Boolean(truth) => Value::Truth(*truth),
-            DeValue::Integer(number) => {
-                Value::Number(i64::from_str_radix(number.as_str(), number.radix()).map_err(|cause| place.error(cause))?)
-            }
+            DeValue::Integer(number) => Value::Number(
+                i64::from_str_radix(number.as_str(), number.radix())
+                    .map_err(|cause| place.error(cause))?,
+            ),
             DeValue::Array(items) => Value::List(
-                items.iter().map(|item| self.node(item.get_ref(), item.span().start)).collect::<Result<_>>()?,
+                items
+                    .iter()
+                    .map(|item| self.node(item.get_ref(), item.span().start))
+                    .collect::<Result<_>>()?,
             ),
             DeValue::Table(table) => {
-                let entries = table
-                    .iter()
-                    .map(|(key, value)| Ok((key.get_ref().to_string(), self.node(value.get_ref(), key.span().start)?)));
+                let entries = table.iter().map(|(key, value)| {
+                    Ok((
+                        key.get_ref().to_string(),
+                        self.node(value.get_ref(), key.span().start)?,
+                    ))
+                });
                 Value::Table(entries.collect::<Result<_>>()?)
             }
             DeValue::Float(_) | DeValue::Datetime(_) => {
@@ -65,9 +75,17 @@ impl Lines<'_> {
 impl Node {
     pub fn parse(text: &str, file: &str) -> Result<Self> {
         let ends: Vec<usize> = text.match_indices('\n').map(|(at, _)| at).collect();
-        let lines = Lines { file: Place { file: file.into(), line: 1 }, ends: &ends };
+        let lines = Lines {
+            file: Place {
+                file: file.into(),
+                line: 1,
+            },
+            ends: &ends,
+        };
         let table = DeTable::parse(text).map_err(|error| {
-            lines.at(error.span().map_or(0, |span| span.start)).error(format!("this is not TOML: {}", error.message()))
+            lines
+                .at(error.span().map_or(0, |span| span.start))
+                .error(format!("this is not TOML: {}", error.message()))
         })?;
         lines.node(&DeValue::Table(table.into_inner()), 0)
     }
@@ -82,20 +100,27 @@ impl Node {
                     .into_iter()
                     .fold(merged, |mut merged, (key, node)| {
                         match places.get(&key) {
-                            Some(&index) => merged[index].1 = node.over(Some(merged[index].1.clone())),
+                            Some(&index) => {
+                                merged[index].1 = node.over(Some(merged[index].1.clone()))
+                            }
                             None => merged.push((key, node.over(None))),
                         }
                         merged
                     })
                     .into()
             }
-            (Value::Table(entries), _) => {
-                entries.into_iter().map(|(key, node)| (key, node.over(None))).collect::<Vec<_>>().into()
-            }
+            (Value::Table(entries), _) => entries
+                .into_iter()
+                .map(|(key, node)| (key, node.over(None)))
+                .collect::<Vec<_>>()
+                .into(),
             (Value::List(items), base) => {
                 let mut inherited = match base {
                     Some((Value::List(items), _)) => items,
-                    other => other.map(|(value, place)| Node { value, place }).into_iter().collect(),
+                    other => other
+                        .map(|(value, place)| Node { value, place })
+                        .into_iter()
+                        .collect(),
                 };
                 let spliced = |item: Node| {
                     if item.text().is_ok_and(|text| text == INHERITED) {
@@ -108,7 +133,10 @@ impl Node {
             }
             (value, _) => value,
         };
-        Self { value, place: self.place }
+        Self {
+            value,
+            place: self.place,
+        }
     }
 
     pub fn mismatch(&self, wanted: &str) -> crate::Error {
@@ -123,7 +151,11 @@ impl Node {
     }
 
     pub fn text(&self) -> Result<&str> {
-        if let Value::Text(text) = &self.value { Ok(text) } else { Err(self.mismatch("text in quotes")) }
+        if let Value::Text(text) = &self.value {
+            Ok(text)
+        } else {
+            Err(self.mismatch("text in quotes"))
+        }
     }
 
     /// Text, a number or a truth, as text.
@@ -138,23 +170,43 @@ impl Node {
 
     /// A list's items, or else this alone.
     pub fn items(&self) -> &[Node] {
-        if let Value::List(items) = &self.value { items } else { std::slice::from_ref(self) }
+        if let Value::List(items) = &self.value {
+            items
+        } else {
+            std::slice::from_ref(self)
+        }
     }
 
     pub fn entries(&self) -> Result<&[(String, Node)]> {
-        if let Value::Table(entries) = &self.value { Ok(entries) } else { Err(self.mismatch("a table")) }
+        if let Value::Table(entries) = &self.value {
+            Ok(entries)
+        } else {
+            Err(self.mismatch("a table"))
+        }
     }
 
     /// Checks that this is a table with none but these keys.
     pub fn with_keys(&self, of: &str, keys: &[&str]) -> Result<&Self> {
-        match self.entries()?.iter().find(|(key, _)| !keys.contains(&&**key)) {
-            Some((key, node)) => Err(node.place.error(unknown(&format!("a key of {of}"), key, keys.iter().copied()))),
+        match self
+            .entries()?
+            .iter()
+            .find(|(key, _)| !keys.contains(&&**key))
+        {
+            Some((key, node)) => Err(node.place.error(unknown(
+                &format!("a key of {of}"),
+                key,
+                keys.iter().copied(),
+            ))),
             None => Ok(self),
         }
     }
 
     pub fn get(&self, key: &str) -> Option<&Node> {
-        self.entries().ok()?.iter().find(|(other, _)| other == key).map(|(_, node)| node)
+        self.entries()
+            .ok()?
+            .iter()
+            .find(|(other, _)| other == key)
+            .map(|(_, node)| node)
     }
 
     /// The entries of the table at `key`, if there is one.

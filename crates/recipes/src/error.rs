@@ -42,10 +42,20 @@ impl Place {
 }
 
 /// Says that `name` is no such thing, with a guess or else all that are.
-pub(crate) fn unknown<'a>(kind: &str, name: &str, known: impl IntoIterator<Item = &'a str> + Clone) -> String {
-    match (llvm_components_devices::closest(name, known.clone()), known.into_iter().collect::<Vec<_>>()) {
+pub(crate) fn unknown<'a>(
+    kind: &str,
+    name: &str,
+    known: impl IntoIterator<Item = &'a str> + Clone,
+) -> String {
+    match (
+        llvm_components_devices::closest(name, known.clone()),
+        known.into_iter().collect::<Vec<_>>(),
+    ) {
         (Some(close), _) => format!("`{name}` is not {kind}; did you mean `{close}`?"),
         (None, known) if known.is_empty() => format!("`{name}` is not {kind}; there are none"),
-        (None, known) => format!("`{name}` is not {kind}; the valid ones are: {}", known.join(", ")),
+        (None, known) => format!(
+            "`{name}` is not {kind}; the valid ones are: {}",
+            known.join(", ")
+        ),
     }
 }

@@ -30,7 +30,18 @@ pub(crate) enum Kind {
 const STEPS: [(&str, Kind, &[&str]); 16] = [
     ("compile", Kind::Compile, &["flags", "triple", "emit"]),
     ("assemble", Kind::Assemble, &[]),
-    ("link", Kind::Link, &["flags", "with", "first", "override-except", "internalize", "only-needed"]),
+    (
+        "link",
+        Kind::Link,
+        &[
+            "flags",
+            "with",
+            "first",
+            "override-except",
+            "internalize",
+            "only-needed",
+        ],
+    ),
     ("optimize", Kind::Optimize, &["flags"]),
     ("prepare", Kind::Prepare, &[]),
     ("spirv", Kind::Spirv, &["flags", "backend"]),
@@ -43,7 +54,11 @@ const STEPS: [(&str, Kind, &[&str]); 16] = [
     ("amalgamate", Kind::Amalgamate, &["licence", "guard"]),
     ("template", Kind::Template, &["values"]),
     ("write", Kind::Write, &["lines"]),
-    ("command", Kind::Command, &["run", "stdout", "each", "depfile"]),
+    (
+        "command",
+        Kind::Command,
+        &["run", "stdout", "each", "depfile"],
+    ),
 ];
 
 const OF_EVERY_STEP: [&str; 6] = ["step", "when", "unless", "name", "output", "inputs"];
@@ -65,7 +80,16 @@ const OF_A_LIBRARY: [&str; 14] = [
     "environment",
 ];
 
-const TRUTHS: [&str; 8] = ["internalize", "only-needed", "backend", "copy", "stdout", "each", "depfile", "per-device"];
+const TRUTHS: [&str; 8] = [
+    "internalize",
+    "only-needed",
+    "backend",
+    "copy",
+    "stdout",
+    "each",
+    "depfile",
+    "per-device",
+];
 
 /// The keys that are tables of values.
 const TABLES: [&str; 3] = ["matrix", "values", "environment"];
@@ -90,7 +114,9 @@ pub(crate) struct Library {
 }
 
 fn libraries_in(uses: &[(String, Place)]) -> impl Iterator<Item = (String, Place)> {
-    uses.iter().filter_map(|(name, place)| Some((name.strip_prefix("library.")?.to_owned(), place.clone())))
+    uses.iter().filter_map(|(name, place)| {
+        Some((name.strip_prefix("library.")?.to_owned(), place.clone()))
+    })
 }
 
 impl Settings {
@@ -100,7 +126,9 @@ impl Settings {
             let before = uses.len();
             match &**key {
                 "step" | "steps" | "when" | "unless" => {}
-                _ if TRUTHS.contains(&&**key) => values.push((key.clone(), Words::parse_truth(node, uses)?)),
+                _ if TRUTHS.contains(&&**key) => {
+                    values.push((key.clone(), Words::parse_truth(node, uses)?))
+                }
                 _ if TABLES.contains(&&**key) => {
                     for (name, node) in node.entries()? {
                         values.push((format!("{key}.{name}"), Words::parse_any(node, uses)?));
@@ -108,33 +136,57 @@ impl Settings {
                 }
                 _ => values.push((key.clone(), Words::parse(node, uses)?)),
             }
-            mentions.extend(libraries_in(&uses[before..]).filter(|_| key != "sources").map(|(name, _)| name));
+            mentions.extend(
+                libraries_in(&uses[before..])
+                    .filter(|_| key != "sources")
+                    .map(|(name, _)| name),
+            );
         }
-        Ok(Self { place: table.place.clone(), condition: Condition::of(table, uses)?, values, mentions })
+        Ok(Self {
+            place: table.place.clone(),
+            condition: Condition::of(table, uses)?,
+            values,
+            mentions,
+        })
     }
 
     pub fn get(&self, key: &str) -> Option<&Words> {
-        self.values.iter().find(|(other, _)| other == key).map(|(_, words)| words)
+        self.values
+            .iter()
+            .find(|(other, _)| other == key)
+            .map(|(_, words)| words)
     }
 
     pub fn required(&self, key: &str) -> Result<&Words> {
-        self.get(key).ok_or_else(|| self.place.error(format!("this step needs `{key}`; add it")))
+        self.get(key)
+            .ok_or_else(|| self.place.error(format!("this step needs `{key}`; add it")))
     }
 
     pub fn table<'a>(&'a self, key: &'a str) -> impl Iterator<Item = (&'a str, &'a Words)> {
-        self.values.iter().filter_map(move |(name, words)| Some((name.strip_prefix(key)?.strip_prefix('.')?, words)))
+        self.values.iter().filter_map(move |(name, words)| {
+            Some((name.strip_prefix(key)?.strip_prefix('.')?, words))
+        })
     }
 }
 
 impl Library {
     pub fn has_output(&self) -> bool {
         self.settings.get("output").is_some()
-            || self.steps.iter().any(|(kind, step)| *kind == Kind::Alias || step.get("output").is_some())
+            || self
+                .steps
+                .iter()
+                .any(|(kind, step)| *kind == Kind::Alias || step.get("output").is_some())
     }
 
     pub fn parse(name: &str, table: &Node, uses: &mut Uses) -> Result<Self> {
-        if name.is_empty() || !name.chars().all(|letter| letter.is_alphanumeric() || "-_".contains(letter)) {
-            return Err(table.place.error(format!("`{name}` cannot name a library; use letters, digits, `-` and `_`")));
+        if name.is_empty()
+            || !name
+                .chars()
+                .all(|letter| letter.is_alphanumeric() || "-_".contains(letter))
+        {
+            return Err(table.place.error(format!(
+                "`{name}` cannot name a library; use letters, digits, `-` and `_`"
+            )));
         }
         let before = uses.len();
         let settings = Settings::parse(table.with_keys("a library", &OF_A_LIBRARY)?, uses)?;
@@ -144,7 +196,12 @@ impl Library {
             .iter()
             .map(|step| parse_step(step, uses))
             .collect::<Result<Vec<_>>>()?;
-        Ok(Self { name: name.to_owned(), settings, steps, needs: libraries_in(&uses[before..]).collect() })
+        Ok(Self {
+            name: name.to_owned(),
+            settings,
+            steps,
+            needs: libraries_in(&uses[before..]).collect(),
+        })
     }
 }
 
@@ -152,16 +209,24 @@ impl Library {
 fn parse_step(node: &Node, uses: &mut Uses) -> Result<(Kind, Settings)> {
     let is_table = matches!(node.value, Value::Table(_));
     let name = if is_table {
-        node.get("step").ok_or_else(|| node.place.error("this step has no name; add step = \"...\""))?
+        node.get("step").ok_or_else(|| {
+            node.place
+                .error("this step has no name; add step = \"...\"")
+        })?
     } else {
         node
     };
     let wanted = name.text()?;
     let found = STEPS.iter().find(|(name, ..)| *name == wanted);
-    let (_, kind, keys) =
-        found.ok_or_else(|| name.place.error(unknown("a step", wanted, STEPS.map(|(name, ..)| name))))?;
+    let (_, kind, keys) = found.ok_or_else(|| {
+        name.place
+            .error(unknown("a step", wanted, STEPS.map(|(name, ..)| name)))
+    })?;
     if is_table {
-        node.with_keys(&format!("the step `{wanted}`"), &[keys, &OF_EVERY_STEP[..]].concat())?;
+        node.with_keys(
+            &format!("the step `{wanted}`"),
+            &[keys, &OF_EVERY_STEP[..]].concat(),
+        )?;
     }
     Ok((*kind, Settings::parse(node, uses)?))
 }

@@ -41,9 +41,18 @@ struct Made<'a> {
 impl<'a> Made<'a> {
     /// The files of the builds that agree with `point` on every axis that both have.
     fn matching(&mut self, point: &Point<'a>) -> Vec<Item> {
-        let has = |axis: &&str| self.builds.first().is_some_and(|(own, _)| own.contains_key(axis));
+        let has = |axis: &&str| {
+            self.builds
+                .first()
+                .is_some_and(|(own, _)| own.contains_key(axis))
+        };
         let shared: Vec<&str> = point.keys().copied().filter(has).collect();
-        let values = |point: &Point| shared.iter().map(|axis| point[axis].clone()).collect::<Vec<_>>();
+        let values = |point: &Point| {
+            shared
+                .iter()
+                .map(|axis| point[axis].clone())
+                .collect::<Vec<_>>()
+        };
         let index = self.by_shared.entry(shared.clone()).or_insert_with(|| {
             let mut index: HashMap<_, Vec<usize>> = HashMap::default();
             self.builds
@@ -52,11 +61,20 @@ impl<'a> Made<'a> {
                 .for_each(|((own, _), number)| index.entry(values(own)).or_default().push(number));
             index
         });
-        index.get(&values(point)).into_iter().flatten().flat_map(|&number| self.builds[number].1.clone()).collect()
+        index
+            .get(&values(point))
+            .into_iter()
+            .flatten()
+            .flat_map(|&number| self.builds[number].1.clone())
+            .collect()
     }
 }
 
-pub(crate) fn plan(context: &Context, out: PathBuf, purpose: Purpose) -> Result<(Planned, Vec<Listing>)> {
+pub(crate) fn plan(
+    context: &Context,
+    out: PathBuf,
+    purpose: Purpose,
+) -> Result<(Planned, Vec<Listing>)> {
     let (project, top) = (context.project, Scope::new(context));
     let mut tree = Tree::new(context.source.clone(), out.clone());
     let mut planned = Planned {
@@ -77,35 +95,62 @@ pub(crate) fn plan(context: &Context, out: PathBuf, purpose: Purpose) -> Result<
     let selection = project.selection()?;
     let has_targets = !project.table()?.targets().is_empty();
     planned.warnings = selection.warnings;
-    let top = top.inner().with("devices", selection.variants.iter().filter_map(Variant::cpu));
+    let top = top.inner().with(
+        "devices",
+        selection.variants.iter().filter_map(Variant::cpu),
+    );
 
     let (mut made, mut listings) = (HashMap::<&str, Made>::default(), Vec::new());
     for library in &project.recipe.libraries {
         let settings = &library.settings;
-        let per_device = has_targets && settings.get("per-device").map_or(Ok(true), |words| words.truth(&top))?;
-        let variants: Vec<Option<&Variant>> =
-            if per_device { selection.variants.iter().map(Some).collect() } else { vec![None] };
-        let names: BTreeSet<String> = library.needs.iter().map(|(name, _)| format!("library.{name}")).collect();
+        let per_device = has_targets
+            && settings
+                .get("per-device")
+                .map_or(Ok(true), |words| words.truth(&top))?;
+        let variants: Vec<Option<&Variant>> = if per_device {
+            selection.variants.iter().map(Some).collect()
+        } else {
+            vec![None]
+        };
+        let names: BTreeSet<String> = library
+            .needs
+            .iter()
+            .map(|(name, _)| format!("library.{name}"))
+            .collect();
         let mut own = Made::default();
         for &variant in &variants {
             let scope = variant.into_iter().fold(top.inner(), Scope::with_variant);
             for values in matrix(library, &scope, variants.len())? {
                 let suffix = variant.map(|variant| ("", Word::from(variant.suffix())));
-                let key = suffix.iter().chain(&values).map(|(_, value)| &**value).collect::<Vec<_>>().join("-");
+                let key = suffix
+                    .iter()
+                    .chain(&values)
+                    .map(|(_, value)| &**value)
+                    .collect::<Vec<_>>()
+                    .join("-");
                 let point: Point = suffix.into_iter().chain(values.clone()).collect();
-                let mut scope =
-                    values.into_iter().fold(scope.inner(), |scope, (axis, value)| scope.with(axis, [value]));
+                let mut scope = values
+                    .into_iter()
+                    .fold(scope.inner(), |scope, (axis, value)| {
+                        scope.with(axis, [value])
+                    });
                 let mut built = HashMap::default();
                 for name in &names {
-                    let items =
-                        made.get_mut(&name["library.".len()..]).map(|made| made.matching(&point)).unwrap_or_default();
+                    let items = made
+                        .get_mut(&name["library.".len()..])
+                        .map(|made| made.matching(&point))
+                        .unwrap_or_default();
                     scope = scope.with(name, items.iter().map(|item| item.path.clone()));
                     built.extend(items.into_iter().map(|item| (item.path.clone(), item)));
                 }
                 if !settings.condition.holds(&scope)? {
                     continue;
                 }
-                let scope = if purpose == Purpose::Names { scope } else { with_link_line(scope, library)? };
+                let scope = if purpose == Purpose::Names {
+                    scope
+                } else {
+                    with_link_line(scope, library)?
+                };
                 let mut build = Build {
                     library,
                     variant,
@@ -120,9 +165,9 @@ pub(crate) fn plan(context: &Context, out: PathBuf, purpose: Purpose) -> Result<
                 listings.extend(listing.filter(|_| purpose == Purpose::Sources));
                 own.builds.push((point, build.run_steps(items)?));
                 if planned.plan.actions.len() > MAX_ACTIONS {
-                    return Err(settings
-                        .place
-                        .error(format!("the plan is past the limit of {MAX_ACTIONS} actions; build fewer variants")));
+                    return Err(settings.place.error(format!(
+                        "the plan is past the limit of {MAX_ACTIONS} actions; build fewer variants"
+                    )));
                 }
             }
         }
@@ -131,9 +176,12 @@ pub(crate) fn plan(context: &Context, out: PathBuf, purpose: Purpose) -> Result<
 
     let missing = context.missing_tools.borrow();
     if is_to_run && !missing.is_empty() {
-        let lines = missing
-            .iter()
-            .map(|(tool, place)| format!("\n{}", place.error(format!("{tool}: {}", project.host.advice(tool)))));
+        let lines = missing.iter().map(|(tool, place)| {
+            format!(
+                "\n{}",
+                place.error(format!("{tool}: {}", project.host.advice(tool)))
+            )
+        });
         return Err(Error::new(format!(
             "tools are missing for LLVM {}{}",
             project.host.llvm.version(),
@@ -141,28 +189,52 @@ pub(crate) fn plan(context: &Context, out: PathBuf, purpose: Purpose) -> Result<
         )));
     }
     if purpose == Purpose::Check
-        && !project.recipe.libraries.iter().flat_map(|library| &library.steps).any(|(kind, _)| *kind == Kind::Check)
+        && !project
+            .recipe
+            .libraries
+            .iter()
+            .flat_map(|library| &library.steps)
+            .any(|(kind, _)| *kind == Kind::Check)
     {
-        return Err(Error::new("the recipe checks nothing; add \"check\" to a library's steps"));
+        return Err(Error::new(
+            "the recipe checks nothing; add \"check\" to a library's steps",
+        ));
     }
     // What only an unselected variant would use is not made.
-    planned.plan.goals.get_or_insert_default().extend(planned.products.iter().map(|product| product.path.clone()));
-    planned.consulted = project.recipe.files().iter().cloned().chain(tree.consulted).collect();
+    planned
+        .plan
+        .goals
+        .get_or_insert_default()
+        .extend(planned.products.iter().map(|product| product.path.clone()));
+    planned.consulted = project
+        .recipe
+        .files()
+        .iter()
+        .cloned()
+        .chain(tree.consulted)
+        .collect();
     Ok((planned, listings))
 }
 
 /// Every combination of the axes' values, with the last axis changing fastest.
-fn matrix<'a>(library: &'a Library, scope: &Scope, variants: usize) -> Result<Vec<Vec<(&'a str, Word)>>> {
+fn matrix<'a>(
+    library: &'a Library,
+    scope: &Scope,
+    variants: usize,
+) -> Result<Vec<Vec<(&'a str, Word)>>> {
     let mut points = vec![Vec::new()];
     for (axis, words) in library.settings.table("matrix") {
         let values = words.all(scope)?;
         if points.len() * values.len() * variants > MAX_MATRIX {
-            return Err(words
-                .place
-                .error(format!("the matrix is past the limit of {MAX_MATRIX} builds of one library")));
+            return Err(words.place.error(format!(
+                "the matrix is past the limit of {MAX_MATRIX} builds of one library"
+            )));
         }
         let extended = |point: &Vec<_>| {
-            values.iter().map(|value| [point.clone(), vec![(axis, value.clone())]].concat()).collect::<Vec<_>>()
+            values
+                .iter()
+                .map(|value| [point.clone(), vec![(axis, value.clone())]].concat())
+                .collect::<Vec<_>>()
         };
         points = points.iter().flat_map(extended).collect();
     }
@@ -171,20 +243,49 @@ fn matrix<'a>(library: &'a Library, scope: &Scope, variants: usize) -> Result<Ve
 
 /// Binds `{link.libraries}` and its kin, for a library that has `components`.
 fn with_link_line<'a>(scope: Scope<'a>, library: &Library) -> Result<Scope<'a>> {
-    let Some(components) = library.settings.get("components") else { return Ok(scope) };
-    let mode = match library.settings.get("link").map(|words| Ok((words.one(&scope)?, &words.place))).transpose()? {
+    let Some(components) = library.settings.get("components") else {
+        return Ok(scope);
+    };
+    let mode = match library
+        .settings
+        .get("link")
+        .map(|words| Ok((words.one(&scope)?, &words.place)))
+        .transpose()?
+    {
         None => LinkMode::Default,
         Some((mode, place)) => match &*mode {
             "auto" => LinkMode::Default,
             "static" => LinkMode::Static,
             "shared" => LinkMode::Shared,
-            _ => return Err(place.error(crate::error::unknown("a link mode", &mode, ["auto", "static", "shared"]))),
+            _ => {
+                return Err(place.error(crate::error::unknown(
+                    "a link mode",
+                    &mode,
+                    ["auto", "static", "shared"],
+                )));
+            }
         },
     };
-    let line = scope.context.project.host.llvm.link(&Request::new(components.all(&scope)?).mode(mode));
+    let line = scope
+        .context
+        .project
+        .host
+        .llvm
+        .link(&Request::new(components.all(&scope)?).mode(mode));
     let line = line.map_err(|cause| components.place.error(cause))?;
     let text = |path: &PathBuf| path.to_string_lossy().into_owned();
-    let system = line.system_libraries.iter().map(|library| library.flags(line.platform).join(" "));
-    let scope = scope.with("link.libraries", line.libraries.iter().flat_map(|library| &library.path).map(text));
-    Ok(scope.with("link.system-libraries", system).with("link.folders", line.search_dirs.iter().map(text)))
+    let system = line
+        .system_libraries
+        .iter()
+        .map(|library| library.flags(line.platform).join(" "));
+    let scope = scope.with(
+        "link.libraries",
+        line.libraries
+            .iter()
+            .flat_map(|library| &library.path)
+            .map(text),
+    );
+    Ok(scope
+        .with("link.system-libraries", system)
+        .with("link.folders", line.search_dirs.iter().map(text)))
 }

@@ -75,7 +75,12 @@ pub struct Listing {
 
 impl<'a> Project<'a> {
     /// A project that builds every target.
-    pub fn new(recipe: Recipe, host: Host<'a>, source: impl Into<PathBuf>, out: impl Into<PathBuf>) -> Self {
+    pub fn new(
+        recipe: Recipe,
+        host: Host<'a>,
+        source: impl Into<PathBuf>,
+        out: impl Into<PathBuf>,
+    ) -> Self {
         Self {
             recipe,
             host,
@@ -109,31 +114,56 @@ impl<'a> Project<'a> {
 
     /// The recipe's device table on this machine.
     pub fn table(&self) -> Result<Table> {
-        self.recipe.targets.table(&Scope::new(&Context::new(self, text_of(&self.source)?)))
+        self.recipe
+            .targets
+            .table(&Scope::new(&Context::new(self, text_of(&self.source)?)))
     }
 
     /// The variants that are selected, and a warning for each device that the table does not list.
     pub fn selection(&self) -> Result<llvm_components_devices::Selection> {
-        let mut devices: Vec<Word> =
-            self.devices.iter().flat_map(|list| list.split([',', ';', ' '])).map(Word::from).collect();
-        if devices.extract_if(.., |name| name.eq_ignore_ascii_case("auto")).count() > 0 {
+        let mut devices: Vec<Word> = self
+            .devices
+            .iter()
+            .flat_map(|list| list.split([',', ';', ' ']))
+            .map(Word::from)
+            .collect();
+        if devices
+            .extract_if(.., |name| name.eq_ignore_ascii_case("auto"))
+            .count()
+            > 0
+        {
             devices.extend(self.host.gpus()?);
         }
         let targets: Vec<&str> = self.targets.iter().map(String::as_str).collect();
-        self.table()?.select(&targets, &devices.iter().map(|name| &**name).collect::<Vec<_>>()).map_err(Error::new)
+        self.table()?
+            .select(
+                &targets,
+                &devices.iter().map(|name| &**name).collect::<Vec<_>>(),
+            )
+            .map_err(Error::new)
     }
 
     fn plan_for(&self, purpose: Purpose) -> Result<(Planned, Vec<Listing>)> {
-        let unusable =
-            |folder: &Path, cause| Error::new(format!("cannot use the folder {}: {cause}", folder.display()));
-        let source = self.source.canonicalize().map_err(|cause| unusable(&self.source, cause))?;
+        let unusable = |folder: &Path, cause| {
+            Error::new(format!(
+                "cannot use the folder {}: {cause}",
+                folder.display()
+            ))
+        };
+        let source = self
+            .source
+            .canonicalize()
+            .map_err(|cause| unusable(&self.source, cause))?;
         let out = self
             .out
             .canonicalize()
             .or_else(|_| std::path::absolute(&self.out))
             .map_err(|cause| unusable(&self.out, cause))?;
         if source.starts_with(&out) {
-            return Err(Error::new(format!("the output folder {} holds the sources; choose another", out.display())));
+            return Err(Error::new(format!(
+                "the output folder {} holds the sources; choose another",
+                out.display()
+            )));
         }
         text_of(&out)?;
         planner::plan(&Context::new(self, text_of(&source)?), out, purpose)
@@ -141,5 +171,7 @@ impl<'a> Project<'a> {
 }
 
 fn text_of(path: &Path) -> Result<Word> {
-    path.to_str().map(Word::from).ok_or_else(|| Error::new(format!("{} is not UTF-8; move it", path.display())))
+    path.to_str()
+        .map(Word::from)
+        .ok_or_else(|| Error::new(format!("{} is not UTF-8; move it", path.display())))
 }

@@ -20,14 +20,29 @@ pub const DEFAULT_FILE: &str = "llvm-components.toml";
 /// The name and the text of each built-in recipe.
 pub const BUILT_IN: [(&str, &str); 3] = [
     ("libclc", include_str!("../recipes/libclc.toml")),
-    ("openmp-device-rtl", include_str!("../recipes/openmp-device-rtl.toml")),
-    ("halide-runtime", include_str!("../recipes/halide-runtime.toml")),
+    (
+        "openmp-device-rtl",
+        include_str!("../recipes/openmp-device-rtl.toml"),
+    ),
+    (
+        "halide-runtime",
+        include_str!("../recipes/halide-runtime.toml"),
+    ),
 ];
 
 const FORMAT: i64 = 1;
 const MAX_SIZE: u64 = 4 << 20;
 const MAX_EXTENSIONS: usize = 16;
-const KEYS: [&str; 8] = ["format", "extends", "options", "variables", "skip", "targets", "aliases", "library"];
+const KEYS: [&str; 8] = [
+    "format",
+    "extends",
+    "options",
+    "variables",
+    "skip",
+    "targets",
+    "aliases",
+    "library",
+];
 
 /// What to build, checked but not yet applied to a tree.
 #[derive(Clone, Debug)]
@@ -73,30 +88,54 @@ impl Recipe {
     /// Gives an option another value. A list is split at commas, semicolons and spaces.
     pub fn set(&mut self, option: &str, value: &str) -> Result<()> {
         let name = option.to_ascii_lowercase().replace('_', "-");
-        let found = self.options.get_key_value(option).or(self.options.get_key_value(&name));
+        let found = self
+            .options
+            .get_key_value(option)
+            .or(self.options.get_key_value(&name));
         let (name, shape) = found.ok_or_else(|| {
-            Error::new(unknown("an option of this recipe", option, self.options.keys().map(String::as_str)))
+            Error::new(unknown(
+                "an option of this recipe",
+                option,
+                self.options.keys().map(String::as_str),
+            ))
         })?;
         let words = match (shape, &*value.to_ascii_lowercase()) {
             (Shape::Truth, "true" | "on" | "yes" | "1") => vec!["true"],
             (Shape::Truth, "false" | "off" | "no" | "0") => vec!["false"],
             (Shape::Truth, _) => {
-                return Err(Error::new(format!("the option `{name}` is true or false, not `{value}`")));
+                return Err(Error::new(format!(
+                    "the option `{name}` is true or false, not `{value}`"
+                )));
             }
-            (Shape::List, _) => value.split([',', ';', ' ']).filter(|word| !word.is_empty()).collect(),
+            (Shape::List, _) => value
+                .split([',', ';', ' '])
+                .filter(|word| !word.is_empty())
+                .collect(),
             (Shape::Word, _) => vec![value],
         };
         let place = self.values[name].place.clone();
-        self.values.insert(name.clone(), Words::literal(&words, &place));
+        self.values
+            .insert(name.clone(), Words::literal(&words, &place));
         Ok(())
     }
 
     fn from_document(document: &Node, files: Vec<PathBuf>) -> Result<Self> {
         let uses = &mut Uses::new();
         let (mut values, mut options) = (BTreeMap::new(), BTreeMap::new());
-        for (name, node) in [document.entries_of("options")?, document.entries_of("variables")?].concat() {
-            if values.insert(name.clone(), Words::parse_any(&node, uses)?).is_some() || is_reserved(&name) {
-                return Err(node.place.error(format!("the name `{name}` is taken; choose another")));
+        for (name, node) in [
+            document.entries_of("options")?,
+            document.entries_of("variables")?,
+        ]
+        .concat()
+        {
+            if values
+                .insert(name.clone(), Words::parse_any(&node, uses)?)
+                .is_some()
+                || is_reserved(&name)
+            {
+                return Err(node
+                    .place
+                    .error(format!("the name `{name}` is taken; choose another")));
             }
         }
         if let Some((_, place)) = uses.iter().find(|(name, _)| name.starts_with("library.")) {
@@ -111,41 +150,84 @@ impl Recipe {
             };
             options.insert(name.clone(), shape);
         }
-        let skips = document.get("skip").map_or(&[][..], Node::items).iter().map(|skip| {
-            let because = skip.with_keys("`skip`", &["when", "unless", "because"])?.get("because");
-            Ok((
-                Condition::of(skip, uses)?,
-                Words::parse(because.ok_or_else(|| skip.place.error("add `because`, to say why"))?, uses)?,
-            ))
-        });
+        let skips = document
+            .get("skip")
+            .map_or(&[][..], Node::items)
+            .iter()
+            .map(|skip| {
+                let because = skip
+                    .with_keys("`skip`", &["when", "unless", "because"])?
+                    .get("because");
+                Ok((
+                    Condition::of(skip, uses)?,
+                    Words::parse(
+                        because.ok_or_else(|| skip.place.error("add `because`, to say why"))?,
+                        uses,
+                    )?,
+                ))
+            });
         let skips = skips.collect::<Result<_>>()?;
         let targets = Targets::parse(document, uses)?;
-        let libraries = document.entries_of("library")?.iter().map(|(name, table)| Library::parse(name, table, uses));
+        let libraries = document
+            .entries_of("library")?
+            .iter()
+            .map(|(name, table)| Library::parse(name, table, uses));
         let libraries = libraries.collect::<Result<Vec<_>>>()?;
         if libraries.is_empty() {
-            return Err(document.place.error("the recipe builds nothing; add a [library.NAME] table"));
+            return Err(document
+                .place
+                .error("the recipe builds nothing; add a [library.NAME] table"));
         }
         check_names(uses, &values, &libraries)?;
-        let mentioned: BTreeSet<&str> = uses.iter().filter_map(|(name, _)| name.strip_prefix("library.")).collect();
-        if let Some(Library { name, settings, .. }) =
-            libraries.iter().find(|library| !library.has_output() && !mentioned.contains(&*library.name))
+        let mentioned: BTreeSet<&str> = uses
+            .iter()
+            .filter_map(|(name, _)| name.strip_prefix("library."))
+            .collect();
+        if let Some(Library { name, settings, .. }) = libraries
+            .iter()
+            .find(|library| !library.has_output() && !mentioned.contains(&*library.name))
         {
-            return Err(settings.place.error(format!("nothing uses the library `{name}`; give it an `output`")));
+            return Err(settings.place.error(format!(
+                "nothing uses the library `{name}`; give it an `output`"
+            )));
         }
-        Ok(Self { values, options, skips, targets, libraries: in_order(libraries)?, files })
+        Ok(Self {
+            values,
+            options,
+            skips,
+            targets,
+            libraries: in_order(libraries)?,
+            files,
+        })
     }
 }
 
 fn is_reserved(name: &str) -> bool {
-    name.contains(['.', ':']) || FACTS.iter().chain(&OF_A_VARIANT).chain(&OF_A_STEP).any(|other| *other == name)
+    name.contains(['.', ':'])
+        || FACTS
+            .iter()
+            .chain(&OF_A_VARIANT)
+            .chain(&OF_A_STEP)
+            .any(|other| *other == name)
 }
 
-fn load(name: &Path, beside: &Path, named_at: Option<&Place>, files: &mut Vec<PathBuf>) -> Result<Node> {
-    let fault = |problem: String| named_at.map_or(Error::new(&problem), |place| place.error(&problem));
-    if let Some((name, text)) = BUILT_IN.iter().find(|(built_in, _)| name.as_os_str().eq_ignore_ascii_case(built_in)) {
+fn load(
+    name: &Path,
+    beside: &Path,
+    named_at: Option<&Place>,
+    files: &mut Vec<PathBuf>,
+) -> Result<Node> {
+    let fault =
+        |problem: String| named_at.map_or(Error::new(&problem), |place| place.error(&problem));
+    if let Some((name, text)) = BUILT_IN
+        .iter()
+        .find(|(built_in, _)| name.as_os_str().eq_ignore_ascii_case(built_in))
+    {
         return with_base(Node::parse(text, name)?, Path::new(""), files);
     } else if files.len() == MAX_EXTENSIONS {
-        return Err(fault(format!("recipes extend each other in a circle, or more than {MAX_EXTENSIONS} deep")));
+        return Err(fault(format!(
+            "recipes extend each other in a circle, or more than {MAX_EXTENSIONS} deep"
+        )));
     }
     let (path, mut text) = (beside.join(name), String::new());
     File::open(&path).and_then(|file| file.take(MAX_SIZE + 1).read_to_string(&mut text)).map_err(|cause| {
@@ -156,7 +238,11 @@ fn load(name: &Path, beside: &Path, named_at: Option<&Place>, files: &mut Vec<Pa
         ))
     })?;
     if text.len() as u64 > MAX_SIZE {
-        return Err(fault(format!("{} is past the limit of {} MiB for a recipe", path.display(), MAX_SIZE >> 20)));
+        return Err(fault(format!(
+            "{} is past the limit of {} MiB for a recipe",
+            path.display(),
+            MAX_SIZE >> 20
+        )));
     }
     files.push(path.clone());
     with_base(Node::parse(&text, &path.to_string_lossy())?, &path, files)
@@ -164,60 +250,100 @@ fn load(name: &Path, beside: &Path, named_at: Option<&Place>, files: &mut Vec<Pa
 
 fn with_base(document: Node, path: &Path, files: &mut Vec<PathBuf>) -> Result<Node> {
     match document.get("format") {
-        Some(Node { value: Value::Number(FORMAT), .. }) => {}
-        Some(Node { value: Value::Number(other), place }) => {
+        Some(Node {
+            value: Value::Number(FORMAT),
+            ..
+        }) => {}
+        Some(Node {
+            value: Value::Number(other),
+            place,
+        }) => {
             return Err(place.error(format!(
                 "format {other} is not known to this release, which reads {FORMAT}; upgrade llvm-components"
             )));
         }
         Some(other) => return Err(other.mismatch("the number 1")),
         None => {
-            return Err(document.place.error(format!("the recipe has no format; start it with `format = {FORMAT}`")));
+            return Err(document.place.error(format!(
+                "the recipe has no format; start it with `format = {FORMAT}`"
+            )));
         }
     }
     let extends = document.with_keys("a recipe", &KEYS)?.get("extends");
     let base = extends
-        .map(|name| load(Path::new(name.text()?), path.parent().unwrap_or(path), Some(&name.place), files))
+        .map(|name| {
+            load(
+                Path::new(name.text()?),
+                path.parent().unwrap_or(path),
+                Some(&name.place),
+                files,
+            )
+        })
         .transpose()?;
     Ok(document.over(base))
 }
 
 fn check_names(uses: &Uses, values: &BTreeMap<String, Words>, libraries: &[Library]) -> Result<()> {
-    let mut known: BTreeSet<String> =
-        FACTS.iter().chain(&OF_A_VARIANT).chain(&OF_A_STEP).map(|&name| name.to_owned()).collect();
+    let mut known: BTreeSet<String> = FACTS
+        .iter()
+        .chain(&OF_A_VARIANT)
+        .chain(&OF_A_STEP)
+        .map(|&name| name.to_owned())
+        .collect();
     known.extend(values.keys().cloned());
     for library in libraries {
         known.insert(format!("library.{}", library.name));
         for (axis, words) in library.settings.table("matrix") {
             if is_reserved(axis) {
-                return Err(words.place.error(format!("the name `{axis}` is taken; choose another")));
+                return Err(words
+                    .place
+                    .error(format!("the name `{axis}` is taken; choose another")));
             }
             known.insert(axis.to_owned());
         }
     }
-    match uses.iter().find(|(name, _)| !known.contains(name) && !name.starts_with("tool.") && !name.starts_with("env."))
-    {
-        Some((name, place)) => Err(place.error(unknown("a placeholder", name, known.iter().map(String::as_str)))),
+    match uses.iter().find(|(name, _)| {
+        !known.contains(name) && !name.starts_with("tool.") && !name.starts_with("env.")
+    }) {
+        Some((name, place)) => Err(place.error(unknown(
+            "a placeholder",
+            name,
+            known.iter().map(String::as_str),
+        ))),
         None => Ok(()),
     }
 }
 
 fn in_order(libraries: Vec<Library>) -> Result<Vec<Library>> {
-    let index: BTreeMap<&str, usize> = libraries.iter().map(|library| &*library.name).zip(0..).collect();
-    let (mut order, mut is_done, mut is_open) =
-        (Vec::new(), vec![false; libraries.len()], vec![false; libraries.len()]);
+    let index: BTreeMap<&str, usize> = libraries
+        .iter()
+        .map(|library| &*library.name)
+        .zip(0..)
+        .collect();
+    let (mut order, mut is_done, mut is_open) = (
+        Vec::new(),
+        vec![false; libraries.len()],
+        vec![false; libraries.len()],
+    );
     for start in 0..libraries.len() {
         let mut path = vec![(start, libraries[start].needs.iter())];
-        while let Some((current, needs)) = path.last_mut().filter(|(current, _)| !is_done[*current]) {
+        while let Some((current, needs)) = path.last_mut().filter(|(current, _)| !is_done[*current])
+        {
             is_open[*current] = true;
             match needs.find(|(name, _)| !is_done[index[&**name]]) {
                 Some((name, place)) if is_open[index[&**name]] => {
-                    let names =
-                        path.iter().map(|(index, _)| &*libraries[*index].name).skip_while(|other| other != name);
+                    let names = path
+                        .iter()
+                        .map(|(index, _)| &*libraries[*index].name)
+                        .skip_while(|other| other != name);
                     let cycle = names.chain([&**name]).collect::<Vec<_>>().join(" -> ");
-                    return Err(place.error(format!("these libraries form a cycle: {cycle}; remove one mention")));
+                    return Err(place.error(format!(
+                        "these libraries form a cycle: {cycle}; remove one mention"
+                    )));
                 }
-                Some((name, _)) => path.push((index[&**name], libraries[index[&**name]].needs.iter())),
+                Some((name, _)) => {
+                    path.push((index[&**name], libraries[index[&**name]].needs.iter()))
+                }
                 None => {
                     is_done[*current] = true;
                     order.push(libraries[*current].clone());

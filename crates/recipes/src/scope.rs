@@ -20,12 +20,28 @@ pub(crate) const FACTS: [&str; 19] = [
     "llvm.include-dirs", "llvm.resource-dir",
 ];
 
-pub(crate) const OF_A_VARIANT: [&str; 9] =
-    ["triple", "arch", "vendor", "os", "folder", "clang-triple", "device", "suffix", "aliases"];
+pub(crate) const OF_A_VARIANT: [&str; 9] = [
+    "triple",
+    "arch",
+    "vendor",
+    "os",
+    "folder",
+    "clang-triple",
+    "device",
+    "suffix",
+    "aliases",
+];
 
 /// Those that only some libraries or steps have.
-pub(crate) const OF_A_STEP: [&str; 7] =
-    ["file", "input", "output", "depfile", "link.libraries", "link.system-libraries", "link.folders"];
+pub(crate) const OF_A_STEP: [&str; 7] = [
+    "file",
+    "input",
+    "output",
+    "depfile",
+    "link.libraries",
+    "link.system-libraries",
+    "link.folders",
+];
 
 const MAX_NESTING: usize = 64;
 
@@ -65,25 +81,47 @@ pub(crate) struct Scope<'a> {
 
 impl<'a> Scope<'a> {
     pub fn new(context: &'a Context<'a>) -> Self {
-        Self { context, outer: None, bound: Vec::new(), variables: RefCell::default() }
+        Self {
+            context,
+            outer: None,
+            bound: Vec::new(),
+            variables: RefCell::default(),
+        }
     }
 
     pub fn inner<'b>(&'b self) -> Scope<'b>
     where
         'a: 'b,
     {
-        Scope { outer: Some(self), ..Scope::new(self.context) }
+        Scope {
+            outer: Some(self),
+            ..Scope::new(self.context)
+        }
     }
 
     pub fn with(mut self, name: &'a str, words: impl IntoIterator<Item: Into<Word>>) -> Self {
-        self.bound.push((name, words.into_iter().map(Into::into).collect()));
+        self.bound
+            .push((name, words.into_iter().map(Into::into).collect()));
         self
     }
 
     pub fn with_variant(self, variant: &Variant) -> Self {
-        let ([arch, vendor, os], aliases) = (variant.parts(), variant.device.iter().flat_map(|device| &device.aliases));
-        let words = [&variant.triple, arch, vendor, os, &variant.folder, &variant.clang_triple];
-        let scope = OF_A_VARIANT.into_iter().zip(words).fold(self, |scope, (name, word)| scope.with(name, [word]));
+        let ([arch, vendor, os], aliases) = (
+            variant.parts(),
+            variant.device.iter().flat_map(|device| &device.aliases),
+        );
+        let words = [
+            &variant.triple,
+            arch,
+            vendor,
+            os,
+            &variant.folder,
+            &variant.clang_triple,
+        ];
+        let scope = OF_A_VARIANT
+            .into_iter()
+            .zip(words)
+            .fold(self, |scope, (name, word)| scope.with(name, [word]));
         scope
             .with("device", variant.cpu())
             .with("suffix", [variant.suffix()])
@@ -101,25 +139,39 @@ impl<'a> Scope<'a> {
     }
 
     pub fn bound(&self, name: &str) -> Option<Value> {
-        let own = self.bound.iter().rfind(|(other, _)| *other == name).map(|(_, value)| value.clone());
+        let own = self
+            .bound
+            .iter()
+            .rfind(|(other, _)| *other == name)
+            .map(|(_, value)| value.clone());
         own.or_else(|| self.outer?.bound(name))
     }
 
     /// A program that the plan needs. All that are missing are reported together, before anything runs.
     pub fn tool(&self, name: &str, place: &Place) -> Word {
         self.context.project.host.tool(name).unwrap_or_else(|| {
-            self.context.missing_tools.borrow_mut().entry(name.to_owned()).or_insert_with(|| place.clone());
+            self.context
+                .missing_tools
+                .borrow_mut()
+                .entry(name.to_owned())
+                .or_insert_with(|| place.clone());
             name.into()
         })
     }
 
     /// As [`Self::value`], for a placeholder: a tool that a condition only asks about may be missing, but not this.
     pub fn required_value(&self, name: &str, place: &Place) -> Result<Value> {
-        name.strip_prefix("tool.").map_or_else(|| self.value(name, place), |tool| Ok([self.tool(tool, place)].into()))
+        name.strip_prefix("tool.").map_or_else(
+            || self.value(name, place),
+            |tool| Ok([self.tool(tool, place)].into()),
+        )
     }
 
     pub fn value(&self, name: &str, place: &Place) -> Result<Value> {
-        if let Some(value) = self.bound(name).or_else(|| self.variables.borrow().get(name).cloned()) {
+        if let Some(value) = self
+            .bound(name)
+            .or_else(|| self.variables.borrow().get(name).cloned())
+        {
             return Ok(value);
         }
         let Some(words) = self.context.project.recipe.values.get(name) else {
@@ -127,12 +179,19 @@ impl<'a> Scope<'a> {
         };
         let nesting = &self.context.nesting;
         if nesting.get() == MAX_NESTING {
-            return Err(place.error(format!("`{name}` is defined by way of itself, or more than {MAX_NESTING} deep")));
+            return Err(place.error(format!(
+                "`{name}` is defined by way of itself, or more than {MAX_NESTING} deep"
+            )));
         }
         nesting.set(nesting.get() + 1);
         let value = words.all(self).map(Value::from);
         nesting.set(nesting.get() - 1);
-        value.inspect(|value| _ = self.variables.borrow_mut().insert(name.to_owned(), value.clone()))
+        value.inspect(|value| {
+            _ = self
+                .variables
+                .borrow_mut()
+                .insert(name.to_owned(), value.clone())
+        })
     }
 
     fn fact(&self, name: &str, place: &Place) -> Result<Value> {
@@ -165,13 +224,21 @@ impl<'a> Scope<'a> {
                 .collect(),
             "llvm.resource-dir" => {
                 let (major, minor, patch) = (version.major(), version.minor(), version.patch());
-                let name = if major >= 16 { major.to_string() } else { format!("{major}.{minor}.{patch}") };
+                let name = if major >= 16 {
+                    major.to_string()
+                } else {
+                    format!("{major}.{minor}.{patch}")
+                };
                 one(&installation()?.lib_dir().join("clang").join(name).display())
             }
             _ => match name.split_once('.') {
                 Some(("tool", tool)) => host.tool(tool).into_iter().collect(),
                 Some(("env", variable)) => host.variable(variable).into_iter().collect(),
-                _ => return Err(place.error(format!("`{name}` has no value here; {}", where_bound(name)))),
+                _ => {
+                    return Err(
+                        place.error(format!("`{name}` has no value here; {}", where_bound(name)))
+                    );
+                }
             },
         })
     }
@@ -182,7 +249,9 @@ fn where_bound(name: &str) -> &'static str {
         "file" => "it needs a step that takes one file at a time",
         "input" | "output" | "depfile" => "it belongs in a command's `run`",
         _ if name.starts_with("link.") => "give the library `components`",
-        _ if OF_A_VARIANT.contains(&name) => "it needs [targets], and a library that is built per device",
+        _ if OF_A_VARIANT.contains(&name) => {
+            "it needs [targets], and a library that is built per device"
+        }
         _ => "it is not known yet at this point, or belongs to another library's matrix",
     }
 }

@@ -12,7 +12,15 @@ use crate::error::Place;
 use crate::scope::Scope;
 use crate::words::{Template, Uses, Words};
 
-const KEYS: [&str; 7] = ["devices", "clang-triple", "folder", "device-prefix", "when", "unless", "because"];
+const KEYS: [&str; 7] = [
+    "devices",
+    "clang-triple",
+    "folder",
+    "device-prefix",
+    "when",
+    "unless",
+    "because",
+];
 
 #[derive(Clone, Debug)]
 pub(crate) struct Targets {
@@ -36,8 +44,9 @@ impl Targets {
                 .entries()?
                 .iter()
                 .filter(|(key, _)| key != "when" && key != "unless");
-            let values =
-                entries.map(|(key, node)| Ok((key.clone(), Words::parse(node, uses)?))).collect::<Result<_>>()?;
+            let values = entries
+                .map(|(key, node)| Ok((key.clone(), Words::parse(node, uses)?)))
+                .collect::<Result<_>>()?;
             rows.push(Row {
                 triple: Template::parse(triple, &table.place, uses)?,
                 condition: Condition::of(table, uses)?,
@@ -48,7 +57,10 @@ impl Targets {
             .entries_of("aliases")?
             .iter()
             .map(|(device, node)| Ok((device.clone(), Words::parse(node, uses)?)));
-        Ok(Self { rows, aliases: aliases.collect::<Result<_>>()? })
+        Ok(Self {
+            rows,
+            aliases: aliases.collect::<Result<_>>()?,
+        })
     }
 
     pub fn table(&self, scope: &Scope) -> Result<Table> {
@@ -69,7 +81,12 @@ impl Targets {
         for row in &self.rows {
             let mut devices = Vec::new();
             for name in names(row.values.get("devices"))? {
-                devices.push(Device::new(&name, names(self.aliases.get(&*name))?.iter().map(|alias| &**alias)));
+                devices.push(Device::new(
+                    &name,
+                    names(self.aliases.get(&*name))?
+                        .iter()
+                        .map(|alias| &**alias),
+                ));
             }
             let word = |key: &str| {
                 Ok(row
@@ -86,22 +103,34 @@ impl Targets {
                 target.folder = word("folder")?.unwrap_or(target.folder);
                 target.device_prefix = word("device-prefix")?;
                 if !row.condition.holds(scope)? {
-                    target.unavailable =
-                        Some(word("because")?.unwrap_or("the recipe's condition for it does not hold".into()));
+                    target.unavailable = Some(
+                        word("because")?
+                            .unwrap_or("the recipe's condition for it does not hold".into()),
+                    );
                 }
                 targets.push(target);
             }
         }
-        let is_listed =
-            |name: &str| targets.iter().flat_map(|target| &target.devices).any(|device| device.name == name);
-        if let Some((device, words)) =
-            self.aliases.iter().find(|(device, words)| !words.is_empty() && !is_listed(device))
+        let is_listed = |name: &str| {
+            targets
+                .iter()
+                .flat_map(|target| &target.devices)
+                .any(|device| device.name == name)
+        };
+        if let Some((device, words)) = self
+            .aliases
+            .iter()
+            .find(|(device, words)| !words.is_empty() && !is_listed(device))
         {
-            return Err(words
-                .place
-                .error(format!("no target has the device `{device}`; add it to one, or empty this list")));
+            return Err(words.place.error(format!(
+                "no target has the device `{device}`; add it to one, or empty this list"
+            )));
         }
-        Table::new(targets)
-            .map_err(|error| places.get(error.name()).unwrap_or(&self.rows[0].triple.place).error(&error))
+        Table::new(targets).map_err(|error| {
+            places
+                .get(error.name())
+                .unwrap_or(&self.rows[0].triple.place)
+                .error(&error)
+        })
     }
 }

@@ -49,20 +49,35 @@ pub struct Source {
 pub fn resolve(listed_before: &[String], lists: &[List], identity: Identity) -> Vec<Source> {
     let before = listed_before.iter().map(|path| Entry::unlisted(path));
     let mut sources: Vec<Source> = Vec::new();
-    let (mut by_key, mut by_path): (HashMap<String, usize>, HashMap<String, usize>) = Default::default();
-    for entry in before.chain(lists.iter().rev().flat_map(|list| list.entries.iter().cloned())) {
+    let (mut by_key, mut by_path): (HashMap<String, usize>, HashMap<String, usize>) =
+        Default::default();
+    for entry in before.chain(
+        lists
+            .iter()
+            .rev()
+            .flat_map(|list| list.entries.iter().cloned()),
+    ) {
         let key = match identity {
             Identity::FileName => entry.written.rsplit('/').next().unwrap_or_default(),
             Identity::Path => &entry.written,
         };
         // What the caller lists is always built, even under a name that it has used before.
-        let rival = by_key.get(key).filter(|_| entry.list.is_some()).or(by_path.get(&entry.path)).copied();
-        by_key.entry(key.to_owned()).or_insert(rival.unwrap_or(sources.len()));
+        let rival = by_key
+            .get(key)
+            .filter(|_| entry.list.is_some())
+            .or(by_path.get(&entry.path))
+            .copied();
+        by_key
+            .entry(key.to_owned())
+            .or_insert(rival.unwrap_or(sources.len()));
         match rival {
             Some(winner) => sources[winner].shadowed.push(entry),
             None => {
                 by_path.insert(entry.path.clone(), sources.len());
-                sources.push(Source { entry, shadowed: Vec::new() });
+                sources.push(Source {
+                    entry,
+                    shadowed: Vec::new(),
+                });
             }
         }
     }

@@ -15,7 +15,12 @@ pub struct Entry {
 
 impl Entry {
     pub(crate) fn unlisted(path: &str) -> Self {
-        Self { path: normalize(path), list: None, line: 0, written: normalize(path) }
+        Self {
+            path: normalize(path),
+            list: None,
+            line: 0,
+            written: normalize(path),
+        }
     }
 
     /// The folder of its list.
@@ -38,11 +43,28 @@ impl List {
         let mut entries = Vec::new();
         for (line, number) in text.split(['\n', '\r']).zip(1..) {
             let starts_comment = |&at: &usize| at == 0 || line[..at].ends_with(char::is_whitespace);
-            let end = line.match_indices('#').map(|(at, _)| at).find(starts_comment).unwrap_or(line.len());
-            for written in line[..end].split(';').map(str::trim).filter(|written| !written.is_empty()).map(normalize) {
-                let file =
-                    if written.starts_with('/') { written.clone() } else { format!("{}/{written}", folder_of(path)) };
-                entries.push(Entry { path: normalize(&file), list: Some(normalize(path)), line: number, written });
+            let end = line
+                .match_indices('#')
+                .map(|(at, _)| at)
+                .find(starts_comment)
+                .unwrap_or(line.len());
+            for written in line[..end]
+                .split(';')
+                .map(str::trim)
+                .filter(|written| !written.is_empty())
+                .map(normalize)
+            {
+                let file = if written.starts_with('/') {
+                    written.clone()
+                } else {
+                    format!("{}/{written}", folder_of(path))
+                };
+                entries.push(Entry {
+                    path: normalize(&file),
+                    list: Some(normalize(path)),
+                    line: number,
+                    written,
+                });
             }
         }
         Self { entries }
@@ -56,11 +78,22 @@ fn folder_of(path: &str) -> &str {
 /// A path with `/` as its separator, and without `.`, empty parts or a `..` that follows a name. The disk is not asked.
 pub fn normalize(path: &str) -> String {
     let mut parts: Vec<&str> = Vec::new();
-    for part in path.split(['/', '\\']).filter(|part| !["", "."].contains(part)) {
+    for part in path
+        .split(['/', '\\'])
+        .filter(|part| !["", "."].contains(part))
+    {
         if part != ".." || parts.pop_if(|last| *last != "..").is_none() {
             parts.push(part);
         }
     }
-    let root = if path.starts_with(['/', '\\']) { "/" } else { "" };
-    if parts.is_empty() && root.is_empty() { ".".into() } else { format!("{root}{}", parts.join("/")) }
+    let root = if path.starts_with(['/', '\\']) {
+        "/"
+    } else {
+        ""
+    };
+    if parts.is_empty() && root.is_empty() {
+        ".".into()
+    } else {
+        format!("{root}{}", parts.join("/"))
+    }
 }

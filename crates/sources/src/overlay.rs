@@ -44,7 +44,10 @@ impl std::error::Error for Error {}
 impl Overlay {
     /// These layers, with the other settings at their defaults.
     pub fn new(layers: impl IntoIterator<Item: Into<String>>) -> Self {
-        Self { layers: layers.into_iter().map(Into::into).collect(), ..Self::default() }
+        Self {
+            layers: layers.into_iter().map(Into::into).collect(),
+            ..Self::default()
+        }
     }
 
     /// The files to build from the tree at `root`. Each that a list contributes must exist.
@@ -54,10 +57,16 @@ impl Overlay {
             lists.extend(read_list(&root.join(&list))?.map(|text| List::parse(&list, &text)));
         }
         let sources = resolve(&self.listed_before, &lists, self.identity);
-        let listed = sources.iter().filter_map(|source| Some((source.entry.list.as_ref()?, &source.entry)));
+        let listed = sources
+            .iter()
+            .filter_map(|source| Some((source.entry.list.as_ref()?, &source.entry)));
         let mut missing = listed.filter(|(_, entry)| !root.join(&entry.path).is_file());
-        let Some((list, entry)) = missing.next() else { return Ok(sources) };
-        let more = Some(missing.count()).filter(|&more| more > 0).map(|more| format!(", like {more} more"));
+        let Some((list, entry)) = missing.next() else {
+            return Ok(sources);
+        };
+        let more = Some(missing.count())
+            .filter(|&more| more > 0)
+            .map(|more| format!(", like {more} more"));
         let (list, file) = (root.join(list), root.join(&entry.path));
         let place = format!("{}:{}", list.display(), entry.line);
         Err(Error(format!(
@@ -70,7 +79,9 @@ impl Overlay {
     /// The lists that are looked for, in rising priority.
     pub fn lists(&self) -> impl Iterator<Item = String> {
         self.layers.iter().flat_map(|layer| {
-            let versioned = self.version.map(|(major, minor)| format!("{layer}/SOURCES_{major}.{minor}"));
+            let versioned = self
+                .version
+                .map(|(major, minor)| format!("{layer}/SOURCES_{major}.{minor}"));
             [format!("{layer}/SOURCES")].into_iter().chain(versioned)
         })
     }
@@ -80,7 +91,11 @@ fn read_list(path: &Path) -> Result<Option<String>, Error> {
     let fault = |problem: &dyn Display| Error(format!("{}: {problem}", path.display()));
     let Ok(metadata) = path.metadata() else {
         return match misnamed(path) {
-            Some(found) => Err(Error(format!("{} is not read; rename it to {}", found.display(), path.display()))),
+            Some(found) => Err(Error(format!(
+                "{} is not read; rename it to {}",
+                found.display(),
+                path.display()
+            ))),
             None => Ok(None),
         };
     };
@@ -90,15 +105,31 @@ fn read_list(path: &Path) -> Result<Option<String>, Error> {
             MAX_LIST_SIZE >> 20
         )));
     }
-    let text =
-        String::from_utf8(fs::read(path).map_err(|cause| fault(&cause))?).ok().filter(|text| !text.contains('\0'));
-    text.map(Some).ok_or_else(|| fault(&"this is not UTF-8 text; save it as UTF-8"))
+    let text = String::from_utf8(fs::read(path).map_err(|cause| fault(&cause))?)
+        .ok()
+        .filter(|text| !text.contains('\0'));
+    text.map(Some)
+        .ok_or_else(|| fault(&"this is not UTF-8 text; save it as UTF-8"))
 }
 
 /// A file that an editor saved under nearly the name of this list. Passing it over would silently drop a layer.
 fn misnamed(list: &Path) -> Option<PathBuf> {
     let wanted = list.file_name()?.to_str()?;
-    let is_near = |name: &str| name.strip_suffix(".txt").unwrap_or(name).eq_ignore_ascii_case(wanted);
-    let mut files = list.parent()?.read_dir().ok()?.flatten().map(|entry| entry.path());
-    files.find(|file| file.file_name().and_then(|name| name.to_str()).is_some_and(is_near) && file.is_file())
+    let is_near = |name: &str| {
+        name.strip_suffix(".txt")
+            .unwrap_or(name)
+            .eq_ignore_ascii_case(wanted)
+    };
+    let mut files = list
+        .parent()?
+        .read_dir()
+        .ok()?
+        .flatten()
+        .map(|entry| entry.path());
+    files.find(|file| {
+        file.file_name()
+            .and_then(|name| name.to_str())
+            .is_some_and(is_near)
+            && file.is_file()
+    })
 }

@@ -31,10 +31,19 @@ fn both_identities_with_parent_entries_and_files_listed_before() {
         List::parse("gpu/SOURCES", "b/x.cl\n../generic/y.cl"),
     ];
     let before = ["other/first.ll".to_owned()];
-    assert_eq!(paths(&resolve(&before, &lists, Identity::FileName)), ["other/first.ll", "gpu/b/x.cl", "generic/y.cl"]);
+    assert_eq!(
+        paths(&resolve(&before, &lists, Identity::FileName)),
+        ["other/first.ll", "gpu/b/x.cl", "generic/y.cl"]
+    );
     assert_eq!(
         paths(&resolve(&before, &lists, Identity::Path)),
-        ["other/first.ll", "gpu/b/x.cl", "generic/y.cl", "generic/a/x.cl", "generic/first.ll"]
+        [
+            "other/first.ll",
+            "gpu/b/x.cl",
+            "generic/y.cl",
+            "generic/a/x.cl",
+            "generic/first.ll"
+        ]
     );
 }
 
@@ -43,9 +52,12 @@ fn a_tree_is_read_with_its_versioned_lists_and_faults_are_placed() {
     let root = tempfile::tempdir().unwrap();
     let write = |name: &str, text: &[u8]| fs::write(root.path().join(name), text).unwrap();
     fs::create_dir_all(root.path().join("gpu/new")).unwrap();
-    for (name, text) in
-        [("gpu/SOURCES", "x.cl"), ("gpu/SOURCES_19.1", "new/x.cl"), ("gpu/SOURCES_3.9", "no.cl"), ("gpu/new/x.cl", "")]
-    {
+    for (name, text) in [
+        ("gpu/SOURCES", "x.cl"),
+        ("gpu/SOURCES_19.1", "new/x.cl"),
+        ("gpu/SOURCES_3.9", "no.cl"),
+        ("gpu/new/x.cl", ""),
+    ] {
         write(name, text.as_bytes());
     }
     let mut overlay = Overlay::new(["absent", "gpu"]);
@@ -57,7 +69,11 @@ fn a_tree_is_read_with_its_versioned_lists_and_faults_are_placed() {
     assert!(refusal().contains("gpu/SOURCES:3: ") && refusal().contains("gpu/lost.cl is missing"));
     write("gpu/SOURCES", b"\xff\xfex\0");
     assert!(refusal().contains("save it as UTF-8"));
-    fs::rename(root.path().join("gpu/SOURCES"), root.path().join("gpu/Sources.txt")).unwrap();
+    fs::rename(
+        root.path().join("gpu/SOURCES"),
+        root.path().join("gpu/Sources.txt"),
+    )
+    .unwrap();
     assert!(refusal().contains("Sources.txt is not read"));
 }
 

@@ -26,5 +26,8 @@ fn main() {
     let mut result = 0;
     llvm::Module::link(&program(""), runtime("host")).jit(c"kernel")(&mut result, 7);
     println!("// On the host, kernel(7) gives {result}.");
-    print!("{}", llvm::Module::link(&program("ptx_kernel"), runtime("sm_80")).assembly(c"sm_80"));
+    print!(
+        "{}",
+        llvm::Module::link(&program("ptx_kernel"), runtime("sm_80")).assembly(c"sm_80")
+    );
 }

@@ -8,15 +8,27 @@ type Handle = *mut c_void;
 unsafe extern "C" {
     fn LLVMLinkInMCJIT();
     fn LLVMContextCreate() -> Handle;
-    fn LLVMCreateMemoryBufferWithMemoryRangeCopy(start: *const u8, length: usize, name: *const c_char) -> Handle;
-    fn LLVMParseIRInContext(context: Handle, buffer: Handle, module: &mut Handle, error: &mut *mut c_char) -> c_int;
+    fn LLVMCreateMemoryBufferWithMemoryRangeCopy(
+        start: *const u8,
+        length: usize,
+        name: *const c_char,
+    ) -> Handle;
+    fn LLVMParseIRInContext(
+        context: Handle,
+        buffer: Handle,
+        module: &mut Handle,
+        error: &mut *mut c_char,
+    ) -> c_int;
     fn LLVMCreateJITCompilerForModule(
         engine: &mut Handle,
         module: Handle,
         level: u32,
         error: &mut *mut c_char,
     ) -> c_int;
-    fn LLVMGetFunctionAddress(engine: Handle, name: *const c_char) -> Option<extern "C" fn(i64, i64) -> i64>;
+    fn LLVMGetFunctionAddress(
+        engine: Handle,
+        name: *const c_char,
+    ) -> Option<extern "C" fn(i64, i64) -> i64>;
 }
 
 /// `engine` links the native target, and the build script says which that is.
@@ -47,7 +59,11 @@ fn main() {
     // SAFETY: each handle comes from the call before it and lives until the process ends.
     let square_plus = unsafe {
         LLVMLinkInMCJIT();
-        let buffer = LLVMCreateMemoryBufferWithMemoryRangeCopy(SOURCE.as_ptr(), SOURCE.len(), c"source".as_ptr());
+        let buffer = LLVMCreateMemoryBufferWithMemoryRangeCopy(
+            SOURCE.as_ptr(),
+            SOURCE.len(),
+            c"source".as_ptr(),
+        );
         if LLVMParseIRInContext(LLVMContextCreate(), buffer, &mut module, &mut error) != 0
             || LLVMCreateJITCompilerForModule(&mut engine, module, 2, &mut error) != 0
         {

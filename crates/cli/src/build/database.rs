@@ -18,7 +18,10 @@ pub fn write(plan: &Plan, has_run: bool) -> Result<()> {
         let mut file = crate::output::temporary_beside(&path, 0o666)?;
         let mut out = BufWriter::new(&mut file);
         write!(out, "[")?;
-        let compiles = plan.actions.iter().filter_map(|action| Some((action, action.commands().next()?)));
+        let compiles = plan
+            .actions
+            .iter()
+            .filter_map(|action| Some((action, action.commands().next()?)));
         let compiles = compiles.filter(|(action, _)| action.label.starts_with("compile "));
         for ((action, command), index) in compiles.zip(0..) {
             let arguments: Vec<&str> = command.arguments.iter().map(|word| &**word).collect();

@@ -47,11 +47,21 @@ impl Build {
                 bail!("-t clean has no dry run; leave out -n to remove the files")
             }
             (true, Some(tool), None) => self.manifest.run_tool(tool).map(|()| ExitCode::SUCCESS),
-            (true, None, _) => self.manifest.build(&self.goals, &self.recipe.running).map(exit_code),
-            (true, Some(_), Some(goal)) => bail!("-t covers the whole manifest; leave out `{goal}`"),
-            (false, None, None) => self.recipe.build(&self.recipe.choice.to_build()?.plan()?).map(exit_code),
+            (true, None, _) => self
+                .manifest
+                .build(&self.goals, &self.recipe.running)
+                .map(exit_code),
+            (true, Some(_), Some(goal)) => {
+                bail!("-t covers the whole manifest; leave out `{goal}`")
+            }
+            (false, None, None) => self
+                .recipe
+                .build(&self.recipe.choice.to_build()?.plan()?)
+                .map(exit_code),
             (false, ..) => {
-                bail!("that is for a build.ninja: add -C DIR, or choose from a recipe with --target and --device")
+                bail!(
+                    "that is for a build.ninja: add -C DIR, or choose from a recipe with --target and --device"
+                )
             }
         }
     }
@@ -59,20 +69,26 @@ impl Build {
 
 impl RecipeBuild {
     pub fn check(&self) -> Result<ExitCode> {
-        self.build(&self.choice.to_build()?.plan_with_checks()?).map(exit_code)
+        self.build(&self.choice.to_build()?.plan_with_checks()?)
+            .map(exit_code)
     }
 
     pub fn install(&self) -> Result<ExitCode> {
         let project = self.choice.to_build()?;
         let planned = project.plan()?;
-        let installs = planned.products.iter().any(|product| product.install.is_some());
+        let installs = planned
+            .products
+            .iter()
+            .any(|product| product.install.is_some());
         ensure!(
             installs || planned.skipped.is_some(),
             "the recipe installs nothing; give a library `install = \"lib\"`"
         );
         let summary = self.build(&planned)?;
         if summary.succeeded() && !self.running.dry_run {
-            let staging = std::env::var_os("DESTDIR").filter(|folder| !folder.is_empty()).map(PathBuf::from);
+            let staging = std::env::var_os("DESTDIR")
+                .filter(|folder| !folder.is_empty())
+                .map(PathBuf::from);
             let installed = planned.install(&project.prefix, staging.as_deref())?;
             self.running.show_files("installed", &installed)?;
         }
@@ -80,7 +96,10 @@ impl RecipeBuild {
     }
 
     fn build(&self, planned: &Planned) -> Result<Summary> {
-        planned.warnings.iter().for_each(|warning| output::report("warning", warning));
+        planned
+            .warnings
+            .iter()
+            .for_each(|warning| output::report("warning", warning));
         if let Some(reason) = &planned.skipped {
             output::report("note", format!("nothing is built, because {reason}"));
             return Ok(Summary::default());
@@ -114,8 +133,15 @@ impl Clean {
             out.display()
         );
         // The state knows what was built, even if the recipe has changed or no longer holds.
-        let planned = self.choice.to_build().ok().and_then(|project| project.plan_with_checks().ok());
-        let removed = pipeline::clean(&planned.map_or_else(|| Plan::new(out), |planned| planned.plan), &mut |_| {})?;
+        let planned = self
+            .choice
+            .to_build()
+            .ok()
+            .and_then(|project| project.plan_with_checks().ok());
+        let removed = pipeline::clean(
+            &planned.map_or_else(|| Plan::new(out), |planned| planned.plan),
+            &mut |_| {},
+        )?;
         _ = std::fs::remove_dir_all(out.join("obj"));
         _ = std::fs::remove_file(out.join(database::FILE));
         output::report("note", format!("removed {removed} files"));
@@ -128,18 +154,28 @@ pub fn export(choice: &Choice) -> Result<()> {
     if let Some(reason) = &planned.skipped {
         bail!("there is nothing to export, because {reason}");
     }
-    let (file, this_program) = (planned.plan.root.join("build.ninja"), std::env::current_exe()?);
-    let text = llvm_components_ninja::export(&planned.plan, &[&this_program.to_string_lossy(), "step"])?;
+    let (file, this_program) = (
+        planned.plan.root.join("build.ninja"),
+        std::env::current_exe()?,
+    );
+    let text =
+        llvm_components_ninja::export(&planned.plan, &[&this_program.to_string_lossy(), "step"])?;
     let is_ours = |old: String| old.lines().next() == text.lines().next();
     ensure!(
         std::fs::read_to_string(&file).map_or(!file.exists(), is_ours),
         "{} exists and was not exported; choose another --out",
         file.display()
     );
-    output::replace(&file, &text, 0o666).with_context(|| format!("cannot write {}", file.display()))?;
+    output::replace(&file, &text, 0o666)
+        .with_context(|| format!("cannot write {}", file.display()))?;
     output::print(format!("{}\n", file.display()))
 }
 
 pub fn step(arguments: Vec<String>) -> Result<()> {
-    Steps.builtin(&arguments.into_iter().map(Word::from).collect::<Vec<_>>(), Path::new("")).map_err(Error::msg)
+    Steps
+        .builtin(
+            &arguments.into_iter().map(Word::from).collect::<Vec<_>>(),
+            Path::new(""),
+        )
+        .map_err(Error::msg)
 }

@@ -13,7 +13,9 @@ use crate::output;
 /// A generator that has not settled by then never will.
 const MAX_REGENERATIONS: usize = 10;
 
-const OF_RECIPES: [&str; 9] = ["recipe", "source", "out", "target", "device", "set", "prefix", "llvm", "tools"];
+const OF_RECIPES: [&str; 9] = [
+    "recipe", "source", "out", "target", "device", "set", "prefix", "llvm", "tools",
+];
 
 #[derive(Args)]
 #[command(next_help_heading = "A build.ninja instead of a recipe")]
@@ -46,21 +48,35 @@ impl Place {
     /// Spelt as a shell that Ninja started there would have it in `PWD`, since compilers record that.
     fn root(&self) -> Result<PathBuf> {
         let folder = self.folder.as_deref().unwrap_or(Path::new("."));
-        let real = folder.canonicalize().with_context(|| format!("cannot enter {}", folder.display()))?;
+        let real = folder
+            .canonicalize()
+            .with_context(|| format!("cannot enter {}", folder.display()))?;
         let inherited = std::env::var_os("PWD").map(PathBuf::from);
-        Ok(inherited.filter(|path| path.canonicalize().is_ok_and(|other| other == real)).unwrap_or(real))
+        Ok(inherited
+            .filter(|path| path.canonicalize().is_ok_and(|other| other == real))
+            .unwrap_or(real))
     }
 
     fn read(&self) -> Result<Manifest> {
-        Ok(Manifest::read(self.root()?, self.file(), std::env::var_os("PATH").as_deref())?)
+        Ok(Manifest::read(
+            self.root()?,
+            self.file(),
+            std::env::var_os("PATH").as_deref(),
+        )?)
     }
 
     pub fn run_tool(&self, tool: Tool) -> Result<()> {
         match tool {
-            Tool::Commands => output::print(Manifest::command_lines(self.root()?, self.file())?.join("\n") + "\n")?,
-            Tool::Clean => {
-                output::report("note", format!("removed {} files", pipeline::clean(self.read()?.plan(), &mut |_| {})?))
-            }
+            Tool::Commands => output::print(
+                Manifest::command_lines(self.root()?, self.file())?.join("\n") + "\n",
+            )?,
+            Tool::Clean => output::report(
+                "note",
+                format!(
+                    "removed {} files",
+                    pipeline::clean(self.read()?.plan(), &mut |_| {})?
+                ),
+            ),
         }
         Ok(())
     }
@@ -69,8 +85,16 @@ impl Place {
         let mut driver = running.start()?;
         let (root, search_path) = (self.root()?, std::env::var_os("PATH").unwrap_or_default());
         for _ in 0..MAX_REGENERATIONS {
-            let mut receipt =
-                Receipt::new(format!("{:?}", (env!("CARGO_PKG_VERSION"), &root, self.file(), targets, &search_path)));
+            let mut receipt = Receipt::new(format!(
+                "{:?}",
+                (
+                    env!("CARGO_PKG_VERSION"),
+                    &root,
+                    self.file(),
+                    targets,
+                    &search_path
+                )
+            ));
             if let Some(summary) = receipt.check(&root) {
                 return driver.finish(summary);
             }
@@ -78,7 +102,9 @@ impl Place {
             if !manifest.select_regeneration() {
                 receipt.consulted = manifest
                     .sources()
-                    .chain(std::env::split_paths(&search_path).filter(|folder| folder.is_absolute()))
+                    .chain(
+                        std::env::split_paths(&search_path).filter(|folder| folder.is_absolute()),
+                    )
                     .collect();
                 driver.executor.receipt = Some(receipt);
             } else {
@@ -106,11 +132,16 @@ fn run(driver: &mut Driver, manifest: &Manifest, running: &Running) -> Result<Su
         if let Event::Started { action, .. } = event
             && !running.dry_run
         {
-            failure = failure.take().or(manifest.withdraw_from_ninjas_log(action).err());
+            failure = failure
+                .take()
+                .or(manifest.withdraw_from_ninjas_log(action).err());
         }
     });
     failure.inspect(|cause| {
-        output::report("warning", format!("cannot update .ninja_log ({cause}); remove it before running Ninja here"))
+        output::report(
+            "warning",
+            format!("cannot update .ninja_log ({cause}); remove it before running Ninja here"),
+        )
     });
     summary
 }

@@ -35,7 +35,8 @@ fn pasteable(action: &Action, root: &Path) -> String {
 
 impl<'a> Reporter<'a> {
     pub fn new(options: &'a Running) -> Self {
-        let has_terminal = stderr().is_terminal() && std::env::var_os("TERM").is_none_or(|kind| kind != "dumb");
+        let has_terminal =
+            stderr().is_terminal() && std::env::var_os("TERM").is_none_or(|kind| kind != "dumb");
         Self {
             options,
             begun: Instant::now(),
@@ -49,7 +50,12 @@ impl<'a> Reporter<'a> {
     }
 
     pub fn report(&mut self, event: &Event, root: &Path) {
-        if let Event::Finished { action, duration, slot, .. } = event
+        if let Event::Finished {
+            action,
+            duration,
+            slot,
+            ..
+        } = event
             && self.options.trace.is_some()
         {
             let start = self.begun.elapsed().saturating_sub(*duration).as_micros() as u64;
@@ -63,22 +69,48 @@ impl<'a> Reporter<'a> {
             }));
         }
         if self.options.format.is_json() {
-            describe(event, root).into_iter().for_each(|line| _ = output::print(format!("{line}\n")));
+            describe(event, root)
+                .into_iter()
+                .for_each(|line| _ = output::print(format!("{line}\n")));
             return;
         }
         match *event {
-            Event::Waiting => output::report("note", format!("waiting for another build in {}", root.display())),
-            Event::Started { action, reason, progress, .. } => {
-                let what = if self.options.verbose { pasteable(action, root) } else { action.label.to_string() };
-                let line = if self.options.explain { format!("{what}: {reason}\n") } else { what + "\n" };
+            Event::Waiting => output::report(
+                "note",
+                format!("waiting for another build in {}", root.display()),
+            ),
+            Event::Started {
+                action,
+                reason,
+                progress,
+                ..
+            } => {
+                let what = if self.options.verbose {
+                    pasteable(action, root)
+                } else {
+                    action.label.to_string()
+                };
+                let line = if self.options.explain {
+                    format!("{what}: {reason}\n")
+                } else {
+                    what + "\n"
+                };
                 if self.options.dry_run {
                     _ = output::print(line);
                     return;
                 }
                 self.started += 1;
                 let has_console = action.pool == Some(Pool::Console);
-                if !self.has_terminal || self.options.verbose || self.options.explain || has_console {
-                    self.write(format!("[{}/{}] {line}", self.started.min(progress.total), progress.total).as_bytes());
+                if !self.has_terminal || self.options.verbose || self.options.explain || has_console
+                {
+                    self.write(
+                        format!(
+                            "[{}/{}] {line}",
+                            self.started.min(progress.total),
+                            progress.total
+                        )
+                        .as_bytes(),
+                    );
                 }
                 if has_console {
                     self.pause();
@@ -86,16 +118,32 @@ impl<'a> Reporter<'a> {
                 }
                 self.draw(progress, Some(&action.label));
             }
-            Event::Finished { action, outcome, output, progress, .. } => {
-                self.held.take_if(|_| action.pool == Some(Pool::Console)).inspect(|held| self.write(held));
+            Event::Finished {
+                action,
+                outcome,
+                output,
+                progress,
+                ..
+            } => {
+                self.held
+                    .take_if(|_| action.pool == Some(Pool::Console))
+                    .inspect(|held| self.write(held));
                 let heading = match outcome {
                     Outcome::Failed(problem) => {
-                        format!("error: {} failed: {problem}\n{}\n", action.label, pasteable(action, root))
+                        format!(
+                            "error: {} failed: {problem}\n{}\n",
+                            action.label,
+                            pasteable(action, root)
+                        )
                     }
                     Outcome::Succeeded if !output.is_empty() => format!("{}:\n", action.label),
                     _ => return self.draw(progress, None),
                 };
-                let end: &[u8] = if output.is_empty() || output.ends_with(b"\n") { b"" } else { b"\n" };
+                let end: &[u8] = if output.is_empty() || output.ends_with(b"\n") {
+                    b""
+                } else {
+                    b"\n"
+                };
                 self.write(&[heading.as_bytes(), output, end].concat());
                 self.draw(progress, None);
             }
@@ -112,12 +160,30 @@ impl<'a> Reporter<'a> {
     }
 
     /// A library for this would bring libm, and loading that would slow every query by a tenth.
-    fn draw(&mut self, Progress { finished, total, remaining, .. }: Progress, label: Option<&str>) {
-        label.into_iter().for_each(|label| self.label = label.replace(char::is_control, " "));
+    fn draw(
+        &mut self,
+        Progress {
+            finished,
+            total,
+            remaining,
+            ..
+        }: Progress,
+        label: Option<&str>,
+    ) {
+        label
+            .into_iter()
+            .for_each(|label| self.label = label.replace(char::is_control, " "));
         if self.has_terminal && self.held.is_none() {
-            let (bar, seconds) = ("=".repeat(20 * finished / total.max(1)), remaining.as_secs() + 1);
-            let line =
-                format!("[{bar:20}] {finished}/{total}, {}:{:02} left  {}", seconds / 60, seconds % 60, self.label);
+            let (bar, seconds) = (
+                "=".repeat(20 * finished / total.max(1)),
+                remaining.as_secs() + 1,
+            );
+            let line = format!(
+                "[{bar:20}] {finished}/{total}, {}:{:02} left  {}",
+                seconds / 60,
+                seconds % 60,
+                self.label
+            );
             _ = stderr().write_all(format!("{ERASE_LINE}{NO_WRAP}{line}{WRAP}").as_bytes());
             self.shows_bar = true;
         }
@@ -131,7 +197,16 @@ impl<'a> Reporter<'a> {
     }
 
     pub fn finish(self, summary: &Summary) -> Result<()> {
-        let (Summary { ran, fresh, failed, interrupted, .. }, seconds) = (summary, self.begun.elapsed().as_secs_f64());
+        let (
+            Summary {
+                ran,
+                fresh,
+                failed,
+                interrupted,
+                ..
+            },
+            seconds,
+        ) = (summary, self.begun.elapsed().as_secs_f64());
         if let Some(file) = &self.options.trace {
             std::fs::write(file, json!({ "traceEvents": self.trace }).to_string())
                 .with_context(|| format!("cannot write {}", file.display()))?;
@@ -148,11 +223,17 @@ impl<'a> Reporter<'a> {
             return output::print(format!("{event}\n"));
         }
         match (interrupted, failed, ran) {
-            (true, ..) => output::report("interrupted", format!("{ran} finished and will not run again")),
+            (true, ..) => output::report(
+                "interrupted",
+                format!("{ran} finished and will not run again"),
+            ),
             (_, 1.., _) => output::report("stopped", format!("{failed} failed, {ran} finished")),
             (.., 0) => output::report("done", "nothing to do"),
             _ if self.options.dry_run => output::report("done", format!("up to {ran} would run")),
-            _ => output::report("done", format!("{ran} ran in {seconds:.1} s, {fresh} up to date")),
+            _ => output::report(
+                "done",
+                format!("{ran} ran in {seconds:.1} s, {fresh} up to date"),
+            ),
         }
         Ok(())
     }
@@ -161,12 +242,24 @@ impl<'a> Reporter<'a> {
 fn describe(event: &Event, root: &Path) -> Option<Value> {
     let (mut line, action, progress) = match event {
         Event::Waiting => return Some(json!({ "event": "waiting" })),
-        Event::Started { action, reason, progress, .. } => (
+        Event::Started {
+            action,
+            reason,
+            progress,
+            ..
+        } => (
             json!({ "event": "started", "reason": reason.to_string(), "command": pasteable(action, root) }),
             action,
             progress,
         ),
-        Event::Finished { action, outcome, output, duration, progress, .. } => {
+        Event::Finished {
+            action,
+            outcome,
+            output,
+            duration,
+            progress,
+            ..
+        } => {
             let (status, problem) = match outcome {
                 Outcome::Succeeded => ("succeeded", None),
                 Outcome::Failed(problem) => ("failed", Some(problem)),

@@ -77,7 +77,11 @@ impl Running {
             None | Some(0) => MAX_JOBS,
             Some(jobs) => jobs,
         };
-        executor.failure_limit = if self.keep_going == 0 { usize::MAX } else { self.keep_going };
+        executor.failure_limit = if self.keep_going == 0 {
+            usize::MAX
+        } else {
+            self.keep_going
+        };
         executor.keeps_terminal = self.format.is_json();
         (executor.dry_run, executor.runner) = (self.dry_run, &Steps);
         // The commands are in groups of their own, which a closing terminal does not reach.
@@ -85,14 +89,22 @@ impl Running {
         signal_hook::flag::register(signal_hook::consts::SIGHUP, executor.interrupt.clone())
             .context("cannot handle a hangup")?;
         for signal in [SIGINT, SIGTERM] {
-            signal_hook::flag::register(signal, executor.interrupt.clone()).context("cannot handle Ctrl-C")?;
+            signal_hook::flag::register(signal, executor.interrupt.clone())
+                .context("cannot handle Ctrl-C")?;
         }
-        Ok(Driver { executor, forking: (!self.no_fork).then(|| Forking::new(Steps)), reporter: Reporter::new(self) })
+        Ok(Driver {
+            executor,
+            forking: (!self.no_fork).then(|| Forking::new(Steps)),
+            reporter: Reporter::new(self),
+        })
     }
 
     pub fn show_files(&self, event: &str, files: &[PathBuf]) -> Result<()> {
         let line = |file: &PathBuf| match self.format.is_json() {
-            true => format!("{}\n", json!({ "event": event, "path": file.to_string_lossy() })),
+            true => format!(
+                "{}\n",
+                json!({ "event": event, "path": file.to_string_lossy() })
+            ),
             false => format!("{}\n", file.display()),
         };
         output::print(files.iter().map(line).collect::<String>())
@@ -110,7 +122,9 @@ impl Driver<'_> {
     /// `observe` sees each event before it is reported.
     pub fn run(&mut self, plan: &Plan, observe: &mut dyn FnMut(&Event)) -> Result<Summary> {
         let mut executor = self.executor.clone();
-        self.forking.iter().for_each(|forking| executor.runner = forking);
+        self.forking
+            .iter()
+            .for_each(|forking| executor.runner = forking);
         let summary = executor.run(plan, &mut |event| {
             observe(&event);
             self.reporter.report(&event, &plan.root);
@@ -125,5 +139,9 @@ impl Driver<'_> {
 }
 
 pub fn exit_code(summary: Summary) -> ExitCode {
-    ExitCode::from(if summary.interrupted { 130 } else { u8::from(summary.failed > 0) })
+    ExitCode::from(if summary.interrupted {
+        130
+    } else {
+        u8::from(summary.failed > 0)
+    })
 }

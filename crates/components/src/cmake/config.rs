@@ -31,13 +31,20 @@ pub(crate) fn package_version(file: &Path) -> Result<Version> {
         const LINE: &[u8] = b"\nset(LLVM_PACKAGE_VERSION ";
         let rest = &start[memmem::find(&start, LINE)? + LINE.len()..];
         let written = str::from_utf8(&rest[..memchr(b')', rest)?]).ok()?;
-        written.parse().ok().filter(|_| !written.contains(['$', ' ']))
+        written
+            .parse()
+            .ok()
+            .filter(|_| !written.contains(['$', ' ']))
     };
     if let Some(version) = plain() {
         return Ok(version);
     }
     let text = text::read(file)?;
-    let mut config = Config { script: Script::new(file, &text), exports: Vec::new(), aliases: Vec::new() };
+    let mut config = Config {
+        script: Script::new(file, &text),
+        exports: Vec::new(),
+        aliases: Vec::new(),
+    };
     while config.script.variables.get(VERSION).is_none()
         && let Some(command) = config.script.next()?
     {
@@ -55,23 +62,50 @@ impl<'a> Config<'a> {
                 if let Some(alias) = command.word(2).strip_prefix("LLVM_COMPONENT_NAME_")
                     && let [component] = &command.arguments[3..]
                 {
-                    aliases.push((alias.to_owned(), script.value(component)?.into_owned(), command.offset));
+                    aliases.push((
+                        alias.to_owned(),
+                        script.value(component)?.into_owned(),
+                        command.offset,
+                    ));
                 }
             } else if command.is("include") && command.word(0).ends_with("Exports.cmake") {
-                let file_name = command.word(0).rsplit('/').next().unwrap_or_default().to_owned();
-                exports.push(Export { file_name, optional: command.word(1) == "OPTIONAL" });
-            } else if command.is("include") && !script.in_block() && !command.word(0).contains("/LLVM") {
-                return Err(script.error(command.offset, "this includes a file that is not LLVM's, which is not read"));
+                let file_name = command
+                    .word(0)
+                    .rsplit('/')
+                    .next()
+                    .unwrap_or_default()
+                    .to_owned();
+                exports.push(Export {
+                    file_name,
+                    optional: command.word(1) == "OPTIONAL",
+                });
+            } else if command.is("include")
+                && !script.in_block()
+                && !command.word(0).contains("/LLVM")
+            {
+                return Err(script.error(
+                    command.offset,
+                    "this includes a file that is not LLVM's, which is not read",
+                ));
             } else if super::exports::changes_link_libraries(&command) {
-                return Err(script.error(command.offset, "dependencies are only understood in LLVMExports.cmake"));
+                return Err(script.error(
+                    command.offset,
+                    "dependencies are only understood in LLVMExports.cmake",
+                ));
             } else {
                 script.assign(&command);
             }
         }
         if exports.is_empty() {
-            return Err(script.error_at_end("the file ends before it includes LLVMExports.cmake; it seems cut short"));
+            return Err(script.error_at_end(
+                "the file ends before it includes LLVMExports.cmake; it seems cut short",
+            ));
         }
-        Ok(Self { script, exports, aliases })
+        Ok(Self {
+            script,
+            exports,
+            aliases,
+        })
     }
 
     pub fn settings(&self) -> Result<Settings> {
@@ -96,20 +130,39 @@ impl<'a> Config<'a> {
             rtti: self.flag("LLVM_ENABLE_RTTI", false)?,
             exceptions: self.flag("LLVM_ENABLE_EH", false)?,
             unwind_tables: self.flag("LLVM_ENABLE_UNWIND_TABLES", true)?,
-            definitions: self.required("LLVM_DEFINITIONS")?.flat_map(str::split_whitespace).map(String::from).collect(),
+            definitions: self
+                .required("LLVM_DEFINITIONS")?
+                .flat_map(str::split_whitespace)
+                .map(String::from)
+                .collect(),
             prefers_libllvm: self.flag("LLVM_LINK_LLVM_DYLIB", false)?,
-            libllvm_components: if libllvm_components.is_empty() { vec!["all".into()] } else { libllvm_components },
+            libllvm_components: if libllvm_components.is_empty() {
+                vec!["all".into()]
+            } else {
+                libllvm_components
+            },
         })
     }
 
     pub fn targets(&self) -> Result<Targets> {
-        let built: Vec<String> = self.required("LLVM_TARGETS_TO_BUILD")?.map(String::from).collect();
+        let built: Vec<String> = self
+            .required("LLVM_TARGETS_TO_BUILD")?
+            .map(String::from)
+            .collect();
         let is_built: HashSet<&String> = built.iter().collect();
         let known = self.required("LLVM_ALL_TARGETS")?.map(String::from);
         let omitted = known.filter(|target| !is_built.contains(target)).collect();
-        let with_jit = self.required("LLVM_TARGETS_WITH_JIT")?.map(String::from).collect();
+        let with_jit = self
+            .required("LLVM_TARGETS_WITH_JIT")?
+            .map(String::from)
+            .collect();
         let native = self.required("LLVM_NATIVE_ARCH")?.collect();
-        Ok(Targets { built, omitted, with_jit, native })
+        Ok(Targets {
+            built,
+            omitted,
+            with_jit,
+            native,
+        })
     }
 
     pub fn available_libraries(&self) -> Result<impl Iterator<Item = &str>> {
@@ -117,21 +170,36 @@ impl<'a> Config<'a> {
     }
 
     pub fn add_aliases(&self, components: &mut Components) -> Result<()> {
-        self.aliases.iter().try_for_each(|(alias, component, offset)| {
-            components.add_alias(alias, component).map_err(|error| self.script.error(*offset, error))
-        })
+        self.aliases
+            .iter()
+            .try_for_each(|(alias, component, offset)| {
+                components
+                    .add_alias(alias, component)
+                    .map_err(|error| self.script.error(*offset, error))
+            })
     }
 
     /// The folders that the variable `name` lists.
     pub fn folders(&self, name: &str) -> Result<Vec<PathBuf>> {
         // Rebuilding a path drops doubled and trailing separators.
-        Ok(items(self.text(name)?).map(|folder| Path::new(folder).components().collect()).collect())
+        Ok(items(self.text(name)?)
+            .map(|folder| Path::new(folder).components().collect())
+            .collect())
     }
 
     fn version(&self) -> Result<Version> {
-        let written = self.script.variable(VERSION)?.ok_or_else(|| self.unset(VERSION))?;
-        let offset = self.script.variables.get(VERSION).map_or(0, |variable| variable.offset);
-        written.parse().map_err(|error| self.script.error(offset, error))
+        let written = self
+            .script
+            .variable(VERSION)?
+            .ok_or_else(|| self.unset(VERSION))?;
+        let offset = self
+            .script
+            .variables
+            .get(VERSION)
+            .map_or(0, |variable| variable.offset);
+        written
+            .parse()
+            .map_err(|error| self.script.error(offset, error))
     }
 
     fn text(&self, name: &str) -> Result<&str> {
@@ -143,7 +211,10 @@ impl<'a> Config<'a> {
     }
 
     fn required(&self, name: &str) -> Result<impl Iterator<Item = &str>> {
-        self.script.variable(name)?.map(items).ok_or_else(|| self.unset(name))
+        self.script
+            .variable(name)?
+            .map(items)
+            .ok_or_else(|| self.unset(name))
     }
 
     /// A variable's truth by the rules of CMake's `if`.
@@ -156,6 +227,7 @@ impl<'a> Config<'a> {
     }
 
     fn unset(&self, name: &str) -> Error {
-        self.script.error_at_end(format!("the file ends without setting {name}"))
+        self.script
+            .error_at_end(format!("the file ends without setting {name}"))
     }
 }

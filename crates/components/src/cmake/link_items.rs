@@ -40,14 +40,24 @@ pub(super) fn evaluate<'a>(mut entry: &'a str, build_type: &str) -> Option<LinkI
 
 /// The truth of a condition that has lost its last `>`.
 fn holds(condition: &str, build_type: &str) -> Option<bool> {
-    let negated = condition.strip_prefix("$<NOT:").and_then(|inner| inner.strip_suffix('>'));
-    let (question, choices) = negated.unwrap_or(condition).strip_prefix("$<")?.split_once(':')?;
+    let negated = condition
+        .strip_prefix("$<NOT:")
+        .and_then(|inner| inner.strip_suffix('>'));
+    let (question, choices) = negated
+        .unwrap_or(condition)
+        .strip_prefix("$<")?
+        .split_once(':')?;
     let answer = match question {
         "CONFIG" => build_type,
         "LINK_LANGUAGE" => "CXX",
         _ => return None,
     };
-    Some(choices.split(',').any(|choice| choice.eq_ignore_ascii_case(answer)) != negated.is_some())
+    Some(
+        choices
+            .split(',')
+            .any(|choice| choice.eq_ignore_ascii_case(answer))
+            != negated.is_some(),
+    )
 }
 
 #[cfg(test)]
@@ -61,7 +71,10 @@ mod tests {
             ("m", Some(Public("m"))),
             ("$<LINK_ONLY:FFI::ffi>", Some(LinkOnly("FFI::ffi"))),
             ("$<$<CONFIG:Debug>:zd>", Some(Unused)),
-            ("$<LINK_ONLY:$<$<NOT:$<CONFIG:DEBUG>>:z>>", Some(LinkOnly("z"))),
+            (
+                "$<LINK_ONLY:$<$<NOT:$<CONFIG:DEBUG>>:z>>",
+                Some(LinkOnly("z")),
+            ),
             ("$<$<LINK_LANGUAGE:C,CXX>:m>", Some(Public("m"))),
             ("$<TARGET_PROPERTY:a,b>", None),
             ("$<LINK_ONLY:m", None),

@@ -60,7 +60,11 @@ impl<'a> Lexer<'a> {
         self.skip_while(|byte| byte == b' ' || byte == b'\t');
         match self.peek() {
             None => Err((offset, CUT_COMMAND)),
-            Some(b'(') if !name.is_empty() => Ok(Some(Command { name, arguments: self.arguments(offset)?, offset })),
+            Some(b'(') if !name.is_empty() => Ok(Some(Command {
+                name,
+                arguments: self.arguments(offset)?,
+                offset,
+            })),
             Some(_) => Err((offset, "this is not a CMake command")),
         }
     }
@@ -74,7 +78,11 @@ impl<'a> Lexer<'a> {
             let (text, quoting) = match self.peek().ok_or((command, CUT_COMMAND))? {
                 parenthesis @ (b'(' | b')') => {
                     self.at += 1;
-                    depth = if parenthesis == b'(' { depth + 1 } else { depth - 1 };
+                    depth = if parenthesis == b'(' {
+                        depth + 1
+                    } else {
+                        depth - 1
+                    };
                     if depth == 0 {
                         return Ok(arguments);
                     }
@@ -87,7 +95,11 @@ impl<'a> Lexer<'a> {
                 },
                 _ => (self.unquoted()?, Quoting::None),
             };
-            arguments.push(Argument { text, quoting, offset });
+            arguments.push(Argument {
+                text,
+                quoting,
+                offset,
+            });
         }
     }
 
@@ -95,10 +107,19 @@ impl<'a> Lexer<'a> {
         let start = self.at + 1;
         loop {
             let from = self.at + 1;
-            let unclosed = (start - 1, "this quote is never closed; the file seems cut short");
+            let unclosed = (
+                start - 1,
+                "this quote is never closed; the file seems cut short",
+            );
             self.at = from + memchr(b'"', &self.text.as_bytes()[from..]).ok_or(unclosed)?;
             let text = &self.text[start..self.at];
-            if text.bytes().rev().take_while(|&byte| byte == b'\\').count().is_multiple_of(2) {
+            if text
+                .bytes()
+                .rev()
+                .take_while(|&byte| byte == b'\\')
+                .count()
+                .is_multiple_of(2)
+            {
                 self.at += 1;
                 return Ok(text);
             }
@@ -120,13 +141,25 @@ impl<'a> Lexer<'a> {
 
     /// The content of `[==[...]==]`, if that starts here.
     fn bracketed(&mut self) -> Result<Option<&'a str>, Fault> {
-        let Some(after) = self.text[self.at..].strip_prefix('[') else { return Ok(None) };
+        let Some(after) = self.text[self.at..].strip_prefix('[') else {
+            return Ok(None);
+        };
         let equals = &after[..after.bytes().take_while(|&byte| byte == b'=').count()];
-        let Some(body) = after[equals.len()..].strip_prefix('[') else { return Ok(None) };
-        let unclosed = (self.at, "this bracket is never closed; the file seems cut short");
+        let Some(body) = after[equals.len()..].strip_prefix('[') else {
+            return Ok(None);
+        };
+        let unclosed = (
+            self.at,
+            "this bracket is never closed; the file seems cut short",
+        );
         let (content, rest) = body.split_once(&format!("]{equals}]")).ok_or(unclosed)?;
         self.at = self.text.len() - rest.len();
-        Ok(Some(content.strip_prefix("\r\n").or(content.strip_prefix('\n')).unwrap_or(content)))
+        Ok(Some(
+            content
+                .strip_prefix("\r\n")
+                .or(content.strip_prefix('\n'))
+                .unwrap_or(content),
+        ))
     }
 
     #[inline(always)]
@@ -143,8 +176,8 @@ impl<'a> Lexer<'a> {
     fn skip_comment(&mut self) -> Result<(), Fault> {
         self.at += 1;
         if self.peek() != Some(b'[') || self.bracketed()?.is_none() {
-            self.at =
-                memchr(b'\n', &self.text.as_bytes()[self.at..]).map_or(self.text.len(), |length| self.at + length);
+            self.at = memchr(b'\n', &self.text.as_bytes()[self.at..])
+                .map_or(self.text.len(), |length| self.at + length);
         }
         Ok(())
     }
@@ -155,7 +188,10 @@ impl<'a> Lexer<'a> {
 
     fn skip_while(&mut self, matches: impl Fn(u8) -> bool) {
         let rest = &self.text.as_bytes()[self.at..];
-        self.at += rest.iter().position(|&byte| !matches(byte)).unwrap_or(rest.len());
+        self.at += rest
+            .iter()
+            .position(|&byte| !matches(byte))
+            .unwrap_or(rest.len());
     }
 }
 
@@ -165,12 +201,20 @@ mod tests {
 
     #[test]
     fn every_form_of_argument_and_comment_is_read() {
-        let text = "#[[ a\n comment ]] SET (a \"b \\\" c\\\\\" [=[\nd]]e]=] # f\r\n (g) h\\ é -D=\"i j\")";
+        let text =
+            "#[[ a\n comment ]] SET (a \"b \\\" c\\\\\" [=[\nd]]e]=] # f\r\n (g) h\\ é -D=\"i j\")";
         let mut lexer = Lexer::new(text);
         let command = lexer.next().unwrap().unwrap();
-        let arguments: Vec<_> = command.arguments.iter().map(|argument| argument.text).collect();
+        let arguments: Vec<_> = command
+            .arguments
+            .iter()
+            .map(|argument| argument.text)
+            .collect();
         assert_eq!(command.name, "SET");
-        assert_eq!(arguments, ["a", "b \\\" c\\\\", "d]]e", "g", "h\\ é", "-D=\"i j\""]);
+        assert_eq!(
+            arguments,
+            ["a", "b \\\" c\\\\", "d]]e", "g", "h\\ é", "-D=\"i j\""]
+        );
         assert!(lexer.next().unwrap().is_none());
     }
 }

@@ -33,17 +33,31 @@ impl Variables {
     }
 
     pub fn set(&mut self, name: &str, value: Result<String, Doubt>, offset: usize) {
-        self.by_name.insert(name.to_owned(), Variable { value, offset });
+        self.by_name
+            .insert(name.to_owned(), Variable { value, offset });
     }
 
     pub fn append(&mut self, name: &str, items: Result<String, Doubt>, offset: usize) {
-        let before = self.by_name.remove(name).map_or(Ok(String::new()), |variable| variable.value);
-        let value = before.and_then(|list| Ok(if list.is_empty() { items? } else { list + ";" + &items? }));
+        let before = self
+            .by_name
+            .remove(name)
+            .map_or(Ok(String::new()), |variable| variable.value);
+        let value = before.and_then(|list| {
+            Ok(if list.is_empty() {
+                items?
+            } else {
+                list + ";" + &items?
+            })
+        });
         self.set(name, value, offset);
     }
 
     pub fn expand<'a>(&self, argument: &Argument<'a>) -> Result<Cow<'a, str>, Doubt> {
-        let Argument { text, quoting, offset } = *argument;
+        let Argument {
+            text,
+            quoting,
+            offset,
+        } = *argument;
         if quoting == Quoting::Brackets || memchr::memchr2(b'$', b'\\', text.as_bytes()).is_none() {
             return Ok(Cow::Borrowed(text));
         }
@@ -68,7 +82,9 @@ impl Variables {
                     open.push(result.len());
                 }
                 '$' if rest.starts_with("ENV{") || rest.starts_with("CACHE{") => {
-                    return Err(doubt("this depends on the environment or on CMake's cache".into()));
+                    return Err(doubt(
+                        "this depends on the environment or on CMake's cache".into(),
+                    ));
                 }
                 '}' => match open.pop() {
                     Some(start) => {
@@ -80,16 +96,25 @@ impl Variables {
                 _ => result.push(letter),
             }
         }
-        if open.is_empty() { Ok(Cow::Owned(result)) } else { Err(doubt("a `${` is never closed".into())) }
+        if open.is_empty() {
+            Ok(Cow::Owned(result))
+        } else {
+            Err(doubt("a `${` is never closed".into()))
+        }
     }
 
     fn substitute(&self, name: &str, offset: usize) -> Result<&str, Doubt> {
         let doubt = |reason: String| Doubt { offset, reason };
-        let variable = self.get(name).ok_or_else(|| doubt(format!("`${{{name:.80}}}` is not set in this file")))?;
+        let variable = self
+            .get(name)
+            .ok_or_else(|| doubt(format!("`${{{name:.80}}}` is not set in this file")))?;
         let value = variable.value.as_ref().map_err(Doubt::clone)?;
         self.expanded.set(self.expanded.get() + value.len() as u64);
         if self.expanded.get() > MAX_FILE_SIZE {
-            return Err(doubt(format!("variables expand past the limit of {} MiB", MAX_FILE_SIZE >> 20)));
+            return Err(doubt(format!(
+                "variables expand past the limit of {} MiB",
+                MAX_FILE_SIZE >> 20
+            )));
         }
         Ok(value)
     }

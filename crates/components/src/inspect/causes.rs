@@ -10,8 +10,15 @@ use crate::graph::Id;
 use crate::{Library, Llvm};
 
 /// What follows a target's name in the `LLVMInitialize` family. The longest of two that end alike is first.
-const INITIALIZED_PARTS: [&str; 7] =
-    ["TargetInfo", "TargetMCA", "TargetMC", "Target", "AsmPrinter", "AsmParser", "Disassembler"];
+const INITIALIZED_PARTS: [&str; 7] = [
+    "TargetInfo",
+    "TargetMCA",
+    "TargetMC",
+    "Target",
+    "AsmPrinter",
+    "AsmParser",
+    "Disassembler",
+];
 
 /// The likely reason that no component defines a symbol.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,19 +60,37 @@ impl Llvm {
     pub(super) fn diagnose(&self, name: &str, namesakes: &Namesakes, missing: &[Id]) -> Unresolved {
         let symbol = names::demangled(name).into_owned();
         let (cause, explanation) = self.cause(&symbol, namesakes, missing);
-        let is_open = matches!(cause, Cause::OtherVersion | Cause::Unknown) && names::is_llvms(name);
-        Unresolved { symbol, cause, explanation, open_name: is_open.then(|| name.to_owned()) }
+        let is_open =
+            matches!(cause, Cause::OtherVersion | Cause::Unknown) && names::is_llvms(name);
+        Unresolved {
+            symbol,
+            cause,
+            explanation,
+            open_name: is_open.then(|| name.to_owned()),
+        }
     }
 
     fn cause(&self, symbol: &str, namesakes: &Namesakes, missing: &[Id]) -> (Cause, String) {
         let version = self.version();
         let last = Scope::of(symbol).0.last().copied().unwrap_or_default();
         if let Some(setting) = last.strip_suffix("ABIBreakingChecks") {
-            let (ours, theirs) = if setting == "Enable" { ("without", "with") } else { ("with", "without") };
-            let problem = format!("this LLVM was built {ours} ABI-breaking checks, and the program {theirs} them");
-            return (Cause::AbiBreakingChecks, format!("{problem}; compile against this LLVM's headers"));
+            let (ours, theirs) = if setting == "Enable" {
+                ("without", "with")
+            } else {
+                ("with", "without")
+            };
+            let problem = format!(
+                "this LLVM was built {ours} ABI-breaking checks, and the program {theirs} them"
+            );
+            return (
+                Cause::AbiBreakingChecks,
+                format!("{problem}; compile against this LLVM's headers"),
+            );
         } else if symbol.starts_with("typeinfo ") && !self.settings.rtti {
-            return (Cause::Rtti, "this LLVM was built without RTTI; compile with -fno-rtti".into());
+            return (
+                Cause::Rtti,
+                "this LLVM was built without RTTI; compile with -fno-rtti".into(),
+            );
         } else if let Some(cause) = self.uninitializable(symbol) {
             return cause;
         }
@@ -84,37 +109,69 @@ impl Llvm {
         }
         let absent = missing.iter().map(|&id| &self.components.graph[id]);
         let is_pollys = symbol.to_ascii_lowercase().contains("polly");
-        let absent: Vec<&Library> = absent.filter(|library| (library.name == "Polly") == is_pollys).collect();
+        let absent: Vec<&Library> = absent
+            .filter(|library| (library.name == "Polly") == is_pollys)
+            .collect();
         if let Some(closest) = namesakes.closest(symbol) {
             (
                 Cause::OtherVersion,
-                format!("LLVM {version} has `{closest}`; the headers were probably another version's"),
+                format!(
+                    "LLVM {version} has `{closest}`; the headers were probably another version's"
+                ),
             )
         } else if let Some(first) = absent.first() {
             (
                 Cause::NotInstalled,
-                format!("{} is not installed and may define it; {}", first.name, self.package_advice(&absent)),
+                format!(
+                    "{} is not installed and may define it; {}",
+                    first.name,
+                    self.package_advice(&absent)
+                ),
             )
         } else {
-            (Cause::Unknown, format!("LLVM {version} has no such symbol; it is inline, misspelt or of another version"))
+            (
+                Cause::Unknown,
+                format!(
+                    "LLVM {version} has no such symbol; it is inline, misspelt or of another version"
+                ),
+            )
         }
     }
 
     fn uninitializable(&self, symbol: &str) -> Option<(Cause, String)> {
         if let Some(group) = names::initializes_many(symbol) {
-            let advice = format!("from C or C++, link `{group}`; from another language, call each target's own");
-            return Some((Cause::HeaderOnly, format!("it is an inline function in a header; {advice}")));
+            let advice = format!(
+                "from C or C++, link `{group}`; from another language, call each target's own"
+            );
+            return Some((
+                Cause::HeaderOnly,
+                format!("it is an inline function in a header; {advice}"),
+            ));
         }
         let rest = symbol.strip_prefix("LLVMInitialize")?;
-        let (target, part) = INITIALIZED_PARTS.iter().find_map(|part| Some((rest.strip_suffix(part)?, part)))?;
+        let (target, part) = INITIALIZED_PARTS
+            .iter()
+            .find_map(|part| Some((rest.strip_suffix(part)?, part)))?;
         let built = &self.components.targets().built;
         if !built.iter().any(|other| other.eq_ignore_ascii_case(target)) {
             let problem = format!("this LLVM did not build the {target} target");
-            return Some((Cause::TargetNotBuilt, format!("{problem}; choose another LLVM, or leave that target out")));
+            return Some((
+                Cause::TargetNotBuilt,
+                format!("{problem}; choose another LLVM, or leave that target out"),
+            ));
         }
         let is_optional = ["AsmParser", "Disassembler", "TargetMCA"].contains(part);
-        (is_optional && self.components.library(&[target, part].concat().to_ascii_lowercase()).is_none())
-            .then(|| (Cause::TargetNotBuilt, format!("the {target} target has no {part}; leave out that call")))
+        (is_optional
+            && self
+                .components
+                .library(&[target, part].concat().to_ascii_lowercase())
+                .is_none())
+        .then(|| {
+            (
+                Cause::TargetNotBuilt,
+                format!("the {target} target has no {part}; leave out that call"),
+            )
+        })
     }
 }
 
@@ -122,17 +179,41 @@ impl Needs {
     /// Looks for the unresolved symbols in LLVMs of other versions, and names the one that defines the most of them.
     pub fn compare_with(&mut self, others: impl IntoIterator<Item = Llvm>) {
         let mut symbols = Symbols::new();
-        symbols.used.extend(self.unresolved.iter().filter_map(|one| Some((one.open_name.clone()?, Source::Tool))));
-        let with_lacking = others.into_iter().take_while(|_| !symbols.used.is_empty()).filter_map(|other| {
-            let lacking: HashSet<String> =
-                other.needs(&symbols).ok()?.unresolved.into_iter().map(|one| one.symbol).collect();
-            Some((format!("LLVM {} in {}", other.version(), other.installation().ok()?.prefix().display()), lacking))
-        });
-        let Some((other, lacking)) = with_lacking.min_by_key(|(_, lacking)| lacking.len()) else { return };
-        for unresolved in
-            self.unresolved.iter_mut().filter(|one| one.open_name.is_some() && !lacking.contains(&one.symbol))
+        symbols.used.extend(
+            self.unresolved
+                .iter()
+                .filter_map(|one| Some((one.open_name.clone()?, Source::Tool))),
+        );
+        let with_lacking = others
+            .into_iter()
+            .take_while(|_| !symbols.used.is_empty())
+            .filter_map(|other| {
+                let lacking: HashSet<String> = other
+                    .needs(&symbols)
+                    .ok()?
+                    .unresolved
+                    .into_iter()
+                    .map(|one| one.symbol)
+                    .collect();
+                Some((
+                    format!(
+                        "LLVM {} in {}",
+                        other.version(),
+                        other.installation().ok()?.prefix().display()
+                    ),
+                    lacking,
+                ))
+            });
+        let Some((other, lacking)) = with_lacking.min_by_key(|(_, lacking)| lacking.len()) else {
+            return;
+        };
+        for unresolved in self
+            .unresolved
+            .iter_mut()
+            .filter(|one| one.open_name.is_some() && !lacking.contains(&one.symbol))
         {
-            unresolved.explanation = format!("{other} defines it; compile and link with the same LLVM");
+            unresolved.explanation =
+                format!("{other} defines it; compile and link with the same LLVM");
             unresolved.cause = Cause::OtherVersion;
         }
     }

@@ -16,18 +16,40 @@ const CUT_SHORT: &str = "is cut short or damaged; build it again";
 
 pub(super) fn read(path: &Path, triple: &str, visit: Visit) -> Result<()> {
     let label = path.display().to_string();
-    let open = || File::open(path).map(ReadCache::new).map_err(|cause| Error::io(path, cause));
+    let open = || {
+        File::open(path)
+            .map(ReadCache::new)
+            .map_err(|cause| Error::io(path, cause))
+    };
     let file = open()?;
     if !path.is_file() {
-        return Err(unusable(&label, "is not a file; name object files or archives"));
+        return Err(unusable(
+            &label,
+            "is not a file; name object files or archives",
+        ));
     } else if kind(&file, &label)? != FileKind::Archive {
-        return read_object(&fs::read(path).map_err(|cause| Error::io(path, cause))?, &label, triple, visit);
+        return read_object(
+            &fs::read(path).map_err(|cause| Error::io(path, cause))?,
+            &label,
+            triple,
+            visit,
+        );
     }
 
     let archive = ArchiveFile::parse(&file).map_err(|_| unusable(&label, CUT_SHORT))?;
     // A cut between two members shows only in the index.
-    let mut index = archive.symbols().map_err(|_| unusable(&label, CUT_SHORT))?.into_iter().flatten();
-    if index.any(|symbol| symbol.is_ok_and(|symbol| (&file).len().is_ok_and(|length| symbol.offset().0 >= length))) {
+    let mut index = archive
+        .symbols()
+        .map_err(|_| unusable(&label, CUT_SHORT))?
+        .into_iter()
+        .flatten();
+    if index.any(|symbol| {
+        symbol.is_ok_and(|symbol| {
+            (&file)
+                .len()
+                .is_ok_and(|length| symbol.offset().0 >= length)
+        })
+    }) {
         return Err(unusable(&label, CUT_SHORT));
     }
     for member in archive.members() {
@@ -35,12 +57,20 @@ pub(super) fn read(path: &Path, triple: &str, visit: Visit) -> Result<()> {
         let name = String::from_utf8_lossy(member.name());
         let label = format!("{label}({name})");
         if member.is_thin() {
-            let bytes = fs::read(path.with_file_name(&*name)).map_err(|cause| Error::io(Path::new(&label), cause))?;
+            let bytes = fs::read(path.with_file_name(&*name))
+                .map_err(|cause| Error::io(Path::new(&label), cause))?;
             read_object(&bytes, &label, triple, visit)?;
         } else if !name.starts_with("lib.rmeta") {
             // A cache of its own for each member, so that only one is in memory.
             let cache = open()?;
-            read_object(member.data(&cache).map_err(|_| unusable(&label, CUT_SHORT))?, &label, triple, visit)?;
+            read_object(
+                member
+                    .data(&cache)
+                    .map_err(|_| unusable(&label, CUT_SHORT))?,
+                &label,
+                triple,
+                visit,
+            )?;
         }
     }
     Ok(())
@@ -48,23 +78,40 @@ pub(super) fn read(path: &Path, triple: &str, visit: Visit) -> Result<()> {
 
 /// Checks that one of LLVM's own libraries is whole and is for `triple`, without reading all of it.
 pub(super) fn check_library(path: &Path, triple: &str) -> Result<()> {
-    let (label, file) = (path.display().to_string(), File::open(path).map_err(|cause| Error::io(path, cause))?);
-    let (length, file) = (file.metadata().map_err(|cause| Error::io(path, cause))?.len(), ReadCache::new(file));
+    let (label, file) = (
+        path.display().to_string(),
+        File::open(path).map_err(|cause| Error::io(path, cause))?,
+    );
+    let (length, file) = (
+        file.metadata()
+            .map_err(|cause| Error::io(path, cause))?
+            .len(),
+        ReadCache::new(file),
+    );
     let first_object = || {
         let Ok(archive) = ArchiveFile::parse(&file) else {
             return Some(Some(object::File::parse(file.range(0, length)).ok()?));
         };
         let members = archive.members().collect::<object::Result<Vec<_>>>().ok()?;
-        let mut ranges = members.iter().filter(|member| !member.is_thin()).map(|member| member.file_range());
+        let mut ranges = members
+            .iter()
+            .filter(|member| !member.is_thin())
+            .map(|member| member.file_range());
         // A member may be bitcode, which is not judged.
-        let first = ranges.clone().next().and_then(|(start, size)| object::File::parse(file.range(start, size)).ok());
-        ranges.all(|(start, size)| start + size <= length).then_some(first)
+        let first = ranges
+            .clone()
+            .next()
+            .and_then(|(start, size)| object::File::parse(file.range(start, size)).ok());
+        ranges
+            .all(|(start, size)| start + size <= length)
+            .then_some(first)
     };
     match first_object() {
         None => Err(unusable(&label, "is damaged; install this LLVM again")),
-        Some(Some(object)) if !fits(&object, triple) => {
-            Err(unusable(&label, &format!("is not for {triple}; install this LLVM again")))
-        }
+        Some(Some(object)) if !fits(&object, triple) => Err(unusable(
+            &label,
+            &format!("is not for {triple}; install this LLVM again"),
+        )),
         Some(_) => Ok(()),
     }
 }
@@ -76,7 +123,9 @@ fn unusable(label: &str, problem: &str) -> Error {
 fn kind<'a>(data: impl ReadRef<'a>, label: &str) -> Result<FileKind> {
     let starts = |magic: &[u8]| data.read_bytes_at(0, magic.len() as u64) == Ok(magic);
     let problem = match FileKind::parse(data) {
-        Ok(FileKind::MachOFat32 | FileKind::MachOFat64) => "is for several architectures; take one with `lipo -thin`",
+        Ok(FileKind::MachOFat32 | FileKind::MachOFat64) => {
+            "is for several architectures; take one with `lipo -thin`"
+        }
         Ok(kind) => return Ok(kind),
         Err(_) if starts(b"!<arch>\n") => return Ok(FileKind::Archive),
         Err(_) if starts(b"BC\xc0\xde") || starts(b"\xde\xc0\x17\x0b") => {
@@ -92,7 +141,9 @@ fn kind<'a>(data: impl ReadRef<'a>, label: &str) -> Result<FileKind> {
 fn read_object(bytes: &[u8], label: &str, triple: &str, visit: Visit) -> Result<()> {
     match kind(bytes, label)? {
         FileKind::CoffImport => return Ok(()),
-        FileKind::Archive => return Err(unusable(label, "is an archive in an archive; extract it")),
+        FileKind::Archive => {
+            return Err(unusable(label, "is an archive in an archive; extract it"));
+        }
         _ => {}
     }
     let object = object::File::parse(bytes).map_err(|_| unusable(label, CUT_SHORT))?;
@@ -106,7 +157,9 @@ fn read_object(bytes: &[u8], label: &str, triple: &str, visit: Visit) -> Result<
         ));
     }
     for symbol in object.symbols().chain(object.dynamic_symbols()) {
-        let name = symbol.name_bytes().map_err(|_| unusable(label, CUT_SHORT))?;
+        let name = symbol
+            .name_bytes()
+            .map_err(|_| unusable(label, CUT_SHORT))?;
         if name == b"__gnu_lto_slim" {
             return Err(unusable(
                 label,
@@ -126,7 +179,9 @@ fn read_object(bytes: &[u8], label: &str, triple: &str, visit: Visit) -> Result<
 fn fits<'a>(object: &object::File<'a, impl ReadRef<'a>>, triple: &str) -> bool {
     let format = match Platform::of(triple) {
         Platform::Apple => object.format() == BinaryFormat::MachO,
-        Platform::MinGw | Platform::Msvc => matches!(object.format(), BinaryFormat::Coff | BinaryFormat::Pe),
+        Platform::MinGw | Platform::Msvc => {
+            matches!(object.format(), BinaryFormat::Coff | BinaryFormat::Pe)
+        }
         Platform::Unix => object.format() == BinaryFormat::Elf,
     };
     let machine = match architecture(triple) {

@@ -34,17 +34,21 @@ impl Symbols {
     /// Adds what an object file, a shared library, an archive or an rlib uses and defines.
     /// It must be for the machine that `llvm` is for.
     pub fn add_file(&mut self, path: impl AsRef<Path>, llvm: &Llvm) -> Result<()> {
-        objects::read(path.as_ref(), &llvm.settings().host_triple, &mut |name, is_defined| {
-            let name = names::undecorated(name);
-            if names::might_be_llvms(name) {
-                let name = String::from_utf8_lossy(name).into_owned();
-                if is_defined {
-                    self.defined.insert(name);
-                } else {
-                    self.used.insert(name, Source::Tool);
+        objects::read(
+            path.as_ref(),
+            &llvm.settings().host_triple,
+            &mut |name, is_defined| {
+                let name = names::undecorated(name);
+                if names::might_be_llvms(name) {
+                    let name = String::from_utf8_lossy(name).into_owned();
+                    if is_defined {
+                        self.defined.insert(name);
+                    } else {
+                        self.used.insert(name, Source::Tool);
+                    }
                 }
-            }
-        })
+            },
+        )
     }
 
     /// Adds one symbol, mangled or as typed in C++: `llvm::verifyModule`, with or without parameters.
@@ -56,22 +60,39 @@ impl Symbols {
     pub fn add_log(&mut self, text: &str) -> Result<()> {
         let text = log::without_colours(text);
         self.is_partial |= text.contains("too many errors emitted");
-        let mut found: Vec<(&str, Source)> =
-            text.lines().filter_map(log::undefined_symbol).map(|name| (name, Source::Tool)).collect();
+        let mut found: Vec<(&str, Source)> = text
+            .lines()
+            .filter_map(log::undefined_symbol)
+            .map(|name| (name, Source::Tool))
+            .collect();
         if found.is_empty() {
-            let lines = text.lines().map(|line| line.trim().trim_start_matches("U "));
+            let lines = text
+                .lines()
+                .map(|line| line.trim().trim_start_matches("U "));
             let names: Vec<&str> = lines.filter(|line| !line.is_empty()).collect();
             let is_list = names.iter().all(|line| log::is_lone_name(line));
-            found.extend(names.into_iter().filter(|_| is_list).map(|name| (name, Source::Person)));
+            found.extend(
+                names
+                    .into_iter()
+                    .filter(|_| is_list)
+                    .map(|name| (name, Source::Person)),
+            );
         }
         if found.is_empty() {
             let advice = match text.contains('\0') {
-                true => "it is UTF-16 or binary; save a log as UTF-8, and name an object file as an argument",
+                true => {
+                    "it is UTF-16 or binary; save a log as UTF-8, and name an object file as an argument"
+                }
                 false => "give the linker's errors, in English, or a symbol on each line",
             };
-            return Err(Error::new(ErrorKind::Malformed, format!("the text names no undefined symbol; {advice}")));
+            return Err(Error::new(
+                ErrorKind::Malformed,
+                format!("the text names no undefined symbol; {advice}"),
+            ));
         }
-        found.into_iter().for_each(|(name, source)| self.add(name, source));
+        found
+            .into_iter()
+            .for_each(|(name, source)| self.add(name, source));
         Ok(())
     }
 
@@ -88,10 +109,13 @@ impl Symbols {
     fn add(&mut self, name: &str, source: Source) {
         let name = name.trim();
         // An ELF symbol may carry its version.
-        let name = name.split_once("@LLVM_").map_or(name, |(name, _)| name.trim_end_matches('@'));
+        let name = name
+            .split_once("@LLVM_")
+            .map_or(name, |(name, _)| name.trim_end_matches('@'));
         let name = names::undecorated(name.as_bytes());
         if source == Source::Person || names::might_be_llvms(name) {
-            self.used.insert(String::from_utf8_lossy(name).into_owned(), source);
+            self.used
+                .insert(String::from_utf8_lossy(name).into_owned(), source);
         } else {
             self.has_foreign = true;
         }

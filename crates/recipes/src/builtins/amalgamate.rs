@@ -26,16 +26,35 @@ pub(super) fn amalgamate(
         writeln!(
             out,
             "/*\n{}\n*/\n",
-            read_text(&licence)?.trim_end().replace("\r\n", "\n").replace("*/", "* /").replace("/*", "/ *")
+            read_text(&licence)?
+                .trim_end()
+                .replace("\r\n", "\n")
+                .replace("*/", "* /")
+                .replace("/*", "/ *")
         )?;
     }
     writeln!(out, "#ifndef {guard}\n#define {guard}\n")?;
     let (mut seen, mut read) = (BTreeSet::new(), String::from("header:"));
     let mut enter = |path: PathBuf, stack: &mut Vec<Open>| {
-        read += &format!(" {}", path.to_string_lossy().replace('$', "$$").replace('#', "\\#").replace(' ', "\\ "));
+        read += &format!(
+            " {}",
+            path.to_string_lossy()
+                .replace('$', "$$")
+                .replace('#', "\\#")
+                .replace(' ', "\\ ")
+        );
         if seen.insert(path.canonicalize()?) {
-            let lines = read_text(&path)?.lines().map(String::from).collect::<Vec<_>>().into_iter().zip(1..);
-            stack.push(Open { path, lines, is_in_comment: false });
+            let lines = read_text(&path)?
+                .lines()
+                .map(String::from)
+                .collect::<Vec<_>>()
+                .into_iter()
+                .zip(1..);
+            stack.push(Open {
+                path,
+                lines,
+                is_in_comment: false,
+            });
         }
         io::Result::Ok(())
     };
@@ -54,7 +73,10 @@ pub(super) fn amalgamate(
                 continue;
             };
             // A comment that starts after the name ends on a later line of this file.
-            let (path, place) = (open.path.with_file_name("").join(name), format!("{}:{number}", open.path.display()));
+            let (path, place) = (
+                open.path.with_file_name("").join(name),
+                format!("{}:{number}", open.path.display()),
+            );
             if open.is_in_comment {
                 open.lines = [rest.to_owned()]
                     .into_iter()
@@ -64,9 +86,13 @@ pub(super) fn amalgamate(
                     .zip(number..);
                 open.is_in_comment = false;
             }
-            let advice = "a quoted include must lie where the including file says; use <...> for others";
+            let advice =
+                "a quoted include must lie where the including file says; use <...> for others";
             enter(path.clone(), &mut stack).map_err(|cause| {
-                io::Error::other(format!("{place}: cannot include {}: {cause}\n{advice}", path.display()))
+                io::Error::other(format!(
+                    "{place}: cannot include {}: {cause}\n{advice}",
+                    path.display()
+                ))
             })?;
         }
     }
@@ -92,7 +118,9 @@ fn ends_in_comment(line: &str, mut is_in_comment: bool) -> bool {
             '*' if is_in_comment => is_in_comment = letters.next_if_eq(&'/').is_none(),
             _ if is_in_comment => {}
             '\\' => _ = letters.next(),
-            '"' | '\'' if quote.is_none_or(|open| open == letter) => quote = quote.xor(Some(letter)),
+            '"' | '\'' if quote.is_none_or(|open| open == letter) => {
+                quote = quote.xor(Some(letter))
+            }
             '/' if quote.is_none() && letters.peek() == Some(&'/') => break,
             '/' if quote.is_none() => is_in_comment = letters.next_if_eq(&'*').is_some(),
             _ => {}

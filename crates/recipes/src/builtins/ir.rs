@@ -28,7 +28,9 @@ pub(super) fn prepare(text: &Path, out: &mut dyn Write) -> io::Result<()> {
 fn linkage_gap(line: &str) -> Option<usize> {
     let rest = line.strip_prefix("define ").or_else(|| {
         let rest = after_name(line.strip_prefix('@')?).strip_prefix(" = ")?;
-        let kind = rest.split(' ').find(|word| ["global", "constant", "alias", "ifunc"].contains(word))?;
+        let kind = rest
+            .split(' ')
+            .find(|word| ["global", "constant", "alias", "ifunc"].contains(word))?;
         ["global", "constant"].contains(&kind).then_some(rest)
     })?;
     (!OTHER_LINKAGES.contains(&rest.split(' ').next()?)).then_some(line.len() - rest.len())
@@ -50,12 +52,18 @@ pub(super) fn check(text: &Path, library: &str) -> io::Result<()> {
             .strip_prefix("declare ")
             .and_then(|rest| rest.split_once('@'))
             .map(|(_, rest)| &rest[..rest.len() - after_name(rest).len()]);
-        unresolved.extend(name.map(|name| name.trim_matches('"').to_owned()).filter(|name| !name.starts_with("llvm.")));
+        unresolved.extend(
+            name.map(|name| name.trim_matches('"').to_owned())
+                .filter(|name| !name.starts_with("llvm.")),
+        );
     }
     if unresolved.is_empty() {
         return Ok(());
     }
-    Err(io::Error::other(format!("{library} calls functions that it does not define: {}", unresolved.join(", "))))
+    Err(io::Error::other(format!(
+        "{library} calls functions that it does not define: {}",
+        unresolved.join(", ")
+    )))
 }
 
 #[cfg(test)]
@@ -67,7 +75,10 @@ mod tests {
         for (line, gap) in [
             ("define dso_local void @f() {", Some(7)),
             ("define weak_odr void @f() {", None),
-            ("@x = local_unnamed_addr addrspace(4) constant i32 1", Some(5)),
+            (
+                "@x = local_unnamed_addr addrspace(4) constant i32 1",
+                Some(5),
+            ),
             (r#"@"a = global b" = global i32 1"#, Some(18)),
             ("@x = external global i32", None),
             (r#"@x = alias i32, ptr @y, partition " global ""#, None),

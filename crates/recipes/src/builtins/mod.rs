@@ -33,31 +33,57 @@ fn run(words: &[&str], root: &Path) -> io::Result<()> {
         ["folder-for", file] => fs::create_dir_all(at(file).parent().unwrap_or(root)),
         ["remove", file] => fs::remove_file(at(file)),
         ["copy", from, to] => replace(&at(to), |partial| fs::copy(at(from), partial).map(drop)),
-        ["alias", target, link] => replace(&at(link), |partial| make_link(&seen_from(link, target), partial)),
-        ["write", file, ref lines @ ..] => {
-            write(&at(file), |out| lines.iter().try_for_each(|line| writeln!(out, "{line}")))
+        ["alias", target, link] => replace(&at(link), |partial| {
+            make_link(&seen_from(link, target), partial)
+        }),
+        ["write", file, ref lines @ ..] => write(&at(file), |out| {
+            lines.iter().try_for_each(|line| writeln!(out, "{line}"))
+        }),
+        ["template", from, to, ref values @ ..] => {
+            write(&at(to), |out| fill(&at(from), values, out))
         }
-        ["template", from, to, ref values @ ..] => write(&at(to), |out| fill(&at(from), values, out)),
         ["prepare", file] => write(&at(file), |out| ir::prepare(&at(file), out)),
-        ["check", text, library, passed] => ir::check(&at(text), library).and_then(|()| fs::write(at(passed), "")),
-        ["embed", form, symbol, from, to] => {
-            write(&at(to), |out| embed::embed(form, symbol, &at(from), &seen_from(to, from), out))
+        ["check", text, library, passed] => {
+            ir::check(&at(text), library).and_then(|()| fs::write(at(passed), ""))
         }
-        ["index", symbol, file, ref entries @ ..] => write(&at(file), |out| embed::index(symbol, file, entries, out)),
-        ["amalgamate", file, depfile, guard, licence, ref headers @ ..] => {
-            let (licence, headers) =
-                (Some(at(licence)).filter(|_| !licence.is_empty()), headers.iter().map(|header| at(header)));
-            write(&at(file), |out| amalgamate::amalgamate(headers.collect(), licence, guard, &at(depfile), out))
+        ["embed", form, symbol, from, to] => write(&at(to), |out| {
+            embed::embed(form, symbol, &at(from), &seen_from(to, from), out)
+        }),
+        ["index", symbol, file, ref entries @ ..] => {
+            write(&at(file), |out| embed::index(symbol, file, entries, out))
         }
-        _ => Err(io::Error::other(format!("no built-in step takes {words:?}"))),
+        [
+            "amalgamate",
+            file,
+            depfile,
+            guard,
+            licence,
+            ref headers @ ..,
+        ] => {
+            let (licence, headers) = (
+                Some(at(licence)).filter(|_| !licence.is_empty()),
+                headers.iter().map(|header| at(header)),
+            );
+            write(&at(file), |out| {
+                amalgamate::amalgamate(headers.collect(), licence, guard, &at(depfile), out)
+            })
+        }
+        _ => Err(io::Error::other(format!(
+            "no built-in step takes {words:?}"
+        ))),
     }
 }
 
 /// Makes a file under another name and then renames it, so that it is complete or absent.
 pub(crate) fn replace(path: &Path, make: impl FnOnce(&Path) -> io::Result<()>) -> io::Result<()> {
-    let partial = path.with_file_name(format!(".partial.{}", path.file_name().unwrap_or_default().display()));
+    let partial = path.with_file_name(format!(
+        ".partial.{}",
+        path.file_name().unwrap_or_default().display()
+    ));
     _ = fs::remove_file(&partial);
-    make(&partial).and_then(|()| fs::rename(&partial, path)).inspect_err(|_| _ = fs::remove_file(&partial))
+    make(&partial)
+        .and_then(|()| fs::rename(&partial, path))
+        .inspect_err(|_| _ = fs::remove_file(&partial))
 }
 
 fn write(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
@@ -80,9 +106,13 @@ pub(crate) fn make_link(target: &Path, link: &Path) -> io::Result<()> {
 /// `target` as a path from the folder of `file`, where both start from one folder unless `target` is absolute.
 fn seen_from(file: &str, target: &str) -> PathBuf {
     let folder = Path::new(file).parent().unwrap_or(Path::new(""));
-    let common =
-        folder.ancestors().enumerate().find_map(|(ups, top)| Some((ups, Path::new(target).strip_prefix(top).ok()?)));
-    common.map_or(target.into(), |(ups, rest)| Path::new(&"../".repeat(ups)).join(rest))
+    let common = folder
+        .ancestors()
+        .enumerate()
+        .find_map(|(ups, top)| Some((ups, Path::new(target).strip_prefix(top).ok()?)));
+    common.map_or(target.into(), |(ups, rest)| {
+        Path::new(&"../".repeat(ups)).join(rest)
+    })
 }
 
 fn read_text(path: &Path) -> io::Result<String> {
@@ -97,7 +127,10 @@ fn fill(template: &Path, values: &[&str], out: &mut dyn Write) -> io::Result<()>
         let mut rest = line;
         while let Some((before, after)) = rest.split_once('@') {
             let is_name = |name: &str| {
-                !name.is_empty() && name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_')
+                !name.is_empty()
+                    && name
+                        .chars()
+                        .all(|letter| letter.is_ascii_alphanumeric() || letter == '_')
             };
             let (value, after) = match after.split_once('@').filter(|(name, _)| is_name(name)) {
                 Some((name, after)) => {
@@ -107,7 +140,13 @@ fn fill(template: &Path, values: &[&str], out: &mut dyn Write) -> io::Result<()>
                             template.display()
                         ))
                     };
-                    (values.chunks_exact(2).find(|pair| pair[0] == name).ok_or_else(unknown)?[1], after)
+                    (
+                        values
+                            .chunks_exact(2)
+                            .find(|pair| pair[0] == name)
+                            .ok_or_else(unknown)?[1],
+                        after,
+                    )
                 }
                 None => ("@", after),
             };

@@ -36,11 +36,19 @@ pub(crate) struct Item {
 impl Item {
     pub fn source(path: Word, name: &str) -> Self {
         let name = Word::from(name);
-        Self { path, file: name.clone(), name, embedded: None, weight: 1 }
+        Self {
+            path,
+            file: name.clone(),
+            name,
+            embedded: None,
+            weight: 1,
+        }
     }
 
     fn extension(&self) -> &str {
-        file_name(&self.path).rsplit_once('.').map_or("", |(_, extension)| extension)
+        file_name(&self.path)
+            .rsplit_once('.')
+            .map_or("", |(_, extension)| extension)
     }
 }
 
@@ -72,15 +80,21 @@ struct Task<'a> {
 
 impl Task<'_> {
     fn words(&self, key: &str) -> Result<Vec<Word>> {
-        self.settings.get(key).map_or(Ok(Vec::new()), |words| words.all(self.scope))
+        self.settings
+            .get(key)
+            .map_or(Ok(Vec::new()), |words| words.all(self.scope))
     }
 
     fn word(&self, key: &str) -> Result<Option<Word>> {
-        self.settings.get(key).map_or(Ok(None), |words| words.optional(self.scope))
+        self.settings
+            .get(key)
+            .map_or(Ok(None), |words| words.optional(self.scope))
     }
 
     fn truth(&self, key: &str) -> Result<bool> {
-        self.settings.get(key).map_or(Ok(false), |words| words.truth(self.scope))
+        self.settings
+            .get(key)
+            .map_or(Ok(false), |words| words.truth(self.scope))
     }
 
     fn tool(&self, name: &str) -> Word {
@@ -96,7 +110,9 @@ impl Task<'_> {
     }
 
     fn weight(&self) -> u32 {
-        self.items.iter().fold(0, |sum, item| item.weight.saturating_add(sum))
+        self.items
+            .iter()
+            .fold(0, |sum, item| item.weight.saturating_add(sum))
     }
 }
 
@@ -115,23 +131,36 @@ impl Build<'_> {
             }
         }
         let final_name = library.settings.get("output");
-        let last_maker =
-            steps.iter().rfind(|(_, kind, _)| !matches!(kind, Kind::Alias | Kind::Check)).map(|(number, ..)| *number);
+        let last_maker = steps
+            .iter()
+            .rfind(|(_, kind, _)| !matches!(kind, Kind::Alias | Kind::Check))
+            .map(|(number, ..)| *number);
         if last_maker.is_none() && final_name.is_some() {
             steps.insert(0, (0, Kind::Copy, &library.settings));
         }
         for (number, kind, settings) in steps {
             let is_last = number == last_maker.unwrap_or(0);
             let output = settings.get("output").or(final_name.filter(|_| is_last));
-            let task = Task { kind, number, settings, scope, items: &items, count: items.len(), output };
+            let task = Task {
+                kind,
+                number,
+                settings,
+                scope,
+                items: &items,
+                count: items.len(),
+                output,
+            };
             let takes_all = match kind {
                 Kind::Command => !task.truth("each")?,
-                kind => matches!(kind, Kind::Link | Kind::Archive | Kind::Index | Kind::Amalgamate | Kind::Write),
+                kind => matches!(
+                    kind,
+                    Kind::Link | Kind::Archive | Kind::Index | Kind::Amalgamate | Kind::Write
+                ),
             };
             if items.is_empty() && !matches!(kind, Kind::Command | Kind::Write) {
-                return Err(settings
-                    .place
-                    .error("this step has no file to work on; give the library `sources` or `layers`"));
+                return Err(settings.place.error(
+                    "this step has no file to work on; give the library `sources` or `layers`",
+                ));
             }
             items = if takes_all && !settings.condition.is_about_a_file() {
                 vec![self.apply(&task)?]
@@ -147,17 +176,30 @@ impl Build<'_> {
         let (mut results, mut gathered) = (Vec::new(), Vec::new());
         for item in task.items {
             let scope = task.scope.inner().with("file", [item.file.clone()]);
-            let one = Task { scope: &scope, items: std::slice::from_ref(item), ..*task };
+            let one = Task {
+                scope: &scope,
+                items: std::slice::from_ref(item),
+                ..*task
+            };
             let is_chosen = task.settings.condition.holds(&scope)? && bitcode::suits(&one)?;
             match (is_chosen, takes_all) {
                 (true, true) => gathered.push(item.clone()),
                 (true, false) => results.push(self.apply(&one)?),
-                (false, false) if task.output.is_some() => results.push(self.apply(&Task { kind: Kind::Copy, ..one })?),
+                (false, false) if task.output.is_some() => results.push(self.apply(&Task {
+                    kind: Kind::Copy,
+                    ..one
+                })?),
                 (false, _) => results.push(item.clone()),
             }
         }
         if !gathered.is_empty() {
-            results.insert(0, self.apply(&Task { items: &gathered, ..*task })?);
+            results.insert(
+                0,
+                self.apply(&Task {
+                    items: &gathered,
+                    ..*task
+                })?,
+            );
         }
         Ok(results)
     }
@@ -196,25 +238,47 @@ impl Build<'_> {
             None => self.intermediate(&name),
         };
         let file = single.map_or_else(|| file_name(&path).into(), |item| item.file.clone());
-        Ok(Item { path, name, file, embedded: None, weight: task.weight() })
+        Ok(Item {
+            path,
+            name,
+            file,
+            embedded: None,
+            weight: task.weight(),
+        })
     }
 
     fn intermediate(&self, name: &str) -> Word {
-        let parts = ["obj", &self.library.name].into_iter().chain(self.key.split('/')).chain(name.split('/'));
-        let inside = parts.filter(|part| !["", "."].contains(part)).map(|part| if part == ".." { "__" } else { part });
+        let parts = ["obj", &self.library.name]
+            .into_iter()
+            .chain(self.key.split('/'))
+            .chain(name.split('/'));
+        let inside = parts
+            .filter(|part| !["", "."].contains(part))
+            .map(|part| if part == ".." { "__" } else { part });
         inside.collect::<Vec<_>>().join("/").into()
     }
 
     fn finished(&mut self, name: &str, written: &Words, alias_of: Option<Word>) -> Result<Word> {
         let path = Word::from(normalize(name));
-        if ["", ".", "..", "obj", ".llvm-components", "compile_commands.json"]
-            .contains(&path.split('/').next().unwrap_or_default())
+        if [
+            "",
+            ".",
+            "..",
+            "obj",
+            ".llvm-components",
+            "compile_commands.json",
+        ]
+        .contains(&path.split('/').next().unwrap_or_default())
         {
-            return Err(written
-                .place
-                .error(format!("`{name}` is not a free name inside the output folder; choose another")));
+            return Err(written.place.error(format!(
+                "`{name}` is not a free name inside the output folder; choose another"
+            )));
         }
-        let install = self.library.settings.get("install").map_or(Ok(None), |words| words.optional(self.scope))?;
+        let install = self
+            .library
+            .settings
+            .get("install")
+            .map_or(Ok(None), |words| words.optional(self.scope))?;
         if self.purpose != Purpose::Names || !path.contains('*') {
             self.planned.products.push(Product {
                 path: path.clone(),
@@ -227,20 +291,37 @@ impl Build<'_> {
     }
 
     /// Adds an action of a task, with all that the task's settings mention as further inputs.
-    fn add(&mut self, task: &Task, verb: &str, mut action: Action, milliseconds: u32) -> Result<()> {
-        let library_wide =
-            matches!(task.kind, Kind::Compile | Kind::Command).then_some(&self.library.settings.mentions);
-        for name in task.settings.mentions.iter().chain(library_wide.into_iter().flatten()) {
-            action
-                .inputs
-                .extend(task.scope.bound(&format!("library.{name}")).iter().flat_map(|paths| paths.iter().cloned()));
+    fn add(
+        &mut self,
+        task: &Task,
+        verb: &str,
+        mut action: Action,
+        milliseconds: u32,
+    ) -> Result<()> {
+        let library_wide = matches!(task.kind, Kind::Compile | Kind::Command)
+            .then_some(&self.library.settings.mentions);
+        for name in task
+            .settings
+            .mentions
+            .iter()
+            .chain(library_wide.into_iter().flatten())
+        {
+            action.inputs.extend(
+                task.scope
+                    .bound(&format!("library.{name}"))
+                    .iter()
+                    .flat_map(|paths| paths.iter().cloned()),
+            );
         }
         action.inputs.extend(self.paths_of(task, "inputs")?);
         let arguments = action
             .commands()
             .flat_map(|command| &command.arguments)
             .filter(|word| action.inputs.first() != Some(*word));
-        let named: Vec<Word> = arguments.flat_map(|word| self.tree.files_in(word)).map(Word::from).collect();
+        let named: Vec<Word> = arguments
+            .flat_map(|word| self.tree.files_in(word))
+            .map(Word::from)
+            .collect();
         let mut seen = foldhash::HashSet::default();
         action.inputs.extend(named);
         action.inputs.retain(|input| seen.insert(input.clone()));
@@ -248,9 +329,17 @@ impl Build<'_> {
         let mut environment = action.environment.to_vec();
         for (name, words) in self.library.settings.table("environment") {
             environment.retain(|(other, _)| &**other != name);
-            environment.extend(words.optional(task.scope)?.map(|value| (task.scope.shared(name), value)));
+            environment.extend(
+                words
+                    .optional(task.scope)?
+                    .map(|value| (task.scope.shared(name), value)),
+            );
         }
-        action.environment = if environment.is_empty() { Arc::default() } else { environment.into() };
+        action.environment = if environment.is_empty() {
+            Arc::default()
+        } else {
+            environment.into()
+        };
         action.label = format!("{verb} {}", action.outputs[0]).into();
         action.origin = Some((task.settings.place.file.clone(), task.settings.place.line));
         action.cost = Duration::from_millis(milliseconds.into());
@@ -262,8 +351,9 @@ impl Build<'_> {
     fn paths_of(&mut self, task: &Task, key: &str) -> Result<Vec<Word>> {
         let mut paths = Vec::new();
         if let Some(words) = task.settings.get(key) {
-            words
-                .each(task.scope, &mut |word, template| self.paths(word, template).map(|found| paths.extend(found)))?;
+            words.each(task.scope, &mut |word, template| {
+                self.paths(word, template).map(|found| paths.extend(found))
+            })?;
         }
         Ok(paths)
     }
