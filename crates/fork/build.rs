@@ -1,34 +1,31 @@
-//! Compiles the library that is preloaded into a tool. Where that cannot be done it is empty, and nothing is forked.
+//! Compiles the library that is preloaded into a tool. Where that cannot be done it is empty, and
+//! nothing is forked.
 
+use std::env;
 use std::path::PathBuf;
 use std::process::Command;
 
+const TARGETS: [&str; 2] = ["x86_64-unknown-linux-gnu", "aarch64-unknown-linux-gnu"];
+
 fn main() {
-    println!("cargo::rerun-if-changed=preload/server.rs");
-    let variable = |name: &str| std::env::var(name).unwrap_or_default();
-    let (library, target) = (
-        PathBuf::from(variable("OUT_DIR")).join("server.so"),
-        variable("TARGET"),
-    );
+    println!("cargo::rerun-if-changed=preload");
+    let variable = |name: &str| env::var(name).unwrap_or_default();
+    let library = PathBuf::from(variable("OUT_DIR")).join("server.so");
     std::fs::write(&library, "").expect("Cargo provides the folder");
-    if ["x86_64-unknown-linux-gnu", "aarch64-unknown-linux-gnu"].contains(&&*target) {
-        let mut rustc = Command::new(variable("RUSTC"));
-        rustc
-            .args([
-                "preload/server.rs",
-                "--edition=2024",
-                "--crate-type=cdylib",
-                "--target",
-                &target,
-                "-o",
-            ])
-            .arg(&library);
-        rustc.args(["-Copt-level=2", "-Clto", "-Cpanic=abort", "-Cstrip=symbols"]);
-        rustc.args(std::env::var("RUSTC_LINKER").map(|linker| format!("-Clinker={linker}")));
-        if !rustc.status().is_ok_and(|status| status.success()) {
-            println!(
-                "cargo::warning=cannot build the fork server; each command will start its own process"
-            );
-        }
+    let target = variable("TARGET");
+    if !TARGETS.contains(&target.as_str()) {
+        return;
+    }
+
+    let mut rustc = Command::new(variable("RUSTC"));
+    rustc.args(["preload/server.rs", "--edition=2024", "--crate-type=cdylib"]);
+    rustc.args(["-Copt-level=2", "-Clto", "-Cpanic=abort", "-Cstrip=symbols"]);
+    rustc.args(["--target", &target]).arg("-o").arg(&library);
+    if let Ok(linker) = env::var("RUSTC_LINKER") {
+        rustc.arg(format!("-Clinker={linker}"));
+    }
+    if !rustc.status().is_ok_and(|status| status.success()) {
+        let warning = "cannot build the fork server; each command will start its own process";
+        println!("cargo::warning={warning}");
     }
 }

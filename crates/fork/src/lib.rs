@@ -1,5 +1,5 @@
-//! Loads clang and LLVM's tools once, and forks them for each command. Half of a short compile is otherwise spent in
-//! the dynamic loader.
+//! Loads clang and LLVM's tools once, and forks them for each command. Half of a short compile is
+//! otherwise spent in the dynamic loader.
 //!
 //! ```
 //! use llvm_components_fork::Forking;
@@ -10,8 +10,8 @@
 //! executor.runner = &runner;
 //! ```
 //!
-//! Only programs that are known to bear it are forked, and only on 64-bit Linux with glibc. Everything else, and
-//! whatever fails to start this way, goes to the runner inside.
+//! Only programs that are known to bear it are forked, and only on 64-bit Linux with glibc. Everything
+//! else, and whatever fails to start this way, goes to the runner inside.
 
 #[cfg(target_os = "linux")]
 mod server;
@@ -57,5 +57,9 @@ impl<R: Runner> Runner for Forking<R> {
 
     fn builtin_version(&self) -> &str {
         self.plain.builtin_version()
+    }
+
+    fn has_builtins(&self) -> bool {
+        self.plain.has_builtins()
     }
 }

@@ -1,4 +1,5 @@
-//! The build's side of one loaded tool. `preload/server.rs` is the other side, and describes the messages.
+//! The build's side of one loaded tool. `preload/server.rs` is the other side, and describes the
+//! messages.
 
 use std::collections::BTreeSet;
 use std::fs::{self, File};
@@ -10,8 +11,8 @@ use std::os::unix::net::UnixStream;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::{Path, PathBuf};
 use std::process::{Child, ExitStatus, Stdio};
-use std::sync::{Mutex, PoisonError};
-use std::time::Duration;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
 
 use llvm_components_pipeline::{Invocation, Stop};
 use rustix::fs::{MemfdFlags, memfd_create};
@@ -20,51 +21,66 @@ use rustix::process::{Pid, Signal, kill_process_group, test_kill_process_group};
 
 const PRELOAD: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/server.so"));
 
-/// Puts the heap in huge pages. The preloaded library also takes this as the sign to move the code there.
+/// Puts the heap in huge pages. The preloaded library also takes this as the sign to move the code
+/// there.
 const HUGE_PAGES: &str =
     "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=0x2000000:glibc.malloc.tcache_count=1000";
 
 const START_TIMEOUT: Duration = Duration::from_secs(10);
+
+/// How long a job whose worker has died gets to clean up.
+const GRACE: Duration = Duration::from_secs(1);
 
 pub(crate) struct Server {
     process: Child,
     socket: UnixStream,
     idle_workers: Mutex<Vec<UnixStream>>,
     /// The program and the libraries that it has loaded.
-    files: Vec<(PathBuf, Option<[i64; 3]>)>,
+    files: Vec<(PathBuf, Option<Identity>)>,
     pub has_huge_pages: bool,
 }
 
-fn identity(file: &Path) -> Option<[i64; 3]> {
-    file.metadata().ok().map(|metadata| {
-        [
-            metadata.ino() as i64,
-            metadata.ctime(),
-            metadata.ctime_nsec(),
-        ]
-    })
+/// What changes when a file is replaced or written.
+#[derive(PartialEq)]
+struct Identity {
+    inode: u64,
+    changed: (i64, i64),
+}
+
+impl Identity {
+    fn of(file: &Path) -> Option<Self> {
+        let metadata = file.metadata().ok()?;
+        Some(Self {
+            inode: metadata.ino(),
+            changed: (metadata.ctime(), metadata.ctime_nsec()),
+        })
+    }
 }
 
 impl Server {
-    pub fn start(invocation: &Invocation, has_huge_pages: bool) -> io::Result<Self> {
+    /// `program` is the file that the invocation runs.
+    pub fn start(
+        invocation: &Invocation,
+        program: &Path,
+        has_huge_pages: bool,
+    ) -> io::Result<Self> {
+        // The library is loaded from memory, so that nothing has to be installed.
         let mut library = File::from(memfd_create("llvm-components-fork", MemfdFlags::CLOEXEC)?);
         library.write_all(PRELOAD)?;
+        let library_path = format!("/proc/{}/fd/{}", std::process::id(), library.as_raw_fd());
         let (socket, theirs) = UnixStream::pair()?;
         let mut command = invocation.bare_command();
-        command.env(
-            "LD_PRELOAD",
-            format!("/proc/{}/fd/{}", std::process::id(), library.as_raw_fd()),
-        );
-        command.envs(has_huge_pages.then_some(("GLIBC_TUNABLES", HUGE_PAGES)));
+        command.env("LD_PRELOAD", library_path);
+        if has_huge_pages {
+            command.env("GLIBC_TUNABLES", HUGE_PAGES);
+        }
         // If the library is not loaded after all, the tool prints its version and ends.
-        command
-            .arg("--version")
-            .stdin(OwnedFd::from(theirs))
-            .stdout(Stdio::null())
-            .stderr(Stdio::null());
-        let program = PathBuf::from(command.get_program());
+        command.arg("--version").stdin(OwnedFd::from(theirs));
+        command.stdout(Stdio::null()).stderr(Stdio::null());
         let process = command.process_group(0).spawn()?;
+        // The command still holds the tool's end of the socket.
         drop(command);
+
         let mut server = Self {
             process,
             socket,
@@ -74,72 +90,73 @@ impl Server {
         };
         server.socket.set_read_timeout(Some(START_TIMEOUT))?;
         let id = read_number(&server.socket)?;
-
         let maps = fs::read_to_string(format!("/proc/{id}/maps"))?;
-        if !maps.contains("/libLLVM") || fs::read_dir(format!("/proc/{id}/task"))?.count() != 1 {
+        let threads = fs::read_dir(format!("/proc/{id}/task"))?.count();
+        if !maps.contains("/libLLVM") || threads != 1 {
             return Err(io::Error::other("it is not known to be safe to fork"));
         }
-        let loaded = maps
-            .lines()
-            .filter_map(|line| Some(PathBuf::from(&line[line.find('/')?..])))
-            .chain([program]);
-        server.files = loaded
-            .collect::<BTreeSet<_>>()
-            .into_iter()
-            .map(|file| (file.clone(), identity(&file)))
-            .collect();
+        let mut loaded = BTreeSet::from([program]);
+        for line in maps.lines() {
+            if let Some(start) = line.find('/') {
+                loaded.insert(Path::new(&line[start..]));
+            }
+        }
+        for file in loaded {
+            server.files.push((file.to_owned(), Identity::of(file)));
+        }
         Ok(server)
     }
 
+    /// Whether a new process would load the same files.
     pub fn is_current(&self) -> bool {
-        self.files
-            .iter()
-            .all(|(file, known)| identity(file) == *known)
+        let mut files = self.files.iter();
+        files.all(|(file, known)| Identity::of(file) == *known)
     }
 
     /// An error means that the server is gone, and the job with it.
     pub fn run(&self, invocation: &Invocation, stop: &Stop) -> io::Result<ExitStatus> {
-        let idle = self
-            .idle_workers
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .pop();
-        let mut worker = idle.map_or_else(|| self.new_worker(), Ok)?;
-        let folder = invocation.folder.as_os_str().as_encoded_bytes();
-        let words = [folder]
-            .into_iter()
-            .chain(invocation.arguments.iter().map(|word| word.as_bytes()));
-        let request: Vec<u8> = words
-            .flat_map(|word| word.iter().copied().chain([0]))
-            .collect();
-        let messages = invocation
-            .messages
-            .as_ref()
-            .ok_or(io::ErrorKind::Unsupported)?
-            .as_fd();
-        send(
-            &worker,
-            request.len() as u32,
-            &[
-                invocation.stdout.as_ref().map_or(messages, File::as_fd),
-                messages,
-            ],
-        )?;
+        let Some(messages) = &invocation.messages else {
+            return Err(io::ErrorKind::Unsupported.into());
+        };
+        let stdout = match &invocation.stdout {
+            Some(file) => file.as_fd(),
+            None => messages.as_fd(),
+        };
+        let mut request = invocation.folder.as_os_str().as_encoded_bytes().to_vec();
+        request.push(0);
+        for argument in &invocation.arguments {
+            if argument.contains('\0') {
+                return Err(io::ErrorKind::InvalidInput.into());
+            }
+            request.extend_from_slice(argument.as_bytes());
+            request.push(0);
+        }
+
+        let mut worker = self.take_worker()?;
+        send(&worker, request.len() as u32, &[stdout, messages.as_fd()])?;
         worker.write_all(&request)?;
         let job = read_number(&worker)?;
         let status = stop.watching(job as u32, || {
             read_number(&worker).inspect_err(|_| end_group(job))
         })?;
-        self.idle_workers
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .push(worker);
+        self.idle_workers().push(worker);
         Ok(ExitStatus::from_raw(status))
     }
 
-    fn new_worker(&self) -> io::Result<UnixStream> {
+    /// An idle worker, or a new one.
+    fn take_worker(&self) -> io::Result<UnixStream> {
+        if let Some(worker) = self.idle_workers().pop() {
+            return Ok(worker);
+        }
         let (ours, theirs) = UnixStream::pair()?;
-        send(&self.socket, 0, &[theirs.as_fd()]).map(|()| ours)
+        send(&self.socket, 0, &[theirs.as_fd()])?;
+        Ok(ours)
+    }
+
+    fn idle_workers(&self) -> MutexGuard<'_, Vec<UnixStream>> {
+        self.idle_workers
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -157,19 +174,24 @@ fn end_group(job: i32) {
         return;
     };
     _ = kill_process_group(group, Signal::TERM);
-    (0..100)
-        .take_while(|_| test_kill_process_group(group).is_ok())
-        .for_each(|_| std::thread::sleep(Duration::from_millis(10)));
-    _ = kill_process_group(group, Signal::KILL);
+    let asked = Instant::now();
+    while test_kill_process_group(group).is_ok() {
+        if asked.elapsed() > GRACE {
+            _ = kill_process_group(group, Signal::KILL);
+            return;
+        }
+        std::thread::sleep(Duration::from_millis(10));
+    }
 }
 
 fn send(socket: &UnixStream, number: u32, descriptors: &[BorrowedFd]) -> io::Result<()> {
     let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(2))];
     let mut rights = SendAncillaryBuffer::new(&mut space);
     rights.push(SendAncillaryMessage::ScmRights(descriptors));
+    let bytes = number.to_ne_bytes();
     sendmsg(
         socket,
-        &[IoSlice::new(&number.to_ne_bytes())],
+        &[IoSlice::new(&bytes)],
         &mut rights,
         SendFlags::NOSIGNAL,
     )?;
@@ -178,7 +200,6 @@ fn send(socket: &UnixStream, number: u32, descriptors: &[BorrowedFd]) -> io::Res
 
 fn read_number(mut socket: &UnixStream) -> io::Result<i32> {
     let mut bytes = [0; 4];
-    socket
-        .read_exact(&mut bytes)
-        .map(|()| i32::from_ne_bytes(bytes))
+    socket.read_exact(&mut bytes)?;
+    Ok(i32::from_ne_bytes(bytes))
 }

@@ -1,54 +1,151 @@
-//! The `cmake -E` steps that are done in process, since starting CMake takes far longer than they do.
+//! The `cmake -E` steps that are done in process, since starting CMake takes far longer than they
+//! do. Operands that CMake treats in ways of its own are left to CMake.
 
 use std::fs;
+use std::io;
 use std::path::Path;
+use std::sync::LazyLock;
 
-use llvm_components_pipeline::{Runner, Word};
+use llvm_components_pipeline::{BuiltinSteps, Runner, Word};
 
-/// The runner for a manifest's plan. Its steps start with `cmake`.
+const FINGERPRINT: u64 = BuiltinSteps::fingerprint(&[include_str!("cmake.rs")]);
+
+static VERSION: LazyLock<String> = LazyLock::new(|| format!("{FINGERPRINT:016x}"));
+
+/// A runner for a manifest's plan. A plan that [`Manifest`](crate::Manifest) gives has these steps
+/// already, so this is only for a runner of your own to pass built-in steps to.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Builtins;
 
-/// Whether these arguments of `cmake -E` are understood. The folder is the one that the command runs in.
-pub(crate) fn builtin(folder: &str, arguments: &[&str]) -> Option<Vec<Word>> {
-    let operands = match arguments {
-        ["create_symlink", operands @ ..] if cfg!(unix) && operands.len() == 2 => operands,
-        ["make_directory", operands @ ..] | ["rm", "-f", operands @ ..] if !operands.is_empty() => {
-            operands
-        }
-        _ => return None,
-    };
-    let words = ["cmake", folder, arguments[0]]
-        .into_iter()
-        .chain(operands.iter().copied());
-    operands
-        .iter()
-        .all(|operand| !operand.is_empty() && !operand.starts_with('-'))
-        .then(|| words.map(Word::from).collect())
-}
-
 impl Runner for Builtins {
     fn builtin(&self, arguments: &[Word], root: &Path) -> Result<(), String> {
-        let words: Vec<&str> = arguments.iter().map(|word| &**word).collect();
-        let ["cmake", folder, verb, ref operands @ ..] = words[..] else {
-            return Err(format!("no built-in step takes {words:?}"));
-        };
-        let at = |path: &str| root.join(folder).join(path);
-        let remove = |path: &str| {
-            fs::remove_file(at(path))
-                .or_else(|cause| at(path).symlink_metadata().map_or(Ok(()), |_| Err(cause)))
-        };
-        let result = match (verb, operands) {
-            #[cfg(unix)]
-            ("create_symlink", [target, link]) => {
-                remove(link).and_then(|()| std::os::unix::fs::symlink(target, at(link)))
-            }
-            ("make_directory", _) => operands
-                .iter()
-                .try_for_each(|path| fs::create_dir_all(at(path))),
-            ("rm", _) => operands.iter().try_for_each(|path| remove(path)),
-            _ => return Err(format!("no built-in step takes {words:?}")),
-        };
-        result.map_err(|cause| format!("{verb} {}: {cause}", operands.join(" ")))
+        run(arguments, root)
     }
+
+    fn builtin_version(&self) -> &str {
+        &VERSION
+    }
+}
+
+pub(crate) fn steps() -> BuiltinSteps {
+    let mut steps = BuiltinSteps::new(run, &VERSION);
+    // The library's runner had no version, and the command line's had that of the crate.
+    steps.same_as = &["", "0.1.0"];
+    steps
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Verb {
+    CreateSymlink,
+    MakeDirectory,
+    /// `rm -f`
+    Remove,
+}
+
+/// A built-in step. Its words are `cmake`, the folder that it runs in, the verb and the operands.
+pub(crate) struct CmakeStep<'a> {
+    pub folder: &'a str,
+    pub verb: Verb,
+    pub operands: &'a [Word],
+}
+
+impl<'a> CmakeStep<'a> {
+    /// The words of the step for these arguments of `cmake -E`, if they are fully understood.
+    pub fn words(folder: &str, arguments: &[&str]) -> Option<Vec<Word>> {
+        let (verb, operands) = match arguments {
+            ["create_symlink", operands @ ..] if cfg!(unix) && operands.len() == 2 => {
+                ("create_symlink", operands)
+            }
+            ["make_directory", operands @ ..] => ("make_directory", operands),
+            ["rm", "-f", operands @ ..] => ("rm", operands),
+            _ => return None,
+        };
+        if operands.is_empty() || !operands.iter().all(|operand| is_plain(operand)) {
+            return None;
+        }
+        let start = ["cmake", folder, verb];
+        Some(
+            start
+                .iter()
+                .chain(operands)
+                .map(|&word| word.into())
+                .collect(),
+        )
+    }
+
+    pub fn parse(words: &'a [Word]) -> Option<Self> {
+        let [program, folder, verb, operands @ ..] = words else {
+            return None;
+        };
+        let verb = match (&**program, &**verb) {
+            ("cmake", "create_symlink") if operands.len() == 2 => Verb::CreateSymlink,
+            ("cmake", "make_directory") => Verb::MakeDirectory,
+            ("cmake", "rm") => Verb::Remove,
+            _ => return None,
+        };
+        Some(Self {
+            folder,
+            verb,
+            operands,
+        })
+    }
+}
+
+/// CMake reads a leading `-` as an option, expands `~`, takes `\` for a separator, and has its own
+/// ideas about a path that does not end in a name.
+fn is_plain(operand: &str) -> bool {
+    let last_name = operand.rsplit('/').next().unwrap_or_default();
+    !operand.starts_with(['-', '~'])
+        && !operand.contains('\\')
+        && !["", ".", ".."].contains(&last_name)
+}
+
+fn run(words: &[Word], root: &Path) -> Result<(), String> {
+    let Some(step) = CmakeStep::parse(words) else {
+        return Err(format!("no built-in step takes {words:?}"));
+    };
+    let folder = root.join(step.folder);
+    if !folder.is_dir() {
+        return Err(format!("cannot enter {}", folder.display()));
+    }
+    // As CMake does, this goes on after an operand that fails.
+    let mut problems = Vec::new();
+    let operands = match step.verb {
+        Verb::CreateSymlink => &step.operands[1..],
+        Verb::MakeDirectory | Verb::Remove => step.operands,
+    };
+    for operand in operands {
+        let path = folder.join(&**operand);
+        let result = match step.verb {
+            Verb::CreateSymlink => remove(&path).and_then(|()| link(&step.operands[0], &path)),
+            Verb::MakeDirectory => fs::create_dir_all(&path),
+            Verb::Remove => remove(&path),
+        };
+        if let Err(cause) = result {
+            problems.push(format!("{} {operand}: {cause}", words[2]));
+        }
+    }
+    if problems.is_empty() {
+        Ok(())
+    } else {
+        Err(problems.join("; "))
+    }
+}
+
+/// A file that is not there is no error.
+fn remove(path: &Path) -> io::Result<()> {
+    match fs::remove_file(path) {
+        Err(cause) if path.symlink_metadata().is_ok() => Err(cause),
+        _ => Ok(()),
+    }
+}
+
+#[cfg(unix)]
+fn link(target: &str, path: &Path) -> io::Result<()> {
+    std::os::unix::fs::symlink(target, path)
+}
+
+#[cfg(not(unix))]
+fn link(_target: &str, _path: &Path) -> io::Result<()> {
+    Err(io::ErrorKind::Unsupported.into())
 }

@@ -2,93 +2,105 @@
 
 use llvm_components_pipeline::{Action, Plan, Word};
 
-use crate::paths::quoted;
-use crate::{Error, Result};
+use crate::paths::push_quoted;
+use crate::{Error, ErrorKind, Result};
 
-/// The text of a `build.ninja` for the plan's root. `builtin` is a command that does a built-in step, given its
-/// arguments.
+const START: &str = "# Made by llvm-components.
+ninja_required_version = 1.10
+
+rule run
+  command = $line
+
+";
+
+/// The text of a `build.ninja` for the plan's root. `builtin` is a command that does a built-in
+/// step, given its arguments.
 pub fn export(plan: &Plan, builtin: &[&str]) -> Result<String> {
-    let mut text = String::from(
-        "# Made by llvm-components.\nninja_required_version = 1.10\n\nrule run\n  command = $line\n\n",
-    );
+    let mut text = String::from(START);
     for action in &plan.actions {
-        text += &format!(
-            "build{}: {}{}",
-            paths(&action.outputs)?,
-            if action.steps.is_empty() {
-                "phony"
-            } else {
-                "run"
-            },
-            paths(&action.inputs)?
-        );
-        for (mark, files) in [("||", &action.after), ("|@", &action.alongside)]
-            .into_iter()
-            .filter(|(_, files)| !files.is_empty())
-        {
-            text += &format!(" {mark}{}", paths(files)?);
-        }
-        text.push('\n');
-        let line = command(action, builtin);
-        let mut variables = vec![("line", &*line), ("description", &action.label)];
-        variables.extend(
-            action
-                .depfile
-                .iter()
-                .flat_map(|depfile| [("depfile", &**depfile), ("deps", "gcc")]),
-        );
-        variables.extend(
-            action
-                .response_file
-                .iter()
-                .flat_map(|(path, content)| [("rspfile", &**path), ("rspfile_content", content)]),
-        );
-        for (name, value) in variables.into_iter().filter(|_| !action.steps.is_empty()) {
-            text += &format!("  {name} = {}\n", escaped(value, "\r\n")?);
+        text += &build_line(action)?;
+        if !action.steps.is_empty() {
+            text += &variables(action, builtin)?;
         }
     }
-    plan.goals
-        .iter()
-        .filter(|goals| !goals.is_empty())
-        .try_for_each(|goals| paths(goals).map(|goals| text += &format!("\ndefault{goals}\n")))?;
+    if let Some(goals) = &plan.goals
+        && !goals.is_empty()
+    {
+        text += &format!("\ndefault{}\n", paths(goals)?);
+    }
+    Ok(text)
+}
+
+fn build_line(action: &Action) -> Result<String> {
+    let rule = if action.steps.is_empty() {
+        "phony"
+    } else {
+        "run"
+    };
+    let outputs = paths(&action.outputs)?;
+    let inputs = paths(&action.inputs)?;
+    let mut line = format!("build{outputs}: {rule}{inputs}");
+    if !action.after.is_empty() {
+        line += &format!(" ||{}", paths(&action.after)?);
+    }
+    if !action.alongside.is_empty() {
+        line += &format!(" |@{}", paths(&action.alongside)?);
+    }
+    Ok(line + "\n")
+}
+
+fn variables(action: &Action, builtin: &[&str]) -> Result<String> {
+    let line = command(action, builtin);
+    let mut variables = vec![("line", &*line), ("description", &action.label)];
+    if let Some(depfile) = &action.depfile {
+        variables.push(("depfile", depfile));
+        variables.push(("deps", "gcc"));
+    }
+    if let Some((path, content)) = &action.response_file {
+        variables.push(("rspfile", path));
+        variables.push(("rspfile_content", content));
+    }
+    let mut text = String::new();
+    for (name, value) in variables {
+        text += &format!("  {name} = {}\n", escaped(value, "\r\n")?);
+    }
     Ok(text)
 }
 
 /// The executor removes old outputs and makes a depfile's folder, and Ninja does neither.
 fn command(action: &Action, builtin: &[&str]) -> String {
-    let folder = action
-        .depfile
-        .as_ref()
-        .and_then(|path| path.rsplit_once('/'))
-        .map(|(folder, _)| format!("mkdir -p -- {} && ", quoted(folder)));
-    let outputs: Vec<_> = action.outputs.iter().map(|path| quoted(path)).collect();
-    format!(
-        "{}rm -f -- {} && {}",
-        folder.unwrap_or_default(),
-        outputs.join(" "),
-        action.shell_line(builtin)
-    )
-}
-
-fn paths(paths: &[Word]) -> Result<String> {
-    paths
-        .iter()
-        .map(|path| {
-            Ok(format!(
-                " {}",
-                escaped(path, "|\r\n")?
-                    .replace(' ', "$ ")
-                    .replace(':', "$:")
-            ))
-        })
-        .collect()
-}
-
-fn escaped(text: &str, impossible: &str) -> Result<String> {
-    match text.chars().find(|&letter| impossible.contains(letter)) {
-        Some(letter) => Err(Error(format!(
-            "Ninja has no way to write the {letter:?} in {text:?}; avoid it"
-        ))),
-        None => Ok(text.replace('$', "$$")),
+    let mut line = String::new();
+    if let Some(depfile) = &action.depfile
+        && let Some((folder, _)) = depfile.rsplit_once('/')
+    {
+        line.push_str("mkdir -p -- ");
+        push_quoted(&mut line, folder);
+        line.push_str(" && ");
     }
+    line.push_str("rm -f --");
+    for output in &action.outputs {
+        line.push(' ');
+        push_quoted(&mut line, output);
+    }
+    line + " && " + &action.shell_line(builtin)
+}
+
+/// Each path with a space before it.
+fn paths(paths: &[Word]) -> Result<String> {
+    let mut text = String::new();
+    for path in paths {
+        let path = escaped(path, "|\r\n")?;
+        text.push(' ');
+        text.push_str(&path.replace(' ', "$ ").replace(':', "$:"));
+    }
+    Ok(text)
+}
+
+/// `impossible` has the letters that Ninja cannot write in this place.
+fn escaped(text: &str, impossible: &str) -> Result<String> {
+    if let Some(letter) = text.chars().find(|&letter| impossible.contains(letter)) {
+        let problem = format!("Ninja has no way to write the {letter:?} in {text:?}; avoid it");
+        return Err(Error::new(ErrorKind::NotExportable, problem));
+    }
+    Ok(text.replace('$', "$$"))
 }

@@ -1,60 +1,38 @@
-//! Turns a `build.ninja` into a [`Plan`](llvm_components_pipeline::Plan), and a plan into a `build.ninja`.
+//! Builds a `build.ninja`, turns one into a [`Plan`](llvm_components_pipeline::Plan), and turns a
+//! plan into one.
 //!
 //! ```
-//! use llvm_components_ninja::{Builtins, Manifest};
-//! use llvm_components_pipeline::Executor;
+//! use llvm_components_ninja::Build;
+//! use llvm_components_ninja::pipeline::Executor;
 //!
 //! let folder = tempfile::tempdir()?;
-//! std::fs::write(folder.path().join("build.ninja"), "rule say\n  command = echo $word > $out\nbuild a: say\n  word = hello\n")?;
-//! let mut manifest = Manifest::read(folder.path(), "build.ninja", None)?;
-//! manifest.select(&["a"])?;
+//! let manifest = "rule say\n  command = echo $word > $out\nbuild a: say\n  word = hello\n";
+//! std::fs::write(folder.path().join("build.ninja"), manifest)?;
 //!
-//! let mut executor = Executor::new();
-//! executor.runner = &Builtins;
-//! executor.run(manifest.plan(), &mut |_| {})?;
+//! let mut build = Build::new(folder.path(), |name| std::env::var_os(name))?;
+//! let summary = build.run(&Executor::new(), &mut |_event| {})?;
+//! assert!(summary.succeeded());
 //! assert_eq!(std::fs::read_to_string(folder.path().join("a"))?, "hello\n");
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
+//!
+//! [`Build`] does all that `ninja` does. [`Manifest`] only reads, for a caller that wants the plan.
 
-mod actions;
+mod build;
 mod cmake;
+mod error;
 mod export;
-mod lexer;
+mod log;
 mod manifest;
-mod parser;
 mod paths;
-mod purity;
-mod shell;
-mod variables;
+mod syntax;
+mod translate;
 
-use std::fmt::{self, Display};
-
+pub use build::Build;
 pub use cmake::Builtins;
+pub use error::{Error, ErrorKind};
 pub use export::export;
+pub use llvm_components_pipeline as pipeline;
 pub use manifest::Manifest;
-
-/// A failure, worded to be shown as it is. `Debug` reads like `Display`.
-#[derive(Clone, PartialEq, Eq)]
-pub struct Error(String);
-
-impl Error {
-    fn at(file: &str, line: u32, problem: impl Display) -> Self {
-        Self(format!("{file}:{line}: {problem}"))
-    }
-}
-
-impl Display for Error {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str(&self.0)
-    }
-}
-
-impl fmt::Debug for Error {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        Display::fmt(self, formatter)
-    }
-}
-
-impl std::error::Error for Error {}
 
 type Result<T> = std::result::Result<T, Error>;

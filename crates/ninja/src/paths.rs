@@ -1,4 +1,4 @@
-//! Paths as Ninja compares them.
+//! Paths as Ninja compares and quotes them.
 
 use std::borrow::Cow;
 use std::sync::LazyLock;
@@ -7,50 +7,54 @@ use memchr::memmem::Finder;
 
 /// Without `.`, doubled separators, or a `..` that follows a name.
 pub(crate) fn canonical(path: &str) -> Cow<'_, str> {
-    static ODD: LazyLock<[Finder; 2]> = LazyLock::new(|| ["/.", "//"].map(Finder::new));
-    if !path.starts_with('.')
-        && !path.ends_with('/')
-        && ODD.iter().all(|odd| odd.find(path.as_bytes()).is_none())
-    {
+    if is_plainly_canonical(path) {
         return path.into();
     }
     let mut parts: Vec<&str> = Vec::new();
-    for part in path.split('/').filter(|part| !["", "."].contains(part)) {
-        if part != ".." || parts.pop_if(|last| *last != "..").is_none() {
-            parts.push(part);
+    for part in path.split('/') {
+        match part {
+            "" | "." => {}
+            ".." if parts.last().is_some_and(|last| *last != "..") => {
+                parts.pop();
+            }
+            _ => parts.push(part),
         }
     }
-    let text = if path.starts_with('/') {
-        "/".to_owned()
-    } else {
-        String::new()
-    } + &parts.join("/");
-    if text.is_empty() {
+    let text = parts.join("/");
+    if path.starts_with('/') {
+        format!("/{text}").into()
+    } else if text.is_empty() {
         ".".into()
     } else {
         text.into()
     }
 }
 
-/// CMake names each output twice, once with the build folder before it.
-pub(crate) fn inside<'a>(root: &str, path: &'a str) -> &'a str {
-    path.strip_prefix(root)
-        .and_then(|rest| rest.strip_prefix('/'))
-        .unwrap_or(path)
+/// Nearly every path passes this quick test.
+fn is_plainly_canonical(path: &str) -> bool {
+    static ODD: LazyLock<[Finder; 2]> = LazyLock::new(|| ["/.", "//"].map(Finder::new));
+    let rest = path.trim_start_matches("../");
+    !rest.is_empty()
+        && !rest.starts_with('.')
+        && !rest.ends_with('/')
+        && (rest.len() == path.len() || !rest.starts_with('/'))
+        && ODD.iter().all(|odd| odd.find(rest.as_bytes()).is_none())
 }
 
-/// Whether the build folder is before it.
-pub(crate) fn is_inside(root: &str, path: &str) -> bool {
-    inside(root, path).len() < path.len()
+/// The rest of an absolute path that starts with the build folder.
+pub(crate) fn below<'a>(root: &str, path: &'a str) -> Option<&'a str> {
+    path.strip_prefix(root)?.strip_prefix('/')
 }
 
-/// As `$in` and `$out` give it to a shell.
-pub(crate) fn quoted(path: &str) -> Cow<'_, str> {
-    match path
-        .bytes()
-        .all(|byte| byte.is_ascii_alphanumeric() || b"_+-./".contains(&byte))
-    {
-        true => path.into(),
-        false => format!("'{}'", path.replace('\'', r"'\''")).into(),
+/// Adds a path to a command line, as `$in` and `$out` give it to a shell.
+pub(crate) fn push_quoted(line: &mut String, path: &str) {
+    let is_plain =
+        |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'+' | b'-' | b'.' | b'/');
+    if path.bytes().all(is_plain) {
+        line.push_str(path);
+    } else {
+        line.push('\'');
+        line.push_str(&path.replace('\'', r"'\''"));
+        line.push('\'');
     }
 }

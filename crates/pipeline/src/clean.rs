@@ -1,56 +1,128 @@
-//! Removes what builds have made.
+//! Removes what builds have made, and nothing else.
 
 use std::fs;
 use std::path::Path;
 use std::sync::atomic::AtomicBool;
 
-use crate::state::State;
-use crate::{Error, Event, Plan, Tracking, executor};
+use foldhash::HashSet;
 
-/// Removes the files that the plan's actions make, those that earlier builds in its root have on record, and the
-/// folders that this empties if the plan owns its root. What a generator makes stays. Returns the number of files.
+use crate::disk::{FileType, Files};
+use crate::graph::{ActionId, Graph};
+use crate::guards::{Sources, is_only_a_product};
+use crate::lock::Lock;
+use crate::paths::FileId;
+use crate::plan::Kind;
+use crate::run::partial;
+use crate::state::{Access, State, Version};
+use crate::{Error, Event, Plan, Receipt};
+
+/// Removes the files that builds in the plan's root are on record as having made, and that are
+/// still outputs. What a generator makes stays. Returns the number of files.
+///
+/// If the plan owns its root, this also removes former outputs that nobody has changed or made a
+/// source, and the folders that are left empty.
 pub fn clean(plan: &Plan, report: &mut dyn FnMut(Event)) -> Result<usize, Error> {
+    clean_with(plan, &|_| false, report)
+}
+
+/// As [`clean`], where `was_made` says of an output that another tool's record shows it was made.
+pub fn clean_with(
+    plan: &Plan,
+    was_made: &dyn Fn(&str) -> bool,
+    report: &mut dyn FnMut(Event),
+) -> Result<usize, Error> {
     if !plan.root.exists() {
         return Ok(0);
     }
-    let _lock = executor::lock(&plan.root, &AtomicBool::new(false), report)?;
-    let state = State::open(&plan.root, false);
-    let is_made = |action: &&crate::Action| {
-        !action.steps.is_empty() && action.tracking != Tracking::Timestamps
+    let root = crate::executor::absolute_root(plan)?;
+    let Some(lock) = Lock::take(&root, &AtomicBool::new(false), report)? else {
+        return Ok(0);
     };
-    let planned = plan.actions.iter().filter(is_made).flat_map(|action| {
-        action
-            .outputs
-            .iter()
-            .chain(&action.depfile)
-            .chain(action.response_file.iter().map(|(path, _)| path))
-    });
-    // What was edited since, or has become a source, is no longer a build's to remove.
-    let as_made = |&version| {
-        let (file, digest) = state.version(version);
-        let now = plan
-            .root
-            .join(&**state.path(file))
-            .symlink_metadata()
-            .ok()?;
-        let is_same =
-            now.is_symlink() || state.hashed(file) == Some((crate::state::Stamp::of(&now), digest));
-        is_same.then(|| state.path(file))
-    };
-    let recorded: Vec<_> = state
-        .records()
-        .flat_map(|(_, record)| record.outputs.iter().filter_map(as_made))
-        .collect();
-    let mut removed = 0;
-    for path in planned.chain(recorded).map(|path| Path::new(&**path)) {
-        removed += usize::from(fs::remove_file(plan.root.join(path)).is_ok());
-        let inside = path.ancestors().skip(1).take_while(|folder| {
-            plan.owns_root && folder.is_relative() && folder.file_name().is_some()
-        });
-        _ = inside
-            .map(|folder| plan.root.join(folder))
-            .try_for_each(fs::remove_dir);
+    let mut state = State::open(&root, Access::Write { depth: lock.depth });
+    let graph = Graph::new(plan, &mut state.paths)?;
+    let mut files = Files::new(&root, state);
+
+    let mut made: Vec<Version> = Vec::new();
+    for (_, record) in files.state.records() {
+        made.extend(record.outputs.iter().map(|&id| files.state.version(id)));
     }
-    _ = fs::remove_file(State::path_in(&plan.root));
+    let recorded: HashSet<FileId> = made.iter().map(|version| version.file).collect();
+    let sources = Sources::of_plan(&graph, &mut files);
+    let mut doomed = Vec::new();
+    let mut cleaned = Vec::new();
+    for id in graph.all() {
+        if matches!(graph.action(id).kind(), Kind::Alias | Kind::Generator) {
+            continue;
+        }
+        let mut has_run = files.state.record(graph.key(id)).is_some();
+        for &output in graph.outputs(id) {
+            if recorded.contains(&output) || was_made(files.text(output)) {
+                has_run = true;
+                doomed.push(output);
+            }
+        }
+        if has_run {
+            doomed.extend(scratch_files(id, &graph, &mut files));
+            cleaned.push(graph.key(id));
+        }
+    }
+    if plan.owns_root {
+        doomed.retain(|&file| sources.same_as(file, &mut files).is_none());
+        for version in made {
+            if graph.maker(version.file).is_none()
+                && is_only_a_product(version, &sources, &mut files)
+            {
+                doomed.push(version.file);
+            }
+        }
+        let records = files.state.records().iter();
+        doomed.extend(records.filter_map(|(_, record)| record.depfile));
+    }
+
+    let mut removed = 0;
+    for file in doomed {
+        let is_device = files.entry(file).map(|entry| entry.file_type) == Some(FileType::Special);
+        if !is_device && fs::remove_file(files.location(file)).is_ok() {
+            removed += 1;
+        }
+        if plan.owns_root {
+            remove_empty_folders(&root, Path::new(files.text(file)));
+        }
+    }
+    if plan.owns_root {
+        State::remove(&root);
+    } else {
+        // The records of generators, and those of other plans in this folder, still hold.
+        for key in cleaned {
+            files.state.forget(key);
+        }
+        files.state.finish();
+    }
+    Receipt::remove(&root);
     Ok(removed)
+}
+
+/// What the executor itself has an action write besides its outputs.
+fn scratch_files(id: ActionId, graph: &Graph, files: &mut Files) -> Vec<FileId> {
+    let action = graph.action(id);
+    let mut paths = Vec::new();
+    if let Some(depfile) = &action.depfile {
+        paths.push(depfile.to_string());
+    }
+    if let Some((path, _)) = &action.response_file {
+        paths.push(path.to_string());
+    }
+    if graph.plan.owns_root {
+        paths.extend(action.outputs.iter().map(|output| partial(output)));
+    }
+    paths.iter().map(|path| files.id_in("", path)).collect()
+}
+
+fn remove_empty_folders(root: &Path, file: &Path) {
+    for folder in file.ancestors().skip(1) {
+        let is_inside = folder.is_relative() && folder.file_name().is_some();
+        if !is_inside || fs::remove_dir(root.join(folder)).is_err() {
+            return;
+        }
+    }
 }

@@ -18,6 +18,8 @@ pub enum Event<'a> {
         action: &'a Action,
         /// Why it runs.
         reason: &'a Reason,
+        /// The details, if the reason is [`Reason::Touched`].
+        touched: Option<&'a Touched>,
         /// How far the build is.
         progress: Progress,
     },
@@ -28,7 +30,7 @@ pub enum Event<'a> {
         action: &'a Action,
         /// How it ended.
         outcome: &'a Outcome,
-        /// All that it printed.
+        /// What it printed. Past 16 MiB the middle is left out, and a line says so.
         output: &'a [u8],
         /// How long it took.
         duration: Duration,
@@ -37,6 +39,8 @@ pub enum Event<'a> {
         /// How far the build is.
         progress: Progress,
     },
+    /// Something went wrong that does not stop the build.
+    Warning(&'a str),
 }
 
 /// How far a build is.
@@ -83,10 +87,12 @@ pub enum Reason {
     MissingOutput(Word),
     /// This output is not as the action left it.
     EditedOutput(Word),
-    /// It is tracked by [effects](crate::Tracking::Effects), and something before it was touched.
+    /// The times of its files count, and one was touched. The event's [`Touched`] says which.
     Touched,
     /// In a dry run: this input would be made again, and might then differ.
     MayChange(Word),
+    /// This file is gone: its depfile, or one that it used or found.
+    Vanished(Word),
 }
 
 impl Display for Reason {
@@ -110,6 +116,28 @@ impl Display for Reason {
                 )
             }
             Self::MayChange(file) => write!(formatter, "{file} may change"),
+            Self::Vanished(file) => write!(formatter, "{file} is gone"),
+        }
+    }
+}
+
+/// Which file was touched, and why the same content does not stop the build there.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Touched {
+    /// The file.
+    pub file: Word,
+    /// The [impurity](Action::impurity) of the action that made the file, or else of the one that
+    /// now runs.
+    pub impurity: Option<Word>,
+}
+
+impl Display for Touched {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "{} was touched, and ", self.file)?;
+        match &self.impurity {
+            Some(argument) => write!(formatter, "`{argument}` prevents an early stop"),
+            None => write!(formatter, "this command may read more than it declares"),
         }
     }
 }
@@ -126,7 +154,8 @@ pub struct Summary {
     pub failed: usize,
     /// Whether it was told to stop before it was done.
     pub interrupted: bool,
-    /// Every existing file that the actions read and none makes, headers and tools included, if that was asked for.
+    /// Every existing file that the actions read and none makes, headers and tools included, if
+    /// that was asked for.
     pub sources: Vec<Word>,
     /// With those, the paths at which a new file would shadow one.
     pub absent: Vec<Word>,

@@ -1,190 +1,241 @@
-//! Which action needs which, checked for contradictions.
+//! Which action makes and reads which file, and which actions some goals need.
 
-use crate::state::{FileId, State};
-use crate::{Error, Plan};
+use std::ops::Range;
 
-/// The actions that the goals need. Each is known by its index in the plan.
-pub(crate) struct Graph {
-    pub nodes: Vec<Node>,
-    /// The wanted actions, each after those that it needs.
-    pub order: Vec<usize>,
-    producers: Vec<Option<u32>>,
+use petgraph::Direction::Incoming;
+use petgraph::algo::{kosaraju_scc, toposort};
+use petgraph::graph::{DiGraph, NodeIndex};
+
+use crate::paths::{FileId, Paths};
+use crate::state::{Content, State};
+use crate::{Action, Error, ErrorKind, Plan, Word};
+
+/// An action's index in the plan.
+pub(crate) type ActionId = NodeIndex<u32>;
+
+/// The most files of a cycle that a message shows.
+const MAX_SHOWN: usize = 20;
+
+/// A plan with a number for each file.
+pub(crate) struct Graph<'a> {
+    pub plan: &'a Plan,
+    /// The files of all actions, one after another.
+    files: Vec<FileId>,
+    nodes: Vec<Node>,
+    /// By [`FileId`].
+    makers: Vec<Option<ActionId>>,
 }
 
-#[derive(Default)]
-pub(crate) struct Node {
-    pub inputs: Vec<FileId>,
-    pub after: Vec<FileId>,
-    pub outputs: Vec<FileId>,
-    /// Each once.
-    pub needs: Vec<u32>,
-    pub needed_by: Vec<u32>,
+/// Where an action's files are in [`Graph::files`].
+struct Node {
+    outputs: Range<u32>,
+    inputs: Range<u32>,
+    after: Range<u32>,
 }
 
-impl Graph {
-    pub fn new(plan: &Plan, state: &mut State) -> Result<Self, Error> {
+/// The actions that some goals need.
+pub(crate) struct Selection {
+    /// Each comes after those that it needs.
+    pub order: Vec<ActionId>,
+    /// An edge leads from an action to one that needs it.
+    pub edges: DiGraph<(), ()>,
+}
+
+impl Selection {
+    pub fn has_followers(&self, id: ActionId) -> bool {
+        self.edges.neighbors(id).next().is_some()
+    }
+}
+
+/// Whether an action also needs the makers of the files that its record names.
+#[derive(Clone, Copy, PartialEq)]
+enum Needs {
+    Declared,
+    DeclaredAndRecorded,
+}
+
+impl<'a> Graph<'a> {
+    pub fn new(plan: &'a Plan, paths: &mut Paths) -> Result<Self, Error> {
         let mut graph = Self {
+            plan,
+            files: Vec::new(),
             nodes: Vec::with_capacity(plan.actions.len()),
-            order: Vec::new(),
-            producers: Vec::new(),
+            makers: Vec::new(),
         };
-        for (action, index) in plan.actions.iter().zip(0..) {
-            let outputs: Vec<FileId> = action.outputs.iter().map(|path| state.id(path)).collect();
-            graph.producers.resize(state.file_count(), None);
-            if outputs.is_empty() {
-                return Err(Error(format!(
-                    "{}`{}` has no output; name one",
-                    action.place(),
-                    action.label
-                )));
+        for (index, action) in plan.actions.iter().enumerate() {
+            if action.outputs.is_empty() {
+                let message = format!("`{}` has no output; name one", action.label);
+                return Err(Error::at(action, ErrorKind::NoOutput, message));
             }
-            for (file, path) in outputs.iter().zip(&action.outputs) {
-                if let Some(other) = graph.producers[file.0 as usize]
-                    .replace(index)
-                    .filter(|&other| other != index)
-                {
-                    let other = &plan.actions[other as usize];
-                    if other.origin.is_some() && other.origin == action.origin {
-                        let advice = "give it a name that differs for each variant and source, or link the sources first";
-                        return Err(Error(format!(
-                            "{}this would make {path} more than once; {advice}",
-                            action.place()
-                        )));
-                    }
-                    let first = other
-                        .origin
-                        .as_ref()
-                        .map_or(format!("`{}`", other.label), |(file, line)| {
-                            format!("{file}:{line}")
-                        });
-                    return Err(Error(format!(
-                        "{}two actions make {path}; the other is from {first}\ngive each a name of its own",
-                        action.place()
-                    )));
-                }
-            }
-            graph.nodes.push(Node {
-                outputs,
-                ..Node::default()
-            });
-        }
-        let goals: Vec<usize> = match &plan.goals {
-            None => (0..plan.actions.len()).collect(),
-            Some(goals) => goals
-                .iter()
-                .filter_map(|goal| graph.producer(state.id(goal)))
-                .collect(),
-        };
-        // A generated header that a depfile named should be made first. That is old knowledge, so it may form a cycle.
-        graph
-            .sort(plan, state, goals.clone(), true)
-            .or_else(|_| graph.sort(plan, state, goals, false))?;
-        for index in graph.order.clone() {
-            for need in graph.nodes[index].needs.clone() {
-                graph.nodes[need as usize].needed_by.push(index as u32);
-            }
+            let node = Node {
+                outputs: graph.add_files(&action.outputs, paths),
+                inputs: graph.add_files(&action.inputs, paths),
+                after: graph.add_files(&action.after, paths),
+            };
+            graph.nodes.push(node);
+            graph.makers.resize(paths.len(), None);
+            graph.claim_outputs(ActionId::new(index))?;
         }
         Ok(graph)
     }
 
-    pub fn producer(&self, file: FileId) -> Option<usize> {
-        self.producers
-            .get(file.0 as usize)?
-            .map(|index| index as usize)
+    fn add_files(&mut self, words: &[Word], paths: &mut Paths) -> Range<u32> {
+        let start = self.files.len() as u32;
+        self.files.extend(words.iter().map(|word| paths.id(word)));
+        start..self.files.len() as u32
     }
 
-    fn sort(
-        &mut self,
-        plan: &Plan,
-        state: &mut State,
-        mut goals: Vec<usize>,
-        with_discovered: bool,
-    ) -> Result<(), Error> {
-        #[derive(Clone, Copy, PartialEq)]
-        enum Mark {
-            Unseen,
-            Open,
-            Done,
-        }
-        let mut marks = vec![Mark::Unseen; self.nodes.len()];
-        self.order.clear();
-        goals.reverse();
-        while let Some(goal) = goals.pop() {
-            // Each open action, and how many of its needs have been followed.
-            let mut path: Vec<(usize, usize)> = Vec::new();
-            let mut next = Some(goal);
-            loop {
-                match next.map(|index| (index, marks[index])) {
-                    Some((index, Mark::Open)) => return Err(cycle(plan, &path, index)),
-                    Some((index, Mark::Unseen)) => {
-                        marks[index] = Mark::Open;
-                        self.connect(index, plan, state, with_discovered);
-                        goals.extend(
-                            plan.actions[index]
-                                .alongside
-                                .iter()
-                                .filter_map(|file| self.producer(state.id(file))),
-                        );
-                        path.push((index, 0));
-                    }
-                    _ => {}
-                }
-                let Some((index, followed)) = path.last_mut() else {
-                    break;
-                };
-                next = self.nodes[*index]
-                    .needs
-                    .get(*followed)
-                    .map(|&need| need as usize);
-                *followed += 1;
-                if next.is_none() {
-                    marks[*index] = Mark::Done;
-                    self.order.push(*index);
-                    path.pop();
-                }
+    fn claim_outputs(&mut self, id: ActionId) -> Result<(), Error> {
+        let action = self.action(id);
+        for (position, path) in action.outputs.iter().enumerate() {
+            let file = self.outputs(id)[position];
+            if let Some(other) = self.makers[file.index()].replace(id)
+                && other != id
+            {
+                return Err(made_twice(path, action, self.action(other)));
             }
         }
         Ok(())
     }
 
-    fn connect(&mut self, index: usize, plan: &Plan, state: &mut State, with_discovered: bool) {
-        let action = &plan.actions[index];
-        let [inputs, after] = [&action.inputs, &action.after]
-            .map(|paths| paths.iter().map(|path| state.id(path)).collect::<Vec<_>>());
-        let discovered = state
-            .discovered(self.nodes[index].outputs[0])
-            .filter(|_| with_discovered);
-        let read = discovered
-            .filter(|(_, digest)| *digest != crate::files::ABSENT)
-            .filter_map(|(file, _)| self.producer(file));
-        let declared = inputs
+    pub fn all(&self) -> impl Iterator<Item = ActionId> + use<> {
+        (0..self.nodes.len()).map(ActionId::new)
+    }
+
+    pub fn action(&self, id: ActionId) -> &'a Action {
+        &self.plan.actions[id.index()]
+    }
+
+    pub fn outputs(&self, id: ActionId) -> &[FileId] {
+        self.files_in(&self.nodes[id.index()].outputs)
+    }
+
+    pub fn inputs(&self, id: ActionId) -> &[FileId] {
+        self.files_in(&self.nodes[id.index()].inputs)
+    }
+
+    pub fn after(&self, id: ActionId) -> &[FileId] {
+        self.files_in(&self.nodes[id.index()].after)
+    }
+
+    fn files_in(&self, range: &Range<u32>) -> &[FileId] {
+        &self.files[range.start as usize..range.end as usize]
+    }
+
+    /// The first output, by which the state knows the action.
+    pub fn key(&self, id: ActionId) -> FileId {
+        self.outputs(id)[0]
+    }
+
+    /// The action that has the file as an output.
+    pub fn maker(&self, file: FileId) -> Option<ActionId> {
+        *self.makers.get(file.index())?
+    }
+
+    /// The actions that `goals` need, or all of them.
+    pub fn select(&self, goals: Option<&[Word]>, state: &State) -> Result<Selection, Error> {
+        let wanted: Vec<ActionId> = match goals {
+            Some(goals) => self.makers_of(goals, &state.paths).collect(),
+            None => self.all().collect(),
+        };
+        // A generated header that a depfile named should be made first. That is old knowledge,
+        // which may form a cycle with the new plan, and is then left out.
+        match self.select_with(&wanted, state, Needs::DeclaredAndRecorded) {
+            Ok(selection) => Ok(selection),
+            Err(_) => self.select_with(&wanted, state, Needs::Declared),
+        }
+    }
+
+    fn makers_of(&self, words: &[Word], paths: &Paths) -> impl Iterator<Item = ActionId> {
+        words
             .iter()
-            .chain(&after)
-            .filter_map(|&file| self.producer(file));
-        let mut needs: Vec<u32> = declared
-            .chain(read.filter(|&other| other != index))
-            .map(|other| other as u32)
-            .collect();
-        needs.sort_unstable();
-        needs.dedup();
-        let node = &mut self.nodes[index];
-        (node.inputs, node.after, node.needs) = (inputs, after, needs);
+            .filter_map(|word| self.maker(paths.find(word)?))
+    }
+
+    fn select_with(
+        &self,
+        wanted: &[ActionId],
+        state: &State,
+        needs: Needs,
+    ) -> Result<Selection, Error> {
+        let mut edges = DiGraph::with_capacity(self.nodes.len(), 0);
+        for _ in self.all() {
+            edges.add_node(());
+        }
+        let mut is_selected = vec![false; self.nodes.len()];
+        let mut pending = wanted.to_vec();
+        let mut needed = Vec::new();
+        while let Some(id) = pending.pop() {
+            if is_selected[id.index()] {
+                continue;
+            }
+            is_selected[id.index()] = true;
+            for &file in self.inputs(id).iter().chain(self.after(id)) {
+                needed.extend(self.maker(file));
+            }
+            if needs == Needs::DeclaredAndRecorded {
+                for version in state.discovered(self.key(id)) {
+                    let maker = self.maker(version.file);
+                    if version.content != Content::Absent && maker != Some(id) {
+                        needed.extend(maker);
+                    }
+                }
+            }
+            needed.sort_unstable();
+            needed.dedup();
+            for &need in &needed {
+                edges.add_edge(need, id, ());
+            }
+            pending.append(&mut needed);
+            pending.extend(self.makers_of(&self.action(id).alongside, &state.paths));
+        }
+        let mut order = toposort(&edges, None).map_err(|_| self.cycle_in(&edges))?;
+        order.retain(|id| is_selected[id.index()]);
+        Ok(Selection { order, edges })
+    }
+
+    fn cycle_in(&self, edges: &DiGraph<(), ()>) -> Error {
+        // In a strongly connected part, following any needs leads back to an earlier action.
+        let is_cyclic = |part: &Vec<_>| part.len() > 1 || edges.contains_edge(part[0], part[0]);
+        let parts = kosaraju_scc(edges);
+        let mut part = parts.into_iter().find(is_cyclic).unwrap_or_default();
+        part.sort_unstable();
+        let mut position_in_path = vec![None; self.nodes.len()];
+        let mut path = Vec::new();
+        let mut next = part.first().copied();
+        while let Some(id) = next {
+            if let Some(position) = position_in_path[id.index()] {
+                path.drain(..position);
+                break;
+            }
+            position_in_path[id.index()] = Some(path.len());
+            path.push(id);
+            let mut needs = edges.neighbors_directed(id, Incoming);
+            next = needs.find(|need| part.binary_search(need).is_ok());
+        }
+        path.truncate(MAX_SHOWN);
+        path.push(path[0]);
+        let names = path.iter().map(|&id| &*self.action(id).outputs[0]);
+        let message = format!(
+            "these files form a cycle: {}\nremove one of those dependencies",
+            names.collect::<Vec<_>>().join(" -> ")
+        );
+        Error::at(self.action(path[0]), ErrorKind::Cycle, message)
     }
 }
 
-fn cycle(plan: &Plan, path: &[(usize, usize)], start: usize) -> Error {
-    let members = path
-        .iter()
-        .map(|(index, _)| *index)
-        .skip_while(|&index| index != start)
-        .take(20)
-        .chain([start]);
-    let names: Vec<&str> = members
-        .map(|index| &*plan.actions[index].outputs[0])
-        .collect();
-    Error(format!(
-        "{}these files form a cycle: {}\nremove one of those dependencies",
-        plan.actions[start].place(),
-        names.join(" -> ")
-    ))
+fn made_twice(path: &str, action: &Action, other: &Action) -> Error {
+    let message = if other.origin.is_some() && other.origin == action.origin {
+        format!(
+            "this would make {path} more than once; give it a name that differs for each variant \
+             and source, or link the sources first"
+        )
+    } else {
+        let first = match &other.origin {
+            Some((file, line)) => format!("{file}:{line}"),
+            None => format!("`{}`", other.label),
+        };
+        format!("two actions make {path}; the other is from {first}\ngive each a name of its own")
+    };
+    Error::at(action, ErrorKind::DuplicateOutput, message)
 }

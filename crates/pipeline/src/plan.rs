@@ -1,13 +1,17 @@
 //! What to build, as data.
 
-use std::path::{Path, PathBuf};
+use std::ffi::OsString;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
+
+use crate::BuiltinSteps;
 
 /// An argument or a path. Thousands of actions share most of theirs.
 pub type Word = Arc<str>;
 
-/// Some actions, and where they run. An action follows those that make its inputs, which it must spell as they do.
+/// Some actions, and where they run. An action follows those that make its inputs, which it must
+/// spell as they do.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Plan {
@@ -17,8 +21,14 @@ pub struct Plan {
     pub actions: Vec<Action>,
     /// The files to bring up to date. `None` is all.
     pub goals: Option<Vec<Word>>,
-    /// Whether the root holds no sources. A file there that is no longer made is then removed rather than read.
+    /// Whether the root holds no sources. A file there that is no longer made is then removed
+    /// rather than read.
     pub owns_root: bool,
+    /// The `PATH` in which actions that inherit the environment find a program by its bare name.
+    /// `None` is this process's.
+    pub search_path: Option<OsString>,
+    /// What does the plan's built-in steps if the executor's runner has none of its own.
+    pub builtins: Option<BuiltinSteps>,
 }
 
 impl Plan {
@@ -29,11 +39,13 @@ impl Plan {
             actions: Vec::new(),
             goals: None,
             owns_root: false,
+            search_path: None,
+            builtins: None,
         }
     }
 }
 
-/// Some steps that make some files. One without steps is only a name for its inputs.
+/// Some steps that make some files. One without steps is an *alias*: only a name for its inputs.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Action {
@@ -53,14 +65,24 @@ pub struct Action {
     pub outputs: Vec<Word>,
     /// A file in Make's syntax in which it lists the headers that it read.
     pub depfile: Option<Word>,
+    /// Where the relative paths in the depfile start.
+    pub depfile_paths: DepfilePaths,
+    /// Whether it is out of date for as long as its depfile is missing or empty. Otherwise that
+    /// means that it read no header.
+    pub requires_depfile: bool,
     /// A file to write before it runs, and the content.
     pub response_file: Option<(Word, Word)>,
     /// The variables that its commands get.
     pub environment: Arc<[(Word, Word)]>,
-    /// Whether they also get this process's, which then do not count as part of the command.
+    /// Whether they also get this process's. Of those, only the
+    /// [compiler's](crate::COMPILER_VARIABLES) count as part of the command.
     pub inherits_environment: bool,
     /// How far its declared files tell whether it must rerun.
     pub tracking: Tracking,
+    /// The argument or program that keeps it from being tracked by content alone, for messages.
+    pub impurity: Option<Word>,
+    /// When its outputs count as touched, if it is not tracked by content alone.
+    pub news: News,
     /// A limit that it shares with others.
     pub pool: Option<Pool>,
     /// A guess at how long it takes, until it has been timed.
@@ -71,14 +93,43 @@ pub struct Action {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Tracking {
-    /// Content alone: it reads and writes nothing but what it declares.
+    /// Content alone: it reads and writes nothing but what it declares. Such an action is *pure*.
+    /// When it makes the same bytes again, the actions after it do not run.
     #[default]
     Content,
-    /// It may read or write more. Besides content, it reruns if a source input is touched, or if any action of this
-    /// kind that it follows, directly or not, has touched an output.
+    /// It may read or write more. Besides content, it reruns if a source input is touched, or if
+    /// any action of this kind that it follows, directly or not, has touched an output.
     Effects,
-    /// Only that no input is newer than an output, as in Make. For what others also run, such as a build's generator.
+    /// Only that no input is newer than an output, as in Make. For what others also run, such as
+    /// a build's generator.
     Timestamps,
+    /// As `Effects`, but it also reruns when a pure action makes one of its inputs again with the
+    /// same bytes. For a precompiled header, which holds the times of what it was made from.
+    EveryTouch,
+}
+
+/// When the outputs of an action with effects count as touched, so that its followers rerun.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum News {
+    /// An output counts when its time changes. One that is missing counts after every run.
+    #[default]
+    WhenWrittenOrMissing,
+    /// An output counts only when its time changes, as with Ninja's `restat`.
+    WhenWritten,
+    /// Every output counts after every run, as in Ninja without `restat`.
+    AfterEveryRun,
+}
+
+/// Where the relative paths in a depfile start.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum DepfilePaths {
+    /// In the folder of the action's first command, as a compiler writes them.
+    #[default]
+    FromCommand,
+    /// In the plan's root, as Ninja reads them.
+    FromRoot,
 }
 
 /// A limit on how many of some actions run at once.
@@ -105,14 +156,15 @@ pub enum Step {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Command {
-    /// The program first. Its content counts as an input if this is a path.
+    /// The program first. A bare name is looked for on `PATH` when the command runs. The
+    /// program's content counts as an input.
     pub arguments: Vec<Word>,
     /// Where it runs, if not in the plan's root.
     pub folder: Option<Word>,
     /// A file that gets its standard output, once it has succeeded.
     pub stdout: Option<Word>,
-    /// An argument that names a file which the program writes bit by bit. It is given another name, which is renamed
-    /// once it has succeeded.
+    /// An argument that names a file which the program writes bit by bit. It is given another
+    /// name, which is renamed once it has succeeded.
     pub staged: Option<Word>,
 }
 
@@ -134,6 +186,16 @@ impl From<Command> for Step {
     fn from(command: Command) -> Self {
         Self::Run(command)
     }
+}
+
+/// What kind of action this is. It is [`Tracking`], with aliases told apart.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Kind {
+    Alias,
+    Pure,
+    Effects,
+    EveryTouch,
+    Generator,
 }
 
 impl Action {
@@ -159,89 +221,36 @@ impl Action {
 
     /// Its programs.
     pub fn commands(&self) -> impl Iterator<Item = &Command> {
-        self.steps.iter().filter_map(|step| {
-            if let Step::Run(command) = step {
-                Some(command)
-            } else {
-                None
-            }
+        self.steps.iter().filter_map(|step| match step {
+            Step::Run(command) => Some(command),
+            Step::Builtin(_) => None,
         })
     }
 
-    /// Its steps as one line for a POSIX shell in the plan's root. A built-in step's arguments follow `builtin`.
-    pub fn shell_line(&self, builtin: &[&str]) -> String {
-        let assignments: Vec<String> = self
-            .environment
-            .iter()
-            .map(|(name, value)| format!("{name}={value}"))
-            .collect();
-        let env = if self.inherits_environment {
-            &["env"][..]
-        } else {
-            &["env", "-i"]
-        };
-        let env = env
-            .iter()
-            .copied()
-            .chain(assignments.iter().map(String::as_str));
-        let env: Vec<&str> = env
-            .filter(|_| !(self.inherits_environment && assignments.is_empty()))
-            .collect();
-        let line = |start: &[&str], arguments: &[Word]| {
-            start
-                .iter()
-                .copied()
-                .chain(arguments.iter().map(|word| &**word))
-                .map(quoted)
-                .collect::<Vec<_>>()
-                .join(" ")
-        };
-        let steps = self.steps.iter().map(|step| match step {
-            Step::Builtin(arguments) => line(builtin, arguments),
-            Step::Run(command) => {
-                let run = line(&env, &command.arguments);
-                let run = command.folder.as_ref().map_or(run.clone(), |folder| {
-                    format!("(cd {} && {run})", quoted(folder))
-                });
-                command
-                    .stdout
-                    .as_ref()
-                    .map_or(run.clone(), |file| format!("{run} > {}", quoted(file)))
-            }
-        });
-        steps.collect::<Vec<_>>().join(" && ")
+    pub(crate) fn kind(&self) -> Kind {
+        if self.steps.is_empty() {
+            return Kind::Alias;
+        }
+        match self.tracking {
+            Tracking::Content => Kind::Pure,
+            Tracking::Effects => Kind::Effects,
+            Tracking::EveryTouch => Kind::EveryTouch,
+            Tracking::Timestamps => Kind::Generator,
+        }
     }
 
-    /// The same, for pasting into a shell anywhere.
-    pub fn pasteable(&self, root: &Path, builtin: &[&str]) -> String {
-        format!(
-            "(cd {} && {})",
-            quoted(&root.to_string_lossy()),
-            self.shell_line(builtin)
-        )
-    }
-
-    /// `recipe.toml:12: `, if its origin is known.
-    pub(crate) fn place(&self) -> String {
-        self.origin
-            .as_ref()
-            .map_or(String::new(), |(file, line)| format!("{file}:{line}: "))
+    /// The value of a variable as its commands get it.
+    pub(crate) fn variable(&self, name: &str) -> Option<OsString> {
+        match declared(&self.environment, name) {
+            Some(value) => Some(value.into()),
+            None if self.inherits_environment => std::env::var_os(name),
+            None => None,
+        }
     }
 }
 
-fn quoted(word: &str) -> String {
-    // Flags are easier to read bare, and an `=` matters to a shell only in a command's first word.
-    let is_plain = word.starts_with('-')
-        && word
-            .chars()
-            .all(|letter| letter.is_ascii_alphanumeric() || "-_=+/.,:@".contains(letter));
-    if is_plain {
-        word.into()
-    } else {
-        shlex::Quoter::new()
-            .allow_nul(true)
-            .quote(word)
-            .unwrap_or_default()
-            .into()
-    }
+/// The value that a declared environment gives a variable. A later entry replaces an earlier one.
+pub(crate) fn declared<'a>(environment: &'a [(Word, Word)], name: &str) -> Option<&'a str> {
+    let (_, value) = environment.iter().rfind(|(other, _)| &**other == name)?;
+    Some(value)
 }

@@ -1,34 +1,44 @@
 //! Proof that nothing is to be done, which can be checked without making the plan.
 //!
-//! Whether an action is up to date follows from the plan and from what `stat` says of some files. A receipt lists
-//! those, and the files that the plan was made from. After a line with its format's version come a CRC-32 and
-//! [`Content`].
+//! Whether an action is up to date follows from the plan and from what `stat` says of some files.
+//! A receipt lists those, and the files that the plan was made from. After a line with its format's
+//! version come a CRC-32 and [`Content`] in postcard's encoding.
 
+use std::cmp::Reverse;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use serde::{Deserialize, Serialize};
 
-use crate::files::{now, stamps};
-use crate::state::{FOLDER, Stamp};
-use crate::{Summary, Word};
+use crate::Summary;
+use crate::disk::{Entry, Files, Stamp, Time, in_parts};
+use crate::lock::lock_path;
+use crate::paths::text_of;
+use crate::state::FOLDER;
 
 const HEADER: &[u8] = b"llvm-components receipt 1\n";
+
+/// This many of the files that changed last come first. They are the likeliest to change again,
+/// and a check ends at the first difference.
+const RECENT: usize = 256;
 
 #[derive(Serialize, Deserialize)]
 struct Content<'a> {
     key: &'a str,
     fresh: usize,
     paths: Vec<&'a str>,
+    /// `None` for a path at which there is nothing.
     stamps: Vec<Option<Stamp>>,
 }
 
-/// What a plan is made from. Create it before reading any of that, and give it to the [`Executor`](crate::Executor).
+/// What a plan is made from. Create it before reading any of that, and give it to the
+/// [`Executor`](crate::Executor).
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Receipt {
     key: String,
-    begun: i64,
+    pub(crate) begun: Time,
     /// The files and folders that planning depends on, present or not.
     pub consulted: Vec<PathBuf>,
 }
@@ -39,68 +49,101 @@ fn location(root: &Path) -> PathBuf {
 
 impl Receipt {
     /// `key` has all else that the plan depends on, such as its goals and the planner's version.
+    /// If actions inherit the environment, it should have `PATH` and the
+    /// [compiler's variables](crate::COMPILER_VARIABLES).
     pub fn new(key: impl Into<String>) -> Self {
         Self {
             key: key.into(),
-            begun: now(),
+            begun: Time::now(),
             consulted: Vec::new(),
         }
     }
 
-    /// What a build in `root` would come to, if one with this key left nothing to do and no file has changed since.
+    /// What a build in `root` would come to, if one with this key left nothing to do and no file
+    /// has changed since.
     pub fn check(&self, root: &Path) -> Option<Summary> {
-        let lock = File::open(root.join(FOLDER).join("lock")).ok()?;
+        let lock = File::open(lock_path(root, 0)).ok()?;
         lock.try_lock_shared().ok()?;
         let bytes = fs::read(location(root)).ok()?;
         let (checksum, bytes) = bytes.strip_prefix(HEADER)?.split_first_chunk()?;
-        let content: Content = postcard::from_bytes(bytes)
-            .ok()
-            .filter(|_| crc32fast::hash(bytes) == u32::from_le_bytes(*checksum))?;
-        (content.key == self.key && stamps(root, &content.paths) == content.stamps).then(|| {
-            Summary {
-                fresh: content.fresh,
-                ..Summary::default()
+        if crc32fast::hash(bytes) != u32::from_le_bytes(*checksum) {
+            return None;
+        }
+        let content: Content = postcard::from_bytes(bytes).ok()?;
+        if content.key != self.key || content.paths.len() != content.stamps.len() {
+            return None;
+        }
+
+        let has_changed = AtomicBool::new(false);
+        let indexes: Vec<usize> = (0..content.paths.len()).collect();
+        in_parts(&indexes, |part| {
+            for &index in part {
+                if has_changed.load(Ordering::Relaxed) {
+                    return;
+                }
+                if stamp_at(root, content.paths[index]) != content.stamps[index] {
+                    has_changed.store(true, Ordering::Relaxed);
+                }
             }
+        });
+        if has_changed.into_inner() {
+            return None;
+        }
+        Some(Summary {
+            fresh: content.fresh,
+            ..Summary::default()
         })
     }
 
-    /// `seen` has every file that was looked at to find that `fresh` actions, all there are, are up to date.
-    pub(crate) fn write(
-        &self,
-        root: &Path,
-        seen: &[(&Word, Option<Stamp>)],
-        fresh: usize,
-    ) -> Option<()> {
-        let real: Vec<PathBuf> = self
-            .consulted
-            .iter()
-            .filter_map(|path| root.join(path).canonicalize().ok())
-            .collect();
-        let mut paths: Vec<&str> = self
-            .consulted
-            .iter()
-            .chain(&real)
-            .map(|path| path.to_str())
-            .collect::<Option<_>>()?;
-        let mut found = stamps(root, &paths);
-        found
-            .iter()
-            .flatten()
-            .all(|stamp| stamp.settles() <= self.begun)
-            .then_some(())?;
-        paths.extend(seen.iter().map(|(path, _)| &***path));
-        found.extend(seen.iter().map(|(_, stamp)| *stamp));
-        let bytes = postcard::to_allocvec(&Content {
+    /// `files` has looked at all that shows `fresh` actions, which are all there are, to be up to
+    /// date. Nothing is written if a file of the plan is too new to be sure that the plan saw it.
+    pub(crate) fn write(&self, files: &Files, fresh: usize) {
+        let root = files.root();
+        let mut consulted = Vec::new();
+        for path in &self.consulted {
+            consulted.push(text_of(path).into_owned());
+            if let Ok(real) = root.join(path).canonicalize() {
+                consulted.push(text_of(&real).into_owned());
+            }
+        }
+        consulted.sort_unstable();
+        consulted.dedup();
+        let mut entries: Vec<(&str, Option<Stamp>)> = Vec::new();
+        for path in &consulted {
+            let stamp = stamp_at(root, path);
+            if stamp.is_some_and(|stamp| stamp.settles() > self.begun) {
+                return;
+            }
+            entries.push((path, stamp));
+        }
+        entries.extend(files.all_stamps());
+        if entries.len() > RECENT {
+            entries.select_nth_unstable_by_key(RECENT, |(_, stamp)| {
+                Reverse(stamp.map(|stamp| stamp.changed))
+            });
+        }
+
+        let (paths, stamps) = entries.into_iter().unzip();
+        let content = Content {
             key: &self.key,
             fresh,
             paths,
-            stamps: found,
-        })
-        .ok()?;
-        fs::write(
-            location(root),
-            [HEADER, &crc32fast::hash(&bytes).to_le_bytes(), &bytes].concat(),
-        )
-        .ok()
+            stamps,
+        };
+        let start = [HEADER, &[0; 4]].concat();
+        let Ok(mut bytes) = postcard::to_extend(&content, start) else {
+            return;
+        };
+        let (checksum, encoded) = bytes[HEADER.len()..].split_at_mut(4);
+        checksum.copy_from_slice(&crc32fast::hash(encoded).to_le_bytes());
+        _ = fs::write(location(root), bytes);
     }
+
+    pub(crate) fn remove(root: &Path) {
+        _ = fs::remove_file(location(root));
+    }
+}
+
+fn stamp_at(root: &Path, path: &str) -> Option<Stamp> {
+    Some(Entry::below(root, path)?.stamp)
 }

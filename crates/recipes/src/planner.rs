@@ -85,6 +85,7 @@ pub(crate) fn plan(
         consulted: Vec::new(),
     };
     planned.plan.owns_root = true;
+    planned.plan.builtins = Some(crate::builtins::steps());
     let is_to_run = matches!(purpose, Purpose::Build | Purpose::Check);
     for (condition, because) in project.recipe.skips.iter().filter(|_| is_to_run) {
         if condition.holds(&top)? {

@@ -1,6 +1,7 @@
 //! `build`, `check`, `install` and `clean`.
 
 mod database;
+mod events;
 mod ninja;
 mod report;
 mod running;
@@ -16,7 +17,7 @@ use llvm_components_recipes::pipeline::{self, Plan, Runner, Summary, Word};
 use crate::output;
 use crate::project::Choice;
 use ninja::{Place, Tool};
-use running::{Running, Steps, exit_code};
+use running::{Running, exit_code};
 
 #[derive(Args)]
 pub struct RecipeBuild {
@@ -105,7 +106,8 @@ impl RecipeBuild {
             return Ok(Summary::default());
         }
         let mut driver = self.running.start()?;
-        let summary = driver.run(&planned.plan, &mut |_| {})?;
+        let plan = &planned.plan;
+        let summary = driver.run(&plan.root, |executor, report| executor.run(plan, report))?;
         if !self.running.dry_run {
             database::write(&planned.plan, summary.ran + summary.failed > 0)?;
         }
@@ -132,20 +134,39 @@ impl Clean {
             "nothing was built in {}; name the folder with --out",
             out.display()
         );
-        // The state knows what was built, even if the recipe has changed or no longer holds.
         let planned = self
             .choice
             .to_build()
             .ok()
             .and_then(|project| project.plan_with_checks().ok());
-        let removed = pipeline::clean(
-            &planned.map_or_else(|| Plan::new(out), |planned| planned.plan),
-            &mut |_| {},
-        )?;
-        _ = std::fs::remove_dir_all(out.join("obj"));
-        _ = std::fs::remove_file(out.join(database::FILE));
+        let plan = match planned {
+            Some(planned) => planned.plan,
+            None if is_foreign_manifest(&out.join("build.ninja")) => {
+                bail!(
+                    "{0} has a build.ninja, and there is no recipe here; run `clean -C {0}`",
+                    out.display()
+                )
+            }
+            // The state knows what was built, even if the recipe is gone or no longer holds.
+            None => {
+                let mut empty = Plan::new(out);
+                empty.owns_root = true;
+                empty
+            }
+        };
+        let removed = pipeline::clean(&plan, &mut |_| {})?;
+        database::remove(out);
         output::report("note", format!("removed {removed} files"));
         Ok(())
+    }
+}
+
+/// Whether there is a manifest that `export-ninja` did not write.
+fn is_foreign_manifest(file: &Path) -> bool {
+    let empty = llvm_components_ninja::export(&Plan::new(""), &[]).unwrap_or_default();
+    match std::fs::read_to_string(file) {
+        Ok(text) => text.lines().next() != empty.lines().next(),
+        Err(_) => file.exists(),
     }
 }
 
@@ -160,9 +181,8 @@ pub fn export(choice: &Choice) -> Result<()> {
     );
     let text =
         llvm_components_ninja::export(&planned.plan, &[&this_program.to_string_lossy(), "step"])?;
-    let is_ours = |old: String| old.lines().next() == text.lines().next();
     ensure!(
-        std::fs::read_to_string(&file).map_or(!file.exists(), is_ours),
+        !is_foreign_manifest(&file),
         "{} exists and was not exported; choose another --out",
         file.display()
     );
@@ -171,11 +191,12 @@ pub fn export(choice: &Choice) -> Result<()> {
     output::print(format!("{}\n", file.display()))
 }
 
+/// Does one built-in step of a recipe or of a manifest.
 pub fn step(arguments: Vec<String>) -> Result<()> {
-    Steps
-        .builtin(
-            &arguments.into_iter().map(Word::from).collect::<Vec<_>>(),
-            Path::new(""),
-        )
-        .map_err(Error::msg)
+    let words: Vec<Word> = arguments.into_iter().map(Word::from).collect();
+    let runner: &dyn Runner = match words.first() {
+        Some(first) if &**first == "cmake" => &llvm_components_ninja::Builtins,
+        _ => &llvm_components_recipes::Builtins,
+    };
+    runner.builtin(&words, Path::new("")).map_err(Error::msg)
 }

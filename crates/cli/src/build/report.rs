@@ -8,12 +8,14 @@ use anyhow::{Context, Result};
 use llvm_components_recipes::pipeline::{Action, Event, Outcome, Pool, Progress, Summary};
 use serde_json::{Value, json};
 
+use super::events::{self, pasteable};
 use super::running::Running;
 use crate::output;
 
 const ERASE_LINE: &str = "\r\x1b[K";
 const NO_WRAP: &str = "\x1b[?7l";
 const WRAP: &str = "\x1b[?7h";
+const BAR_WIDTH: usize = 20;
 
 pub struct Reporter<'a> {
     options: &'a Running,
@@ -28,20 +30,14 @@ pub struct Reporter<'a> {
     trace: Vec<Value>,
 }
 
-fn pasteable(action: &Action, root: &Path) -> String {
-    let this_program = std::env::current_exe().unwrap_or_else(|_| "llvm-components".into());
-    action.pasteable(root, &[&this_program.to_string_lossy(), "step"])
-}
-
 impl<'a> Reporter<'a> {
     pub fn new(options: &'a Running) -> Self {
-        let has_terminal =
-            stderr().is_terminal() && std::env::var_os("TERM").is_none_or(|kind| kind != "dumb");
+        let is_dumb = std::env::var_os("TERM").is_some_and(|kind| kind == "dumb");
         Self {
             options,
             begun: Instant::now(),
             started: 0,
-            has_terminal,
+            has_terminal: stderr().is_terminal() && !is_dumb,
             shows_bar: false,
             label: String::new(),
             held: None,
@@ -50,73 +46,38 @@ impl<'a> Reporter<'a> {
     }
 
     pub fn report(&mut self, event: &Event, root: &Path) {
-        if let Event::Finished {
-            action,
-            duration,
-            slot,
-            ..
-        } = event
-            && self.options.trace.is_some()
-        {
-            let start = self.begun.elapsed().saturating_sub(*duration).as_micros() as u64;
-            self.trace.push(json!({
-                "name": *action.label,
-                "ph": "X",
-                "ts": start,
-                "dur": duration.as_micros() as u64,
-                "pid": 0,
-                "tid": slot,
-            }));
-        }
-        if self.options.format.is_json() {
-            describe(event, root)
-                .into_iter()
-                .for_each(|line| _ = output::print(format!("{line}\n")));
-            return;
+        if self.options.trace.is_some() {
+            self.trace.extend(events::span(event, self.begun.elapsed()));
         }
         match *event {
-            Event::Waiting => output::report(
-                "note",
-                format!("waiting for another build in {}", root.display()),
-            ),
+            Event::Warning(warning) => {
+                self.pause();
+                output::report("warning", warning);
+            }
+            _ if self.options.format.is_json() => {
+                if let Some(line) = events::line(event, root) {
+                    _ = output::print(format!("{line}\n"));
+                }
+            }
+            Event::Waiting => {
+                let note = format!("waiting for another build in {}", root.display());
+                output::report("note", note);
+            }
             Event::Started {
                 action,
                 reason,
+                touched,
                 progress,
                 ..
             } => {
-                let what = if self.options.verbose {
-                    pasteable(action, root)
-                } else {
-                    action.label.to_string()
-                };
-                let line = if self.options.explain {
-                    format!("{what}: {reason}\n")
-                } else {
-                    what + "\n"
-                };
-                if self.options.dry_run {
-                    _ = output::print(line);
-                    return;
+                let mut line = action.label.to_string();
+                if self.options.verbose {
+                    line = pasteable(action, root);
                 }
-                self.started += 1;
-                let has_console = action.pool == Some(Pool::Console);
-                if !self.has_terminal || self.options.verbose || self.options.explain || has_console
-                {
-                    self.write(
-                        format!(
-                            "[{}/{}] {line}",
-                            self.started.min(progress.total),
-                            progress.total
-                        )
-                        .as_bytes(),
-                    );
+                if self.options.explain {
+                    line = format!("{line}: {}", events::explanation(reason, touched));
                 }
-                if has_console {
-                    self.pause();
-                    self.held = Some(Vec::new());
-                }
-                self.draw(progress, Some(&action.label));
+                self.show_start(action, &line, progress);
             }
             Event::Finished {
                 action,
@@ -125,30 +86,53 @@ impl<'a> Reporter<'a> {
                 progress,
                 ..
             } => {
-                self.held
-                    .take_if(|_| action.pool == Some(Pool::Console))
-                    .inspect(|held| self.write(held));
-                let heading = match outcome {
-                    Outcome::Failed(problem) => {
-                        format!(
-                            "error: {} failed: {problem}\n{}\n",
-                            action.label,
-                            pasteable(action, root)
-                        )
-                    }
-                    Outcome::Succeeded if !output.is_empty() => format!("{}:\n", action.label),
-                    _ => return self.draw(progress, None),
-                };
-                let end: &[u8] = if output.is_empty() || output.ends_with(b"\n") {
-                    b""
-                } else {
-                    b"\n"
-                };
-                self.write(&[heading.as_bytes(), output, end].concat());
-                self.draw(progress, None);
+                self.show_end(action, outcome, output, root);
+                self.draw(progress);
             }
             _ => {}
         }
+    }
+
+    fn show_start(&mut self, action: &Action, line: &str, progress: Progress) {
+        if self.options.dry_run {
+            _ = output::print(format!("{line}\n"));
+            return;
+        }
+        self.started += 1;
+        let has_console = action.pool == Some(Pool::Console);
+        if !self.has_terminal || self.options.verbose || self.options.explain || has_console {
+            let number = self.started.min(progress.total);
+            self.write(format!("[{number}/{}] {line}\n", progress.total).as_bytes());
+        }
+        if has_console {
+            self.pause();
+            self.held = Some(Vec::new());
+        }
+        if self.has_terminal {
+            self.label = action.label.replace(char::is_control, " ");
+        }
+        self.draw(progress);
+    }
+
+    fn show_end(&mut self, action: &Action, outcome: &Outcome, printed: &[u8], root: &Path) {
+        if action.pool == Some(Pool::Console)
+            && let Some(held) = self.held.take()
+        {
+            self.write(&held);
+        }
+        let heading = match outcome {
+            Outcome::Failed(problem) => {
+                let command = pasteable(action, root);
+                format!("error: {} failed: {problem}\n{command}\n", action.label)
+            }
+            Outcome::Succeeded if !printed.is_empty() => format!("{}:\n", action.label),
+            _ => return,
+        };
+        let mut text = [heading.as_bytes(), printed].concat();
+        if !text.ends_with(b"\n") {
+            text.push(b'\n');
+        }
+        self.write(&text);
     }
 
     fn write(&mut self, bytes: &[u8]) {
@@ -160,132 +144,59 @@ impl<'a> Reporter<'a> {
     }
 
     /// A library for this would bring libm, and loading that would slow every query by a tenth.
-    fn draw(
-        &mut self,
-        Progress {
-            finished,
-            total,
-            remaining,
-            ..
-        }: Progress,
-        label: Option<&str>,
-    ) {
-        label
-            .into_iter()
-            .for_each(|label| self.label = label.replace(char::is_control, " "));
-        if self.has_terminal && self.held.is_none() {
-            let (bar, seconds) = (
-                "=".repeat(20 * finished / total.max(1)),
-                remaining.as_secs() + 1,
-            );
-            let line = format!(
-                "[{bar:20}] {finished}/{total}, {}:{:02} left  {}",
-                seconds / 60,
-                seconds % 60,
-                self.label
-            );
-            _ = stderr().write_all(format!("{ERASE_LINE}{NO_WRAP}{line}{WRAP}").as_bytes());
-            self.shows_bar = true;
+    fn draw(&mut self, progress: Progress) {
+        if !self.has_terminal || self.held.is_some() {
+            return;
         }
+        let bar = "=".repeat(BAR_WIDTH * progress.finished / progress.total.max(1));
+        let count = format!("{}/{}", progress.finished, progress.total);
+        let seconds = progress.remaining.as_secs() + 1;
+        let time = format!("{}:{:02}", seconds / 60, seconds % 60);
+        let line = format!("[{bar:BAR_WIDTH$}] {count}, {time} left  {}", self.label);
+        _ = stderr().write_all(format!("{ERASE_LINE}{NO_WRAP}{line}{WRAP}").as_bytes());
+        self.shows_bar = true;
     }
 
     /// Takes the bar off the screen.
     pub fn pause(&mut self) {
-        if std::mem::take(&mut self.shows_bar) {
+        if self.shows_bar {
+            self.shows_bar = false;
             _ = stderr().write_all(ERASE_LINE.as_bytes());
         }
     }
 
     pub fn finish(self, summary: &Summary) -> Result<()> {
-        let (
-            Summary {
-                ran,
-                fresh,
-                failed,
-                interrupted,
-                ..
-            },
-            seconds,
-        ) = (summary, self.begun.elapsed().as_secs_f64());
+        let took = self.begun.elapsed();
         if let Some(file) = &self.options.trace {
             std::fs::write(file, json!({ "traceEvents": self.trace }).to_string())
                 .with_context(|| format!("cannot write {}", file.display()))?;
         }
         if self.options.format.is_json() {
-            let event = json!({
-                "event": "summary",
-                "ran": ran,
-                "fresh": fresh,
-                "failed": failed,
-                "interrupted": interrupted,
-                "seconds": seconds,
-            });
-            return output::print(format!("{event}\n"));
+            return output::print(format!("{}\n", events::summary_line(summary, took)));
         }
-        match (interrupted, failed, ran) {
-            (true, ..) => output::report(
+        let ran = summary.ran;
+        if summary.interrupted {
+            output::report(
                 "interrupted",
                 format!("{ran} finished and will not run again"),
-            ),
-            (_, 1.., _) => output::report("stopped", format!("{failed} failed, {ran} finished")),
-            (.., 0) => output::report("done", "nothing to do"),
-            _ if self.options.dry_run => output::report("done", format!("up to {ran} would run")),
-            _ => output::report(
+            );
+        } else if summary.failed > 0 {
+            output::report(
+                "stopped",
+                format!("{} failed, {ran} finished", summary.failed),
+            );
+        } else if ran == 0 {
+            output::report("done", "nothing to do");
+        } else if self.options.dry_run {
+            output::report("done", format!("up to {ran} would run"));
+        } else {
+            let seconds = took.as_secs_f64();
+            let fresh = summary.fresh;
+            output::report(
                 "done",
                 format!("{ran} ran in {seconds:.1} s, {fresh} up to date"),
-            ),
+            );
         }
         Ok(())
     }
-}
-
-fn describe(event: &Event, root: &Path) -> Option<Value> {
-    let (mut line, action, progress) = match event {
-        Event::Waiting => return Some(json!({ "event": "waiting" })),
-        Event::Started {
-            action,
-            reason,
-            progress,
-            ..
-        } => (
-            json!({ "event": "started", "reason": reason.to_string(), "command": pasteable(action, root) }),
-            action,
-            progress,
-        ),
-        Event::Finished {
-            action,
-            outcome,
-            output,
-            duration,
-            progress,
-            ..
-        } => {
-            let (status, problem) = match outcome {
-                Outcome::Succeeded => ("succeeded", None),
-                Outcome::Failed(problem) => ("failed", Some(problem)),
-                _ => ("stopped", None),
-            };
-            let (output, seconds) = (String::from_utf8_lossy(output), duration.as_secs_f64());
-            (
-                json!({
-                    "event": "finished",
-                    "status": status,
-                    "problem": problem,
-                    "output": output,
-                    "seconds": seconds,
-                }),
-                action,
-                progress,
-            )
-        }
-        _ => return None,
-    };
-    line["label"] = json!(*action.label);
-    line["outputs"] = action.outputs.iter().map(|path| &**path).collect();
-    line["progress"] = json!({
-        "finished": progress.finished,
-        "total": progress.total,
-        "seconds_left": progress.remaining.as_secs_f64(),
-    });
-    Some(line)
 }

@@ -6,8 +6,7 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 use clap::Args;
 use llvm_components_fork::Forking;
-use llvm_components_recipes::Builtins;
-use llvm_components_recipes::pipeline::{Event, Executor, Plan, Runner, Summary, Word, jobserver};
+use llvm_components_recipes::pipeline::{Event, Executor, Processes, Summary, jobserver};
 use serde_json::json;
 use signal_hook::consts::{SIGINT, SIGTERM};
 
@@ -42,26 +41,10 @@ pub struct Running {
     pub format: Format,
 }
 
-/// The built-in steps of recipes and of manifests.
-pub struct Steps;
-
-impl Runner for Steps {
-    fn builtin(&self, arguments: &[Word], root: &Path) -> Result<(), String> {
-        match arguments.first().is_some_and(|first| &**first == "cmake") {
-            true => llvm_components_ninja::Builtins.builtin(arguments, root),
-            false => Builtins.builtin(arguments, root),
-        }
-    }
-
-    fn builtin_version(&self) -> &str {
-        Builtins.builtin_version()
-    }
-}
-
-/// One or more plans that are run and reported as one build.
+/// An executor, and the reporting of its build.
 pub struct Driver<'a> {
-    pub executor: Executor<'a>,
-    forking: Option<Forking<Steps>>,
+    executor: Executor<'a>,
+    forking: Option<Forking<Processes>>,
     reporter: Reporter<'a>,
 }
 
@@ -83,7 +66,7 @@ impl Running {
             self.keep_going
         };
         executor.keeps_terminal = self.format.is_json();
-        (executor.dry_run, executor.runner) = (self.dry_run, &Steps);
+        executor.dry_run = self.dry_run;
         // The commands are in groups of their own, which a closing terminal does not reach.
         #[cfg(unix)]
         signal_hook::flag::register(signal_hook::consts::SIGHUP, executor.interrupt.clone())
@@ -94,7 +77,7 @@ impl Running {
         }
         Ok(Driver {
             executor,
-            forking: (!self.no_fork).then(|| Forking::new(Steps)),
+            forking: (!self.no_fork).then(|| Forking::new(Processes)),
             reporter: Reporter::new(self),
         })
     }
@@ -119,18 +102,19 @@ fn inherited_jobserver() -> Option<jobserver::Client> {
 }
 
 impl Driver<'_> {
-    /// `observe` sees each event before it is reported.
-    pub fn run(&mut self, plan: &Plan, observe: &mut dyn FnMut(&Event)) -> Result<Summary> {
+    /// Calls `build` with the executor and a handler that shows its events.
+    pub fn run<T>(
+        &mut self,
+        root: &Path,
+        build: impl FnOnce(&Executor, &mut dyn FnMut(Event)) -> T,
+    ) -> T {
         let mut executor = self.executor.clone();
-        self.forking
-            .iter()
-            .for_each(|forking| executor.runner = forking);
-        let summary = executor.run(plan, &mut |event| {
-            observe(&event);
-            self.reporter.report(&event, &plan.root);
-        });
+        if let Some(forking) = &self.forking {
+            executor.runner = forking;
+        }
+        let result = build(&executor, &mut |event| self.reporter.report(&event, root));
         self.reporter.pause();
-        Ok(summary?)
+        result
     }
 
     pub fn finish(self, summary: Summary) -> Result<Summary> {

@@ -7,12 +7,31 @@ mod ir;
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
-use llvm_components_pipeline::{Runner, Word};
+use llvm_components_pipeline::{BuiltinSteps, Runner, Word};
 
 pub(crate) use embed::FORMS as EMBED_FORMS;
 
-/// The runner for a recipe's plan.
+const FINGERPRINT: u64 = BuiltinSteps::fingerprint(&[
+    include_str!("mod.rs"),
+    include_str!("amalgamate.rs"),
+    include_str!("embed.rs"),
+    include_str!("ir.rs"),
+]);
+
+static VERSION: LazyLock<String> = LazyLock::new(|| format!("{FINGERPRINT:016x}"));
+
+/// The steps, as a plan carries them.
+pub(crate) fn steps() -> BuiltinSteps {
+    let mut steps = BuiltinSteps::new(|words, root| Builtins.builtin(words, root), &VERSION);
+    // Take this out as soon as any step gives other bytes than it did in that release.
+    steps.same_as = &["0.1.0"];
+    steps
+}
+
+/// A runner for a recipe's plan. The plan has these steps already, so this is only for a runner of
+/// your own to pass built-in steps to.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Builtins;
 
@@ -23,7 +42,7 @@ impl Runner for Builtins {
     }
 
     fn builtin_version(&self) -> &str {
-        env!("CARGO_PKG_VERSION")
+        &VERSION
     }
 }
 

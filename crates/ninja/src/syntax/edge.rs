@@ -1,0 +1,174 @@
+//! What a manifest says, and the values of an edge's variables.
+
+use std::ops::Range;
+
+use super::variables::{Binding, Expander, RuleId, ScopeId, Scopes, bound};
+use crate::error::Origin;
+use crate::paths::push_quoted;
+use crate::{Error, Result};
+
+pub(super) const RULE_VARIABLES: [&str; 11] = [
+    "command",
+    "depfile",
+    "deps",
+    "description",
+    "dyndep",
+    "generator",
+    "msvc_deps_prefix",
+    "pool",
+    "restat",
+    "rspfile",
+    "rspfile_content",
+];
+
+/// A whole manifest. Its text lives in an arena.
+pub(crate) struct Parsed<'a> {
+    pub edges: Vec<Edge<'a>>,
+    pub defaults: Vec<(&'a str, Origin)>,
+    /// The manifest and the files that it includes.
+    pub files: Vec<&'a str>,
+    pub(super) scopes: Scopes<'a>,
+    /// The variables of each rule, as written.
+    pub(super) rules: Vec<Vec<Binding<'a>>>,
+    /// The paths and the variables of all edges, one edge after another.
+    pub(super) paths: Vec<&'a str>,
+    pub(super) bindings: Vec<Binding<'a>>,
+    pub(super) expander: Expander,
+}
+
+/// One `build` statement.
+pub(crate) struct Edge<'a> {
+    pub origin: Origin,
+    /// A name and a depth, which is 0 for no limit. It is fixed where the edge is written.
+    pub pool: Option<(&'a str, usize)>,
+    /// `None` for `phony`.
+    pub(super) rule: Option<RuleId>,
+    pub(super) scope: ScopeId,
+    pub(super) bindings: Range<u32>,
+    pub(super) starts: Starts,
+}
+
+/// Where each list of an edge starts in [`Parsed::paths`].
+#[derive(Default)]
+pub(super) struct Starts {
+    pub outputs: u32,
+    pub implicit_outputs: u32,
+    pub inputs: u32,
+    pub implicit_inputs: u32,
+    pub order_only: u32,
+    pub validations: u32,
+    pub end: u32,
+}
+
+/// How `$in` and `$out` give their paths.
+#[derive(Clone, Copy)]
+pub(crate) enum Quoting {
+    ForShell,
+    None,
+}
+
+impl Edge<'_> {
+    pub fn is_phony(&self) -> bool {
+        self.rule.is_none()
+    }
+}
+
+impl<'a> Parsed<'a> {
+    /// The explicit and the implicit ones.
+    pub fn outputs(&self, edge: &Edge) -> &[&'a str] {
+        self.paths_in(edge.starts.outputs..edge.starts.inputs)
+    }
+
+    /// The explicit and the implicit ones.
+    pub fn inputs(&self, edge: &Edge) -> &[&'a str] {
+        self.paths_in(edge.starts.inputs..edge.starts.order_only)
+    }
+
+    pub fn order_only(&self, edge: &Edge) -> &[&'a str] {
+        self.paths_in(edge.starts.order_only..edge.starts.validations)
+    }
+
+    pub fn validations(&self, edge: &Edge) -> &[&'a str] {
+        self.paths_in(edge.starts.validations..edge.starts.end)
+    }
+
+    fn paths_in(&self, range: Range<u32>) -> &[&'a str] {
+        &self.paths[range.start as usize..range.end as usize]
+    }
+
+    pub(super) fn bindings_of(&self, edge: &Edge) -> &[Binding<'a>] {
+        &self.bindings[edge.bindings.start as usize..edge.bindings.end as usize]
+    }
+
+    pub fn top_variable(&self, name: &str) -> &'a str {
+        self.scopes.variable(Scopes::TOP, name)
+    }
+
+    /// An edge's variable. A rule's are expanded only now, and so see the last value that a file
+    /// gave to a variable.
+    pub fn value(&self, edge: &Edge, name: &str, quoting: Quoting) -> Result<String> {
+        let mut value = String::new();
+        match self.push_value(edge, name, quoting, 0, &mut value) {
+            Ok(()) => Ok(value),
+            Err(error) => Err(error.at(&edge.origin)),
+        }
+    }
+
+    /// `depth` is the number of the rule's variables that are being expanded around this one.
+    fn push_value(
+        &self,
+        edge: &Edge,
+        name: &str,
+        quoting: Quoting,
+        depth: usize,
+        result: &mut String,
+    ) -> Result<()> {
+        let starts = &edge.starts;
+        let list = match name {
+            "in" => Some((starts.inputs..starts.implicit_inputs, ' ')),
+            "in_newline" => Some((starts.inputs..starts.implicit_inputs, '\n')),
+            "out" => Some((starts.outputs..starts.implicit_outputs, ' ')),
+            _ => None,
+        };
+        if let Some((range, separator)) = list {
+            push_paths(self.paths_in(range), separator, quoting, result);
+            return Ok(());
+        }
+
+        // In Ninja, an edge without variables of its own has its file's in their place.
+        let own = match self.bindings_of(edge) {
+            [] => self.scopes.get(edge.scope).variables.get(name).copied(),
+            bindings => bound(bindings, name),
+        };
+        if let Some(value) = own {
+            result.push_str(value);
+            return Ok(());
+        }
+        if let Some(rule) = edge.rule
+            && let Some(text) = bound(&self.rules[rule.0 as usize], name)
+        {
+            if depth > RULE_VARIABLES.len() {
+                let problem = format!("the rule defines `{name}` by way of itself");
+                return Err(Error::invalid(problem));
+            }
+            result.reserve(2 * text.len() + 128);
+            return self.expander.expand(text, result, &|name, result| {
+                self.push_value(edge, name, quoting, depth + 1, result)
+            });
+        }
+        result.push_str(self.scopes.variable(edge.scope, name));
+        Ok(())
+    }
+}
+
+fn push_paths(paths: &[&str], separator: char, quoting: Quoting, result: &mut String) {
+    for (position, path) in paths.iter().enumerate() {
+        if position > 0 {
+            result.push(separator);
+        }
+        match quoting {
+            Quoting::ForShell => push_quoted(result, path),
+            Quoting::None => result.push_str(path),
+        }
+    }
+}

@@ -1,0 +1,175 @@
+//! Turns a manifest's edges into actions.
+//!
+//! The modules here only ever recognise. What they do not know goes to the shell, and is taken to
+//! have side effects.
+
+mod harmless;
+mod purity;
+mod shell;
+mod spellings;
+mod steps;
+
+use std::ffi::OsStr;
+use std::path::PathBuf;
+
+use foldhash::HashSet;
+use llvm_components_pipeline::{Action, DepfilePaths, News, Pool, Tracking, Word};
+
+use crate::syntax::{Edge, Parsed, Quoting};
+use crate::{Error, Result};
+use purity::Purity;
+pub(crate) use spellings::Spellings;
+use steps::StepMaker;
+
+/// Keeps one copy of each word, since thousands of actions share most of theirs.
+#[derive(Default)]
+struct Interner(HashSet<Word>);
+
+impl Interner {
+    fn get(&mut self, text: &str) -> Word {
+        if let Some(word) = self.0.get(text) {
+            return word.clone();
+        }
+        let word = Word::from(text);
+        self.0.insert(word.clone());
+        word
+    }
+}
+
+pub(crate) struct Translator<'a> {
+    parsed: &'a Parsed<'a>,
+    spellings: &'a Spellings,
+    words: Interner,
+    step_maker: StepMaker<'a>,
+    purity: Purity<'a>,
+}
+
+impl<'a> Translator<'a> {
+    pub fn new(
+        parsed: &'a Parsed<'a>,
+        spellings: &'a Spellings,
+        search_path: Option<&'a OsStr>,
+    ) -> Self {
+        Self {
+            parsed,
+            spellings,
+            words: Interner::default(),
+            step_maker: StepMaker::new(&spellings.root, search_path),
+            purity: Purity::new(&spellings.root),
+        }
+    }
+
+    /// The files, apart from the manifest's own, that the actions so far depend on.
+    pub fn into_consulted(self) -> Vec<PathBuf> {
+        self.step_maker.consulted
+    }
+
+    pub fn action(&mut self, edge: &Edge) -> Result<Action> {
+        let parsed = self.parsed;
+        let mut action = Action::default();
+        action.origin = Some(edge.origin.clone());
+        action.outputs = self.files(parsed.outputs(edge));
+        action.inputs = self.files(parsed.inputs(edge));
+        action.after = self.files(parsed.order_only(edge));
+        action.alongside = self.files(parsed.validations(edge));
+        drop_second_spellings(&mut action.outputs, parsed.outputs(edge));
+        if !edge.is_phony() {
+            self.add_command(edge, &mut action)?;
+        } else if let [own] = &action.outputs[..] {
+            // Old versions of CMake make a name stand for itself.
+            action.inputs.retain(|input| input != own);
+            action.after.retain(|input| input != own);
+        }
+        Ok(action)
+    }
+
+    fn files(&mut self, paths: &[&str]) -> Vec<Word> {
+        let spelt = paths.iter().map(|path| self.spellings.in_plan(path));
+        spelt.map(|path| self.words.get(path)).collect()
+    }
+
+    fn add_command(&mut self, edge: &Edge, action: &mut Action) -> Result<()> {
+        let parsed = self.parsed;
+        let text = |name: &str| parsed.value(edge, name, Quoting::ForShell);
+        let path = |name: &str| parsed.value(edge, name, Quoting::None);
+        let deps = text("deps")?;
+        refuse_unsupported(&deps, &path("dyndep")?).map_err(|error| error.at(&edge.origin))?;
+
+        let line = text("command")?;
+        let description = text("description")?;
+        action.label = match description.as_str() {
+            "" => line.as_str().into(),
+            description => description.into(),
+        };
+        action.pool = match edge.pool {
+            Some(("console", _)) => Some(Pool::Console),
+            Some((name, depth @ 1..)) => Some(Pool::Limited(self.words.get(name), depth)),
+            _ => None,
+        };
+        let response_file = path("rspfile")?;
+        if !response_file.is_empty() {
+            action.response_file = Some((response_file.into(), text("rspfile_content")?.into()));
+        }
+
+        let depfile = path("depfile")?;
+        if !depfile.is_empty() {
+            action.depfile = Some(self.words.get(&depfile));
+            action.depfile_paths = DepfilePaths::FromRoot;
+            // With `deps`, Ninja takes a missing depfile for an empty list.
+            action.requires_depfile = deps.is_empty();
+        }
+        let depfile = action.depfile.as_deref();
+        let steps = self.step_maker.steps(&line, depfile, &mut self.words);
+        action.steps = steps.steps;
+        if steps.own_depfile.is_some() {
+            action.depfile = steps.own_depfile;
+            action.depfile_paths = DepfilePaths::FromCommand;
+        }
+        action.inherits_environment = true;
+        action.cost = purity::cost(action);
+
+        action.news = match text("restat")?.as_str() {
+            "" => News::AfterEveryRun,
+            _ => News::WhenWritten,
+        };
+        if !text("generator")?.is_empty() {
+            action.tracking = Tracking::Timestamps;
+        } else if let Err(impurity) = self.purity.judge(action) {
+            action.impurity = Some(impurity.clone());
+            action.tracking = if purity::may_precompile(&line, action) {
+                Tracking::EveryTouch
+            } else {
+                Tracking::Effects
+            };
+        }
+        Ok(())
+    }
+}
+
+/// Keeps one of an output's two spellings. An output that is written twice in the same way stays
+/// twice, and is refused later.
+fn drop_second_spellings(outputs: &mut Vec<Word>, written: &[&str]) {
+    let mut pairs = outputs.iter().zip(written);
+    if pairs.all(|(output, written)| output.len() == written.len()) {
+        return;
+    }
+    let mut seen = HashSet::default();
+    outputs.retain(|output| seen.insert(output.clone()));
+}
+
+fn refuse_unsupported(deps: &str, dyndep: &str) -> Result<()> {
+    if !dyndep.is_empty() {
+        return Err(Error::unsupported(
+            "`dyndep`, which Fortran and C++ modules use, is not supported; run Ninja",
+        ));
+    }
+    match deps {
+        "" | "gcc" => Ok(()),
+        "msvc" => Err(Error::unsupported(
+            "`deps = msvc` is not supported, only `gcc`; run Ninja",
+        )),
+        _ => Err(Error::invalid(format!(
+            "`deps = {deps}` means nothing; write `gcc`"
+        ))),
+    }
+}

@@ -1,0 +1,166 @@
+//! Turns a command line into steps that need no shell, where those do exactly what `sh -c` would.
+
+use std::ffi::OsStr;
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use foldhash::HashMap;
+use llvm_components_pipeline::{Command, Invocation, Step, Word};
+
+use super::Interner;
+use super::shell::{self, Words};
+use crate::cmake::CmakeStep;
+
+/// What a command line comes to.
+pub(super) struct Steps {
+    pub steps: Vec<Step>,
+    /// The depfile that the compiler writes, if CMake's step that converts it was left out.
+    pub own_depfile: Option<Word>,
+}
+
+pub(super) struct StepMaker<'a> {
+    root: &'a str,
+    search_path: Option<&'a OsStr>,
+    /// Whether each program named `cmake` is a binary, which is taken to be CMake itself.
+    cmakes: HashMap<String, bool>,
+    /// The files that this has looked at.
+    pub consulted: Vec<PathBuf>,
+}
+
+impl<'a> StepMaker<'a> {
+    pub fn new(root: &'a str, search_path: Option<&'a OsStr>) -> Self {
+        Self {
+            root,
+            search_path,
+            cmakes: HashMap::default(),
+            consulted: Vec::new(),
+        }
+    }
+
+    /// `depfile` is the edge's.
+    pub fn steps(&mut self, line: &str, depfile: Option<&str>, words: &mut Interner) -> Steps {
+        if let Some(commands) = shell::split(line)
+            && let Some(steps) = self.without_shell(&commands, depfile, words)
+        {
+            return steps;
+        }
+        let arguments = [words.get("/bin/sh"), words.get("-c"), line.into()];
+        Steps {
+            steps: vec![Command::new(arguments).into()],
+            own_depfile: None,
+        }
+    }
+
+    /// `None` if the line takes a shell after all.
+    fn without_shell(
+        &mut self,
+        commands: &[Words],
+        depfile: Option<&str>,
+        interner: &mut Interner,
+    ) -> Option<Steps> {
+        let mut steps = Vec::with_capacity(1);
+        let mut own_depfile = None;
+        let mut folder: Option<Word> = None;
+        for words in commands {
+            let words: Vec<&str> = words.iter().map(|word| &**word).collect();
+            match words[..] {
+                [":"] => continue,
+                // A relative folder depends on CDPATH, and a shell resolves `..` by the text.
+                ["cd", to] if to.starts_with('/') && !to.contains("..") => {
+                    if folder.is_some() || !steps.is_empty() {
+                        return None;
+                    }
+                    folder = Some(interner.get(to));
+                    continue;
+                }
+                _ => {}
+            }
+            // Whatever follows the conversion of a depfile might use its result.
+            if own_depfile.is_some() {
+                return None;
+            }
+            if let [program, "-E", ref arguments @ ..] = words[..]
+                && self.is_cmake(program)
+            {
+                if matches!(steps[..], [Step::Run(_)])
+                    && let Some(raw) = converted_depfile(arguments, folder.as_deref(), depfile)
+                {
+                    own_depfile = Some(interner.get(raw));
+                    continue;
+                }
+                if let Some(step) = CmakeStep::words(folder.as_deref().unwrap_or("."), arguments) {
+                    steps.push(Step::Builtin(step));
+                    continue;
+                }
+            }
+            let is_bare = !words[0].contains('/');
+            if is_bare && (self.search_path.is_none() || shell::is_shells_own(words[0])) {
+                return None;
+            }
+            let mut command = Command::new(words.iter().map(|word| interner.get(word)));
+            command.folder = folder.clone();
+            steps.push(command.into());
+        }
+        if steps.is_empty() {
+            return None;
+        }
+        Some(Steps { steps, own_depfile })
+    }
+
+    /// A script or a missing program under CMake's name must run, or fail, as it is.
+    fn is_cmake(&mut self, program: &str) -> bool {
+        let is_absolute = program.starts_with('/') && program.ends_with("/cmake");
+        let is_on_path = program == "cmake" && self.search_path.is_some();
+        if !is_absolute && !is_on_path {
+            return false;
+        }
+        if let Some(&is_cmake) = self.cmakes.get(program) {
+            return is_cmake;
+        }
+        let mut invocation = Invocation::new([program], self.root);
+        invocation.search_path = self.search_path;
+        let file = invocation.program();
+        let is_cmake = file.is_absolute() && is_binary(&file);
+        if is_on_path {
+            let folders = self.search_path.iter().flat_map(std::env::split_paths);
+            self.consulted
+                .extend(folders.map(|folder| folder.join(program)));
+        }
+        self.consulted.push(file);
+        self.cmakes.insert(program.to_owned(), is_cmake);
+        is_cmake
+    }
+}
+
+fn is_binary(file: &Path) -> bool {
+    let mut start = [0; 16];
+    file.is_file()
+        && File::open(file).is_ok_and(|mut file| file.read_exact(&mut start).is_ok())
+        && start.contains(&0)
+}
+
+/// The depfile that `cmake -E` with these arguments would convert into the edge's. That step only
+/// respells the paths for Ninja's sake, so the executor can read the original instead.
+fn converted_depfile<'w>(
+    arguments: &[&'w str],
+    folder: Option<&str>,
+    depfile: Option<&str>,
+) -> Option<&'w str> {
+    let [
+        "cmake_transform_depfile",
+        _,
+        "gccdepfile",
+        ..,
+        base,
+        from,
+        to,
+    ] = *arguments
+    else {
+        return None;
+    };
+    if depfile != Some(to) || folder != Some(base) {
+        return None;
+    }
+    Some(from)
+}

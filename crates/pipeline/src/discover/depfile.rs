@@ -1,0 +1,119 @@
+//! The dependency files that compilers write, in the part of Make's syntax that Ninja reads.
+//!
+//! Ninja also ends a name at signs such as `*` and `;`, and then finds the halves missing. Here
+//! they belong to the name, as the compiler meant.
+
+/// There is text, but no `:` ends a list of targets.
+#[derive(Debug, PartialEq)]
+pub(super) struct NoRule;
+
+#[derive(Debug, Default, PartialEq)]
+pub(super) struct Depfile {
+    pub has_target: bool,
+    /// Those of all rules, unescaped.
+    pub prerequisites: Vec<Vec<u8>>,
+}
+
+/// What came after a word.
+#[derive(PartialEq)]
+enum Ending {
+    Space,
+    Line,
+}
+
+pub(super) fn parse(text: &[u8]) -> Result<Depfile, NoRule> {
+    let mut rest = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text);
+    let mut depfile = Depfile::default();
+    let mut has_colon = false;
+    let mut is_in_targets = true;
+    while !rest.is_empty() {
+        let (mut word, ending) = take_word(&mut rest);
+        let ends_targets = word.pop_if(|last| *last == b':').is_some();
+        if !word.is_empty() {
+            if is_in_targets {
+                depfile.has_target = true;
+            } else {
+                depfile.prerequisites.push(word);
+            }
+        }
+        if ends_targets {
+            has_colon = true;
+            is_in_targets = false;
+        }
+        if ending == Ending::Line {
+            is_in_targets = true;
+        }
+    }
+    if depfile.has_target && !has_colon {
+        return Err(NoRule);
+    }
+    Ok(depfile)
+}
+
+/// Takes the next word, which may be empty, and the byte or the line break that ends it.
+fn take_word(rest: &mut &[u8]) -> (Vec<u8>, Ending) {
+    let mut word = Vec::new();
+    loop {
+        let is_special = |byte: &u8| matches!(byte, b'\\' | b'$' | ..=b' ');
+        let plain = rest.iter().position(is_special).unwrap_or(rest.len());
+        word.extend_from_slice(&rest[..plain]);
+        *rest = &rest[plain..];
+
+        let backslashes = rest.iter().take_while(|&&byte| byte == b'\\').count();
+        // How many of those stay, which byte they escape, how much is taken after them, and
+        // whether that ends the word.
+        let (kept, escaped, taken, ending) = match (backslashes, &rest[backslashes..]) {
+            (_, []) => (backslashes, None, 0, Some(Ending::Line)),
+            (0, [b'$', b'$', ..]) => (0, Some(b'$'), 2, None),
+            (0, [b'\n', ..]) => (0, None, 1, Some(Ending::Line)),
+            (0, [b' ' | b'\t' | b'\r' | 0, ..]) => (0, None, 1, Some(Ending::Space)),
+            (1, [b'\n', ..]) => (0, None, 1, Some(Ending::Space)),
+            (1, [b'\r', b'\n', ..]) => (0, None, 2, Some(Ending::Space)),
+            // A longer run before a line break is part of the name, and continues nothing.
+            (_, [b'\n' | b'\r' | 0, ..]) => (backslashes, None, 0, None),
+            (_, [b' ', ..]) if backslashes % 2 == 1 => (backslashes / 2, Some(b' '), 1, None),
+            (_, [b' ', ..]) => (backslashes, None, 1, Some(Ending::Space)),
+            // Here the colon ends the targets, after a name that ends in a backslash.
+            (1.., [b':'] | [b':', b' ' | b'\t' | b'\r' | b'\n', ..]) => {
+                (backslashes, Some(b':'), 1, None)
+            }
+            (1.., [byte @ (b'#' | b':'), ..]) => (backslashes - 1, Some(*byte), 1, None),
+            (_, [byte, ..]) => (backslashes, Some(*byte), 1, None),
+        };
+        word.resize(word.len() + kept, b'\\');
+        word.extend(escaped);
+        *rest = &rest[backslashes + taken..];
+        if let Some(ending) = ending {
+            return (word, ending);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn names(text: &str) -> Vec<String> {
+        let depfile = parse(text.as_bytes()).unwrap();
+        let names = depfile.prerequisites.into_iter();
+        names.map(|name| String::from_utf8(name).unwrap()).collect()
+    }
+
+    #[test]
+    fn escapes_continuations_and_several_rules() {
+        let text = "a\\ b.o c.o: x.c \\\r\n  my\\ dir/$$y\\#.h C:\\sdk\\z.h\r\nx.h:\nd.o : last";
+        assert_eq!(names(text), ["x.c", "my dir/$y#.h", "C:\\sdk\\z.h", "last"]);
+        assert_eq!(names("out:\\\n data"), ["data"]);
+        assert_eq!(
+            names(r"o: a\\\ b c\\ d e\:f"),
+            [r"a\ b", r"c\\", "d", "e:f"]
+        );
+        assert_eq!(names("dir\\: a"), ["a"]);
+    }
+
+    #[test]
+    fn text_without_a_rule_is_refused() {
+        assert_eq!(parse(b"\n"), Ok(Depfile::default()));
+        assert_eq!(parse(b"no rule"), Err(NoRule));
+    }
+}

@@ -1,0 +1,127 @@
+//! What a program is made of besides its own file. Debian's clang, for one, is a small stub around
+//! two libraries.
+
+use std::collections::HashSet;
+use std::fs::{self, File};
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use object::elf::{DT_NEEDED, DT_RPATH, DT_RUNPATH, FileHeader32, FileHeader64};
+use object::read::elf::{Dyn, FileHeader};
+use object::{Endianness, ReadCache};
+
+/// Linux reads no more of a `#!` line.
+const MAX_INTERPRETER_LINE: u64 = 256;
+
+/// What an ELF file asks of the loader.
+#[derive(Default)]
+struct Needs {
+    libraries: Vec<String>,
+    run_paths: Vec<String>,
+}
+
+/// The program, a script's interpreter and their ELF libraries, with the places where one would be
+/// found sooner.
+pub(super) fn of_program(program: &Path, library_path: &[PathBuf]) -> Vec<PathBuf> {
+    let system = system_folders();
+    let mut all = Vec::new();
+    let mut seen_names = HashSet::new();
+    let mut pending = vec![program.to_owned()];
+    while let Some(file) = pending.pop() {
+        let real = file.canonicalize().unwrap_or_else(|_| file.clone());
+        all.push(file);
+        if !real.is_file() {
+            continue;
+        }
+        if let Some(line) = interpreter_line(&real)
+            && let Some(interpreter) = line.split_whitespace().next()
+            && seen_names.insert(interpreter.to_owned())
+        {
+            pending.push(interpreter.into());
+        }
+
+        let needs = needs_of(&real).unwrap_or_default();
+        let origin = real.parent().unwrap_or(&real).to_string_lossy();
+        let mut own_folders = library_path.to_vec();
+        for list in &needs.run_paths {
+            let list = list
+                .replace("${ORIGIN}", &origin)
+                .replace("$ORIGIN", &origin);
+            own_folders.extend(list.split_terminator(':').map(PathBuf::from));
+        }
+        for name in needs.libraries {
+            if !seen_names.insert(name.clone()) {
+                continue;
+            }
+            for (position, folder) in own_folders.iter().chain(&system).enumerate() {
+                let path = folder.join(&name);
+                if path.is_file() {
+                    pending.push(path);
+                    break;
+                }
+                if position < own_folders.len() {
+                    all.push(path);
+                }
+            }
+        }
+    }
+    all
+}
+
+/// What follows the `#!` of a script.
+pub(super) fn interpreter_line(program: &Path) -> Option<String> {
+    let mut start = Vec::new();
+    let mut file = File::open(program).ok()?.take(MAX_INTERPRETER_LINE);
+    file.read_to_end(&mut start).ok()?;
+    let text = String::from_utf8_lossy(start.strip_prefix(b"#!")?);
+    Some(text.lines().next()?.to_owned())
+}
+
+fn needs_of(file: &Path) -> Option<Needs> {
+    let data = ReadCache::new(File::open(file).ok()?);
+    needs::<FileHeader64<Endianness>>(&data).or_else(|| needs::<FileHeader32<Endianness>>(&data))
+}
+
+fn needs<Elf: FileHeader<Endian = Endianness>>(data: &ReadCache<File>) -> Option<Needs> {
+    let header = Elf::parse(data).ok()?;
+    let endian = header.endian().ok()?;
+    let sections = header.sections(endian, data).ok()?;
+    let (entries, link) = sections.dynamic(endian, data).ok()??;
+    let strings = sections.strings(endian, data, link).ok()?;
+    let mut needs = Needs::default();
+    for entry in entries {
+        let list = match entry.tag(endian) {
+            DT_NEEDED => &mut needs.libraries,
+            DT_RUNPATH | DT_RPATH => &mut needs.run_paths,
+            _ => continue,
+        };
+        if let Ok(text) = entry.string(endian, strings) {
+            list.push(String::from_utf8_lossy(text).into_owned());
+        }
+    }
+    Some(needs)
+}
+
+/// The folders that the loader searches by itself.
+fn system_folders() -> Vec<PathBuf> {
+    let entries = fs::read_dir("/etc/ld.so.conf.d").into_iter().flatten();
+    let mut lists: Vec<PathBuf> = entries.flatten().map(|entry| entry.path()).collect();
+    lists.sort();
+    let arch = match std::env::consts::ARCH {
+        "x86" => "i386",
+        arch => arch,
+    };
+    let mut folders = Vec::new();
+    for list in lists {
+        for line in fs::read_to_string(list).unwrap_or_default().lines() {
+            let line = line.trim();
+            // A machine with several architectures lists the others' folders too.
+            let is_foreign = line.contains("-linux-") && !line.contains(arch);
+            if line.starts_with('/') && !is_foreign && !line.ends_with("32") {
+                folders.push(PathBuf::from(line));
+            }
+        }
+    }
+    folders.extend(["/lib64", "/usr/lib64", "/lib", "/usr/lib"].map(PathBuf::from));
+    folders
+}

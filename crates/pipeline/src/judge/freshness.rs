@@ -1,0 +1,195 @@
+//! Whether an action must run: a pure function of its record and of what is on disk.
+//!
+//! Every rule is in this file. Content is compared first. Then come *touches*: an action that may
+//! read more than its record shows must also rerun when a file gets a later time, as under Ninja,
+//! since that is the only sign there may be. `touches.rs` says what counts as a touch of a file.
+
+use super::touches::{Origin, Touch, Touches};
+use crate::disk::Time;
+use crate::paths::FileId;
+use crate::plan::Kind;
+use crate::state::{Content, Record, Signature, State, Status, VersionId};
+
+/// Why an action must run. [`Reason`](crate::Reason) has the same cases, with paths as text.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Cause {
+    New,
+    Command,
+    Environment,
+    Files,
+    Changed(FileId),
+    Appeared(FileId),
+    Vanished(FileId),
+    MissingOutput(FileId),
+    EditedOutput(FileId),
+    Touched(FileId),
+    MayChange(FileId),
+}
+
+/// One file as it is now.
+#[derive(Clone, Copy)]
+pub(super) struct Seen {
+    pub file: FileId,
+    pub content: Content,
+    /// `None` if it is absent.
+    pub modified: Option<Time>,
+    pub origin: Origin,
+    pub touches: Touches,
+}
+
+/// All that is true now and bears on one action.
+#[derive(Default)]
+pub(super) struct Evidence {
+    pub signature: Signature,
+    pub inputs: Vec<Seen>,
+    pub outputs: Vec<Seen>,
+    /// The files of [`Record::discovered`], in its order. For a generator they are those that its
+    /// depfile names now, since others may have run it.
+    pub discovered: Vec<Seen>,
+    /// The first file that has come or gone where the action looked for a header.
+    pub changed_lookup: Option<Cause>,
+    /// A generator's depfile, if it is needed and missing, or is unreadable.
+    pub lost_depfile: Option<FileId>,
+}
+
+/// Whether a record can show that its action is up to date. Without one, no [`Evidence`] is needed.
+pub(super) fn is_usable(record: &Record) -> bool {
+    matches!(record.status, Status::Finished | Status::Format1)
+}
+
+/// Why an action that is no generator must run, or `None` if it is up to date. `state` only says
+/// what the numbers in the record stand for.
+pub(super) fn cause_to_run(
+    kind: Kind,
+    record: &Record,
+    now: &Evidence,
+    state: &State,
+) -> Option<Cause> {
+    if !is_usable(record) {
+        return Some(Cause::New);
+    }
+    if let Some(output) = first_absent(&now.outputs) {
+        return Some(Cause::MissingOutput(output));
+    }
+    if !are_same_files(&record.inputs, &now.inputs, state)
+        || !are_same_files(&record.outputs, &now.outputs, state)
+    {
+        return Some(Cause::Files);
+    }
+    if record.signature.steps != now.signature.steps {
+        return Some(Cause::Command);
+    }
+    if record.signature.environment != now.signature.environment {
+        return Some(Cause::Environment);
+    }
+
+    let changed_input = first_changed(&record.inputs, &now.inputs, state);
+    match changed_input.or_else(|| first_changed(&record.discovered, &now.discovered, state)) {
+        Some((file, Content::Absent)) => return Some(Cause::Appeared(file)),
+        Some((file, _)) => return Some(Cause::Changed(file)),
+        None => {}
+    }
+    if now.changed_lookup.is_some() {
+        return now.changed_lookup;
+    }
+    if let Some((output, _)) = first_changed(&record.outputs, &now.outputs, state) {
+        return Some(Cause::EditedOutput(output));
+    }
+
+    for input in &now.inputs {
+        if let Some(touch) = touch_of_input(kind, record, input)
+            && touch.time > record.as_of
+        {
+            return Some(Cause::Touched(touch.file));
+        }
+    }
+    for file in &now.discovered {
+        if let Some(touch) = touch_of_dependency(kind, record, file)
+            && touch.time > record.as_of
+        {
+            return Some(Cause::Touched(touch.file));
+        }
+    }
+    // Something else, such as Ninja, may have run it with other effects and left the same bytes.
+    if kind != Kind::Pure && latest_written(&now.outputs) != record.outputs_modified {
+        return Some(Cause::Touched(now.outputs[0].file));
+    }
+    None
+}
+
+/// The latest touch of a declared input that counts for this kind of action.
+fn touch_of_input(kind: Kind, record: &Record, input: &Seen) -> Option<Touch> {
+    // Even for a pure action, a stamp file or an alias may stand for a file that no depfile shows.
+    if kind == Kind::Pure && matches!(input.origin, Origin::Effects | Origin::Alias) {
+        return input.touches.with_effects;
+    }
+    touch_of_dependency(kind, record, input)
+}
+
+/// The latest touch of any file that counts for this kind of action.
+fn touch_of_dependency(kind: Kind, record: &Record, file: &Seen) -> Option<Touch> {
+    // A folder has no content to compare, so its time counts for everyone.
+    let is_folder = file.content == Content::Opaque;
+    match kind {
+        Kind::Pure if !record.reads_more && !is_folder => None,
+        Kind::Pure | Kind::Effects | Kind::Alias => file.touches.with_effects,
+        Kind::EveryTouch | Kind::Generator => file.touches.any,
+    }
+}
+
+/// Why a generator must run. Others run it too and leave no record, so only times count.
+pub(super) fn cause_to_generate(record: Option<&Record>, now: &Evidence) -> Option<Cause> {
+    if let Some(output) = first_absent(&now.outputs) {
+        return match record {
+            Some(_) => Some(Cause::MissingOutput(output)),
+            None => Some(Cause::New),
+        };
+    }
+    // A failed run may have touched the outputs.
+    if record.is_some_and(|record| record.status == Status::Unfinished) {
+        return Some(Cause::New);
+    }
+    if let Some(file) = now.lost_depfile.or(first_absent(&now.discovered)) {
+        return Some(Cause::Vanished(file));
+    }
+    // A run that left an output alone has still taken in every touch up to its `as_of`.
+    let oldest_output = now.outputs.iter().filter_map(|seen| seen.modified).min();
+    let as_of = oldest_output.max(record.map(|record| record.as_of));
+    for file in now.inputs.iter().chain(&now.discovered) {
+        if let Some(touch) = file.touches.any
+            && Some(touch.time) > as_of
+        {
+            return Some(Cause::Changed(touch.file));
+        }
+    }
+    None
+}
+
+/// The latest mtime of some outputs. That of a folder also changes when others write in it.
+pub(super) fn latest_written(outputs: &[Seen]) -> Option<Time> {
+    let files = outputs
+        .iter()
+        .filter(|seen| seen.content != Content::Opaque);
+    files.filter_map(|seen| seen.modified).max()
+}
+
+fn first_absent(files: &[Seen]) -> Option<FileId> {
+    let absent = files.iter().find(|seen| seen.content == Content::Absent)?;
+    Some(absent.file)
+}
+
+fn are_same_files(recorded: &[VersionId], now: &[Seen], state: &State) -> bool {
+    let recorded = recorded.iter().map(|&id| state.version(id).file);
+    recorded.eq(now.iter().map(|seen| seen.file))
+}
+
+/// The first file whose content is not that on record, and what it was.
+fn first_changed(recorded: &[VersionId], now: &[Seen], state: &State) -> Option<(FileId, Content)> {
+    for (&id, seen) in recorded.iter().zip(now) {
+        let before = state.version(id).content;
+        if before != seen.content {
+            return Some((seen.file, before));
+        }
+    }
+    None
+}

@@ -1,0 +1,234 @@
+//! Decides whether actions must run, and keeps their records. It starts nothing.
+//!
+//! This file only gathers the evidence. The rules are in `freshness.rs`.
+
+mod freshness;
+mod recording;
+mod signature;
+mod touches;
+mod upgrade;
+
+use foldhash::HashMap;
+
+use crate::discover::{Discoverer, Listed, Programs, read_depfile};
+use crate::disk::{Files, Time};
+use crate::graph::{ActionId, Graph, Selection};
+use crate::paths::FileId;
+use crate::plan::Kind;
+use crate::run::Builtins;
+use crate::state::{Digest, LookupId, Status};
+use crate::{Reason, Touched};
+pub(crate) use freshness::Cause;
+use freshness::{Evidence, cause_to_generate, cause_to_run, is_usable};
+pub(crate) use recording::Start;
+pub use signature::COMPILER_VARIABLES;
+use signature::{Edition, Parts};
+use touches::PassedOn;
+
+pub(crate) struct Judge<'a> {
+    pub files: Files,
+    pub graph: &'a Graph<'a>,
+    builtins: Builtins<'a>,
+    /// When this pass over the plan began. What runs in it counts as touched then.
+    begun: Time,
+    compiler_variables: Option<Digest>,
+    programs: Programs<'a>,
+    discoverer: Discoverer,
+    passed_on: HashMap<ActionId, PassedOn>,
+    /// The round in which each lookup was last found to give the same result, by its number.
+    confirmed_lookups: Vec<Option<u32>>,
+    /// These two are kept only so that their memory is used again.
+    evidence: Evidence,
+    parts: Parts,
+}
+
+impl<'a> Judge<'a> {
+    pub fn new(files: Files, graph: &'a Graph<'a>, builtins: Builtins<'a>) -> Self {
+        Self {
+            files,
+            graph,
+            builtins,
+            begun: Time::now(),
+            compiler_variables: signature::compiler_variables(),
+            programs: Programs::new(graph.plan),
+            discoverer: Discoverer::default(),
+            passed_on: HashMap::default(),
+            confirmed_lookups: Vec::new(),
+            evidence: Evidence::default(),
+            parts: Parts::default(),
+        }
+    }
+
+    /// Call this before judging actions again that were judged before.
+    pub fn start_pass(&mut self) {
+        self.begun = Time::now();
+        self.passed_on.clear();
+    }
+
+    /// Each file that some actions declare or have on record, once. Aliases are left out.
+    pub fn files_of(&self, actions: &[ActionId]) -> Vec<FileId> {
+        let graph = self.graph;
+        let state = &self.files.state;
+        let mut is_listed = vec![false; state.paths.len()];
+        let mut files = Vec::new();
+        for &id in actions {
+            let declared = graph.inputs(id).iter().chain(graph.outputs(id));
+            let discovered = state.discovered(graph.key(id)).map(|version| version.file);
+            for file in declared.copied().chain(discovered) {
+                if is_listed[file.index()] {
+                    continue;
+                }
+                is_listed[file.index()] = true;
+                if graph.maker(file).map(|maker| graph.action(maker).kind()) != Some(Kind::Alias) {
+                    files.push(file);
+                }
+            }
+        }
+        files
+    }
+
+    /// `None` if the action is up to date. All that it needs must be [settled](Self::settle).
+    pub fn cause_to_run(&mut self, id: ActionId) -> Option<Cause> {
+        let kind = self.graph.action(id).kind();
+        let key = self.graph.key(id);
+        if kind == Kind::Alias {
+            return None;
+        }
+        if kind != Kind::Generator && !self.files.state.record(key).is_some_and(is_usable) {
+            return Some(Cause::New);
+        }
+        let mut now = std::mem::take(&mut self.evidence);
+        self.gather(id, &mut now);
+        let cause = match self.files.state.record(key) {
+            record if kind == Kind::Generator => cause_to_generate(record, &now),
+            Some(old) if old.status == Status::Format1 => self.upgrade(id, old.clone(), &now),
+            Some(record) => cause_to_run(kind, record, &now, &self.files.state),
+            None => Some(Cause::New),
+        };
+        self.evidence = now;
+        cause
+    }
+
+    /// Whether another build of the same actions would have nothing to do.
+    pub fn are_all_fresh(&mut self, selection: &Selection) -> bool {
+        self.start_pass();
+        for &id in &selection.order {
+            if self.cause_to_run(id).is_some() {
+                return false;
+            }
+            if selection.has_followers(id) {
+                self.settle(id);
+            }
+        }
+        true
+    }
+
+    fn gather(&mut self, id: ActionId, now: &mut Evidence) {
+        let graph = self.graph;
+        let action = graph.action(id);
+        now.inputs.clear();
+        now.outputs.clear();
+        now.discovered.clear();
+        now.changed_lookup = None;
+        now.lost_depfile = None;
+
+        self.files.look_at_all(graph.inputs(id));
+        for &input in graph.inputs(id) {
+            now.inputs.push(self.see_input(input));
+        }
+        for &output in graph.outputs(id) {
+            now.outputs.push(self.see(output));
+        }
+        if action.kind() == Kind::Generator {
+            self.gather_depfile(id, now);
+            return;
+        }
+
+        now.signature = self.signature(action, Edition::Current);
+        let Some(record) = self.files.state.record(graph.key(id)) else {
+            return;
+        };
+        let discovered = record.discovered.clone();
+        let lookups = record.lookups.clone();
+        for version in discovered {
+            let file = self.files.state.version(version).file;
+            now.discovered.push(self.see(file));
+        }
+        now.changed_lookup = lookups.iter().find_map(|&lookup| self.change_in(lookup));
+    }
+
+    /// What a generator's depfile names now.
+    fn gather_depfile(&mut self, id: ActionId, now: &mut Evidence) {
+        let action = self.graph.action(id);
+        let Some(path) = &action.depfile else {
+            return;
+        };
+        let depfile = self.files.id_in("", path);
+        // This look puts the depfile on the receipt.
+        self.files.target(depfile);
+        match read_depfile(action, &mut self.files) {
+            Listed::Files(listed) => {
+                for file in listed {
+                    now.discovered.push(self.see(file));
+                }
+            }
+            // Ninja removes a depfile that it keeps in its own log, and what that said is lost.
+            Listed::Nothing => {
+                let has_run = self.files.state.record(self.graph.key(id)).is_some();
+                if action.requires_depfile || !has_run {
+                    now.lost_depfile = Some(depfile);
+                }
+            }
+            Listed::Unreadable => now.lost_depfile = Some(depfile),
+        }
+    }
+
+    /// Repeats a lookup, and names a file that has come or gone since.
+    fn change_in(&mut self, id: LookupId) -> Option<Cause> {
+        let index = id.0 as usize;
+        if self.confirmed_lookups.len() <= index {
+            self.confirmed_lookups.resize(index + 1, None);
+        }
+        if self.confirmed_lookups[index] == Some(self.files.round()) {
+            return None;
+        }
+        let before = self.files.state.lookup(id).clone();
+        let searcher = &mut self.discoverer.searcher;
+        let found = searcher.find(&mut self.files, before.folders, before.name);
+        if let Some(&position) = found.iter().find(|at| !before.found.contains(at)) {
+            return Some(Cause::Appeared(self.files.candidate(id, position)));
+        }
+        if let Some(&position) = before.found.iter().find(|at| !found.contains(at)) {
+            return Some(Cause::Vanished(self.files.candidate(id, position)));
+        }
+        self.confirmed_lookups[index] = Some(self.files.round());
+        None
+    }
+
+    /// A cause in the words of an event.
+    pub fn explain(&self, id: ActionId, cause: Cause) -> (Reason, Option<Touched>) {
+        let shown = |file: FileId| self.files.state.paths.shown(file);
+        let reason = match cause {
+            Cause::New => Reason::New,
+            Cause::Command => Reason::Command,
+            Cause::Environment => Reason::Environment,
+            Cause::Files => Reason::Files,
+            Cause::Changed(file) => Reason::Changed(shown(file)),
+            Cause::Appeared(file) => Reason::Appeared(shown(file)),
+            Cause::Vanished(file) => Reason::Vanished(shown(file)),
+            Cause::MissingOutput(file) => Reason::MissingOutput(shown(file)),
+            Cause::EditedOutput(file) => Reason::EditedOutput(shown(file)),
+            Cause::MayChange(file) => Reason::MayChange(shown(file)),
+            Cause::Touched(file) => {
+                let impurity_of = |id: ActionId| self.graph.action(id).impurity.clone();
+                let of_maker = self.graph.maker(file).and_then(impurity_of);
+                let touched = Touched {
+                    file: shown(file),
+                    impurity: of_maker.or(impurity_of(id)),
+                };
+                return (Reason::Touched, Some(touched));
+            }
+        };
+        (reason, None)
+    }
+}

@@ -1,0 +1,306 @@
+//! What goes on record when an action starts and when it ends.
+//!
+//! A run is on record as finished only if everything that it read is known to have been unchanged
+//! since before it started. Otherwise nobody knows which version it saw, and it runs again in the
+//! next build.
+
+use std::time::Duration;
+
+use foldhash::HashSet;
+
+use super::Judge;
+use super::freshness::{Seen, latest_written};
+use super::signature::Edition;
+use super::touches::Origin;
+use crate::discover::{Listed, read_depfile};
+use crate::disk::{Entry, FileType, Time};
+use crate::graph::ActionId;
+use crate::paths::{FileId, split};
+use crate::plan::Kind;
+use crate::state::{Content, LookupId, Record, Status, Version, Versions};
+
+/// What was so when an action started.
+pub(crate) struct Start {
+    time: Time,
+    /// The content and the mtime of each input of an action that may change its inputs.
+    inputs: Vec<(Content, Option<Time>)>,
+}
+
+/// What an action depends on besides its declared inputs.
+pub(super) struct Discovered {
+    /// The files of its depfile, and those that its assembler read.
+    pub read: Vec<FileId>,
+    /// Its programs and their libraries, with the absent files that would shadow a library.
+    pub tools: Vec<FileId>,
+    pub lookups: Box<[LookupId]>,
+    pub reads_more: bool,
+    /// Whether it needs a depfile and has none.
+    pub lacks_depfile: bool,
+}
+
+impl<'a> Judge<'a> {
+    /// Call this right before an action starts.
+    pub fn starting(&mut self, id: ActionId) -> Start {
+        let graph = self.graph;
+        let action = graph.action(id);
+        // These looks are what those after the run are compared with.
+        self.files.look_at_all(graph.inputs(id));
+        for command in action.commands() {
+            self.programs.find(action, command, &mut self.files);
+        }
+        let mut inputs = Vec::new();
+        if action.kind() != Kind::Pure {
+            for &input in graph.inputs(id) {
+                inputs.push((self.files.content(input), self.files.modified(input)));
+            }
+            // After half a run, side effects may be missing that no output shows.
+            self.record_unfinished(id);
+            self.files.state.flush();
+        }
+        Start {
+            time: Time::now(),
+            inputs,
+        }
+    }
+
+    /// Call this when an action has failed or was stopped.
+    pub fn failed(&mut self, id: ActionId) {
+        self.files.start_round();
+        self.record_unfinished(id);
+    }
+
+    /// Call this when an action's steps have succeeded. An error makes the action a failure.
+    pub fn succeeded(&mut self, id: ActionId, start: Start, took: Duration) -> Result<(), String> {
+        self.files.start_round();
+        let graph = self.graph;
+        let action = graph.action(id);
+        for &output in graph.outputs(id) {
+            if action.kind() == Kind::Pure && self.files.entry(output).is_none() {
+                return Err(format!("it did not write {}", self.files.text(output)));
+            }
+        }
+        self.files.look_at_all(graph.inputs(id));
+        let own_changes = self.adopt_own_changes(id, &start);
+        let Some(discovered) = self.discover(id) else {
+            let depfile = action.depfile.as_deref().unwrap_or_default();
+            return Err(format!("{depfile} is not a depfile"));
+        };
+        let status = if action.kind() == Kind::Generator {
+            Status::Generated
+        } else if self.was_steady(id, &discovered, start.time, &own_changes) {
+            Status::Finished
+        } else {
+            Status::Unfinished
+        };
+        let record = Record {
+            status,
+            ran_at: self.begun,
+            milliseconds: u32::try_from(took.as_millis()).unwrap_or(u32::MAX),
+            ..self.snapshot(id, discovered, start.time, &own_changes)
+        };
+        self.files.state.set_record(graph.key(id), record);
+        self.files.state.flush();
+        Ok(())
+    }
+
+    /// The files of the last record stay, since they still say what was made and what to make
+    /// first.
+    fn record_unfinished(&mut self, id: ActionId) {
+        let key = self.graph.key(id);
+        let mut record = self.files.state.record(key).cloned().unwrap_or_default();
+        record.status = Status::Unfinished;
+        record.ran_at = self.begun;
+        record.depfile = self.depfile_to_keep(id);
+        self.files.state.set_record(key, record);
+    }
+
+    /// `None` if the action's depfile is not understood.
+    pub(super) fn discover(&mut self, id: ActionId) -> Option<Discovered> {
+        let graph = self.graph;
+        let action = graph.action(id);
+        let (listed, lacks_depfile) = match read_depfile(action, &mut self.files) {
+            Listed::Files(listed) => (listed, false),
+            Listed::Nothing => (Vec::new(), action.requires_depfile),
+            Listed::Unreadable => return None,
+        };
+        let headers = self.discoverer.headers(id, &listed, &mut self.files, graph);
+        let mut discovered = Discovered {
+            read: headers.read,
+            tools: self.programs.parts(action, &mut self.files),
+            lookups: headers.lookups,
+            reads_more: headers.reads_more,
+            lacks_depfile,
+        };
+        for list in [&mut discovered.read, &mut discovered.tools] {
+            list.sort_unstable();
+            list.dedup();
+            list.retain(|&file| graph.maker(file) != Some(id));
+        }
+        Some(discovered)
+    }
+
+    /// Whether all that the action read was the same throughout its run, and is still there.
+    fn was_steady(
+        &mut self,
+        id: ActionId,
+        discovered: &Discovered,
+        started: Time,
+        own_changes: &HashSet<FileId>,
+    ) -> bool {
+        let graph = self.graph;
+        if discovered.lacks_depfile {
+            return false;
+        }
+        for &file in &discovered.read {
+            if self.files.entry(file).is_none() {
+                return false;
+            }
+        }
+        let undeclared = discovered.read.iter().chain(&discovered.tools);
+        for &file in graph.inputs(id).iter().chain(undeclared) {
+            if self.files.since(file) > started && !own_changes.contains(&file) {
+                return false;
+            }
+        }
+
+        // Of a file that was only found, nothing matters but that it was there, or was not.
+        let last_record = self.files.state.record(graph.key(id));
+        let last_lookups = last_record.map(|record| record.lookups.clone());
+        let found_before = self.found_by_all(&last_lookups.unwrap_or_default());
+        let found_now = self.found_by_all(&discovered.lookups);
+        for &file in found_before.symmetric_difference(&found_now) {
+            if self.files.since(file) > started && graph.maker(file) != Some(id) {
+                return false;
+            }
+        }
+        !self.has_new_link_above(&discovered.read, started)
+    }
+
+    pub(super) fn found_by_all(&mut self, lookups: &[LookupId]) -> HashSet<FileId> {
+        let found = lookups.iter().flat_map(|&id| self.files.found_by(id));
+        found.collect()
+    }
+
+    /// Whether a link among the folders of some files was made after `time`. A header that is
+    /// first seen after a run may be old, and yet not be the one that its path led to at the start.
+    fn has_new_link_above(&self, files: &[FileId], time: Time) -> bool {
+        let mut checked = HashSet::default();
+        for &file in files {
+            let (mut folder, _) = split(self.files.text(file));
+            while folder != "." && folder != "/" && checked.insert(folder) {
+                if let Some(entry) = Entry::below(self.files.root(), folder)
+                    && entry.file_type == FileType::Link
+                    && entry.stamp.settles() > time
+                {
+                    return true;
+                }
+                (folder, _) = split(folder);
+            }
+        }
+        false
+    }
+
+    /// A record of the action's files as they are now. A touch after `until` is not taken in,
+    /// unless it is the action's own doing.
+    pub(super) fn snapshot(
+        &mut self,
+        id: ActionId,
+        discovered: Discovered,
+        until: Time,
+        own_changes: &HashSet<FileId>,
+    ) -> Record {
+        let graph = self.graph;
+        let action = graph.action(id);
+        let mut undeclared = [discovered.read, discovered.tools].concat();
+        // Ninja reruns a command whose depfile has been removed or edited.
+        let mut own_depfile = None;
+        if let Some(path) = &action.depfile
+            && action.requires_depfile
+            && action.kind() != Kind::Pure
+        {
+            own_depfile = Some(self.files.id_in("", path));
+            undeclared.extend(own_depfile);
+        }
+
+        let inputs = graph.inputs(id).iter();
+        let inputs: Vec<Seen> = inputs.map(|&file| self.see_input(file)).collect();
+        let undeclared = self.see_all(&undeclared);
+        let outputs = self.see_all(graph.outputs(id));
+        let mut as_of = Time::default();
+        for seen in inputs.iter().chain(&undeclared) {
+            let Some(touch) = seen.touches.any else {
+                continue;
+            };
+            let is_own = own_changes.contains(&seen.file) || Some(seen.file) == own_depfile;
+            // Times that lie ahead count as a touch in every build, as they do in Ninja.
+            if touch.time <= until || is_own && touch.time <= Time::now() {
+                as_of = as_of.max(touch.time);
+            }
+        }
+        Record {
+            signature: self.signature(action, Edition::Current),
+            inputs: self.versions(&inputs),
+            outputs: self.versions(&outputs),
+            discovered: self.versions(&undeclared),
+            lookups: discovered.lookups,
+            depfile: self.depfile_to_keep(id),
+            reads_more: discovered.reads_more,
+            as_of,
+            outputs_modified: latest_written(&outputs),
+            ..Record::default()
+        }
+    }
+
+    /// An action with effects may strip a built input, or change a source's mode. Neither is an
+    /// edit to build again for. Returns the inputs whose changes this accounts for.
+    fn adopt_own_changes(&mut self, id: ActionId, start: &Start) -> HashSet<FileId> {
+        let graph = self.graph;
+        let mut accounted = HashSet::default();
+        for (&input, before) in graph.inputs(id).iter().zip(&start.inputs) {
+            if self.files.since(input) <= start.time {
+                continue;
+            }
+            let seen = self.see(input);
+            if (seen.content, seen.modified) == *before {
+                accounted.insert(input);
+            } else if let Some(maker) = graph.maker(input)
+                && matches!(seen.origin, Origin::Pure | Origin::Effects)
+            {
+                accounted.insert(input);
+                self.record_outputs_anew(maker);
+            }
+        }
+        accounted
+    }
+
+    fn record_outputs_anew(&mut self, id: ActionId) {
+        let key = self.graph.key(id);
+        let Some(mut record) = self.files.state.record(key).cloned() else {
+            return;
+        };
+        let outputs = self.see_all(self.graph.outputs(id));
+        record.outputs = self.versions(&outputs);
+        record.outputs_modified = latest_written(&outputs);
+        self.files.state.set_record(key, record);
+    }
+
+    fn see_all(&mut self, files: &[FileId]) -> Vec<Seen> {
+        files.iter().map(|&file| self.see(file)).collect()
+    }
+
+    fn versions(&mut self, files: &[Seen]) -> Versions {
+        let mut versions = Versions::with_capacity(files.len());
+        for &Seen { file, content, .. } in files {
+            versions.push(self.files.state.version_id(Version { file, content }));
+        }
+        versions
+    }
+
+    fn depfile_to_keep(&mut self, id: ActionId) -> Option<FileId> {
+        let depfile = self.graph.action(id).depfile.as_ref()?;
+        if !self.graph.plan.owns_root {
+            return None;
+        }
+        Some(self.files.state.paths.id(depfile))
+    }
+}

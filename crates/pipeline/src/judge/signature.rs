@@ -1,0 +1,135 @@
+//! Digests of what an action does: its steps and its environment.
+
+use super::Judge;
+use crate::state::{Digest, Signature};
+use crate::{Action, Step};
+
+/// The inherited variables that change what a C-family compiler makes. They count as part of the
+/// command of an action that has a depfile, since a touch of its source does not rerun it.
+pub const COMPILER_VARIABLES: [&str; 12] = [
+    "CPATH",
+    "C_INCLUDE_PATH",
+    "CPLUS_INCLUDE_PATH",
+    "OBJC_INCLUDE_PATH",
+    "OBJCPLUS_INCLUDE_PATH",
+    "SOURCE_DATE_EPOCH",
+    "CCC_OVERRIDE_OPTIONS",
+    "COMPILER_PATH",
+    "GCC_EXEC_PREFIX",
+    "SDKROOT",
+    "MACOSX_DEPLOYMENT_TARGET",
+    "IPHONEOS_DEPLOYMENT_TARGET",
+];
+
+/// Hashes a list of parts so that no two lists look alike.
+#[derive(Default)]
+pub(super) struct Parts(Vec<u8>);
+
+impl Parts {
+    pub fn add(&mut self, part: impl AsRef<[u8]>) {
+        let part = part.as_ref();
+        self.0.extend((part.len() as u32).to_le_bytes());
+        self.0.extend_from_slice(part);
+    }
+
+    /// `None` for an empty list. Another list can then be started.
+    pub fn finish(&mut self) -> Option<Digest> {
+        if self.0.is_empty() {
+            return None;
+        }
+        let digest = Digest::of(&self.0);
+        self.0.clear();
+        Some(digest)
+    }
+}
+
+/// A digest of this process's [`COMPILER_VARIABLES`], if any is set.
+pub(super) fn compiler_variables() -> Option<Digest> {
+    let mut parts = Parts::default();
+    for name in COMPILER_VARIABLES {
+        if let Some(value) = std::env::var_os(name) {
+            parts.add(name);
+            parts.add(value.as_encoded_bytes());
+        }
+    }
+    parts.finish()
+}
+
+/// Which signature to work out.
+#[derive(Clone, Copy)]
+pub(super) enum Edition<'a> {
+    Current,
+    /// As format 1 had it, with this version of the built-in steps.
+    Format1(&'a str),
+}
+
+impl<'a> Judge<'a> {
+    pub(super) fn signature(&mut self, action: &'a Action, edition: Edition) -> Signature {
+        Signature {
+            steps: self.steps_digest(action, edition),
+            environment: self.environment_digest(action, edition),
+        }
+    }
+
+    fn steps_digest(&mut self, action: &'a Action, edition: Edition) -> Digest {
+        let parts = &mut self.parts;
+        for step in &action.steps {
+            match step {
+                Step::Builtin(arguments) => {
+                    parts.add((arguments.len() as u32).to_le_bytes());
+                    for argument in arguments {
+                        parts.add(&**argument);
+                    }
+                    parts.add("builtin");
+                    parts.add(match edition {
+                        Edition::Current => self.builtins.version(),
+                        Edition::Format1(version) => version,
+                    });
+                }
+                Step::Run(command) => {
+                    // A bare name counts as the program that it finds on `PATH`.
+                    let program = self.programs.find(action, command, &mut self.files);
+                    parts.add((command.arguments.len() as u32).to_le_bytes());
+                    if let Some((name, others)) = command.arguments.split_first() {
+                        parts.add(program.found_at.as_deref().unwrap_or(name));
+                        for argument in others {
+                            parts.add(&**argument);
+                        }
+                    }
+                    parts.add(command.folder.as_deref().unwrap_or_default());
+                    parts.add(command.stdout.as_deref().unwrap_or_default());
+                    if matches!(edition, Edition::Current) {
+                        for interpreter in &program.interpreters {
+                            parts.add(interpreter);
+                        }
+                    }
+                }
+            }
+        }
+        parts.add(action.depfile.as_deref().unwrap_or_default());
+        match &action.response_file {
+            Some((_, content)) => parts.add(&**content),
+            None => parts.add(""),
+        }
+        parts.finish().unwrap_or_default()
+    }
+
+    fn environment_digest(&mut self, action: &Action, edition: Edition) -> Option<Digest> {
+        for (name, value) in action.environment.iter() {
+            self.parts.add(&**name);
+            self.parts.add(&**value);
+        }
+        if action.inherits_environment && matches!(edition, Edition::Current) {
+            let inherited = match self.compiler_variables {
+                Some(digest) if action.depfile.is_some() => digest,
+                _ => Digest::default(),
+            };
+            // The usual case needs no hashing.
+            if action.environment.is_empty() {
+                return Some(inherited);
+            }
+            self.parts.add(inherited.0);
+        }
+        self.parts.finish()
+    }
+}

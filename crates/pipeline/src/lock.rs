@@ -1,0 +1,110 @@
+//! Lets one build at a time use a folder.
+//!
+//! A command may start a build of its own folder, as `cmake --build .` in a custom target does.
+//! That build would wait forever for the one that waits for it. So each lock file names the
+//! process that holds it, and a build that descends from that process takes a deeper lock instead.
+
+use std::fs::{self, File, OpenOptions, TryLockError};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use crate::run::POLL;
+use crate::state::FOLDER;
+use crate::{Error, Event};
+
+/// It is held until it is dropped or the process ends.
+pub(crate) struct Lock {
+    file: File,
+    /// The number of builds of this folder that this one runs inside.
+    pub depth: usize,
+}
+
+pub(crate) fn lock_path(root: &Path, depth: usize) -> PathBuf {
+    match depth {
+        0 => root.join(FOLDER).join("lock"),
+        _ => root.join(FOLDER).join(format!("lock.{depth}")),
+    }
+}
+
+impl Lock {
+    /// `None` if the wait for it was interrupted.
+    pub fn take(
+        root: &Path,
+        interrupt: &AtomicBool,
+        report: &mut dyn FnMut(Event),
+    ) -> Result<Option<Self>, Error> {
+        let cannot_write = |cause| Error::io(format!("cannot write in {}", root.display()), cause);
+        fs::create_dir_all(root.join(FOLDER)).map_err(cannot_write)?;
+        let mut depth = 0;
+        let mut has_told = false;
+        loop {
+            let path = lock_path(root, depth);
+            let mut file = open(&path).map_err(cannot_write)?;
+            // On a file system without locks, the build goes ahead.
+            if !matches!(file.try_lock(), Err(TryLockError::WouldBlock)) {
+                _ = file.write_all(format!("{:<10}", std::process::id()).as_bytes());
+                return Ok(Some(Self { file, depth }));
+            }
+            if is_held_by_ancestor(&path) {
+                depth += 1;
+                continue;
+            }
+            if interrupt.load(Ordering::SeqCst) {
+                return Ok(None);
+            }
+            if !has_told {
+                has_told = true;
+                report(Event::Waiting);
+            }
+            std::thread::sleep(POLL);
+        }
+    }
+}
+
+impl Drop for Lock {
+    fn drop(&mut self) {
+        _ = self.file.set_len(0);
+        // A process that another thread is just starting may still have a copy of the descriptor.
+        _ = self.file.unlock();
+    }
+}
+
+fn open(path: &Path) -> io::Result<File> {
+    let mut options = OpenOptions::new();
+    options.write(true).create(true).truncate(false).open(path)
+}
+
+fn is_held_by_ancestor(path: &Path) -> bool {
+    let text = fs::read_to_string(path).unwrap_or_default();
+    let Ok(holder) = text.trim().parse::<u32>() else {
+        return false;
+    };
+    let mut process = std::process::id();
+    while let Some(parent) = parent_of(process) {
+        if parent == holder {
+            return true;
+        }
+        if parent <= 1 {
+            break;
+        }
+        process = parent;
+    }
+    false
+}
+
+#[cfg(target_os = "linux")]
+fn parent_of(process: u32) -> Option<u32> {
+    let status = fs::read(format!("/proc/{process}/status")).ok()?;
+    let status = String::from_utf8_lossy(&status);
+    let number = status.lines().find_map(|line| line.strip_prefix("PPid:"))?;
+    number.trim().parse().ok()
+}
+
+#[cfg(not(target_os = "linux"))]
+fn parent_of(process: u32) -> Option<u32> {
+    let mut ps = std::process::Command::new("/bin/ps");
+    ps.args(["-o", "ppid=", "-p", &process.to_string()]);
+    let number = String::from_utf8(ps.output().ok()?.stdout).ok()?;
+    number.trim().parse().ok()
+}

@@ -1,0 +1,240 @@
+//! Runs one action's steps, and leaves its outputs complete or absent. Knows nothing of other
+//! actions or of the state.
+
+use std::fs::{self, File};
+use std::io::{self, PipeWriter};
+use std::panic::{self, AssertUnwindSafe};
+use std::path::{Path, PathBuf, is_separator};
+
+use super::Builtins;
+use super::messages::Collector;
+use crate::disk::{Entry, FileType};
+use crate::plan::Kind;
+use crate::{Action, Command, Invocation, Outcome, Plan, Pool, Runner, Step, Stop};
+
+/// What all jobs of a build have in common.
+#[derive(Clone, Copy)]
+pub(super) struct Setting<'a> {
+    pub plan: &'a Plan,
+    /// The plan's root, made absolute.
+    pub root: &'a Path,
+    pub runner: &'a dyn Runner,
+    /// Whether the console pool gets this process's terminal.
+    pub lends_terminal: bool,
+}
+
+pub(super) struct Job<'a> {
+    pub setting: Setting<'a>,
+    pub action: &'a Action,
+    pub stop: &'a Stop,
+}
+
+/// A file that is written under another name until it is whole.
+struct Staged {
+    partial: PathBuf,
+    whole: PathBuf,
+}
+
+impl Job<'_> {
+    /// How it ended, and what it printed.
+    pub fn run(&self, collector: &Collector) -> (Outcome, Vec<u8>) {
+        let outputs = self.action.outputs.iter();
+        let outputs: Vec<PathBuf> = outputs.map(|path| self.at(path)).collect();
+        let before: Vec<Option<Entry>> = outputs.iter().map(|path| Entry::at(path)).collect();
+        let mut printed = Vec::new();
+        let mut result = self.prepare(&outputs, &before);
+        if result.is_ok() {
+            result = self.run_collecting(collector, &mut printed);
+        }
+        self.stop.forget_left_behind();
+
+        let Err(problem) = result else {
+            if let Some((path, _)) = &self.action.response_file {
+                remove(&self.at(path));
+            }
+            return (Outcome::Succeeded, printed);
+        };
+        // Without its manifest a build could not even try again, so a generator's outputs stay.
+        if self.action.kind() != Kind::Generator {
+            remove_written(&outputs, &before);
+        }
+        if self.stop.is_requested() {
+            return (Outcome::Stopped, printed);
+        }
+        (Outcome::Failed(problem), printed)
+    }
+
+    fn at(&self, path: &str) -> PathBuf {
+        self.setting.root.join(path)
+    }
+
+    fn prepare(&self, outputs: &[PathBuf], before: &[Option<Entry>]) -> Result<(), String> {
+        // A pure action starts as in a clean build. An archiver would add to an old output, and
+        // any tool would write through an old link.
+        let starts_clean = self.action.kind() == Kind::Pure;
+        for (output, entry) in outputs.iter().zip(before) {
+            if entry.is_none() {
+                make_folder_for(output)?;
+            } else if starts_clean {
+                remove(output);
+            }
+        }
+        if let Some(depfile) = &self.action.depfile {
+            let depfile = self.at(depfile);
+            make_folder_for(&depfile)?;
+            if starts_clean {
+                remove(&depfile);
+            }
+        }
+        if let Some((path, content)) = &self.action.response_file {
+            let path = self.at(path);
+            make_folder_for(&path)?;
+            fs::write(&path, content.as_bytes()).map_err(|cause| cannot_write(&path, cause))?;
+        }
+        Ok(())
+    }
+
+    fn run_collecting(&self, collector: &Collector, printed: &mut Vec<u8>) -> Result<(), String> {
+        let has_terminal = self.setting.lends_terminal && self.action.pool == Some(Pool::Console);
+        if has_terminal || self.action.commands().next().is_none() {
+            return self.run_guarded(None);
+        }
+        let pipe = collector.open();
+        let pipe = pipe.map_err(|cause| format!("cannot open a pipe: {cause}"))?;
+        let result = self.run_guarded(Some(&pipe));
+        drop(pipe);
+        collector.wait(self.stop);
+        *printed = collector.take_text();
+        // A stop may have cut short a background child that was still writing an output.
+        if self.stop.has_killed_left_behind() {
+            return Err("it was stopped".into());
+        }
+        result
+    }
+
+    fn run_guarded(&self, pipe: Option<&PipeWriter>) -> Result<(), String> {
+        let panic = match panic::catch_unwind(AssertUnwindSafe(|| self.run_steps(pipe))) {
+            Ok(result) => return result,
+            Err(panic) => panic,
+        };
+        let message = match panic.downcast_ref::<String>() {
+            Some(message) => message,
+            None => panic.downcast_ref::<&str>().copied().unwrap_or_default(),
+        };
+        Err(format!("its runner panicked: {message}"))
+    }
+
+    fn run_steps(&self, pipe: Option<&PipeWriter>) -> Result<(), String> {
+        let builtins = Builtins::new(self.setting.runner, self.setting.plan);
+        for step in &self.action.steps {
+            if self.stop.is_requested() {
+                return Err("it was stopped".into());
+            }
+            match step {
+                Step::Builtin(arguments) => builtins.run(arguments, self.setting.root)?,
+                Step::Run(command) => self.run_command(command, pipe)?,
+            }
+        }
+        Ok(())
+    }
+
+    fn run_command(&self, command: &Command, pipe: Option<&PipeWriter>) -> Result<(), String> {
+        let program = command.arguments.first().map_or("", |program| program);
+        let cannot_run = |cause: io::Error| format!("cannot run {program}: {cause}");
+        // A shell tidies the spelling of a folder in the same way for `PWD`.
+        let folder = self.at(command.folder.as_deref().unwrap_or_default());
+        let folder: PathBuf = folder.components().collect();
+        let arguments = command.arguments.iter().map(|word| &**word);
+        let partial_name = command.staged.as_deref().map(partial);
+        let mut invocation = Invocation::new(arguments, &folder);
+        invocation.environment = &self.action.environment;
+        invocation.inherits_environment = self.action.inherits_environment;
+        invocation.search_path = self.setting.plan.search_path.as_deref();
+        invocation.expected = self.action.cost;
+        if let Some(pipe) = pipe {
+            invocation.messages = Some(pipe.try_clone().map_err(cannot_run)?);
+        }
+
+        let mut staged = Vec::new();
+        if let (Some(name), Some(partial_name)) = (&command.staged, &partial_name) {
+            for argument in &mut invocation.arguments {
+                if *argument == &**name {
+                    *argument = partial_name;
+                }
+            }
+            staged.push(Staged::start(&folder, name));
+        }
+        if let Some(path) = &command.stdout {
+            let stdout = Staged::start(self.setting.root, path);
+            let file = File::create(&stdout.partial);
+            invocation.stdout = Some(file.map_err(|cause| cannot_write(&stdout.partial, cause))?);
+            staged.push(stdout);
+        }
+
+        let mut result = match self.setting.runner.run(invocation, self.stop) {
+            Ok(status) if status.success() => Ok(()),
+            Ok(status) => {
+                let name = program.rsplit(is_separator).next().unwrap_or(program);
+                Err(format!("{name} ended with {status}"))
+            }
+            Err(_) if !folder.is_dir() => Err(format!("cannot enter {}", folder.display())),
+            Err(cause) => Err(cannot_run(cause)),
+        };
+        for Staged { partial, whole } in staged {
+            if result.is_ok() {
+                result = fs::rename(&partial, &whole).map_err(|cause| cannot_write(&whole, cause));
+            }
+            if result.is_err() {
+                remove(&partial);
+            }
+        }
+        result
+    }
+}
+
+impl Staged {
+    fn start(folder: &Path, name: &str) -> Self {
+        let partial = folder.join(partial(name));
+        remove(&partial);
+        Self {
+            partial,
+            whole: folder.join(name),
+        }
+    }
+}
+
+/// Removes the outputs that a failed run has written. One that it left alone stays.
+fn remove_written(outputs: &[PathBuf], before: &[Option<Entry>]) {
+    let writing = |entry: Entry| (entry.stamp.modified, entry.stamp.size, entry.stamp.inode);
+    for (output, before) in outputs.iter().zip(before) {
+        if Entry::at(output).map(writing) != before.map(writing) {
+            remove(output);
+        }
+    }
+}
+
+/// Removes a file or a link. An output may also be a device, such as `/dev/null`.
+fn remove(path: &Path) {
+    if Entry::at(path).is_some_and(|entry| entry.file_type != FileType::Special) {
+        _ = fs::remove_file(path);
+    }
+}
+
+fn make_folder_for(file: &Path) -> Result<(), String> {
+    match file.parent() {
+        Some(folder) if !folder.is_dir() => {
+            fs::create_dir_all(folder).map_err(|cause| cannot_write(file, cause))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn cannot_write(path: &Path, cause: io::Error) -> String {
+    format!("cannot write {}: {cause}", path.display())
+}
+
+/// Where a file is until it is whole. The extension stays, since some tools go by it.
+pub(crate) fn partial(path: &str) -> String {
+    let start = path.rfind(is_separator).map_or(0, |at| at + 1);
+    format!("{}.partial.{}", &path[..start], &path[start..])
+}

@@ -1,0 +1,25 @@
+//! Runs the actions that must run.
+
+mod invocation;
+mod job;
+mod messages;
+mod reporting;
+mod runner;
+mod schedule;
+mod scheduler;
+mod shutdown;
+mod slots;
+mod workers;
+
+use std::time::Duration;
+
+pub use invocation::Invocation;
+pub(crate) use invocation::candidates_on_path;
+pub(crate) use job::partial;
+pub(crate) use runner::Builtins;
+pub use runner::{BuiltinSteps, Processes, Runner};
+pub(crate) use scheduler::Scheduler;
+pub use shutdown::Stop;
+
+/// How often something that waits looks whether the build has been interrupted.
+pub(crate) const POLL: Duration = Duration::from_millis(20);

@@ -1,0 +1,133 @@
+//! Which action comes next: of those that must run, the one that starts the longest chain. Touches
+//! no file.
+//!
+//! An action waits until all that it needs is done, is then judged, and is either done at once or
+//! waits for a slot. What it waits for is only a count of edges, so an edge that is learnt during
+//! a build can be added to any action that has not been judged yet.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+use std::time::Duration;
+
+use foldhash::HashMap;
+use petgraph::Direction::Incoming;
+use petgraph::graph::DiGraph;
+
+use crate::graph::{ActionId, Selection};
+use crate::{Plan, Pool};
+
+/// A byte of input adds a nanosecond to an action's priority, up to this many.
+const MAX_INPUT_BYTES: u64 = 50_000_000;
+
+/// The greatest starts first. Of equals, that is the earliest in the plan.
+type Priority = (Duration, Reverse<ActionId>);
+
+#[derive(Default)]
+struct PoolUse {
+    running: usize,
+    waiting: BinaryHeap<Priority>,
+}
+
+pub(super) struct Schedule<'a> {
+    plan: &'a Plan,
+    edges: &'a DiGraph<(), ()>,
+    /// Each action's cost together with that of the longest chain after it.
+    chains: Vec<Duration>,
+    /// For each action, how many of those that it needs are not done.
+    needs_left: Vec<u32>,
+    to_judge: Vec<ActionId>,
+    runnable: BinaryHeap<Priority>,
+    pools: HashMap<&'a Pool, PoolUse>,
+}
+
+impl<'a> Schedule<'a> {
+    /// `costs` has the expected time of each action of the plan.
+    pub fn new(plan: &'a Plan, selection: &'a Selection, costs: &[Duration]) -> Self {
+        let edges = &selection.edges;
+        let mut schedule = Self {
+            plan,
+            edges,
+            chains: costs.to_vec(),
+            needs_left: vec![0; costs.len()],
+            to_judge: Vec::new(),
+            runnable: BinaryHeap::new(),
+            pools: HashMap::default(),
+        };
+        for &id in selection.order.iter().rev() {
+            let chains_after = edges
+                .neighbors(id)
+                .map(|next| schedule.chains[next.index()]);
+            let longest = chains_after.max().unwrap_or_default();
+            schedule.chains[id.index()] += longest;
+            let needs = edges.neighbors_directed(id, Incoming).count();
+            schedule.needs_left[id.index()] = needs as u32;
+            if needs == 0 {
+                schedule.to_judge.push(id);
+            }
+        }
+        schedule
+    }
+
+    pub fn next_to_judge(&mut self) -> Option<ActionId> {
+        self.to_judge.pop()
+    }
+
+    /// Of actions that are guessed to cost the same, the one with the most input goes first.
+    pub fn must_run(&mut self, id: ActionId, input_bytes: u64) {
+        let bonus = Duration::from_nanos(input_bytes.min(MAX_INPUT_BYTES));
+        let chain = self.chains[id.index()];
+        self.runnable.push((chain + bonus, Reverse(id)));
+    }
+
+    /// Call this when an action's outputs are up to date, whether it ran or not.
+    pub fn is_done(&mut self, id: ActionId) {
+        for follower in self.edges.neighbors(id) {
+            self.needs_left[follower.index()] -= 1;
+            if self.needs_left[follower.index()] == 0 {
+                self.to_judge.push(follower);
+            }
+        }
+    }
+
+    /// Whether an action may be able to start. Its pool may still turn out to be full.
+    pub fn has_runnable(&self) -> bool {
+        !self.runnable.is_empty()
+    }
+
+    pub fn longest_chain(&self) -> Duration {
+        match self.runnable.peek() {
+            Some((chain, _)) => *chain,
+            None => Duration::ZERO,
+        }
+    }
+
+    pub fn next_to_start(&mut self) -> Option<ActionId> {
+        loop {
+            let priority = self.runnable.pop()?;
+            let (_, Reverse(id)) = priority;
+            let Some(pool) = &self.plan.actions[id.index()].pool else {
+                return Some(id);
+            };
+            let depth = match pool {
+                Pool::Limited(_, depth) => (*depth).max(1),
+                Pool::Console => 1,
+            };
+            let pool = self.pools.entry(pool).or_default();
+            if pool.running < depth {
+                pool.running += 1;
+                return Some(id);
+            }
+            pool.waiting.push(priority);
+        }
+    }
+
+    /// Call this when an action that was started has ended in any way.
+    pub fn has_ended(&mut self, id: ActionId) {
+        if let Some(pool) = &self.plan.actions[id.index()].pool
+            && let Some(pool) = self.pools.get_mut(pool)
+        {
+            pool.running -= 1;
+            self.runnable.extend(pool.waiting.pop());
+        }
+    }
+}

@@ -1,0 +1,268 @@
+//! The loop of a build. One thread judges actions, starts them and records them. The workers only
+//! run what they are sent.
+
+use std::sync::atomic::Ordering;
+use std::sync::mpsc;
+use std::thread::{self, Scope};
+use std::time::Duration;
+
+use foldhash::{HashMap, HashSet};
+
+use super::POLL;
+use super::job::Setting;
+use super::reporting::Reporting;
+use super::schedule::Schedule;
+use super::shutdown::Shutdown;
+use super::slots::Slots;
+use super::workers::{Ended, Message, Worker};
+use crate::disk::{TICK, Time};
+use crate::graph::{ActionId, Selection};
+use crate::judge::{Cause, Judge, Start};
+use crate::plan::Kind;
+use crate::{Error, Event, Executor, Outcome, Summary};
+
+pub(crate) struct Scheduler<'a, 'plan> {
+    executor: &'a Executor<'a>,
+    judge: &'a mut Judge<'plan>,
+    selection: &'a Selection,
+    schedule: Schedule<'a>,
+    reporting: Reporting<'a>,
+    /// The expected time of each action: that of its last run, or else the plan's guess.
+    costs: Vec<Duration>,
+    /// Why each action that waits for a slot must run.
+    causes: HashMap<ActionId, Cause>,
+    running: HashMap<ActionId, Start>,
+    /// In a dry run, the actions that would have run, and the aliases for them.
+    would_run: HashSet<ActionId>,
+}
+
+impl<'a, 'plan: 'a> Scheduler<'a, 'plan> {
+    pub fn new(
+        executor: &'a Executor<'a>,
+        judge: &'a mut Judge<'plan>,
+        selection: &'a Selection,
+        report: &'a mut dyn FnMut(Event),
+    ) -> Self {
+        let graph = judge.graph;
+        let mut reporting = Reporting::new(report, executor.jobs);
+        let mut costs = vec![Duration::ZERO; graph.plan.actions.len()];
+        for &id in &selection.order {
+            let action = graph.action(id);
+            if action.kind() == Kind::Alias {
+                continue;
+            }
+            costs[id.index()] = match judge.files.state.record(graph.key(id)) {
+                Some(record) if !record.outputs.is_empty() => {
+                    Duration::from_millis(record.milliseconds.into())
+                }
+                _ => action.cost,
+            };
+            reporting.expect(costs[id.index()]);
+        }
+        Self {
+            executor,
+            judge,
+            selection,
+            schedule: Schedule::new(graph.plan, selection, &costs),
+            reporting,
+            costs,
+            causes: HashMap::default(),
+            running: HashMap::default(),
+            would_run: HashSet::default(),
+        }
+    }
+
+    /// `begun` is when the caller began to prepare this build.
+    pub fn run(mut self, begun: Time) -> Result<Summary, Error> {
+        self.judge_ready_actions();
+        if self.executor.dry_run {
+            self.announce_all();
+        } else if self.schedule.has_runnable() {
+            // A header that was saved just before the build must not look as if it had changed
+            // during a command.
+            thread::sleep(TICK.saturating_sub(begun.elapsed()));
+            let root = self.judge.files.root().to_owned();
+            let setting = Setting {
+                plan: self.judge.graph.plan,
+                root: &root,
+                runner: self.executor.runner,
+                lends_terminal: !self.executor.keeps_terminal,
+            };
+            thread::scope(|scope| self.run_all(scope, setting))?;
+        }
+        Ok(self.reporting.summary)
+    }
+
+    fn run_all<'scope>(
+        &mut self,
+        scope: &'scope Scope<'scope, '_>,
+        setting: Setting<'scope>,
+    ) -> Result<(), Error> {
+        let executor = self.executor;
+        let (sender, messages) = mpsc::channel();
+        let mut slots = Slots::new(executor.jobs, executor.jobserver.clone(), sender.clone());
+        let mut shutdown = Shutdown::default();
+        let mut workers: Vec<Worker> = Vec::new();
+        loop {
+            // First, see whether the build should end.
+            let summary = &mut self.reporting.summary;
+            summary.interrupted |= executor.interrupt.load(Ordering::SeqCst);
+            if summary.interrupted || summary.failed >= executor.failure_limit.max(1) {
+                shutdown.proceed();
+            }
+
+            // Then start as much as there are slots for.
+            while !shutdown.has_begun()
+                && self.schedule.has_runnable()
+                && let Some(slot) = slots.take()
+            {
+                if slot == workers.len() {
+                    match Worker::start(scope, setting, slot, shutdown.new_stop(), sender.clone()) {
+                        Ok(worker) => workers.push(worker),
+                        Err(cause) if slot == 0 => {
+                            return Err(Error::io("cannot start a thread", cause));
+                        }
+                        Err(cause) => {
+                            let warning = format!("cannot run over {slot} jobs at once: {cause}");
+                            self.reporting.warn(&warning);
+                            slots.close_newest();
+                            break;
+                        }
+                    }
+                }
+                match self.schedule.next_to_start() {
+                    Some(id) => self.start(id, &workers[slot]),
+                    None => slots.give_back(slot),
+                }
+            }
+            slots.return_spare_tokens();
+            if slots.running() == 0 {
+                return Ok(());
+            }
+
+            // Last, wait for something to happen.
+            match messages.recv_timeout(POLL) {
+                Ok(Message::Ended(ended)) => {
+                    slots.give_back(ended.slot);
+                    self.take_in(ended);
+                }
+                Ok(Message::Token(token)) => slots.add_token(token),
+                Err(_) => {}
+            }
+        }
+    }
+
+    /// Judges every action whose needs are done. One that is up to date may make others ready.
+    fn judge_ready_actions(&mut self) {
+        while let Some(id) = self.schedule.next_to_judge() {
+            let is_alias = self.judge.graph.action(id).kind() == Kind::Alias;
+            let pending = self.input_that_may_change(id);
+            if is_alias {
+                if pending.is_some() {
+                    self.would_run.insert(id);
+                }
+                self.mark_done(id);
+            } else if let Some(cause) = self.judge.cause_to_run(id).or(pending) {
+                self.must_run(id, cause);
+            } else {
+                self.reporting.count_fresh(self.costs[id.index()]);
+                self.mark_done(id);
+            }
+        }
+    }
+
+    /// From here on the action's inputs are final, and it has no slot yet. So this is the place
+    /// where its outputs could be had from elsewhere, and be handed to [`Self::take_in`].
+    fn must_run(&mut self, id: ActionId, cause: Cause) {
+        let mut input_bytes: u64 = 0;
+        for &input in self.judge.graph.inputs(id) {
+            if let Some(entry) = self.judge.files.target(input) {
+                input_bytes = input_bytes.saturating_add(entry.stamp.size);
+            }
+        }
+        self.causes.insert(id, cause);
+        self.schedule.must_run(id, input_bytes);
+    }
+
+    fn mark_done(&mut self, id: ActionId) {
+        if self.selection.has_followers(id) {
+            self.judge.settle(id);
+        }
+        self.schedule.is_done(id);
+    }
+
+    fn start(&mut self, id: ActionId, worker: &Worker) {
+        self.announce(id);
+        self.running.insert(id, self.judge.starting(id));
+        worker.run(id);
+    }
+
+    fn announce(&mut self, id: ActionId) {
+        let cause = self.causes.remove(&id).unwrap_or(Cause::New);
+        let (reason, touched) = self.judge.explain(id, cause);
+        let action = self.judge.graph.action(id);
+        let longest_chain = self.schedule.longest_chain();
+        self.reporting
+            .started(action, &reason, touched.as_ref(), longest_chain);
+    }
+
+    /// Records an action that has ended, judges its followers, and reports it.
+    fn take_in(&mut self, mut ended: Ended) {
+        let id = ended.id;
+        if let Some(start) = self.running.remove(&id)
+            && ended.outcome == Outcome::Succeeded
+            && let Err(problem) = self.judge.succeeded(id, start, ended.took)
+        {
+            ended.outcome = Outcome::Failed(problem);
+        }
+        // A terminal's Ctrl-C reaches a command on the console before it reaches this loop.
+        let is_interrupted = self.executor.interrupt.load(Ordering::SeqCst);
+        if is_interrupted && matches!(ended.outcome, Outcome::Failed(_)) {
+            ended.outcome = Outcome::Stopped;
+        }
+
+        self.schedule.has_ended(id);
+        self.reporting
+            .count_ended(&ended.outcome, self.costs[id.index()], ended.took);
+        if ended.outcome == Outcome::Succeeded {
+            self.mark_done(id);
+            self.judge_ready_actions();
+        } else {
+            self.judge.failed(id);
+        }
+        let action = self.judge.graph.action(id);
+        self.reporting
+            .finished(action, &ended, self.schedule.longest_chain());
+    }
+
+    /// A dry run: each action that must run is announced, and taken to succeed at once.
+    fn announce_all(&mut self) {
+        while let Some(id) = self.schedule.next_to_start() {
+            self.announce(id);
+            self.would_run.insert(id);
+            self.schedule.has_ended(id);
+            self.reporting
+                .count_ended(&Outcome::Succeeded, self.costs[id.index()], Duration::ZERO);
+            self.mark_done(id);
+            self.judge_ready_actions();
+        }
+    }
+
+    /// In a dry run, an input whose maker would have run.
+    fn input_that_may_change(&self, id: ActionId) -> Option<Cause> {
+        if self.would_run.is_empty() {
+            return None;
+        }
+        let graph = self.judge.graph;
+        let recorded = self.judge.files.state.discovered(graph.key(id));
+        let declared = graph.inputs(id).iter().copied();
+        for file in declared.chain(recorded.map(|version| version.file)) {
+            if let Some(maker) = graph.maker(file)
+                && self.would_run.contains(&maker)
+            {
+                return Some(Cause::MayChange(file));
+            }
+        }
+        None
+    }
+}

@@ -1,0 +1,178 @@
+//! How a build is stopped: no new action starts, running programs get a signal, and those that
+//! outlast a grace period are killed.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+/// How long stopped programs get to clean up.
+const GRACE: Duration = Duration::from_secs(2);
+
+#[derive(Clone, Copy)]
+enum Force {
+    Ask,
+    Kill,
+}
+
+/// The scheduler's side, which stops the jobs of all slots.
+#[derive(Default)]
+pub(super) struct Shutdown {
+    begun: Option<Instant>,
+    stops: Vec<Arc<Stop>>,
+}
+
+impl Shutdown {
+    /// A stop for one more slot.
+    pub fn new_stop(&mut self) -> Arc<Stop> {
+        let stop = Arc::new(Stop::default());
+        self.stops.push(stop.clone());
+        stop
+    }
+
+    pub fn has_begun(&self) -> bool {
+        self.begun.is_some()
+    }
+
+    /// Call this again and again once the build should end.
+    pub fn proceed(&mut self) {
+        match self.begun {
+            None => {
+                self.begun = Some(Instant::now());
+                self.request(Force::Ask);
+            }
+            Some(begun) if begun.elapsed() > GRACE => self.request(Force::Kill),
+            Some(_) => {}
+        }
+    }
+
+    fn request(&self, force: Force) {
+        for stop in &self.stops {
+            stop.is_requested.store(true, Ordering::SeqCst);
+            for &id in &stop.processes().running {
+                signal(id, force);
+            }
+        }
+    }
+}
+
+impl Drop for Shutdown {
+    /// Something is still running only if the caller's handler of events has panicked.
+    fn drop(&mut self) {
+        self.request(Force::Kill);
+    }
+}
+
+/// The processes of one job, so that they can be stopped.
+#[derive(Debug, Default)]
+pub struct Stop {
+    is_requested: AtomicBool,
+    processes: Mutex<Watched>,
+}
+
+#[derive(Debug, Default)]
+struct Watched {
+    running: Vec<u32>,
+    /// The groups of processes that have ended, in which background children may live on.
+    left_behind: Vec<u32>,
+    has_killed_left_behind: bool,
+}
+
+impl Stop {
+    /// Whether the build is ending, so that no further step should start.
+    pub fn is_requested(&self) -> bool {
+        self.is_requested.load(Ordering::SeqCst)
+    }
+
+    /// Calls `wait`. If the build is stopped meanwhile, the process `id` and its group get a
+    /// signal.
+    pub fn watching<T>(&self, id: u32, wait: impl FnOnce() -> T) -> T {
+        self.processes().running.push(id);
+        if self.is_requested() {
+            signal(id, Force::Ask);
+        }
+        let result = wait();
+        self.processes().running.retain(|&other| other != id);
+        self.processes().left_behind.push(id);
+        self.tend_left_behind();
+        result
+    }
+
+    /// Kills background children if the build is ending. A group is forgotten as soon as it is
+    /// empty, since its number may then be given to a stranger.
+    pub(super) fn tend_left_behind(&self) {
+        let mut processes = self.processes();
+        processes.left_behind.retain(|&group| group_exists(group));
+        if self.is_requested() {
+            while let Some(group) = processes.left_behind.pop() {
+                signal_group(group, Force::Kill);
+                processes.has_killed_left_behind = true;
+            }
+        }
+    }
+
+    pub(super) fn has_killed_left_behind(&self) -> bool {
+        self.processes().has_killed_left_behind
+    }
+
+    /// Call this when a job has ended. What it left running, such as a compiler's server, stays.
+    pub(super) fn forget_left_behind(&self) {
+        self.processes().left_behind.clear();
+    }
+
+    fn processes(&self) -> MutexGuard<'_, Watched> {
+        self.processes
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+#[cfg(unix)]
+use unix::{group_exists, signal, signal_group};
+
+#[cfg(unix)]
+mod unix {
+    use rustix::process::{self, Pid, Signal};
+
+    use super::Force;
+
+    fn signal_of(force: Force) -> Signal {
+        match force {
+            Force::Ask => Signal::TERM,
+            Force::Kill => Signal::KILL,
+        }
+    }
+
+    pub(super) fn signal(id: u32, force: Force) {
+        // A process that has the terminal leads no group.
+        if !signal_group(id, force)
+            && let Some(process) = Pid::from_raw(id as i32)
+        {
+            _ = process::kill_process(process, signal_of(force));
+        }
+    }
+
+    /// Returns whether there was such a group.
+    pub(super) fn signal_group(id: u32, force: Force) -> bool {
+        Pid::from_raw(id as i32)
+            .is_some_and(|group| process::kill_process_group(group, signal_of(force)).is_ok())
+    }
+
+    pub(super) fn group_exists(id: u32) -> bool {
+        Pid::from_raw(id as i32)
+            .is_some_and(|group| process::test_kill_process_group(group).is_ok())
+    }
+}
+
+/// Windows sends Ctrl-C to the children itself. After a failure they run to their end.
+#[cfg(not(unix))]
+fn signal(_id: u32, _force: Force) {}
+
+#[cfg(not(unix))]
+fn signal_group(_id: u32, _force: Force) -> bool {
+    false
+}
+
+#[cfg(not(unix))]
+fn group_exists(_id: u32) -> bool {
+    false
+}

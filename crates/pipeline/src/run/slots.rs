@@ -1,0 +1,104 @@
+//! How many actions may run at once: the limit of jobs, and Make's or Cargo's tokens.
+
+use std::io;
+use std::sync::mpsc::Sender;
+
+use jobserver::{Acquired, Client, HelperThread};
+
+use super::workers::Message;
+
+pub(super) struct Slots {
+    limit: usize,
+    /// How many slots were ever used. They are numbered from 0.
+    opened: usize,
+    free: Vec<usize>,
+    jobserver: Option<Tokens>,
+}
+
+/// Each running action but the first needs a token. Dropping one gives it back.
+struct Tokens {
+    helper: HelperThread,
+    held: Vec<Acquired>,
+    is_waiting: bool,
+}
+
+impl Slots {
+    /// Tokens arrive as messages to `to_scheduler`.
+    pub fn new(limit: usize, jobserver: Option<Client>, to_scheduler: Sender<Message>) -> Self {
+        let mut slots = Self {
+            limit: limit.max(1),
+            opened: 0,
+            free: Vec::new(),
+            jobserver: None,
+        };
+        let Some(client) = jobserver else {
+            return slots;
+        };
+        let helper = client.into_helper_thread(move |token| {
+            _ = to_scheduler.send(Message::Token(token));
+        });
+        match helper {
+            Ok(helper) => {
+                slots.jobserver = Some(Tokens {
+                    helper,
+                    held: Vec::new(),
+                    is_waiting: false,
+                });
+            }
+            // Every process has one slot without asking.
+            Err(_) => slots.limit = 1,
+        }
+        slots
+    }
+
+    pub fn running(&self) -> usize {
+        self.opened - self.free.len()
+    }
+
+    /// A slot for one more action. If only a token is lacking, one is asked for.
+    pub fn take(&mut self) -> Option<usize> {
+        let running = self.running();
+        if running >= self.limit {
+            return None;
+        }
+        if let Some(tokens) = &mut self.jobserver
+            && running > tokens.held.len()
+        {
+            if !tokens.is_waiting {
+                tokens.is_waiting = true;
+                tokens.helper.request_token();
+            }
+            return None;
+        }
+        if self.free.is_empty() {
+            self.free.push(self.opened);
+            self.opened += 1;
+        }
+        self.free.pop()
+    }
+
+    pub fn give_back(&mut self, slot: usize) {
+        self.free.push(slot);
+    }
+
+    /// Does without the slot that was just opened, and without any further ones.
+    pub fn close_newest(&mut self) {
+        self.opened -= 1;
+        self.limit = self.opened;
+    }
+
+    /// After an error no token is asked for again, which leaves the one slot that needs none.
+    pub fn add_token(&mut self, token: io::Result<Acquired>) {
+        if let (Some(tokens), Ok(token)) = (&mut self.jobserver, token) {
+            tokens.is_waiting = false;
+            tokens.held.push(token);
+        }
+    }
+
+    pub fn return_spare_tokens(&mut self) {
+        let needed = self.running().saturating_sub(1);
+        if let Some(tokens) = &mut self.jobserver {
+            tokens.held.truncate(needed);
+        }
+    }
+}

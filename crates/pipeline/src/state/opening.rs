@@ -1,0 +1,244 @@
+//! Loads the state, and keeps its file whole and small. What cannot be read or written is
+//! forgotten, which only costs a rebuild.
+//!
+//! A build that runs inside a command of another build in the same folder cannot append to that
+//! build's log. It keeps one of its own, `state.1` or deeper, which later builds merge.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::log::{Entry, Format, Reader, Writer};
+use super::{Lookup, Record, State, Status, Version, Versions, format1};
+use crate::disk;
+use crate::paths::FileId;
+
+/// The folder under a plan's root.
+pub(crate) const FOLDER: &str = ".llvm-components";
+
+/// A log is compacted when it is longer than twice its baseline, and this much.
+const SLACK: u64 = 64 << 10;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Access {
+    ReadOnly,
+    /// `depth` is the number of builds of this folder that this one runs inside.
+    Write {
+        depth: usize,
+    },
+}
+
+/// How a log was found.
+enum Condition {
+    /// It can be appended to. It may have been left by a first build that was killed.
+    Sound { has_baseline: bool },
+    /// It is missing, damaged, in an old format, or mostly superseded.
+    ToBeRewritten,
+}
+
+fn log_path(root: &Path, depth: usize) -> PathBuf {
+    match depth {
+        0 => root.join(FOLDER).join("state"),
+        _ => root.join(FOLDER).join(format!("state.{depth}")),
+    }
+}
+
+fn nested_logs(root: &Path) -> Vec<PathBuf> {
+    let paths = (1..).map(|depth| log_path(root, depth));
+    paths.take_while(|path| path.exists()).collect()
+}
+
+impl State {
+    pub fn open(root: &Path, access: Access) -> Self {
+        let mut state = Self::default();
+        let condition = state.load(&log_path(root, 0));
+        let nested = nested_logs(root);
+        for path in &nested {
+            let mut other = Self::default();
+            other.load(path);
+            state.merge(&other);
+        }
+
+        let Access::Write { depth } = access else {
+            return state;
+        };
+        let path = log_path(root, depth);
+        if let Condition::Sound { has_baseline } = condition
+            && depth == 0
+            && nested.is_empty()
+        {
+            state.log = Writer::append_to(&path).unwrap_or_default();
+            state.lacks_baseline = !has_baseline;
+            return state;
+        }
+        let state = state.rewritten(root, &path);
+        if depth == 0 && state.log.is_open() {
+            for path in nested.iter().rev() {
+                _ = fs::remove_file(path);
+            }
+        }
+        state
+    }
+
+    /// Removes the logs in `root`.
+    pub fn remove(root: &Path) {
+        for path in nested_logs(root).iter().rev() {
+            _ = fs::remove_file(path);
+        }
+        _ = fs::remove_file(log_path(root, 0));
+    }
+
+    fn load(&mut self, path: &Path) -> Condition {
+        let Some(mut reader) = Reader::open(path) else {
+            return Condition::ToBeRewritten;
+        };
+        let format = reader.format;
+        let mut baseline = None;
+        while let Some(mut frame) = reader.next_frame() {
+            let mut is_baseline = false;
+            while !frame.is_empty() {
+                let taken = match format {
+                    Format::One => format1::take_entry(frame),
+                    Format::Two => postcard::take_from_bytes(frame),
+                };
+                let Ok((entry, rest)) = taken else {
+                    return Condition::ToBeRewritten;
+                };
+                if !self.knows_all_in(&entry) {
+                    return Condition::ToBeRewritten;
+                }
+                is_baseline |= matches!(entry, Entry::Baseline);
+                self.apply(entry);
+                // A path that is logged twice would shift the numbers of all later ones.
+                if self.logged_paths != self.paths.len() {
+                    return Condition::ToBeRewritten;
+                }
+                frame = rest;
+            }
+            if is_baseline {
+                baseline = Some(reader.position);
+            }
+        }
+        let is_whole = reader.position == reader.length;
+        let is_overgrown = baseline.is_some_and(|length| reader.length > 2 * length + SLACK);
+        if format != Format::Two || !is_whole || is_overgrown {
+            return Condition::ToBeRewritten;
+        }
+        Condition::Sound {
+            has_baseline: baseline.is_some(),
+        }
+    }
+
+    /// Whether every number in an entry refers to something that came before it.
+    fn knows_all_in(&self, entry: &Entry) -> bool {
+        let is_path = |file: &FileId| file.index() < self.paths.len();
+        let are_versions =
+            |ids: &Versions| ids.iter().all(|id| (id.0 as usize) < self.versions.len());
+        match entry {
+            Entry::Path(_) | Entry::Baseline => true,
+            Entry::Hashed(file, _) | Entry::Version(Version { file, .. }) => is_path(file),
+            Entry::Folders(folders) => folders.iter().all(is_path),
+            Entry::Lookup(lookup) => {
+                let Some(folders) = self.folders.get(lookup.folders.0 as usize) else {
+                    return false;
+                };
+                let is_position = |position: &u32| (*position as usize) < folders.len();
+                is_path(&lookup.name) && lookup.found.iter().all(is_position)
+            }
+            Entry::Ran(file, record) => {
+                let mut lookups = record.lookups.iter();
+                is_path(file)
+                    && record.depfile.iter().all(is_path)
+                    && are_versions(&record.inputs)
+                    && are_versions(&record.outputs)
+                    && are_versions(&record.discovered)
+                    && lookups.all(|id| (id.0 as usize) < self.lookups.len())
+            }
+        }
+    }
+
+    /// Takes the records of `other` that are later than this state's own.
+    fn merge(&mut self, other: &Self) {
+        for (output, record) in other.records() {
+            let own_output = self.paths.id(other.paths.text(*output));
+            let own = self.record(own_output);
+            if own.is_none_or(|own| own.ran_at < record.ran_at) {
+                self.copy_record(other, *output, record);
+            }
+        }
+    }
+
+    /// The records and what they refer to, in a new log that replaces the old in one step.
+    fn rewritten(self, root: &Path, path: &Path) -> Self {
+        let mut new_path = path.to_owned();
+        new_path.as_mut_os_string().push(".new");
+        let mut new = Self {
+            log: Writer::create(&new_path).unwrap_or_default(),
+            ..Self::default()
+        };
+        for (output, record) in self.records() {
+            // Without this, the records of actions that are long gone would pile up.
+            let exists = |file: FileId| disk::Entry::below(root, self.paths.text(file)).is_some();
+            let mut outputs = record.outputs.iter().map(|&id| self.version(id).file);
+            if exists(*output) || outputs.any(exists) {
+                new.copy_record(&self, *output, record);
+            }
+        }
+        new.lacks_baseline = true;
+        // A first build's log, or one that is about to be upgraded, has its true size only later.
+        let mut records = new.records.iter();
+        if records.any(|(_, record)| record.status != Status::Format1) {
+            new.finish();
+        }
+        new.flush();
+        if !new.log.is_open() || fs::rename(&new_path, path).is_err() {
+            new.log = Writer::default();
+            _ = fs::remove_file(new_path);
+        }
+        new
+    }
+
+    /// Copies a record from a state in which everything has other numbers.
+    fn copy_record(&mut self, from: &Self, output: FileId, record: &Record) {
+        let mut copy = record.clone();
+        for list in [&mut copy.inputs, &mut copy.outputs, &mut copy.discovered] {
+            for id in list {
+                let version = from.version(*id);
+                let file = self.copy_file(from, version.file);
+                *id = self.version_id(Version { file, ..version });
+            }
+        }
+        // Most lookups of a record search the same folders.
+        let mut last_folders = None;
+        for id in &mut copy.lookups {
+            let lookup = from.lookup(*id);
+            let folders = match last_folders {
+                Some((old, new)) if old == lookup.folders => new,
+                _ => {
+                    let old = from.folders(lookup.folders).iter();
+                    let new: Vec<FileId> = old.map(|&file| self.copy_file(from, file)).collect();
+                    self.folders_id(&new)
+                }
+            };
+            last_folders = Some((lookup.folders, folders));
+            let name = self.copy_file(from, lookup.name);
+            *id = self.lookup_id(Lookup {
+                folders,
+                name,
+                found: lookup.found.clone(),
+            });
+        }
+        copy.depfile = record.depfile.map(|file| self.copy_file(from, file));
+        let output = self.copy_file(from, output);
+        self.set_record(output, copy);
+    }
+
+    fn copy_file(&mut self, from: &Self, file: FileId) -> FileId {
+        let own = self.paths.id(from.paths.text(file));
+        if self.hashed(own).is_none()
+            && let Some(hashed) = from.hashed(file)
+        {
+            self.set_hashed(own, hashed);
+        }
+        own
+    }
+}

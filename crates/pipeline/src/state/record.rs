@@ -1,0 +1,133 @@
+//! The facts that the state keeps.
+
+use std::fs::File;
+use std::io;
+
+use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
+
+use crate::disk::{Stamp, Time};
+use crate::paths::FileId;
+
+/// The first half of a BLAKE3 hash.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct Digest(pub [u8; 16]);
+
+impl Digest {
+    pub fn of(bytes: &[u8]) -> Self {
+        Self::of_hash(blake3::hash(bytes))
+    }
+
+    pub fn of_file(file: File) -> io::Result<Self> {
+        let mut hasher = blake3::Hasher::new();
+        hasher.update_reader(file)?;
+        Ok(Self::of_hash(hasher.finalize()))
+    }
+
+    fn of_hash(hash: blake3::Hash) -> Self {
+        Self(std::array::from_fn(|index| hash.as_bytes()[index]))
+    }
+}
+
+/// What a path holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Content {
+    Absent,
+    /// A folder or a device. What is in one is not tracked.
+    Opaque,
+    Bytes(Digest),
+}
+
+impl Content {
+    /// For hashing it as a part of a link's or an alias's content.
+    pub fn to_bytes(self) -> [u8; 16] {
+        match self {
+            Self::Absent => [0; 16],
+            Self::Opaque => [1; 16],
+            Self::Bytes(digest) => digest.0,
+        }
+    }
+}
+
+/// What a file with this stamp was found to hold. The stamp was settled.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct Hashed {
+    pub stamp: Stamp,
+    pub digest: Digest,
+}
+
+/// A file with one content. Thousands of records share the versions of a few hundred headers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Version {
+    pub file: FileId,
+    pub content: Content,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct VersionId(pub u32);
+
+/// The number of a list of folders.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) struct FoldersId(pub u32);
+
+/// Positions in a list of folders, in rising order.
+pub(crate) type Positions = SmallVec<[u32; 4]>;
+
+/// A name that a compile may have searched some folders for, and the folders that had it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Lookup {
+    pub folders: FoldersId,
+    pub name: FileId,
+    pub found: Positions,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct LookupId(pub u32);
+
+pub(crate) type Versions = SmallVec<[VersionId; 4]>;
+
+/// What an action does, apart from its files.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Signature {
+    pub steps: Digest,
+    /// `None` if its commands get no variables.
+    pub environment: Option<Digest>,
+}
+
+/// How far a record can be relied on.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Status {
+    /// The action failed, was killed, or read something that changed while it ran.
+    #[default]
+    Unfinished,
+    /// The outputs are what the action makes of exactly the recorded files.
+    Finished,
+    /// The action succeeded as a generator, for which only times count.
+    Generated,
+    /// As `Finished`, but from format 1, which has no times and no lookups.
+    Format1,
+}
+
+/// The last run of an action.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Record {
+    pub status: Status,
+    pub signature: Signature,
+    pub inputs: Versions,
+    pub outputs: Versions,
+    /// Headers, tools, their libraries, and the absent files that would shadow a library.
+    pub discovered: Versions,
+    pub lookups: Box<[LookupId]>,
+    /// Kept only if the plan owns its root, so that `clean` finds it when the action is gone.
+    pub depfile: Option<FileId>,
+    /// Whether its sources or flags showed that it depends on more than the recorded files, as
+    /// `__DATE__` and `-MMD` do.
+    pub reads_more: bool,
+    /// When the build that ran it began.
+    pub ran_at: Time,
+    /// The latest touch of an input or a discovered file that this run has taken in.
+    pub as_of: Time,
+    /// The latest mtime of its outputs as it left them, folders aside.
+    pub outputs_modified: Option<Time>,
+    pub milliseconds: u32,
+}
