@@ -3,9 +3,10 @@
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::thread;
 
 use llvm_components_pipeline::{
-    self as pipeline, COMPILER_VARIABLES, Event, Executor, Receipt, Runner, Summary,
+    self as pipeline, COMPILER_VARIABLES, Event, Executor, Receipt, Runner, Summary, Workspace,
 };
 
 use crate::{Builtins, Error, ErrorKind, Manifest, Result};
@@ -85,21 +86,20 @@ impl Build {
     /// event and counted in the summary. The executor's own receipt is not used.
     pub fn run(&mut self, executor: &Executor, report: &mut dyn FnMut(Event)) -> Result<Summary> {
         for _ in 0..MAX_REGENERATIONS {
-            let mut receipt = Receipt::new(self.receipt_key());
+            let receipt = Receipt::new(self.receipt_key());
             if !executor.lists_sources
                 && let Some(summary) = receipt.check(&self.root)
             {
                 return Ok(summary);
             }
             self.manifest = None;
-            let mut manifest = self.read()?;
-            receipt.consulted = manifest.own_files();
-            receipt.consulted.extend_from_slice(&manifest.consulted);
-            let mut executor = executor.clone();
-            executor.receipt = Some(receipt);
-            let pass = pass(&mut manifest, &self.targets, executor, report);
-            self.manifest = Some(manifest);
-            if let Pass::Done(summary) = pass? {
+            let (manifest, workspace) = self.read_and_open(executor, report)?;
+            let Some(workspace) = workspace else {
+                return Ok(Summary::interrupted());
+            };
+            let manifest = self.manifest.insert(manifest);
+            if let Pass::Done(summary) = pass(manifest, &self.targets, workspace, receipt, report)?
+            {
                 return Ok(summary);
             }
         }
@@ -109,6 +109,33 @@ impl Build {
             self.file
         );
         Err(Error::new(ErrorKind::NeverSettles, problem))
+    }
+
+    /// Reading the manifest takes about as long as loading the state and looking at the files, so
+    /// another thread does it.
+    fn read_and_open<'a>(
+        &self,
+        executor: &Executor<'a>,
+        report: &mut dyn FnMut(Event),
+    ) -> Result<(Manifest, Option<Workspace<'a>>)> {
+        // A folder that has no manifest must not get a state.
+        if !self.root.join(&self.file).is_file() {
+            self.read()?;
+        }
+        thread::scope(|scope| {
+            let reader = thread::Builder::new().spawn_scoped(scope, || self.read());
+            let mut workspace = Workspace::open(&self.root, executor, report)?;
+            let Ok(reader) = reader else {
+                return Ok((self.read()?, workspace));
+            };
+            if let Some(workspace) = &mut workspace {
+                workspace.look_ahead(|| reader.is_finished());
+            }
+            let manifest = reader
+                .join()
+                .unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+            Ok((manifest?, workspace))
+        })
     }
 
     /// Removes the manifest's outputs that this crate or Ninja is on record as having made, apart
@@ -145,9 +172,19 @@ impl Build {
 fn pass(
     manifest: &mut Manifest,
     targets: &[String],
-    executor: Executor,
+    mut workspace: Workspace,
+    mut receipt: Receipt,
     report: &mut dyn FnMut(Event),
 ) -> Result<Pass> {
+    // Another build may have made the manifest again while this one waited for it.
+    if manifest.has_changed() {
+        return Ok(Pass::Regenerated);
+    }
+    receipt.consulted = manifest.own_files();
+    receipt.consulted.extend_from_slice(&manifest.consulted);
+    workspace.executor.receipt = Some(receipt);
+    let is_dry_run = workspace.executor.dry_run;
+
     // An unknown target is an error only once the manifest is known to be up to date.
     let selected = manifest.select(targets);
     let manifest = &*manifest;
@@ -159,7 +196,7 @@ fn pass(
     let mut has_warned = false;
     let mut report_and_withdraw = |event: Event| {
         if let Event::Started { action, .. } = event
-            && !executor.dry_run
+            && !is_dry_run
             && let Err(cause) = manifest.ninja_log.withdraw(action)
             && !has_warned
         {
@@ -174,14 +211,14 @@ fn pass(
     let mut is_target_due = false;
     let mut goes_on = |so_far: &Summary| {
         // A dry run cannot know what the new manifest would say.
-        if executor.dry_run && so_far.ran > 0 {
+        if is_dry_run && so_far.ran > 0 {
             return false;
         }
         is_regenerated = manifest.has_changed();
         is_target_due = !is_regenerated;
         is_target_due && selected.is_ok()
     };
-    let summary = executor.run_after(
+    let summary = workspace.run(
         manifest.plan(),
         regeneration.as_slice(),
         &mut goes_on,

@@ -47,7 +47,7 @@ impl Manifest {
             return Err(Error::unsupported(problem));
         };
         let texts = Arena::new();
-        let parsed = parse(&folder, file, &texts)?;
+        let mut parsed = parse(&folder, file, &texts)?;
         let mut files = Vec::new();
         for file in &parsed.files {
             let path = folder.join(file);
@@ -64,6 +64,14 @@ impl Manifest {
             plan.actions.push(translator.action(edge)?);
         }
         let consulted = translator.into_consulted();
+        let ninja_log = NinjaLog {
+            path: folder
+                .join(parsed.top_variable("builddir"))
+                .join(".ninja_log"),
+            root: root.to_owned(),
+        };
+        let defaults = std::mem::take(&mut parsed.defaults);
+        drop(parsed);
 
         let mut manifest = Self {
             makers: index_outputs(&plan.actions)?,
@@ -73,14 +81,9 @@ impl Manifest {
             files,
             consulted,
             defaults: Vec::new(),
-            ninja_log: NinjaLog {
-                path: folder
-                    .join(parsed.top_variable("builddir"))
-                    .join(".ninja_log"),
-                root: root.to_owned(),
-            },
+            ninja_log,
         };
-        for (path, origin) in &parsed.defaults {
+        for (path, origin) in &defaults {
             let target = manifest.named(path);
             let target = target.map_err(|error| Error::invalid(error.to_string()).at(origin))?;
             manifest.defaults.push(target);

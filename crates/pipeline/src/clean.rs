@@ -34,7 +34,7 @@ pub fn clean_with(
     if !plan.root.exists() {
         return Ok(0);
     }
-    let root = crate::executor::absolute_root(plan)?;
+    let root = crate::workspace::absolute(&plan.root)?;
     let Some(lock) = Lock::take(&root, &AtomicBool::new(false), report)? else {
         return Ok(0);
     };
@@ -76,7 +76,7 @@ pub fn clean_with(
             }
         }
         let records = files.state.records().iter();
-        doomed.extend(records.filter_map(|(_, record)| record.depfile));
+        doomed.extend(records.filter_map(|(_, record)| record.depfile()));
     }
 
     let mut removed = 0;

@@ -162,6 +162,14 @@ pub struct Summary {
 }
 
 impl Summary {
+    /// That of a build which was stopped before it began.
+    pub fn interrupted() -> Self {
+        Self {
+            interrupted: true,
+            ..Self::default()
+        }
+    }
+
     /// Whether everything is up to date now.
     pub fn succeeded(&self) -> bool {
         self.failed == 0 && !self.interrupted

@@ -168,7 +168,7 @@ pub(crate) fn remove_leftovers(actions: &[ActionId], graph: &Graph, files: &mut 
         let key = graph.key(id);
         used.extend(files.state.discovered(key).map(|version| version.file));
         if let Some(record) = files.state.record(key) {
-            lookups.extend(record.lookups.iter().copied());
+            lookups.extend(record.lookups().iter().copied());
         }
     }
     for lookup in lookups {

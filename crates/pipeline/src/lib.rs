@@ -40,7 +40,9 @@ mod plan;
 mod receipt;
 mod run;
 mod shell_line;
+mod sources;
 mod state;
+mod workspace;
 
 pub use clean::{clean, clean_with};
 pub use error::{Error, ErrorKind};
@@ -51,3 +53,4 @@ pub use judge::COMPILER_VARIABLES;
 pub use plan::{Action, Command, DepfilePaths, News, Plan, Pool, Step, Tracking, Word};
 pub use receipt::Receipt;
 pub use run::{BuiltinSteps, Invocation, Processes, Runner, Stop};
+pub use workspace::Workspace;

@@ -5,7 +5,7 @@
 
 use std::borrow::Cow;
 use std::hash::BuildHasher;
-use std::path::{Path, is_separator};
+use std::path::{Path, PathBuf, is_separator};
 
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
@@ -28,7 +28,7 @@ impl FileId {
 pub(crate) struct Paths {
     text: String,
     /// Where each path ends in `text`.
-    ends: Vec<usize>,
+    ends: Vec<u32>,
     ids: HashTable<(FileId, u32)>,
     hasher: RandomState,
 }
@@ -38,12 +38,19 @@ impl Paths {
         self.ends.len()
     }
 
+    pub fn reserve(&mut self, count: usize) {
+        // Room that is never used costs no memory, so this guess is generous.
+        self.text.reserve(count * 64);
+        self.ends.reserve(count);
+        self.ids.reserve(count, |(_, hash)| widened(*hash));
+    }
+
     pub fn text(&self, file: FileId) -> &str {
         let start = match file.index() {
             0 => 0,
-            index => self.ends[index - 1],
+            index => self.ends[index - 1] as usize,
         };
-        &self.text[start..self.ends[file.index()]]
+        &self.text[start..self.ends[file.index()] as usize]
     }
 
     /// The path for a message.
@@ -63,7 +70,7 @@ impl Paths {
         }
         let file = FileId(self.ends.len() as u32);
         self.text.push_str(path);
-        self.ends.push(self.text.len());
+        self.ends.push(self.text.len() as u32);
         // The table keeps each hash, so that growing it need not read the text again.
         self.ids
             .insert_unique(widened(hash), (file, hash), |(_, hash)| widened(*hash));
@@ -116,6 +123,14 @@ pub(crate) fn path_of(text: &str) -> Cow<'_, Path> {
         return Cow::Owned(std::ffi::OsString::from_vec(bytes).into());
     }
     Path::new(text).into()
+}
+
+/// Where a path in text leads from `root`.
+pub(crate) fn below(root: &Path, text: &str) -> PathBuf {
+    let mut path = PathBuf::with_capacity(root.as_os_str().len() + 1 + text.len());
+    path.push(root);
+    path.push(path_of(text));
+    path
 }
 
 /// `path` as seen from `folder`, without `.` and doubled separators. A `..` stays, since only the

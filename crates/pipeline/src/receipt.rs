@@ -6,6 +6,7 @@
 
 use std::cmp::Reverse;
 use std::fs::{self, File};
+use std::io::{self, BufWriter, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -23,7 +24,7 @@ const HEADER: &[u8] = b"llvm-components receipt 1\n";
 /// and a check ends at the first difference.
 const RECENT: usize = 256;
 
-#[derive(Serialize, Deserialize)]
+#[derive(Deserialize)]
 struct Content<'a> {
     key: &'a str,
     fresh: usize,
@@ -108,39 +109,74 @@ impl Receipt {
         }
         consulted.sort_unstable();
         consulted.dedup();
-        let mut entries: Vec<(&str, Option<Stamp>)> = Vec::new();
+        let mut planned_from = Vec::new();
         for path in &consulted {
             let stamp = stamp_at(root, path);
             if stamp.is_some_and(|stamp| stamp.settles() > self.begun) {
                 return;
             }
-            entries.push((path, stamp));
+            planned_from.push((path.as_str(), stamp));
         }
-        entries.extend(files.all_stamps());
-        if entries.len() > RECENT {
-            entries.select_nth_unstable_by_key(RECENT, |(_, stamp)| {
-                Reverse(stamp.map(|stamp| stamp.changed))
+        let mut judged = files.all_looked_at();
+        if judged.len() > RECENT {
+            judged.select_nth_unstable_by_key(RECENT, |&file| {
+                Reverse(files.last_stamp(file).map(|stamp| stamp.changed))
             });
         }
+        let judged = judged
+            .iter()
+            .map(|&file| (files.text(file), files.last_stamp(file)));
+        _ = self.write_entries(root, fresh, planned_from.iter().copied().chain(judged));
+    }
 
-        let (paths, stamps) = entries.into_iter().unzip();
-        let content = Content {
-            key: &self.key,
-            fresh,
-            paths,
-            stamps,
+    /// Writes the fields of [`Content`] one value at a time, so that they need not all be in memory.
+    fn write_entries<'a>(
+        &self,
+        root: &Path,
+        fresh: usize,
+        entries: impl Iterator<Item = (&'a str, Option<Stamp>)> + Clone,
+    ) -> io::Result<()> {
+        let mut out = Encoder {
+            file: BufWriter::with_capacity(64 << 10, File::create(location(root))?),
+            checksum: crc32fast::Hasher::new(),
+            waiting: Vec::new(),
         };
-        let start = [HEADER, &[0; 4]].concat();
-        let Ok(mut bytes) = postcard::to_extend(&content, start) else {
-            return;
-        };
-        let (checksum, encoded) = bytes[HEADER.len()..].split_at_mut(4);
-        checksum.copy_from_slice(&crc32fast::hash(encoded).to_le_bytes());
-        _ = fs::write(location(root), bytes);
+        out.file.write_all(HEADER)?;
+        out.file.write_all(&[0; 4])?;
+        let count = entries.clone().count();
+        out.add(&(&self.key, fresh, count))?;
+        for (path, _) in entries.clone() {
+            out.add(&path)?;
+        }
+        out.add(&count)?;
+        for (_, stamp) in entries {
+            out.add(&stamp)?;
+        }
+        out.file.seek(SeekFrom::Start(HEADER.len() as u64))?;
+        out.file.write_all(&out.checksum.finalize().to_le_bytes())?;
+        out.file.flush()
     }
 
     pub(crate) fn remove(root: &Path) {
         _ = fs::remove_file(location(root));
+    }
+}
+
+struct Encoder {
+    file: BufWriter<File>,
+    checksum: crc32fast::Hasher,
+    /// This is kept only so that its memory is used again.
+    waiting: Vec<u8>,
+}
+
+impl Encoder {
+    fn add(&mut self, value: &impl Serialize) -> io::Result<()> {
+        let bytes = postcard::to_extend(value, std::mem::take(&mut self.waiting));
+        self.waiting = bytes.map_err(io::Error::other)?;
+        self.checksum.update(&self.waiting);
+        self.file.write_all(&self.waiting)?;
+        self.waiting.clear();
+        Ok(())
     }
 }
 

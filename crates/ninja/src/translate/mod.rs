@@ -53,7 +53,10 @@ impl<'a> Translator<'a> {
         Self {
             parsed,
             spellings,
-            words: Interner::default(),
+            words: Interner(HashSet::with_capacity_and_hasher(
+                2 * parsed.edges.len(),
+                Default::default(),
+            )),
             step_maker: StepMaker::new(&spellings.root, search_path),
             purity: Purity::new(&spellings.root),
         }

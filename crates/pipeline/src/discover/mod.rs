@@ -23,7 +23,7 @@ use identity::Identities;
 pub(crate) use identity::real_place;
 use includes::Includes;
 use lookups::{Lookups, Source};
-pub(crate) use programs::Programs;
+pub(crate) use programs::{Programs, Recency};
 
 /// A compile without a depfile is at least known to read its inputs with these extensions.
 const SOURCE_EXTENSIONS: [&str; 13] = [

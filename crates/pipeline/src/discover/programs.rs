@@ -1,23 +1,26 @@
 //! Finds the files that a command's program is made of: the program itself, a script's
 //! interpreter, and their libraries.
 
+use std::cell::OnceCell;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf, is_separator};
 use std::rc::Rc;
+use std::time::Instant;
 
 use foldhash::HashMap;
 
 use super::libraries;
-use crate::disk::{FileType, Files, Stamp, Time};
+use crate::disk::{FileType, Files, Round, Stamp, TICK, Time};
 use crate::paths::{FileId, text_of};
 use crate::plan::declared;
 use crate::run::candidates_on_path;
+use crate::state::{Version, VersionId};
 use crate::{Action, Command, Plan};
 
 /// Interpreters may be scripts themselves, as a version manager's shims are.
 const MAX_INTERPRETERS: usize = 4;
 
-/// What a command would run now.
+/// What a command would run.
 #[derive(Default)]
 pub(crate) struct Program {
     /// Where its bare name is found on `PATH`.
@@ -26,6 +29,32 @@ pub(crate) struct Program {
     pub interpreters: Vec<String>,
     /// The program and those interpreters.
     files: Vec<FileId>,
+    library_path: Option<OsString>,
+    parts: OnceCell<Vec<Part>>,
+}
+
+/// A file that a program loads, or a place where one would be found sooner.
+pub(crate) struct Part {
+    pub version: VersionId,
+    /// It has been so at least since then.
+    pub since: Time,
+}
+
+/// How old an answer may be.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Recency {
+    ThisRound,
+    /// This serves for a record. Looking at every library after each short command would cost more
+    /// than starting it. If a tool has just changed, its older version goes on record, and the next
+    /// build reruns the action.
+    LastTick,
+}
+
+/// A program, and when it was found.
+struct Found {
+    program: Rc<Program>,
+    round: Round,
+    time: Instant,
 }
 
 /// All that decides which program a command runs.
@@ -34,13 +63,14 @@ struct Request<'a> {
     name: &'a str,
     folder: &'a str,
     declared_path: Option<&'a str>,
+    declared_library_path: Option<&'a str>,
     inherits_environment: bool,
 }
 
 pub(crate) struct Programs<'a> {
     inherited_path: Option<OsString>,
-    /// Each with the round in which it was found.
-    found: HashMap<Request<'a>, (u32, Rc<Program>)>,
+    inherited_library_path: Option<OsString>,
+    found: HashMap<Request<'a>, Found>,
     /// What a program with some stamp asks `env` for.
     asked_of_env: HashMap<FileId, (Stamp, Option<String>)>,
     /// By the program and `LD_LIBRARY_PATH`, each with the time at which it was worked out.
@@ -51,6 +81,7 @@ impl<'a> Programs<'a> {
     pub fn new(plan: &Plan) -> Self {
         Self {
             inherited_path: plan.search_path.clone().or(std::env::var_os("PATH")),
+            inherited_library_path: std::env::var_os("LD_LIBRARY_PATH"),
             found: HashMap::default(),
             asked_of_env: HashMap::default(),
             parts: HashMap::default(),
@@ -61,6 +92,7 @@ impl<'a> Programs<'a> {
         &mut self,
         action: &'a Action,
         command: &'a Command,
+        recency: Recency,
         files: &mut Files,
     ) -> Rc<Program> {
         let Some(name) = command.arguments.first() else {
@@ -70,20 +102,35 @@ impl<'a> Programs<'a> {
             name,
             folder: command.folder.as_deref().unwrap_or("."),
             declared_path: declared(&action.environment, "PATH"),
+            declared_library_path: declared(&action.environment, "LD_LIBRARY_PATH"),
             inherits_environment: action.inherits_environment,
         };
-        if let Some((round, program)) = self.found.get(&request)
-            && *round == files.round()
-        {
-            return program.clone();
+        if let Some(found) = self.found.get(&request) {
+            let is_recent = recency == Recency::LastTick && found.time.elapsed() < TICK;
+            if found.round == files.round() || is_recent {
+                return found.program.clone();
+            }
         }
         let program = Rc::new(self.find_anew(request, files));
-        self.found.insert(request, (files.round(), program.clone()));
+        let found = Found {
+            program: program.clone(),
+            round: files.round(),
+            time: Instant::now(),
+        };
+        self.found.insert(request, found);
         program
     }
 
     fn find_anew(&mut self, request: Request, files: &mut Files) -> Program {
-        let mut program = Program::default();
+        let library_path = match request.declared_library_path {
+            Some(path) => Some(path.into()),
+            None if request.inherits_environment => self.inherited_library_path.clone(),
+            None => None,
+        };
+        let mut program = Program {
+            library_path,
+            ..Program::default()
+        };
         let Some((path, mut file)) = self.locate(request.name, request, files) else {
             return program;
         };
@@ -138,26 +185,42 @@ impl<'a> Programs<'a> {
         name
     }
 
-    /// Every file that the action's programs load, and the places where one would be found sooner.
-    pub fn parts(&mut self, action: &'a Action, files: &mut Files) -> Vec<FileId> {
-        let library_path = action.variable("LD_LIBRARY_PATH");
-        let mut all = Vec::new();
-        for command in action.commands() {
-            for &program in &self.find(action, command, files).files {
-                let key = (program, library_path.clone());
-                let (time, parts) = self.parts.entry(key).or_default();
-                // The build may have replaced the program, or one of its libraries.
-                if parts.is_empty() || parts.iter().any(|&part| files.since(part) > *time) {
-                    *parts = parts_of(program, library_path.as_deref(), files);
-                    for &part in parts.iter() {
-                        files.target(part);
-                    }
-                    *time = Time::now();
+    /// Every file that a program loads, and the places where one would be found sooner.
+    pub fn parts<'p>(&mut self, program: &'p Program, files: &mut Files) -> &'p [Part] {
+        program.parts.get_or_init(|| {
+            let mut parts = Vec::new();
+            for &top in &program.files {
+                for file in self.files_loaded_by(top, &program.library_path, files) {
+                    let content = files.content(file);
+                    parts.push(Part {
+                        version: files.state.version_id(Version { file, content }),
+                        since: files.since(file),
+                    });
                 }
-                all.extend_from_slice(parts);
             }
+            parts
+        })
+    }
+
+    fn files_loaded_by(
+        &mut self,
+        program: FileId,
+        library_path: &Option<OsString>,
+        files: &mut Files,
+    ) -> Vec<FileId> {
+        let (time, loaded) = self
+            .parts
+            .entry((program, library_path.clone()))
+            .or_default();
+        // The build may have replaced the program, or one of its libraries.
+        if loaded.is_empty() || loaded.iter().any(|&file| files.since(file) > *time) {
+            *loaded = parts_of(program, library_path.as_deref(), files);
+            for &file in loaded.iter() {
+                files.target(file);
+            }
+            *time = Time::now();
         }
-        all
+        loaded.clone()
     }
 }
 

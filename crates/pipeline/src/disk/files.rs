@@ -4,39 +4,20 @@
 //! is looked at once. It is hashed only if the state has no hash for its stamp.
 
 use std::fs::{self, File};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use foldhash::HashMap;
 
-use super::{Entry, FileType, Stamp, Time, in_parts};
+use super::{Entry, FileType, Look, Round, Stamp, Time, in_parts};
 use crate::paths::{self, FileId};
-use crate::state::{Content, Digest, Hashed, LookupId, State};
+use crate::state::{Content, Digest, LookupId, State};
 
 /// A longer chain of links is taken for a loop.
 const MAX_LINKS: usize = 40;
 
 /// Fewer files than this are not worth sorting out for other threads.
 const MANY: usize = 500;
-
-/// One look at a path. A link is not followed.
-#[derive(Clone, Copy)]
-struct Look {
-    entry: Option<Entry>,
-    /// That of a regular file, once something has asked for it.
-    digest: Option<Digest>,
-    /// The path has been as it is now at least since then.
-    since: Time,
-    /// When the look was taken.
-    taken: Time,
-    round: u32,
-}
-
-impl Look {
-    fn is_settled(&self) -> bool {
-        self.entry
-            .is_none_or(|entry| entry.stamp.settles() <= self.taken)
-    }
-}
 
 /// What a link holds. Where it leads is tracked as a file of its own.
 struct Link {
@@ -49,11 +30,11 @@ pub(crate) struct Files {
     pub state: State,
     root: PathBuf,
     root_text: String,
-    looks: Vec<Option<Look>>,
     links: HashMap<FileId, Link>,
-    round: u32,
+    /// When each round began. The last is the current one.
+    rounds_begun: Vec<Time>,
     /// A look from a round before this one is taken again when it is needed.
-    oldest_valid_round: u32,
+    oldest_valid_round: Round,
 }
 
 impl Files {
@@ -63,10 +44,9 @@ impl Files {
             state,
             root: root.to_owned(),
             root_text: paths::joined("", &paths::text_of(root)),
-            looks: Vec::new(),
             links: HashMap::default(),
-            round: 0,
-            oldest_valid_round: 0,
+            rounds_begun: vec![Time::now()],
+            oldest_valid_round: Round::FIRST,
         }
     }
 
@@ -79,7 +59,7 @@ impl Files {
     }
 
     pub fn location(&self, file: FileId) -> PathBuf {
-        self.root.join(paths::path_of(self.text(file)))
+        paths::below(&self.root, self.text(file))
     }
 
     /// The file at `path` as seen from `folder`. One below the root is spelt from there.
@@ -120,14 +100,14 @@ impl Files {
         self.id_below(folder, &name)
     }
 
-    pub fn round(&self) -> u32 {
-        self.round
+    pub fn round(&self) -> Round {
+        Round(self.rounds_begun.len() as u32)
     }
 
     /// Call this when anything may have changed.
     pub fn start_round(&mut self) {
-        self.round += 1;
-        self.oldest_valid_round = self.round;
+        self.rounds_begun.push(Time::now());
+        self.oldest_valid_round = self.round();
     }
 
     /// Starts a round in which every earlier look stands, except those that a build is likely to
@@ -136,43 +116,47 @@ impl Files {
         self.start_round();
         let mut doubtful = Vec::new();
         for (file, look) in self.all_looks() {
-            let is_folder = look.entry.map(|entry| entry.file_type) == Some(FileType::Folder);
-            if is_folder || !look.is_settled() {
+            let is_folder = look.file_type == Some(FileType::Folder);
+            if is_folder || !look.is_settled {
                 doubtful.push(file);
             }
         }
         self.look_at_all(&doubtful);
-        self.oldest_valid_round = 0;
+        self.oldest_valid_round = Round::FIRST;
     }
 
     /// Whether each stamp that was taken would show any later edit.
     pub fn are_all_settled(&self) -> bool {
-        self.all_looks().all(|(_, look)| look.is_settled())
+        self.all_looks().all(|(_, look)| look.is_settled)
     }
 
-    /// The last stamp of every path that was looked at.
-    pub fn all_stamps(&self) -> impl Iterator<Item = (&str, Option<Stamp>)> {
-        self.all_looks()
-            .map(|(file, look)| (self.text(file), look.entry.map(|entry| entry.stamp)))
+    /// Every path that this build has looked at.
+    pub fn all_looked_at(&self) -> Vec<FileId> {
+        self.all_looks().map(|(file, _)| file).collect()
+    }
+
+    /// The stamp in the last look at a path.
+    pub fn last_stamp(&self, file: FileId) -> Option<Stamp> {
+        Some(self.state.looks[file.index()].entry()?.stamp)
     }
 
     fn all_looks(&self) -> impl Iterator<Item = (FileId, &Look)> {
-        let numbered = self.looks.iter().zip(0..);
-        numbered.filter_map(|(look, number)| Some((FileId(number), look.as_ref()?)))
+        let numbered = (0..).map(FileId).zip(&self.state.looks);
+        numbered.filter(|(_, look)| look.is_of_this_build())
     }
 
     /// Takes the looks that would otherwise be taken one by one, on several threads.
     pub fn look_at_all(&mut self, files: &[FileId]) {
         if files.len() < MANY {
             for &file in files {
-                self.look(file);
+                self.ensure_look(file);
             }
             return;
         }
         // Working in batches bounds the memory that results wait in.
         for batch in files.chunks(16_384) {
             let mut due = batch.to_vec();
-            due.retain(|&file| self.valid_look(file).is_none());
+            due.retain(|&file| !self.has_valid_look(file));
             let taken = Time::now();
             let parts = in_parts(&due, |part| {
                 let entries = part.iter().map(|&file| Entry::at(&self.location(file)));
@@ -184,15 +168,27 @@ impl Files {
         }
     }
 
+    /// Looks at the files that earlier builds hashed, one after another, until `is_enough`.
+    pub fn look_ahead(&mut self, is_enough: impl Fn() -> bool) {
+        for number in 0..self.state.looks.len() {
+            if is_enough() {
+                return;
+            }
+            if self.state.looks[number].digest.is_some() {
+                self.ensure_look(FileId(number as u32));
+            }
+        }
+    }
+
     /// What is at the path itself. A link counts even if it leads nowhere.
     pub fn entry(&mut self, file: FileId) -> Option<Entry> {
-        self.look(file).entry
+        self.look(file).entry()
     }
 
     /// What the path leads to, through any links.
     pub fn target(&mut self, file: FileId) -> Option<Entry> {
         let mut last = None;
-        self.follow(file, |look| last = look.entry);
+        self.follow(file, |look| last = look.entry());
         last.filter(|entry| entry.file_type != FileType::Link)
     }
 
@@ -206,7 +202,7 @@ impl Files {
     pub fn modified(&mut self, file: FileId) -> Option<Time> {
         let mut latest = None;
         self.follow(file, |look| {
-            latest = latest.max(look.entry.map(|entry| entry.stamp.modified));
+            latest = latest.max(look.entry().map(|entry| entry.stamp.modified));
         });
         latest
     }
@@ -225,22 +221,15 @@ impl Files {
 
     fn content_within(&mut self, file: FileId, links_left: usize) -> Content {
         let look = self.look(file);
-        let Some(entry) = look.entry else {
+        if let Some(digest) = look.digest {
+            return Content::Bytes(digest);
+        }
+        let Some(file_type) = look.file_type else {
             return Content::Absent;
         };
-        match entry.file_type {
+        match file_type {
             FileType::Folder | FileType::Special => Content::Opaque,
-            FileType::File | FileType::Program => {
-                if let Some(digest) = look.digest {
-                    return Content::Bytes(digest);
-                }
-                let digest = self.hash(file, entry.stamp, look.is_settled());
-                self.looks[file.index()] = Some(Look {
-                    digest: Some(digest),
-                    ..look
-                });
-                Content::Bytes(digest)
-            }
+            FileType::File | FileType::Program => Content::Bytes(self.hash(file)),
             FileType::Link => {
                 let Some(link) = self.links.get(&file) else {
                     return Content::Absent;
@@ -260,8 +249,8 @@ impl Files {
     fn follow(&mut self, mut file: FileId, mut visit: impl FnMut(&Look)) {
         for _ in 0..=MAX_LINKS {
             let look = self.look(file);
-            visit(&look);
-            if look.entry.map(|entry| entry.file_type) != Some(FileType::Link) {
+            visit(look);
+            if look.file_type != Some(FileType::Link) {
                 return;
             }
             match self.links.get(&file) {
@@ -271,57 +260,67 @@ impl Files {
         }
     }
 
-    fn last_look(&self, file: FileId) -> Option<&Look> {
-        self.looks.get(file.index())?.as_ref()
+    fn has_valid_look(&self, file: FileId) -> bool {
+        let look = self.state.looks.get(file.index());
+        look.is_some_and(|look| look.round >= self.oldest_valid_round)
     }
 
-    fn valid_look(&self, file: FileId) -> Option<&Look> {
-        self.last_look(file)
-            .filter(|look| look.round >= self.oldest_valid_round)
-    }
-
-    fn look(&mut self, file: FileId) -> Look {
-        if let Some(look) = self.valid_look(file) {
-            return *look;
+    fn ensure_look(&mut self, file: FileId) {
+        if !self.has_valid_look(file) {
+            let taken = Time::now();
+            let entry = Entry::at(&self.location(file));
+            self.take_in(file, entry, taken);
         }
-        let taken = Time::now();
-        let entry = Entry::at(&self.location(file));
-        self.take_in(file, entry, taken)
     }
 
-    fn take_in(&mut self, file: FileId, entry: Option<Entry>, taken: Time) -> Look {
-        let before = self.last_look(file).copied();
+    fn look(&mut self, file: FileId) -> &Look {
+        self.ensure_look(file);
+        &self.state.looks[file.index()]
+    }
+
+    fn take_in(&mut self, file: FileId, entry: Option<Entry>, taken: Time) {
+        let stamp = entry.map(|entry| entry.stamp).unwrap_or_default();
         let mut look = Look {
-            entry,
+            file_type: entry.map(|entry| entry.file_type),
+            stamp,
             digest: None,
-            since: Time::default(),
-            taken,
-            round: self.round,
+            is_settled: stamp.settles() <= taken,
+            since: stamp.settles().min(taken),
+            round: self.round(),
         };
-        match before {
-            Some(before) if before.entry == entry && before.is_settled() => {
-                look.digest = before.digest;
-                look.since = before.since;
-            }
-            _ => {
-                if let Some(Entry { file_type, stamp }) = entry {
-                    if file_type == FileType::Link {
-                        self.read_link(file);
-                    }
-                    // While a stamp is not settled, only the content can show a further edit.
-                    let was_hashed = before.is_some_and(|before| before.digest.is_some());
-                    if file_type.is_regular() && (was_hashed || !look.is_settled()) {
-                        look.digest = Some(self.hash(file, stamp, look.is_settled()));
-                    }
-                }
-                look.since = unchanged_since(before, &look);
-            }
+        let before = *self.state.look_mut(file);
+        let is_regular = look.file_type.is_some_and(FileType::is_regular);
+        if is_regular && before.is_settled && before.stamp == stamp {
+            look.digest = before.digest;
         }
-        if self.looks.len() <= file.index() {
-            self.looks.resize(self.state.paths.len(), None);
+        *self.state.look_mut(file) = look;
+        if look.file_type == Some(FileType::Link) {
+            self.read_link(file);
         }
-        self.looks[file.index()] = Some(look);
-        look
+        // While a stamp is not settled, only the content can show a further edit.
+        let was_unsettled = before.is_of_this_build() && !before.is_settled;
+        if is_regular && look.digest.is_none() && (was_unsettled || !look.is_settled) {
+            look.digest = Some(self.hash(file));
+        }
+        if before.is_of_this_build() {
+            self.state.look_mut(file).since = self.unchanged_since(&before, &look, taken);
+        }
+    }
+
+    /// The time since which a path that was looked at before is known to have been as it is now.
+    fn unchanged_since(&self, before: &Look, now: &Look, taken: Time) -> Time {
+        if before.entry() == now.entry() && before.digest == now.digest {
+            return before.since;
+        }
+        // The round after that of the earlier look has this index.
+        let earlier_round_ended = self.rounds_begun.get(before.round.0 as usize);
+        let is_same_file = before.stamp.inode == now.stamp.inode && before.stamp != now.stamp;
+        if is_same_file || earlier_round_ended.is_some_and(|&end| now.stamp.changed > end) {
+            return now.since;
+        }
+        // The file's own times do not date this change. It was removed, or a link or a folder above
+        // it was swapped, so that the path now leads to another old file.
+        taken
     }
 
     fn read_link(&mut self, file: FileId) {
@@ -334,40 +333,31 @@ impl Files {
         self.links.insert(file, Link { text, target });
     }
 
-    fn hash(&mut self, file: FileId, stamp: Stamp, is_settled: bool) -> Digest {
-        if let Some(hashed) = self.state.hashed(file)
-            && hashed.stamp == stamp
-        {
-            return hashed.digest;
-        }
-        let digest = File::open(self.location(file)).and_then(Digest::of_file);
-        let Ok(digest) = digest else {
-            // A file that cannot be read, such as a program that may only be run, counts by its
-            // stamp.
-            return Digest::of(&stamp.changed.0.to_le_bytes());
+    /// Hashes a regular file that has just been looked at.
+    fn hash(&mut self, file: FileId) -> Digest {
+        let digest = match self.state.look_mut(file).stamp.size {
+            0 => Ok(Digest::of(b"")),
+            _ => open_quietly(&self.location(file)).and_then(Digest::of_file),
         };
-        if is_settled {
-            self.state.set_hashed(file, Hashed { stamp, digest });
-        }
+        let look = self.state.look_mut(file);
+        // A file that cannot be read, such as a program that may only be run, counts by its stamp.
+        let digest = digest.unwrap_or_else(|_| Digest::of(&look.stamp.changed.0.to_le_bytes()));
+        look.digest = Some(digest);
+        self.state.log_hash(file);
         digest
     }
 }
 
-/// The time since which a path is known to have been as `look` shows it.
-fn unchanged_since(before: Option<Look>, look: &Look) -> Time {
-    let Some(before) = before else {
-        return match look.entry {
-            Some(entry) => entry.stamp.settles().min(look.taken),
-            None => Time::default(),
-        };
-    };
-    if before.entry == look.entry && before.digest == look.digest {
-        return before.since;
+/// Opens a file without setting its access time where that is allowed. The first read of a new
+/// output would otherwise cost a write to the disk.
+fn open_quietly(path: &Path) -> io::Result<File> {
+    #[cfg(target_os = "linux")]
+    {
+        use rustix::fs::{Mode, OFlags, open};
+        let flags = OFlags::RDONLY | OFlags::CLOEXEC | OFlags::NOATIME;
+        if let Ok(descriptor) = open(path, flags, Mode::empty()) {
+            return Ok(descriptor.into());
+        }
     }
-    match look.entry {
-        Some(entry) if entry.stamp.changed > before.taken => entry.stamp.settles().min(look.taken),
-        // The file's own times do not date this change. It was removed, or a link or a folder
-        // above it was swapped, so that the path now leads to another old file.
-        _ => look.taken,
-    }
+    File::open(path)
 }

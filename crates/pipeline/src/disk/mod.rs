@@ -1,11 +1,13 @@
 //! What is on disk now. Knows nothing of actions.
 
 mod files;
+mod look;
 mod parallel;
 mod search;
 mod stamp;
 
 pub(crate) use files::Files;
+pub(crate) use look::{Look, Round};
 pub(crate) use parallel::in_parts;
 pub(crate) use search::Searcher;
 pub(crate) use stamp::{Entry, FileType, Stamp, TICK, Time};

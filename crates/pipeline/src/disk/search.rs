@@ -9,7 +9,7 @@ use std::hash::{BuildHasher, Hasher};
 use foldhash::fast::FixedState;
 use foldhash::{HashMap, HashSet};
 
-use super::{FileType, Files, Stamp, Time};
+use super::{FileType, Files, Round, Stamp, Time};
 use crate::paths::FileId;
 use crate::state::{FoldersId, Positions};
 
@@ -30,7 +30,7 @@ struct Listing {
     /// The folder's stamp when it was listed, if that was settled.
     stamp: Option<Stamp>,
     /// The round in which `standing` was found.
-    round: Option<u32>,
+    round: Round,
     standing: Standing,
     /// How many names were let through since the listing became outdated.
     let_through: usize,
@@ -91,8 +91,8 @@ impl Searcher {
 
 impl Listing {
     fn may_have(&mut self, files: &mut Files, folder: FileId, key: Option<u64>) -> bool {
-        if self.round != Some(files.round()) {
-            self.round = Some(files.round());
+        if self.round != files.round() {
+            self.round = files.round();
             self.standing = match files.target(folder) {
                 Some(entry) if entry.file_type != FileType::Folder => Standing::NoFolder,
                 Some(entry) if Some(entry.stamp) == self.stamp => Standing::Current,

@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 
-use crate::paths::path_of;
+use crate::paths;
 
 /// Two edits this close can get the same times. Linux's clock for files is never coarser than
 /// 10 ms.
@@ -133,6 +133,6 @@ impl Entry {
 
     /// The entry at a path in text that starts from `root`.
     pub fn below(root: &Path, path: &str) -> Option<Self> {
-        Self::at(&root.join(path_of(path)))
+        Self::at(&paths::below(root, path))
     }
 }

@@ -43,9 +43,11 @@ pub(super) struct Evidence {
     pub signature: Signature,
     pub inputs: Vec<Seen>,
     pub outputs: Vec<Seen>,
-    /// The files of [`Record::discovered`], in its order. For a generator they are those that its
+    /// The files of [`Record::headers`], in its order. For a generator they are those that its
     /// depfile names now, since others may have run it.
-    pub discovered: Vec<Seen>,
+    pub headers: Vec<Seen>,
+    /// The first of its programs and their libraries that is not as on record.
+    pub changed_tool: Option<Cause>,
     /// The first file that has come or gone where the action looked for a header.
     pub changed_lookup: Option<Cause>,
     /// A generator's depfile, if it is needed and missing, or is unreadable.
@@ -84,13 +86,13 @@ pub(super) fn cause_to_run(
     }
 
     let changed_input = first_changed(&record.inputs, &now.inputs, state);
-    match changed_input.or_else(|| first_changed(&record.discovered, &now.discovered, state)) {
+    match changed_input.or_else(|| first_changed(record.headers(), &now.headers, state)) {
         Some((file, Content::Absent)) => return Some(Cause::Appeared(file)),
         Some((file, _)) => return Some(Cause::Changed(file)),
         None => {}
     }
-    if now.changed_lookup.is_some() {
-        return now.changed_lookup;
+    if let Some(cause) = now.changed_tool.or(now.changed_lookup) {
+        return Some(cause);
     }
     if let Some((output, _)) = first_changed(&record.outputs, &now.outputs, state) {
         return Some(Cause::EditedOutput(output));
@@ -103,7 +105,7 @@ pub(super) fn cause_to_run(
             return Some(Cause::Touched(touch.file));
         }
     }
-    for file in &now.discovered {
+    for file in &now.headers {
         if let Some(touch) = touch_of_dependency(kind, record, file)
             && touch.time > record.as_of
         {
@@ -131,7 +133,7 @@ fn touch_of_dependency(kind: Kind, record: &Record, file: &Seen) -> Option<Touch
     // A folder has no content to compare, so its time counts for everyone.
     let is_folder = file.content == Content::Opaque;
     match kind {
-        Kind::Pure if !record.reads_more && !is_folder => None,
+        Kind::Pure if !record.reads_more() && !is_folder => None,
         Kind::Pure | Kind::Effects | Kind::Alias => file.touches.with_effects,
         Kind::EveryTouch | Kind::Generator => file.touches.any,
     }
@@ -149,13 +151,13 @@ pub(super) fn cause_to_generate(record: Option<&Record>, now: &Evidence) -> Opti
     if record.is_some_and(|record| record.status == Status::Unfinished) {
         return Some(Cause::New);
     }
-    if let Some(file) = now.lost_depfile.or(first_absent(&now.discovered)) {
+    if let Some(file) = now.lost_depfile.or(first_absent(&now.headers)) {
         return Some(Cause::Vanished(file));
     }
     // A run that left an output alone has still taken in every touch up to its `as_of`.
     let oldest_output = now.outputs.iter().filter_map(|seen| seen.modified).min();
     let as_of = oldest_output.max(record.map(|record| record.as_of));
-    for file in now.inputs.iter().chain(&now.discovered) {
+    for file in now.inputs.iter().chain(&now.headers) {
         if let Some(touch) = file.touches.any
             && Some(touch.time) > as_of
         {
@@ -166,11 +168,14 @@ pub(super) fn cause_to_generate(record: Option<&Record>, now: &Evidence) -> Opti
 }
 
 /// The latest mtime of some outputs. That of a folder also changes when others write in it.
-pub(super) fn latest_written(outputs: &[Seen]) -> Option<Time> {
+pub(super) fn latest_written(outputs: &[Seen]) -> Time {
     let files = outputs
         .iter()
         .filter(|seen| seen.content != Content::Opaque);
-    files.filter_map(|seen| seen.modified).max()
+    files
+        .filter_map(|seen| seen.modified)
+        .max()
+        .unwrap_or_default()
 }
 
 fn first_absent(files: &[Seen]) -> Option<FileId> {

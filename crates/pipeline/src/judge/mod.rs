@@ -5,24 +5,25 @@
 mod freshness;
 mod recording;
 mod signature;
+mod tools;
 mod touches;
 mod upgrade;
 
 use foldhash::HashMap;
 
-use crate::discover::{Discoverer, Listed, Programs, read_depfile};
-use crate::disk::{Files, Time};
+use crate::discover::{Discoverer, Listed, Programs, Recency, read_depfile};
+use crate::disk::{Files, Round, Time};
 use crate::graph::{ActionId, Graph, Selection};
 use crate::paths::FileId;
 use crate::plan::Kind;
 use crate::run::Builtins;
-use crate::state::{Digest, LookupId, Status};
+use crate::state::{LookupId, Status, ToolsId};
 use crate::{Reason, Touched};
 pub(crate) use freshness::Cause;
 use freshness::{Evidence, cause_to_generate, cause_to_run, is_usable};
 pub(crate) use recording::Start;
 pub use signature::COMPILER_VARIABLES;
-use signature::{Edition, Parts};
+use signature::{Edition, Inherited, Parts};
 use touches::PassedOn;
 
 pub(crate) struct Judge<'a> {
@@ -31,12 +32,14 @@ pub(crate) struct Judge<'a> {
     builtins: Builtins<'a>,
     /// When this pass over the plan began. What runs in it counts as touched then.
     begun: Time,
-    compiler_variables: Option<Digest>,
+    inherited: Inherited,
     programs: Programs<'a>,
     discoverer: Discoverer,
     passed_on: HashMap<ActionId, PassedOn>,
     /// The round in which each lookup was last found to give the same result, by its number.
-    confirmed_lookups: Vec<Option<u32>>,
+    confirmed_lookups: Vec<Round>,
+    /// The same for each list of tools.
+    confirmed_tools: HashMap<ToolsId, Round>,
     /// These two are kept only so that their memory is used again.
     evidence: Evidence,
     parts: Parts,
@@ -49,11 +52,12 @@ impl<'a> Judge<'a> {
             graph,
             builtins,
             begun: Time::now(),
-            compiler_variables: signature::compiler_variables(),
+            inherited: Inherited::new(),
             programs: Programs::new(graph.plan),
             discoverer: Discoverer::default(),
             passed_on: HashMap::default(),
             confirmed_lookups: Vec::new(),
+            confirmed_tools: HashMap::default(),
             evidence: Evidence::default(),
             parts: Parts::default(),
         }
@@ -128,7 +132,8 @@ impl<'a> Judge<'a> {
         let action = graph.action(id);
         now.inputs.clear();
         now.outputs.clear();
-        now.discovered.clear();
+        now.headers.clear();
+        now.changed_tool = None;
         now.changed_lookup = None;
         now.lost_depfile = None;
 
@@ -144,16 +149,18 @@ impl<'a> Judge<'a> {
             return;
         }
 
-        now.signature = self.signature(action, Edition::Current);
+        now.signature = self.signature(action, Edition::Current, Recency::ThisRound);
         let Some(record) = self.files.state.record(graph.key(id)) else {
             return;
         };
-        let discovered = record.discovered.clone();
-        let lookups = record.lookups.clone();
-        for version in discovered {
+        let tools = record.tools;
+        let headers = record.headers().to_vec();
+        let lookups = record.lookups().to_vec();
+        for version in headers {
             let file = self.files.state.version(version).file;
-            now.discovered.push(self.see(file));
+            now.headers.push(self.see(file));
         }
+        now.changed_tool = tools.and_then(|tools| self.change_in_tools(tools));
         now.changed_lookup = lookups.iter().find_map(|&lookup| self.change_in(lookup));
     }
 
@@ -169,7 +176,7 @@ impl<'a> Judge<'a> {
         match read_depfile(action, &mut self.files) {
             Listed::Files(listed) => {
                 for file in listed {
-                    now.discovered.push(self.see(file));
+                    now.headers.push(self.see(file));
                 }
             }
             // Ninja removes a depfile that it keeps in its own log, and what that said is lost.
@@ -187,9 +194,9 @@ impl<'a> Judge<'a> {
     fn change_in(&mut self, id: LookupId) -> Option<Cause> {
         let index = id.0 as usize;
         if self.confirmed_lookups.len() <= index {
-            self.confirmed_lookups.resize(index + 1, None);
+            self.confirmed_lookups.resize(index + 1, Round::default());
         }
-        if self.confirmed_lookups[index] == Some(self.files.round()) {
+        if self.confirmed_lookups[index] == self.files.round() {
             return None;
         }
         let before = self.files.state.lookup(id).clone();
@@ -201,7 +208,7 @@ impl<'a> Judge<'a> {
         if let Some(&position) = before.found.iter().find(|at| !found.contains(at)) {
             return Some(Cause::Vanished(self.files.candidate(id, position)));
         }
-        self.confirmed_lookups[index] = Some(self.files.round());
+        self.confirmed_lookups[index] = self.files.round();
         None
     }
 

@@ -11,13 +11,14 @@ use foldhash::HashSet;
 use super::Judge;
 use super::freshness::{Seen, latest_written};
 use super::signature::Edition;
+use super::tools::Tools;
 use super::touches::Origin;
-use crate::discover::{Listed, read_depfile};
+use crate::discover::{Listed, Recency, read_depfile};
 use crate::disk::{Entry, FileType, Time};
 use crate::graph::ActionId;
 use crate::paths::{FileId, split};
 use crate::plan::Kind;
-use crate::state::{Content, LookupId, Record, Status, Version, Versions};
+use crate::state::{Content, LookupId, Reading, Record, Status, Version, Versions};
 
 /// What was so when an action started.
 pub(crate) struct Start {
@@ -30,8 +31,7 @@ pub(crate) struct Start {
 pub(super) struct Discovered {
     /// The files of its depfile, and those that its assembler read.
     pub read: Vec<FileId>,
-    /// Its programs and their libraries, with the absent files that would shadow a library.
-    pub tools: Vec<FileId>,
+    pub tools: Tools,
     pub lookups: Box<[LookupId]>,
     pub reads_more: bool,
     /// Whether it needs a depfile and has none.
@@ -46,7 +46,8 @@ impl<'a> Judge<'a> {
         // These looks are what those after the run are compared with.
         self.files.look_at_all(graph.inputs(id));
         for command in action.commands() {
-            self.programs.find(action, command, &mut self.files);
+            self.programs
+                .find(action, command, Recency::LastTick, &mut self.files);
         }
         let mut inputs = Vec::new();
         if action.kind() != Kind::Pure {
@@ -54,7 +55,9 @@ impl<'a> Judge<'a> {
                 inputs.push((self.files.content(input), self.files.modified(input)));
             }
             // After half a run, side effects may be missing that no output shows.
-            self.record_unfinished(id);
+            self.files
+                .state
+                .set_unfinished(self.graph.key(id), self.begun);
             self.files.state.flush();
         }
         Start {
@@ -66,7 +69,9 @@ impl<'a> Judge<'a> {
     /// Call this when an action has failed or was stopped.
     pub fn failed(&mut self, id: ActionId) {
         self.files.start_round();
-        self.record_unfinished(id);
+        self.files
+            .state
+            .set_unfinished(self.graph.key(id), self.begun);
     }
 
     /// Call this when an action's steps have succeeded. An error makes the action a failure.
@@ -99,19 +104,7 @@ impl<'a> Judge<'a> {
             ..self.snapshot(id, discovered, start.time, &own_changes)
         };
         self.files.state.set_record(graph.key(id), record);
-        self.files.state.flush();
         Ok(())
-    }
-
-    /// The files of the last record stay, since they still say what was made and what to make
-    /// first.
-    fn record_unfinished(&mut self, id: ActionId) {
-        let key = self.graph.key(id);
-        let mut record = self.files.state.record(key).cloned().unwrap_or_default();
-        record.status = Status::Unfinished;
-        record.ran_at = self.begun;
-        record.depfile = self.depfile_to_keep(id);
-        self.files.state.set_record(key, record);
     }
 
     /// `None` if the action's depfile is not understood.
@@ -123,20 +116,17 @@ impl<'a> Judge<'a> {
             Listed::Nothing => (Vec::new(), action.requires_depfile),
             Listed::Unreadable => return None,
         };
-        let headers = self.discoverer.headers(id, &listed, &mut self.files, graph);
-        let mut discovered = Discovered {
+        let mut headers = self.discoverer.headers(id, &listed, &mut self.files, graph);
+        headers.read.sort_unstable();
+        headers.read.dedup();
+        headers.read.retain(|&file| graph.maker(file) != Some(id));
+        Some(Discovered {
             read: headers.read,
-            tools: self.programs.parts(action, &mut self.files),
+            tools: self.tools_of(id),
             lookups: headers.lookups,
             reads_more: headers.reads_more,
             lacks_depfile,
-        };
-        for list in [&mut discovered.read, &mut discovered.tools] {
-            list.sort_unstable();
-            list.dedup();
-            list.retain(|&file| graph.maker(file) != Some(id));
-        }
-        Some(discovered)
+        })
     }
 
     /// Whether all that the action read was the same throughout its run, and is still there.
@@ -148,7 +138,7 @@ impl<'a> Judge<'a> {
         own_changes: &HashSet<FileId>,
     ) -> bool {
         let graph = self.graph;
-        if discovered.lacks_depfile {
+        if discovered.lacks_depfile || discovered.tools.since > started {
             return false;
         }
         for &file in &discovered.read {
@@ -156,8 +146,7 @@ impl<'a> Judge<'a> {
                 return false;
             }
         }
-        let undeclared = discovered.read.iter().chain(&discovered.tools);
-        for &file in graph.inputs(id).iter().chain(undeclared) {
+        for &file in graph.inputs(id).iter().chain(&discovered.read) {
             if self.files.since(file) > started && !own_changes.contains(&file) {
                 return false;
             }
@@ -165,7 +154,7 @@ impl<'a> Judge<'a> {
 
         // Of a file that was only found, nothing matters but that it was there, or was not.
         let last_record = self.files.state.record(graph.key(id));
-        let last_lookups = last_record.map(|record| record.lookups.clone());
+        let last_lookups = last_record.map(|record| record.lookups().to_vec());
         let found_before = self.found_by_all(&last_lookups.unwrap_or_default());
         let found_now = self.found_by_all(&discovered.lookups);
         for &file in found_before.symmetric_difference(&found_now) {
@@ -211,7 +200,7 @@ impl<'a> Judge<'a> {
     ) -> Record {
         let graph = self.graph;
         let action = graph.action(id);
-        let mut undeclared = [discovered.read, discovered.tools].concat();
+        let mut headers = discovered.read;
         // Ninja reruns a command whose depfile has been removed or edited.
         let mut own_depfile = None;
         if let Some(path) = &action.depfile
@@ -219,15 +208,15 @@ impl<'a> Judge<'a> {
             && action.kind() != Kind::Pure
         {
             own_depfile = Some(self.files.id_in("", path));
-            undeclared.extend(own_depfile);
+            headers.extend(own_depfile);
         }
 
         let inputs = graph.inputs(id).iter();
         let inputs: Vec<Seen> = inputs.map(|&file| self.see_input(file)).collect();
-        let undeclared = self.see_all(&undeclared);
+        let headers = self.see_all(&headers);
         let outputs = self.see_all(graph.outputs(id));
         let mut as_of = Time::default();
-        for seen in inputs.iter().chain(&undeclared) {
+        for seen in inputs.iter().chain(&headers) {
             let Some(touch) = seen.touches.any else {
                 continue;
             };
@@ -237,14 +226,24 @@ impl<'a> Judge<'a> {
                 as_of = as_of.max(touch.time);
             }
         }
-        Record {
-            signature: self.signature(action, Edition::Current),
-            inputs: self.versions(&inputs),
-            outputs: self.versions(&outputs),
-            discovered: self.versions(&undeclared),
+        let reading = Reading {
+            headers: self.versions(&headers),
             lookups: discovered.lookups,
             depfile: self.depfile_to_keep(id),
             reads_more: discovered.reads_more,
+        };
+        let has_reading =
+            action.depfile.is_some() || !reading.lookups.is_empty() || reading.reads_more;
+        Record {
+            signature: self.signature(action, Edition::Current, Recency::LastTick),
+            inputs: self.versions(&inputs),
+            outputs: self.versions(&outputs),
+            tools: Some(discovered.tools.id),
+            reading: if has_reading {
+                Some(Box::new(reading))
+            } else {
+                None
+            },
             as_of,
             outputs_modified: latest_written(&outputs),
             ..Record::default()

@@ -1,6 +1,7 @@
 //! Digests of what an action does: its steps and its environment.
 
 use super::Judge;
+use crate::discover::Recency;
 use crate::state::{Digest, Signature};
 use crate::{Action, Step};
 
@@ -32,27 +33,38 @@ impl Parts {
         self.0.extend_from_slice(part);
     }
 
-    /// `None` for an empty list. Another list can then be started.
-    pub fn finish(&mut self) -> Option<Digest> {
+    /// Another list can then be started. The empty one has the default digest.
+    pub fn finish(&mut self) -> Digest {
         if self.0.is_empty() {
-            return None;
+            return Digest::default();
         }
         let digest = Digest::of(&self.0);
         self.0.clear();
-        Some(digest)
+        digest
     }
 }
 
-/// A digest of this process's [`COMPILER_VARIABLES`], if any is set.
-pub(super) fn compiler_variables() -> Option<Digest> {
-    let mut parts = Parts::default();
-    for name in COMPILER_VARIABLES {
-        if let Some(value) = std::env::var_os(name) {
-            parts.add(name);
-            parts.add(value.as_encoded_bytes());
+/// What it adds to a signature that an action inherits this process's environment.
+pub(super) struct Inherited {
+    for_compiles: Digest,
+    for_others: Digest,
+}
+
+impl Inherited {
+    pub fn new() -> Self {
+        let mut parts = Parts::default();
+        parts.add("inherits");
+        for name in COMPILER_VARIABLES {
+            if let Some(value) = std::env::var_os(name) {
+                parts.add(name);
+                parts.add(value.as_encoded_bytes());
+            }
+        }
+        Self {
+            for_compiles: parts.finish(),
+            for_others: Digest::of(b"inherits"),
         }
     }
-    parts.finish()
 }
 
 /// Which signature to work out.
@@ -64,14 +76,19 @@ pub(super) enum Edition<'a> {
 }
 
 impl<'a> Judge<'a> {
-    pub(super) fn signature(&mut self, action: &'a Action, edition: Edition) -> Signature {
+    pub(super) fn signature(
+        &mut self,
+        action: &'a Action,
+        edition: Edition,
+        recency: Recency,
+    ) -> Signature {
         Signature {
-            steps: self.steps_digest(action, edition),
+            steps: self.steps_digest(action, edition, recency),
             environment: self.environment_digest(action, edition),
         }
     }
 
-    fn steps_digest(&mut self, action: &'a Action, edition: Edition) -> Digest {
+    fn steps_digest(&mut self, action: &'a Action, edition: Edition, recency: Recency) -> Digest {
         let parts = &mut self.parts;
         for step in &action.steps {
             match step {
@@ -88,7 +105,9 @@ impl<'a> Judge<'a> {
                 }
                 Step::Run(command) => {
                     // A bare name counts as the program that it finds on `PATH`.
-                    let program = self.programs.find(action, command, &mut self.files);
+                    let program = self
+                        .programs
+                        .find(action, command, recency, &mut self.files);
                     parts.add((command.arguments.len() as u32).to_le_bytes());
                     if let Some((name, others)) = command.arguments.split_first() {
                         parts.add(program.found_at.as_deref().unwrap_or(name));
@@ -111,22 +130,22 @@ impl<'a> Judge<'a> {
             Some((_, content)) => parts.add(&**content),
             None => parts.add(""),
         }
-        parts.finish().unwrap_or_default()
+        parts.finish()
     }
 
-    fn environment_digest(&mut self, action: &Action, edition: Edition) -> Option<Digest> {
+    fn environment_digest(&mut self, action: &Action, edition: Edition) -> Digest {
         for (name, value) in action.environment.iter() {
             self.parts.add(&**name);
             self.parts.add(&**value);
         }
         if action.inherits_environment && matches!(edition, Edition::Current) {
-            let inherited = match self.compiler_variables {
-                Some(digest) if action.depfile.is_some() => digest,
-                _ => Digest::default(),
+            let inherited = match action.depfile {
+                Some(_) => self.inherited.for_compiles,
+                None => self.inherited.for_others,
             };
-            // The usual case needs no hashing.
+            // The usual case needs no more hashing.
             if action.environment.is_empty() {
-                return Some(inherited);
+                return inherited;
             }
             self.parts.add(inherited.0);
         }

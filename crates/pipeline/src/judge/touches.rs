@@ -147,7 +147,7 @@ impl Judge<'_> {
                     parts.add(seen.content.to_bytes());
                     passed_on.touches.add(seen.touches);
                 }
-                passed_on.content = Some(parts.finish().unwrap_or_default());
+                passed_on.content = Some(parts.finish());
             }
             Kind::Pure => {
                 for &input in graph.inputs(id) {

@@ -8,6 +8,7 @@ use foldhash::HashSet;
 use super::Judge;
 use super::freshness::{Cause, Evidence, cause_to_run, latest_written};
 use super::signature::Edition;
+use crate::discover::Recency;
 use crate::graph::ActionId;
 use crate::paths::FileId;
 use crate::state::{Record, Status};
@@ -25,7 +26,9 @@ impl Judge<'_> {
             ..old
         };
         for version in self.builtins.versions_with_same_results() {
-            if self.signature(action, Edition::Format1(version)) == completed.signature {
+            if self.signature(action, Edition::Format1(version), Recency::ThisRound)
+                == completed.signature
+            {
                 completed.signature = now.signature;
                 break;
             }
@@ -39,15 +42,14 @@ impl Judge<'_> {
         let Some(discovered) = self.discover(id) else {
             return Some(Cause::New);
         };
-        let recorded = now.inputs.iter().chain(&now.discovered).chain(&now.outputs);
+        let recorded = now.inputs.iter().chain(&now.headers).chain(&now.outputs);
         let recorded: HashSet<FileId> = recorded.map(|seen| seen.file).collect();
-        let found = self.found_by_all(&discovered.lookups);
-        for &file in discovered
-            .read
-            .iter()
-            .chain(&discovered.tools)
-            .chain(&found)
-        {
+        let mut used = self.found_by_all(&discovered.lookups);
+        used.extend(&discovered.read);
+        for &version in self.files.state.tools(discovered.tools.id) {
+            used.insert(self.files.state.version(version).file);
+        }
+        for file in used {
             if !recorded.contains(&file) && self.files.modified(file) > Some(ran) {
                 return Some(Cause::Changed(file));
             }

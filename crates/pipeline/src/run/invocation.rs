@@ -82,13 +82,24 @@ impl<'a> Invocation<'a> {
 
     /// A command with this program, folder and environment, and no arguments yet.
     pub fn bare_command(&self) -> process::Command {
-        let mut command = self.command_for(&self.program());
+        let mut command = match self.arguments.first() {
+            // The system searches this process's own `PATH` as a shell would, at no cost here.
+            Some(name) if self.has_own_search_path() => self.command_for(Path::new(name)),
+            _ => self.command_for(&self.program()),
+        };
         #[cfg(unix)]
         if let Some(name) = self.arguments.first() {
             std::os::unix::process::CommandExt::arg0(&mut command, name);
         }
         self.set_place(&mut command);
         command
+    }
+
+    fn has_own_search_path(&self) -> bool {
+        let is_own = |path: &OsStr| std::env::var_os("PATH").as_deref() == Some(path);
+        self.inherits_environment
+            && declared(self.environment, "PATH").is_none()
+            && self.search_path.is_none_or(is_own)
     }
 
     /// On Unix a relative program is found from the new folder, and a script gets that spelling as

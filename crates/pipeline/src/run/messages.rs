@@ -1,13 +1,16 @@
 //! Collects what a job prints.
 //!
-//! A runner blocks until its program ends, so another thread must empty the pipe. As in Ninja, a
-//! job is over only when the pipe closes, which a background child can delay. If the build is
-//! stopped meanwhile, the thread is left behind rather than waited for.
+//! A runner blocks until its program ends, so another thread must empty the pipe. Waking that
+//! thread costs a sixth of a short command, and a pipe holds all that most commands print. So it is
+//! woken only for a job that turns out to take a while.
+//!
+//! As in Ninja, a job is over only when the pipe closes, which a background child can delay. If the
+//! build is stopped meanwhile, the thread is left behind rather than waited for.
 
 use std::collections::VecDeque;
 use std::io::{self, PipeReader, PipeWriter, Read};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread;
 
 use super::POLL;
@@ -18,27 +21,30 @@ const KEPT: usize = 8 << 20;
 
 /// The messages of one slot's jobs.
 pub(super) struct Collector {
-    pipes: Sender<PipeReader>,
-    closings: Receiver<()>,
+    /// The job's pipe, until it is handed to the thread.
+    unread: Mutex<Option<PipeReader>>,
+    to_thread: Sender<PipeReader>,
+    /// The thread sends one of these for each pipe that it has read to the end.
+    closings: Mutex<Receiver<()>>,
     text: Arc<Mutex<Text>>,
 }
 
 impl Collector {
     pub fn start() -> io::Result<Self> {
-        let (pipes, new_pipes) = mpsc::channel::<PipeReader>();
+        let (to_thread, pipes) = mpsc::channel::<PipeReader>();
         let (closed, closings) = mpsc::channel();
         let text = Arc::new(Mutex::new(Text::default()));
         let shared = text.clone();
         thread::Builder::new().spawn(move || {
-            let mut buffer = vec![0; 16 << 10];
-            for pipe in new_pipes {
-                read_all(pipe, &mut buffer, &shared);
+            for pipe in pipes {
+                read_all(pipe, &shared);
                 _ = closed.send(());
             }
         })?;
         Ok(Self {
-            pipes,
-            closings,
+            unread: Mutex::new(None),
+            to_thread,
+            closings: Mutex::new(closings),
             text,
         })
     }
@@ -46,13 +52,26 @@ impl Collector {
     /// The pipe for a new job. Drop every copy of it before [`wait`](Self::wait).
     pub fn open(&self) -> io::Result<PipeWriter> {
         let (reader, writer) = io::pipe()?;
-        self.pipes.send(reader).map_err(io::Error::other)?;
+        *locked(&self.unread) = Some(reader);
         Ok(writer)
+    }
+
+    /// Has the thread empty the pipe from now on, so that the job cannot get stuck on it.
+    pub fn keep_reading(&self) {
+        if let Some(pipe) = locked(&self.unread).take() {
+            _ = self.to_thread.send(pipe);
+        }
     }
 
     /// Waits for the pipe to close, or for the build to be stopped.
     pub fn wait(&self, stop: &Stop) {
-        while self.closings.recv_timeout(POLL) == Err(RecvTimeoutError::Timeout) {
+        let closed = locked(&self.unread).take_if(|pipe| has_no_writer(pipe));
+        if let Some(pipe) = closed {
+            read_all(pipe, &self.text);
+            return;
+        }
+        self.keep_reading();
+        while locked(&self.closings).recv_timeout(POLL) == Err(RecvTimeoutError::Timeout) {
             let is_stopped = stop.is_requested();
             stop.tend_left_behind();
             if is_stopped {
@@ -63,18 +82,33 @@ impl Collector {
 
     /// What has come through the pipe.
     pub fn take_text(&self) -> Vec<u8> {
-        let mut text = self.text.lock().unwrap_or_else(PoisonError::into_inner);
-        std::mem::take(&mut *text).into_bytes()
+        std::mem::take(&mut *locked(&self.text)).into_bytes()
     }
 }
 
-fn read_all(mut pipe: PipeReader, buffer: &mut [u8], text: &Mutex<Text>) {
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+#[cfg(unix)]
+fn has_no_writer(pipe: &PipeReader) -> bool {
+    use rustix::event::{PollFd, PollFlags, Timespec, poll};
+
+    let mut polled = [PollFd::new(pipe, PollFlags::IN)];
+    let result = poll(&mut polled, Some(&Timespec::default()));
+    result.is_ok() && polled[0].revents().contains(PollFlags::HUP)
+}
+
+#[cfg(not(unix))]
+fn has_no_writer(_pipe: &PipeReader) -> bool {
+    false
+}
+
+fn read_all(mut pipe: PipeReader, text: &Mutex<Text>) {
+    let mut buffer = [0; 8 << 10];
     loop {
-        match pipe.read(buffer) {
-            Ok(length @ 1..) => {
-                let mut text = text.lock().unwrap_or_else(PoisonError::into_inner);
-                text.add(&buffer[..length]);
-            }
+        match pipe.read(&mut buffer) {
+            Ok(length @ 1..) => locked(text).add(&buffer[..length]),
             Err(cause) if cause.kind() == io::ErrorKind::Interrupted => {}
             _ => return,
         }

@@ -131,7 +131,7 @@ impl<'a, 'plan: 'a> Scheduler<'a, 'plan> {
                     }
                 }
                 match self.schedule.next_to_start() {
-                    Some(id) => self.start(id, &workers[slot]),
+                    Some(id) => self.start(id, &mut workers[slot]),
                     None => slots.give_back(slot),
                 }
             }
@@ -141,6 +141,10 @@ impl<'a, 'plan: 'a> Scheduler<'a, 'plan> {
             }
 
             // Last, wait for something to happen.
+            for worker in &workers {
+                worker.tend();
+            }
+            self.judge.files.state.flush();
             match messages.recv_timeout(POLL) {
                 Ok(Message::Ended(ended)) => {
                     slots.give_back(ended.slot);
@@ -191,7 +195,7 @@ impl<'a, 'plan: 'a> Scheduler<'a, 'plan> {
         self.schedule.is_done(id);
     }
 
-    fn start(&mut self, id: ActionId, worker: &Worker) {
+    fn start(&mut self, id: ActionId, worker: &mut Worker) {
         self.announce(id);
         self.running.insert(id, self.judge.starting(id));
         worker.run(id);

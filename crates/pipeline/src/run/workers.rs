@@ -6,6 +6,7 @@ use std::sync::mpsc::{self, Sender};
 use std::thread::{self, Scope};
 use std::time::{Duration, Instant};
 
+use super::POLL;
 use super::job::{Job, Setting};
 use super::messages::Collector;
 use crate::graph::ActionId;
@@ -28,6 +29,9 @@ pub(super) struct Ended {
 /// Its thread ends when it is dropped.
 pub(super) struct Worker {
     actions: Sender<ActionId>,
+    collector: Arc<Collector>,
+    /// When it was last sent an action.
+    sent: Instant,
 }
 
 impl Worker {
@@ -38,7 +42,8 @@ impl Worker {
         stop: Arc<Stop>,
         to_scheduler: Sender<Message>,
     ) -> io::Result<Self> {
-        let collector = Collector::start()?;
+        let collector = Arc::new(Collector::start()?);
+        let shared = collector.clone();
         let (actions, new_actions) = mpsc::channel::<ActionId>();
         thread::Builder::new().spawn_scoped(scope, move || {
             for id in new_actions {
@@ -48,7 +53,7 @@ impl Worker {
                     stop: &stop,
                 };
                 let clock = Instant::now();
-                let (outcome, output) = job.run(&collector);
+                let (outcome, output) = job.run(&shared);
                 _ = to_scheduler.send(Message::Ended(Ended {
                     id,
                     slot,
@@ -58,10 +63,22 @@ impl Worker {
                 }));
             }
         })?;
-        Ok(Self { actions })
+        Ok(Self {
+            actions,
+            collector,
+            sent: Instant::now(),
+        })
     }
 
-    pub fn run(&self, id: ActionId) {
+    pub fn run(&mut self, id: ActionId) {
+        self.sent = Instant::now();
         _ = self.actions.send(id);
+    }
+
+    /// Call this now and then. A job that takes a while may have filled its pipe.
+    pub fn tend(&self) {
+        if self.sent.elapsed() >= POLL {
+            self.collector.keep_reading();
+        }
     }
 }

@@ -8,7 +8,7 @@ use std::borrow::Cow;
 use serde::Deserialize;
 
 use super::log::Entry;
-use super::{Content, Digest, Hashed, Record, Signature, Status, Version, Versions};
+use super::{Content, Digest, Hashed, Reading, Record, Signature, Status, Version, Versions};
 use crate::disk::Stamp;
 use crate::paths::FileId;
 
@@ -62,19 +62,19 @@ fn content_of(digest: Digest) -> Content {
 }
 
 fn record_of(old: OldRecord) -> Record {
-    let environment = match content_of(old.environment) {
-        Content::Bytes(digest) => Some(digest),
-        _ => None,
+    let reading = Reading {
+        headers: old.discovered,
+        ..Reading::default()
     };
     Record {
         status: Status::Format1,
         signature: Signature {
             steps: old.steps,
-            environment,
+            environment: old.environment,
         },
         inputs: old.inputs,
         outputs: old.outputs,
-        discovered: old.discovered,
+        reading: Some(Box::new(reading)),
         milliseconds: old.milliseconds,
         ..Record::default()
     }

@@ -1,7 +1,7 @@
 //! The state's file: a log that is only appended to, and is read as far as it is whole.
 //!
 //! The first line has the format's version. Then come frames, each a length, a CRC-32, and one or
-//! more [`Entry`] values in postcard's encoding. Paths, versions, lists of folders and lookups are
+//! more [`Entry`] values in postcard's encoding. Paths, versions, lists and lookups are
 //! numbered in the order of their entries.
 
 use std::borrow::Cow;
@@ -11,7 +11,8 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Hashed, Lookup, Record, Version};
+use super::{Hashed, Lookup, Record, Version, VersionId};
+use crate::disk::Time;
 use crate::paths::FileId;
 
 const HEADER: &[u8] = b"llvm-components state 2\n";
@@ -28,10 +29,14 @@ pub(super) enum Entry<'a> {
     Path(&'a str),
     Hashed(FileId, Hashed),
     Version(Version),
+    Tools(Cow<'a, [VersionId]>),
     Folders(Cow<'a, [FileId]>),
     Lookup(Cow<'a, Lookup>),
     /// By the action's first output.
     Ran(FileId, Cow<'a, Record>),
+    /// The action of this first output has started, or has failed, in the build that began then. The
+    /// files of its last record stay, since they still say what was made and what to make first.
+    Unfinished(FileId, Time),
     /// Little before this was superseded. The log is compacted when it has grown well past it.
     Baseline,
 }

@@ -9,22 +9,26 @@ use std::borrow::Cow;
 
 use foldhash::HashMap;
 
-use crate::disk::Time;
+use crate::disk::{Look, Time};
 use crate::paths::{FileId, Paths};
 use log::{Entry, Writer};
 pub(crate) use opening::{Access, FOLDER};
 pub(crate) use record::{
-    Content, Digest, FoldersId, Hashed, Lookup, LookupId, Positions, Record, Signature, Status,
-    Version, VersionId, Versions,
+    Content, Digest, FoldersId, Hashed, Lookup, LookupId, Positions, Reading, Record, Signature,
+    Status, ToolsId, Version, VersionId, Versions,
 };
 
 #[derive(Default)]
 pub(crate) struct State {
     pub paths: Paths,
-    /// By [`FileId`]. It may be shorter than `paths`.
+    /// The last look at each path, by this build or an earlier one. This and `known` go by
+    /// [`FileId`], and may be shorter than `paths`.
+    pub looks: Vec<Look>,
     known: Vec<Known>,
     versions: Vec<Version>,
     records: Vec<(FileId, Record)>,
+    tools: Vec<Box<[VersionId]>>,
+    tools_ids: HashMap<Box<[VersionId]>, ToolsId>,
     folders: Vec<Box<[FileId]>>,
     folders_ids: HashMap<Box<[FileId]>, FoldersId>,
     lookups: Vec<Lookup>,
@@ -37,22 +41,27 @@ pub(crate) struct State {
     lacks_baseline: bool,
 }
 
-/// What is known of one path.
+/// Where the state has more of one path.
 #[derive(Clone, Copy, Default)]
 struct Known {
-    hashed: Option<Hashed>,
     latest_version: Option<VersionId>,
     /// The index in `records` of the action whose first output this is.
     record: Option<u32>,
 }
 
 impl State {
-    pub fn hashed(&self, file: FileId) -> Option<Hashed> {
-        self.known.get(file.index())?.hashed
+    pub fn look_mut(&mut self, file: FileId) -> &mut Look {
+        if self.looks.len() <= file.index() {
+            self.looks.resize(self.paths.len(), Look::default());
+        }
+        &mut self.looks[file.index()]
     }
 
-    pub fn set_hashed(&mut self, file: FileId, hashed: Hashed) {
-        self.add(Entry::Hashed(file, hashed));
+    /// Puts the digest in a file's look on record, if a later build can rely on it.
+    pub fn log_hash(&mut self, file: FileId) {
+        if let Some(hashed) = self.look_mut(file).hashed() {
+            self.write(&Entry::Hashed(file, hashed));
+        }
     }
 
     pub fn version(&self, id: VersionId) -> Version {
@@ -67,6 +76,17 @@ impl State {
         }
         self.add(Entry::Version(version));
         VersionId(self.versions.len() as u32 - 1)
+    }
+
+    pub fn tools(&self, id: ToolsId) -> &[VersionId] {
+        &self.tools[id.0 as usize]
+    }
+
+    pub fn tools_id(&mut self, versions: &[VersionId]) -> ToolsId {
+        if !self.tools_ids.contains_key(versions) {
+            self.add(Entry::Tools(versions.into()));
+        }
+        self.tools_ids[versions]
     }
 
     pub fn folders(&self, id: FoldersId) -> &[FileId] {
@@ -117,6 +137,10 @@ impl State {
         self.add(Entry::Ran(first_output, Cow::Owned(record)));
     }
 
+    pub fn set_unfinished(&mut self, first_output: FileId, time: Time) {
+        self.add(Entry::Unfinished(first_output, time));
+    }
+
     /// Leaves a record that says nothing was made.
     pub fn forget(&mut self, first_output: FileId) {
         let record = Record {
@@ -128,11 +152,13 @@ impl State {
 
     /// The files that an action is on record as depending on without declaring them.
     pub fn discovered(&self, first_output: FileId) -> impl Iterator<Item = Version> {
-        let ids = match self.record(first_output) {
-            Some(record) => &record.discovered[..],
-            None => &[],
-        };
-        ids.iter().map(|&id| self.version(id))
+        let record = self.record(first_output);
+        let headers = record.map(Record::headers).unwrap_or_default();
+        let tools = record
+            .and_then(|record| record.tools)
+            .map(|id| self.tools(id));
+        let all = headers.iter().chain(tools.unwrap_or_default());
+        all.map(|&id| self.version(id))
     }
 
     /// Writes what waits, so that it outlasts a kill.
@@ -150,15 +176,19 @@ impl State {
     }
 
     fn add(&mut self, entry: Entry) {
+        self.write(&entry);
+        self.apply(entry);
+    }
+
+    fn write(&mut self, entry: &Entry) {
         if self.log.is_open() {
             while self.logged_paths < self.paths.len() {
                 let path = self.paths.text(FileId(self.logged_paths as u32));
                 self.log.append(&Entry::Path(path));
                 self.logged_paths += 1;
             }
-            self.log.append(&entry);
+            self.log.append(entry);
         }
-        self.apply(entry);
     }
 
     /// Changes the state in memory as an entry says.
@@ -168,11 +198,16 @@ impl State {
                 self.paths.id(path);
                 self.logged_paths += 1;
             }
-            Entry::Hashed(file, hashed) => self.known_mut(file).hashed = Some(hashed),
+            Entry::Hashed(file, hashed) => *self.look_mut(file) = Look::of_earlier_build(hashed),
             Entry::Version(version) => {
                 let id = VersionId(self.versions.len() as u32);
                 self.known_mut(version.file).latest_version = Some(id);
                 self.versions.push(version);
+            }
+            Entry::Tools(versions) => {
+                let id = ToolsId(self.tools.len() as u32);
+                self.tools_ids.insert(Box::from(&*versions), id);
+                self.tools.push(versions.into());
             }
             Entry::Folders(folders) => {
                 let id = FoldersId(self.folders.len() as u32);
@@ -180,15 +215,23 @@ impl State {
                 self.folders.push(folders.into());
             }
             Entry::Lookup(lookup) => self.lookups.push(lookup.into_owned()),
-            Entry::Ran(file, record) => match self.known_mut(file).record {
-                Some(index) => self.records[index as usize].1 = record.into_owned(),
-                None => {
-                    self.known_mut(file).record = Some(self.records.len() as u32);
-                    self.records.push((file, record.into_owned()));
-                }
-            },
+            Entry::Ran(file, record) => *self.record_mut(file) = record.into_owned(),
+            Entry::Unfinished(file, time) => {
+                let record = self.record_mut(file);
+                record.status = Status::Unfinished;
+                record.ran_at = time;
+            }
             Entry::Baseline => {}
         }
+    }
+
+    fn record_mut(&mut self, first_output: FileId) -> &mut Record {
+        let next = self.records.len() as u32;
+        let index = *self.known_mut(first_output).record.get_or_insert(next);
+        if index == next {
+            self.records.push((first_output, Record::default()));
+        }
+        &mut self.records[index as usize].1
     }
 
     fn known_mut(&mut self, file: FileId) -> &mut Known {

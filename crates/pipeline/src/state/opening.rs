@@ -7,9 +7,11 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use foldhash::HashMap;
+
 use super::log::{Entry, Format, Reader, Writer};
-use super::{Lookup, Record, State, Status, Version, Versions, format1};
-use crate::disk;
+use super::{Lookup, LookupId, Record, State, Status, Version, VersionId, format1};
+use crate::disk::{self, Look};
 use crate::paths::FileId;
 
 /// The folder under a plan's root.
@@ -17,6 +19,9 @@ pub(crate) const FOLDER: &str = ".llvm-components";
 
 /// A log is compacted when it is longer than twice its baseline, and this much.
 const SLACK: u64 = 64 << 10;
+
+/// About how much of a log a small action takes.
+const BYTES_PER_ACTION: u64 = 240;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Access {
@@ -79,6 +84,20 @@ impl State {
         state
     }
 
+    /// Makes room for a plan of this size. A table that grows by doubling would leave as much
+    /// memory again behind it.
+    pub fn reserve(&mut self, actions: usize) {
+        let files = 2 * actions + 1000;
+        let more_files = files.saturating_sub(self.paths.len());
+        self.paths.reserve(more_files);
+        self.looks.reserve(files.saturating_sub(self.looks.len()));
+        self.known.reserve(files.saturating_sub(self.known.len()));
+        self.versions
+            .reserve(files.saturating_sub(self.versions.len()));
+        self.records
+            .reserve(actions.saturating_sub(self.records.len()));
+    }
+
     /// Removes the logs in `root`.
     pub fn remove(root: &Path) {
         for path in nested_logs(root).iter().rev() {
@@ -91,6 +110,7 @@ impl State {
         let Some(mut reader) = Reader::open(path) else {
             return Condition::ToBeRewritten;
         };
+        self.reserve((reader.length / BYTES_PER_ACTION) as usize);
         let format = reader.format;
         let mut baseline = None;
         while let Some(mut frame) = reader.next_frame() {
@@ -132,10 +152,13 @@ impl State {
     fn knows_all_in(&self, entry: &Entry) -> bool {
         let is_path = |file: &FileId| file.index() < self.paths.len();
         let are_versions =
-            |ids: &Versions| ids.iter().all(|id| (id.0 as usize) < self.versions.len());
+            |ids: &[VersionId]| ids.iter().all(|id| (id.0 as usize) < self.versions.len());
         match entry {
             Entry::Path(_) | Entry::Baseline => true,
-            Entry::Hashed(file, _) | Entry::Version(Version { file, .. }) => is_path(file),
+            Entry::Hashed(file, _)
+            | Entry::Unfinished(file, _)
+            | Entry::Version(Version { file, .. }) => is_path(file),
+            Entry::Tools(versions) => are_versions(versions),
             Entry::Folders(folders) => folders.iter().all(is_path),
             Entry::Lookup(lookup) => {
                 let Some(folders) = self.folders.get(lookup.folders.0 as usize) else {
@@ -145,12 +168,15 @@ impl State {
                 is_path(&lookup.name) && lookup.found.iter().all(is_position)
             }
             Entry::Ran(file, record) => {
-                let mut lookups = record.lookups.iter();
+                let mut lookups = record.lookups().iter();
                 is_path(file)
-                    && record.depfile.iter().all(is_path)
+                    && record.depfile().iter().all(is_path)
                     && are_versions(&record.inputs)
                     && are_versions(&record.outputs)
-                    && are_versions(&record.discovered)
+                    && are_versions(record.headers())
+                    && record
+                        .tools
+                        .is_none_or(|id| (id.0 as usize) < self.tools.len())
                     && lookups.all(|id| (id.0 as usize) < self.lookups.len())
             }
         }
@@ -175,6 +201,7 @@ impl State {
             log: Writer::create(&new_path).unwrap_or_default(),
             ..Self::default()
         };
+        new.reserve(self.records.len());
         for (output, record) in self.records() {
             // Without this, the records of actions that are long gone would pile up.
             let exists = |file: FileId| disk::Entry::below(root, self.paths.text(file)).is_some();
@@ -200,26 +227,40 @@ impl State {
     /// Copies a record from a state in which everything has other numbers.
     fn copy_record(&mut self, from: &Self, output: FileId, record: &Record) {
         let mut copy = record.clone();
-        for list in [&mut copy.inputs, &mut copy.outputs, &mut copy.discovered] {
-            for id in list {
-                let version = from.version(*id);
-                let file = self.copy_file(from, version.file);
-                *id = self.version_id(Version { file, ..version });
-            }
+        self.copy_versions(from, &mut copy.inputs);
+        self.copy_versions(from, &mut copy.outputs);
+        if let Some(tools) = &mut copy.tools {
+            let mut versions = from.tools(*tools).to_vec();
+            self.copy_versions(from, &mut versions);
+            *tools = self.tools_id(&versions);
         }
+        if let Some(reading) = &mut copy.reading {
+            self.copy_versions(from, &mut reading.headers);
+            self.copy_lookups(from, &mut reading.lookups);
+            reading.depfile = reading.depfile.map(|file| self.copy_file(from, file));
+        }
+        let output = self.copy_file(from, output);
+        self.set_record(output, copy);
+    }
+
+    fn copy_versions(&mut self, from: &Self, ids: &mut [VersionId]) {
+        for id in ids {
+            let version = from.version(*id);
+            let file = self.copy_file(from, version.file);
+            *id = self.version_id(Version { file, ..version });
+        }
+    }
+
+    fn copy_lookups(&mut self, from: &Self, ids: &mut [LookupId]) {
         // Most lookups of a record search the same folders.
-        let mut last_folders = None;
-        for id in &mut copy.lookups {
+        let mut copied_folders = HashMap::default();
+        for id in ids {
             let lookup = from.lookup(*id);
-            let folders = match last_folders {
-                Some((old, new)) if old == lookup.folders => new,
-                _ => {
-                    let old = from.folders(lookup.folders).iter();
-                    let new: Vec<FileId> = old.map(|&file| self.copy_file(from, file)).collect();
-                    self.folders_id(&new)
-                }
-            };
-            last_folders = Some((lookup.folders, folders));
+            let folders = *copied_folders.entry(lookup.folders).or_insert_with(|| {
+                let old = from.folders(lookup.folders).iter();
+                let new: Vec<FileId> = old.map(|&file| self.copy_file(from, file)).collect();
+                self.folders_id(&new)
+            });
             let name = self.copy_file(from, lookup.name);
             *id = self.lookup_id(Lookup {
                 folders,
@@ -227,17 +268,14 @@ impl State {
                 found: lookup.found.clone(),
             });
         }
-        copy.depfile = record.depfile.map(|file| self.copy_file(from, file));
-        let output = self.copy_file(from, output);
-        self.set_record(output, copy);
     }
 
     fn copy_file(&mut self, from: &Self, file: FileId) -> FileId {
         let own = self.paths.id(from.paths.text(file));
-        if self.hashed(own).is_none()
-            && let Some(hashed) = from.hashed(file)
+        if self.look_mut(own).hashed().is_none()
+            && let Some(hashed) = from.looks.get(file.index()).and_then(Look::hashed)
         {
-            self.set_hashed(own, hashed);
+            self.add(Entry::Hashed(own, hashed));
         }
         own
     }

@@ -20,7 +20,10 @@ impl Digest {
 
     pub fn of_file(file: File) -> io::Result<Self> {
         let mut hasher = blake3::Hasher::new();
-        hasher.update_reader(file)?;
+        io::copy(
+            &mut io::BufReader::with_capacity(64 << 10, file),
+            &mut hasher,
+        )?;
         Ok(Self::of_hash(hasher.finalize()))
     }
 
@@ -63,7 +66,7 @@ pub(crate) struct Version {
     pub content: Content,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct VersionId(pub u32);
 
 /// The number of a list of folders.
@@ -86,12 +89,16 @@ pub(crate) struct LookupId(pub u32);
 
 pub(crate) type Versions = SmallVec<[VersionId; 4]>;
 
+/// The number of a list of the versions of some programs and their libraries, with the absent files
+/// that would shadow a library.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct ToolsId(pub u32);
+
 /// What an action does, apart from its files.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Signature {
     pub steps: Digest,
-    /// `None` if its commands get no variables.
-    pub environment: Option<Digest>,
+    pub environment: Digest,
 }
 
 /// How far a record can be relied on.
@@ -115,19 +122,53 @@ pub(crate) struct Record {
     pub signature: Signature,
     pub inputs: Versions,
     pub outputs: Versions,
-    /// Headers, tools, their libraries, and the absent files that would shadow a library.
-    pub discovered: Versions,
+    pub tools: Option<ToolsId>,
+    /// `None` for an action that is no compile and has no depfile.
+    pub reading: Option<Box<Reading>>,
+    /// When the build that ran it began.
+    pub ran_at: Time,
+    /// The latest touch of an input or a header that this run has taken in.
+    pub as_of: Time,
+    /// The latest mtime of its outputs as it left them, folders aside.
+    pub outputs_modified: Time,
+    pub milliseconds: u32,
+}
+
+/// What an action turned out to read, and where it looked.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Reading {
+    /// The files of its depfile. In a record of format 1, its tools are among them.
+    pub headers: Versions,
     pub lookups: Box<[LookupId]>,
     /// Kept only if the plan owns its root, so that `clean` finds it when the action is gone.
     pub depfile: Option<FileId>,
     /// Whether its sources or flags showed that it depends on more than the recorded files, as
     /// `__DATE__` and `-MMD` do.
     pub reads_more: bool,
-    /// When the build that ran it began.
-    pub ran_at: Time,
-    /// The latest touch of an input or a discovered file that this run has taken in.
-    pub as_of: Time,
-    /// The latest mtime of its outputs as it left them, folders aside.
-    pub outputs_modified: Option<Time>,
-    pub milliseconds: u32,
+}
+
+impl Record {
+    pub fn headers(&self) -> &[VersionId] {
+        match &self.reading {
+            Some(reading) => &reading.headers,
+            None => &[],
+        }
+    }
+
+    pub fn lookups(&self) -> &[LookupId] {
+        match &self.reading {
+            Some(reading) => &reading.lookups,
+            None => &[],
+        }
+    }
+
+    pub fn depfile(&self) -> Option<FileId> {
+        self.reading.as_ref()?.depfile
+    }
+
+    pub fn reads_more(&self) -> bool {
+        self.reading
+            .as_ref()
+            .is_some_and(|reading| reading.reads_more)
+    }
 }

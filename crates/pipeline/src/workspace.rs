@@ -1,0 +1,173 @@
+//! One build, from taking the folder's lock to the summary.
+
+use std::path::{Path, PathBuf};
+
+use crate::disk::{Files, Round, TICK, Time};
+use crate::graph::{Graph, Selection};
+use crate::judge::Judge;
+use crate::lock::Lock;
+use crate::run::{Builtins, Scheduler};
+use crate::sources::list_sources;
+use crate::state::{Access, State};
+use crate::{Error, Event, Executor, Plan, Summary, Word, guards};
+
+/// A build that has taken this many ticks can afford to wait one more for its last outputs to
+/// settle. A shorter one leaves them to be hashed again, and the receipt to be written, by the next.
+const TICKS_WORTH_WAITING: u32 = 10;
+
+/// A build folder that is locked, with its state loaded.
+///
+/// [`Executor::run`] is enough for most callers. This is for one whose plan takes long to make, so
+/// that another thread can make it meanwhile, or whose plan makes the files that it was read from.
+pub struct Workspace<'a> {
+    /// What the build is run with.
+    pub executor: Executor<'a>,
+    files: Files,
+    /// `None` in a dry run.
+    lock: Option<Lock>,
+    opened: Time,
+}
+
+impl<'a> Workspace<'a> {
+    /// Waits for any other build in `root`. `None` if that wait was interrupted.
+    pub fn open(
+        root: &Path,
+        executor: &Executor<'a>,
+        report: &mut dyn FnMut(Event),
+    ) -> Result<Option<Self>, Error> {
+        let opened = Time::now();
+        let root = absolute(root)?;
+        let mut lock = None;
+        let mut access = Access::ReadOnly;
+        if !executor.dry_run {
+            let Some(taken) = Lock::take(&root, &executor.interrupt, report)? else {
+                return Ok(None);
+            };
+            access = Access::Write { depth: taken.depth };
+            lock = Some(taken);
+        }
+        Ok(Some(Self {
+            executor: executor.clone(),
+            files: Files::new(&root, State::open(&root, access)),
+            lock,
+            opened,
+        }))
+    }
+
+    /// Looks at the files of earlier builds, which the plan will most likely name again, until
+    /// `is_plan_ready`.
+    pub fn look_ahead(&mut self, is_plan_ready: impl Fn() -> bool) {
+        self.files.look_ahead(is_plan_ready);
+    }
+
+    /// Brings `first` up to date, and then the plan's goals if `goes_on` agrees. Returns the summary
+    /// of the last part that ran. The plan's root must be this folder.
+    pub fn run(
+        self,
+        plan: &Plan,
+        first: &[Word],
+        goes_on: &mut dyn FnMut(&Summary) -> bool,
+        report: &mut dyn FnMut(Event),
+    ) -> Result<Summary, Error> {
+        let executor = &self.executor;
+        let mut files = self.files;
+        files.state.reserve(plan.actions.len());
+        let graph = Graph::new(plan, &mut files.state.paths)?;
+        let mut build = Build {
+            executor,
+            judge: Judge::new(files, &graph, Builtins::new(executor.runner, plan)),
+            begun: match &executor.receipt {
+                Some(receipt) => receipt.begun,
+                None => self.opened,
+            },
+            selections: Vec::new(),
+        };
+        if !first.is_empty() {
+            let summary = build.run_goals(Some(first), report)?;
+            if !summary.succeeded() || !goes_on(&summary) {
+                return Ok(summary);
+            }
+            build.judge.start_pass();
+        }
+        let summary = build.run_goals(plan.goals.as_deref(), report)?;
+        // A nested build leaves this to the one that it runs inside.
+        if self.lock.as_ref().is_some_and(|lock| lock.depth == 0) {
+            build.close(&summary);
+        }
+        build.judge.files.state.finish();
+        Ok(summary)
+    }
+}
+
+pub(crate) fn absolute(root: &Path) -> Result<PathBuf, Error> {
+    std::path::absolute(root)
+        .map_err(|cause| Error::io(format!("cannot find {}", root.display()), cause))
+}
+
+struct Build<'a> {
+    executor: &'a Executor<'a>,
+    judge: Judge<'a>,
+    /// When the caller began to prepare it.
+    begun: Time,
+    /// The actions of each part that has run.
+    selections: Vec<Selection>,
+}
+
+impl Build<'_> {
+    fn run_goals(
+        &mut self,
+        goals: Option<&[Word]>,
+        report: &mut dyn FnMut(Event),
+    ) -> Result<Summary, Error> {
+        let judge = &mut self.judge;
+        let graph = judge.graph;
+        let selection = graph.select(goals, &judge.files.state)?;
+        let actions = &selection.order;
+        if graph.plan.owns_root && !self.executor.dry_run {
+            guards::remove_leftovers(actions, graph, &mut judge.files);
+        }
+        judge.files.look_at_all(&judge.files_of(actions));
+        let named = goals.unwrap_or_default();
+        guards::check_nothing_is_missing(named, actions, graph, &mut judge.files)?;
+        guards::check_no_output_is_a_source(actions, graph, &mut judge.files)?;
+
+        let scheduler = Scheduler::new(self.executor, judge, &selection, report);
+        let mut summary = scheduler.run(self.begun)?;
+        judge.files.state.flush();
+        if self.executor.lists_sources {
+            list_sources(&selection, judge, &mut summary);
+        }
+        self.selections.push(selection);
+        Ok(summary)
+    }
+
+    /// Spares the next build what work it can: hashing the last outputs, and reading the plan.
+    fn close(&mut self, summary: &Summary) {
+        let judge = &mut self.judge;
+        let has_run = judge.files.round() > Round::FIRST;
+        if has_run || !judge.files.are_all_settled() {
+            if self.begun.elapsed() < TICK * TICKS_WORTH_WAITING {
+                return;
+            }
+            std::thread::sleep(TICK);
+            judge.files.start_closing_round();
+        }
+        let Some(receipt) = &self.executor.receipt else {
+            return;
+        };
+        if !summary.succeeded() {
+            return;
+        }
+        // An action that ran may be one that always runs, or may have changed another's files.
+        if judge.files.round() > Round::FIRST {
+            for selection in &self.selections {
+                if !judge.are_all_fresh(selection) {
+                    return;
+                }
+            }
+        }
+        if judge.files.are_all_settled() {
+            receipt.write(&judge.files, summary.ran + summary.fresh);
+        }
+    }
+}
