@@ -26,27 +26,60 @@ fn clang() -> String {
     Real::newest().tool("clang").display().to_string()
 }
 
+/// A plugin that notes whether the fork server is in its process, when that process exits.
+const PLUGIN: &str = r#"
+#include <fstream>
+#include <sstream>
+static struct AtExit {
+  ~AtExit() {
+    std::stringstream maps;
+    maps << std::ifstream("/proc/self/maps").rdbuf();
+    bool is_forked = maps.str().find("llvm-components-fork") != std::string::npos;
+    std::ofstream("exits", std::ios::app) << (is_forked ? "forked\n" : "plain\n");
+  }
+} at_exit;
+"#;
+
 #[test]
-fn outputs_are_identical_with_forking_on_and_off() {
+fn outputs_are_identical_with_forking_on_and_off_and_each_job_exits_normally() {
     // Enough compiles for a server to move to huge pages.
-    let recipe = "format = 1\n[library.r]\nsources = '*.c'\nflags = ['-O2', '-g', '-fdebug-compilation-dir=.']\noutput = 'r.bc'\n\
+    let recipe = "format = 1\n[library.r]\nsources = '*.c'\noutput = 'r.bc'\n\
+                  flags = ['-O2', '-g', '-fdebug-compilation-dir=.', '-fplugin={source}/p.so']\n\
                   steps = ['compile', 'link', 'optimize', 'prepare']";
-    let mut tree = Tree::new(&[("llvm-components.toml", recipe)]);
-    (0..40).for_each(|index| {
-        tree.write(
-            &format!("f{index}.c"),
-            &format!("int f{index}(int x) {{ return x * {index}; }}"),
-        )
-    });
-    for llvm in Real::all()
-        .into_iter()
-        .filter(|llvm| llvm.tool("clang").exists())
-    {
+    let mut tree = Tree::new(&[("llvm-components.toml", recipe), ("p.cpp", PLUGIN)]);
+    tree.shell("c++ -shared -fPIC src/p.cpp -o src/p.so");
+    for index in 0..40 {
+        let source = format!("int f{index}(int x) {{ return x * {index}; }}");
+        tree.write(&format!("f{index}.c"), &source);
+    }
+    for llvm in Real::all() {
+        if !llvm.tool("clang").exists() {
+            continue;
+        }
         tree.llvm = llvm;
         tree.build("");
         tree.build("--no-fork --out plain");
+        assert_eq!(tree.output("exits"), "forked\n".repeat(40));
+        assert_eq!(tree.output("../plain/exits"), "plain\n".repeat(40));
         tree.shell("diff -r out/obj plain/obj; cmp out/r.bc plain/r.bc; rm -r out plain");
     }
+}
+
+#[test]
+fn a_forked_tool_reports_its_timers_at_exit() {
+    let opt = Real::newest().tool("opt");
+    let tree = by_hand(&format!(
+        "build a: run\n  line = {} -O1 -time-passes a.ll -o a",
+        opt.display()
+    ));
+    tree.write("../out/a.ll", "define void @f() {\n  ret void\n}\n");
+    let reports = |arguments: &str| {
+        tree.shell("rm -f out/a");
+        let printed = run(&mut command(&tree, arguments)).stderr;
+        printed.matches("Total Execution Time").count()
+    };
+    assert!(reports("") > 0);
+    assert_eq!(reports(""), reports("--no-fork"));
 }
 
 #[test]

@@ -246,3 +246,45 @@ build a.o: run a.c\n  line = cc -c a.c -MD -MF a.d -o a.o\n  depfile = a.d",
     tree.shell("cd out; echo 2 > blob; touch -d 2000-01-01 build.ninja");
     assert_eq!(build(&tree, ""), ["a.o", "build.ninja"]);
 }
+
+#[test]
+fn a_pool_is_fixed_where_its_edge_is_written() {
+    let tree = by_hand(
+        "pool one\n  depth = 1
+rule alone\n  command = mkdir busy && sleep 0.1 && rmdir busy && touch $out\n  pool = $chosen
+chosen = one\nbuild a: alone\nbuild b: alone\nchosen =",
+    );
+    assert_eq!(build(&tree, "-j2").len(), 2);
+}
+
+#[test]
+fn an_include_is_opened_as_it_is_written() {
+    let tree = by_hand("include link/../word.ninja\nbuild a: run\n  line = echo $word > a");
+    tree.write("../out/word.ninja", "word = near\n");
+    tree.write("../out/far/word.ninja", "word = far\n");
+    tree.shell("cd out; mkdir far/away; ln -s far/away link");
+    build(&tree, "");
+    assert_eq!(tree.output("a"), "far\n");
+}
+
+#[test]
+fn two_spellings_of_a_path_stay_two_files_where_the_manifest_needs_that() {
+    let tree = by_hand(
+        "build $top/app: run\n  line = touch app
+build extra: run\n  line = touch extra\n
+build app: phony $top/app extra
+build stamp: run $top/docs\n  line = touch stamp
+build docs: phony stamp",
+    );
+    tree.shell(r#"cd out; mkdir docs; sed -i "1i top = $PWD" build.ninja"#);
+    assert_eq!(build(&tree, "app").len(), 2);
+    assert_eq!(build(&tree, "docs"), ["stamp"]);
+}
+
+#[test]
+fn a_goal_that_is_missing_and_that_nothing_makes_is_an_error() {
+    let tree =
+        by_hand("build a: run gone\n  line = touch a\nbuild b: run |@ lost\n  line = touch b");
+    run(&mut command(&tree, "gone")).refusal(&["gone is missing"]);
+    run(&mut command(&tree, "b")).refusal(&["b needs lost"]);
+}

@@ -13,5 +13,5 @@ pub use programs::{PROGRAMS, Program};
 pub use real::Real;
 pub use run::{Outcome, binary, fixture, product, run, run_with_input, scratch, write};
 pub use sample::Sample;
-pub use timing::{median_times, peak_memory_kib};
+pub use timing::{median_times, own_cpu_time, peak_memory_kib};
 pub use tree::Tree;

@@ -43,3 +43,27 @@ pub fn peak_memory_kib(command: &Command) -> u64 {
         .and_then(|line| line.parse().ok())
         .expect("GNU time prints a number")
 }
+
+/// The processor time of one run without that of its children. It is exact to 10 ms.
+pub fn own_cpu_time(command: &mut Command) -> Duration {
+    command.env_remove("LD_LIBRARY_PATH");
+    command.stdout(Stdio::null()).stderr(Stdio::null());
+    let mut child = command.spawn().expect("the program exists");
+    // A process that has ended keeps its figures until it is waited for.
+    let ticks: u64 = loop {
+        std::thread::sleep(Duration::from_millis(50));
+        let stat = std::fs::read_to_string(format!("/proc/{}/stat", child.id()));
+        let stat = stat.expect("it has not been waited for");
+        let (_, after_name) = stat.rsplit_once(") ").expect("the name is in parentheses");
+        let fields: Vec<&str> = after_name.split(' ').collect();
+        if fields[0] == "Z" {
+            let user_and_system = fields[11..13].iter().map(|field| field.parse::<u64>());
+            break user_and_system.map(|ticks| ticks.expect("a number")).sum();
+        }
+    };
+    assert!(
+        child.wait().expect("it was started").success(),
+        "{command:?} failed"
+    );
+    Duration::from_millis(10 * ticks)
+}

@@ -5,14 +5,14 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use llvm_components_pipeline::{Action, Plan, Tracking, Word};
 use typed_arena::Arena;
 
 use crate::log::NinjaLog;
 use crate::paths::canonical;
 use crate::syntax::{Quoting, parse};
-use crate::translate::{Spellings, Translator};
+use crate::translate::{Spellings, translate};
 use crate::{Error, ErrorKind, Result, cmake};
 
 /// A name that differs from a target by more edits than this is not taken for a slip.
@@ -29,8 +29,8 @@ pub struct Manifest {
     files: Vec<(PathBuf, Option<SystemTime>)>,
     /// The other files that the plan was made from.
     pub(crate) consulted: Vec<PathBuf>,
-    /// The index of each output's action.
-    makers: HashMap<Word, usize>,
+    /// The index of the action that makes the manifest itself.
+    generator: Option<usize>,
     defaults: Vec<Word>,
     pub(crate) ninja_log: NinjaLog,
 }
@@ -58,12 +58,9 @@ impl Manifest {
         let mut plan = Plan::new(root);
         plan.search_path = search_path.map(OsStr::to_owned);
         plan.builtins = Some(cmake::steps());
-        plan.actions.reserve_exact(parsed.edges.len());
-        let mut translator = Translator::new(&parsed, &spellings, search_path);
-        for edge in &parsed.edges {
-            plan.actions.push(translator.action(edge)?);
-        }
-        let consulted = translator.into_consulted();
+        let edges = std::mem::take(&mut parsed.edges);
+        let (actions, consulted) = translate(edges, &parsed, &spellings, search_path)?;
+        plan.actions = actions;
         let ninja_log = NinjaLog {
             path: folder
                 .join(parsed.top_variable("builddir"))
@@ -73,21 +70,25 @@ impl Manifest {
         let defaults = std::mem::take(&mut parsed.defaults);
         drop(parsed);
 
+        check_each_output_is_made_once(&plan.actions)?;
+        let file: Word = spellings.in_plan(&canonical(file)).into();
         let mut manifest = Self {
-            makers: index_outputs(&plan.actions)?,
+            generator: plan
+                .actions
+                .iter()
+                .position(|action| action.outputs.contains(&file)),
             plan,
-            file: spellings.in_plan(&canonical(file)).into(),
+            file,
             spellings,
             files,
             consulted,
             defaults: Vec::new(),
             ninja_log,
         };
-        for (path, origin) in &defaults {
-            let target = manifest.named(path);
-            let target = target.map_err(|error| Error::invalid(error.to_string()).at(origin))?;
-            manifest.defaults.push(target);
-        }
+        let names: Vec<&str> = defaults.iter().map(|(name, _)| *name).collect();
+        manifest.defaults = manifest
+            .targets(&names)
+            .map_err(|(index, error)| Error::invalid(error.to_string()).at(&defaults[index].1))?;
         Ok(manifest)
     }
 
@@ -112,13 +113,14 @@ impl Manifest {
     /// Makes `targets` the goals; `file^` is the first thing that is made from `file`. With none,
     /// the goals are the manifest's defaults, or else everything.
     pub fn select(&mut self, targets: &[impl AsRef<str>]) -> Result<()> {
-        let mut goals = Vec::new();
+        let mut names = Vec::new();
         for target in targets {
-            goals.push(match target.as_ref().strip_suffix('^') {
+            names.push(match target.as_ref().strip_suffix('^') {
                 Some(source) => self.first_made_from(source)?,
-                None => self.named(target.as_ref())?,
+                None => target.as_ref(),
             });
         }
+        let mut goals = self.targets(&names).map_err(|(_, error)| error)?;
         if goals.is_empty() {
             goals = self.defaults.clone();
         }
@@ -132,7 +134,7 @@ impl Manifest {
     /// This goes by the files' times alone. [`Build`](crate::Build) also knows when the last run of
     /// the generator failed.
     pub fn select_regeneration(&mut self) -> bool {
-        let Some(generator) = self.maker(&self.file) else {
+        let Some(generator) = self.generator() else {
             return false;
         };
         let is_up_to_date = self.is_plainly_up_to_date(generator);
@@ -153,23 +155,26 @@ impl Manifest {
         if oldest_output.is_none() {
             return false;
         }
+        let mut made = HashSet::default();
+        for action in &self.plan.actions {
+            if !action.steps.is_empty() || !action.inputs.is_empty() || !action.after.is_empty() {
+                made.extend(&action.outputs);
+            }
+        }
         generator.inputs.iter().all(|input| {
-            let is_source = self.maker(input).is_none_or(|maker| {
-                maker.steps.is_empty() && maker.inputs.is_empty() && maker.after.is_empty()
-            });
-            is_source && time(input).is_some_and(|time| Some(time) <= oldest_output)
+            !made.contains(input) && time(input).is_some_and(|time| Some(time) <= oldest_output)
         })
     }
 
     /// The goal that makes the manifest itself, if it has one.
     pub(crate) fn regeneration(&self) -> Option<Word> {
-        self.maker(&self.file).map(|_| self.file.clone())
+        self.generator.map(|_| self.file.clone())
     }
 
     /// Its files, and those that it is generated from.
     pub fn sources(&self) -> impl Iterator<Item = PathBuf> {
         let mut sources = self.own_files();
-        if let Some(generator) = self.maker(&self.file) {
+        if let Some(generator) = self.generator() {
             for path in generator.inputs.iter().chain(&generator.outputs) {
                 sources.push(self.plan.root.join(&**path));
             }
@@ -193,39 +198,56 @@ impl Manifest {
         self.ninja_log.withdraw(action)
     }
 
-    fn maker(&self, path: &str) -> Option<&Action> {
-        Some(&self.plan.actions[*self.makers.get(path)?])
+    fn generator(&self) -> Option<&Action> {
+        Some(&self.plan.actions[self.generator?])
     }
 
-    fn first_user(&self, path: &str) -> Option<&Action> {
-        self.plan.actions.iter().find(|action| {
-            let mut files = action.inputs.iter().chain(&action.after);
-            files.any(|file| &**file == path)
-        })
-    }
-
-    /// The plan's spelling of an output, or of a source that some edge uses.
-    fn named(&self, name: &str) -> Result<Word> {
-        let path = canonical(name);
-        let path = self.spellings.in_plan(&path);
-        if self.makers.contains_key(path) || self.first_user(path).is_some() {
-            return Ok(path.into());
+    /// The plan's spelling of each name, which must be an output or a source that some edge uses.
+    /// An error comes with the index of its name.
+    ///
+    /// This goes through the plan once, which is cheaper than keeping an index of it.
+    fn targets(&self, names: &[&str]) -> std::result::Result<Vec<Word>, (usize, Error)> {
+        let spelt = |name: &&str| Word::from(self.spellings.in_plan(&canonical(name)));
+        let targets: Vec<Word> = names.iter().map(spelt).collect();
+        let mut unknown: HashSet<&Word> = targets.iter().collect();
+        for action in self.plan.actions.iter().rev() {
+            if unknown.is_empty() {
+                break;
+            }
+            for file in action
+                .outputs
+                .iter()
+                .chain(&action.inputs)
+                .chain(&action.after)
+            {
+                unknown.remove(file);
+            }
         }
-        Err(self.unknown_target(name, path))
+        match targets.iter().position(|target| unknown.contains(target)) {
+            Some(index) => Err((index, self.unknown_target(names[index], &targets[index]))),
+            None => Ok(targets),
+        }
     }
 
-    fn first_made_from(&self, source: &str) -> Result<Word> {
+    fn first_made_from(&self, source: &str) -> Result<&str> {
         let path = canonical(source);
         let path = self.spellings.in_plan(&path);
-        match self.first_user(path) {
-            Some(user) => Ok(user.outputs[0].clone()),
-            None => Err(self.unknown_target(&format!("{source}^"), path)),
+        for action in &self.plan.actions {
+            if action
+                .inputs
+                .iter()
+                .chain(&action.after)
+                .any(|file| &**file == path)
+            {
+                return Ok(&action.outputs[0]);
+            }
         }
+        Err(self.unknown_target(&format!("{source}^"), path))
     }
 
     fn unknown_target(&self, name: &str, path: &str) -> Error {
         let mut closest = None;
-        for known in self.makers.keys() {
+        for known in self.plan.actions.iter().flat_map(|action| &action.outputs) {
             if known.len().abs_diff(path.len()) > MAX_SLIPS {
                 continue;
             }
@@ -246,17 +268,16 @@ fn modified(file: &Path) -> Option<SystemTime> {
     file.metadata().ok()?.modified().ok()
 }
 
-/// The index of each output's action.
-fn index_outputs(actions: &[Action]) -> Result<HashMap<Word, usize>> {
+fn check_each_output_is_made_once(actions: &[Action]) -> Result<()> {
     let mut makers = HashMap::with_capacity_and_hasher(actions.len(), Default::default());
-    for (index, action) in actions.iter().enumerate() {
+    for action in actions {
         for path in &action.outputs {
-            if let Some(first) = makers.insert(path.clone(), index) {
-                let (file, line) = actions[first].origin.clone().unwrap_or_default();
+            if let Some(first) = makers.insert(path, action) {
+                let (file, line) = first.origin.clone().unwrap_or_default();
                 let problem = format!("{path} is already made at {file}:{line}; remove one");
                 return Err(Error::invalid(problem).at(&action.origin.clone().unwrap_or_default()));
             }
         }
     }
-    Ok(makers)
+    Ok(())
 }

@@ -3,8 +3,8 @@
 use std::fs;
 use std::process::Command;
 
-use llvm_components_ninja::Manifest;
-use llvm_components_pipeline::{Step, Tracking};
+use llvm_components_ninja::{ErrorKind, Manifest};
+use llvm_components_pipeline::{Action, Step, Tracking};
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;
@@ -83,14 +83,12 @@ proptest! {
         }
         let ninja = Command::new("ninja").args(["-t", "commands"]).current_dir(&folder).output()?;
         // Before 1.12, Ninja takes a rule variable that is used twice for a cycle.
-prop_assume!(!String::from_utf8_lossy(&ninja.stderr).contains("cycle in rule variables"));
+        prop_assume!(!String::from_utf8_lossy(&ninja.stderr).contains("cycle in rule variables"));
         let ours = Manifest::read(&folder, "build.ninja", None).and_then(|_| Manifest::command_lines(&folder, "build.ninja"));
         prop_assert_eq!(ours.is_ok(), ninja.status.success(), "{:?} {:?}", ours, ninja);
-        let mut theirs: Vec<&str> = str::from_utf8(&ninja.stdout)?.lines().collect();
-        let mut ours = ours.unwrap_or_default();
-        ours.sort();
-        theirs.sort();
-        prop_assert_eq!(ours, theirs);
+        // No edge needs another, so Ninja lists their commands in written order too.
+        let theirs: Vec<&str> = str::from_utf8(&ninja.stdout)?.lines().collect();
+        prop_assert_eq!(ours.unwrap_or_default(), theirs);
     }
 
     #[test]
@@ -147,6 +145,12 @@ fn a_broken_or_unsupported_manifest_names_its_line() {
             "subninja build.ninja\n",
             ":3: files include each other in a circle",
         ),
+        ("# one\rbuild a: r\r", ":3: this line ends in CR alone"),
+        ("build a: r\rbuild b: r\r", ":3: this line ends in CR alone"),
+        (
+            "build a: r\n  pool = late\npool late\n  depth = 1\n",
+            ":3: no pool `late`",
+        ),
         ("include gone\n", ":3: cannot read"),
         (
             "ninja_required_version = 1.99\n",
@@ -168,51 +172,102 @@ fn a_broken_or_unsupported_manifest_names_its_line() {
 }
 
 #[test]
-fn only_known_tools_with_declared_files_are_judged_by_content_alone() {
-    let transform =
+fn an_unsupported_manifest_is_told_from_a_broken_one() {
+    let error = read("rule r\n  command = c\nbuild a: r\n  deps = msvc\n").unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Unsupported);
+    assert_eq!(
+        (error.file(), error.line()),
+        (Some("build.ninja".as_ref()), Some(3))
+    );
+    assert_eq!(
+        read("build a: nope\n").unwrap_err().kind(),
+        ErrorKind::Invalid
+    );
+    let error = read("include gone\n").unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Io);
+    assert!(std::error::Error::source(&error).is_some());
+}
+
+fn action(command: &str) -> Action {
+    let text =
+        format!("rule r\n  command = {command}\n  depfile = out.d\nbuild out | ROOT/out: r in.c\n");
+    read(&text).unwrap().plan().actions[0].clone()
+}
+
+#[test]
+fn only_known_tools_with_harmless_arguments_are_pure() {
+    let compile = "-MD -MF out.d -c in.c -o out";
+    let convert =
         "/bin/cmake -E cmake_transform_depfile Ninja gccdepfile /s /s ROOT ROOT raw.d out.d";
-    for (command, is_pure, steps) in [
-        (
-            &*format!("cd ROOT && /bin/clang-19 -c in -o ROOT/out && {transform}"),
-            true,
-            1,
-        ),
-        (
-            "/bin/x86_64-linux-gnu-g++-12 '-DA=b c' -c in -o out",
-            true,
-            1,
-        ),
-        ("/bin/opt -O3 in -o out", true, 1),
-        ("/bin/cmake -E create_symlink in out", true, 1),
-        ("/bin/cc -c in -o out -fprofile-use", false, 1),
-        ("/bin/cc in -o out", false, 1),
-        ("/bin/my-cc -c in -o out", false, 1),
-        ("/bin/llvm-link in undeclared -o out", false, 1),
-        (
-            "/bin/opt -internalize-public-api-file=exports in -o out",
-            false,
-            1,
-        ),
-        (
-            ": && /bin/cmake -E rm -f out && /bin/ar qc out in && :",
-            false,
-            2,
-        ),
-        ("/bin/opt in -o out | tee log", false, 1),
+    for command in [
+        &format!("cd ROOT && /bin/clang-19 -MD -MF raw.d -c in.c -o ROOT/out && {convert}"),
+        &format!("/bin/x86_64-linux-gnu-g++-12 '-DA=b c' -I d -O2 -g -Wall -fno-rtti {compile}"),
+        &format!("/bin/clang -target amdgcn-- -Xclang -finclude-default-header {compile}"),
+        "/bin/opt -O3 in.c -o out",
+        "/bin/opt '--passes=default<O2>,function(sroa)' in.c -o out",
+        "/bin/cmake -E create_symlink in.c out",
     ] {
-        let manifest = read(&format!(
-            "rule r\n  command = {command}\n  depfile = out.d\nbuild out | ROOT/out: r in\n"
-        ))
-        .unwrap();
-        let action = &manifest.plan().actions[0];
+        let action = action(command);
         assert_eq!(
-            (action.tracking == Tracking::Content, action.steps.len()),
-            (is_pure, steps),
+            (action.tracking, action.impurity),
+            (Tracking::Content, None),
             "{command}"
         );
-        assert_eq!(
-            matches!(&action.steps[0], Step::Run(run) if &*run.arguments[0] == "/bin/sh"),
-            command.contains('|')
-        );
+    }
+    for (command, impurity) in [
+        (
+            &*format!("/bin/cc -fprofile-use {compile}"),
+            "-fprofile-use",
+        ),
+        (
+            &format!("/bin/cc -fnever-heard-of {compile}"),
+            "-fnever-heard-of",
+        ),
+        (&format!("/bin/cc --specs=x {compile}"), "--specs=x"),
+        (&format!("/bin/cc -Wa,-a=list {compile}"), "-Wa,-a=list"),
+        (&format!("/bin/cc -gsplit-dwarf {compile}"), "-gsplit-dwarf"),
+        (&format!("/bin/cc -fsyntax-only {compile}"), "-fsyntax-only"),
+        (
+            &format!("/bin/cc -Xclang -load -Xclang p.so {compile}"),
+            "-load",
+        ),
+        (&format!("/bin/cc -x c-header {compile}"), "c-header"),
+        (&format!("/bin/cc @more {compile}"), "@more"),
+        (&format!("/bin/my-cc {compile}"), "/bin/my-cc"),
+        ("/bin/cc -c in.c -o out", "/bin/cc"),
+        ("/bin/cc -MD -MF out.d in.c -o out", "/bin/cc"),
+        ("/bin/llvm-link in.c undeclared -o out", "undeclared"),
+        ("/bin/opt -passes=dot-cfg in.c -o out", "-passes=dot-cfg"),
+        (
+            "/bin/opt -internalize-public-api-file=x in.c -o out",
+            "-internalize-public-api-file=x",
+        ),
+        (
+            ": && /bin/cmake -E rm -f out && /bin/ar qc out in.c && :",
+            "/bin/ar",
+        ),
+        ("/bin/opt in.c -o out | tee log", "/bin/sh"),
+    ] {
+        let action = action(command);
+        assert_ne!(action.tracking, Tracking::Content, "{command}");
+        assert_eq!(action.impurity.as_deref(), Some(impurity), "{command}");
+    }
+}
+
+#[test]
+fn only_what_a_shell_would_do_alike_goes_without_one() {
+    for (command, has_shell) in [
+        (
+            ": && /bin/cmake -E rm -f out && /bin/ar qc out in.c && :",
+            false,
+        ),
+        ("/bin/opt in.c -o out | tee log", true),
+        ("cd /a && cd /b && /bin/true", true),
+        ("cd relative && /bin/true", true),
+        ("/bin/true && cd /a && /bin/true", true),
+    ] {
+        let is_shell =
+            |step: &Step| matches!(step, Step::Run(run) if &*run.arguments[0] == "/bin/sh");
+        assert_eq!(is_shell(&action(command).steps[0]), has_shell, "{command}");
     }
 }

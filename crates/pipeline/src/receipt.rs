@@ -2,14 +2,15 @@
 //!
 //! Whether an action is up to date follows from the plan and from what `stat` says of some files.
 //! A receipt lists those, and the files that the plan was made from. After a line with its format's
-//! version come a CRC-32 and [`Content`] in postcard's encoding.
+//! version come a CRC-32 and then, in postcard's encoding: the key, the number of actions, a list of
+//! paths, and a list of their stamps, with `None` for a path at which there is nothing.
 
 use std::cmp::Reverse;
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicBool, Ordering};
 
+use postcard::take_from_bytes;
 use serde::{Deserialize, Serialize};
 
 use crate::Summary;
@@ -24,14 +25,8 @@ const HEADER: &[u8] = b"llvm-components receipt 1\n";
 /// and a check ends at the first difference.
 const RECENT: usize = 256;
 
-#[derive(Deserialize)]
-struct Content<'a> {
-    key: &'a str,
-    fresh: usize,
-    paths: Vec<&'a str>,
-    /// `None` for a path at which there is nothing.
-    stamps: Vec<Option<Stamp>>,
-}
+/// How many entries are decoded and checked at a time.
+const BATCH: usize = 16_384;
 
 /// What a plan is made from. Create it before reading any of that, and give it to the
 /// [`Executor`](crate::Executor).
@@ -70,28 +65,35 @@ impl Receipt {
         if crc32fast::hash(bytes) != u32::from_le_bytes(*checksum) {
             return None;
         }
-        let content: Content = postcard::from_bytes(bytes).ok()?;
-        if content.key != self.key || content.paths.len() != content.stamps.len() {
+        let ((key, fresh, count), mut paths): ((&str, usize, usize), _) =
+            take_from_bytes(bytes).ok()?;
+        if key != self.key {
+            return None;
+        }
+        let mut stamps = paths;
+        for _ in 0..count {
+            take::<&[u8]>(&mut stamps)?;
+        }
+        if take::<usize>(&mut stamps)? != count {
             return None;
         }
 
-        let has_changed = AtomicBool::new(false);
-        let indexes: Vec<usize> = (0..content.paths.len()).collect();
-        in_parts(&indexes, |part| {
-            for &index in part {
-                if has_changed.load(Ordering::Relaxed) {
-                    return;
-                }
-                if stamp_at(root, content.paths[index]) != content.stamps[index] {
-                    has_changed.store(true, Ordering::Relaxed);
-                }
+        let mut left = count;
+        let mut batch = Vec::new();
+        while left > 0 {
+            // The first batch is small, since it has the likeliest changes.
+            let size = if left == count { RECENT } else { BATCH };
+            batch.clear();
+            for _ in 0..size.min(left) {
+                batch.push((take(&mut paths)?, take(&mut stamps)?));
             }
-        });
-        if has_changed.into_inner() {
-            return None;
+            left -= batch.len();
+            if !are_unchanged(root, &batch) {
+                return None;
+            }
         }
         Some(Summary {
-            fresh: content.fresh,
+            fresh,
             ..Summary::default()
         })
     }
@@ -129,7 +131,7 @@ impl Receipt {
         _ = self.write_entries(root, fresh, planned_from.iter().copied().chain(judged));
     }
 
-    /// Writes the fields of [`Content`] one value at a time, so that they need not all be in memory.
+    /// Writes one value at a time, so that they need not all be in memory.
     fn write_entries<'a>(
         &self,
         root: &Path,
@@ -160,6 +162,21 @@ impl Receipt {
     pub(crate) fn remove(root: &Path) {
         _ = fs::remove_file(location(root));
     }
+}
+
+/// Decodes the value at the start of `bytes`, and moves past it.
+fn take<'a, T: Deserialize<'a>>(bytes: &mut &'a [u8]) -> Option<T> {
+    let (value, rest) = take_from_bytes(bytes).ok()?;
+    *bytes = rest;
+    Some(value)
+}
+
+fn are_unchanged(root: &Path, entries: &[(&str, Option<Stamp>)]) -> bool {
+    let parts = in_parts(entries, |part| {
+        part.iter()
+            .all(|(path, stamp)| stamp_at(root, path) == *stamp)
+    });
+    !parts.contains(&false)
 }
 
 struct Encoder {

@@ -1,5 +1,8 @@
 //! Over random plans, edits, failures and kills, an incremental build equals a clean one.
+//!
+//! `PROPTEST_RNG_SEED=N` picks other cases.
 
+use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::path::Path;
 use std::sync::Mutex;
@@ -164,30 +167,84 @@ fn chain(root: &Path, steps: &[(&str, &str)]) -> Plan {
 #[test]
 fn a_log_that_is_cut_or_changed_at_any_byte_only_costs_a_rebuild() {
     let folder = tempfile::tempdir().unwrap();
-    let plan = chain(folder.path(), &[("f1", "a"), ("a", "b")]);
-    whole_build(&plan);
-    let (path, mut executor) = (folder.path().join(STATE), Executor::new());
+    let plan = chain(folder.path(), &[("f1", "a"), ("a", "b"), ("f2", "stale")]);
+    build(&plan, &Mixer::default(), 1, usize::MAX);
+    let path = folder.path().join(STATE);
     let log = fs::read(&path).unwrap();
-    executor.dry_run = true;
+    fs::write(folder.path().join("f2"), [0]).unwrap();
+    let due_with = |log: &[u8]| {
+        fs::write(&path, log).unwrap();
+        let mut executor = Executor::new();
+        executor.dry_run = true;
+        let mut due = BTreeSet::new();
+        let mut note = |event: Event| {
+            if let Event::Started { action, .. } = event {
+                due.insert(action.label.to_string());
+            }
+        };
+        executor.run(&plan, &mut note).unwrap();
+        due
+    };
+
+    // What is stale is always due, and a longer log never makes more due.
+    let mut due_before = due_with(&[]);
+    assert_eq!(due_before.len(), 3);
     for length in 0..log.len() {
-        for damaged in [
-            log[..length].to_vec(),
-            [&log[..length], &[!log[length]], &log[length + 1..]].concat(),
-        ] {
-            fs::write(&path, damaged).unwrap();
-            let summary = executor.run(&plan, &mut |_| {}).unwrap();
-            assert_eq!(summary.ran + summary.fresh, 2);
-        }
+        let due = due_with(&log[..length]);
+        assert!(
+            due.contains("stale") && due.is_subset(&due_before),
+            "{length}: {due:?}"
+        );
+        let mut changed = log.clone();
+        changed[length] ^= 0xff;
+        assert_eq!(due_with(&changed), due, "{length}");
+        due_before = due;
+    }
+    assert_eq!(due_with(&log), BTreeSet::from(["stale".into()]));
+
+    // A build mends a cut log.
+    fs::write(&path, &log[..log.len() / 2]).unwrap();
+    assert!(whole_build(&plan).ran > 0);
+    assert_eq!(whole_build(&plan).ran, 0);
+}
+
+#[test]
+fn a_state_of_each_format_is_understood() {
+    let fixtures = [
+        &include_bytes!("state-format-1")[..],
+        include_bytes!("state-format-2"),
+    ];
+    for fixture in fixtures {
+        let folder = tempfile::tempdir().unwrap();
+        let plan = chain(folder.path(), &[("f1", "a"), ("a", "b")]);
+        whole_build(&plan);
+        fs::write(folder.path().join(STATE), fixture).unwrap();
+        assert_eq!(whole_build(&plan).ran, 0);
+        assert_eq!(whole_build(&plan).ran, 0);
+
+        fs::write(folder.path().join(STATE), fixture).unwrap();
+        fs::write(folder.path().join("f1"), [0]).unwrap();
+        assert_eq!(whole_build(&plan).ran, 2);
     }
 }
 
 #[test]
-fn state_of_format_1_is_understood() {
+fn the_state_stays_bounded_while_sources_change_and_outputs_come_and_go() {
     let folder = tempfile::tempdir().unwrap();
-    let plan = chain(folder.path(), &[("f1", "a"), ("a", "b")]);
-    whole_build(&plan);
-    fs::write(folder.path().join(STATE), include_bytes!("state-format-1")).unwrap();
-    assert_eq!(whole_build(&plan).ran, 0);
+    let mut longest = 0;
+    for round in 0..40 {
+        let names: Vec<String> = (0..40)
+            .map(|index| format!("{round:0100}-{index}"))
+            .collect();
+        let steps: Vec<(&str, &str)> = names.iter().map(|name| ("f1", name.as_str())).collect();
+        assert_eq!(whole_build(&chain(folder.path(), &steps)).ran, names.len());
+        longest = longest.max(folder.path().join(STATE).metadata().unwrap().len());
+        for name in names {
+            fs::remove_file(folder.path().join(name)).unwrap();
+        }
+    }
+    // All that was written comes to about 400 kB.
+    assert!(longest < 120_000, "{longest}");
 }
 
 #[test]

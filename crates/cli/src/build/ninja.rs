@@ -67,9 +67,18 @@ impl Place {
         let mut build = self.to_build()?;
         build.targets = targets.to_vec();
         let root = build.root().to_owned();
+        set_pwd(&root);
         let summary = driver.run(&root, |executor, report| build.run(executor, report))?;
         // Freeing a large manifest piece by piece would be a tenth of a build with little to do.
         std::mem::forget(build);
         driver.finish(summary)
     }
+}
+
+/// Commands then inherit the right `PWD`. Giving it to each would mean copying the whole
+/// environment each time.
+#[allow(unsafe_code)]
+fn set_pwd(root: &Path) {
+    // SAFETY: no other thread has been started yet.
+    unsafe { std::env::set_var("PWD", root) };
 }

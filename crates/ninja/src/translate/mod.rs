@@ -36,7 +36,34 @@ impl Interner {
     }
 }
 
-pub(crate) struct Translator<'a> {
+/// The action of each edge, and the files apart from the manifest's own that those depend on.
+pub(crate) fn translate(
+    mut edges: Vec<Edge>,
+    parsed: &Parsed,
+    spellings: &Spellings,
+    search_path: Option<&OsStr>,
+) -> Result<(Vec<Action>, Vec<PathBuf>)> {
+    let words = HashSet::with_capacity_and_hasher(2 * edges.len(), Default::default());
+    let mut translator = Translator {
+        parsed,
+        spellings,
+        words: Interner(words),
+        step_maker: StepMaker::new(&spellings.root, search_path),
+        purity: Purity::new(&spellings.root),
+    };
+    let mut actions = Vec::with_capacity(edges.len());
+    // The edges give back their memory as the actions take theirs.
+    edges.reverse();
+    while let Some(edge) = edges.pop() {
+        actions.push(translator.action(&edge)?);
+        if edges.len() < edges.capacity() / 2 {
+            edges.shrink_to_fit();
+        }
+    }
+    Ok((actions, translator.step_maker.consulted))
+}
+
+struct Translator<'a> {
     parsed: &'a Parsed<'a>,
     spellings: &'a Spellings,
     words: Interner,
@@ -44,30 +71,8 @@ pub(crate) struct Translator<'a> {
     purity: Purity<'a>,
 }
 
-impl<'a> Translator<'a> {
-    pub fn new(
-        parsed: &'a Parsed<'a>,
-        spellings: &'a Spellings,
-        search_path: Option<&'a OsStr>,
-    ) -> Self {
-        Self {
-            parsed,
-            spellings,
-            words: Interner(HashSet::with_capacity_and_hasher(
-                2 * parsed.edges.len(),
-                Default::default(),
-            )),
-            step_maker: StepMaker::new(&spellings.root, search_path),
-            purity: Purity::new(&spellings.root),
-        }
-    }
-
-    /// The files, apart from the manifest's own, that the actions so far depend on.
-    pub fn into_consulted(self) -> Vec<PathBuf> {
-        self.step_maker.consulted
-    }
-
-    pub fn action(&mut self, edge: &Edge) -> Result<Action> {
+impl Translator<'_> {
+    fn action(&mut self, edge: &Edge) -> Result<Action> {
         let parsed = self.parsed;
         let mut action = Action::default();
         action.origin = Some(edge.origin.clone());
@@ -98,10 +103,10 @@ impl<'a> Translator<'a> {
         let deps = text("deps")?;
         refuse_unsupported(&deps, &path("dyndep")?).map_err(|error| error.at(&edge.origin))?;
 
-        let line = text("command")?;
+        let line = Word::from(text("command")?);
         let description = text("description")?;
         action.label = match description.as_str() {
-            "" => line.as_str().into(),
+            "" => line.clone(),
             description => description.into(),
         };
         action.pool = match edge.pool {

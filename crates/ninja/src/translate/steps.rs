@@ -39,13 +39,13 @@ impl<'a> StepMaker<'a> {
     }
 
     /// `depfile` is the edge's.
-    pub fn steps(&mut self, line: &str, depfile: Option<&str>, words: &mut Interner) -> Steps {
+    pub fn steps(&mut self, line: &Word, depfile: Option<&str>, words: &mut Interner) -> Steps {
         if let Some(commands) = shell::split(line)
             && let Some(steps) = self.without_shell(&commands, depfile, words)
         {
             return steps;
         }
-        let arguments = [words.get("/bin/sh"), words.get("-c"), line.into()];
+        let arguments = [words.get("/bin/sh"), words.get("-c"), line.clone()];
         Steps {
             steps: vec![Command::new(arguments).into()],
             own_depfile: None,

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use foldhash::HashMap;
 
-use super::{Entry, FileType, Look, Round, Stamp, Time, in_parts};
+use super::{Entry, FileType, Look, Round, Stamp, Time, Writing, in_parts};
 use crate::paths::{self, FileId};
 use crate::state::{Content, Digest, LookupId, State};
 
@@ -190,6 +190,13 @@ impl Files {
         let mut last = None;
         self.follow(file, |look| last = look.entry());
         last.filter(|entry| entry.file_type != FileType::Link)
+    }
+
+    /// The last writing of what the path leads to.
+    pub fn writing(&mut self, file: FileId) -> Writing {
+        let mut last = Writing::default();
+        self.follow(file, |look| last = Writing::of(look));
+        last
     }
 
     /// Whether the path leads to a file that can be read.

@@ -62,3 +62,27 @@ impl Look {
         })
     }
 }
+
+/// What tells one writing of a file from another. A new mode or a new hard link leaves it the same.
+#[derive(Default)]
+pub(crate) struct Writing {
+    stamp: Stamp,
+    /// It is not worked out for this alone.
+    digest: Option<Digest>,
+}
+
+impl Writing {
+    pub(super) fn of(look: &Look) -> Self {
+        Self {
+            stamp: Stamp {
+                changed: Time::default(),
+                ..look.stamp
+            },
+            digest: look.digest,
+        }
+    }
+
+    pub fn is_same_as(&self, earlier: &Self) -> bool {
+        self.stamp == earlier.stamp && (earlier.digest.is_none() || self.digest == earlier.digest)
+    }
+}

@@ -7,7 +7,7 @@ mod search;
 mod stamp;
 
 pub(crate) use files::Files;
-pub(crate) use look::{Look, Round};
+pub(crate) use look::{Look, Round, Writing};
 pub(crate) use parallel::in_parts;
 pub(crate) use search::Searcher;
 pub(crate) use stamp::{Entry, FileType, Stamp, TICK, Time};

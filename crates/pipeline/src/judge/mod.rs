@@ -9,6 +9,8 @@ mod tools;
 mod touches;
 mod upgrade;
 
+use std::time::Duration;
+
 use foldhash::HashMap;
 
 use crate::discover::{Discoverer, Listed, Programs, Recency, read_depfile};
@@ -111,6 +113,16 @@ impl<'a> Judge<'a> {
         };
         self.evidence = now;
         cause
+    }
+
+    /// The time of the action's last run, or else the plan's guess.
+    pub fn expected_time(&self, id: ActionId) -> Duration {
+        match self.files.state.record(self.graph.key(id)) {
+            Some(record) if !record.outputs.is_empty() => {
+                Duration::from_millis(record.milliseconds.into())
+            }
+            _ => self.graph.action(id).cost,
+        }
     }
 
     /// Whether another build of the same actions would have nothing to do.

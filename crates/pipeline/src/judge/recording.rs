@@ -14,17 +14,17 @@ use super::signature::Edition;
 use super::tools::Tools;
 use super::touches::Origin;
 use crate::discover::{Listed, Recency, read_depfile};
-use crate::disk::{Entry, FileType, Time};
+use crate::disk::{Entry, FileType, Time, Writing};
 use crate::graph::ActionId;
 use crate::paths::{FileId, split};
 use crate::plan::Kind;
-use crate::state::{Content, LookupId, Reading, Record, Status, Version, Versions};
+use crate::state::{LookupId, Reading, Record, Status, Version, Versions};
 
 /// What was so when an action started.
 pub(crate) struct Start {
     time: Time,
-    /// The content and the mtime of each input of an action that may change its inputs.
-    inputs: Vec<(Content, Option<Time>)>,
+    /// The bytes of each input, if the action is of a kind that may change its inputs.
+    inputs: Vec<Writing>,
 }
 
 /// What an action depends on besides its declared inputs.
@@ -52,7 +52,7 @@ impl<'a> Judge<'a> {
         let mut inputs = Vec::new();
         if action.kind() != Kind::Pure {
             for &input in graph.inputs(id) {
-                inputs.push((self.files.content(input), self.files.modified(input)));
+                inputs.push(self.files.writing(input));
             }
             // After half a run, side effects may be missing that no output shows.
             self.files
@@ -260,7 +260,7 @@ impl<'a> Judge<'a> {
                 continue;
             }
             let seen = self.see(input);
-            if (seen.content, seen.modified) == *before {
+            if self.files.writing(input).is_same_as(before) {
                 accounted.insert(input);
             } else if let Some(maker) = graph.maker(input)
                 && matches!(seen.origin, Origin::Pure | Origin::Effects)

@@ -2,6 +2,7 @@
 
 mod invocation;
 mod job;
+mod mailbox;
 mod messages;
 mod reporting;
 mod runner;

@@ -41,7 +41,7 @@ impl<'a> Reporting<'a> {
     pub fn count_fresh(&mut self, cost: Duration) {
         self.summary.fresh += 1;
         self.total -= 1;
-        self.cost_left -= cost;
+        self.cost_left = self.cost_left.saturating_sub(cost);
     }
 
     pub fn count_ended(&mut self, outcome: &Outcome, cost: Duration, took: Duration) {
@@ -51,7 +51,7 @@ impl<'a> Reporting<'a> {
             Outcome::Stopped => {}
         }
         self.finished += 1;
-        self.cost_left -= cost;
+        self.cost_left = self.cost_left.saturating_sub(cost);
         self.expected_so_far += cost;
         self.taken_so_far += took;
     }

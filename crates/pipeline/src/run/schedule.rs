@@ -41,14 +41,18 @@ pub(super) struct Schedule<'a> {
 }
 
 impl<'a> Schedule<'a> {
-    /// `costs` has the expected time of each action of the plan.
-    pub fn new(plan: &'a Plan, selection: &'a Selection, costs: &[Duration]) -> Self {
+    /// `cost` gives the expected time of an action.
+    pub fn new(
+        plan: &'a Plan,
+        selection: &'a Selection,
+        cost: impl Fn(ActionId) -> Duration,
+    ) -> Self {
         let edges = &selection.edges;
         let mut schedule = Self {
             plan,
             edges,
-            chains: costs.to_vec(),
-            needs_left: vec![0; costs.len()],
+            chains: vec![Duration::ZERO; plan.actions.len()],
+            needs_left: vec![0; plan.actions.len()],
             to_judge: Vec::new(),
             runnable: BinaryHeap::new(),
             pools: HashMap::default(),
@@ -58,7 +62,7 @@ impl<'a> Schedule<'a> {
                 .neighbors(id)
                 .map(|next| schedule.chains[next.index()]);
             let longest = chains_after.max().unwrap_or_default();
-            schedule.chains[id.index()] += longest;
+            schedule.chains[id.index()] = cost(id) + longest;
             let needs = edges.neighbors_directed(id, Incoming).count();
             schedule.needs_left[id.index()] = needs as u32;
             if needs == 0 {

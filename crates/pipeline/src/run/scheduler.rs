@@ -1,8 +1,8 @@
 //! The loop of a build. One thread judges actions, starts them and records them. The workers only
 //! run what they are sent.
 
+use std::sync::Arc;
 use std::sync::atomic::Ordering;
-use std::sync::mpsc;
 use std::thread::{self, Scope};
 use std::time::Duration;
 
@@ -10,6 +10,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::POLL;
 use super::job::Setting;
+use super::mailbox::Mailbox;
 use super::reporting::Reporting;
 use super::schedule::Schedule;
 use super::shutdown::Shutdown;
@@ -27,8 +28,6 @@ pub(crate) struct Scheduler<'a, 'plan> {
     selection: &'a Selection,
     schedule: Schedule<'a>,
     reporting: Reporting<'a>,
-    /// The expected time of each action: that of its last run, or else the plan's guess.
-    costs: Vec<Duration>,
     /// Why each action that waits for a slot must run.
     causes: HashMap<ActionId, Cause>,
     running: HashMap<ActionId, Start>,
@@ -45,27 +44,18 @@ impl<'a, 'plan: 'a> Scheduler<'a, 'plan> {
     ) -> Self {
         let graph = judge.graph;
         let mut reporting = Reporting::new(report, executor.jobs);
-        let mut costs = vec![Duration::ZERO; graph.plan.actions.len()];
         for &id in &selection.order {
-            let action = graph.action(id);
-            if action.kind() == Kind::Alias {
-                continue;
+            if graph.action(id).kind() != Kind::Alias {
+                reporting.expect(judge.expected_time(id));
             }
-            costs[id.index()] = match judge.files.state.record(graph.key(id)) {
-                Some(record) if !record.outputs.is_empty() => {
-                    Duration::from_millis(record.milliseconds.into())
-                }
-                _ => action.cost,
-            };
-            reporting.expect(costs[id.index()]);
         }
+        let schedule = Schedule::new(graph.plan, selection, |id| judge.expected_time(id));
         Self {
             executor,
             judge,
             selection,
-            schedule: Schedule::new(graph.plan, selection, &costs),
+            schedule,
             reporting,
-            costs,
             causes: HashMap::default(),
             running: HashMap::default(),
             would_run: HashSet::default(),
@@ -99,8 +89,8 @@ impl<'a, 'plan: 'a> Scheduler<'a, 'plan> {
         setting: Setting<'scope>,
     ) -> Result<(), Error> {
         let executor = self.executor;
-        let (sender, messages) = mpsc::channel();
-        let mut slots = Slots::new(executor.jobs, executor.jobserver.clone(), sender.clone());
+        let messages = Arc::new(Mailbox::new());
+        let mut slots = Slots::new(executor.jobs, executor.jobserver.clone(), messages.clone());
         let mut shutdown = Shutdown::default();
         let mut workers: Vec<Worker> = Vec::new();
         loop {
@@ -117,7 +107,8 @@ impl<'a, 'plan: 'a> Scheduler<'a, 'plan> {
                 && let Some(slot) = slots.take()
             {
                 if slot == workers.len() {
-                    match Worker::start(scope, setting, slot, shutdown.new_stop(), sender.clone()) {
+                    match Worker::start(scope, setting, slot, shutdown.new_stop(), messages.clone())
+                    {
                         Ok(worker) => workers.push(worker),
                         Err(cause) if slot == 0 => {
                             return Err(Error::io("cannot start a thread", cause));
@@ -145,13 +136,13 @@ impl<'a, 'plan: 'a> Scheduler<'a, 'plan> {
                 worker.tend();
             }
             self.judge.files.state.flush();
-            match messages.recv_timeout(POLL) {
-                Ok(Message::Ended(ended)) => {
+            match messages.receive_within(POLL) {
+                Some(Message::Ended(ended)) => {
                     slots.give_back(ended.slot);
                     self.take_in(ended);
                 }
-                Ok(Message::Token(token)) => slots.add_token(token),
-                Err(_) => {}
+                Some(Message::Token(token)) => slots.add_token(token),
+                None => {}
             }
         }
     }
@@ -169,7 +160,7 @@ impl<'a, 'plan: 'a> Scheduler<'a, 'plan> {
             } else if let Some(cause) = self.judge.cause_to_run(id).or(pending) {
                 self.must_run(id, cause);
             } else {
-                self.reporting.count_fresh(self.costs[id.index()]);
+                self.reporting.count_fresh(self.judge.expected_time(id));
                 self.mark_done(id);
             }
         }
@@ -213,6 +204,7 @@ impl<'a, 'plan: 'a> Scheduler<'a, 'plan> {
     /// Records an action that has ended, judges its followers, and reports it.
     fn take_in(&mut self, mut ended: Ended) {
         let id = ended.id;
+        let expected = self.judge.expected_time(id);
         if let Some(start) = self.running.remove(&id)
             && ended.outcome == Outcome::Succeeded
             && let Err(problem) = self.judge.succeeded(id, start, ended.took)
@@ -227,7 +219,7 @@ impl<'a, 'plan: 'a> Scheduler<'a, 'plan> {
 
         self.schedule.has_ended(id);
         self.reporting
-            .count_ended(&ended.outcome, self.costs[id.index()], ended.took);
+            .count_ended(&ended.outcome, expected, ended.took);
         if ended.outcome == Outcome::Succeeded {
             self.mark_done(id);
             self.judge_ready_actions();
@@ -245,8 +237,11 @@ impl<'a, 'plan: 'a> Scheduler<'a, 'plan> {
             self.announce(id);
             self.would_run.insert(id);
             self.schedule.has_ended(id);
-            self.reporting
-                .count_ended(&Outcome::Succeeded, self.costs[id.index()], Duration::ZERO);
+            self.reporting.count_ended(
+                &Outcome::Succeeded,
+                self.judge.expected_time(id),
+                Duration::ZERO,
+            );
             self.mark_done(id);
             self.judge_ready_actions();
         }

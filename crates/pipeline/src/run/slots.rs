@@ -1,10 +1,11 @@
 //! How many actions may run at once: the limit of jobs, and Make's or Cargo's tokens.
 
 use std::io;
-use std::sync::mpsc::Sender;
+use std::sync::Arc;
 
 use jobserver::{Acquired, Client, HelperThread};
 
+use super::mailbox::Mailbox;
 use super::workers::Message;
 
 pub(super) struct Slots {
@@ -24,7 +25,11 @@ struct Tokens {
 
 impl Slots {
     /// Tokens arrive as messages to `to_scheduler`.
-    pub fn new(limit: usize, jobserver: Option<Client>, to_scheduler: Sender<Message>) -> Self {
+    pub fn new(
+        limit: usize,
+        jobserver: Option<Client>,
+        to_scheduler: Arc<Mailbox<Message>>,
+    ) -> Self {
         let mut slots = Self {
             limit: limit.max(1),
             opened: 0,
@@ -35,7 +40,7 @@ impl Slots {
             return slots;
         };
         let helper = client.into_helper_thread(move |token| {
-            _ = to_scheduler.send(Message::Token(token));
+            to_scheduler.send(Message::Token(token));
         });
         match helper {
             Ok(helper) => {

@@ -2,12 +2,12 @@
 
 use std::io;
 use std::sync::Arc;
-use std::sync::mpsc::{self, Sender};
 use std::thread::{self, Scope};
 use std::time::{Duration, Instant};
 
 use super::POLL;
 use super::job::{Job, Setting};
+use super::mailbox::Mailbox;
 use super::messages::Collector;
 use crate::graph::ActionId;
 use crate::{Outcome, Stop};
@@ -26,9 +26,14 @@ pub(super) struct Ended {
     pub took: Duration,
 }
 
+enum Order {
+    Run(ActionId),
+    End,
+}
+
 /// Its thread ends when it is dropped.
 pub(super) struct Worker {
-    actions: Sender<ActionId>,
+    orders: Arc<Mailbox<Order>>,
     collector: Arc<Collector>,
     /// When it was last sent an action.
     sent: Instant,
@@ -40,13 +45,14 @@ impl Worker {
         setting: Setting<'scope>,
         slot: usize,
         stop: Arc<Stop>,
-        to_scheduler: Sender<Message>,
+        to_scheduler: Arc<Mailbox<Message>>,
     ) -> io::Result<Self> {
         let collector = Arc::new(Collector::start()?);
         let shared = collector.clone();
-        let (actions, new_actions) = mpsc::channel::<ActionId>();
+        let orders = Arc::new(Mailbox::new());
+        let new_orders = orders.clone();
         thread::Builder::new().spawn_scoped(scope, move || {
-            for id in new_actions {
+            while let Some(Order::Run(id)) = new_orders.receive() {
                 let job = Job {
                     setting,
                     action: &setting.plan.actions[id.index()],
@@ -54,7 +60,7 @@ impl Worker {
                 };
                 let clock = Instant::now();
                 let (outcome, output) = job.run(&shared);
-                _ = to_scheduler.send(Message::Ended(Ended {
+                to_scheduler.send(Message::Ended(Ended {
                     id,
                     slot,
                     outcome,
@@ -64,7 +70,7 @@ impl Worker {
             }
         })?;
         Ok(Self {
-            actions,
+            orders,
             collector,
             sent: Instant::now(),
         })
@@ -72,7 +78,7 @@ impl Worker {
 
     pub fn run(&mut self, id: ActionId) {
         self.sent = Instant::now();
-        _ = self.actions.send(id);
+        self.orders.send(Order::Run(id));
     }
 
     /// Call this now and then. A job that takes a while may have filled its pipe.
@@ -80,5 +86,11 @@ impl Worker {
         if self.sent.elapsed() >= POLL {
             self.collector.keep_reading();
         }
+    }
+}
+
+impl Drop for Worker {
+    fn drop(&mut self) {
+        self.orders.send(Order::End);
     }
 }

@@ -6,6 +6,7 @@ mod opening;
 mod record;
 
 use std::borrow::Cow;
+use std::num::NonZeroU32;
 
 use foldhash::HashMap;
 
@@ -41,12 +42,26 @@ pub(crate) struct State {
     lacks_baseline: bool,
 }
 
+/// An index that takes no more room in an `Option`.
+#[derive(Clone, Copy, PartialEq)]
+struct Index(NonZeroU32);
+
+impl Index {
+    fn new(index: usize) -> Self {
+        Self(NonZeroU32::MIN.saturating_add(index as u32))
+    }
+
+    fn get(self) -> usize {
+        self.0.get() as usize - 1
+    }
+}
+
 /// Where the state has more of one path.
 #[derive(Clone, Copy, Default)]
 struct Known {
-    latest_version: Option<VersionId>,
+    latest_version: Option<Index>,
     /// The index in `records` of the action whose first output this is.
-    record: Option<u32>,
+    record: Option<Index>,
 }
 
 impl State {
@@ -70,9 +85,9 @@ impl State {
 
     pub fn version_id(&mut self, version: Version) -> VersionId {
         if let Some(latest) = self.known_mut(version.file).latest_version
-            && self.version(latest) == version
+            && self.versions[latest.get()] == version
         {
-            return latest;
+            return VersionId(latest.get() as u32);
         }
         self.add(Entry::Version(version));
         VersionId(self.versions.len() as u32 - 1)
@@ -125,7 +140,7 @@ impl State {
 
     pub fn record(&self, first_output: FileId) -> Option<&Record> {
         let index = self.known.get(first_output.index())?.record?;
-        Some(&self.records[index as usize].1)
+        Some(&self.records[index.get()].1)
     }
 
     /// Every record, with the first output of its action.
@@ -200,8 +215,8 @@ impl State {
             }
             Entry::Hashed(file, hashed) => *self.look_mut(file) = Look::of_earlier_build(hashed),
             Entry::Version(version) => {
-                let id = VersionId(self.versions.len() as u32);
-                self.known_mut(version.file).latest_version = Some(id);
+                let index = Index::new(self.versions.len());
+                self.known_mut(version.file).latest_version = Some(index);
                 self.versions.push(version);
             }
             Entry::Tools(versions) => {
@@ -226,12 +241,12 @@ impl State {
     }
 
     fn record_mut(&mut self, first_output: FileId) -> &mut Record {
-        let next = self.records.len() as u32;
+        let next = Index::new(self.records.len());
         let index = *self.known_mut(first_output).record.get_or_insert(next);
         if index == next {
             self.records.push((first_output, Record::default()));
         }
-        &mut self.records[index as usize].1
+        &mut self.records[index.get()].1
     }
 
     fn known_mut(&mut self, file: FileId) -> &mut Known {

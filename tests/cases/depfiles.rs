@@ -1,0 +1,96 @@
+//! Depfiles are read as Ninja reads them.
+
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+
+use llvm_components_tests::{peak_memory_kib, run, write};
+
+use crate::manifests::{build, by_hand, command};
+
+pub const COMPILE: &str = "rule cc\n  command = cc $flags -MD -MF $out.d -c $in -o $out
+  description = $out\n  depfile = $out.d\n  deps = gcc\n";
+
+#[test]
+fn headers_with_any_bytes_in_their_names_are_tracked() {
+    for name in [&b"caf\xe9.h"[..], b"a\\ b.h", b"c$#.h", b"d*;e.h"] {
+        let tree = by_hand(&format!("{COMPILE}build a.o: cc a.c"));
+        let header = tree.top.join("out").join(OsStr::from_bytes(name));
+        write(&header, "");
+        write(
+            tree.top.join("out/a.c"),
+            [b"#include \"", name, b"\"\n"].concat(),
+        );
+        build(&tree, "");
+        assert!(build(&tree, "").is_empty(), "{header:?}");
+        write(&header, "int a;");
+        assert_eq!(build(&tree, ""), ["a.o"], "{header:?}");
+    }
+}
+
+#[test]
+fn paths_start_in_the_build_folder_whatever_the_cd() {
+    let tree = by_hand("build a: run\n  line = cd 'TOP/sub' && ./tool\n  depfile = a.d");
+    tree.write(
+        "../out/sub/tool",
+        "#!/bin/sh\ncp ../data ../a; echo 'a: data' > ../a.d\n",
+    );
+    tree.shell(r#"cd out; sed -i "s|TOP|$PWD|" build.ninja; echo 1 > data; : > sub/data"#);
+    build(&tree, "");
+    tree.shell("echo 2 > out/sub/data");
+    assert!(build(&tree, "").is_empty());
+    tree.shell("echo 2 > out/data");
+    build(&tree, "");
+    assert_eq!(tree.output("a"), "2\n");
+}
+
+#[test]
+fn a_generated_header_is_one_file_however_it_is_spelt() {
+    for spelling in ["../gen.h", "../../out/gen.h", "link/gen.h"] {
+        let tree = by_hand(&format!(
+            "{COMPILE}build gen.h: run gen.in\n  line = sleep 0.05; cp gen.in gen.h
+build a.o: cc src/a.c"
+        ));
+        tree.write("../out/src/a.c", &format!("#include \"{spelling}\"\n"));
+        tree.shell("cd out; ln -s .. src/link; echo 'int one;' > gen.in");
+        build(&tree, "gen.h");
+        build(&tree, "a.o");
+        tree.shell("echo 'int two;' > out/gen.in");
+        assert_eq!(build(&tree, "a.o"), ["a.o", "gen.h"], "{spelling}");
+        assert!(tree.shell("nm out/a.o").ends_with("two"), "{spelling}");
+    }
+}
+
+#[test]
+fn a_missing_depfile_or_a_vanished_entry_makes_a_command_run_again() {
+    let tree = by_hand(
+        "build none: run\n  line = touch none\n  depfile = none.d
+build logged: run\n  line = touch logged\n  depfile = logged.d\n  deps = gcc
+build gone: run\n  line = touch gone; echo 'gone: nowhere' > gone.d\n  depfile = gone.d
+build kept: run\n  line = touch kept; echo 'kept:' > kept.d\n  depfile = kept.d",
+    );
+    build(&tree, "");
+    assert_eq!(build(&tree, ""), ["gone", "none"]);
+    tree.shell("rm out/kept.d");
+    assert_eq!(build(&tree, "kept"), ["kept"]);
+}
+
+#[test]
+fn devices_and_pipes_are_not_read_and_binaries_are_not_loaded() {
+    let tree = by_hand(
+        "build a: run\n  line = touch a; echo 'a: /dev/stdin /dev/zero pipe big' > a.d
+  depfile = a.d",
+    );
+    tree.shell("cd out; mkfifo pipe; truncate -s 300M big");
+    assert!(peak_memory_kib(&command(&tree, "")) < 100_000);
+    assert!(build(&tree, "").is_empty());
+}
+
+#[test]
+fn text_that_is_no_depfile_fails_its_command() {
+    let tree = by_hand("build a: run\n  line = touch a; echo 'no rule' > a.d\n  depfile = a.d");
+    assert!(
+        run(&mut command(&tree, ""))
+            .stderr
+            .contains("a.d is not a depfile")
+    );
+}
