@@ -76,12 +76,12 @@ fn write_copies(folder: &Path, count: usize) {
     for number in 0..count {
         let name = format!("d{}/f{number}", number / 100);
         write(
-            &folder.join(format!("src/{name}.c")),
-            &format!("int f{number};\n"),
+            folder.join(format!("src/{name}.c")),
+            format!("int f{number};\n"),
         );
         _ = writeln!(manifest, "build obj/{name}.o: copy src/{name}.c");
     }
-    write(&folder.join("build.ninja"), &manifest);
+    write(folder.join("build.ninja"), &manifest);
 }
 
 fn many_commands(top: &Path, count: usize, rounds: usize) {
@@ -113,7 +113,7 @@ fn write_compiles(folder: &Path) {
     let mut includes = String::new();
     for number in 0..HEADERS {
         let header = format!("i{}/h{number}.h", number % FOLDERS);
-        write(&folder.join(header), &format!("extern int h{number};\n"));
+        write(folder.join(header), format!("extern int h{number};\n"));
         _ = writeln!(includes, "#include <h{number}.h>");
     }
     let mut manifest = String::from("rule cc\n  command = cc");
@@ -122,13 +122,13 @@ fn write_compiles(folder: &Path) {
     }
     manifest += " -I$own -MD -MF $out.d -c $in -o $out\n  depfile = $out.d\n  deps = gcc\n";
     for number in 0..COMPILES {
-        write(&folder.join(format!("s{number}/a.c")), &includes);
+        write(folder.join(format!("s{number}/a.c")), &includes);
         _ = writeln!(
             manifest,
             "build obj/{number}.o: cc s{number}/a.c\n  own = s{number}"
         );
     }
-    write(&folder.join("build.ninja"), &manifest);
+    write(folder.join("build.ninja"), &manifest);
 }
 
 fn many_headers(top: &Path) {

@@ -94,15 +94,11 @@ pub(crate) fn check_no_output_is_a_source(
 
 fn own_input_at(output: FileId, id: ActionId, graph: &Graph, files: &mut Files) -> Option<FileId> {
     let inode = files.entry(output)?.stamp.inode;
-    for &input in graph.inputs(id) {
-        if graph.maker(input).is_none()
+    graph.inputs(id).iter().copied().find(|&input| {
+        graph.maker(input).is_none()
             && inodes_of(input, files).contains(&Some(inode))
             && is_same_file(output, input, files)
-        {
-            return Some(input);
-        }
-    }
-    None
+    })
 }
 
 /// The declared inputs that no action makes, by inode. That is quick to compare, and only a match

@@ -31,6 +31,15 @@ impl Time {
         Self(i64::try_from(since.unwrap_or_default().as_nanos()).unwrap_or(i64::MAX))
     }
 
+    pub fn next_tick(self) -> Self {
+        Self(self.0 + TICK.as_nanos() as i64)
+    }
+
+    /// How long it is until then. Zero for a time in the past.
+    pub fn remaining(self) -> Duration {
+        Duration::from_nanos(u64::try_from(self.0 - Self::now().0).unwrap_or(0))
+    }
+
     pub fn elapsed(self) -> Duration {
         Duration::from_nanos(u64::try_from(Self::now().0 - self.0).unwrap_or(0))
     }

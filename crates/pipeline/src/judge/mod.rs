@@ -34,6 +34,8 @@ pub(crate) struct Judge<'a> {
     builtins: Builtins<'a>,
     /// When this pass over the plan began. What runs in it counts as touched then.
     begun: Time,
+    /// When the last action ended that may have written a header which it does not declare.
+    effects_ended: Time,
     inherited: Inherited,
     programs: Programs<'a>,
     discoverer: Discoverer,
@@ -54,6 +56,7 @@ impl<'a> Judge<'a> {
             graph,
             builtins,
             begun: Time::now(),
+            effects_ended: Time::default(),
             inherited: Inherited::new(),
             programs: Programs::new(graph.plan),
             discoverer: Discoverer::default(),

@@ -27,6 +27,13 @@ pub(crate) struct Start {
     inputs: Vec<Writing>,
 }
 
+impl Start {
+    /// The action's first step must not begin before this.
+    pub fn time(&self) -> Time {
+        self.time
+    }
+}
+
 /// What an action depends on besides its declared inputs.
 pub(super) struct Discovered {
     /// The files of its depfile, and those that its assembler read.
@@ -60,10 +67,13 @@ impl<'a> Judge<'a> {
                 .set_unfinished(self.graph.key(id), self.begun);
             self.files.state.flush();
         }
-        Start {
-            time: Time::now(),
-            inputs,
+        // A header that is first seen after the run, and was written less than a tick before it,
+        // would look as if it had changed during the run.
+        let mut time = Time::now();
+        if action.depfile.is_some() {
+            time = time.max(self.effects_ended.next_tick());
         }
+        Start { time, inputs }
     }
 
     /// Call this when an action has failed or was stopped.
@@ -83,6 +93,9 @@ impl<'a> Judge<'a> {
             if action.kind() == Kind::Pure && self.files.entry(output).is_none() {
                 return Err(format!("it did not write {}", self.files.text(output)));
             }
+        }
+        if action.kind() != Kind::Pure && action.depfile.is_none() {
+            self.effects_ended = Time::now();
         }
         self.files.look_at_all(graph.inputs(id));
         let own_changes = self.adopt_own_changes(id, &start);

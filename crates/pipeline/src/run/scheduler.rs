@@ -16,7 +16,7 @@ use super::schedule::Schedule;
 use super::shutdown::Shutdown;
 use super::slots::Slots;
 use super::workers::{Ended, Message, Worker};
-use crate::disk::{TICK, Time};
+use crate::disk::Time;
 use crate::graph::{ActionId, Selection};
 use crate::judge::{Cause, Judge, Start};
 use crate::plan::Kind;
@@ -70,7 +70,7 @@ impl<'a, 'plan: 'a> Scheduler<'a, 'plan> {
         } else if self.schedule.has_runnable() {
             // A header that was saved just before the build must not look as if it had changed
             // during a command.
-            thread::sleep(TICK.saturating_sub(begun.elapsed()));
+            thread::sleep(begun.next_tick().remaining());
             let root = self.judge.files.root().to_owned();
             let setting = Setting {
                 plan: self.judge.graph.plan,
@@ -188,8 +188,9 @@ impl<'a, 'plan: 'a> Scheduler<'a, 'plan> {
 
     fn start(&mut self, id: ActionId, worker: &mut Worker) {
         self.announce(id);
-        self.running.insert(id, self.judge.starting(id));
-        worker.run(id);
+        let start = self.judge.starting(id);
+        worker.run(id, start.time().remaining());
+        self.running.insert(id, start);
     }
 
     fn announce(&mut self, id: ActionId) {

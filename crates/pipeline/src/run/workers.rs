@@ -27,7 +27,7 @@ pub(super) struct Ended {
 }
 
 enum Order {
-    Run(ActionId),
+    Run { id: ActionId, delay: Duration },
     End,
 }
 
@@ -52,7 +52,8 @@ impl Worker {
         let orders = Arc::new(Mailbox::new());
         let new_orders = orders.clone();
         thread::Builder::new().spawn_scoped(scope, move || {
-            while let Some(Order::Run(id)) = new_orders.receive() {
+            while let Some(Order::Run { id, delay }) = new_orders.receive() {
+                thread::sleep(delay);
                 let job = Job {
                     setting,
                     action: &setting.plan.actions[id.index()],
@@ -76,9 +77,9 @@ impl Worker {
         })
     }
 
-    pub fn run(&mut self, id: ActionId) {
+    pub fn run(&mut self, id: ActionId, delay: Duration) {
         self.sent = Instant::now();
-        self.orders.send(Order::Run(id));
+        self.orders.send(Order::Run { id, delay });
     }
 
     /// Call this now and then. A job that takes a while may have filled its pipe.
