@@ -77,3 +77,12 @@ fn a_failed_command_keeps_an_output_that_it_did_not_write() {
     assert_eq!(run(&mut command(&tree, "")).status, Some(1));
     assert_eq!(tree.output("table"), "mine\n");
 }
+
+#[test]
+fn a_failed_command_keeps_a_file_that_it_only_added_to() {
+    let tree = by_hand("build notes: run\n  line = echo more >> notes; false");
+    tree.write("../out/notes", "mine\n");
+    assert_eq!(run(&mut command(&tree, "")).status, Some(1));
+    assert_eq!(tree.output("notes"), "mine\nmore\n");
+    assert_eq!(run(&mut command(&tree, "")).status, Some(1));
+}

@@ -108,3 +108,45 @@ fn a_link_that_is_repointed_during_a_command_makes_it_run_again() {
         "build a: run\n  line = {line}; echo 'a: now/in' > a.d\n  depfile = a.d"
     )));
 }
+
+#[test]
+fn a_link_to_a_folder_shows_what_changes_in_it() {
+    let tree = by_hand(
+        "build link: run\n  line = cmake -E create_symlink assets link
+build list: run link\n  line = ls link/ > list",
+    );
+    tree.shell("mkdir out/assets");
+    build(&tree, "");
+    tree.shell("sleep 0.05; touch out/assets/new");
+    assert_eq!(build(&tree, ""), ["list"]);
+}
+
+#[test]
+fn a_link_that_leads_nowhere_is_a_missing_output() {
+    let tree = by_hand("build link: run\n  line = ln -sfn nowhere link");
+    assert_eq!(build(&tree, ""), ["link"]);
+    assert_eq!(build(&tree, ""), ["link"]);
+}
+
+#[test]
+fn a_name_that_is_never_written_may_lie_below_a_file() {
+    let tree = by_hand(
+        "build app: run |@ nothing\n  line = touch app\nbuild app/check: run app\n  line = true",
+    );
+    assert_eq!(build(&tree, ""), ["app", "app/check"]);
+}
+
+#[test]
+fn a_script_under_a_tools_name_is_not_pure() {
+    for name in ["opt", "my-image-opt"] {
+        let tree = by_hand(&format!("build a: run in\n  line = ./{name} in -o a"));
+        tree.write(&format!("../out/{name}"), "#!/bin/sh\ncat settings >> a\n");
+        tree.shell(&format!(
+            "cd out; chmod +x {name}; : > in; echo 0 > a; echo 1 > settings"
+        ));
+        build(&tree, "");
+        tree.shell("cd out; echo 2 > settings; touch in");
+        build(&tree, "");
+        assert_eq!(tree.output("a"), "0\n1\n2\n");
+    }
+}

@@ -94,3 +94,44 @@ fn text_that_is_no_depfile_fails_its_command() {
             .contains("a.d is not a depfile")
     );
 }
+
+#[test]
+fn the_news_of_a_side_effect_passes_through_a_generated_header() {
+    let tree = by_hand(
+        "build made.h: run in\n  line = : > made.h; cp in side
+build a.o: run a.c || made.h\n  line = cc -MD -MF a.d -c a.c -o a.o\n  depfile = a.d
+build packed: run a.o\n  line = cp side packed",
+    );
+    tree.write("../out/a.c", "#include \"made.h\"\n");
+    for content in ["1", "2"] {
+        tree.write("../out/in", content);
+        build(&tree, "");
+        assert_eq!(tree.output("packed"), content);
+    }
+}
+
+#[test]
+fn a_false_cycle_in_one_depfile_leaves_the_others_in_force() {
+    let tree = by_hand(
+        "build scan: run\n  line = touch scan; echo scan: index > scan.d\n  depfile = scan.d
+build index: run scan\n  line = touch index
+build made.h: run in\n  line = cp in made.h
+build a: run\n  line = cp made.h a; echo a: made.h > a.d\n  depfile = a.d",
+    );
+    tree.shell("cd out; : > index; echo old > in");
+    build(&tree, "made.h");
+    build(&tree, "index a");
+    tree.write("../out/in", "new");
+    build(&tree, "index a");
+    assert_eq!(tree.output("a"), "new");
+}
+
+#[test]
+fn a_header_written_on_the_side_just_before_a_compile_does_not_rerun_it() {
+    let tree = by_hand(
+        "build stamp: run\n  line = touch stamp side.h
+build a: run || stamp\n  line = touch a; echo a: side.h > a.d\n  depfile = a.d",
+    );
+    assert_eq!(build(&tree, ""), ["stamp", "a"]);
+    assert!(build(&tree, "").is_empty());
+}

@@ -86,3 +86,25 @@ build a: run stamp\n  line = cp side a",
         );
     }
 }
+
+#[test]
+fn a_generator_runs_when_an_old_output_is_put_back() {
+    let tree = by_hand("build a: run in\n  line = cp in a\n  generator = 1");
+    tree.shell("cd out; echo old > a; touch -d 2001-01-01 a; cp -p a saved; echo new > in");
+    assert_eq!(build(&tree, ""), ["a"]);
+    tree.shell("mv out/saved out/a");
+    assert_eq!(build(&tree, ""), ["a"]);
+}
+
+#[test]
+fn a_generator_runs_when_ninja_has_taken_its_depfile() {
+    let tree = by_hand(
+        "build a: run in\n  line = cat in more > a; echo a: more > a.d
+  generator = 1\n  depfile = a.d\n  deps = gcc",
+    );
+    tree.shell("cd out; : > in; echo old > more");
+    build(&tree, "");
+    tree.shell("cd out; touch in; ninja; echo new > more");
+    build(&tree, "");
+    assert_eq!(tree.output("a"), "new\n");
+}

@@ -25,7 +25,7 @@ use std::process::ExitCode;
 
 fn main() -> ExitCode {
     cli::run(std::env::args_os().collect()).unwrap_or_else(|error| {
-        output::report("error", format_args!("{error:#}"));
+        output::report("error", output::with_causes(&error));
         ExitCode::FAILURE
     })
 }

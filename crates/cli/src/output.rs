@@ -101,3 +101,14 @@ pub fn report(level: &str, message: impl Display) {
     let _ = io::stderr()
         .write_all(format!("{level}: {}\n", message.to_string().replace('\n', "\n  ")).as_bytes());
 }
+
+/// An error and its causes. The libraries' messages already have the text of theirs.
+pub fn with_causes(error: &anyhow::Error) -> String {
+    let mut message = error.to_string();
+    for cause in error.chain().skip(1).map(ToString::to_string) {
+        if !message.contains(&cause) {
+            message += &format!(": {cause}");
+        }
+    }
+    message
+}

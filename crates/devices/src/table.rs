@@ -1,10 +1,8 @@
-//! A checked table, and selections from it.
+//! A table of targets that has been checked.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 
-use crate::{Device, Error, Target, Variant, closest};
-
-const ALL: &str = "all";
+use crate::{Error, ErrorKind, Selection, Target, select};
 
 /// Targets in which every name means one thing.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -12,56 +10,19 @@ pub struct Table {
     targets: Vec<Target>,
 }
 
-/// What a selection comes to.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Selection {
-    /// In the table's order, each once.
-    pub variants: Vec<Variant>,
-    /// One for each device that was accepted though the table does not list it.
-    pub warnings: Vec<String>,
-}
-
-fn fault(name: &str, message: String) -> Error {
-    Error {
-        name: name.to_owned(),
-        message,
-    }
-}
-
 impl Table {
-    /// Checks that no triple is repeated, and that no two devices claim one name. Targets may share a device.
+    /// Checks that no triple is repeated, and that no two devices claim one name. Two targets may
+    /// list the same device.
     pub fn new(targets: Vec<Target>) -> Result<Self, Error> {
-        let (mut triples, mut owners) = (HashSet::new(), HashMap::new());
+        let mut triples = HashSet::new();
+        let mut owners = HashMap::new();
         for target in &targets {
-            if !triples.insert(target.triple.to_ascii_lowercase()) {
-                return Err(fault(
-                    &target.triple,
-                    format!("the target `{}` is listed twice; remove one", target.triple),
-                ));
+            let triple = &target.triple;
+            if !triples.insert(triple.to_ascii_lowercase()) {
+                let message = format!("the target `{triple}` is listed twice; remove one");
+                return Err(Error::new(ErrorKind::Duplicate, triple, message));
             }
-            let mut seen = HashSet::new();
-            for (device, name) in target
-                .devices
-                .iter()
-                .flat_map(|device| names(device).map(move |name| (&device.name, name)))
-            {
-                let owner = *owners.entry(name.to_ascii_lowercase()).or_insert(device);
-                if owner != device {
-                    return Err(fault(
-                        name,
-                        format!("both `{owner}` and `{device}` claim `{name}`; remove it from one"),
-                    ));
-                } else if !seen.insert(name.to_ascii_lowercase()) {
-                    return Err(fault(
-                        name,
-                        format!(
-                            "`{name}` is listed twice for `{}`; remove one",
-                            target.triple
-                        ),
-                    ));
-                }
-            }
+            check_devices(target, &mut owners)?;
         }
         Ok(Self { targets })
     }
@@ -71,157 +32,40 @@ impl Table {
         &self.targets
     }
 
-    /// The variants for some targets and devices. Names ignore letter case, each may be a list between commas,
-    /// semicolons or spaces, and no name or `all` means every one. An alias selects its device.
+    /// The variants for some targets and devices.
     ///
-    /// Devices narrow the targets that have devices. A target without any is built only if it is named, or if no
-    /// device is.
+    /// Names ignore letter case, and each may be a list between commas, semicolons or spaces. No
+    /// name, or `all`, means every one. An alias selects its device.
+    ///
+    /// Naming devices leaves out a target that has no devices, unless that target is named too.
     pub fn select(&self, targets: &[&str], devices: &[&str]) -> Result<Selection, Error> {
-        let (named_targets, named_devices) = (split(targets), split(devices));
-        let is_named =
-            |target: &Target| named_targets.contains(&target.triple.to_ascii_lowercase());
-        for name in named_targets.iter().filter(|name| *name != ALL) {
-            let target = self
-                .targets
-                .iter()
-                .find(|target| target.triple.eq_ignore_ascii_case(name));
-            let target = target.ok_or_else(|| {
-                unknown(
-                    "target",
-                    name,
-                    self.targets.iter().map(|target| &*target.triple),
-                )
-            })?;
-            if let Some(reason) = &target.unavailable {
-                return Err(fault(
-                    name,
-                    format!("the target `{name}` cannot be built: {reason}"),
-                ));
-            }
-        }
-        let every = |names: &BTreeSet<String>| names.is_empty() || names.contains(ALL);
-        let is_chosen = |target: &&Target| {
-            target.unavailable.is_none() && (every(&named_targets) || is_named(target))
-        };
-        let chosen: Vec<&Target> = self.targets.iter().filter(is_chosen).collect();
-
-        let mut selection = Selection::default();
-        let mut unmatched: BTreeSet<&String> =
-            named_devices.iter().filter(|name| *name != ALL).collect();
-        let listed: HashSet<String> = self.targets.iter().flat_map(spellings_in).collect();
-        for target in &chosen {
-            let mut devices = Vec::new();
-            for device in &target.devices {
-                let asked: Vec<String> = spellings(target, device)
-                    .filter(|name| named_devices.contains(name))
-                    .collect();
-                devices.extend(
-                    (every(&named_devices) || !asked.is_empty()).then(|| Some(device.clone())),
-                );
-                asked.iter().for_each(|name| _ = unmatched.remove(name));
-            }
-            for name in named_devices.iter().filter(|name| !listed.contains(*name)) {
-                if let Some(device) = unlisted(target, name).filter(|_| unmatched.remove(name))
-                    && !devices.iter().flatten().any(|other| *other == device)
-                {
-                    let (name, triple) = (&device.name, &target.triple);
-                    selection.warnings.push(format!(
-                        "`{name}` is not a listed device of {triple}; the compiler may not know it"
-                    ));
-                    devices.push(Some(device));
-                }
-            }
-            devices.extend(
-                (target.devices.is_empty() && (every(&named_devices) || is_named(target)))
-                    .then_some(None),
-            );
-            selection
-                .variants
-                .extend(devices.into_iter().map(|device| Variant {
-                    triple: target.triple.clone(),
-                    clang_triple: target.clang_triple.clone(),
-                    folder: target.folder.clone(),
-                    device,
-                }));
-        }
-        match unmatched.first() {
-            Some(name) if listed.contains(*name) => Err(fault(
-                name,
-                format!("no chosen target has the device `{name}`; choose its target too"),
-            )),
-            Some(name) => Err(unknown(
-                "device",
-                name,
-                chosen
-                    .iter()
-                    .flat_map(|target| &target.devices)
-                    .flat_map(names),
-            )),
-            None => Ok(selection),
-        }
+        select::select(&self.targets, targets, devices)
     }
 }
 
-fn names(device: &Device) -> impl Iterator<Item = &str> {
-    [&device.name]
-        .into_iter()
-        .chain(&device.aliases)
-        .map(String::as_str)
-}
-
-fn spellings(target: &Target, device: &Device) -> impl Iterator<Item = String> {
-    let bare = |name| {
-        target
-            .device_prefix
-            .as_ref()
-            .and_then(|prefix| str::strip_prefix(name, prefix))
-    };
-    names(device)
-        .flat_map(move |name| [name].into_iter().chain(bare(name)))
-        .map(str::to_ascii_lowercase)
-}
-
-fn spellings_in(target: &Target) -> impl Iterator<Item = String> {
-    target
-        .devices
-        .iter()
-        .flat_map(|device| spellings(target, device))
-}
-
-/// A device that looks like one of the target's: its prefix, perhaps left out, and then a number.
-fn unlisted(target: &Target, name: &str) -> Option<Device> {
-    let prefix = target.device_prefix.as_ref()?;
-    let number = name.strip_prefix(prefix).unwrap_or(name);
-    let is_number = number.starts_with(|first: char| first.is_ascii_digit())
-        && number.chars().all(|letter| letter.is_ascii_alphanumeric());
-    is_number.then(|| Device::new(&format!("{prefix}{number}"), []))
-}
-
-fn split(lists: &[&str]) -> BTreeSet<String> {
-    let names = lists.iter().flat_map(|list| list.split([',', ';', ' ']));
-    names
-        .filter(|name| !name.is_empty())
-        .map(str::to_ascii_lowercase)
-        .collect()
-}
-
-fn unknown<'a>(kind: &str, name: &str, known: impl Iterator<Item = &'a str>) -> Error {
+/// `owners` has the device that each name, in lower case, belongs to in the targets so far.
+fn check_devices<'a>(
+    target: &'a Target,
+    owners: &mut HashMap<String, &'a str>,
+) -> Result<(), Error> {
     let mut seen = HashSet::new();
-    let known: Vec<&str> = known.filter(|name| seen.insert(*name)).collect();
-    let by_start = || known.iter().copied().find(|other| other.starts_with(name));
-    let guess = closest(name, known.iter().copied())
-        .or_else(by_start)
-        .map(|close| format!("; did you mean `{close}`?"));
-    let valid = if known.is_empty() {
-        "there are none".into()
-    } else {
-        format!("the valid ones are: {}", known.join(" "))
-    };
-    fault(
-        name,
-        format!(
-            "`{name}` is not a {kind}{}\n{valid}",
-            guess.unwrap_or_default()
-        ),
-    )
+    for device in &target.devices {
+        for name in device.names() {
+            let owner = *owners
+                .entry(name.to_ascii_lowercase())
+                .or_insert(&device.name);
+            if owner != device.name {
+                let other = &device.name;
+                let message =
+                    format!("both `{owner}` and `{other}` claim `{name}`; remove it from one");
+                return Err(Error::new(ErrorKind::Duplicate, name, message));
+            }
+            if !seen.insert(name.to_ascii_lowercase()) {
+                let triple = &target.triple;
+                let message = format!("`{name}` is listed twice for `{triple}`; remove one");
+                return Err(Error::new(ErrorKind::Duplicate, name, message));
+            }
+        }
+    }
+    Ok(())
 }

@@ -7,6 +7,7 @@ use std::time::SystemTime;
 
 use foldhash::{HashMap, HashSet};
 use llvm_components_pipeline::{Action, Plan, Tracking, Word};
+use llvm_components_support::closest;
 use typed_arena::Arena;
 
 use crate::log::NinjaLog;
@@ -16,8 +17,6 @@ use crate::translate::{Spellings, translate};
 use crate::{Error, ErrorKind, Result, cmake};
 
 /// A name that differs from a target by more edits than this is not taken for a slip.
-const MAX_SLIPS: usize = 3;
-
 /// A `build.ninja` that has been read.
 #[derive(Clone, Debug)]
 pub struct Manifest {
@@ -246,18 +245,9 @@ impl Manifest {
     }
 
     fn unknown_target(&self, name: &str, path: &str) -> Error {
-        let mut closest = None;
-        for known in self.plan.actions.iter().flat_map(|action| &action.outputs) {
-            if known.len().abs_diff(path.len()) > MAX_SLIPS {
-                continue;
-            }
-            let candidate = (strsim::osa_distance(known, path), known);
-            if candidate.0 <= MAX_SLIPS && closest.is_none_or(|closest| candidate < closest) {
-                closest = Some(candidate);
-            }
-        }
-        let message = match closest {
-            Some((_, known)) => format!("`{name}` is not a target; did you mean `{known}`?"),
+        let outputs = self.plan.actions.iter().flat_map(|action| &action.outputs);
+        let message = match closest(path, outputs.map(|known| &**known)) {
+            Some(known) => format!("`{name}` is not a target; did you mean `{known}`?"),
             None => format!("`{name}` is not a target"),
         };
         Error::new(ErrorKind::UnknownTarget, message)

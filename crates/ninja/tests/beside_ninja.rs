@@ -6,8 +6,9 @@
 use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::os::unix::fs::PermissionsExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::LazyLock;
 use std::time::{Duration, SystemTime};
 
 use llvm_components_ninja::Build;
@@ -39,8 +40,23 @@ case $kind in
 esac
 "#;
 
-/// It has a compiler's name and arguments, and so is taken for pure.
-const COMPILER: &str = "#!/bin/sh\nexec ./step depfile $7 ${1#-DSALT=} ${10}\n";
+/// A binary with a compiler's name and arguments, which is so taken for pure.
+static COMPILER: LazyLock<PathBuf> = LazyLock::new(|| {
+    let binary = Path::new(env!("CARGO_TARGET_TMPDIR")).join("adder");
+    let source = binary.with_extension("c");
+    let text = r#"#include <unistd.h>
+int main(int n, char **word) {
+  return execl("./step", "./step", "depfile", word[7], word[1] + 7, word[10], NULL);
+}"#;
+    fs::write(&source, text).unwrap();
+    let status = Command::new("cc")
+        .arg(source)
+        .arg("-o")
+        .arg(&binary)
+        .status();
+    assert!(status.unwrap().success());
+    binary
+});
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Kind {
@@ -198,10 +214,9 @@ fn manifest(edges: &[Edge]) -> String {
 }
 
 fn set_up(root: &Path, edges: &[Edge]) {
-    for (name, text) in [("step", STEP), ("cc", COMPILER)] {
-        fs::write(root.join(name), text).unwrap();
-        fs::set_permissions(root.join(name), fs::Permissions::from_mode(0o755)).unwrap();
-    }
+    fs::write(root.join("step"), STEP).unwrap();
+    fs::set_permissions(root.join("step"), fs::Permissions::from_mode(0o755)).unwrap();
+    fs::copy(&*COMPILER, root.join("cc")).unwrap();
     for number in 0..SOURCES {
         fs::write(root.join(format!("f{number}")), format!("{number}\n")).unwrap();
         fs::write(root.join(format!("f{number}.side")), "0\n").unwrap();

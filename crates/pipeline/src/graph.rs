@@ -47,13 +47,6 @@ impl Selection {
     }
 }
 
-/// Whether an action also needs the makers of the files that its record names.
-#[derive(Clone, Copy, PartialEq)]
-enum Needs {
-    Declared,
-    DeclaredAndRecorded,
-}
-
 impl<'a> Graph<'a> {
     pub fn new(plan: &'a Plan, paths: &mut Paths) -> Result<Self, Error> {
         let mut graph = Self {
@@ -138,12 +131,25 @@ impl<'a> Graph<'a> {
             Some(goals) => self.makers_of(goals, &state.paths).collect(),
             None => self.all().collect(),
         };
-        // A generated header that a depfile named should be made first. That is old knowledge,
-        // which may form a cycle with the new plan, and is then left out.
-        match self.select_with(&wanted, state, Needs::DeclaredAndRecorded) {
-            Ok(selection) => Ok(selection),
-            Err(_) => self.select_with(&wanted, state, Needs::Declared),
+        // A generated header that a depfile named should be made first.
+        let (mut edges, mut is_selected) = self.needs_of(&wanted, state, |_, _| true);
+        let mut order = toposort(&edges, None);
+        // That is old knowledge, though. Where it forms a cycle with the new plan, it is left out.
+        if order.is_err() {
+            let mut part_of = vec![0; self.nodes.len()];
+            for (number, part) in kosaraju_scc(&edges).iter().enumerate() {
+                for id in part {
+                    part_of[id.index()] = number;
+                }
+            }
+            (edges, is_selected) = self.needs_of(&wanted, state, |reader, maker| {
+                part_of[reader.index()] != part_of[maker.index()]
+            });
+            order = toposort(&edges, None);
         }
+        let mut order = order.map_err(|_| self.cycle_in(&edges))?;
+        order.retain(|id| is_selected[id.index()]);
+        Ok(Selection { order, edges })
     }
 
     fn makers_of(&self, words: &[Word], paths: &Paths) -> impl Iterator<Item = ActionId> {
@@ -152,12 +158,14 @@ impl<'a> Graph<'a> {
             .filter_map(|word| self.maker(paths.find(word)?))
     }
 
-    fn select_with(
+    /// The edges between all that `wanted` need, and which actions those are. `heeds_record` says
+    /// whether an action needs the maker of a file that only its record names.
+    fn needs_of(
         &self,
         wanted: &[ActionId],
         state: &State,
-        needs: Needs,
-    ) -> Result<Selection, Error> {
+        heeds_record: impl Fn(ActionId, ActionId) -> bool,
+    ) -> (DiGraph<(), ()>, Vec<bool>) {
         let mut edges = DiGraph::with_capacity(self.nodes.len(), 0);
         for _ in self.all() {
             edges.add_node(());
@@ -173,12 +181,13 @@ impl<'a> Graph<'a> {
             for &file in self.inputs(id).iter().chain(self.after(id)) {
                 needed.extend(self.maker(file));
             }
-            if needs == Needs::DeclaredAndRecorded {
-                for version in state.discovered(self.key(id)) {
-                    let maker = self.maker(version.file);
-                    if version.content != Content::Absent && maker != Some(id) {
-                        needed.extend(maker);
-                    }
+            for version in state.discovered(self.key(id)) {
+                if let Some(maker) = self.maker(version.file)
+                    && maker != id
+                    && version.content != Content::Absent
+                    && heeds_record(id, maker)
+                {
+                    needed.push(maker);
                 }
             }
             needed.sort_unstable();
@@ -189,9 +198,7 @@ impl<'a> Graph<'a> {
             pending.append(&mut needed);
             pending.extend(self.makers_of(&self.action(id).alongside, &state.paths));
         }
-        let mut order = toposort(&edges, None).map_err(|_| self.cycle_in(&edges))?;
-        order.retain(|id| is_selected[id.index()]);
-        Ok(Selection { order, edges })
+        (edges, is_selected)
     }
 
     fn cycle_in(&self, edges: &DiGraph<(), ()>) -> Error {

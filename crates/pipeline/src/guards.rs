@@ -37,9 +37,7 @@ pub(crate) fn check_nothing_is_missing(
             Kind::Alias => &[],
             _ => graph.after(id),
         };
-        let alongside = action.alongside.iter();
-        let alongside: Vec<FileId> = alongside.map(|path| files.state.paths.id(path)).collect();
-        for &file in graph.inputs(id).iter().chain(after).chain(&alongside) {
+        for &file in graph.inputs(id).iter().chain(after) {
             if is_lacking(files, file) {
                 let message = format!(
                     "{} needs {}, which is missing or unreadable and which nothing makes",

@@ -10,6 +10,7 @@ pub struct Entry {
     pub list: Option<String>,
     /// The line in that list, from 1.
     pub line: usize,
+    /// The file as seen from the list's folder.
     pub(crate) written: String,
 }
 
@@ -20,6 +21,21 @@ impl Entry {
             list: None,
             line: 0,
             written: normalize(path),
+        }
+    }
+
+    fn listed(written: &str, list: &str, line: usize) -> Self {
+        let written = normalize(written);
+        let path = if written.starts_with('/') {
+            written.clone()
+        } else {
+            normalize(&format!("{}/{written}", folder_of(list)))
+        };
+        Self {
+            path,
+            list: Some(normalize(list)),
+            line,
+            written,
         }
     }
 
@@ -36,64 +52,56 @@ pub struct List {
 }
 
 impl List {
-    /// Reads the text of the list at `path`. A line may hold several entries between semicolons, as CMake allows,
-    /// and a `#` at its start or after a space begins a comment.
+    /// Reads the text of the list at `path`.
+    ///
+    /// A line may hold several entries between semicolons, as CMake allows. A `#` begins a comment
+    /// at the start of a line or after a space.
     pub fn parse(path: &str, text: &str) -> Self {
         let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
         let mut entries = Vec::new();
-        for (line, number) in text.split(['\n', '\r']).zip(1..) {
-            let starts_comment = |&at: &usize| at == 0 || line[..at].ends_with(char::is_whitespace);
-            let end = line
-                .match_indices('#')
-                .map(|(at, _)| at)
-                .find(starts_comment)
-                .unwrap_or(line.len());
-            for written in line[..end]
-                .split(';')
-                .map(str::trim)
-                .filter(|written| !written.is_empty())
-                .map(normalize)
-            {
-                let file = if written.starts_with('/') {
-                    written.clone()
-                } else {
-                    format!("{}/{written}", folder_of(path))
-                };
-                entries.push(Entry {
-                    path: normalize(&file),
-                    list: Some(normalize(path)),
-                    line: number,
-                    written,
-                });
+        for (index, line) in text.split(['\n', '\r']).enumerate() {
+            for written in without_comment(line).split(';').map(str::trim) {
+                if !written.is_empty() {
+                    entries.push(Entry::listed(written, path, index + 1));
+                }
             }
         }
         Self { entries }
     }
 }
 
+fn without_comment(line: &str) -> &str {
+    for (at, _) in line.match_indices('#') {
+        let before = &line[..at];
+        if before.is_empty() || before.ends_with(char::is_whitespace) {
+            return before;
+        }
+    }
+    line
+}
+
 fn folder_of(path: &str) -> &str {
     path.rsplit_once('/').map_or(".", |(folder, _)| folder)
 }
 
-/// A path with `/` as its separator, and without `.`, empty parts or a `..` that follows a name. The disk is not asked.
+/// A path with `/` as its separator, and without `.`, empty parts or a `..` that follows a name.
+/// The disk is not asked.
 pub fn normalize(path: &str) -> String {
     let mut parts: Vec<&str> = Vec::new();
-    for part in path
-        .split(['/', '\\'])
-        .filter(|part| !["", "."].contains(part))
-    {
-        if part != ".." || parts.pop_if(|last| *last != "..").is_none() {
-            parts.push(part);
+    for part in path.split(['/', '\\']) {
+        match part {
+            "" | "." => {}
+            ".." if parts.last().is_some_and(|last| *last != "..") => {
+                parts.pop();
+            }
+            _ => parts.push(part),
         }
     }
-    let root = if path.starts_with(['/', '\\']) {
-        "/"
-    } else {
-        ""
-    };
-    if parts.is_empty() && root.is_empty() {
+    if path.starts_with(['/', '\\']) {
+        format!("/{}", parts.join("/"))
+    } else if parts.is_empty() {
         ".".into()
     } else {
-        format!("{root}{}", parts.join("/"))
+        parts.join("/")
     }
 }

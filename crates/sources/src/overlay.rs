@@ -1,10 +1,10 @@
 //! Reads the lists of some layers from a tree.
 
-use std::fmt::{self, Display};
-use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::{Identity, List, Source, resolve};
+use llvm_components_support::{Failure, TextFault, line_at, read_text};
+
+use crate::{Error, ErrorKind, Identity, List, Source, resolve};
 
 /// The largest list that is read, in bytes.
 pub const MAX_LIST_SIZE: u64 = 16 << 20;
@@ -23,24 +23,6 @@ pub struct Overlay {
     pub identity: Identity,
 }
 
-/// A list that cannot be read, or names a missing file. `Debug` reads like `Display`.
-#[derive(Clone, PartialEq, Eq)]
-pub struct Error(String);
-
-impl Display for Error {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str(&self.0)
-    }
-}
-
-impl fmt::Debug for Error {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        Display::fmt(self, formatter)
-    }
-}
-
-impl std::error::Error for Error {}
-
 impl Overlay {
     /// These layers, with the other settings at their defaults.
     pub fn new(layers: impl IntoIterator<Item: Into<String>>) -> Self {
@@ -54,82 +36,93 @@ impl Overlay {
     pub fn read(&self, root: &Path) -> Result<Vec<Source>, Error> {
         let mut lists = Vec::new();
         for list in self.lists() {
-            lists.extend(read_list(&root.join(&list))?.map(|text| List::parse(&list, &text)));
+            let path = root.join(&list);
+            if path.exists() {
+                lists.push(List::parse(&list, &read_list(&path)?));
+            } else if let Some(found) = misnamed(&path) {
+                let problem = format!("{} is not read", found.display());
+                let failure = Failure::new(ErrorKind::MisnamedList, problem)
+                    .about(Some(&found), None)
+                    .advise(format!("rename it to {}", path.display()));
+                return Err(Error(failure));
+            }
         }
         let sources = resolve(&self.listed_before, &lists, self.identity);
-        let listed = sources
-            .iter()
-            .filter_map(|source| Some((source.entry.list.as_ref()?, &source.entry)));
-        let mut missing = listed.filter(|(_, entry)| !root.join(&entry.path).is_file());
-        let Some((list, entry)) = missing.next() else {
-            return Ok(sources);
-        };
-        let more = Some(missing.count())
-            .filter(|&more| more > 0)
-            .map(|more| format!(", like {more} more"));
-        let (list, file) = (root.join(list), root.join(&entry.path));
-        let place = format!("{}:{}", list.display(), entry.line);
-        Err(Error(format!(
-            "{place}: {} is missing{}\ncorrect the line, or remove it",
-            file.display(),
-            more.unwrap_or_default()
-        )))
+        check_all_exist(&sources, root)?;
+        Ok(sources)
     }
 
     /// The lists that are looked for, in rising priority.
     pub fn lists(&self) -> impl Iterator<Item = String> {
-        self.layers.iter().flat_map(|layer| {
-            let versioned = self
-                .version
-                .map(|(major, minor)| format!("{layer}/SOURCES_{major}.{minor}"));
-            [format!("{layer}/SOURCES")].into_iter().chain(versioned)
-        })
+        let mut lists = Vec::new();
+        for layer in &self.layers {
+            lists.push(format!("{layer}/SOURCES"));
+            if let Some((major, minor)) = self.version {
+                lists.push(format!("{layer}/SOURCES_{major}.{minor}"));
+            }
+        }
+        lists.into_iter()
     }
 }
 
-fn read_list(path: &Path) -> Result<Option<String>, Error> {
-    let fault = |problem: &dyn Display| Error(format!("{}: {problem}", path.display()));
-    let Ok(metadata) = path.metadata() else {
-        return match misnamed(path) {
-            Some(found) => Err(Error(format!(
-                "{} is not read; rename it to {}",
-                found.display(),
-                path.display()
-            ))),
-            None => Ok(None),
-        };
+fn check_all_exist(sources: &[Source], root: &Path) -> Result<(), Error> {
+    let mut missing = Vec::new();
+    for Source { entry, .. } in sources {
+        if let Some(list) = &entry.list
+            && !root.join(&entry.path).is_file()
+        {
+            missing.push((list, entry));
+        }
+    }
+    let Some((list, first)) = missing.first() else {
+        return Ok(());
     };
-    if metadata.len() > MAX_LIST_SIZE {
-        return Err(fault(&format_args!(
-            "a list may have {} MiB; check that it is the right file",
-            MAX_LIST_SIZE >> 20
-        )));
+    let mut problem = format!("{} is missing", root.join(&first.path).display());
+    if missing.len() > 1 {
+        problem += &format!(", like {} more", missing.len() - 1);
     }
-    let text = String::from_utf8(fs::read(path).map_err(|cause| fault(&cause))?)
-        .ok()
-        .filter(|text| !text.contains('\0'));
-    text.map(Some)
-        .ok_or_else(|| fault(&"this is not UTF-8 text; save it as UTF-8"))
+    let failure = Failure::new(ErrorKind::MissingSource, problem)
+        .at(root.join(list), first.line as u32)
+        .advise_below("correct the line, or remove it");
+    Err(Error(failure))
 }
 
-/// A file that an editor saved under nearly the name of this list. Passing it over would silently drop a layer.
+fn read_list(path: &Path) -> Result<String, Error> {
+    let failure = |kind: ErrorKind, problem: &str, line: Option<u32>| {
+        Failure::new(kind, format!("{}: {problem}", path.display())).about(Some(path), line)
+    };
+    let not_text = |line: u32| {
+        failure(ErrorKind::NotText, "this is not UTF-8 text", Some(line)).advise("save it as UTF-8")
+    };
+    match read_text(path, MAX_LIST_SIZE) {
+        // UTF-16 without a byte order mark is valid UTF-8, with a NUL beside each letter.
+        Ok(text) => match text.find('\0') {
+            Some(at) => Err(Error(not_text(line_at(text.as_bytes(), at)))),
+            None => Ok(text),
+        },
+        Err(TextFault::NotUtf8 { line }) => Err(Error(not_text(line))),
+        Err(TextFault::TooLarge) => {
+            let problem = format!("a list may have {} MiB", MAX_LIST_SIZE >> 20);
+            let too_large = failure(ErrorKind::TooLarge, &problem, None);
+            Err(Error(too_large.advise("check that it is the right file")))
+        }
+        Err(TextFault::Unreadable(cause)) => {
+            let unreadable = failure(ErrorKind::Io, &cause.to_string(), None);
+            Err(Error(unreadable.caused_by(cause)))
+        }
+    }
+}
+
+/// A file that an editor saved under nearly the name of this list. Passing it over would silently
+/// drop a layer.
 fn misnamed(list: &Path) -> Option<PathBuf> {
     let wanted = list.file_name()?.to_str()?;
-    let is_near = |name: &str| {
-        name.strip_suffix(".txt")
-            .unwrap_or(name)
-            .eq_ignore_ascii_case(wanted)
-    };
-    let mut files = list
-        .parent()?
-        .read_dir()
-        .ok()?
-        .flatten()
-        .map(|entry| entry.path());
-    files.find(|file| {
-        file.file_name()
-            .and_then(|name| name.to_str())
-            .is_some_and(is_near)
-            && file.is_file()
-    })
+    for entry in list.parent()?.read_dir().ok()?.flatten() {
+        let name = entry.file_name().to_string_lossy().into_owned();
+        let stem = name.strip_suffix(".txt").unwrap_or(&name);
+        if stem.eq_ignore_ascii_case(wanted) && entry.path().is_file() {
+            return Some(entry.path());
+        }
+    }
+    None
 }

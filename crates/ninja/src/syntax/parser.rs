@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::path::Path;
 
 use foldhash::HashMap;
+use llvm_components_support::line_at;
 use typed_arena::Arena;
 
 use super::edge::{Edge, Parsed, Quoting, RULE_VARIABLES, Starts};
@@ -302,10 +303,6 @@ fn load(root: &Path, file: &str) -> Result<String> {
     };
     let error = Error::unsupported(format!("this line {problem}; save the file as UTF-8"));
     Err(error.at(&(file.into(), position)))
-}
-
-fn line_at(bytes: &[u8], at: usize) -> u32 {
-    memchr::memchr_iter(b'\n', &bytes[..at]).count() as u32 + 1
 }
 
 fn check_version(required: &str) -> Result<()> {

@@ -4,6 +4,7 @@
 //! have side effects.
 
 mod harmless;
+mod programs;
 mod purity;
 mod shell;
 mod spellings;
@@ -60,7 +61,7 @@ pub(crate) fn translate(
             edges.shrink_to_fit();
         }
     }
-    Ok((actions, translator.step_maker.consulted))
+    Ok((actions, translator.step_maker.programs.consulted))
 }
 
 struct Translator<'a> {
@@ -142,7 +143,7 @@ impl Translator<'_> {
         };
         if !text("generator")?.is_empty() {
             action.tracking = Tracking::Timestamps;
-        } else if let Err(impurity) = self.purity.judge(action) {
+        } else if let Err(impurity) = self.purity.judge(action, &mut self.step_maker.programs) {
             action.impurity = Some(impurity.clone());
             action.tracking = if purity::may_precompile(&line, action) {
                 Tracking::EveryTouch

@@ -7,6 +7,7 @@ use foldhash::{HashMap, HashSet};
 use llvm_components_pipeline::{Action, Command, DepfilePaths, Step, Word};
 
 use super::harmless::{Verdict, of_compiler_flag, of_llvm_flag};
+use super::programs::{Form, Programs};
 use crate::cmake::{CmakeStep, Verb};
 use crate::paths::{below, canonical};
 
@@ -38,8 +39,10 @@ fn tool_of(command: &Command) -> Option<Tool> {
         Some((triple, last)) if triple.contains('-') => last,
         _ => name,
     };
-    match without_triple {
-        "cc" | "c++" | "gcc" | "g++" | "clang" | "clang++" => Some(Tool::Compiler),
+    if ["cc", "c++", "gcc", "g++", "clang", "clang++"].contains(&without_triple) {
+        return Some(Tool::Compiler);
+    }
+    match name {
         "opt" | "llc" => Some(Tool::Optimiser),
         "llvm-link" => Some(Tool::Linker),
         "llvm-as" | "llvm-dis" | "llvm-spirv" => Some(Tool::Converter),
@@ -64,9 +67,13 @@ impl<'a> Purity<'a> {
         }
     }
 
-    pub fn judge<'w>(&mut self, action: &'w Action) -> Judgement<'w> {
+    pub fn judge<'w>(&mut self, action: &'w Action, programs: &mut Programs) -> Judgement<'w> {
         match &action.steps[..] {
             [Step::Run(command)] => match tool_of(command) {
+                // A script under a tool's name may do anything.
+                Some(_) if programs.form_of(&command.arguments[0]) == Form::Script => {
+                    return Err(&command.arguments[0]);
+                }
                 Some(Tool::Compiler) => self.judge_compile(action, command)?,
                 Some(_) => self.judge_llvm_tool(action, command)?,
                 None => return Err(&command.arguments[0]),
@@ -169,6 +176,9 @@ impl<'a> Purity<'a> {
     }
 
     fn verdict(&mut self, flag: &Word) -> Verdict {
+        if flag.contains("__TIME") || flag.contains("__DATE__") {
+            return Verdict::Unknown;
+        }
         // These are most of a command line, and many are used only once.
         if flag.len() > 2 && (flag.starts_with("-D") || flag.starts_with("-I")) {
             return Verdict::Harmless;

@@ -9,6 +9,7 @@ use foldhash::HashMap;
 use llvm_components_pipeline::{Command, Invocation, Step, Word};
 
 use super::Interner;
+use super::programs::{Form, Programs};
 use super::shell::{self, Words};
 use crate::cmake::CmakeStep;
 
@@ -22,10 +23,7 @@ pub(super) struct Steps {
 pub(super) struct StepMaker<'a> {
     root: &'a str,
     search_path: Option<&'a OsStr>,
-    /// Whether each program named `cmake` is a binary, which is taken to be CMake itself.
-    cmakes: HashMap<String, bool>,
-    /// The files that this has looked at.
-    pub consulted: Vec<PathBuf>,
+    pub programs: Programs<'a>,
 }
 
 impl<'a> StepMaker<'a> {
@@ -33,8 +31,7 @@ impl<'a> StepMaker<'a> {
         Self {
             root,
             search_path,
-            cmakes: HashMap::default(),
-            consulted: Vec::new(),
+            programs: Programs::new(root, search_path),
         }
     }
 
@@ -115,29 +112,8 @@ impl<'a> StepMaker<'a> {
         if !is_absolute && !is_on_path {
             return false;
         }
-        if let Some(&is_cmake) = self.cmakes.get(program) {
-            return is_cmake;
-        }
-        let mut invocation = Invocation::new([program], self.root);
-        invocation.search_path = self.search_path;
-        let file = invocation.program();
-        let is_cmake = file.is_absolute() && is_binary(&file);
-        if is_on_path {
-            let folders = self.search_path.iter().flat_map(std::env::split_paths);
-            self.consulted
-                .extend(folders.map(|folder| folder.join(program)));
-        }
-        self.consulted.push(file);
-        self.cmakes.insert(program.to_owned(), is_cmake);
-        is_cmake
+        self.programs.form_of(program) == Form::Binary
     }
-}
-
-fn is_binary(file: &Path) -> bool {
-    let mut start = [0; 16];
-    file.is_file()
-        && File::open(file).is_ok_and(|mut file| file.read_exact(&mut start).is_ok())
-        && start.contains(&0)
 }
 
 /// The depfile that `cmake -E` with these arguments would convert into the edge's. That step only

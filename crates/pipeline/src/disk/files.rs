@@ -192,6 +192,20 @@ impl Files {
         last.filter(|entry| entry.file_type != FileType::Link)
     }
 
+    /// The last path of a chain of links. That of any other file is its own.
+    pub fn end_of_links(&mut self, mut file: FileId) -> FileId {
+        for _ in 0..MAX_LINKS {
+            if self.look(file).file_type != Some(FileType::Link) {
+                break;
+            }
+            match self.links.get(&file) {
+                Some(link) => file = link.target,
+                None => break,
+            }
+        }
+        file
+    }
+
     /// The last writing of what the path leads to.
     pub fn writing(&mut self, file: FileId) -> Writing {
         let mut last = Writing::default();

@@ -1,8 +1,9 @@
 //! Whether an action must run: a pure function of its record and of what is on disk.
 //!
-//! Every rule is in this file. Content is compared first. Then come *touches*: an action that may
-//! read more than its record shows must also rerun when a file gets a later time, as under Ninja,
-//! since that is the only sign there may be. `touches.rs` says what counts as a touch of a file.
+//! Content is compared first. Then come *touches*: an action that may read more than its record
+//! shows must also rerun when a file gets a later time, as under Ninja, since that is the only sign
+//! there may be. `touches.rs` says what counts as a touch of a file, and `recording.rs` says when a
+//! run leaves a record that can be used.
 
 use super::touches::{Origin, Touch, Touches};
 use crate::disk::Time;
@@ -154,12 +155,18 @@ pub(super) fn cause_to_generate(record: Option<&Record>, now: &Evidence) -> Opti
     if let Some(file) = now.lost_depfile.or(first_absent(&now.headers)) {
         return Some(Cause::Vanished(file));
     }
-    // A run that left an output alone has still taken in every touch up to its `as_of`.
     let oldest_output = now.outputs.iter().filter_map(|seen| seen.modified).min();
-    let as_of = oldest_output.max(record.map(|record| record.as_of));
+    let mut as_of = oldest_output.unwrap_or_default();
+    // A run that left an output alone has still taken in every touch up to its `as_of`. That says
+    // nothing of an older output which has been put in its place.
+    if let Some(record) = record
+        && latest_written(&now.outputs) >= record.outputs_modified
+    {
+        as_of = as_of.max(record.as_of);
+    }
     for file in now.inputs.iter().chain(&now.headers) {
         if let Some(touch) = file.touches.any
-            && Some(touch.time) > as_of
+            && touch.time > as_of
         {
             return Some(Cause::Changed(touch.file));
         }

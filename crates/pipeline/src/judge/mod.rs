@@ -19,10 +19,10 @@ use crate::graph::{ActionId, Graph, Selection};
 use crate::paths::FileId;
 use crate::plan::Kind;
 use crate::run::Builtins;
-use crate::state::{LookupId, Status, ToolsId};
+use crate::state::{Content, LookupId, Status, ToolsId};
 use crate::{Reason, Touched};
 pub(crate) use freshness::Cause;
-use freshness::{Evidence, cause_to_generate, cause_to_run, is_usable};
+use freshness::{Evidence, cause_to_generate, cause_to_run, is_usable, latest_written};
 pub(crate) use recording::Start;
 pub use signature::COMPILER_VARIABLES;
 use signature::{Edition, Inherited, Parts};
@@ -157,7 +157,12 @@ impl<'a> Judge<'a> {
             now.inputs.push(self.see_input(input));
         }
         for &output in graph.outputs(id) {
-            now.outputs.push(self.see(output));
+            let mut seen = self.see(output);
+            // To Ninja, a link that leads nowhere is a missing output.
+            if action.kind() != Kind::Pure && self.files.target(output).is_none() {
+                seen.content = Content::Absent;
+            }
+            now.outputs.push(seen);
         }
         if action.kind() == Kind::Generator {
             self.gather_depfile(id, now);
@@ -194,10 +199,15 @@ impl<'a> Judge<'a> {
                     now.headers.push(self.see(file));
                 }
             }
-            // Ninja removes a depfile that it keeps in its own log, and what that said is lost.
+            // Ninja removes a depfile once it has copied it to its own log. So a missing one means
+            // "no headers" only if the outputs come from the run that is on record here.
             Listed::Nothing => {
-                let has_run = self.files.state.record(self.graph.key(id)).is_some();
-                if action.requires_depfile || !has_run {
+                let record = self.files.state.record(self.graph.key(id));
+                let is_own_run = record.is_some_and(|record| {
+                    record.headers().is_empty()
+                        && record.outputs_modified == latest_written(&now.outputs)
+                });
+                if action.requires_depfile || !is_own_run {
                     now.lost_depfile = Some(depfile);
                 }
             }

@@ -4,7 +4,7 @@
 //! |---|---|
 //! | A source | Its mtime |
 //! | Made by an action with effects, or by a generator | Its mtime, or the action's last run if [`News`] says so |
-//! | Made by a pure action | The latest among that action's declared inputs that are not sources |
+//! | Made by a pure action | The latest among that action's inputs and headers that are not sources |
 //! | An alias | The latest among its inputs |
 //! | An alias without inputs | Its mtime, or this build if there is no such file |
 //!
@@ -87,7 +87,7 @@ impl Judge<'_> {
         match action.kind() {
             Kind::Pure => {
                 seen.origin = Origin::Pure;
-                seen.touches.with_effects = None;
+                seen.touches.with_effects = self.touch_behind_link(file);
             }
             Kind::Alias if !action.inputs.is_empty() || !action.after.is_empty() => {
                 seen.origin = Origin::Alias;
@@ -116,6 +116,17 @@ impl Judge<'_> {
             seen.touches.add(passed_on.touches);
         }
         seen
+    }
+
+    /// A link that a pure action made hides no touch of what it leads to.
+    fn touch_behind_link(&mut self, link: FileId) -> Option<Touch> {
+        let file = self.files.end_of_links(link);
+        let maker = self.graph.maker(file);
+        if maker.is_some_and(|maker| self.graph.action(maker).kind() == Kind::Pure) {
+            return None;
+        }
+        let time = self.files.modified(file)?;
+        Some(Touch { time, file })
     }
 
     /// The same for a declared input, where an alias has the content of what it stands for.
@@ -150,10 +161,11 @@ impl Judge<'_> {
                 passed_on.content = Some(parts.finish());
             }
             Kind::Pure => {
-                for &input in graph.inputs(id) {
-                    if graph.maker(input).is_none() {
-                        continue;
-                    }
+                let recorded = self.files.state.discovered(graph.key(id));
+                let mut made: Vec<FileId> = recorded.map(|version| version.file).collect();
+                made.extend(graph.inputs(id));
+                made.retain(|&file| graph.maker(file).is_some());
+                for input in made {
                     let seen = self.see(input);
                     if seen.origin != Origin::Source {
                         passed_on.touches.add(Touches {

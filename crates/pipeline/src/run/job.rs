@@ -1,5 +1,5 @@
-//! Runs one action's steps, and leaves its outputs complete or absent. Knows nothing of other
-//! actions or of the state.
+//! Runs one action's steps, and clears up after a failure. Knows nothing of other actions or of
+//! the state.
 
 use std::fs::{self, File};
 use std::io::{self, PipeWriter};
@@ -54,14 +54,27 @@ impl Job<'_> {
             }
             return (Outcome::Succeeded, printed);
         };
-        // Without its manifest a build could not even try again, so a generator's outputs stay.
-        if self.action.kind() != Kind::Generator {
-            remove_written(&outputs, &before);
-        }
+        self.remove_half_made(&outputs, &before);
         if self.stop.is_requested() {
             return (Outcome::Stopped, printed);
         }
         (Outcome::Failed(problem), printed)
+    }
+
+    /// Removes what a failed run has made. A file that an action with effects only changed stays,
+    /// since a person may have written it. The record has the action run again all the same.
+    fn remove_half_made(&self, outputs: &[PathBuf], before: &[Option<Entry>]) {
+        for (output, before) in outputs.iter().zip(before) {
+            let is_ours = match self.action.kind() {
+                Kind::Pure => true,
+                // Without its manifest a build could not even try again.
+                Kind::Generator => false,
+                _ => before.is_none(),
+            };
+            if is_ours {
+                remove(output);
+            }
+        }
     }
 
     fn at(&self, path: &str) -> PathBuf {
@@ -203,16 +216,6 @@ impl Staged {
     }
 }
 
-/// Removes the outputs that a failed run has written. One that it left alone stays.
-fn remove_written(outputs: &[PathBuf], before: &[Option<Entry>]) {
-    let writing = |entry: Entry| (entry.stamp.modified, entry.stamp.size, entry.stamp.inode);
-    for (output, before) in outputs.iter().zip(before) {
-        if Entry::at(output).map(writing) != before.map(writing) {
-            remove(output);
-        }
-    }
-}
-
 /// Removes a file or a link. An output may also be a device, such as `/dev/null`.
 fn remove(path: &Path) {
     if Entry::at(path).is_some_and(|entry| entry.file_type != FileType::Special) {
@@ -222,7 +225,7 @@ fn remove(path: &Path) {
 
 fn make_folder_for(file: &Path) -> Result<(), String> {
     match file.parent() {
-        Some(folder) if !folder.is_dir() => {
+        Some(folder) if !folder.exists() => {
             fs::create_dir_all(folder).map_err(|cause| cannot_write(file, cause))
         }
         _ => Ok(()),
