@@ -108,3 +108,31 @@ fn a_generator_runs_when_ninja_has_taken_its_depfile() {
     build(&tree, "");
     assert_eq!(tree.output("a"), "new\n");
 }
+
+#[test]
+fn a_byproduct_that_a_later_step_writes_is_no_edit() {
+    let tree = by_hand(
+        "build built library: run in\n  line = touch built\n  restat = 1
+build checked: run built\n  line = touch checked
+build installed: run checked\n  line = cp in library && touch installed",
+    );
+    for content in ["1", "2"] {
+        tree.write("../out/in", content);
+        assert_eq!(build(&tree, "").len(), 3);
+        assert_eq!(tree.output("library"), content);
+        assert!(build(&tree, "").is_empty());
+    }
+    tree.write("../out/library", "edited");
+    build(&tree, "");
+    assert_eq!(tree.output("library"), "2");
+}
+
+#[test]
+fn a_program_whose_check_failed_stays_and_is_built_again() {
+    let tree = by_hand("build app: run\n  line = echo linked > app && test ! -e broken");
+    tree.shell(": > out/broken");
+    assert_eq!(run(&mut command(&tree, "")).status, Some(1));
+    assert_eq!(tree.output("app"), "linked\n");
+    tree.shell("rm out/broken");
+    assert_eq!(build(&tree, ""), ["app"]);
+}

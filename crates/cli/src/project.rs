@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail};
 use clap::Args;
 use llvm_components_recipes::{DEFAULT_FILE, Host, Project, Recipe};
 use llvm_components_resolver::Llvm;
@@ -62,11 +62,14 @@ impl Choice {
 
     fn open(&self, find: fn(&Which) -> Result<Llvm>) -> Result<Project<'static>> {
         let default = self.source.clone().unwrap_or_default().join(DEFAULT_FILE);
-        ensure!(
-            self.recipe.is_some() || default.exists(),
-            "there is no {}; name a recipe with --recipe, or start one with `llvm-components init`",
-            default.display()
-        );
+        if self.recipe.is_none() && !default.exists() {
+            let advice = if Path::new("build.ninja").exists() {
+                "to build the build.ninja here, run `llvm-components build -C .`"
+            } else {
+                "name a recipe with --recipe, or start one with `llvm-components init`"
+            };
+            bail!("there is no {}; {advice}", default.display());
+        }
         let mut recipe = Recipe::open(self.recipe.as_ref().unwrap_or(&default))?;
         for setting in &self.set {
             let (option, value) = setting.split_once('=').with_context(|| {

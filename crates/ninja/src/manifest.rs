@@ -16,7 +16,6 @@ use crate::syntax::{Quoting, parse};
 use crate::translate::{Spellings, translate};
 use crate::{Error, ErrorKind, Result, cmake};
 
-/// A name that differs from a target by more edits than this is not taken for a slip.
 /// A `build.ninja` that has been read.
 #[derive(Clone, Debug)]
 pub struct Manifest {

@@ -133,6 +133,9 @@ impl Build<'_> {
 
         let scheduler = Scheduler::new(self.executor, judge, &selection, report);
         let mut summary = scheduler.run(self.begun)?;
+        if summary.succeeded() {
+            judge.adopt_changes_by_followers(&selection);
+        }
         judge.files.state.flush();
         if self.executor.lists_sources {
             list_sources(&selection, judge, &mut summary);

@@ -106,7 +106,12 @@ impl<'a> Purity<'a> {
     fn judge_compile<'w>(&mut self, action: &'w Action, command: &'w Command) -> Judgement<'w> {
         let program = &command.arguments[0];
         let folder = command.folder.as_deref().unwrap_or(".");
-        let mut stops_before_linking = false;
+        // No one argument of a link is to blame.
+        let stops_before_linking = |word: &Word| matches!(&**word, "-c" | "-S" | "-E");
+        if !command.arguments.iter().any(stops_before_linking) {
+            return Err(program);
+        }
+        let mut is_compile = false;
         let mut lists_headers = false;
         let mut writes_output = false;
         let mut writes_depfile = false;
@@ -116,7 +121,7 @@ impl<'a> Purity<'a> {
         while let Some(argument) = arguments.next() {
             let mut value = || arguments.next().ok_or(argument);
             match &**argument {
-                "-c" | "-S" | "-E" => stops_before_linking = true,
+                "-c" | "-S" | "-E" => is_compile = true,
                 // The executor knows that `-MMD` leaves headers out, and heeds touches then.
                 "-MD" | "-MMD" => lists_headers = true,
                 "-o" => writes_output = self.is_same(folder, value()?, &action.outputs[0]),
@@ -169,7 +174,7 @@ impl<'a> Purity<'a> {
                 .as_deref()
                 .is_none_or(|folder| folder == self.root);
         let is_complete = lists_headers && writes_depfile && is_read_right;
-        if !stops_before_linking || !writes_output || !is_complete {
+        if !is_compile || !writes_output || !is_complete {
             return Err(program);
         }
         Ok(())

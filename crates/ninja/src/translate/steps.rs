@@ -1,12 +1,8 @@
 //! Turns a command line into steps that need no shell, where those do exactly what `sh -c` would.
 
 use std::ffi::OsStr;
-use std::fs::File;
-use std::io::Read;
-use std::path::{Path, PathBuf};
 
-use foldhash::HashMap;
-use llvm_components_pipeline::{Command, Invocation, Step, Word};
+use llvm_components_pipeline::{Command, Step, Word};
 
 use super::Interner;
 use super::programs::{Form, Programs};
@@ -21,7 +17,6 @@ pub(super) struct Steps {
 }
 
 pub(super) struct StepMaker<'a> {
-    root: &'a str,
     search_path: Option<&'a OsStr>,
     pub programs: Programs<'a>,
 }
@@ -29,7 +24,6 @@ pub(super) struct StepMaker<'a> {
 impl<'a> StepMaker<'a> {
     pub fn new(root: &'a str, search_path: Option<&'a OsStr>) -> Self {
         Self {
-            root,
             search_path,
             programs: Programs::new(root, search_path),
         }

@@ -36,6 +36,8 @@ pub(crate) struct Judge<'a> {
     begun: Time,
     /// When the last action ended that may have written a header which it does not declare.
     effects_ended: Time,
+    /// When each action with effects started that has succeeded in this pass.
+    effects_started: HashMap<ActionId, Time>,
     inherited: Inherited,
     programs: Programs<'a>,
     discoverer: Discoverer,
@@ -57,6 +59,7 @@ impl<'a> Judge<'a> {
             builtins,
             begun: Time::now(),
             effects_ended: Time::default(),
+            effects_started: HashMap::default(),
             inherited: Inherited::new(),
             programs: Programs::new(graph.plan),
             discoverer: Discoverer::default(),

@@ -15,7 +15,7 @@ use super::tools::Tools;
 use super::touches::Origin;
 use crate::discover::{Listed, Recency, read_depfile};
 use crate::disk::{Entry, FileType, Time, Writing};
-use crate::graph::ActionId;
+use crate::graph::{ActionId, Selection};
 use crate::paths::{FileId, split};
 use crate::plan::Kind;
 use crate::state::{LookupId, Reading, Record, Status, Version, Versions};
@@ -96,6 +96,9 @@ impl<'a> Judge<'a> {
         }
         if action.kind() != Kind::Pure && action.depfile.is_none() {
             self.effects_ended = Time::now();
+        }
+        if action.kind() != Kind::Pure {
+            self.effects_started.insert(id, start.time);
         }
         self.files.look_at_all(graph.inputs(id));
         let own_changes = self.adopt_own_changes(id, &start);
@@ -285,15 +288,47 @@ impl<'a> Judge<'a> {
         accounted
     }
 
+    /// An action with effects may also write an output from further back, as the install step of
+    /// CMake's `ExternalProject` writes the build step's byproducts. Call this when all the actions
+    /// have succeeded, so that the next build does not take such a change for an edit.
+    pub fn adopt_changes_by_followers(&mut self, selection: &Selection) {
+        // For each action, when it or any action after it first began to have effects.
+        let mut earliest = std::mem::take(&mut self.effects_started);
+        if earliest.is_empty() {
+            return;
+        }
+        let graph = self.graph;
+        for &id in selection.order.iter().rev() {
+            let followers = selection.edges.neighbors(id);
+            let times = followers.filter_map(|follower| earliest.get(&follower));
+            let Some(&started) = times.min() else {
+                continue;
+            };
+            earliest.entry(id).or_insert(started);
+            let mut outputs = graph.outputs(id).iter();
+            if graph.action(id).kind() != Kind::Alias
+                && outputs.any(|&output| self.files.since(output) > started)
+            {
+                self.record_outputs_anew(id);
+            }
+        }
+    }
+
     fn record_outputs_anew(&mut self, id: ActionId) {
         let key = self.graph.key(id);
-        let Some(mut record) = self.files.state.record(key).cloned() else {
-            return;
-        };
         let outputs = self.see_all(self.graph.outputs(id));
-        record.outputs = self.versions(&outputs);
-        record.outputs_modified = latest_written(&outputs);
-        self.files.state.set_record(key, record);
+        let versions = self.versions(&outputs);
+        let modified = latest_written(&outputs);
+        if let Some(old) = self.files.state.record(key)
+            && (old.outputs != versions || old.outputs_modified != modified)
+        {
+            let record = Record {
+                outputs: versions,
+                outputs_modified: modified,
+                ..old.clone()
+            };
+            self.files.state.set_record(key, record);
+        }
     }
 
     fn see_all(&mut self, files: &[FileId]) -> Vec<Seen> {

@@ -61,15 +61,16 @@ impl Job<'_> {
         (Outcome::Failed(problem), printed)
     }
 
-    /// Removes what a failed run has made. A file that an action with effects only changed stays,
-    /// since a person may have written it. The record has the action run again all the same.
+    /// Removes what a run that did not succeed has made. As in Ninja, an action with effects keeps
+    /// its outputs after a failure, so that a program whose check failed can be debugged. If it was
+    /// stopped, only those stay that a person may have written. It runs again all the same.
     fn remove_half_made(&self, outputs: &[PathBuf], before: &[Option<Entry>]) {
         for (output, before) in outputs.iter().zip(before) {
             let is_ours = match self.action.kind() {
                 Kind::Pure => true,
                 // Without its manifest a build could not even try again.
                 Kind::Generator => false,
-                _ => before.is_none(),
+                _ => before.is_none() && self.stop.is_requested(),
             };
             if is_ours {
                 remove(output);
