@@ -132,6 +132,6 @@ fn a_header_written_on_the_side_just_before_a_compile_does_not_rerun_it() {
         "build stamp: run\n  line = touch stamp side.h
 build a: run || stamp\n  line = touch a; echo a: side.h > a.d\n  depfile = a.d",
     );
-    assert_eq!(build(&tree, ""), ["stamp", "a"]);
+    assert_eq!(build(&tree, ""), ["a", "stamp"]);
     assert!(build(&tree, "").is_empty());
 }

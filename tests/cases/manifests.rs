@@ -286,5 +286,7 @@ fn a_goal_that_is_missing_and_that_nothing_makes_is_an_error() {
     let tree =
         by_hand("build a: run gone\n  line = touch a\nbuild b: run |@ lost\n  line = touch b");
     run(&mut command(&tree, "gone")).refusal(&["gone is missing"]);
-    run(&mut command(&tree, "b")).refusal(&["b needs lost"]);
+    // Ninja does not miss a validation that nothing makes.
+    assert_eq!(build(&tree, "b"), ["b"]);
+    tree.shell("cd out; rm b; ninja b");
 }
