@@ -1,7 +1,10 @@
 //! The crate's one error: a kind for programs and a whole message for people.
 
 use std::fmt::{self, Display};
+use std::io;
 use std::path::Path;
+
+use llvm_components_support::Failure;
 
 /// What went wrong, for a caller that wants to react to it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,65 +32,94 @@ pub enum ErrorKind {
     NeedsInstallation,
 }
 
-/// A failure, worded to be shown as it is. `Debug` prints the same text, since build scripts unwrap.
+/// A failure, worded to be shown as it is. `Debug` prints the same text, since build scripts
+/// unwrap.
 #[derive(Clone, PartialEq, Eq)]
-pub struct Error {
-    kind: ErrorKind,
-    message: String,
-}
+pub struct Error(Failure<ErrorKind>);
 
 impl Error {
-    pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self {
-            kind,
-            message: message.into(),
-        }
-    }
-
-    pub(crate) fn io(path: &Path, cause: impl Display) -> Self {
-        Self::new(
-            ErrorKind::Io,
-            format!("cannot read {}: {cause}", path.display()),
-        )
-    }
-
-    pub(crate) fn at_line(file: &Path, line: usize, problem: impl Display) -> Self {
-        Self::new(
-            ErrorKind::Malformed,
-            format!("{}:{line}: {problem}", file.display()),
-        )
-    }
-
-    /// The class of this failure.
+    /// What kind it is.
     pub fn kind(&self) -> ErrorKind {
-        self.kind
+        self.0.kind()
+    }
+
+    /// The file at fault.
+    pub fn file(&self) -> Option<&Path> {
+        self.0.file()
+    }
+
+    /// The line in that file, counted from 1.
+    pub fn line(&self) -> Option<u32> {
+        self.0.line()
+    }
+
+    /// The message without its advice.
+    pub fn problem(&self) -> &str {
+        self.0.problem()
+    }
+
+    /// What to do. The message ends with this.
+    pub fn advice(&self) -> Option<&str> {
+        self.0.advice()
+    }
+
+    pub(crate) fn new(kind: ErrorKind, problem: impl Display) -> Self {
+        Self(Failure::new(kind, problem))
+    }
+
+    pub(crate) fn malformed(problem: impl Display) -> Self {
+        Self::new(ErrorKind::Malformed, problem)
+    }
+
+    pub(crate) fn not_found(problem: impl Display) -> Self {
+        Self::new(ErrorKind::NotFound, problem)
+    }
+
+    pub(crate) fn io(path: &Path, cause: io::Error) -> Self {
+        let problem = format!("cannot read {}: {cause}", path.display());
+        Self::new(ErrorKind::Io, problem)
+            .about(path)
+            .caused_by(cause)
+    }
+
+    /// Starts the message with `FILE:LINE: `.
+    pub(crate) fn at(self, file: &Path, line: u32) -> Self {
+        Self(self.0.at(file, line))
+    }
+
+    /// Records a file that the message names already.
+    pub(crate) fn about(self, file: &Path) -> Self {
+        Self(self.0.about(Some(file), None))
+    }
+
+    pub(crate) fn advise(self, advice: impl Display) -> Self {
+        Self(self.0.advise(advice))
+    }
+
+    pub(crate) fn advise_below(self, advice: impl Display) -> Self {
+        Self(self.0.advise_below(advice))
+    }
+
+    pub(crate) fn caused_by(self, cause: impl std::error::Error + Send + Sync + 'static) -> Self {
+        Self(self.0.caused_by(cause))
     }
 }
 
+// These are written out because a build script that only links should compile no macro crate.
 impl Display for Error {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str(&self.message)
+        Display::fmt(&self.0, formatter)
     }
 }
 
 impl fmt::Debug for Error {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        Display::fmt(self, formatter)
+        Display::fmt(&self.0, formatter)
     }
 }
 
-impl std::error::Error for Error {}
-
-/// The first few of `items`, so that a message stays one message however many there are.
-pub(crate) fn abridged(items: &[impl Display], separator: &str, shown: usize) -> String {
-    let first = items
-        .iter()
-        .take(shown)
-        .map(ToString::to_string)
-        .collect::<Vec<_>>()
-        .join(separator);
-    match items.len().saturating_sub(shown) {
-        0 => first,
-        more => format!("{first} and {more} more"),
+impl std::error::Error for Error {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        self.0.source()
     }
 }

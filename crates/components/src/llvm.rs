@@ -1,10 +1,14 @@
-//! One LLVM, installed or known from a catalog.
+//! One LLVM, and every question that it answers. The work is done in the folders beside this file.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use crate::cmake::{self, Config};
-use crate::root::Root;
-use crate::{Components, Error, ErrorKind, Installation, Result, Settings, Version, places, text};
+use crate::finding::{Root, places};
+use crate::{
+    Chain, Components, Diagram, Error, ErrorKind, Installation, LibraryFile, LinkLine, Request,
+    Result, Settings, SystemLibrary, Version, linking, reading, showing, split_names,
+};
+#[cfg(feature = "inspect")]
+use crate::{Finding, Needs, Symbols, inspecting};
 
 /// One LLVM: its settings, its components and, unless it comes from a catalog, its files.
 #[derive(Clone, Debug)]
@@ -14,41 +18,20 @@ pub struct Llvm {
     pub(crate) installation: Option<Installation>,
 }
 
+/// Opening one, and what it is.
 impl Llvm {
-    /// Reads the LLVM at `location`: a prefix, a build tree, its CMake folder or the path of its `llvm-config`.
+    /// Reads the LLVM at `location`: a prefix, a build tree, its CMake folder or the path of its
+    /// `llvm-config`. [`Search`](crate::Search) finds one whose place is not known.
     pub fn open(location: impl AsRef<Path>) -> Result<Self> {
-        let (location, root) = (location.as_ref(), Root::default());
-        let package = places::package_at(location, &root)
-            .map_err(|reason| places::not_at(location, &reason))?;
-        Self::read(&package, root)
-    }
-
-    /// Reads the installation whose `LLVMConfig.cmake` has the real path `package`.
-    pub(crate) fn read(package: &Path, root: Root) -> Result<Self> {
-        if package.to_str().is_none_or(|path| path.contains(';')) {
-            return Err(Error::io(
-                package,
-                "a CMake package cannot lie under a name that has a `;` or is not UTF-8; move it",
-            ));
+        let location = location.as_ref();
+        let root = Root::default();
+        match places::package_at(location, &root) {
+            Ok(package) => reading::read_package(&package, root),
+            Err(absence) => {
+                let problem = format!("no usable LLVM at {}: {absence}", location.display());
+                Err(Error::not_found(problem))
+            }
         }
-        let text = text::read(package)?;
-        let config = Config::parse(package, &text)?;
-        let (settings, targets) = (config.settings()?, config.targets()?);
-        let installation = Installation::new(&config, package.parent().unwrap_or(package), root)?;
-        let available = config.available_libraries()?;
-        let graph = cmake::read_graph(
-            &installation.export_files,
-            available,
-            installation.prefix(),
-            &settings.build_type,
-        )?;
-        let mut components = Components::new(graph, targets, settings.version.clone());
-        config.add_aliases(&mut components)?;
-        Ok(Self {
-            settings,
-            components,
-            installation: Some(installation),
-        })
     }
 
     /// LLVM's version.
@@ -80,9 +63,160 @@ impl Llvm {
     pub fn installation(&self) -> Result<&Installation> {
         self.installation.as_ref().ok_or_else(|| {
             let version = self.version();
-            let message =
-                format!("the catalog of LLVM {version} has names but no paths; ask an installed LLVM for those");
-            Error::new(ErrorKind::NeedsInstallation, message)
+            let problem = format!("the catalog of LLVM {version} has names but no paths");
+            Error::new(ErrorKind::NeedsInstallation, problem)
+                .advise("ask an installed LLVM for those")
         })
+    }
+}
+
+/// Compiling and linking against it.
+impl Llvm {
+    /// The libraries for `request`, in link order, checked against the disk.
+    ///
+    /// ```
+    /// # use llvm_components_resolver::{LinkMode, Llvm, Request};
+    /// let llvm = Llvm::release(19)?;
+    /// let request = Request::new(["option"]).optional(["xtensa"]).mode(LinkMode::Static);
+    /// let line = llvm.link(&request)?;
+    ///
+    /// assert_eq!(line.library_flags(), ["-lLLVMOption", "-lLLVMSupport", "-lLLVMDemangle"]);
+    /// assert_eq!(line.skipped[0].name, "xtensa");
+    /// # Ok::<(), llvm_components_resolver::Error>(())
+    /// ```
+    pub fn link(&self, request: &Request) -> Result<LinkLine> {
+        linking::link(self, request)
+    }
+
+    /// LLVM's library folder, and any other that `llvm-config`'s fixed list of system libraries
+    /// needs.
+    pub fn search_dirs(&self) -> Result<Vec<PathBuf>> {
+        linking::search_dirs(self)
+    }
+
+    /// libLLVM, the shared library of all components, if it is installed.
+    pub fn libllvm(&self) -> Result<Option<LibraryFile>> {
+        linking::files::libllvm(self)
+    }
+
+    /// Include folders and definitions, for the preprocessor or a C compiler.
+    pub fn c_flags(&self) -> Result<Vec<String>> {
+        linking::flags::for_c(self)
+    }
+
+    /// [`Llvm::c_flags`] with the language standard, and exceptions and RTTI as LLVM has them.
+    pub fn cxx_flags(&self) -> Result<Vec<String>> {
+        linking::flags::for_cxx(self)
+    }
+
+    /// The C++ library that a link of `line` must name unless a C++ compiler drives it. `None` if
+    /// the line has only shared libraries, which bring their own.
+    pub fn cxx_runtime(&self, line: &LinkLine) -> Option<SystemLibrary> {
+        linking::flags::cxx_runtime(self, line)
+    }
+}
+
+/// Showing an answer to people and to build systems.
+impl Llvm {
+    /// A pkg-config file for `line`. `Cflags` suits C and C++, and the variable `cxxflags` has what
+    /// C++ needs besides.
+    pub fn pkg_config(&self, line: &LinkLine, name: &str) -> Result<String> {
+        showing::pkg_config(self, line, name)
+    }
+
+    /// CMake code that defines the `INTERFACE` target `name`, which links `line`. It needs
+    /// CMake 3.13.
+    pub fn cmake_target(&self, line: &LinkLine, name: &str) -> Result<String> {
+        showing::cmake_target(self, line, name)
+    }
+
+    /// The diagram of `components` and all that they need.
+    ///
+    /// ```
+    /// # use llvm_components_resolver::Llvm;
+    /// let tree = Llvm::release(19)?.diagram(["option"])?.to_tree();
+    /// assert!(tree.starts_with("LLVMOption\n└─ LLVMSupport\n   └─ LLVMDemangle\n"));
+    /// # Ok::<(), llvm_components_resolver::Error>(())
+    /// ```
+    pub fn diagram(&self, components: impl IntoIterator<Item: AsRef<str>>) -> Result<Diagram> {
+        showing::diagram(self, split_names(components))
+    }
+
+    /// The shortest chain by which `components` pull in `library`. `None` if they do not.
+    ///
+    /// `library` is one of LLVM's or a system library, as a name, a file name or a `-l` flag.
+    ///
+    /// ```
+    /// # use llvm_components_resolver::Llvm;
+    /// let chain = Llvm::release(19)?.why("-lz", ["option"])?.unwrap();
+    /// assert_eq!(chain.libraries, ["LLVMOption", "LLVMSupport"]);
+    /// # Ok::<(), llvm_components_resolver::Error>(())
+    /// ```
+    pub fn why(
+        &self,
+        library: &str,
+        components: impl IntoIterator<Item: AsRef<str>>,
+    ) -> Result<Option<Chain>> {
+        showing::why(self, library, split_names(components))
+    }
+}
+
+/// Catalogs.
+#[cfg(feature = "catalog")]
+impl Llvm {
+    /// The embedded catalog of one of the [`RELEASES`](crate::RELEASES), made from conda-forge's
+    /// build for x86-64 Linux.
+    pub fn release(major: u64) -> Result<Self> {
+        reading::catalog::of_release(major)
+    }
+
+    /// Loads a file that holds the text of [`Llvm::to_catalog`].
+    pub fn open_catalog(file: impl AsRef<Path>) -> Result<Self> {
+        reading::catalog::open(file.as_ref())
+    }
+
+    /// This LLVM as a catalog. Each setting and each library has a line of its own, so that two
+    /// catalogs compare well.
+    pub fn to_catalog(&self) -> String {
+        showing::catalog(self)
+    }
+}
+
+/// Looking inside its libraries.
+#[cfg(feature = "inspect")]
+impl Llvm {
+    /// The components that define the LLVM symbols which `symbols` use and do not define
+    /// themselves.
+    ///
+    /// ```
+    /// # use llvm_components_resolver::{Search, Symbols};
+    /// # let llvm = Search::new(|name| std::env::var_os(name)).find()?;
+    /// let mut symbols = Symbols::new();
+    /// symbols.add_log("a.cpp:(.text+0x5): undefined reference to `llvm::errs()'")?;
+    /// symbols.add_name("LLVMContextCreate");
+    ///
+    /// // `support` defines the first symbol, but `core` brings it along.
+    /// let needs = llvm.needs(&symbols)?;
+    /// assert_eq!(needs.components.len(), 1);
+    /// assert_eq!(needs.components[0].component, "core");
+    /// # Ok::<(), llvm_components_resolver::Error>(())
+    /// ```
+    pub fn needs(&self, symbols: &Symbols) -> Result<Needs> {
+        inspecting::needs(self, symbols)
+    }
+
+    /// What is wrong with this installation. `library_path` has further folders that the linker
+    /// searches.
+    ///
+    /// ```
+    /// # use llvm_components_resolver::Search;
+    /// # let llvm = Search::new(|name| std::env::var_os(name)).find()?;
+    /// for finding in llvm.doctor(&[])? {
+    ///     println!("{}; {}", finding.problem, finding.advice);
+    /// }
+    /// # Ok::<(), llvm_components_resolver::Error>(())
+    /// ```
+    pub fn doctor(&self, library_path: &[PathBuf]) -> Result<Vec<Finding>> {
+        inspecting::doctor(self, library_path)
     }
 }

@@ -1,4 +1,5 @@
-//! How each platform names library files and linker flags. An installation's triple decides, never the running machine.
+//! How each platform names library files and linker flags. An installation's triple decides, never
+//! the running machine.
 
 use std::path::Path;
 
@@ -22,13 +23,11 @@ impl Platform {
     /// The platform of a target triple, in LLVM's or Rust's spelling.
     pub fn of(triple: &str) -> Self {
         let has = |start: &str| {
-            triple
-                .split('-')
-                .skip(1)
-                .any(|part| part.starts_with(start))
+            let mut after_architecture = triple.split('-').skip(1);
+            after_architecture.any(|part| part.starts_with(start))
         };
         let windows = has("windows") || has("win32");
-        if has("mingw") || has("cygwin") || windows && (has("gnu") || has("cygnus")) {
+        if has("mingw") || has("cygwin") || (windows && (has("gnu") || has("cygnus"))) {
             Self::MinGw
         } else if windows {
             Self::Msvc
@@ -53,43 +52,53 @@ impl Platform {
 
     /// The flag that makes the linker look in `folder`.
     pub fn search_flag(self, folder: &Path) -> String {
-        format!(
-            "{}{}",
-            if self == Self::Msvc {
-                "-LIBPATH:"
-            } else {
-                "-L"
-            },
-            folder.display()
-        )
+        match self {
+            Self::Msvc => format!("-LIBPATH:{}", folder.display()),
+            _ => format!("-L{}", folder.display()),
+        }
+    }
+
+    /// Its name in JSON, such as `msvc`.
+    pub fn keyword(self) -> &'static str {
+        match self {
+            Self::Unix => "unix",
+            Self::Apple => "apple",
+            Self::MinGw => "mingw",
+            Self::Msvc => "msvc",
+        }
     }
 }
 
-/// The name to link a library file by: `zstd` for `libzstd.so.1.5.7`. `None` if `file_name` has no library suffix.
+/// The last part of a path of any platform.
+pub(crate) fn file_name_in(path: &str) -> &str {
+    path.rsplit(['/', '\\']).next().unwrap_or(path)
+}
+
+/// The name to link a library file by: `zstd` for `libzstd.so.1.5.7`. `None` if `file_name` has no
+/// library's suffix.
 pub(crate) fn library_name(file_name: &str) -> Option<&str> {
-    fn unversioned(mut name: &str) -> &str {
-        while let Some((rest, last)) = name.rsplit_once('.')
-            && last.bytes().all(|byte| byte.is_ascii_digit())
-        {
-            name = rest;
-        }
-        name
-    }
     if let Some(name) = file_name.strip_suffix(".lib") {
         return Some(name);
     }
-    let apple = [".dylib", ".tbd"]
-        .iter()
-        .find_map(|suffix| file_name.strip_suffix(suffix))
-        .map(unversioned);
-    let other = || {
-        [".so", ".dll.a", ".a"]
-            .iter()
-            .find_map(|suffix| unversioned(file_name).strip_suffix(suffix))
+    // Apple puts a version before the suffix, and others put it after.
+    let stem = match without_suffix(file_name, &[".dylib", ".tbd"]) {
+        Some(stem) => without_version(stem),
+        None => without_suffix(without_version(file_name), &[".so", ".dll.a", ".a"])?,
     };
-    apple
-        .or_else(other)
-        .map(|stem| stem.strip_prefix("lib").unwrap_or(stem))
+    Some(stem.strip_prefix("lib").unwrap_or(stem))
+}
+
+fn without_suffix<'a>(name: &'a str, suffixes: &[&str]) -> Option<&'a str> {
+    suffixes.iter().find_map(|suffix| name.strip_suffix(suffix))
+}
+
+fn without_version(mut name: &str) -> &str {
+    while let Some((rest, last)) = name.rsplit_once('.')
+        && last.bytes().all(|byte| byte.is_ascii_digit())
+    {
+        name = rest;
+    }
+    name
 }
 
 /// A triple as LLVM normalises it: with a vendor, and with Windows' old names replaced.
@@ -99,9 +108,8 @@ pub(crate) fn normalize_triple(triple: &str) -> String {
         "linux", "windows", "win32", "mingw", "cygwin", "darwin", "freebsd", "netbsd", "openbsd",
         "wasi",
     ];
-    if parts
-        .get(1)
-        .is_some_and(|part| systems.iter().any(|system| part.starts_with(system)))
+    if let Some(second) = parts.get(1)
+        && systems.iter().any(|system| second.starts_with(system))
     {
         parts.insert(1, "unknown");
     }
@@ -113,7 +121,7 @@ pub(crate) fn normalize_triple(triple: &str) -> String {
     }
 }
 
-/// A triple's architecture, under one spelling for the many that Debian, Apple, Rust and LLVM use.
+/// A triple's architecture, in one spelling for the many that Debian, Apple, Rust and LLVM use.
 pub(crate) fn architecture(triple: &str) -> &str {
     match triple.split('-').next().unwrap_or_default() {
         "amd64" => "x86_64",
@@ -129,16 +137,14 @@ pub(crate) fn architecture(triple: &str) -> &str {
 
 /// Whether libraries built for one triple can be linked into a program for the other.
 pub(crate) fn same_machine(one: &str, other: &str) -> bool {
-    let systems = [
+    // Each of these marks a system or an ABI, and must be in both triples or in neither.
+    let marks = [
         "linux", "musl", "x32", "ilp32", "android", "freebsd", "netbsd", "openbsd",
     ];
-    let traits = |triple: &str| {
-        (
-            Platform::of(triple),
-            systems.map(|system| triple.contains(system)),
-        )
-    };
-    architecture(one) == architecture(other) && traits(one) == traits(other)
+    let agree_on = |mark: &str| one.contains(mark) == other.contains(mark);
+    architecture(one) == architecture(other)
+        && Platform::of(one) == Platform::of(other)
+        && marks.into_iter().all(agree_on)
 }
 
 #[cfg(test)]

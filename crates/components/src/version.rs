@@ -3,13 +3,39 @@
 use std::fmt::{self, Display};
 use std::str::FromStr;
 
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, Result};
 
-/// A version such as `19.1.7`, `19.0.0git` or `20.1.0-rc1`: ordered by its numbers, printed as written.
+/// A version such as `19.1.7`, `19.0.0git` or `20.1.0-rc1`, which is printed as it was written.
+///
+/// Versions are ordered by their numbers. Among those with the same numbers, a development version
+/// comes first, then each release candidate, and then the release.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Version {
     numbers: semver::Version,
+    stage: Stage,
     written: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Stage {
+    Development,
+    Candidate(u64),
+    Release,
+}
+
+impl Stage {
+    /// A suffix that is not known, such as `+libcxx`, is a vendor's mark on a release.
+    fn of(suffix: &str) -> Self {
+        let suffix = suffix.trim_start_matches(['-', '~']);
+        if suffix.starts_with("git") || suffix.starts_with("svn") {
+            return Self::Development;
+        }
+        let Some(rest) = suffix.strip_prefix("rc") else {
+            return Self::Release;
+        };
+        let digits = rest.bytes().take_while(u8::is_ascii_digit).count();
+        Self::Candidate(rest[..digits].parse().unwrap_or(0))
+    }
 }
 
 impl Version {
@@ -28,6 +54,12 @@ impl Version {
         self.numbers.patch
     }
 
+    /// Whether the two differ at most in their suffixes.
+    #[cfg(feature = "inspect")]
+    pub(crate) fn has_numbers_of(&self, other: &Self) -> bool {
+        self.numbers == other.numbers
+    }
+
     /// What follows the numbers, such as `git`.
     pub(crate) fn suffix(&self) -> &str {
         self.written.trim_start_matches(is_numeric)
@@ -42,21 +74,16 @@ impl FromStr for Version {
     type Err = Error;
 
     fn from_str(written: &str) -> Result<Self> {
-        let numeric = written
-            .split(|letter| !is_numeric(letter))
-            .next()
-            .unwrap_or_default();
-        let mut parts = numeric.split('.').map(|part| part.parse().ok());
-        let mut next = || parts.next().flatten();
-        let major = next().ok_or_else(|| {
-            Error::new(
-                ErrorKind::Malformed,
-                format!("`{written}` is not a version such as 19.1.7"),
-            )
-        })?;
-        let numbers = semver::Version::new(major, next().unwrap_or(0), next().unwrap_or(0));
+        let suffix = written.trim_start_matches(is_numeric);
+        let numeric = &written[..written.len() - suffix.len()];
+        let number = |index: usize| numeric.split('.').nth(index)?.parse::<u64>().ok();
+        let Some(major) = number(0) else {
+            let problem = format!("`{written}` is not a version such as 19.1.7");
+            return Err(Error::malformed(problem));
+        };
         Ok(Self {
-            numbers,
+            numbers: semver::Version::new(major, number(1).unwrap_or(0), number(2).unwrap_or(0)),
+            stage: Stage::of(suffix),
             written: written.to_owned(),
         })
     }
@@ -68,7 +95,8 @@ impl Display for Version {
     }
 }
 
-/// A semver requirement such as `>=17, <21`. A bare `19` or `19.1` means the versions that start so.
+/// A semver requirement such as `>=17, <21`. A bare `19` or `19.1` means the versions that start
+/// with those numbers.
 ///
 /// ```
 /// # use llvm_components_resolver::Requirement;
@@ -94,16 +122,15 @@ impl FromStr for Requirement {
 
     fn from_str(written: &str) -> Result<Self> {
         let written = written.trim();
-        let operator = if written.chars().all(is_numeric) {
-            "="
-        } else {
-            ""
-        };
-        let comparators = format!("{operator}{written}").parse().map_err(|cause| {
-            let message = format!(
+        // To semver, a bare `19.1` would also allow `19.2`.
+        let is_bare = written.chars().all(is_numeric);
+        let operator = if is_bare { "=" } else { "" };
+        let parsed = semver::VersionReq::parse(&format!("{operator}{written}"));
+        let comparators = parsed.map_err(|cause| {
+            let problem = format!(
                 "`{written}` is not a version requirement such as `19` or `>=17, <21`: {cause}"
             );
-            Error::new(ErrorKind::Malformed, message)
+            Error::malformed(problem).caused_by(cause)
         })?;
         Ok(Self {
             comparators,
@@ -123,7 +150,16 @@ mod tests {
     use super::*;
 
     #[test]
-    fn suffixes_are_printed_but_not_compared() {
+    fn a_release_comes_after_its_candidates() {
+        let rising = "19.1.7 20.1.0git 20.1.0rc 20.1.0-rc2 20.1.0-rc10 20.1.0 20.1.1-rc1";
+        let versions: Vec<Version> = rising.split(' ').map(|one| one.parse().unwrap()).collect();
+        for pair in versions.windows(2) {
+            assert!(pair[0] < pair[1], "{pair:?}");
+        }
+    }
+
+    #[test]
+    fn a_requirement_ignores_suffixes() {
         for (written, wanted) in [
             ("20.1.0-rc1", "20.1.0"),
             ("18.1.0rc", ">=18.1"),

@@ -2,9 +2,9 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, Result};
 
-/// Linux gives up on a path after as many.
+/// Linux gives up on a path after following this many links.
 const MAX_LINKS: usize = 40;
 
 #[derive(Clone, Debug, Default)]
@@ -13,29 +13,27 @@ pub(crate) struct Root {
 }
 
 impl Root {
-    pub(crate) fn new(sysroot: Option<&Path>) -> Result<Self> {
-        let real = |folder: &Path| {
-            Self::default()
-                .resolve(folder)
-                .filter(|real| real.is_dir())
-                .ok_or_else(|| {
-                    Error::new(
-                        ErrorKind::NotFound,
-                        format!("the sysroot {} is not a folder", folder.display()),
-                    )
-                })
+    pub fn new(sysroot: Option<&Path>) -> Result<Self> {
+        let Some(folder) = sysroot else {
+            return Ok(Self::default());
         };
-        Ok(Self {
-            sysroot: sysroot.map(real).transpose()?,
-        })
+        match real_path(folder) {
+            Some(real) if real.is_dir() => Ok(Self {
+                sysroot: Some(real),
+            }),
+            _ => {
+                let problem = format!("the sysroot {} is not a folder", folder.display());
+                Err(Error::not_found(problem))
+            }
+        }
     }
 
-    pub(crate) fn sysroot(&self) -> Option<&Path> {
+    pub fn sysroot(&self) -> Option<&Path> {
         self.sysroot.as_deref()
     }
 
-    /// Where `path` lies on this machine, when it may be written as the target sees it.
-    pub(crate) fn reroot(&self, path: &Path) -> PathBuf {
+    /// Puts the sysroot before a path that does not start with it yet.
+    pub fn reroot(&self, path: &Path) -> PathBuf {
         match &self.sysroot {
             Some(sysroot) if !path.starts_with(sysroot) => {
                 sysroot.join(path.strip_prefix("/").unwrap_or(path))
@@ -44,89 +42,108 @@ impl Root {
         }
     }
 
-    /// Where a path that a user typed lies. Under a sysroot it may be given from inside or from outside.
-    pub(crate) fn as_typed(&self, path: &Path) -> PathBuf {
-        let inside = |sysroot: &Path| {
-            let absolute = std::path::absolute(path).ok()?;
-            let top = absolute
-                .ancestors()
-                .find(|folder| folder.canonicalize().is_ok_and(|real| real == sysroot))?;
-            Some(sysroot.join(absolute.strip_prefix(top).ok()?))
-        };
-        self.sysroot()
-            .and_then(inside)
-            .unwrap_or_else(|| self.reroot(path))
+    /// Where a path that a user typed lies. Under a sysroot it may be given as the other machine
+    /// sees it, or as this one does, by any spelling of the sysroot.
+    pub fn as_typed(&self, path: &Path) -> PathBuf {
+        if let Some(sysroot) = &self.sysroot
+            && let Ok(absolute) = std::path::absolute(path)
+        {
+            for above in absolute.ancestors() {
+                if above.canonicalize().is_ok_and(|real| real == *sysroot)
+                    && let Ok(rest) = absolute.strip_prefix(above)
+                {
+                    return sysroot.join(rest);
+                }
+            }
+        }
+        self.reroot(path)
     }
 
     /// The real path of a file that exists. No link and no `..` leads out of a sysroot.
-    pub(crate) fn resolve(&self, path: &Path) -> Option<PathBuf> {
-        let Some(sysroot) = &self.sysroot else {
-            // Compilers do not take the `\\?\` paths that Windows canonicalises to.
-            let real = if cfg!(windows) {
-                std::path::absolute(path)
-            } else {
-                path.canonicalize()
-            };
-            return real.ok().filter(|real| !cfg!(windows) || real.exists());
-        };
-        let mut real = sysroot.clone();
-        let mut rest = self.reroot(path).strip_prefix(sysroot).ok()?.to_owned();
-        let mut links = 0;
-        loop {
-            let mut components = rest.components();
-            let Some(first) = components.next() else {
-                return Some(real);
-            };
-            let mut after = components.as_path().to_owned();
-            match first {
-                Component::RootDir | Component::Prefix(_) => real.clone_from(sysroot),
-                Component::ParentDir if real != *sysroot => drop(real.pop()),
-                Component::ParentDir | Component::CurDir => {}
-                Component::Normal(name) => {
-                    real.push(name);
-                    if real.symlink_metadata().ok()?.is_symlink() {
-                        links += 1;
-                        after = real
-                            .read_link()
-                            .ok()
-                            .filter(|_| links <= MAX_LINKS)?
-                            .join(after);
-                        real.pop();
-                    }
-                }
-            }
-            rest = after;
+    pub fn resolve(&self, path: &Path) -> Option<PathBuf> {
+        match &self.sysroot {
+            Some(sysroot) => resolve_inside(sysroot, self.reroot(path).strip_prefix(sysroot).ok()?),
+            None => real_path(path),
         }
     }
 
-    /// A path by which a linker on this machine opens the file, if it exists: `path` itself, re-rooted, unless one
-    /// of its links would lead out of the sysroot.
-    pub(crate) fn reach(&self, path: &Path) -> Option<PathBuf> {
+    /// A path by which a linker on this machine opens the file, if it exists. That is `path` under
+    /// the sysroot, unless one of its links would lead out of there. Then it is the real path.
+    pub fn reach(&self, path: &Path) -> Option<PathBuf> {
         if self.sysroot.is_none() {
-            return path.exists().then(|| path.to_owned());
+            if !path.exists() {
+                return None;
+            }
+            return Some(path.to_owned());
         }
-        let (path, real) = (self.reroot(path), self.resolve(path)?);
-        Some(if path.canonicalize().is_ok_and(|seen| seen == real) {
-            path
+        let real = self.resolve(path)?;
+        let rerooted = self.reroot(path);
+        if rerooted.canonicalize().is_ok_and(|seen| seen == real) {
+            Some(rerooted)
         } else {
-            real
-        })
+            Some(real)
+        }
     }
 
-    /// The names in a folder that begin with `start`, sorted. None if it cannot be read.
-    pub(crate) fn list(&self, folder: &Path, start: &str) -> Vec<String> {
-        let folder = if self.sysroot.is_some() {
-            self.reach(folder)
-        } else {
-            Some(folder.to_owned())
+    /// The names in a folder that begin with `start`, sorted. There are none if it cannot be read.
+    pub fn list(&self, folder: &Path, start: &str) -> Vec<String> {
+        let folder = match self.sysroot {
+            Some(_) => self.reach(folder),
+            None => Some(folder.to_owned()),
         };
-        let entries = folder
-            .and_then(|folder| folder.read_dir().ok())
-            .into_iter()
-            .flatten();
-        let names = entries.filter_map(|entry| entry.ok()?.file_name().into_string().ok());
-        let mut names: Vec<String> = names.filter(|name| name.starts_with(start)).collect();
+        let Some(entries) = folder.and_then(|folder| folder.read_dir().ok()) else {
+            return Vec::new();
+        };
+        let mut names = Vec::new();
+        for entry in entries.flatten() {
+            if let Ok(name) = entry.file_name().into_string()
+                && name.starts_with(start)
+            {
+                names.push(name);
+            }
+        }
         names.sort();
         names
+    }
+}
+
+fn real_path(path: &Path) -> Option<PathBuf> {
+    // Compilers do not take the `\\?\` paths that Windows canonicalises to.
+    if cfg!(windows) {
+        return std::path::absolute(path).ok().filter(|real| real.exists());
+    }
+    path.canonicalize().ok()
+}
+
+/// Follows `path` one part at a time, as the kernel would after a `chroot` to `sysroot`.
+fn resolve_inside(sysroot: &Path, path: &Path) -> Option<PathBuf> {
+    let mut real = sysroot.to_owned();
+    let mut rest = path.to_owned();
+    let mut links = 0;
+    loop {
+        let mut parts = rest.components();
+        let Some(first) = parts.next() else {
+            return Some(real);
+        };
+        let mut after = parts.as_path().to_owned();
+        match first {
+            Component::RootDir | Component::Prefix(_) => real = sysroot.to_owned(),
+            Component::ParentDir if real != sysroot => {
+                real.pop();
+            }
+            Component::ParentDir | Component::CurDir => {}
+            Component::Normal(name) => {
+                real.push(name);
+                if real.symlink_metadata().ok()?.is_symlink() {
+                    links += 1;
+                    if links > MAX_LINKS {
+                        return None;
+                    }
+                    after = real.read_link().ok()?.join(after);
+                    real.pop();
+                }
+            }
+        }
+        rest = after;
     }
 }

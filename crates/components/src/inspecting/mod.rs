@@ -1,17 +1,13 @@
 //! Questions that take a look inside libraries and object files.
 
-mod causes;
 mod doctor;
-mod index;
-mod log;
-mod names;
-mod namesakes;
 mod needs;
-mod objects;
-mod symbols;
-mod versions;
 
-pub use causes::{Cause, Unresolved};
+// Both read files through these.
+mod index;
+mod objects;
+
+pub(crate) use doctor::doctor;
 pub use doctor::{Fault, Finding};
-pub use needs::{Need, Needs};
-pub use symbols::Symbols;
+pub(crate) use needs::needs;
+pub use needs::{Cause, Need, Needs, Symbols, Unresolved};

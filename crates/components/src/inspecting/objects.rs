@@ -1,183 +1,188 @@
-//! Reads the global symbols of a user's object files and archives.
+//! Reads the global symbols of a user's object files and archives, and checks LLVM's own.
 
 use std::fs::{self, File};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use memchr::memmem;
 use object::read::archive::ArchiveFile;
 use object::{Architecture, BinaryFormat, FileKind, Object, ObjectSymbol, ReadCache, ReadRef};
 
 use crate::platform::architecture;
-use crate::{Error, ErrorKind, Platform, Result};
+use crate::{Error, Platform, Result};
 
-/// Takes a symbol's name, and whether it is defined rather than used.
-type Visit<'a> = &'a mut dyn FnMut(&[u8], bool);
+/// What a file does with a symbol.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Role {
+    Defines,
+    Uses,
+}
 
-const CUT_SHORT: &str = "is cut short or damaged; build it again";
+type Visit<'a> = &'a mut dyn FnMut(&[u8], Role);
 
+/// Visits the symbols of an object file, a shared library or an archive that is for `triple`.
 pub(super) fn read(path: &Path, triple: &str, visit: Visit) -> Result<()> {
-    let label = path.display().to_string();
-    let open = || {
-        File::open(path)
-            .map(ReadCache::new)
-            .map_err(|cause| Error::io(path, cause))
-    };
-    let file = open()?;
+    let file = open(path)?;
     if !path.is_file() {
         return Err(unusable(
-            &label,
-            "is not a file; name object files or archives",
+            path,
+            "is not a file",
+            "name object files or archives",
         ));
-    } else if kind(&file, &label)? != FileKind::Archive {
-        return read_object(
-            &fs::read(path).map_err(|cause| Error::io(path, cause))?,
-            &label,
-            triple,
-            visit,
-        );
     }
+    if kind_of(&file, path)? == FileKind::Archive {
+        return read_archive(&file, path, triple, visit);
+    }
+    let bytes = fs::read(path).map_err(|cause| Error::io(path, cause))?;
+    read_object(&bytes, path, triple, visit)
+}
 
-    let archive = ArchiveFile::parse(&file).map_err(|_| unusable(&label, CUT_SHORT))?;
+fn open(path: &Path) -> Result<ReadCache<File>> {
+    let file = File::open(path).map_err(|cause| Error::io(path, cause))?;
+    Ok(ReadCache::new(file))
+}
+
+fn read_archive(file: &ReadCache<File>, path: &Path, triple: &str, visit: Visit) -> Result<()> {
+    let archive = ArchiveFile::parse(file).map_err(|_| cut_short(path))?;
     // A cut between two members shows only in the index.
-    let mut index = archive
-        .symbols()
-        .map_err(|_| unusable(&label, CUT_SHORT))?
-        .into_iter()
-        .flatten();
-    if index.any(|symbol| {
-        symbol.is_ok_and(|symbol| {
-            (&file)
-                .len()
-                .is_ok_and(|length| symbol.offset().0 >= length)
-        })
-    }) {
-        return Err(unusable(&label, CUT_SHORT));
+    let length = file.len().map_err(|()| cut_short(path))?;
+    if let Some(index) = archive.symbols().map_err(|_| cut_short(path))? {
+        for symbol in index.flatten() {
+            if symbol.offset().0 >= length {
+                return Err(cut_short(path));
+            }
+        }
     }
     for member in archive.members() {
-        let member = member.map_err(|_| unusable(&label, CUT_SHORT))?;
+        let member = member.map_err(|_| cut_short(path))?;
         let name = String::from_utf8_lossy(member.name());
-        let label = format!("{label}({name})");
-        if member.is_thin() {
-            let bytes = fs::read(path.with_file_name(&*name))
-                .map_err(|cause| Error::io(Path::new(&label), cause))?;
-            read_object(&bytes, &label, triple, visit)?;
-        } else if !name.starts_with("lib.rmeta") {
-            // A cache of its own for each member, so that only one is in memory.
-            let cache = open()?;
-            read_object(
-                member
-                    .data(&cache)
-                    .map_err(|_| unusable(&label, CUT_SHORT))?,
-                &label,
-                triple,
-                visit,
-            )?;
+        // Linkers name a member so.
+        let label = PathBuf::from(format!("{}({name})", path.display()));
+        let result = if member.is_thin() {
+            let bytes = fs::read(path.with_file_name(&*name));
+            let bytes = bytes.map_err(|cause| Error::io(&label, cause).about(path))?;
+            read_object(&bytes, &label, triple, visit)
+        } else if name.starts_with("lib.rmeta") {
+            // An rlib's metadata is no code.
+            continue;
+        } else {
+            // Each member gets a cache of its own, so that only one is in memory.
+            match member.data(&open(path)?) {
+                Ok(bytes) => read_object(bytes, &label, triple, visit),
+                Err(_) => Err(cut_short(&label)),
+            }
+        };
+        result.map_err(|error| error.about(path))?;
+    }
+    Ok(())
+}
+
+fn read_object(bytes: &[u8], label: &Path, triple: &str, visit: Visit) -> Result<()> {
+    match kind_of(bytes, label)? {
+        FileKind::CoffImport => return Ok(()),
+        FileKind::Archive => {
+            return Err(unusable(label, "is an archive in an archive", "extract it"));
+        }
+        _ => {}
+    }
+    let object = object::File::parse(bytes).map_err(|_| cut_short(label))?;
+    if !fits(&object, triple) {
+        let found = format!("{:?} for {:?}", object.format(), object.architecture());
+        let problem = format!("is {found}, but this LLVM is for {triple}");
+        return Err(unusable(
+            label,
+            &problem,
+            "choose another with --llvm or --sysroot",
+        ));
+    }
+    for symbol in object.symbols().chain(object.dynamic_symbols()) {
+        let name = symbol.name_bytes().map_err(|_| cut_short(label))?;
+        if name == b"__gnu_lto_slim" {
+            let advice = "compile it without -flto, or with -ffat-lto-objects";
+            return Err(unusable(
+                label,
+                "holds only GCC's intermediate code",
+                advice,
+            ));
+        }
+        let unversioned = &name[..memmem::find(name, b"@LLVM_").unwrap_or(name.len())];
+        if symbol.is_undefined() {
+            // A weak reference links without a definition.
+            if !symbol.is_weak() {
+                visit(unversioned, Role::Uses);
+            }
+        } else if symbol.is_global() {
+            visit(unversioned, Role::Defines);
         }
     }
     Ok(())
 }
 
+/// An error says what the file is instead, where its first bytes tell.
+fn kind_of<'a>(data: impl ReadRef<'a>, label: &Path) -> Result<FileKind> {
+    let starts = |magic: &[u8]| data.read_bytes_at(0, magic.len() as u64) == Ok(magic);
+    match FileKind::parse(data) {
+        Ok(FileKind::MachOFat32 | FileKind::MachOFat64) => Err(unusable(
+            label,
+            "is for several architectures",
+            "take one with `lipo -thin`",
+        )),
+        Ok(kind) => Ok(kind),
+        // An empty archive is too short for `object` to know it.
+        Err(_) if starts(b"!<arch>\n") => Ok(FileKind::Archive),
+        Err(_) if starts(b"BC\xc0\xde") || starts(b"\xde\xc0\x17\x0b") => Err(unusable(
+            label,
+            "is LLVM bitcode, which is not read",
+            "compile it without -flto or -emit-llvm",
+        )),
+        Err(_) if starts(b"\x7fELF") => Err(cut_short(label)),
+        Err(_) if starts(b"\0asm") => {
+            let name = label.display();
+            let problem = format!("{name} is for WebAssembly, and LLVM's libraries are not");
+            Err(Error::malformed(problem).about(label))
+        }
+        Err(_) => Err(unusable(
+            label,
+            "is not an object file or an archive",
+            "a linker's log goes to standard input",
+        )),
+    }
+}
+
 /// Checks that one of LLVM's own libraries is whole and is for `triple`, without reading all of it.
 pub(super) fn check_library(path: &Path, triple: &str) -> Result<()> {
-    let (label, file) = (
-        path.display().to_string(),
-        File::open(path).map_err(|cause| Error::io(path, cause))?,
-    );
-    let (length, file) = (
-        file.metadata()
-            .map_err(|cause| Error::io(path, cause))?
-            .len(),
-        ReadCache::new(file),
-    );
-    let first_object = || {
-        let Ok(archive) = ArchiveFile::parse(&file) else {
-            return Some(Some(object::File::parse(file.range(0, length)).ok()?));
-        };
-        let members = archive.members().collect::<object::Result<Vec<_>>>().ok()?;
-        let mut ranges = members
-            .iter()
-            .filter(|member| !member.is_thin())
-            .map(|member| member.file_range());
-        // A member may be bitcode, which is not judged.
-        let first = ranges
-            .clone()
-            .next()
-            .and_then(|(start, size)| object::File::parse(file.range(start, size)).ok());
-        ranges
-            .all(|(start, size)| start + size <= length)
-            .then_some(first)
+    let file = open(path)?;
+    let length = (&file).len().map_err(|()| damaged_library(path))?;
+    let sample = match ArchiveFile::parse(&file) {
+        Ok(archive) => {
+            let mut first = None;
+            for member in archive.members() {
+                let member = member.map_err(|_| damaged_library(path))?;
+                if member.is_thin() {
+                    continue;
+                }
+                let (start, size) = member.file_range();
+                if start + size > length {
+                    return Err(damaged_library(path));
+                }
+                first.get_or_insert(file.range(start, size));
+            }
+            // A member may be bitcode, which is not judged.
+            first.and_then(|range| object::File::parse(range).ok())
+        }
+        Err(_) => {
+            let library = object::File::parse(file.range(0, length));
+            Some(library.map_err(|_| damaged_library(path))?)
+        }
     };
-    match first_object() {
-        None => Err(unusable(&label, "is damaged; install this LLVM again")),
-        Some(Some(object)) if !fits(&object, triple) => Err(unusable(
-            &label,
-            &format!("is not for {triple}; install this LLVM again"),
-        )),
-        Some(_) => Ok(()),
-    }
-}
-
-fn unusable(label: &str, problem: &str) -> Error {
-    Error::new(ErrorKind::Malformed, format!("{label} {problem}"))
-}
-
-fn kind<'a>(data: impl ReadRef<'a>, label: &str) -> Result<FileKind> {
-    let starts = |magic: &[u8]| data.read_bytes_at(0, magic.len() as u64) == Ok(magic);
-    let problem = match FileKind::parse(data) {
-        Ok(FileKind::MachOFat32 | FileKind::MachOFat64) => {
-            "is for several architectures; take one with `lipo -thin`"
-        }
-        Ok(kind) => return Ok(kind),
-        Err(_) if starts(b"!<arch>\n") => return Ok(FileKind::Archive),
-        Err(_) if starts(b"BC\xc0\xde") || starts(b"\xde\xc0\x17\x0b") => {
-            "is LLVM bitcode, which is not read; compile it without -flto or -emit-llvm"
-        }
-        Err(_) if starts(b"\x7fELF") => CUT_SHORT,
-        Err(_) if starts(b"\0asm") => "is for WebAssembly, and LLVM's libraries are not",
-        Err(_) => "is not an object file or an archive; a linker's log goes to standard input",
-    };
-    Err(unusable(label, problem))
-}
-
-fn read_object(bytes: &[u8], label: &str, triple: &str, visit: Visit) -> Result<()> {
-    match kind(bytes, label)? {
-        FileKind::CoffImport => return Ok(()),
-        FileKind::Archive => {
-            return Err(unusable(label, "is an archive in an archive; extract it"));
-        }
-        _ => {}
-    }
-    let object = object::File::parse(bytes).map_err(|_| unusable(label, CUT_SHORT))?;
-    if !fits(&object, triple) {
-        let (format, machine) = (object.format(), object.architecture());
-        return Err(unusable(
-            label,
-            &format!(
-                "is {format:?} for {machine:?}, but this LLVM is for {triple}; choose another with --llvm or --sysroot"
-            ),
-        ));
-    }
-    for symbol in object.symbols().chain(object.dynamic_symbols()) {
-        let name = symbol
-            .name_bytes()
-            .map_err(|_| unusable(label, CUT_SHORT))?;
-        if name == b"__gnu_lto_slim" {
-            return Err(unusable(
-                label,
-                "holds only GCC's intermediate code; compile it without -flto, or with -ffat-lto-objects",
-            ));
-        }
-        // A weak reference links without a definition.
-        let is_weak_reference = symbol.is_undefined() && symbol.is_weak();
-        if !is_weak_reference && (symbol.is_undefined() || symbol.is_global()) {
-            let version = memchr::memmem::find(name, b"@LLVM_").unwrap_or(name.len());
-            visit(&name[..version], !symbol.is_undefined());
-        }
+    if sample.is_some_and(|object| !fits(&object, triple)) {
+        let problem = format!("is not for {triple}");
+        return Err(unusable(path, &problem, "install this LLVM again"));
     }
     Ok(())
 }
 
 fn fits<'a>(object: &object::File<'a, impl ReadRef<'a>>, triple: &str) -> bool {
-    let format = match Platform::of(triple) {
+    let has_format = match Platform::of(triple) {
         Platform::Apple => object.format() == BinaryFormat::MachO,
         Platform::MinGw | Platform::Msvc => {
             matches!(object.format(), BinaryFormat::Coff | BinaryFormat::Pe)
@@ -193,7 +198,21 @@ fn fits<'a>(object: &object::File<'a, impl ReadRef<'a>>, triple: &str) -> bool {
         "powerpc64" | "powerpc64le" => Architecture::PowerPc64,
         "s390x" => Architecture::S390x,
         "loongarch64" => Architecture::LoongArch64,
+        // Any other is taken on trust.
         _ => object.architecture(),
     };
-    format && object.architecture() == machine
+    has_format && object.architecture() == machine
+}
+
+pub(super) fn unusable(file: &Path, problem: &str, advice: &str) -> Error {
+    let problem = format!("{} {problem}", file.display());
+    Error::malformed(problem).about(file).advise(advice)
+}
+
+fn cut_short(file: &Path) -> Error {
+    unusable(file, "is cut short or damaged", "build it again")
+}
+
+pub(super) fn damaged_library(file: &Path) -> Error {
+    unusable(file, "is damaged", "install this LLVM again")
 }

@@ -1,78 +1,90 @@
 //! Compiler flags for code that includes LLVM's headers.
 //!
-//! `llvm-config` has the language flags compiled in and no file records them, so they follow from the version.
+//! `llvm-config` has the language flags compiled in and no file records them, so here they follow
+//! from the version.
 
-use crate::{LinkLine, Linkage, Llvm, Platform, Result, Settings, SystemLibrary, text};
+use memchr::memmem;
 
-impl Llvm {
-    /// Include folders and definitions, for the preprocessor or a C compiler.
-    pub fn c_flags(&self) -> Result<Vec<String>> {
-        Ok([self.include_flags()?, self.settings().definitions.clone()].concat())
+use crate::reading::text;
+use crate::{LibraryFile, LinkLine, Linkage, Llvm, Platform, Result, Settings, SystemLibrary};
+
+pub(crate) fn for_c(llvm: &Llvm) -> Result<Vec<String>> {
+    let mut flags = include_flags(llvm)?;
+    flags.extend(llvm.settings.definitions.clone());
+    Ok(flags)
+}
+
+pub(crate) fn for_cxx(llvm: &Llvm) -> Result<Vec<String>> {
+    let settings = &llvm.settings;
+    let mut flags = include_flags(llvm)?;
+    let standard = cxx_standard(settings);
+    flags.push(match settings.platform {
+        Platform::Msvc => format!("-std:c++{standard}"),
+        _ => format!("-std=c++{standard}"),
+    });
+    // This is the order of each release's `llvm-config`.
+    if settings.version.major() >= 22 {
+        flags.extend(settings.definitions.clone());
+        flags.extend(language_flags(settings));
+    } else {
+        flags.extend(language_flags(settings));
+        flags.extend(settings.definitions.clone());
     }
+    Ok(flags)
+}
 
-    /// [`Llvm::c_flags`] with the language standard, and exceptions and RTTI as LLVM has them.
-    pub fn cxx_flags(&self) -> Result<Vec<String>> {
-        let settings = self.settings();
-        let major = settings.version.major();
-        let separator = if settings.platform == Platform::Msvc {
-            ':'
-        } else {
-            '='
-        };
-        let standard = vec![format!("-std{separator}c++{}", self.cxx_standard())];
-        let mut tail = [language_flags(settings), settings.definitions.clone()];
-        if major >= 22 {
-            tail.reverse();
-        }
-        Ok([self.include_flags()?, standard, tail.concat()].concat())
-    }
-
-    /// The C++ library that a link of `line` must name unless a C++ compiler drives it. Shared libraries bring theirs.
-    pub fn cxx_runtime(&self, line: &LinkLine) -> Option<SystemLibrary> {
-        let mut archives = line
-            .libraries
-            .iter()
-            .filter(|library| library.linkage == Linkage::Static);
-        let archive = archives
-            .clone()
-            .find(|library| library.name == "LLVMSupport")
-            .or(archives.next())?;
-        // An archive starts with the names of its symbols, and libc++'s are in `std::__1`.
-        let symbols = archive
-            .path
-            .as_ref()
-            .and_then(|path| text::read_start(path, 1 << 16).ok())
-            .unwrap_or_default();
-        let triple = &self.settings().host_triple;
-        let name = match line.platform {
-            Platform::Msvc => return None,
-            Platform::Apple => "c++",
-            _ if triple.contains("android") => "c++_shared",
-            _ if triple.contains("freebsd") || triple.contains("openbsd") => "c++",
-            _ if memchr::memmem::find(&symbols, b"NSt3__1").is_some() => "c++",
-            _ => "stdc++",
-        };
-        Some(SystemLibrary::Name(name.into()))
-    }
-
-    pub(crate) fn cxx_standard(&self) -> u8 {
-        if self.version().major() < 16 { 14 } else { 17 }
-    }
-
-    fn include_flags(&self) -> Result<Vec<String>> {
-        Ok(self
-            .installation()?
-            .include_dirs()
-            .iter()
-            .map(|folder| format!("-I{}", folder.display()))
-            .collect())
+pub(crate) fn cxx_standard(settings: &Settings) -> u8 {
+    if settings.version.major() < 16 {
+        14
+    } else {
+        17
     }
 }
 
-fn language_flags(settings: &Settings) -> Vec<String> {
-    let msvc = settings.platform == Platform::Msvc;
+pub(crate) fn no_rtti_flag(platform: Platform) -> &'static str {
+    match platform {
+        Platform::Msvc => "/GR-",
+        _ => "-fno-rtti",
+    }
+}
+
+pub(crate) fn cxx_runtime(llvm: &Llvm, line: &LinkLine) -> Option<SystemLibrary> {
+    let mut archives: Vec<&LibraryFile> = line.libraries.iter().collect();
+    archives.retain(|library| library.linkage == Linkage::Static);
+    let support = archives.iter().find(|file| file.name == "LLVMSupport");
+    let sample = support.or(archives.first())?;
+    let triple = &llvm.settings.host_triple;
+    let name = match line.platform {
+        Platform::Msvc => return None,
+        Platform::Apple => "c++",
+        _ if triple.contains("android") => "c++_shared",
+        _ if triple.contains("freebsd") || triple.contains("openbsd") => "c++",
+        _ if uses_libcxx(sample) => "c++",
+        _ => "stdc++",
+    };
+    Some(SystemLibrary::Name(name.into()))
+}
+
+/// An archive starts with the names of its symbols, and libc++'s are in `std::__1`.
+fn uses_libcxx(archive: &LibraryFile) -> bool {
+    let Some(path) = &archive.path else {
+        return false;
+    };
+    let start = text::read_start(path, 1 << 16).unwrap_or_default();
+    memmem::find(&start, b"NSt3__1").is_some()
+}
+
+fn include_flags(llvm: &Llvm) -> Result<Vec<String>> {
     let mut flags = Vec::new();
-    if !settings.exceptions && msvc {
+    for folder in llvm.installation()?.include_dirs() {
+        flags.push(format!("-I{}", folder.display()));
+    }
+    Ok(flags)
+}
+
+fn language_flags(settings: &Settings) -> Vec<String> {
+    let mut flags = Vec::new();
+    if !settings.exceptions && settings.platform == Platform::Msvc {
         flags.push("/EHs-c-");
     } else if !settings.exceptions {
         flags.push("-fno-exceptions");
@@ -83,7 +95,7 @@ fn language_flags(settings: &Settings) -> Vec<String> {
         }
     }
     if !settings.rtti {
-        flags.push(if msvc { "/GR-" } else { "-fno-rtti" });
+        flags.push(no_rtti_flag(settings.platform));
     }
     flags.into_iter().map(String::from).collect()
 }

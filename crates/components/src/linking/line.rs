@@ -35,7 +35,7 @@ pub struct LibraryFile {
     pub path: Option<PathBuf>,
     /// Its kind.
     pub linkage: Linkage,
-    /// Whether a linker finds it by `name` in LLVM's library folder. If not, it must be given `path`.
+    /// Whether a linker finds it by `name` in LLVM's library folder. If not, it needs `path`.
     pub found_by_name: bool,
 }
 
@@ -78,14 +78,17 @@ impl LinkLine {
 
     /// The words of `--libs`.
     pub fn library_flags(&self) -> Vec<String> {
-        let flag = |library: &LibraryFile| match &library.path {
-            _ if library.found_by_name && self.platform != Platform::Msvc => {
-                ["-l", &library.name].concat()
+        let mut flags = Vec::new();
+        for library in &self.libraries {
+            if library.found_by_name && self.platform != Platform::Msvc {
+                flags.push(["-l", &library.name].concat());
+            } else if let Some(path) = &library.path {
+                flags.push(path.display().to_string());
+            } else {
+                flags.push(library.file_name.clone());
             }
-            Some(path) => path.display().to_string(),
-            None => library.file_name.clone(),
-        };
-        self.libraries.iter().map(flag).collect()
+        }
+        flags
     }
 
     /// The words of `--system-libs`.

@@ -1,285 +1,241 @@
-//! Decides a link line: which kind of library, and which libraries.
+//! Decides a link line: first which kind of library, and then which libraries.
 
-use std::path::PathBuf;
+use foldhash::HashSet;
 
-use foldhash::{HashSet, HashSetExt};
-
-use crate::components::distinct;
-use crate::graph::{Id, Kind, LIBLLVM};
-use crate::system_folders::SystemLine;
+use super::roots::Roots;
+use super::system_line::SystemLine;
+use super::{files, missing};
+use crate::names::distinct;
+use crate::names::graph::{Graph, Id, LibraryKind};
 use crate::{
     Error, ErrorKind, LibraryFile, LinkLine, LinkMode, Linkage, Llvm, Policy, Request, Result,
-    Skipped, SystemLibrary,
+    Skipped,
 };
 
 /// The one component that LLVM's build leaves out of libLLVM.
 const TABLEGEN: &str = "LLVMTableGen";
 
-/// A request's names, expanded.
-#[derive(Default)]
-struct Selection {
-    roots: Vec<Id>,
-    /// The roots that must be installed. Those of `all` need not be.
-    required: Vec<Id>,
-    skipped: Vec<Skipped>,
+pub(crate) fn link(llvm: &Llvm, request: &Request) -> Result<LinkLine> {
+    let link_with = |libllvm, linkage| Attempt::new(llvm, request, libllvm, linkage)?.line();
+    if request.mode == LinkMode::Static {
+        return link_with(None, Linkage::Static);
+    }
+    if llvm.components.linkage() == Linkage::Shared {
+        return link_with(None, Linkage::Shared);
+    }
+    if request.mode == LinkMode::Shared {
+        return link_with(Some(required_libllvm(llvm)?), Linkage::Static);
+    }
+    let as_llvm_config = request.policy == Policy::LlvmConfig;
+    if request.mode == LinkMode::Default && as_llvm_config && llvm.settings.prefers_libllvm {
+        return link_with(files::libllvm(llvm)?, Linkage::Static);
+    }
+
+    // Archives are preferred, and libLLVM stands in where they were not shipped. One archive that
+    // is missing among many is a fault to report, though `llvm-config` falls back then too.
+    let error = match link_with(None, Linkage::Static) {
+        Err(error) if error.kind() == ErrorKind::MissingLibrary => error,
+        result => return result,
+    };
+    if !as_llvm_config && files::ships(llvm, Linkage::Static)? {
+        return Err(error);
+    }
+    match files::libllvm(llvm)? {
+        Some(libllvm) => link_with(Some(libllvm), Linkage::Static),
+        None => Err(error),
+    }
 }
 
-impl Llvm {
-    /// The libraries for `request`, in link order, checked against the disk.
-    ///
-    /// ```
-    /// # use llvm_components_resolver::{LinkMode, Llvm, Request};
-    /// let llvm = Llvm::release(19)?;
-    /// let line = llvm.link(&Request::new(["option"]).optional(["xtensa"]).mode(LinkMode::Static))?;
-    ///
-    /// assert_eq!(line.library_flags(), ["-lLLVMOption", "-lLLVMSupport", "-lLLVMDemangle"]);
-    /// assert_eq!(line.skipped[0].name, "xtensa");
-    /// # Ok::<(), llvm_components_resolver::Error>(())
-    /// ```
-    pub fn link(&self, request: &Request) -> Result<LinkLine> {
-        let as_llvm_config = request.policy == Policy::LlvmConfig;
-        let per_component = self.components.linkage();
-        let with = |libllvm: Option<LibraryFile>, linkage: Linkage| {
-            self.link_with(request, libllvm, linkage)
-        };
-        match request.mode {
-            LinkMode::Static => with(None, Linkage::Static),
-            _ if per_component == Linkage::Shared => with(None, per_component),
-            LinkMode::Shared => with(
-                Some(self.libllvm()?.ok_or_else(|| self.missing_libllvm())?),
-                Linkage::Static,
-            ),
-            LinkMode::Default if as_llvm_config && self.settings.prefers_libllvm => {
-                with(self.libllvm()?, Linkage::Static)
-            }
-            LinkMode::Default | LinkMode::Components => match with(None, Linkage::Static) {
-                // Among installed archives, one that is missing is a fault to report, not a reason to change mode.
-                Err(error)
-                    if error.kind() == ErrorKind::MissingLibrary
-                        && (as_llvm_config || !self.ships(Linkage::Static)?) =>
-                {
-                    with(Some(self.libllvm()?.ok_or(error)?), Linkage::Static)
-                }
-                line => line,
-            },
-        }
-    }
+fn required_libllvm(llvm: &Llvm) -> Result<LibraryFile> {
+    files::libllvm(llvm)?.ok_or_else(|| missing::libllvm(llvm))
+}
 
-    /// LLVM's library folder, and any other that `llvm-config`'s fixed list of system libraries needs.
-    pub fn search_dirs(&self) -> Result<Vec<PathBuf>> {
-        self.installation()?;
-        Ok(self.with_lib_dir(self.fixed_system_line().folders))
-    }
+/// One way to link a request: libLLVM if it is given, and a library of one kind for everything that
+/// libLLVM does not hold.
+struct Attempt<'a> {
+    llvm: &'a Llvm,
+    graph: &'a Graph,
+    request: &'a Request,
+    libllvm: Option<LibraryFile>,
+    /// The libraries whose code is in `libllvm`.
+    held: HashSet<Id>,
+    linkage: Linkage,
+}
 
-    /// Links `libllvm`, if given, and a library of kind `linkage` for everything that it does not hold.
-    fn link_with(
-        &self,
-        request: &Request,
+/// What the disk has of some libraries.
+#[derive(Default)]
+struct Found {
+    files: Vec<LibraryFile>,
+    /// The libraries of those files, and those that need no file.
+    linked: Vec<Id>,
+    missing: Vec<Id>,
+}
+
+impl<'a> Attempt<'a> {
+    fn new(
+        llvm: &'a Llvm,
+        request: &'a Request,
         libllvm: Option<LibraryFile>,
         linkage: Linkage,
-    ) -> Result<LinkLine> {
-        let graph = &self.components.graph;
-        let held = if libllvm.is_some() {
-            self.held_by_libllvm(request.policy)?
-        } else {
-            HashSet::new()
-        };
-        let is_installed = |id: Id| {
-            Ok(held.contains(&id)
-                || self.file(id, linkage)?.is_some()
-                || graph[id].kind == Kind::Interface)
-        };
-        let Selection {
-            roots,
-            required,
-            mut skipped,
-        } = self.select(request, is_installed)?;
-        let closure = |roots: &[Id]| {
-            if request.without_dependencies {
-                Ok(distinct(roots.to_vec()))
-            } else {
-                graph.link_order(roots)
+    ) -> Result<Self> {
+        let graph = &llvm.components.graph;
+        let mut held = HashSet::default();
+        if libllvm.is_some() {
+            let made_from = &llvm.settings.libllvm_components;
+            held.extend(llvm.components.closure_of(made_from)?);
+            held.extend(graph.ids().filter(|&id| graph[id].is_libllvm()));
+            // `llvm-config` wrongly takes TableGen to be in there.
+            if request.policy == Policy::Precise {
+                held.retain(|&id| graph[id].name() != TABLEGEN);
             }
-        };
-        let mut order = closure(&roots)?;
-        // A few libraries that are no components, such as `debuginfod`, are built against libLLVM.
-        if libllvm.is_none()
-            && let Some(&shared) = order.iter().find(|&&id| graph[id].name == LIBLLVM)
-            && let Some(user) = graph.dependents(shared).find(|user| order.contains(user))
+        }
+        Ok(Self {
+            llvm,
+            graph,
+            request,
+            libllvm,
+            held,
+            linkage,
+        })
+    }
+
+    fn line(self) -> Result<LinkLine> {
+        let llvm = self.llvm;
+        let roots = Roots::of(self.request, &llvm.components, |id| self.is_installed(id))?;
+        let mut order = self.closure(&roots.all)?;
+        if self.libllvm.is_none()
+            && let Some(user) = self.user_of_libllvm(&order)
         {
-            if request.mode != LinkMode::Static {
-                return self.link_with(
-                    request,
-                    Some(self.libllvm()?.ok_or_else(|| self.missing_libllvm())?),
-                    linkage,
-                );
-            }
-            let message = format!(
-                "{} is built against libLLVM, so it has no static link; use --link-shared",
-                graph[user].name
-            );
-            return Err(Error::new(ErrorKind::MissingLibrary, message));
+            return self.again_with_libllvm(user);
         }
-        let required: HashSet<Id> = if required == roots {
-            order.clone()
+        let required: HashSet<Id> = if roots.required == roots.all {
+            order.iter().copied().collect()
         } else {
-            closure(&required)?
-        }
-        .into_iter()
-        .collect();
-        // libLLVM stands for `all`, though it may lack TableGen, whose options would clash with its own.
-        let covered = |id: &Id| {
-            held.contains(id)
-                || !held.is_empty() && !required.contains(id) && graph[*id].name == TABLEGEN
+            self.closure(&roots.required)?.into_iter().collect()
         };
-        order.retain(|id| !covered(id));
+        order.retain(|id| !self.held.contains(id));
+        // libLLVM stands for `all`. TableGen's options would clash with its own.
+        if self.libllvm.is_some() {
+            order.retain(|id| required.contains(id) || self.graph[*id].name() != TABLEGEN);
+        }
 
-        let uses_shared = libllvm.is_some() || linkage == Linkage::Shared;
-        let mut libraries = Vec::from_iter(libllvm);
-        let (mut linked, mut missing) = (Vec::new(), Vec::new());
-        for id in order {
-            match self.file(id, linkage)? {
-                Some(file) => libraries.push(file),
-                None if graph[id].kind == Kind::Interface => {}
-                None if request.without_dependencies => {
-                    libraries.push(self.usual_file(&graph[id].name, linkage))
-                }
-                None => {
-                    missing.push(id);
-                    continue;
-                }
+        let mut found = self.find_files(&order)?;
+        let mut skipped = roots.skipped;
+        // `all` means what is installed, unless that is only the few archives which come with a
+        // shared-only LLVM.
+        if !found.missing.is_empty()
+            && (self.libllvm.is_some() || files::ships(llvm, self.linkage)?)
+        {
+            for id in found.missing.extract_if(.., |id| !required.contains(id)) {
+                skipped.push(self.not_installed(id));
             }
-            linked.push(id);
         }
-        // `all` is what is installed, unless that is only the few archives that come with a shared-only LLVM.
-        if !missing.is_empty() && (!held.is_empty() || self.ships(linkage)?) {
-            skipped.extend(
-                missing
-                    .extract_if(.., |id| !required.contains(id))
-                    .map(|id| {
-                        let user = graph
-                            .dependents(id)
-                            .next()
-                            .map(|user| format!(", though {} needs it", graph[user].name));
-                        Skipped {
-                            name: graph[id].name.clone(),
-                            reason: format!("it is not installed{}", user.unwrap_or_default()),
-                        }
-                    }),
-            );
-        }
-        if !missing.is_empty() {
-            let shared_works =
-                !uses_shared && self.link(&request.clone().mode(LinkMode::Shared)).is_ok();
-            return Err(self.missing(&missing, linkage, shared_works));
+        if !found.missing.is_empty() {
+            return Err(self.missing_error(&found.missing));
         }
 
-        let system = match request.policy {
-            Policy::LlvmConfig if !uses_shared => self.fixed_system_line(),
-            _ if linkage == Linkage::Shared => SystemLine::default(),
-            _ => self.system_line(linked.iter().flat_map(|&id| &graph[id].system)),
-        };
+        let system = self.system_line(&found.linked);
+        let linkage = self.linkage_of_line();
+        let mut libraries = Vec::from_iter(self.libllvm);
+        libraries.extend(found.files);
         Ok(LinkLine {
-            platform: self.settings.platform,
-            linkage: if uses_shared {
-                Linkage::Shared
-            } else {
-                Linkage::Static
-            },
-            search_dirs: self.with_lib_dir(system.folders),
+            platform: llvm.settings.platform,
+            linkage,
+            search_dirs: system.search_dirs(llvm),
             libraries,
             system_libraries: system.libraries,
             skipped,
         })
     }
 
-    fn select(
-        &self,
-        request: &Request,
-        is_installed: impl Fn(Id) -> Result<bool>,
-    ) -> Result<Selection> {
-        let all = ["all".to_owned()];
-        let required = if request.required.is_empty() && request.optional.is_empty() {
-            &all
-        } else {
-            &request.required[..]
-        };
-        let mut selection = Selection::default();
-        for (name, optional) in required
-            .iter()
-            .map(|name| (name, false))
-            .chain(request.optional.iter().map(|name| (name, true)))
-        {
-            let mut skip = |reason: &str| {
-                selection.skipped.push(Skipped {
-                    name: name.clone(),
-                    reason: reason.to_owned(),
-                })
-            };
-            let ids = match self.components.expand(name, request.policy) {
-                Err(error) if optional && error.kind() != ErrorKind::Misspelt => {
-                    skip(match error.kind() {
-                        ErrorKind::TargetNotBuilt => "its target was not built",
-                        _ => "this LLVM has no such component",
-                    });
-                    continue;
-                }
-                ids => ids?,
-            };
-            if self.components.canonical(name) != "all" {
-                if optional
-                    && !ids.iter().try_fold(ids.is_empty(), |any, &id| {
-                        Ok::<_, Error>(any || is_installed(id)?)
-                    })?
-                {
-                    skip("it is not installed");
-                    continue;
-                }
-                selection.required.extend(&ids);
-            }
-            selection.roots.extend(ids);
+    fn linkage_of_line(&self) -> Linkage {
+        match self.libllvm {
+            Some(_) => Linkage::Shared,
+            None => self.linkage,
         }
-        Ok(selection)
     }
 
-    fn held_by_libllvm(&self, policy: Policy) -> Result<HashSet<Id>> {
-        let graph = &self.components.graph;
-        let roots = self
-            .components
-            .expand_all(&self.settings.libllvm_components, Policy::Precise)?;
-        let mut held: HashSet<Id> = graph.link_order(&roots)?.into_iter().collect();
-        held.extend(graph.ids().filter(|&id| graph[id].name == LIBLLVM));
-        held.retain(|&id| policy == Policy::LlvmConfig || graph[id].name != TABLEGEN);
-        Ok(held)
+    fn is_installed(&self, id: Id) -> Result<bool> {
+        if self.held.contains(&id) || self.graph[id].kind == LibraryKind::Interface {
+            return Ok(true);
+        }
+        Ok(files::file_of(self.llvm, id, self.linkage)?.is_some())
     }
 
-    /// What `llvm-config` prints for any static link. Its callers expect nothing but libraries there.
-    fn fixed_system_line(&self) -> SystemLine {
-        let libraries = ["support", "windowsmanifest"]
-            .into_iter()
-            .filter_map(|name| self.components.library(name));
-        let entries = libraries.flat_map(|id| &self.components.graph[id].system);
-        // Up to LLVM 13 the files have a path where `llvm-config` has the name.
-        let terminfo = "Terminfo::terminfo".to_owned();
-        let entries = entries.map(|entry| {
-            if entry.ends_with("/libtinfo.so") {
-                &terminfo
-            } else {
-                entry
+    fn closure(&self, roots: &[Id]) -> Result<Vec<Id>> {
+        if self.request.without_dependencies {
+            return Ok(distinct(roots.to_vec()));
+        }
+        self.graph.link_order(roots)
+    }
+
+    /// A few libraries that are no components, such as `debuginfod`, are built against libLLVM.
+    fn user_of_libllvm(&self, order: &[Id]) -> Option<Id> {
+        let libllvm = order.iter().find(|&&id| self.graph[id].is_libllvm())?;
+        let mut users = self.graph.dependents(*libllvm);
+        users.find(|user| order.contains(user))
+    }
+
+    fn again_with_libllvm(&self, user: Id) -> Result<LinkLine> {
+        if self.request.mode == LinkMode::Static {
+            let name = self.graph[user].name();
+            let problem = format!("{name} is built against libLLVM, so it has no static link");
+            return Err(Error::new(ErrorKind::MissingLibrary, problem).advise("use --link-shared"));
+        }
+        let libllvm = required_libllvm(self.llvm)?;
+        Attempt::new(self.llvm, self.request, Some(libllvm), self.linkage)?.line()
+    }
+
+    fn find_files(&self, order: &[Id]) -> Result<Found> {
+        let mut found = Found::default();
+        for &id in order {
+            let library = &self.graph[id];
+            match files::file_of(self.llvm, id, self.linkage)? {
+                Some(file) => found.files.push(file),
+                None if library.kind == LibraryKind::Interface => {}
+                None if self.request.without_dependencies => {
+                    let file = files::usual_file(self.llvm, library.name(), self.linkage);
+                    found.files.push(file);
+                }
+                None => {
+                    found.missing.push(id);
+                    continue;
+                }
             }
-        });
-        let mut line = self.system_line(entries.filter(|entry| *entry != "delayimp"));
-        line.libraries
-            .retain(|library| !matches!(library, SystemLibrary::Flag(_)));
-        line
+            found.linked.push(id);
+        }
+        Ok(found)
     }
 
-    fn with_lib_dir(&self, folders: Vec<PathBuf>) -> Vec<PathBuf> {
-        distinct(
-            self.installation
-                .iter()
-                .map(|installation| installation.lib_dir().to_owned())
-                .chain(folders),
-        )
+    fn not_installed(&self, id: Id) -> Skipped {
+        let mut reason = String::from("it is not installed");
+        if let Some(user) = self.graph.dependents(id).next() {
+            reason += &format!(", though {} needs it", self.graph[user].name());
+        }
+        Skipped {
+            name: self.graph[id].name().to_owned(),
+            reason,
+        }
+    }
+
+    fn missing_error(&self, ids: &[Id]) -> Error {
+        let shared = self.request.clone().mode(LinkMode::Shared);
+        let shared_works =
+            self.linkage_of_line() == Linkage::Static && link(self.llvm, &shared).is_ok();
+        let libraries = self.graph.libraries(ids);
+        missing::libraries(self.llvm, &libraries, self.linkage, shared_works)
+    }
+
+    fn system_line(&self, linked: &[Id]) -> SystemLine {
+        let is_static = self.linkage_of_line() == Linkage::Static;
+        if self.request.policy == Policy::LlvmConfig && is_static {
+            return SystemLine::of_llvm_config(self.llvm);
+        }
+        // A shared library brings what it needs by itself.
+        if self.linkage == Linkage::Shared {
+            return SystemLine::default();
+        }
+        let entries = linked.iter().flat_map(|&id| &self.graph[id].system);
+        SystemLine::new(self.llvm, entries.map(String::as_str))
     }
 }

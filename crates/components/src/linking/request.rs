@@ -7,7 +7,8 @@ pub enum LinkMode {
     /// What the [`Policy`] prefers.
     #[default]
     Default,
-    /// One library per component, static or shared as they were built. libLLVM if they are not installed.
+    /// One library per component, static or shared as they were built. If those are not installed,
+    /// libLLVM.
     Components,
     /// Static archives.
     Static,
@@ -19,10 +20,12 @@ pub enum LinkMode {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Policy {
-    /// The component libraries by default, just the system libraries that they need, and a JIT as `engine`.
+    /// The component libraries are the default, with just the system libraries that they need.
+    /// `engine` is a JIT where there is one.
     #[default]
     Precise,
-    /// `llvm-config`'s names, default mode and fixed list of system libraries, and the interpreter as `engine`.
+    /// `llvm-config`'s names, its default mode and its fixed list of system libraries. `engine` is
+    /// the interpreter.
     LlvmConfig,
 }
 
@@ -48,7 +51,8 @@ impl Request {
         }
     }
 
-    /// Adds components that are linked if this LLVM has them and skipped if not. A misspelt one is still an error.
+    /// Adds components that are linked if this LLVM has them and skipped if not. A misspelt one is
+    /// still an error.
     pub fn optional(mut self, components: impl IntoIterator<Item: AsRef<str>>) -> Self {
         self.optional.extend(split_names(components));
         self
@@ -64,7 +68,8 @@ impl Request {
         Self { policy, ..self }
     }
 
-    /// Asks for the named libraries alone, installed or not, for a build system that adds their dependencies itself.
+    /// Asks for the named libraries alone, installed or not. This is for a build system that adds
+    /// their dependencies itself.
     pub fn without_dependencies(self) -> Self {
         Self {
             without_dependencies: true,
@@ -75,12 +80,14 @@ impl Request {
 
 /// The names in lists that people separate by commas, semicolons or spaces.
 pub fn split_names(lists: impl IntoIterator<Item: AsRef<str>>) -> Vec<String> {
+    let is_separator = |letter: char| letter == ',' || letter == ';' || letter.is_whitespace();
     let mut names = Vec::new();
     for list in lists {
-        let parts = list
-            .as_ref()
-            .split(|letter: char| letter == ',' || letter == ';' || letter.is_whitespace());
-        names.extend(parts.filter(|name| !name.is_empty()).map(String::from));
+        for name in list.as_ref().split(is_separator) {
+            if !name.is_empty() {
+                names.push(name.to_owned());
+            }
+        }
     }
     names
 }

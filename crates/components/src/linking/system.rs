@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::Platform;
-use crate::platform::library_name;
+use crate::platform::{file_name_in, library_name};
 
 /// Something from outside LLVM that belongs on the link line.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -34,8 +34,8 @@ impl SystemLibrary {
 
 /// The meaning of one entry in a library's CMake link list.
 #[derive(Debug, PartialEq, Eq)]
-pub(crate) enum Entry<'a> {
-    /// A library that a CMake package finds, under any of these names. The first is the usual one.
+pub(crate) enum SystemEntry<'a> {
+    /// A library that a CMake package finds under any of these names. The first is the usual one.
     Package(Vec<String>),
     /// A file on the machine that built LLVM.
     Recorded(&'a Path),
@@ -44,61 +44,71 @@ pub(crate) enum Entry<'a> {
     Plain(SystemLibrary),
 }
 
-impl<'a> Entry<'a> {
+impl<'a> SystemEntry<'a> {
     /// `None` for an entry that has no library.
-    pub(crate) fn parse(entry: &'a str, platform: Platform) -> Option<Self> {
-        let name = |name: &str| {
-            Self::Plain(SystemLibrary::Name(
-                library_name(name).unwrap_or(name).to_owned(),
-            ))
-        };
-        let framework = |name: &str| Self::Plain(SystemLibrary::Framework(name.trim().to_owned()));
-        Some(if let Some(rest) = entry.strip_prefix("-framework ") {
-            framework(rest)
-        } else if let Some(rest) = entry.strip_suffix(".framework") {
-            framework(file_name(rest))
-        } else if entry == "-pthread" {
-            name("pthread")
-        } else if let Some(folder) = entry
-            .strip_prefix("-L")
-            .filter(|_| platform != Platform::Msvc)
+    pub fn parse(entry: &'a str, platform: Platform) -> Option<Self> {
+        if let Some(name) = entry.strip_prefix("-framework ") {
+            return Some(Self::framework(name));
+        }
+        if let Some(path) = entry.strip_suffix(".framework") {
+            return Some(Self::framework(file_name_in(path)));
+        }
+        if entry == "-pthread" {
+            return Some(Self::named("pthread"));
+        }
+        // Microsoft's linker has other flags that start so, such as `-LTCG`.
+        if let Some(folder) = entry.strip_prefix("-L")
+            && platform != Platform::Msvc
         {
-            Self::Folder(Path::new(folder))
-        } else if let Some(rest) = entry
-            .strip_prefix("-l")
-            .filter(|rest| !rest.starts_with(':'))
+            return Some(Self::Folder(Path::new(folder)));
+        }
+        // `-l:FILE` names one exact file, and is passed on as a flag.
+        if let Some(name) = entry.strip_prefix("-l")
+            && !name.starts_with(':')
         {
-            name(rest)
-        } else if entry.starts_with('-') {
-            Self::Plain(SystemLibrary::Flag(entry.to_owned()))
-        } else if entry.contains(['/', '\\']) {
-            Self::Recorded(Path::new(entry))
-        } else if let Some((_, target)) = entry.rsplit_once("::") {
-            Self::Package(package_names(target, platform)?)
-        } else {
-            name(entry)
-        })
+            return Some(Self::named(name));
+        }
+        if entry.starts_with('-') {
+            return Some(Self::Plain(SystemLibrary::Flag(entry.to_owned())));
+        }
+        if entry.contains(['/', '\\']) {
+            return Some(Self::Recorded(Path::new(entry)));
+        }
+        match entry.rsplit_once("::") {
+            Some((_, target)) => package_names(target, platform).map(Self::Package),
+            None => Some(Self::named(entry)),
+        }
+    }
+
+    fn named(name: &str) -> Self {
+        let name = library_name(name).unwrap_or(name);
+        Self::Plain(SystemLibrary::Name(name.to_owned()))
+    }
+
+    fn framework(name: &str) -> Self {
+        Self::Plain(SystemLibrary::Framework(name.trim().to_owned()))
     }
 
     /// How to link it when nothing is known of the disk.
-    pub(crate) fn by_name(&self) -> Option<SystemLibrary> {
+    pub fn by_name(&self) -> Option<SystemLibrary> {
         match self {
-            Self::Package(names) => names.first().cloned().map(SystemLibrary::Name),
-            Self::Recorded(path) => {
-                let file = file_name(path.to_str()?);
-                Some(SystemLibrary::Name(
-                    library_name(file).unwrap_or(file).to_owned(),
-                ))
-            }
-            Self::Folder(_) => None,
             Self::Plain(library) => Some(library.clone()),
+            _ => self.link_name().map(SystemLibrary::Name),
         }
     }
-}
 
-/// The last part of a path of any platform.
-fn file_name(path: &str) -> &str {
-    path.rsplit(['/', '\\']).next().unwrap_or(path)
+    /// What would follow `-l`, if it is a library that a linker can look up.
+    pub fn link_name(&self) -> Option<String> {
+        match self {
+            Self::Package(names) => names.first().cloned(),
+            Self::Recorded(path) => {
+                let file = file_name_in(path.to_str()?);
+                Some(library_name(file).unwrap_or(file).to_owned())
+            }
+            Self::Plain(SystemLibrary::Name(name)) => Some(name.clone()),
+            Self::Plain(_) | Self::Folder(_) => None,
+        }
+    }
 }
 
 /// The library behind an imported target such as the `libzstd_shared` of `zstd::libzstd_shared`.
@@ -146,7 +156,7 @@ mod tests {
             ),
             ("-Wl,--as-needed", "-Wl,--as-needed"),
         ] {
-            let library = Entry::parse(entry, Platform::Unix)
+            let library = SystemEntry::parse(entry, Platform::Unix)
                 .unwrap()
                 .by_name()
                 .unwrap();

@@ -1,13 +1,14 @@
-//! From component names to libraries. Pure: whether a library is on disk is not asked here.
+//! From component names to libraries.
 
 use std::collections::BTreeMap;
 
-use foldhash::{HashMap, HashMapExt, HashSet, HashSetExt};
+use foldhash::{HashMap, HashMapExt};
 
-use crate::graph::{Graph, Id, Kind, LIBLLVM};
-use crate::request::split_names;
-use crate::targets::{ALL_TARGETS_GROUPS, PARTS};
-use crate::{Error, ErrorKind, Library, Linkage, Policy, Result, Targets, Version};
+use super::distinct;
+use super::graph::{Graph, Id, LIBLLVM, LibraryKind};
+use super::misnamed::misnamed;
+use super::targets::{ALL_TARGETS_GROUPS, PARTS};
+use crate::{Error, Library, Linkage, Policy, Result, Targets, Version, split_names};
 
 /// The groups that `llvm-config` lists beside the targets.
 const GROUPS: [&str; 5] = ["all", "all-targets", "engine", "native", "nativecodegen"];
@@ -16,11 +17,16 @@ const GROUPS: [&str; 5] = ["all", "all-targets", "engine", "native", "nativecode
 ///
 /// ```
 /// # use llvm_components_resolver::{Library, Llvm};
-/// let llvm = Llvm::release(19)?;
-/// let names = |libraries: Vec<&Library>| libraries.iter().map(|library| library.name()).collect::<Vec<_>>().join(" ");
+/// fn names(libraries: Vec<&Library>) -> Vec<&str> {
+///     libraries.into_iter().map(Library::name).collect()
+/// }
 ///
-/// assert_eq!(names(llvm.components().named(["NVPTX"])?), "LLVMNVPTXCodeGen LLVMNVPTXDesc LLVMNVPTXInfo");
-/// assert_eq!(names(llvm.components().closure(["option"])?), "LLVMOption LLVMSupport LLVMDemangle");
+/// let llvm = Llvm::release(19)?;
+/// let named = llvm.components().named(["NVPTX"])?;
+/// assert_eq!(names(named), ["LLVMNVPTXCodeGen", "LLVMNVPTXDesc", "LLVMNVPTXInfo"]);
+///
+/// let closure = llvm.components().closure(["option"])?;
+/// assert_eq!(names(closure), ["LLVMOption", "LLVMSupport", "LLVMDemangle"]);
 /// # Ok::<(), llvm_components_resolver::Error>(())
 /// ```
 #[derive(Clone, Debug)]
@@ -29,17 +35,23 @@ pub struct Components {
     pub(crate) version: Version,
     pub(crate) aliases: BTreeMap<String, String>,
     targets: Targets,
+    /// The keys are those of [`Library::component`].
     by_name: HashMap<String, Id>,
 }
 
 impl Components {
     pub(crate) fn new(graph: Graph, targets: Targets, version: Version) -> Self {
         let mut by_name = HashMap::with_capacity(graph.len());
-        for id in graph.ids().filter(|&id| graph[id].name != LIBLLVM) {
+        for id in graph.ids() {
+            let library = &graph[id];
+            if library.is_libllvm() {
+                continue;
+            }
             // `lto` is the component `LLVMLTO`, not the C library `LTO`.
-            let known = by_name.entry(graph[id].component()).or_insert(id);
-            if graph[id].name.starts_with(LIBLLVM) {
-                *known = id;
+            if library.name().starts_with(LIBLLVM) {
+                by_name.insert(library.component(), id);
+            } else {
+                by_name.entry(library.component()).or_insert(id);
             }
         }
         Self {
@@ -61,163 +73,165 @@ impl Components {
         self.graph.ids().map(|id| &self.graph[id])
     }
 
-    /// What `llvm-config --components` lists: components, targets and groups, in lower case and sorted.
+    /// The library whose [name](Library::name) is exactly `name`.
+    pub fn library_named(&self, name: &str) -> Option<&Library> {
+        self.libraries().find(|library| library.name() == name)
+    }
+
+    /// What `llvm-config --components` lists: components, targets and groups, in lower case and
+    /// sorted.
     pub fn names(&self) -> Vec<String> {
-        let components = self
-            .libraries()
-            .filter(|library| library.is_component())
-            .map(Library::component);
-        let targets = self
-            .targets
-            .built
-            .iter()
-            .map(|target| target.to_ascii_lowercase());
-        let mut names: Vec<String> = components
-            .chain(targets)
-            .chain(GROUPS.map(String::from))
-            .collect();
+        let mut names = Vec::from(GROUPS.map(String::from));
+        for library in self.libraries() {
+            if library.is_component() {
+                names.push(library.component());
+            }
+        }
+        for target in &self.targets.built {
+            names.push(target.to_ascii_lowercase());
+        }
         names.sort();
         names.dedup();
         names
     }
 
-    /// The libraries that `names` stand for, without their dependencies, as `llvm_map_components_to_libnames` gives.
+    /// The libraries that `names` stand for, without their dependencies. CMake calls this
+    /// `llvm_map_components_to_libnames`.
     pub fn named(&self, names: impl IntoIterator<Item: AsRef<str>>) -> Result<Vec<&Library>> {
-        Ok(self
-            .expand_all(&split_names(names), Policy::Precise)?
-            .into_iter()
-            .map(|id| &self.graph[id])
-            .collect())
+        let ids = self.expand_all(&split_names(names), Policy::Precise)?;
+        Ok(self.graph.libraries(&ids))
     }
 
     /// The libraries that `names` stand for and all that those need, each before its dependencies.
     pub fn closure(&self, names: impl IntoIterator<Item: AsRef<str>>) -> Result<Vec<&Library>> {
-        let roots = self.expand_all(&split_names(names), Policy::Precise)?;
-        Ok(self
-            .graph
-            .link_order(&roots)?
-            .into_iter()
-            .map(|id| &self.graph[id])
-            .collect())
+        let ids = self.closure_of(&split_names(names))?;
+        Ok(self.graph.libraries(&ids))
     }
 
     /// Makes `alias` a second name for `component`, which may be a group.
     pub fn add_alias(&mut self, alias: &str, component: &str) -> Result<()> {
         self.expand(component, Policy::Precise)?;
-        let (alias, component) = (alias.to_ascii_lowercase(), self.canonical(component));
+        let alias = alias.to_ascii_lowercase();
+        let component = self.canonical(component);
         if self.lookup(&alias, Policy::Precise).is_none() {
             self.aliases.insert(alias, component);
         } else if alias != component {
-            let message = format!(
-                "`{alias}` already is a component; choose another second name for `{component}`"
+            return Err(
+                Error::malformed(format!("`{alias}` already is a component"))
+                    .advise(format!("choose another second name for `{component}`")),
             );
-            return Err(Error::new(ErrorKind::Malformed, message));
         }
         Ok(())
     }
 
+    /// [`Self::closure`], as ids.
+    pub(crate) fn closure_of(&self, names: &[impl AsRef<str>]) -> Result<Vec<Id>> {
+        let roots = self.expand_all(names, Policy::Precise)?;
+        self.graph.link_order(&roots)
+    }
+
     /// The libraries of `names`, in order and each once.
-    pub(crate) fn expand_all(&self, names: &[String], policy: Policy) -> Result<Vec<Id>> {
+    fn expand_all(&self, names: &[impl AsRef<str>], policy: Policy) -> Result<Vec<Id>> {
         let mut ids = Vec::new();
         for name in names {
-            ids.extend(self.expand(name, policy)?);
+            ids.extend(self.expand(name.as_ref(), policy)?);
         }
         Ok(distinct(ids))
     }
 
-    pub(crate) fn expand(&self, name: &str, policy: Policy) -> Result<Vec<Id>> {
-        self.lookup(&self.canonical(name), policy)
-            .ok_or_else(|| self.misnamed(name))
+    /// The libraries of one name as a user typed it.
+    pub(crate) fn expand(&self, typed: &str, policy: Policy) -> Result<Vec<Id>> {
+        let ids = self.lookup(&self.canonical(typed), policy);
+        ids.ok_or_else(|| misnamed(self, typed))
     }
 
-    pub(crate) fn canonical(&self, name: &str) -> String {
-        let name = name.to_ascii_lowercase();
+    /// A name in lower case, or what it is an alias of.
+    pub(crate) fn canonical(&self, typed: &str) -> String {
+        let name = typed.to_ascii_lowercase();
         self.aliases.get(&name).cloned().unwrap_or(name)
     }
 
-    /// The library with this lower-case component name.
+    /// The one library with this lower-case component name. Groups are not looked at.
     pub(crate) fn library(&self, name: &str) -> Option<Id> {
         self.by_name.get(name).copied()
     }
 
-    pub(crate) fn lookup(&self, name: &str, policy: Policy) -> Option<Vec<Id>> {
-        let precise = policy == Policy::Precise;
+    /// The libraries of a canonical name.
+    pub(super) fn lookup(&self, name: &str, policy: Policy) -> Option<Vec<Id>> {
         let Targets { built, native, .. } = &self.targets;
-        let of_each_target = |parts: &[&str]| {
-            built
-                .iter()
-                .flat_map(|target| self.parts(target, parts))
-                .collect()
-        };
-        if let Some(target) = built
-            .iter()
-            .find(|target| target.eq_ignore_ascii_case(name))
+        if built.iter().any(|target| target.eq_ignore_ascii_case(name)) {
+            let parts = self.parts(name, &PARTS);
+            return if parts.is_empty() { None } else { Some(parts) };
+        }
+        if policy == Policy::Precise
+            && let Some(group) = self.group_of_cmake(name)
         {
-            return Some(self.parts(target, &PARTS)).filter(|group| !group.is_empty());
+            return Some(group);
         }
         match name {
-            "all" => Some(
-                self.graph
-                    .ids()
-                    .filter(|&id| self.graph[id].is_component())
-                    .collect(),
-            ),
-            "all-targets" => Some(of_each_target(&PARTS)),
+            "all" => {
+                let ids = self.graph.ids();
+                Some(ids.filter(|&id| self.graph[id].is_component()).collect())
+            }
+            "all-targets" => Some(self.parts_of_each_target(&PARTS)),
             "native" => Some(self.parts(native, &PARTS)),
             "nativecodegen" => Some(self.parts(native, &["CodeGen", "Desc", "Info"])),
-            "engine" if precise && self.targets.has_native_jit() => {
-                Some([vec![self.library("mcjit")?], self.parts(native, &PARTS)].concat())
+            "engine" => self.engine(policy),
+            _ => {
+                let id = self.library(name)?;
+                if policy == Policy::LlvmConfig && !self.graph[id].is_component() {
+                    return None;
+                }
+                Some(vec![id])
             }
-            // `llvm-config` gives the interpreter even where there is a JIT.
-            "engine" => Some(vec![self.library("interpreter")?]),
-            "backend" if precise => Some(Vec::new()),
-            _ => match ALL_TARGETS_GROUPS
-                .iter()
-                .find(|(group, _)| precise && *group == name)
-            {
-                Some((_, part)) => Some(of_each_target(&[part])),
-                None => self
-                    .library(name)
-                    .filter(|&id| precise || self.graph[id].is_component())
-                    .map(|id| vec![id]),
-            },
         }
+    }
+
+    /// The groups that LLVM's CMake functions know and `llvm-config` does not.
+    fn group_of_cmake(&self, name: &str) -> Option<Vec<Id>> {
+        if name == "backend" {
+            return Some(Vec::new());
+        }
+        let (_, part) = ALL_TARGETS_GROUPS
+            .iter()
+            .find(|(group, _)| *group == name)?;
+        Some(self.parts_of_each_target(&[part]))
+    }
+
+    /// `llvm-config` gives the interpreter even where there is a JIT.
+    fn engine(&self, policy: Policy) -> Option<Vec<Id>> {
+        if policy == Policy::LlvmConfig || !self.targets.has_native_jit() {
+            return Some(vec![self.library("interpreter")?]);
+        }
+        let mut ids = vec![self.library("mcjit")?];
+        ids.extend(self.parts(&self.targets.native, &PARTS));
+        Some(ids)
+    }
+
+    fn parts_of_each_target(&self, parts: &[&str]) -> Vec<Id> {
+        let built = self.targets.built.iter();
+        built.flat_map(|target| self.parts(target, parts)).collect()
     }
 
     /// The libraries that exist among these parts of a target, in LLVM's own order.
     fn parts(&self, target: &str, parts: &[&str]) -> Vec<Id> {
-        let names = parts
-            .iter()
-            .filter(|_| !target.is_empty())
-            .map(|part| [target, part].concat().to_ascii_lowercase());
-        let mut ids: Vec<Id> = names.filter_map(|name| self.library(&name)).collect();
+        let mut ids = Vec::new();
+        // Without a target, a part such as `CodeGen` would name another library.
+        if target.is_empty() {
+            return ids;
+        }
+        for part in parts {
+            ids.extend(self.library(&[target, part].concat().to_ascii_lowercase()));
+        }
         ids.sort();
         ids
     }
 
     /// The kind of library that each component has.
     pub(crate) fn linkage(&self) -> Linkage {
-        if self.are_shared() {
-            Linkage::Shared
-        } else {
-            Linkage::Static
+        match self.library("support") {
+            Some(id) if self.graph[id].kind == LibraryKind::Shared => Linkage::Shared,
+            _ => Linkage::Static,
         }
     }
-
-    /// Whether LLVM was built with a shared library for each component.
-    pub(crate) fn are_shared(&self) -> bool {
-        self.library("support")
-            .is_some_and(|id| self.graph[id].kind == Kind::Shared)
-    }
-}
-
-/// `items` without the later copies of any.
-pub(crate) fn distinct<T: Clone + Eq + std::hash::Hash>(
-    items: impl IntoIterator<Item = T>,
-) -> Vec<T> {
-    let mut seen = HashSet::new();
-    items
-        .into_iter()
-        .filter(|item| seen.insert(item.clone()))
-        .collect()
 }

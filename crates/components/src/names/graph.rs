@@ -1,19 +1,22 @@
-//! The libraries and what each depends on. Knows nothing of component names or files.
+//! The libraries and what each depends on. Knows nothing of groups, targets or files.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 
+use llvm_components_support::abridged;
 use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::DfsPostOrder;
 
-use crate::error::abridged;
+use super::distinct;
 use crate::{Error, ErrorKind, Result};
 
 pub(crate) type Id = NodeIndex;
 
-/// The name of libLLVM in LLVM's CMake files.
+/// The name of libLLVM in LLVM's CMake files. The name of each component's library starts with it.
 pub(crate) const LIBLLVM: &str = "LLVM";
 
-/// LLVM's files do not say which libraries are components. These are not, after `LLVM`; `*` ends a prefix.
+/// LLVM's files do not say which libraries are components. Those that are named `LLVM` and one of
+/// these are not. A last `*` matches any ending.
 const NOT_COMPONENTS: [&str; 12] = [
     "",
     "BOLT*",
@@ -29,26 +32,30 @@ const NOT_COMPONENTS: [&str; 12] = [
     "Testing*",
 ];
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(
     feature = "catalog",
     derive(serde::Serialize, serde::Deserialize),
     serde(rename_all = "lowercase")
 )]
-pub(crate) enum Kind {
+pub(crate) enum LibraryKind {
+    #[default]
     Static,
     Shared,
-    /// Only passes on its dependencies.
+    /// It has no file, and only passes on its dependencies.
     Interface,
-    /// Built but left out of the package, as distributions that ship only libLLVM do. Its dependencies are unknown.
+    /// It was built but left out of the package, as in distributions that ship only libLLVM. Its
+    /// dependencies are unknown.
     Unexported,
 }
 
 /// One library of an LLVM.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Library {
-    pub(crate) name: String,
-    pub(crate) kind: Kind,
+    name: Arc<str>,
+    /// The names at the ends of its edges in the [`Graph`].
+    dependencies: Vec<Arc<str>>,
+    pub(crate) kind: LibraryKind,
     /// What it links from outside LLVM, as CMake writes it.
     pub(crate) system: Vec<String>,
 }
@@ -61,70 +68,103 @@ impl Library {
 
     /// The name that asks for it, such as `core`.
     pub fn component(&self) -> String {
-        self.name
-            .strip_prefix(LIBLLVM)
-            .unwrap_or(&self.name)
-            .to_ascii_lowercase()
+        let short = self.name.strip_prefix(LIBLLVM).unwrap_or(&self.name);
+        short.to_ascii_lowercase()
     }
 
-    /// Whether `llvm-config` knows it and `all` covers it. Others, such as `debuginfod`, link only when named.
+    /// Whether `llvm-config` knows it and `all` covers it. Others, such as `debuginfod`, are linked
+    /// only when they are named.
     pub fn is_component(&self) -> bool {
-        self.name.strip_prefix(LIBLLVM).is_some_and(|rest| {
-            !NOT_COMPONENTS.iter().any(|name| {
-                name.strip_suffix('*')
-                    .map_or(rest == *name, |start| rest.starts_with(start))
-            })
-        })
+        let Some(short) = self.name.strip_prefix(LIBLLVM) else {
+            return false;
+        };
+        let matches = |pattern: &str| match pattern.strip_suffix('*') {
+            Some(start) => short.starts_with(start),
+            None => short == pattern,
+        };
+        !NOT_COMPONENTS.into_iter().any(matches)
+    }
+
+    /// The names of the libraries that it uses directly, in the order of LLVM's files.
+    /// [`Components::library_named`](crate::Components::library_named) finds each.
+    ///
+    /// ```
+    /// # use llvm_components_resolver::Llvm;
+    /// let llvm = Llvm::release(19)?;
+    /// let support = llvm.components().library_named("LLVMSupport").unwrap();
+    /// assert_eq!(support.dependencies(), ["LLVMDemangle"]);
+    /// # Ok::<(), llvm_components_resolver::Error>(())
+    /// ```
+    pub fn dependencies(&self) -> Vec<&str> {
+        distinct(self.dependencies.iter().map(|name| &**name))
+    }
+
+    /// What it uses from outside LLVM, as LLVM's files write it: `m`, `ZLIB::ZLIB` or a path.
+    pub fn system_dependencies(&self) -> &[String] {
+        &self.system
+    }
+
+    pub(crate) fn is_libllvm(&self) -> bool {
+        self.name() == LIBLLVM
     }
 }
 
-/// Libraries in LLVM's own order, each with its dependencies in written order.
+/// Libraries in LLVM's own order. An edge leads from a library to one that it needs.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Graph(DiGraph<Library, ()>);
 
 impl Graph {
-    pub(crate) fn add(&mut self, name: &str, kind: Kind) -> Id {
+    pub fn add(&mut self, name: &str, kind: LibraryKind) -> Id {
         self.0.add_node(Library {
-            name: name.to_owned(),
+            name: name.into(),
+            dependencies: Vec::new(),
             kind,
             system: Vec::new(),
         })
     }
 
-    pub(crate) fn depend(&mut self, library: Id, dependency: Id) {
+    pub fn depend(&mut self, library: Id, dependency: Id) {
         self.0.add_edge(library, dependency, ());
+        let name = self[dependency].name.clone();
+        self[library].dependencies.push(name);
     }
 
-    pub(crate) fn len(&self) -> usize {
+    pub fn len(&self) -> usize {
         self.0.node_count()
     }
 
-    pub(crate) fn ids(&self) -> impl Iterator<Item = Id> + use<> {
+    pub fn ids(&self) -> impl Iterator<Item = Id> + use<> {
         self.0.node_indices()
     }
 
-    pub(crate) fn dependencies(&self, library: Id) -> Vec<Id> {
+    pub fn libraries(&self, ids: &[Id]) -> Vec<&Library> {
+        ids.iter().map(|&id| &self[id]).collect()
+    }
+
+    /// In the order in which they were added. petgraph gives the newest first.
+    pub fn dependencies(&self, library: Id) -> Vec<Id> {
         let mut dependencies: Vec<Id> = self.0.neighbors(library).collect();
         dependencies.reverse();
         dependencies
     }
 
-    pub(crate) fn dependents(&self, library: Id) -> impl Iterator<Item = Id> {
+    pub fn dependents(&self, library: Id) -> impl Iterator<Item = Id> {
         self.0.neighbors_directed(library, petgraph::Incoming)
     }
 
     /// `roots` and all that they depend on, each before its dependencies, in `llvm-config`'s order.
-    pub(crate) fn link_order(&self, roots: &[Id]) -> Result<Vec<Id>> {
-        // petgraph yields the newest edge first and the walk stacks them, so the first written is visited first.
+    pub fn link_order(&self, roots: &[Id]) -> Result<Vec<Id>> {
+        // The walk stacks the edges newest first, so it visits the first written one first.
         let mut walk = DfsPostOrder::empty(&self.0);
         let mut order = Vec::new();
         for &root in roots {
             walk.move_to(root);
             while let Some(id) = walk.next(&self.0) {
-                let unfinished =
-                    |other: &Id| *other == id || !walk.finished.contains(other.index());
-                if let Some(ancestor) = self.0.neighbors(id).find(unfinished) {
-                    return Err(self.cycle(ancestor, id));
+                // A dependency that is not finished by now is one that led here.
+                for dependency in self.0.neighbors(id) {
+                    if dependency == id || !walk.finished.contains(dependency.index()) {
+                        return Err(self.cycle(dependency, id));
+                    }
                 }
                 order.push(id);
             }
@@ -133,49 +173,44 @@ impl Graph {
         Ok(order)
     }
 
-    /// The shortest chain of dependencies from one of `roots` to a library that is `wanted`.
-    pub(crate) fn shortest_chain(
-        &self,
-        roots: &[Id],
-        wanted: impl Fn(Id) -> bool,
-    ) -> Option<Vec<Id>> {
-        let mut reached_from: Vec<Option<Option<Id>>> = vec![None; self.len()];
-        let mut queue: VecDeque<(Id, Option<Id>)> =
-            roots.iter().map(|&root| (root, None)).collect();
-        while let Some((id, parent)) = queue.pop_front() {
-            if reached_from[id.index()].is_some() {
-                continue;
-            }
-            reached_from[id.index()] = Some(parent);
-            if wanted(id) {
-                let mut chain: Vec<Id> =
-                    std::iter::successors(Some(id), |id| reached_from[id.index()]?).collect();
+    /// The shortest chain of dependencies from one of `roots` to a library that is wanted.
+    ///
+    /// Of equally short ones it takes the first in written order, which petgraph's searches do not.
+    pub fn shortest_chain(&self, roots: &[Id], is_wanted: impl Fn(Id) -> bool) -> Option<Vec<Id>> {
+        let mut is_reached = vec![false; self.len()];
+        let mut reached_from: Vec<Option<Id>> = vec![None; self.len()];
+        for root in roots {
+            is_reached[root.index()] = true;
+        }
+        let mut queue = VecDeque::from(roots.to_vec());
+        while let Some(id) = queue.pop_front() {
+            if is_wanted(id) {
+                let backwards = std::iter::successors(Some(id), |id| reached_from[id.index()]);
+                let mut chain: Vec<Id> = backwards.collect();
                 chain.reverse();
                 return Some(chain);
             }
-            queue.extend(
-                self.dependencies(id)
-                    .into_iter()
-                    .map(|dependency| (dependency, Some(id))),
-            );
+            for dependency in self.dependencies(id) {
+                if !is_reached[dependency.index()] {
+                    is_reached[dependency.index()] = true;
+                    reached_from[dependency.index()] = Some(id);
+                    queue.push_back(dependency);
+                }
+            }
         }
         None
     }
 
+    /// `last` depends on `first` directly, and `first` on `last` through others.
     fn cycle(&self, first: Id, last: Id) -> Error {
-        let chain = self
-            .shortest_chain(&[first], |id| id == last)
-            .unwrap_or_default();
-        let names: Vec<&str> = chain
-            .iter()
-            .chain([&first])
-            .map(|&id| self[id].name())
-            .collect();
-        let message = format!(
-            "these libraries form a dependency cycle: {}\nremove one of those dependencies, or restore the file that lists them",
-            abridged(&names, " -> ", 20)
-        );
-        Error::new(ErrorKind::Cycle, message)
+        let chain = self.shortest_chain(&[first], |id| id == last);
+        let mut chain = chain.unwrap_or_default();
+        chain.push(first);
+        let names: Vec<&str> = chain.iter().map(|&id| self[id].name()).collect();
+        let names = abridged(&names, " -> ", 20);
+        let problem = format!("these libraries form a dependency cycle: {names}");
+        Error::new(ErrorKind::Cycle, problem)
+            .advise_below("remove one of those dependencies, or restore the file that lists them")
     }
 }
 

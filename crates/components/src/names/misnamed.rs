@@ -1,130 +1,120 @@
 //! Says why a name is not a component: not built, of another release, or misspelt.
 
-use crate::targets::{ALL_TARGETS_GROUPS, belongs_to};
+use llvm_components_support::closest;
+
+use super::targets::{ALL_TARGETS_GROUPS, belongs_to};
+use crate::platform::library_name;
 use crate::{Among, Components, Error, ErrorKind, Policy};
 
 /// Targets that LLVM's files mention only where they were built.
 const EXPERIMENTAL_TARGETS: [&str; 5] = ["ARC", "CSKY", "DirectX", "M68k", "Xtensa"];
 
-/// Names that one component has had.
-const RENAMED: [[&str; 2]; 1] = [["codegendata", "cgdata"]];
+const CHOOSE_ANOTHER: &str = "choose another LLVM, or make the component optional";
 
-impl Components {
-    pub(crate) fn misnamed(&self, typed: &str) -> Error {
-        let (name, version) = (self.canonical(typed), &self.version);
-        if let Some(target) = self.unbuilt_target(&name) {
-            let built = self.targets().built.join(" ");
-            let message = format!(
-                "`{typed}` needs the {target} target, which this LLVM {version} did not build\n\
-                 choose another LLVM, or make the component optional; the built targets are: {built}"
-            );
-            return Error::new(ErrorKind::TargetNotBuilt, message);
-        }
-        if self.lookup(&name, Policy::Precise).is_some() {
-            let message = format!(
-                "llvm-config has no component `{typed}`; `llvm-components --libs {typed}` accepts it"
-            );
-            return Error::new(ErrorKind::UnknownComponent, message);
-        }
-        if let Some(message) = self.in_other_builds(typed, &name) {
-            return Error::new(ErrorKind::OtherRelease, message);
-        }
-        let unknown = format!("LLVM {version} has no component `{typed}`");
-        match self.closest(&name) {
-            Some(close) => Error::new(
-                ErrorKind::Misspelt,
-                format!("{unknown}; did you mean `{close}`?"),
-            ),
-            None => Error::new(
-                ErrorKind::UnknownComponent,
-                format!("{unknown}; `--components` lists the names"),
-            ),
-        }
+pub(super) fn misnamed(components: &Components, typed: &str) -> Error {
+    let name = components.canonical(typed);
+    let version = &components.version;
+    if let Some(target) = unbuilt_target(components, &name) {
+        let problem =
+            format!("`{typed}` needs the {target} target, which this LLVM {version} did not build");
+        let built = components.targets().built.join(" ");
+        return Error::new(ErrorKind::TargetNotBuilt, problem)
+            .advise_below(format!("{CHOOSE_ANOTHER}; the built targets are: {built}"));
     }
-
-    fn unbuilt_target(&self, name: &str) -> Option<&str> {
-        let experimental = || {
-            EXPERIMENTAL_TARGETS
-                .into_iter()
-                .find(|target| belongs_to(name, target))
-        };
-        let target = self
-            .targets()
-            .owner(name, Among::Omitted)
-            .or_else(experimental);
-        target.filter(|_| !self.targets().is_library(name, Among::Built))
+    // Only a caller with `llvm-config`'s policy can have failed to find such a name.
+    if components.lookup(&name, Policy::Precise).is_some() {
+        let problem = format!("llvm-config has no component `{typed}`");
+        return Error::new(ErrorKind::UnknownComponent, problem)
+            .advise(format!("`llvm-components --libs {typed}` accepts it"));
     }
-
-    fn in_other_builds(&self, typed: &str, name: &str) -> Option<String> {
-        let version = &self.version;
-        let mut other_names = RENAMED
-            .iter()
-            .filter(|names| names.contains(&name))
-            .flatten();
-        let renamed = other_names.find(|other| self.library(other).is_some());
-        let advice = renamed.map_or(
-            "choose another LLVM, or make the component optional".to_owned(),
-            |other| format!("here it is named `{other}`"),
-        );
-        let releases = releases_with(name);
-        let whose = match releases[..] {
-            [] if renamed.is_none() => return None,
-            [] => "other releases".to_owned(),
-            _ if releases.contains(&version.major()) => {
-                format!("other builds of LLVM {}", version.major())
-            }
-            [only] => format!("LLVM {only}"),
-            [first, .., last] => format!("LLVM {first} to {last}"),
-        };
-        Some(format!(
-            "`{typed}` is a component of {whose}, but not of this LLVM {version}; {advice}"
-        ))
+    if let Some(error) = of_other_builds(components, typed, &name) {
+        return error;
     }
-
-    fn closest(&self, name: &str) -> Option<String> {
-        let mut names = self.names();
-        names.extend(ALL_TARGETS_GROUPS.map(|(group, _)| group.to_owned()));
-        names.extend(
-            self.targets()
-                .omitted
-                .iter()
-                .map(|target| target.to_ascii_lowercase()),
-        );
-        // People also type a library's name, or the architecture of a triple.
-        let meant = match name {
-            "x86_64" | "x86-64" | "amd64" | "i386" | "i686" => "x86",
-            "arm64" => "aarch64",
-            "amdgcn" | "r600" => "amdgpu",
-            "ptx" | "cuda" => "nvptx",
-            "wasm" | "wasm32" | "wasm64" => "webassembly",
-            "jit" => "mcjit",
-            _ => crate::platform::library_name(name)
-                .unwrap_or(name)
-                .trim_start_matches("-l")
-                .trim_start_matches("llvm"),
-        };
-        closest(meant, names)
+    let problem = format!("LLVM {version} has no component `{typed}`");
+    match likely_meant(components, &name) {
+        Some(meant) => {
+            Error::new(ErrorKind::Misspelt, problem).advise(format!("did you mean `{meant}`?"))
+        }
+        None => Error::new(ErrorKind::UnknownComponent, problem)
+            .advise("`--components` lists the names"),
     }
 }
 
-/// The candidate that `typed` is most likely a slip for.
-pub(crate) fn closest(typed: &str, candidates: impl IntoIterator<Item = String>) -> Option<String> {
-    let tolerance = typed.len().div_ceil(3).min(3);
-    let near = candidates
-        .into_iter()
-        .filter(|candidate| candidate.len().abs_diff(typed.len()) <= tolerance);
-    let (distance, best) = near
-        .map(|candidate| (strsim::osa_distance(typed, &candidate), candidate))
-        .min()?;
-    (distance <= tolerance).then_some(best)
+fn unbuilt_target<'a>(components: &'a Components, name: &str) -> Option<&'a str> {
+    let targets = components.targets();
+    if targets.is_library(name, Among::Built) {
+        return None;
+    }
+    let mut experimental = EXPERIMENTAL_TARGETS.into_iter();
+    let omitted = targets.owner(name, Among::Omitted);
+    omitted.or_else(|| experimental.find(|target| belongs_to(name, target)))
+}
+
+fn of_other_builds(components: &Components, typed: &str, name: &str) -> Option<Error> {
+    let version = &components.version;
+    let name_here = other_name(name).filter(|other| components.library(other).is_some());
+    let releases = releases_with(name);
+    let whose = match releases[..] {
+        [] if name_here.is_none() => return None,
+        [] => "other releases".to_owned(),
+        _ if releases.contains(&version.major()) => {
+            format!("other builds of LLVM {}", version.major())
+        }
+        [only] => format!("LLVM {only}"),
+        [first, .., last] => format!("LLVM {first} to {last}"),
+    };
+    let problem = format!("`{typed}` is a component of {whose}, but not of this LLVM {version}");
+    let error = Error::new(ErrorKind::OtherRelease, problem);
+    Some(match name_here {
+        Some(other) => error.advise(format!("here it is named `{other}`")),
+        None => error.advise(CHOOSE_ANOTHER),
+    })
+}
+
+/// The earlier or later name of a component that was renamed.
+fn other_name(name: &str) -> Option<&'static str> {
+    match name {
+        "codegendata" => Some("cgdata"),
+        "cgdata" => Some("codegendata"),
+        _ => None,
+    }
+}
+
+fn likely_meant(components: &Components, name: &str) -> Option<String> {
+    let mut known = components.names();
+    for (group, _) in ALL_TARGETS_GROUPS {
+        known.push(group.to_owned());
+    }
+    for target in &components.targets().omitted {
+        known.push(target.to_ascii_lowercase());
+    }
+    // People also type the architecture of a triple, or a library's name.
+    let meant = match name {
+        "x86_64" | "x86-64" | "amd64" | "i386" | "i686" => "x86",
+        "arm64" => "aarch64",
+        "amdgcn" | "r600" => "amdgpu",
+        "ptx" | "cuda" => "nvptx",
+        "wasm" | "wasm32" | "wasm64" => "webassembly",
+        "jit" => "mcjit",
+        _ => {
+            let library = library_name(name).unwrap_or(name);
+            library.trim_start_matches("-l").trim_start_matches("llvm")
+        }
+    };
+    closest(meant, known.iter().map(String::as_str)).map(String::from)
 }
 
 #[cfg(feature = "catalog")]
 fn releases_with(name: &str) -> Vec<u64> {
-    let has_it = |llvm: crate::Llvm| llvm.components().lookup(name, Policy::Precise).is_some();
-    crate::RELEASES
-        .filter(|&release| crate::Llvm::release(release).is_ok_and(has_it))
-        .collect()
+    let mut releases = Vec::new();
+    for release in crate::RELEASES {
+        if let Ok(llvm) = crate::Llvm::release(release)
+            && llvm.components().lookup(name, Policy::Precise).is_some()
+        {
+            releases.push(release);
+        }
+    }
+    releases
 }
 
 #[cfg(not(feature = "catalog"))]

@@ -1,6 +1,7 @@
 //! LLVM's code generation targets, and which names belong to one.
 
-/// What follows a target's name in the libraries of its group. The bare name is for a target with one library.
+/// What follows a target's name in the libraries of its group. The empty one is for a target that
+/// has a single library.
 pub(crate) const PARTS: [&str; 9] = [
     "",
     "CodeGen",
@@ -51,12 +52,13 @@ pub struct Targets {
 impl Targets {
     /// The target that `name` names, or names a library of: `X86` for `x86codegen`.
     pub fn owner(&self, name: &str, among: Among) -> Option<&str> {
-        let built = self.built.iter().filter(|_| among != Among::Omitted);
-        let omitted = self.omitted.iter().filter(|_| among != Among::Built);
-        built
-            .chain(omitted)
-            .map(String::as_str)
-            .find(|target| belongs_to(name, target))
+        let lists: &[&[String]] = match among {
+            Among::Known => &[&self.built, &self.omitted],
+            Among::Built => &[&self.built],
+            Among::Omitted => &[&self.omitted],
+        };
+        let mut targets = lists.iter().copied().flatten().map(String::as_str);
+        targets.find(|target| belongs_to(name, target))
     }
 
     /// Whether `name` is a target or a library of one. CMake calls this `is_llvm_target_library`.
@@ -67,11 +69,10 @@ impl Targets {
     /// Whether `name` is a target library, or a group that stands for some, such as `native`.
     /// CMake calls this `is_llvm_target_specifier`.
     pub fn is_specifier(&self, name: &str, among: Among) -> bool {
-        let groups = ALL_TARGETS_GROUPS.iter().map(|(group, _)| *group);
-        self.is_library(name, among)
-            || groups
-                .chain(["all-targets", "native", "nativecodegen"])
-                .any(|group| group.eq_ignore_ascii_case(name))
+        let name = name.to_ascii_lowercase();
+        self.is_library(&name, among)
+            || ["all-targets", "native", "nativecodegen"].contains(&&*name)
+            || ALL_TARGETS_GROUPS.iter().any(|(group, _)| *group == name)
     }
 
     pub(crate) fn has_native_jit(&self) -> bool {
@@ -79,10 +80,10 @@ impl Targets {
     }
 }
 
-pub(crate) fn belongs_to(name: &str, target: &str) -> bool {
-    name.split_at_checked(target.len())
-        .is_some_and(|(start, rest)| {
-            start.eq_ignore_ascii_case(target)
-                && PARTS.iter().any(|part| part.eq_ignore_ascii_case(rest))
-        })
+/// Whether `name` is `target` followed by one of the [`PARTS`], in any letter case.
+pub(super) fn belongs_to(name: &str, target: &str) -> bool {
+    let Some((start, rest)) = name.split_at_checked(target.len()) else {
+        return false;
+    };
+    start.eq_ignore_ascii_case(target) && PARTS.iter().any(|part| part.eq_ignore_ascii_case(rest))
 }

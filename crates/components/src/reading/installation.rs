@@ -5,9 +5,10 @@ use std::sync::OnceLock;
 
 use foldhash::HashMap;
 
-use crate::cmake::{self, Config};
-use crate::root::Root;
-use crate::{Result, components::distinct, places};
+use super::cmake::{self, Config};
+use crate::Result;
+use crate::finding::{Root, places};
+use crate::names::distinct;
 
 /// Where an LLVM lies on this machine. Under a sysroot, every path starts with it.
 #[derive(Clone, Debug)]
@@ -15,71 +16,54 @@ pub struct Installation {
     pub(crate) root: Root,
     pub(crate) export_files: Vec<PathBuf>,
     prefix: PathBuf,
-    /// The prefix that the files were written for. It differs from `prefix` in a build tree that was moved.
+    /// The prefix that the files were written for. It differs from `prefix` in a build tree that
+    /// was moved.
     recorded_prefix: PathBuf,
     cmake_dir: PathBuf,
     bin_dir: PathBuf,
     lib_dir: PathBuf,
     include_dirs: Vec<PathBuf>,
     source_dir: Option<PathBuf>,
-    /// Read only for a library that is not under its usual name, since this is most of the package's text.
+    /// The file that the package records for each library. This is most of the package's text, so
+    /// it is read only when a library is not under its usual name.
     locations: OnceLock<Result<HashMap<String, PathBuf>>>,
 }
 
 impl Installation {
-    pub(crate) fn new(config: &Config, cmake_dir: &Path, root: Root) -> Result<Self> {
-        let first = |name: &str| {
-            config
-                .folders(name)
-                .map(|folders| folders.into_iter().next())
-        };
-        let computed_prefix = first("LLVM_INSTALL_PREFIX")?;
+    pub(super) fn new(config: &Config, cmake_dir: &Path, root: Root) -> Result<Self> {
+        let stated_prefix = config.folder("LLVM_INSTALL_PREFIX")?;
         let usual_prefix = places::prefix_of(cmake_dir);
-        let recorded_prefix = computed_prefix
-            .clone()
-            .or(first("LLVM_BINARY_DIR")?)
-            .unwrap_or_else(|| usual_prefix.clone());
-        let lib_dir = first("LLVM_LIBRARY_DIR")?
-            .or(first("LLVM_LIBRARY_DIRS")?)
-            .unwrap_or(recorded_prefix.join("lib"));
-        // The files count their way up to the prefix, which fails in a build tree and if a packager moved them.
-        let prefix = computed_prefix
-            .filter(|_| root.reach(&lib_dir).is_some())
-            .unwrap_or(usual_prefix);
-
-        let present = |export: &&cmake::Export| {
-            !export.optional || root.reach(&cmake_dir.join(&export.file_name)).is_some()
-        };
-        let export_files = distinct(
-            config
-                .exports
-                .iter()
-                .filter(present)
-                .map(|export| cmake_dir.join(&export.file_name)),
-        );
-        let mut this = Self {
-            export_files: export_files
-                .iter()
-                .map(|file| root.reach(file).unwrap_or_else(|| file.clone()))
-                .collect(),
-            prefix: root.reroot(&prefix),
-            root,
-            cmake_dir: cmake_dir.to_owned(),
-            bin_dir: first("LLVM_TOOLS_BINARY_DIR")?.unwrap_or(recorded_prefix.join("bin")),
-            include_dirs: config.folders("LLVM_INCLUDE_DIRS")?,
-            source_dir: first("LLVM_BUILD_MAIN_SRC_DIR")?,
-            locations: OnceLock::new(),
-            recorded_prefix,
-            lib_dir,
-        };
-        if this.include_dirs.is_empty() {
-            this.include_dirs.push(this.recorded_prefix.join("include"));
+        let recorded_prefix = stated_prefix.clone().or(config.folder("LLVM_BINARY_DIR")?);
+        let recorded_prefix = recorded_prefix.unwrap_or_else(|| usual_prefix.clone());
+        let lib_dir = config.folder("LLVM_LIBRARY_DIR")?;
+        let lib_dir = lib_dir.or(config.folder("LLVM_LIBRARY_DIRS")?);
+        let lib_dir = lib_dir.unwrap_or(recorded_prefix.join("lib"));
+        let bin_dir = config.folder("LLVM_TOOLS_BINARY_DIR")?;
+        let bin_dir = bin_dir.unwrap_or(recorded_prefix.join("bin"));
+        let mut include_dirs = config.folders("LLVM_INCLUDE_DIRS")?;
+        if include_dirs.is_empty() {
+            include_dirs.push(recorded_prefix.join("include"));
         }
-        this.bin_dir = this.actual(&this.bin_dir);
-        this.lib_dir = this.actual(&this.lib_dir);
-        this.include_dirs = distinct(this.include_dirs.iter().map(|folder| this.actual(folder)));
-        this.source_dir = this.source_dir.as_ref().map(|folder| this.actual(folder));
-        Ok(this)
+        let source_dir = config.folder("LLVM_BUILD_MAIN_SRC_DIR")?;
+
+        // The files count their way up to the prefix, which goes wrong if a packager moved them.
+        let prefix = match stated_prefix {
+            Some(prefix) if root.reach(&lib_dir).is_some() => root.reroot(&prefix),
+            _ => root.reroot(&usual_prefix),
+        };
+        let actual = |recorded: &Path| relocated(recorded, &recorded_prefix, &prefix, &root);
+        Ok(Self {
+            export_files: export_files(config, cmake_dir, &root),
+            cmake_dir: cmake_dir.to_owned(),
+            bin_dir: actual(&bin_dir),
+            lib_dir: actual(&lib_dir),
+            include_dirs: distinct(include_dirs.iter().map(|folder| actual(folder))),
+            source_dir: source_dir.as_deref().map(actual),
+            locations: OnceLock::new(),
+            prefix,
+            recorded_prefix,
+            root,
+        })
     }
 
     /// The installation prefix, or the top of a build tree.
@@ -102,7 +86,7 @@ impl Installation {
         &self.lib_dir
     }
 
-    /// The folders of its headers: one, or in a build tree the source's and then the generated ones.
+    /// The folders of its headers. A build tree has the source's and then the generated ones.
     pub fn include_dirs(&self) -> &[PathBuf] {
         &self.include_dirs
     }
@@ -119,45 +103,71 @@ impl Installation {
 
     /// The CMake files that its names and its graph come from.
     pub fn package_files(&self) -> Vec<PathBuf> {
-        [self.cmake_dir.join(places::PACKAGE_FILE)]
-            .into_iter()
-            .chain(self.export_files.iter().cloned())
-            .collect()
+        let mut files = vec![self.cmake_dir.join(places::PACKAGE_FILE)];
+        files.extend(self.export_files.iter().cloned());
+        files
     }
 
     /// The prefix that the package files name, if they lie elsewhere now.
     #[cfg(feature = "inspect")]
     pub(crate) fn moved_from(&self) -> Option<&Path> {
-        Some(&*self.recorded_prefix).filter(|recorded| self.root.resolve(recorded).is_none())
-    }
-
-    /// Where a path from the package files is today.
-    pub(crate) fn actual(&self, recorded: &Path) -> PathBuf {
-        let moved = recorded
-            .strip_prefix(&self.recorded_prefix)
-            .map(|rest| self.prefix.join(rest));
-        let path = self.root.reroot(moved.as_deref().unwrap_or(recorded));
-        self.sysroot()
-            .and_then(|_| self.root.reach(&path))
-            .unwrap_or(path)
+        match self.root.resolve(&self.recorded_prefix) {
+            Some(_) => None,
+            None => Some(&self.recorded_prefix),
+        }
     }
 
     /// The file that the package records for `library`, if it exists.
     pub(crate) fn exported_file(&self, library: &str, build_type: &str) -> Result<Option<PathBuf>> {
-        let locations = self.locations.get_or_init(|| {
-            let per_configuration = self
-                .root
-                .list(&self.cmake_dir, "")
-                .into_iter()
-                .filter(|name| name.contains("Exports-"));
-            let per_configuration = per_configuration.filter(|name| name.ends_with(".cmake"));
-            let mut files = self.export_files.clone();
-            files.extend(
-                per_configuration.filter_map(|name| self.root.reach(&self.cmake_dir.join(name))),
-            );
-            cmake::locations(&files, &self.recorded_prefix, build_type)
-        });
-        let recorded = locations.as_ref().map_err(Clone::clone)?.get(library);
-        Ok(recorded.and_then(|path| self.root.reach(&self.actual(path))))
+        let locations = match self
+            .locations
+            .get_or_init(|| self.read_locations(build_type))
+        {
+            Ok(locations) => locations,
+            Err(error) => return Err(error.clone()),
+        };
+        let Some(recorded) = locations.get(library) else {
+            return Ok(None);
+        };
+        let path = relocated(recorded, &self.recorded_prefix, &self.prefix, &self.root);
+        Ok(self.root.reach(&path))
+    }
+
+    /// An installed package has them in a file for each configuration, such as
+    /// `LLVMExports-release.cmake`. A build tree has them in the export files themselves.
+    fn read_locations(&self, build_type: &str) -> Result<HashMap<String, PathBuf>> {
+        let mut files = self.export_files.clone();
+        for name in self.root.list(&self.cmake_dir, "") {
+            if name.contains("Exports-") && name.ends_with(".cmake") {
+                files.extend(self.root.reach(&self.cmake_dir.join(name)));
+            }
+        }
+        cmake::locations(&files, &self.recorded_prefix, build_type)
+    }
+}
+
+/// A missing file is listed unless it is optional, so that reading it gives the error.
+fn export_files(config: &Config, cmake_dir: &Path, root: &Root) -> Vec<PathBuf> {
+    let mut files = Vec::new();
+    for export in &config.exports {
+        let file = cmake_dir.join(&export.file_name);
+        match root.reach(&file) {
+            Some(reached) => files.push(reached),
+            None if export.optional => {}
+            None => files.push(file),
+        }
+    }
+    distinct(files)
+}
+
+/// Where a path is today that was written for `old_prefix`.
+fn relocated(recorded: &Path, old_prefix: &Path, prefix: &Path, root: &Root) -> PathBuf {
+    let path = match recorded.strip_prefix(old_prefix) {
+        Ok(rest) => root.reroot(&prefix.join(rest)),
+        Err(_) => root.reroot(recorded),
+    };
+    match root.sysroot() {
+        Some(_) => root.reach(&path).unwrap_or(path),
+        None => path,
     }
 }

@@ -1,12 +1,12 @@
 //! Why a library is on a link line.
 
-use crate::graph::Id;
-use crate::platform::library_name;
-use crate::system::Entry;
-use crate::{Components, Llvm, Policy, Result, SystemLibrary, split_names};
+use crate::linking::system::SystemEntry;
+use crate::names::graph::Id;
+use crate::platform::{file_name_in, library_name};
+use crate::{Components, Llvm, Policy, Result, SystemLibrary};
 
-/// Names that are no slip, though this LLVM may not use them.
-const USUAL_SYSTEM: [&str; 11] = [
+/// These names are no slip, though this LLVM may not use them.
+const USUAL_SYSTEM_LIBRARIES: [&str; 11] = [
     "dl", "edit", "ffi", "pthread", "rt", "tinfo", "xml2", "z", "z3", "zlib", "zstd",
 ];
 
@@ -22,104 +22,97 @@ pub struct Chain {
     pub system_library: Option<SystemLibrary>,
 }
 
-impl Llvm {
-    /// The shortest chain by which `components` pull in `library`. `None` if they do not.
-    ///
-    /// `library` is one of LLVM's or a system library, as a name, a file name or a `-l` flag.
-    ///
-    /// ```
-    /// # use llvm_components_resolver::Llvm;
-    /// let chain = Llvm::release(19)?.why("-lz", ["option"])?.unwrap();
-    /// assert_eq!(chain.libraries, ["LLVMOption", "LLVMSupport"]);
-    /// # Ok::<(), llvm_components_resolver::Error>(())
-    /// ```
-    pub fn why(
-        &self,
-        library: &str,
-        components: impl IntoIterator<Item: AsRef<str>>,
-    ) -> Result<Option<Chain>> {
-        let (all, graph) = (&self.components, &self.components.graph);
-        let file = library.rsplit(['/', '\\']).next().unwrap_or(library);
-        let name = file
-            .strip_prefix("-l")
-            .or(library_name(file))
-            .unwrap_or(file)
-            .to_ascii_lowercase();
-        let system = |id: Id| {
-            graph[id].system.iter().find_map(|written| {
-                let found = Entry::parse(written, self.settings.platform)?.by_name()?;
-                let link_name = match &found {
-                    SystemLibrary::Name(name)
-                    | SystemLibrary::Framework(name)
-                    | SystemLibrary::Flag(name) => name,
-                    _ => written,
-                };
-                let spellings = [
-                    link_name,
-                    &format!("lib{link_name}"),
-                    written,
-                    written.split("::").next()?,
-                ];
-                spellings
-                    .iter()
-                    .any(|spelling| spelling.eq_ignore_ascii_case(&name))
-                    .then_some(found)
-            })
-        };
-        let own = match all.by_library_or_component(&name) {
-            Err(_) if graph.ids().any(|id| system(id).is_some()) => Vec::new(),
-            Err(_)
-                if !name.starts_with("llvm")
-                    && (!name.eq_ignore_ascii_case(library) || USUAL_SYSTEM.contains(&&*name)) =>
-            {
-                Vec::new()
-            }
-            own => own?,
-        };
+/// What a question is about.
+enum Subject {
+    /// One of LLVM's libraries, or any of a group.
+    Own(Vec<Id>),
+    /// A system library, by its name in lower case.
+    System(String),
+}
 
-        let mut shortest: Option<Chain> = None;
-        for component in split_names(components) {
-            let roots = all.expand(&component, Policy::Precise)?;
-            let is_wanted = |id: Id| {
-                if own.is_empty() {
-                    system(id).is_some()
-                } else {
-                    own.contains(&id)
-                }
-            };
-            if let Some(ids) = graph.shortest_chain(&roots, is_wanted)
-                && shortest
-                    .as_ref()
-                    .is_none_or(|other| ids.len() < other.libraries.len())
-            {
-                let system_library = ids
-                    .last()
-                    .filter(|_| own.is_empty())
-                    .and_then(|&last| system(last));
-                let libraries = ids.iter().map(|&id| graph[id].name.clone()).collect();
-                shortest = Some(Chain {
-                    component,
-                    libraries,
-                    system_library,
-                });
-            }
+pub(crate) fn why(llvm: &Llvm, library: &str, components: Vec<String>) -> Result<Option<Chain>> {
+    let graph = &llvm.components.graph;
+    let subject = subject_of(llvm, library)?;
+    let ends_chain = |id: Id| match &subject {
+        Subject::Own(ids) => ids.contains(&id),
+        Subject::System(name) => system_library_of(llvm, id, name).is_some(),
+    };
+    let mut chains = Vec::new();
+    for component in components {
+        let roots = llvm.components.expand(&component, Policy::Precise)?;
+        if let Some(ids) = graph.shortest_chain(&roots, ends_chain) {
+            chains.push((component, ids));
         }
-        Ok(shortest)
+    }
+    let Some((component, ids)) = chains.into_iter().min_by_key(|(_, ids)| ids.len()) else {
+        return Ok(None);
+    };
+    let system_library = match (&subject, ids.last()) {
+        (Subject::System(name), Some(&last)) => system_library_of(llvm, last, name),
+        _ => None,
+    };
+    Ok(Some(Chain {
+        component,
+        libraries: ids.iter().map(|&id| graph[id].name().to_owned()).collect(),
+        system_library,
+    }))
+}
+
+/// An error if `typed` looks like a slip for one of LLVM's names.
+fn subject_of(llvm: &Llvm, typed: &str) -> Result<Subject> {
+    let file = file_name_in(typed);
+    let name = file.strip_prefix("-l").or(library_name(file));
+    let name = name.unwrap_or(file).to_ascii_lowercase();
+    let error = match own_libraries(&llvm.components, &name) {
+        Ok(ids) if ids.is_empty() => return Ok(Subject::System(name)),
+        Ok(ids) => return Ok(Subject::Own(ids)),
+        Err(error) => error,
+    };
+    let mut ids = llvm.components.graph.ids();
+    let is_used = ids.any(|id| system_library_of(llvm, id, &name).is_some());
+    let is_typed_as_library = !name.eq_ignore_ascii_case(typed) && !name.starts_with("llvm");
+    if is_used || is_typed_as_library || USUAL_SYSTEM_LIBRARIES.contains(&&*name) {
+        return Ok(Subject::System(name));
+    }
+    Err(error)
+}
+
+/// The libraries of a component's name, or else the one with that name of its own.
+fn own_libraries(components: &Components, name: &str) -> Result<Vec<Id>> {
+    let name = match name.strip_prefix("lib") {
+        Some(rest) if rest.starts_with("llvm") => rest,
+        _ => name,
+    };
+    let error = match components.expand(name, Policy::Precise) {
+        Ok(ids) => return Ok(ids),
+        Err(error) => error,
+    };
+    let graph = &components.graph;
+    let mut ids = graph.ids();
+    match ids.find(|&id| graph[id].name().eq_ignore_ascii_case(name)) {
+        Some(id) => Ok(vec![id]),
+        None => Err(error),
     }
 }
 
-impl Components {
-    fn by_library_or_component(&self, name: &str) -> Result<Vec<Id>> {
-        let name = name
-            .strip_prefix("lib")
-            .filter(|rest| rest.starts_with("llvm"))
-            .unwrap_or(name);
-        self.expand(name, Policy::Precise).or_else(|error| {
-            let library = self
-                .graph
-                .ids()
-                .find(|&id| self.graph[id].name.eq_ignore_ascii_case(name));
-            library.map(|id| vec![id]).ok_or(error)
-        })
+/// The system library that the library `id` needs and that `name` is a spelling of.
+fn system_library_of(llvm: &Llvm, id: Id, name: &str) -> Option<SystemLibrary> {
+    for written in &llvm.components.graph[id].system {
+        let entry = SystemEntry::parse(written, llvm.settings.platform);
+        let Some(library) = entry.and_then(|entry| entry.by_name()) else {
+            continue;
+        };
+        let link_name = match &library {
+            SystemLibrary::Name(name) | SystemLibrary::Framework(name) => name,
+            SystemLibrary::Flag(flag) => flag,
+            SystemLibrary::File(_) => written,
+        };
+        // `ZLIB::ZLIB` answers to `z`, `libz`, itself and `zlib`.
+        let package = written.split("::").next().unwrap_or(written);
+        let spellings = [link_name, &format!("lib{link_name}"), written, package];
+        if spellings.iter().any(|one| one.eq_ignore_ascii_case(name)) {
+            return Some(library);
+        }
     }
+    None
 }

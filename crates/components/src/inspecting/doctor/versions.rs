@@ -1,73 +1,115 @@
-//! Which version headers, libraries and tools are of, from their bytes.
+//! Checks that the headers, the libraries and the tools are there and are of one version.
 
-use std::fs::{self, File};
-use std::path::Path;
+use super::{Fault, Finding, version_marks};
+use crate::linking::files;
+use crate::{Installation, Linkage, Llvm, Result, Version};
 
-use memchr::memmem;
-use object::{Object, ObjectSection, ReadCache};
+const TOOLS: [&str; 10] = [
+    "clang",
+    "clang++",
+    "ld.lld",
+    "llc",
+    "llvm-ar",
+    "llvm-as",
+    "llvm-config",
+    "llvm-dis",
+    "llvm-link",
+    "opt",
+];
 
-use crate::{Version, text};
+const CONFIG_HEADER: &str = "llvm/Config/llvm-config.h";
+const C_HEADER: &str = "llvm-c/Core.h";
 
-/// The version in `llvm/Config/llvm-config.h`.
-pub(super) fn of_headers(header: &Path) -> Option<Version> {
-    let text = text::read(header).ok()?;
-    let number = |part: &str| {
-        text.split_once(&format!("#define LLVM_VERSION_{part} "))?
-            .1
-            .split_whitespace()
-            .next()
+/// The component libraries are the measure, since they are what a program ends up with.
+pub(super) fn check_headers_and_libraries(
+    llvm: &Llvm,
+    installation: &Installation,
+) -> Result<Vec<Finding>> {
+    let root = &installation.root;
+    let folders = installation.include_dirs();
+    let find = |header: &str| {
+        let mut candidates = folders.iter().map(|folder| folder.join(header));
+        candidates.find_map(|path| root.reach(&path))
     };
-    [number("MAJOR")?, number("MINOR")?, number("PATCH")?]
-        .join(".")
-        .parse()
-        .ok()
+    let Some(config_header) = find(CONFIG_HEADER) else {
+        return Ok(vec![missing_header(CONFIG_HEADER, installation)]);
+    };
+    let Some(c_header) = find(C_HEADER).and_then(|path| root.resolve(&path)) else {
+        return Ok(vec![missing_header(C_HEADER, installation)]);
+    };
+
+    let package = llvm.version();
+    let libraries = version_of_libraries(llvm)?.unwrap_or(package.clone());
+    let mut strangers = Vec::new();
+    if let Some(version) = version_marks::of_config_header(&config_header)
+        && !version.has_numbers_of(&libraries)
+    {
+        strangers.push(format!("{} is of LLVM {version}", config_header.display()));
+    }
+    if let Some(release) = version_marks::of_c_header(&c_header)
+        && release != libraries.major()
+    {
+        strangers.push(format!("{} is of LLVM {release}", c_header.display()));
+    }
+    if !package.has_numbers_of(&libraries) {
+        strangers.push(format!("the package files are of LLVM {package}"));
+    }
+    if let Some(path) = files::libllvm(llvm)?.and_then(|file| file.path)
+        && let Some(real) = root.resolve(&path)
+        && let Some(release) = version_marks::of_binary(&real)
+        && release != libraries.major()
+    {
+        strangers.push(format!("libLLVM is of LLVM {release}"));
+    }
+
+    let mut findings = Vec::new();
+    for stranger in strangers {
+        findings.push(Finding::fatal(
+            Fault::MixedVersions,
+            format!("{stranger}, but the libraries are of {libraries}"),
+            "remove what is left of the other version, and install this one again",
+        ));
+    }
+    Ok(findings)
 }
 
-/// The bitcode writer signs its output with a string like `LLVM19.1.7`.
-pub(super) fn of_bitcode_writer(library: &Path) -> Option<Version> {
-    let bytes = fs::read(library).ok()?;
-    memmem::find_iter(&bytes, b"\0LLVM").find_map(|at| {
-        let written = bytes[at + 5..]
-            .split(|&byte| !byte.is_ascii_digit() && byte != b'.')
-            .next()?;
-        str::from_utf8(written)
-            .ok()
-            .filter(|written| written.split('.').count() == 3)?
-            .parse()
-            .ok()
-    })
+fn missing_header(header: &str, installation: &Installation) -> Finding {
+    let folder = &installation.include_dirs()[0];
+    let problem = format!("{} has no {header}", folder.display());
+    if header == CONFIG_HEADER && !folder.starts_with(installation.prefix()) {
+        let advice = "correct LLVM_INCLUDE_DIRS in LLVMConfig.cmake";
+        return Finding::fatal(Fault::BakedInPath, problem, advice);
+    }
+    let advice = "install LLVM's development package again";
+    Finding::fatal(Fault::MissingHeaders, problem, advice)
 }
 
-/// The release of a program or of libLLVM, given by its real path: from the libLLVM that it names, or else that path.
-pub(super) fn release_of(file: &Path) -> Option<u64> {
-    let number =
-        |text: &str| Some(text.parse::<Version>().ok()?.major()).filter(|&major| major > 2);
-    let linked = || {
-        let cache = ReadCache::new(File::open(file).ok()?);
-        let names = object::File::parse(&cache)
-            .ok()?
-            .section_by_name(".dynstr")?
-            .data()
-            .ok()?;
-        let mut names = names
-            .split(|&byte| byte == 0)
-            .filter_map(|name| str::from_utf8(name).ok());
-        names.find_map(|name| {
-            number(
-                name.strip_prefix("libLLVM-")
-                    .or(name.strip_prefix("libLLVM.so."))?,
-            )
-        })
+fn version_of_libraries(llvm: &Llvm) -> Result<Option<Version>> {
+    let Some(writer) = llvm.components.library("bitwriter") else {
+        return Ok(None);
     };
-    let in_file_name = || number(file.file_name()?.to_str()?.rsplit_once('-')?.1);
-    let in_prefix = || {
-        number(
-            file.ancestors()
-                .nth(2)?
-                .file_name()?
-                .to_str()?
-                .strip_prefix("llvm-")?,
-        )
-    };
-    linked().or_else(in_file_name).or_else(in_prefix)
+    let path = files::file_of(llvm, writer, Linkage::Shared)?.and_then(|file| file.path);
+    Ok(path.and_then(|path| version_marks::of_bitcode_writer(&path)))
+}
+
+pub(super) fn check_tools(llvm: &Llvm, installation: &Installation) -> Option<Finding> {
+    let major = llvm.version().major();
+    let folder = installation.bin_dir();
+    let mut strangers = Vec::new();
+    for tool in TOOLS {
+        if let Some(real) = installation.root.resolve(&folder.join(tool))
+            && let Some(release) = version_marks::of_binary(&real)
+            && release != major
+        {
+            strangers.push(format!("{tool} is of LLVM {release}"));
+        }
+    }
+    if strangers.is_empty() {
+        return None;
+    }
+    Some(Finding::minor(
+        Fault::MixedTools,
+        format!("in {}, {}", folder.display(), strangers.join(", ")),
+        format!("install those of LLVM {major}; an older LLVM cannot read a newer one's bitcode"),
+    ))
 }

@@ -1,15 +1,14 @@
 //! Why no component defines a symbol.
 
-use foldhash::HashSet;
-
-use super::names::{self, Scope};
 use super::namesakes::Namesakes;
-use super::symbols::Source;
-use super::{Needs, Symbols};
-use crate::graph::Id;
-use crate::{Library, Llvm};
+use super::qualified::qualified_name;
+use super::symbol_names::{demangled, initializes_many, is_llvms};
+use crate::Llvm;
+use crate::linking::missing;
+use crate::names::graph::Id;
 
-/// What follows a target's name in the `LLVMInitialize` family. The longest of two that end alike is first.
+/// What follows a target's name in the `LLVMInitialize` family. Of two that end alike, the longer
+/// comes first.
 const INITIALIZED_PARTS: [&str; 7] = [
     "TargetInfo",
     "TargetMCA",
@@ -42,6 +41,22 @@ pub enum Cause {
     Unknown,
 }
 
+impl Cause {
+    /// Its name in JSON, such as `other-version`.
+    pub fn keyword(self) -> &'static str {
+        match self {
+            Self::OtherVersion => "other-version",
+            Self::TargetNotBuilt => "target-not-built",
+            Self::Rtti => "rtti",
+            Self::CxxAbi => "cxx-abi",
+            Self::AbiBreakingChecks => "abi-breaking-checks",
+            Self::HeaderOnly => "header-only",
+            Self::NotInstalled => "not-installed",
+            Self::Unknown => "unknown",
+        }
+    }
+}
+
 /// One of LLVM's symbols that no component defines.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -52,169 +67,133 @@ pub struct Unresolved {
     pub cause: Cause,
     /// That reason and what to do, for people.
     pub explanation: String,
-    /// Its name as given, while another LLVM might still tell more.
-    open_name: Option<String>,
+    /// Its name as given, if a look at another LLVM might still tell more.
+    pub(super) open_name: Option<String>,
 }
 
-impl Llvm {
-    pub(super) fn diagnose(&self, name: &str, namesakes: &Namesakes, missing: &[Id]) -> Unresolved {
-        let symbol = names::demangled(name).into_owned();
-        let (cause, explanation) = self.cause(&symbol, namesakes, missing);
-        let is_open =
-            matches!(cause, Cause::OtherVersion | Cause::Unknown) && names::is_llvms(name);
-        Unresolved {
-            symbol,
-            cause,
-            explanation,
-            open_name: is_open.then(|| name.to_owned()),
-        }
+/// A cause, and its explanation.
+type Diagnosis = (Cause, String);
+
+/// The causes are tried from the most certain to the least.
+pub(super) fn diagnose(
+    llvm: &Llvm,
+    name: &str,
+    namesakes: &Namesakes,
+    not_installed: &[Id],
+) -> Unresolved {
+    let symbol = demangled(name).into_owned();
+    let (cause, explanation) = abi_breaking_checks(&symbol)
+        .or_else(|| rtti(llvm, &symbol))
+        .or_else(|| inline_initializer(&symbol))
+        .or_else(|| target_not_built(llvm, &symbol))
+        .or_else(|| cxx_abi(&symbol, namesakes))
+        .or_else(|| other_overload(llvm, &symbol, namesakes))
+        .or_else(|| in_absent_library(llvm, &symbol, not_installed))
+        .unwrap_or_else(|| unknown(llvm));
+    let mut open_name = None;
+    if matches!(cause, Cause::OtherVersion | Cause::Unknown) && is_llvms(name) {
+        open_name = Some(name.to_owned());
     }
-
-    fn cause(&self, symbol: &str, namesakes: &Namesakes, missing: &[Id]) -> (Cause, String) {
-        let version = self.version();
-        let last = Scope::of(symbol).0.last().copied().unwrap_or_default();
-        if let Some(setting) = last.strip_suffix("ABIBreakingChecks") {
-            let (ours, theirs) = if setting == "Enable" {
-                ("without", "with")
-            } else {
-                ("with", "without")
-            };
-            let problem = format!(
-                "this LLVM was built {ours} ABI-breaking checks, and the program {theirs} them"
-            );
-            return (
-                Cause::AbiBreakingChecks,
-                format!("{problem}; compile against this LLVM's headers"),
-            );
-        } else if symbol.starts_with("typeinfo ") && !self.settings.rtti {
-            return (
-                Cause::Rtti,
-                "this LLVM was built without RTTI; compile with -fno-rtti".into(),
-            );
-        } else if let Some(cause) = self.uninitializable(symbol) {
-            return cause;
-        }
-
-        if let Some(ours) = namesakes.in_other_abi(symbol) {
-            let flag = match (ours.contains("std::__1"), symbol.contains("std::__1")) {
-                (true, _) => "-stdlib=libc++",
-                (_, true) => "-stdlib=libstdc++",
-                _ if ours.contains("cxx11") => "-D_GLIBCXX_USE_CXX11_ABI=1",
-                _ => "-D_GLIBCXX_USE_CXX11_ABI=0",
-            };
-            return (
-                Cause::CxxAbi,
-                format!("this LLVM has it for another ABI of the C++ library; compile with {flag}"),
-            );
-        }
-        let absent = missing.iter().map(|&id| &self.components.graph[id]);
-        let is_pollys = symbol.to_ascii_lowercase().contains("polly");
-        let absent: Vec<&Library> = absent
-            .filter(|library| (library.name == "Polly") == is_pollys)
-            .collect();
-        if let Some(closest) = namesakes.closest(symbol) {
-            (
-                Cause::OtherVersion,
-                format!(
-                    "LLVM {version} has `{closest}`; the headers were probably another version's"
-                ),
-            )
-        } else if let Some(first) = absent.first() {
-            (
-                Cause::NotInstalled,
-                format!(
-                    "{} is not installed and may define it; {}",
-                    first.name,
-                    self.package_advice(&absent)
-                ),
-            )
-        } else {
-            (
-                Cause::Unknown,
-                format!(
-                    "LLVM {version} has no such symbol; it is inline, misspelt or of another version"
-                ),
-            )
-        }
-    }
-
-    fn uninitializable(&self, symbol: &str) -> Option<(Cause, String)> {
-        if let Some(group) = names::initializes_many(symbol) {
-            let advice = format!(
-                "from C or C++, link `{group}`; from another language, call each target's own"
-            );
-            return Some((
-                Cause::HeaderOnly,
-                format!("it is an inline function in a header; {advice}"),
-            ));
-        }
-        let rest = symbol.strip_prefix("LLVMInitialize")?;
-        let (target, part) = INITIALIZED_PARTS
-            .iter()
-            .find_map(|part| Some((rest.strip_suffix(part)?, part)))?;
-        let built = &self.components.targets().built;
-        if !built.iter().any(|other| other.eq_ignore_ascii_case(target)) {
-            let problem = format!("this LLVM did not build the {target} target");
-            return Some((
-                Cause::TargetNotBuilt,
-                format!("{problem}; choose another LLVM, or leave that target out"),
-            ));
-        }
-        let is_optional = ["AsmParser", "Disassembler", "TargetMCA"].contains(part);
-        (is_optional
-            && self
-                .components
-                .library(&[target, part].concat().to_ascii_lowercase())
-                .is_none())
-        .then(|| {
-            (
-                Cause::TargetNotBuilt,
-                format!("the {target} target has no {part}; leave out that call"),
-            )
-        })
+    Unresolved {
+        symbol,
+        cause,
+        explanation,
+        open_name,
     }
 }
 
-impl Needs {
-    /// Looks for the unresolved symbols in LLVMs of other versions, and names the one that defines the most of them.
-    pub fn compare_with(&mut self, others: impl IntoIterator<Item = Llvm>) {
-        let mut symbols = Symbols::new();
-        symbols.used.extend(
-            self.unresolved
-                .iter()
-                .filter_map(|one| Some((one.open_name.clone()?, Source::Tool))),
+/// LLVM's headers use one of two variables, and its libraries define one, so that a mix fails.
+fn abi_breaking_checks(symbol: &str) -> Option<Diagnosis> {
+    let builds = match *qualified_name(symbol).last()? {
+        "EnableABIBreakingChecks" => "without ABI-breaking checks, and the program with them",
+        "DisableABIBreakingChecks" => "with ABI-breaking checks, and the program without them",
+        _ => return None,
+    };
+    let explanation = format!("this LLVM was built {builds}; compile against this LLVM's headers");
+    Some((Cause::AbiBreakingChecks, explanation))
+}
+
+fn rtti(llvm: &Llvm, symbol: &str) -> Option<Diagnosis> {
+    if llvm.settings.rtti || !symbol.starts_with("typeinfo ") {
+        return None;
+    }
+    let explanation = "this LLVM was built without RTTI; compile with -fno-rtti";
+    Some((Cause::Rtti, explanation.into()))
+}
+
+fn inline_initializer(symbol: &str) -> Option<Diagnosis> {
+    let group = initializes_many(symbol)?;
+    let explanation = format!(
+        "it is an inline function in a header; from C or C++, link `{group}`; \
+         from another language, call each target's own"
+    );
+    Some((Cause::HeaderOnly, explanation))
+}
+
+fn target_not_built(llvm: &Llvm, symbol: &str) -> Option<Diagnosis> {
+    let rest = symbol.strip_prefix("LLVMInitialize")?;
+    let mut parts = INITIALIZED_PARTS.into_iter();
+    let part = parts.find(|part| rest.ends_with(part))?;
+    let target = rest.strip_suffix(part)?;
+    let built = &llvm.components.targets().built;
+    if !built.iter().any(|other| other.eq_ignore_ascii_case(target)) {
+        let explanation = format!(
+            "this LLVM did not build the {target} target; choose another LLVM, \
+             or leave that target out"
         );
-        let with_lacking = others
-            .into_iter()
-            .take_while(|_| !symbols.used.is_empty())
-            .filter_map(|other| {
-                let lacking: HashSet<String> = other
-                    .needs(&symbols)
-                    .ok()?
-                    .unresolved
-                    .into_iter()
-                    .map(|one| one.symbol)
-                    .collect();
-                Some((
-                    format!(
-                        "LLVM {} in {}",
-                        other.version(),
-                        other.installation().ok()?.prefix().display()
-                    ),
-                    lacking,
-                ))
-            });
-        let Some((other, lacking)) = with_lacking.min_by_key(|(_, lacking)| lacking.len()) else {
-            return;
-        };
-        for unresolved in self
-            .unresolved
-            .iter_mut()
-            .filter(|one| one.open_name.is_some() && !lacking.contains(&one.symbol))
-        {
-            unresolved.explanation =
-                format!("{other} defines it; compile and link with the same LLVM");
-            unresolved.cause = Cause::OtherVersion;
-        }
+        return Some((Cause::TargetNotBuilt, explanation));
     }
+    // These parts have libraries of their own, which a target may lack.
+    let is_optional = ["AsmParser", "Disassembler", "TargetMCA"].contains(&part);
+    if is_optional
+        && llvm
+            .components
+            .library(&rest.to_ascii_lowercase())
+            .is_none()
+    {
+        let explanation = format!("the {target} target has no {part}; leave out that call");
+        return Some((Cause::TargetNotBuilt, explanation));
+    }
+    None
+}
+
+fn cxx_abi(symbol: &str, namesakes: &Namesakes) -> Option<Diagnosis> {
+    let llvms = namesakes.in_other_abi(symbol)?;
+    let flag = if llvms.contains("std::__1") {
+        "-stdlib=libc++"
+    } else if symbol.contains("std::__1") {
+        "-stdlib=libstdc++"
+    } else if llvms.contains("cxx11") {
+        "-D_GLIBCXX_USE_CXX11_ABI=1"
+    } else {
+        "-D_GLIBCXX_USE_CXX11_ABI=0"
+    };
+    let explanation =
+        format!("this LLVM has it for another ABI of the C++ library; compile with {flag}");
+    Some((Cause::CxxAbi, explanation))
+}
+
+fn other_overload(llvm: &Llvm, symbol: &str, namesakes: &Namesakes) -> Option<Diagnosis> {
+    let closest = namesakes.closest(symbol)?;
+    let version = llvm.version();
+    let explanation =
+        format!("LLVM {version} has `{closest}`; the headers were probably another version's");
+    Some((Cause::OtherVersion, explanation))
+}
+
+fn in_absent_library(llvm: &Llvm, symbol: &str, not_installed: &[Id]) -> Option<Diagnosis> {
+    let is_pollys = symbol.to_ascii_lowercase().contains("polly");
+    let mut suspects = llvm.components.graph.libraries(not_installed);
+    suspects.retain(|library| missing::is_pollys(library) == is_pollys);
+    let name = suspects.first()?.name();
+    let advice = missing::package_advice(llvm, &suspects);
+    let explanation = format!("{name} is not installed and may define it; {advice}");
+    Some((Cause::NotInstalled, explanation))
+}
+
+fn unknown(llvm: &Llvm) -> Diagnosis {
+    let version = llvm.version();
+    let explanation =
+        format!("LLVM {version} has no such symbol; it is inline, misspelt or of another version");
+    (Cause::Unknown, explanation)
 }

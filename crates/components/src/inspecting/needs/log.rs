@@ -2,46 +2,75 @@
 
 /// The symbol that this line reports as undefined.
 pub(super) fn undefined_symbol(line: &str) -> Option<&str> {
-    let after = |mark: &str| line.split_once(mark).map(|(_, rest)| rest.trim());
-    let before = |text, mark: &str| str::split_once(text, mark).map_or(text, |(start, _)| start);
-    if let Some(rest) =
-        after("undefined reference to ").or_else(|| after("undefined references to "))
-    {
-        Some(before(rest.split_once(['`', '\'', '‘'])?.1, "' ").trim_end_matches(['\'', '’']))
-    } else if let Some(rest) = ["", "hidden ", "protected "]
-        .iter()
-        .find_map(|kind| after(&format!("undefined {kind}symbol: ")))
-    {
-        Some(before(rest, ", version "))
-    } else if let Some(rest) = after("unresolved external symbol ") {
-        // A C++ name is quoted, and its mangled form follows in brackets.
-        Some(
-            rest.split_once("\" (")
-                .filter(|_| rest.starts_with('"'))
-                .map_or(before(rest, " "), |(_, rest)| before(rest, ")")),
-        )
-    } else {
-        line.trim()
-            .strip_suffix(", referenced from:")
-            .map(|name| name.trim_matches('"'))
+    // GNU ld and gold quote the name, in one of several ways.
+    let gnu = ["undefined reference to ", "undefined references to "];
+    if let Some(rest) = after(line, &gnu) {
+        let (_, quoted) = rest.split_once(['`', '\'', '‘'])?;
+        return Some(before(quoted, "' ").trim_end_matches(['\'', '’']));
     }
+    // These are the words of lld, mold and the dynamic loader.
+    let lld = [
+        "undefined symbol: ",
+        "undefined hidden symbol: ",
+        "undefined protected symbol: ",
+    ];
+    if let Some(rest) = after(line, &lld) {
+        return Some(before(rest, ", version "));
+    }
+    // link.exe quotes a C++ name, and gives its mangled form in brackets.
+    if let Some(rest) = after(line, &["unresolved external symbol "]) {
+        if rest.starts_with('"')
+            && let Some((_, mangled)) = rest.split_once("\" (")
+        {
+            return Some(before(mangled, ")"));
+        }
+        return Some(before(rest, " "));
+    }
+    let apples = line.trim().strip_suffix(", referenced from:")?;
+    Some(apples.trim_matches('"'))
 }
 
-/// Whether a line is nothing but a symbol's name.
-pub(super) fn is_lone_name(line: &str) -> bool {
-    let is_one_word = line
-        .bytes()
-        .all(|byte| byte.is_ascii_alphanumeric() || b"_?@$".contains(&byte));
-    is_one_word || line.contains("::") && !line.contains(": ") && !line.contains([';', '|'])
+/// What follows the first of `marks` that is in `line`.
+fn after<'a>(line: &'a str, marks: &[&str]) -> Option<&'a str> {
+    let (_, rest) = marks.iter().find_map(|mark| line.split_once(mark))?;
+    Some(rest.trim())
 }
 
+/// `text` up to `mark`, or all of it.
+fn before<'a>(text: &'a str, mark: &str) -> &'a str {
+    text.split_once(mark).map_or(text, |(start, _)| start)
+}
+
+/// The lines of a text that has nothing but a name on each, as `nm -u` prints. Otherwise none.
+pub(super) fn list_of_names(text: &str) -> Vec<&str> {
+    let mut names = Vec::new();
+    for line in text.lines() {
+        let name = line.trim().trim_start_matches("U ");
+        if name.is_empty() {
+            continue;
+        }
+        if !is_lone_name(name) {
+            return Vec::new();
+        }
+        names.push(name);
+    }
+    names
+}
+
+fn is_lone_name(line: &str) -> bool {
+    let is_of_symbol = |byte: u8| byte.is_ascii_alphanumeric() || b"_?@$".contains(&byte);
+    let is_message_or_code = line.contains(": ") || line.contains([';', '|']);
+    line.bytes().all(is_of_symbol) || (line.contains("::") && !is_message_or_code)
+}
+
+/// Compilers colour with sequences that start with `ESC [` and end with `m` or `K`.
 pub(super) fn without_colours(text: &str) -> String {
     let mut parts = text.trim_start_matches('\u{feff}').split("\x1b[");
-    let first = parts.next();
-    first
-        .into_iter()
-        .chain(parts.map(|part| part.split_once(['m', 'K']).map_or(part, |(_, rest)| rest)))
-        .collect()
+    let mut plain = parts.next().unwrap_or_default().to_owned();
+    for part in parts {
+        plain += part.split_once(['m', 'K']).map_or(part, |(_, rest)| rest);
+    }
+    plain
 }
 
 #[cfg(test)]

@@ -1,15 +1,31 @@
 //! From symbols to the fewest components that define them.
+//!
+//! Most names are mangled, and one pass over the libraries' indexes finds them. A name that is
+//! written out, or that was not found, takes a second pass, which collects its *namesakes*: the
+//! symbols with the same qualified name. Those either match it or help to explain the failure.
+
+mod causes;
+mod cover;
+mod definitions;
+mod log;
+mod namesakes;
+mod qualified;
+mod symbol_names;
+mod symbols;
+mod wanted;
 
 use std::collections::BTreeSet;
 
 use foldhash::{HashMap, HashSet};
 
-use super::causes::Unresolved;
-use super::names::{self, Scope};
-use super::namesakes::Namesakes;
-use super::symbols::{Source, Symbols};
-use crate::graph::Id;
+use crate::names::graph::Id;
 use crate::{Llvm, Result};
+pub use causes::{Cause, Unresolved};
+use definitions::{Progress, each_definition};
+use namesakes::NamesakeTable;
+use symbols::Spelling;
+pub use symbols::Symbols;
+use wanted::Wanted;
 
 /// What [`Llvm::needs`] found.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -31,222 +47,130 @@ pub struct Need {
     pub symbols: Vec<String>,
 }
 
-/// One symbol that is used, and what LLVM has by that name.
-struct Lookup<'a> {
-    name: &'a str,
-    source: Source,
-    /// The libraries that define it. An inline function or a template is in many.
-    definers: Vec<Id>,
-}
+pub(crate) fn needs(llvm: &Llvm, symbols: &Symbols) -> Result<Needs> {
+    let mut wanted = Vec::new();
+    for (name, &spelling) in &symbols.used {
+        if !symbols.defined.contains(name) {
+            wanted.push(Wanted::new(name, spelling));
+        }
+    }
+    let not_installed = find_exactly(llvm, &mut wanted)?;
+    // The rest are the program's own, or another library's, and only mention LLVM's types.
+    wanted.retain(|one| {
+        one.is_found() || one.spelling == Spelling::Typed || symbol_names::is_llvms(one.name)
+    });
 
-impl Llvm {
-    /// The components that define the LLVM symbols which `symbols` use and do not define themselves.
-    ///
-    /// ```
-    /// # use llvm_components_resolver::{Search, Symbols};
-    /// # let llvm = Search::new(|name| std::env::var_os(name)).find()?;
-    /// let mut symbols = Symbols::new();
-    /// symbols.add_log("a.cpp:(.text+0x5): undefined reference to `llvm::errs()'")?;
-    /// symbols.add_name("LLVMContextCreate");
-    ///
-    /// // `support`, which defines the first, is in the closure of `core`.
-    /// let needs = llvm.needs(&symbols)?;
-    /// assert_eq!(needs.components.iter().map(|need| &need.component).collect::<Vec<_>>(), ["core"]);
-    /// # Ok::<(), llvm_components_resolver::Error>(())
-    /// ```
-    pub fn needs(&self, symbols: &Symbols) -> Result<Needs> {
-        let used = symbols
-            .used
-            .iter()
-            .filter(|(name, _)| !symbols.defined.contains(*name));
-        let mut lookups: Vec<Lookup> = used
-            .map(|(name, &source)| Lookup {
-                name,
-                source,
-                definers: Vec::new(),
-            })
-            .collect();
-        let missing = self.find_exactly(&mut lookups)?;
-        lookups.retain(|lookup| {
-            !lookup.definers.is_empty()
-                || lookup.source == Source::Person
-                || names::is_llvms(lookup.name)
+    let mut qualified_names = Vec::new();
+    for one in wanted.iter().filter(|one| !one.is_found()) {
+        qualified_names.extend(one.qualified_names());
+    }
+    let table = NamesakeTable::new(llvm, qualified_names)?;
+    let mut unresolved = Vec::new();
+    for one in wanted.iter_mut().filter(|one| !one.is_found()) {
+        let namesakes = one.match_namesakes(&table);
+        if !one.is_found() {
+            unresolved.push(causes::diagnose(llvm, one.name, namesakes, &not_installed));
+        }
+    }
+    wanted.retain(Wanted::is_found);
+
+    let graph = &llvm.components.graph;
+    let choices = wanted.iter().map(|one| &one.definers[..]);
+    let mut components = Vec::new();
+    for id in cover::fewest(graph, choices)? {
+        components.push(Need {
+            component: graph[id].component(),
+            symbols: defined_by(id, &wanted),
         });
-        let (by_scope, none) = (self.find_namesakes(&lookups)?, Namesakes::default());
+    }
+    components.sort_by(|one, other| one.component.cmp(&other.component));
+    Ok(Needs {
+        components,
+        unresolved,
+    })
+}
 
-        let mut unresolved = Vec::new();
-        for lookup in lookups
-            .iter_mut()
-            .filter(|lookup| lookup.definers.is_empty())
+/// Stops once every symbol has a definer. All that those depend on has been read by then. If it
+/// does not stop, it returns the components that are not installed.
+fn find_exactly(llvm: &Llvm, wanted: &mut [Wanted]) -> Result<Vec<Id>> {
+    let names = wanted.iter().map(|one| one.name.as_bytes());
+    let index_of: HashMap<&[u8], usize> = names.zip(0..).collect();
+    // This spares hashing most of LLVM's names, which are long.
+    let longest = index_of.keys().map(|name| name.len()).max().unwrap_or(0);
+    let mut open = wanted.len();
+    each_definition(llvm, |id, name| {
+        if name.len() <= longest
+            && let Some(&index) = index_of.get(name)
         {
-            let scope = lookup
-                .scopes()
-                .find(|scope| by_scope[scope].home.is_some())
-                .unwrap_or_default();
-            let namesakes = by_scope.get(&scope).unwrap_or(&none);
-            lookup.definers =
-                lookup.written_definers(namesakes, around(&scope).map(|class| &by_scope[class]));
-            if lookup.definers.is_empty() {
-                unresolved.push(self.diagnose(lookup.name, namesakes, &missing));
+            let definers = &mut wanted[index].definers;
+            if definers.is_empty() {
+                open -= 1;
+            }
+            if definers.last() != Some(&id) {
+                definers.push(id);
             }
         }
-        lookups.retain(|lookup| !lookup.definers.is_empty());
-        let need = |id: Id| {
-            let defined = lookups
-                .iter()
-                .filter(|lookup| lookup.definers.contains(&id));
-            let symbols = defined
-                .map(|lookup| names::demangled(lookup.name).into_owned())
-                .collect::<BTreeSet<_>>();
-            Need {
-                component: self.components.graph[id].component(),
-                symbols: symbols.into_iter().collect(),
-            }
-        };
-        let mut components: Vec<Need> = self.fewest(&lookups)?.into_iter().map(need).collect();
-        components.sort_by(|one, other| one.component.cmp(&other.component));
-        Ok(Needs {
-            components,
-            unresolved,
-        })
-    }
-
-    /// It stops once every symbol has a definer. All that those depend on has then been read too.
-    fn find_exactly(&self, lookups: &mut [Lookup]) -> Result<Vec<Id>> {
-        let by_name: HashMap<&[u8], usize> = lookups
-            .iter()
-            .map(|lookup| lookup.name.as_bytes())
-            .zip(0..)
-            .collect();
-        let longest = by_name.keys().map(|name| name.len()).max().unwrap_or(0);
-        let mut open = lookups.len();
-        self.each_definition(|id, name| {
-            if name.len() <= longest
-                && let Some(&index) = by_name.get(name)
-                && lookups[index].definers.last() != Some(&id)
-            {
-                open -= usize::from(lookups[index].definers.is_empty());
-                lookups[index].definers.push(id);
-            }
-            open == 0
-        })
-    }
-
-    /// A second pass, which only written names and failures pay for.
-    fn find_namesakes(&self, lookups: &[Lookup]) -> Result<HashMap<String, Namesakes>> {
-        let scopes = lookups
-            .iter()
-            .filter(|lookup| lookup.definers.is_empty())
-            .flat_map(Lookup::scopes);
-        let scopes =
-            scopes.flat_map(|scope| around(&scope).map(String::from).into_iter().chain([scope]));
-        let mut by_scope: HashMap<String, Namesakes> =
-            scopes.map(|scope| (scope, Namesakes::default())).collect();
-        if !by_scope.is_empty() {
-            self.each_definition(|id, name| {
-                let name = String::from_utf8_lossy(name);
-                let scope = Scope::of(&name).0.join("::");
-                for end in scope
-                    .match_indices("::")
-                    .map(|(end, _)| end)
-                    .chain([scope.len()])
-                {
-                    if let Some(known) = by_scope.get_mut(&scope[..end]) {
-                        known.home.get_or_insert(id);
-                        if end == scope.len() {
-                            known.add(&name, id);
-                        }
-                    }
-                }
-                false
-            })?;
-        }
-        Ok(by_scope)
-    }
-
-    /// Libraries whose closures hold a definer of every symbol, and none of which could be left out.
-    fn fewest(&self, lookups: &[Lookup]) -> Result<Vec<Id>> {
-        let graph = &self.components.graph;
-        let closure = |ids: &[Id]| graph.link_order(ids).map(HashSet::from_iter);
-        // A symbol with one definer leaves no choice, and often settles the others.
-        let choices: BTreeSet<(usize, &[Id])> = lookups
-            .iter()
-            .map(|lookup| (lookup.definers.len(), &lookup.definers[..]))
-            .collect();
-        let (mut chosen, mut covered) = (Vec::new(), HashSet::default());
-        for (_, definers) in &choices {
-            if !definers.iter().any(|id| covered.contains(id)) {
-                let mut costs = Vec::new();
-                for &id in *definers {
-                    costs.push((
-                        !graph[id].is_component(),
-                        closure(&[id])?.difference(&covered).count(),
-                        id,
-                    ));
-                }
-                chosen.extend(costs.into_iter().min().map(|(.., id)| id));
-                covered = closure(&chosen)?;
-            }
-        }
-        for id in chosen.clone() {
-            let others: Vec<Id> = chosen
-                .iter()
-                .copied()
-                .filter(|other| *other != id)
-                .collect();
-            let covered: HashSet<Id> = closure(&others)?;
-            if choices
-                .iter()
-                .all(|(_, definers)| definers.iter().any(|id| covered.contains(id)))
-            {
-                chosen = others;
-            }
-        }
-        Ok(chosen)
-    }
-}
-
-impl Lookup<'_> {
-    /// Where to look for it. People leave out the namespace.
-    fn scopes(&self) -> impl Iterator<Item = String> + use<> {
-        let scope = Scope::of(self.name).0.join("::");
-        let within_llvm = (self.source == Source::Person).then(|| format!("llvm::{scope}"));
-        [scope]
-            .into_iter()
-            .chain(within_llvm)
-            .filter(|scope| scope != "llvm::")
-    }
-
-    /// The definers of a name that is written out, not mangled. `class` is the scope around that of `namesakes`.
-    fn written_definers(&self, namesakes: &Namesakes, class: Option<&Namesakes>) -> Vec<Id> {
-        let name = self.name;
-        // People do not spell types as a compiler does.
-        let is_loose = self.source == Source::Person
-            && !name.contains("typeinfo")
-            && !name.contains("std::__");
-        let is_namespace = name.trim_end_matches(':') == "llvm";
-        if names::is_mangled(name) || is_namespace || names::initializes_many(name).is_some() {
-            Vec::new()
-        } else if let Some(exact) = namesakes.definers_of(name) {
-            exact.to_vec()
-        } else if is_loose || namesakes.are_microsofts {
-            // What many libraries hold is inline, and needs only its class.
-            let of_inline = class
-                .and_then(|class| class.home)
-                .filter(|_| namesakes.holders.len() > 1);
-            Vec::from_iter(of_inline.or(namesakes.home))
+        if open == 0 {
+            Progress::Enough
         } else {
-            Vec::new()
+            Progress::GoOn
+        }
+    })
+}
+
+fn defined_by(id: Id, wanted: &[Wanted]) -> Vec<String> {
+    let mut names = BTreeSet::new();
+    for one in wanted {
+        if one.definers.contains(&id) {
+            names.insert(symbol_names::demangled(one.name).into_owned());
+        }
+    }
+    names.into_iter().collect()
+}
+
+impl Needs {
+    /// Looks for the unresolved symbols in LLVMs of other versions, and names the one that defines
+    /// the most of them.
+    pub fn compare_with(&mut self, others: impl IntoIterator<Item = Llvm>) {
+        let mut symbols = Symbols::new();
+        for one in &self.unresolved {
+            if let Some(name) = &one.open_name {
+                symbols.used.insert(name.clone(), Spelling::Exact);
+            }
+        }
+        if symbols.used.is_empty() {
+            return;
+        }
+        let others = others.into_iter();
+        let compared = others.filter_map(|other| Comparison::new(&other, &symbols));
+        let Some(best) = compared.min_by_key(|other| other.lacking.len()) else {
+            return;
+        };
+        for one in &mut self.unresolved {
+            if one.open_name.is_some() && !best.lacking.contains(&one.symbol) {
+                one.cause = Cause::OtherVersion;
+                one.explanation = format!(
+                    "{} defines it; compile and link with the same LLVM",
+                    best.description
+                );
+            }
         }
     }
 }
 
-/// The class that a function lies in.
-fn around(scope: &str) -> Option<&str> {
-    let (outer, _) = scope.rsplit_once("::")?;
-    outer
-        .rsplit("::")
-        .next()?
-        .starts_with(char::is_uppercase)
-        .then_some(outer)
+/// How another LLVM does on the unresolved symbols.
+struct Comparison {
+    description: String,
+    lacking: HashSet<String>,
+}
+
+impl Comparison {
+    fn new(other: &Llvm, symbols: &Symbols) -> Option<Self> {
+        let unresolved = needs(other, symbols).ok()?.unresolved;
+        let prefix = other.installation().ok()?.prefix();
+        Some(Self {
+            description: format!("LLVM {} in {}", other.version(), prefix.display()),
+            lacking: unresolved.into_iter().map(|one| one.symbol).collect(),
+        })
+    }
 }

@@ -1,75 +1,138 @@
-//! LLVM's symbols in one scope: a function's overloads, or a template's instances.
+//! LLVM's symbols that share a qualified name: a function's overloads, or a template's instances.
 
 use std::collections::BTreeMap;
 use std::ops::Bound::{Excluded, Unbounded};
 
 use foldhash::HashMap;
 
-use super::names;
-use crate::graph::Id;
+use super::definitions::{Progress, each_definition};
+use super::qualified::qualified_name;
+use super::symbol_names::{demangled, signature, without_library_abi};
+use crate::names::graph::Id;
+use crate::{Llvm, Result};
+
+/// The namesakes of some qualified names, and of the classes that those lie in.
+#[derive(Default)]
+pub(super) struct NamesakeTable {
+    by_name: HashMap<String, Namesakes>,
+    none: Namesakes,
+}
+
+impl NamesakeTable {
+    pub fn new(llvm: &Llvm, qualified_names: Vec<String>) -> Result<Self> {
+        let mut table = Self::default();
+        if qualified_names.is_empty() {
+            return Ok(table);
+        }
+        for name in qualified_names {
+            if let Some(class) = class_around(&name) {
+                table.by_name.entry(class.to_owned()).or_default();
+            }
+            table.by_name.entry(name).or_default();
+        }
+        each_definition(llvm, |id, symbol| {
+            table.take_in(&String::from_utf8_lossy(symbol), id);
+            Progress::GoOn
+        })?;
+        Ok(table)
+    }
+
+    fn take_in(&mut self, symbol: &str, library: Id) {
+        let name = qualified_name(symbol).join("::");
+        for (end, _) in name.match_indices("::") {
+            if let Some(outer) = self.by_name.get_mut(&name[..end]) {
+                outer.home.get_or_insert(library);
+            }
+        }
+        if let Some(namesakes) = self.by_name.get_mut(&name) {
+            namesakes.add(symbol, library);
+        }
+    }
+
+    pub fn get(&self, qualified_name: &str) -> &Namesakes {
+        self.by_name.get(qualified_name).unwrap_or(&self.none)
+    }
+
+    pub fn home_of_class_around(&self, qualified_name: &str) -> Option<Id> {
+        self.get(class_around(qualified_name)?).home
+    }
+}
+
+/// LLVM's classes start with a capital, and most of its namespaces do not.
+fn class_around(qualified_name: &str) -> Option<&str> {
+    let (outer, _) = qualified_name.rsplit_once("::")?;
+    let last = outer.rsplit("::").next()?;
+    if !last.starts_with(char::is_uppercase) {
+        return None;
+    }
+    Some(outer)
+}
 
 #[derive(Default)]
 pub(super) struct Namesakes {
-    /// The demangled name and the definers for each signature.
-    by_signature: BTreeMap<String, (String, Vec<Id>)>,
+    by_signature: BTreeMap<String, Overload>,
+    /// The demangled name for each signature without the marks of a C++ library.
     by_plain_signature: HashMap<String, String>,
     /// The libraries that define any of them, from the bottom of the graph up.
     pub holders: Vec<Id>,
-    /// The lowest library with anything inside this scope. For a class, that is where it is implemented.
+    /// The lowest library with anything in or under this name. A class is implemented there.
     pub home: Option<Id>,
-    /// Microsoft's names are not demangled, so only their scope can be compared.
+    /// Microsoft's names are not demangled, so their parameters cannot be compared.
     pub are_microsofts: bool,
 }
 
+struct Overload {
+    demangled: String,
+    definers: Vec<Id>,
+}
+
 impl Namesakes {
-    pub fn add(&mut self, name: &str, library: Id) {
-        let demangled = names::demangled(name).into_owned();
-        let signature = names::signature(&demangled);
+    fn add(&mut self, symbol: &str, library: Id) {
+        let demangled = demangled(symbol).into_owned();
+        let signature = signature(&demangled);
         self.by_plain_signature
-            .insert(names::without_library_abi(&signature), demangled.clone());
-        self.by_signature
-            .entry(signature)
-            .or_insert((demangled, Vec::new()))
-            .1
-            .push(library);
-        self.holders
-            .extend((self.holders.last() != Some(&library)).then_some(library));
-        self.are_microsofts |= name.starts_with('?');
+            .insert(without_library_abi(&signature), demangled.clone());
+        let overload = self.by_signature.entry(signature).or_insert(Overload {
+            demangled,
+            definers: Vec::new(),
+        });
+        overload.definers.push(library);
+        if self.holders.last() != Some(&library) {
+            self.holders.push(library);
+        }
+        self.home.get_or_insert(library);
+        self.are_microsofts |= symbol.starts_with('?');
     }
 
     pub fn definers_of(&self, demangled: &str) -> Option<&[Id]> {
-        self.by_signature
-            .get(&names::signature(demangled))
-            .map(|(_, definers)| &definers[..])
+        let overload = self.by_signature.get(&signature(demangled))?;
+        Some(&overload.definers)
     }
 
     /// The one that differs from `demangled` only in the C++ library's ABI.
     pub fn in_other_abi(&self, demangled: &str) -> Option<&String> {
-        self.by_plain_signature
-            .get(&names::without_library_abi(&names::signature(demangled)))
+        let plain = without_library_abi(&signature(demangled));
+        self.by_plain_signature.get(&plain)
     }
 
-    /// The function whose parameters start most like those of `demangled`.
+    /// The function whose parameters start most like those of `demangled`. In sorted order, that is
+    /// one of its two neighbours.
     pub fn closest(&self, demangled: &str) -> Option<&str> {
-        let wanted = names::signature(demangled);
-        let before = self.by_signature.range::<String, _>(..&wanted).next_back();
-        let after = self
-            .by_signature
-            .range::<String, _>((Excluded(&wanted), Unbounded))
-            .next();
-        let functions = before
-            .into_iter()
-            .chain(after)
-            .filter(|(_, (name, _))| name.contains('(') && demangled.contains('('));
-        let likeness = |other: &str| {
-            other
-                .bytes()
-                .zip(wanted.bytes())
-                .take_while(|(one, other)| one == other)
-                .count()
-        };
-        functions
-            .max_by_key(|(signature, _)| likeness(signature))
-            .map(|(_, (name, _))| &**name)
+        if !demangled.contains('(') {
+            return None;
+        }
+        let wanted = signature(demangled);
+        let mut before = self.by_signature.range::<String, _>(..&wanted);
+        let later = (Excluded(&wanted), Unbounded);
+        let mut after = self.by_signature.range::<String, _>(later);
+        let neighbours = [before.next_back(), after.next()].into_iter().flatten();
+        let functions = neighbours.filter(|(_, overload)| overload.demangled.contains('('));
+        let (_, best) = functions.max_by_key(|(other, _)| common_start(other, &wanted))?;
+        Some(&best.demangled)
     }
+}
+
+fn common_start(one: &str, other: &str) -> usize {
+    let pairs = one.bytes().zip(other.bytes());
+    pairs.take_while(|(left, right)| left == right).count()
 }

@@ -1,50 +1,48 @@
-//! `LLVMConfig.cmake`: the version, the settings, the targets, the folders, and which files hold the libraries.
+//! `LLVMConfig.cmake`: the version, the settings, the targets, the folders, and which files hold
+//! the libraries.
 
 use std::path::{Path, PathBuf};
 
 use foldhash::HashSet;
 use memchr::{memchr, memmem};
 
-use super::script::{Script, items};
-use crate::platform::normalize_triple;
-use crate::{Components, Error, Platform, Result, Settings, Targets, Version, text};
+use super::properties::changes_link_libraries;
+use super::script::{Script, is_true, items};
+use super::syntax::Command;
+use crate::platform::{file_name_in, normalize_triple};
+use crate::reading::text;
+use crate::{Components, Error, Platform, Result, Settings, Targets, Version};
 
 const VERSION: &str = "LLVM_PACKAGE_VERSION";
 
-/// An `include` of a file with exported targets. These lie beside the package file, wherever it was written.
+/// An `include` of a file with exported targets. It lies beside the package file, wherever it was
+/// written for.
 pub(crate) struct Export {
     pub file_name: String,
     pub optional: bool,
 }
 
+/// A second name for a component.
+struct Alias {
+    name: String,
+    component: String,
+    offset: usize,
+}
+
 pub(crate) struct Config<'a> {
     script: Script<'a>,
     pub exports: Vec<Export>,
-    aliases: Vec<(String, String, usize)>,
+    aliases: Vec<Alias>,
 }
 
 /// The version of a package, read without the rest of it.
 pub(crate) fn package_version(file: &Path) -> Result<Version> {
     // LLVM sets it in the first lines, and a search asks every installation on the machine.
-    let start = text::read_start(file, 2048)?;
-    let plain = || {
-        const LINE: &[u8] = b"\nset(LLVM_PACKAGE_VERSION ";
-        let rest = &start[memmem::find(&start, LINE)? + LINE.len()..];
-        let written = str::from_utf8(&rest[..memchr(b')', rest)?]).ok()?;
-        written
-            .parse()
-            .ok()
-            .filter(|_| !written.contains(['$', ' ']))
-    };
-    if let Some(version) = plain() {
+    if let Some(version) = plainly_set_version(&text::read_start(file, 2048)?) {
         return Ok(version);
     }
     let text = text::read(file)?;
-    let mut config = Config {
-        script: Script::new(file, &text),
-        exports: Vec::new(),
-        aliases: Vec::new(),
-    };
+    let mut config = Config::new(file, &text);
     while config.script.variables.get(VERSION).is_none()
         && let Some(command) = config.script.next()?
     {
@@ -53,59 +51,73 @@ pub(crate) fn package_version(file: &Path) -> Result<Version> {
     config.version()
 }
 
+fn plainly_set_version(text: &[u8]) -> Option<Version> {
+    const LINE: &[u8] = b"\nset(LLVM_PACKAGE_VERSION ";
+    let rest = &text[memmem::find(text, LINE)? + LINE.len()..];
+    let written = str::from_utf8(&rest[..memchr(b')', rest)?]).ok()?;
+    if written.contains(['$', ' ']) {
+        return None;
+    }
+    written.parse().ok()
+}
+
 impl<'a> Config<'a> {
+    fn new(file: &'a Path, text: &'a str) -> Self {
+        Self {
+            script: Script::new(file, text),
+            exports: Vec::new(),
+            aliases: Vec::new(),
+        }
+    }
+
     pub fn parse(file: &'a Path, text: &'a str) -> Result<Self> {
-        let mut script = Script::new(file, text);
-        let (mut exports, mut aliases) = (Vec::new(), Vec::new());
-        while let Some(command) = script.next()? {
+        let mut config = Self::new(file, text);
+        while let Some(command) = config.script.next()? {
             if command.is("set_property") && command.word(0) == "GLOBAL" {
-                if let Some(alias) = command.word(2).strip_prefix("LLVM_COMPONENT_NAME_")
-                    && let [component] = &command.arguments[3..]
-                {
-                    aliases.push((
-                        alias.to_owned(),
-                        script.value(component)?.into_owned(),
-                        command.offset,
-                    ));
-                }
-            } else if command.is("include") && command.word(0).ends_with("Exports.cmake") {
-                let file_name = command
-                    .word(0)
-                    .rsplit('/')
-                    .next()
-                    .unwrap_or_default()
-                    .to_owned();
-                exports.push(Export {
-                    file_name,
-                    optional: command.word(1) == "OPTIONAL",
-                });
-            } else if command.is("include")
-                && !script.in_block()
-                && !command.word(0).contains("/LLVM")
-            {
-                return Err(script.error(
-                    command.offset,
-                    "this includes a file that is not LLVM's, which is not read",
-                ));
-            } else if super::exports::changes_link_libraries(&command) {
-                return Err(script.error(
-                    command.offset,
-                    "dependencies are only understood in LLVMExports.cmake",
-                ));
+                config.set_global_property(&command)?;
+            } else if command.is("include") {
+                config.include(&command)?;
+            } else if changes_link_libraries(&command) {
+                let problem = "dependencies are only understood in LLVMExports.cmake";
+                return Err(config.script.error(command.offset, problem));
             } else {
-                script.assign(&command);
+                config.script.assign(&command);
             }
         }
-        if exports.is_empty() {
-            return Err(script.error_at_end(
-                "the file ends before it includes LLVMExports.cmake; it seems cut short",
-            ));
+        if config.exports.is_empty() {
+            let problem = "the file ends before it includes LLVMExports.cmake; it seems cut short";
+            return Err(config.script.error_at_end(problem));
         }
-        Ok(Self {
-            script,
-            exports,
-            aliases,
-        })
+        Ok(config)
+    }
+
+    /// The arguments are `GLOBAL PROPERTY NAME VALUE`. Only aliases matter.
+    fn set_global_property(&mut self, command: &Command<'a>) -> Result<()> {
+        if let Some(name) = command.word(2).strip_prefix("LLVM_COMPONENT_NAME_")
+            && let [component] = command.after(3)
+        {
+            self.aliases.push(Alias {
+                name: name.to_owned(),
+                component: self.script.value(component)?.into_owned(),
+                offset: command.offset,
+            });
+        }
+        Ok(())
+    }
+
+    fn include(&mut self, command: &Command) -> Result<()> {
+        let path = command.word(0);
+        if path.ends_with("Exports.cmake") {
+            self.exports.push(Export {
+                file_name: file_name_in(path).to_owned(),
+                optional: command.word(1) == "OPTIONAL",
+            });
+        } else if !self.script.in_block() && !path.contains("/LLVM") {
+            // LLVM's other files only define functions. An unknown one might set anything.
+            let problem = "this includes a file that is not LLVM's, which is not read";
+            return Err(self.script.error(command.offset, problem));
+        }
+        Ok(())
     }
 
     pub fn settings(&self) -> Result<Settings> {
@@ -119,7 +131,11 @@ impl<'a> Config<'a> {
             "" => target_triple,
             triple => triple,
         };
-        let libllvm_components = self.list("LLVM_DYLIB_COMPONENTS")?;
+        let mut libllvm_components = owned(items(self.text("LLVM_DYLIB_COMPONENTS")?));
+        if libllvm_components.is_empty() {
+            libllvm_components.push("all".into());
+        }
+        let definitions = self.required("LLVM_DEFINITIONS")?;
         Ok(Settings {
             version: self.version()?,
             host_triple: host_triple.to_owned(),
@@ -130,38 +146,22 @@ impl<'a> Config<'a> {
             rtti: self.flag("LLVM_ENABLE_RTTI", false)?,
             exceptions: self.flag("LLVM_ENABLE_EH", false)?,
             unwind_tables: self.flag("LLVM_ENABLE_UNWIND_TABLES", true)?,
-            definitions: self
-                .required("LLVM_DEFINITIONS")?
-                .flat_map(str::split_whitespace)
-                .map(String::from)
-                .collect(),
+            definitions: owned(definitions.flat_map(str::split_whitespace)),
             prefers_libllvm: self.flag("LLVM_LINK_LLVM_DYLIB", false)?,
-            libllvm_components: if libllvm_components.is_empty() {
-                vec!["all".into()]
-            } else {
-                libllvm_components
-            },
+            libllvm_components,
         })
     }
 
     pub fn targets(&self) -> Result<Targets> {
-        let built: Vec<String> = self
-            .required("LLVM_TARGETS_TO_BUILD")?
-            .map(String::from)
-            .collect();
+        let built = owned(self.required("LLVM_TARGETS_TO_BUILD")?);
         let is_built: HashSet<&String> = built.iter().collect();
-        let known = self.required("LLVM_ALL_TARGETS")?.map(String::from);
-        let omitted = known.filter(|target| !is_built.contains(target)).collect();
-        let with_jit = self
-            .required("LLVM_TARGETS_WITH_JIT")?
-            .map(String::from)
-            .collect();
-        let native = self.required("LLVM_NATIVE_ARCH")?.collect();
+        let mut omitted = owned(self.required("LLVM_ALL_TARGETS")?);
+        omitted.retain(|target| !is_built.contains(target));
         Ok(Targets {
             built,
             omitted,
-            with_jit,
-            native,
+            with_jit: owned(self.required("LLVM_TARGETS_WITH_JIT")?),
+            native: self.required("LLVM_NATIVE_ARCH")?.collect(),
         })
     }
 
@@ -170,64 +170,56 @@ impl<'a> Config<'a> {
     }
 
     pub fn add_aliases(&self, components: &mut Components) -> Result<()> {
-        self.aliases
-            .iter()
-            .try_for_each(|(alias, component, offset)| {
-                components
-                    .add_alias(alias, component)
-                    .map_err(|error| self.script.error(*offset, error))
-            })
+        for alias in &self.aliases {
+            let added = components.add_alias(&alias.name, &alias.component);
+            added.map_err(|error| self.script.error(alias.offset, error))?;
+        }
+        Ok(())
     }
 
     /// The folders that the variable `name` lists.
     pub fn folders(&self, name: &str) -> Result<Vec<PathBuf>> {
         // Rebuilding a path drops doubled and trailing separators.
-        Ok(items(self.text(name)?)
-            .map(|folder| Path::new(folder).components().collect())
-            .collect())
+        let tidy = |folder: &str| Path::new(folder).components().collect();
+        Ok(items(self.text(name)?).map(tidy).collect())
+    }
+
+    /// The first of them.
+    pub fn folder(&self, name: &str) -> Result<Option<PathBuf>> {
+        Ok(self.folders(name)?.into_iter().next())
     }
 
     fn version(&self) -> Result<Version> {
-        let written = self
-            .script
-            .variable(VERSION)?
-            .ok_or_else(|| self.unset(VERSION))?;
-        let offset = self
-            .script
-            .variables
-            .get(VERSION)
-            .map_or(0, |variable| variable.offset);
-        written
-            .parse()
-            .map_err(|error| self.script.error(offset, error))
+        let Some(variable) = self.script.variables.get(VERSION) else {
+            return Err(self.unset(VERSION));
+        };
+        let version = self.text(VERSION)?.parse();
+        version.map_err(|error| self.script.error(variable.offset, error))
     }
 
+    /// A variable that is not set is empty.
     fn text(&self, name: &str) -> Result<&str> {
         Ok(self.script.variable(name)?.unwrap_or_default())
     }
 
-    fn list(&self, name: &str) -> Result<Vec<String>> {
-        Ok(items(self.text(name)?).map(String::from).collect())
-    }
-
+    /// The items of a list that every LLVM sets.
     fn required(&self, name: &str) -> Result<impl Iterator<Item = &str>> {
-        self.script
-            .variable(name)?
-            .map(items)
-            .ok_or_else(|| self.unset(name))
+        match self.script.variable(name)? {
+            Some(list) => Ok(items(list)),
+            None => Err(self.unset(name)),
+        }
     }
 
-    /// A variable's truth by the rules of CMake's `if`.
-    fn flag(&self, name: &str, unset: bool) -> Result<bool> {
-        Ok(self.script.variable(name)?.map_or(unset, |value| {
-            let value = value.to_ascii_uppercase();
-            !(["", "0", "OFF", "NO", "FALSE", "N", "IGNORE", "NOTFOUND"].contains(&&*value)
-                || value.ends_with("-NOTFOUND"))
-        }))
+    fn flag(&self, name: &str, if_unset: bool) -> Result<bool> {
+        Ok(self.script.variable(name)?.map_or(if_unset, is_true))
     }
 
     fn unset(&self, name: &str) -> Error {
-        self.script
-            .error_at_end(format!("the file ends without setting {name}"))
+        let problem = format!("the file ends without setting {name}");
+        self.script.error_at_end(problem)
     }
+}
+
+fn owned<'a>(words: impl Iterator<Item = &'a str>) -> Vec<String> {
+    words.map(String::from).collect()
 }

@@ -26,7 +26,8 @@ pub(super) fn evaluate<'a>(mut entry: &'a str, build_type: &str) -> Option<LinkI
         };
         let expression = expression.strip_suffix('>')?;
         if let Some(inner) = expression.strip_prefix("LINK_ONLY:") {
-            (entry, link_only) = (inner, true);
+            entry = inner;
+            link_only = true;
             continue;
         }
         let (condition, inner) = expression.split_once(">:")?;
@@ -40,24 +41,22 @@ pub(super) fn evaluate<'a>(mut entry: &'a str, build_type: &str) -> Option<LinkI
 
 /// The truth of a condition that has lost its last `>`.
 fn holds(condition: &str, build_type: &str) -> Option<bool> {
-    let negated = condition
-        .strip_prefix("$<NOT:")
-        .and_then(|inner| inner.strip_suffix('>'));
-    let (question, choices) = negated
-        .unwrap_or(condition)
-        .strip_prefix("$<")?
-        .split_once(':')?;
+    match condition.strip_prefix("$<NOT:") {
+        Some(inner) => Some(!is_among_choices(inner.strip_suffix('>')?, build_type)?),
+        None => is_among_choices(condition, build_type),
+    }
+}
+
+/// The truth of `$<QUESTION:CHOICE,CHOICE`.
+fn is_among_choices(condition: &str, build_type: &str) -> Option<bool> {
+    let (question, choices) = condition.strip_prefix("$<")?.split_once(':')?;
     let answer = match question {
         "CONFIG" => build_type,
         "LINK_LANGUAGE" => "CXX",
         _ => return None,
     };
-    Some(
-        choices
-            .split(',')
-            .any(|choice| choice.eq_ignore_ascii_case(answer))
-            != negated.is_some(),
-    )
+    let mut choices = choices.split(',');
+    Some(choices.any(|choice| choice.eq_ignore_ascii_case(answer)))
 }
 
 #[cfg(test)]

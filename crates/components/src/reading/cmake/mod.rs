@@ -1,14 +1,21 @@
 //! Reads LLVM's CMake package files without CMake.
 //!
-//! Only what such generated files use is evaluated. Anything else that could change an answer is an error with its
-//! line, and is never skipped.
+//! Only what such generated files use is evaluated. Anything else that could change an answer is an
+//! error with its line, and is never skipped.
 
-mod config;
-mod exports;
+// These know the CMake language, and nothing of LLVM.
 mod link_items;
+mod properties;
 mod script;
 mod syntax;
 mod variables;
 
-pub(crate) use config::{Config, Export, package_version};
-pub(crate) use exports::{locations, read_graph};
+// These know the files of a package.
+mod config;
+mod export_file;
+mod libraries;
+mod locations;
+
+pub(crate) use config::{Config, package_version};
+pub(crate) use libraries::read_graph;
+pub(crate) use locations::locations;

@@ -1,14 +1,16 @@
-//! Steps through one CMake file, keeping its variables and blocks. Knows nothing of LLVM.
+//! Steps through one CMake file, keeping its variables and blocks.
 //!
-//! Conditions are not evaluated. A variable that is set under one is in doubt, which is an error only if it is used.
+//! Conditions are not evaluated. A variable that is set under one is *in doubt*, which is an error
+//! only if it is used.
 
 use std::borrow::Cow;
 use std::fmt::Display;
 use std::path::Path;
 
-use super::syntax::{Argument, Command, Lexer, Quoting};
-use super::variables::{Doubt, Variables};
-use crate::text::line_at;
+use llvm_components_support::line_at;
+
+use super::syntax::{Argument, Command, Lexer, Quoting, SyntaxError};
+use super::variables::{Doubt, Value, Variables};
 use crate::{Error, Result};
 
 const BLOCKS: [&str; 6] = ["if", "foreach", "while", "function", "macro", "block"];
@@ -17,40 +19,16 @@ pub(super) struct Script<'a> {
     file: &'a Path,
     text: &'a str,
     lexer: Lexer<'a>,
+    /// The name and the offset of each command whose block has not ended yet.
     open_blocks: Vec<(&'static str, usize)>,
     pub variables: Variables,
-}
-
-impl Command<'_> {
-    pub(super) fn is(&self, name: &str) -> bool {
-        self.name.eq_ignore_ascii_case(name)
-    }
-
-    /// An argument as written, or nothing if there are fewer.
-    pub(super) fn word(&self, index: usize) -> &str {
-        self.arguments
-            .get(index)
-            .map_or("", |argument| argument.text)
-    }
-
-    pub(super) fn after(&self, count: usize) -> &[Argument<'_>] {
-        self.arguments.get(count..).unwrap_or_default()
-    }
 }
 
 impl<'a> Script<'a> {
     pub fn new(file: &'a Path, text: &'a str) -> Self {
         let mut variables = Variables::default();
-        for (name, path) in [
-            ("CMAKE_CURRENT_LIST_FILE", Some(file)),
-            ("CMAKE_CURRENT_LIST_DIR", file.parent()),
-        ] {
-            variables.set(
-                name,
-                Ok(path.unwrap_or(file).to_string_lossy().into_owned()),
-                0,
-            );
-        }
+        variables.set_path("CMAKE_CURRENT_LIST_FILE", file);
+        variables.set_path("CMAKE_CURRENT_LIST_DIR", file.parent().unwrap_or(file));
         Self {
             file,
             text,
@@ -62,36 +40,37 @@ impl<'a> Script<'a> {
 
     /// The next command. One that opens or closes a block has already done so.
     pub fn next(&mut self) -> Result<Option<Command<'a>>> {
-        let Some(command) = self
-            .lexer
-            .next()
-            .map_err(|(offset, problem)| self.error(offset, problem))?
-        else {
-            return match self.open_blocks.last() {
-                Some(&(block, at)) => Err(self.error(
-                    at,
-                    format!("this `{block}` never ends; the file seems cut short"),
-                )),
-                None => Ok(None),
-            };
-        };
+        match self.lexer.next() {
+            Ok(Some(command)) => {
+                self.track_blocks(&command)?;
+                Ok(Some(command))
+            }
+            Ok(None) => {
+                if let Some(&(block, offset)) = self.open_blocks.last() {
+                    let problem = format!("this `{block}` never ends; the file seems cut short");
+                    return Err(self.error(offset, problem));
+                }
+                Ok(None)
+            }
+            Err(SyntaxError { offset, problem }) => Err(self.error(offset, problem)),
+        }
+    }
+
+    fn track_blocks(&mut self, command: &Command) -> Result<()> {
         if let Some(block) = BLOCKS.iter().find(|block| command.is(block)) {
             self.open_blocks.push((block, command.offset));
         } else if let Some((start, block)) = command.name.split_at_checked(3)
             && start.eq_ignore_ascii_case("end")
-            && !self
-                .open_blocks
-                .pop()
-                .is_some_and(|(open, _)| open.eq_ignore_ascii_case(block))
         {
-            return Err(self.error(
-                command.offset,
-                format!("this `{}` ends nothing", command.name),
-            ));
+            let innermost = self.open_blocks.pop();
+            if innermost.is_none_or(|(open, _)| !open.eq_ignore_ascii_case(block)) {
+                let problem = format!("this `{}` ends nothing", command.name);
+                return Err(self.error(command.offset, problem));
+            }
         } else if command.is("return") && !self.in_block() {
             return Err(self.error(command.offset, "`return` hides the rest of the file"));
         }
-        Ok(Some(command))
+        Ok(())
     }
 
     pub fn in_block(&self) -> bool {
@@ -100,109 +79,97 @@ impl<'a> Script<'a> {
 
     /// Carries out `command` if it changes a variable.
     pub fn assign(&mut self, command: &Command) {
-        let offset = command.offset;
-        let appends = command.is("list") && command.word(0) == "APPEND";
-        let unknown = |what: &str| {
-            Err(Doubt {
-                offset,
-                reason: format!("{what} cannot be followed without CMake"),
-            })
-        };
-        let (name, value) = if command.is("set") || command.is("unset") {
-            let end = command
-                .arguments
-                .iter()
-                .position(|argument| argument.text == "CACHE");
-            (
-                command.word(0),
-                self.joined(
-                    command
-                        .arguments
-                        .get(1..end.unwrap_or(command.arguments.len()))
-                        .unwrap_or_default(),
-                ),
-            )
-        } else if appends {
-            (command.word(1), self.joined(command.after(2)))
-        } else if command.is("get_filename_component") && command.arguments.len() == 3 {
-            let path = self.variables.expand(&command.arguments[1]);
-            let value = path.and_then(|path| match command.word(2) {
-                "PATH" | "DIRECTORY" => Ok(Path::new(&*path)
-                    .parent()
-                    .map_or(path.to_string(), |up| up.display().to_string())),
-                // Files are opened by their real path.
-                "REALPATH" | "ABSOLUTE" => Ok(path.into_owned()),
-                _ => unknown("this part of a path"),
-            });
-            (command.word(0), value)
-        } else if command.is("list")
-            && !matches!(
-                command.word(0),
-                "FIND" | "GET" | "LENGTH" | "JOIN" | "SUBLIST"
-            )
-        {
-            (command.word(1), unknown("this change to a list"))
-        } else if command.is("string") {
-            let in_place = matches!(command.word(0), "APPEND" | "PREPEND" | "CONCAT");
-            let replaces = [("REPLACE", 3), ("REGEX", 4), ("STRIP", 2)]
-                .into_iter()
-                .find(|(mode, _)| command.word(0) == *mode);
-            let Some(output) = replaces.map(|(_, output)| output).or(in_place.then_some(1)) else {
-                return;
-            };
-            (command.word(output), unknown("this change to a string"))
-        } else {
+        let Some((name, mut value)) = self.assignment_in(command) else {
             return;
         };
-        let value = if self.in_block() {
-            unknown("a variable that is set under a condition")
+        if self.in_block() {
+            value = unknown(command, "a variable that is set under a condition");
+        }
+        if command.is("list") && command.word(0) == "APPEND" {
+            self.variables.append(name, value, command.offset);
         } else {
-            value
-        };
-        if appends {
-            self.variables.append(name, value, offset)
-        } else {
-            self.variables.set(name, value, offset)
+            self.variables.set(name, value, command.offset);
         }
     }
 
-    /// The arguments' values as one CMake list.
-    pub fn joined(&self, arguments: &[Argument]) -> std::result::Result<String, Doubt> {
+    /// The variable that `command` writes, and what it writes or appends.
+    fn assignment_in<'c>(&self, command: &Command<'c>) -> Option<(&'c str, Value)> {
+        if command.is("set") || command.is("unset") {
+            let values = command.after(1);
+            let end = values.iter().position(|word| word.text == "CACHE");
+            let value = self.joined(&values[..end.unwrap_or(values.len())]);
+            return Some((command.word(0), value));
+        }
+        if command.is("get_filename_component") && command.arguments.len() == 3 {
+            return Some((command.word(0), self.part_of_path(command)));
+        }
+        if command.is("list") {
+            return match command.word(0) {
+                "APPEND" => Some((command.word(1), self.joined(command.after(2)))),
+                "FIND" | "GET" | "LENGTH" | "JOIN" | "SUBLIST" => None,
+                _ => Some((command.word(1), unknown(command, "this change to a list"))),
+            };
+        }
+        if command.is("string") {
+            let output = match command.word(0) {
+                "APPEND" | "PREPEND" | "CONCAT" => command.word(1),
+                "STRIP" => command.word(2),
+                "REPLACE" => command.word(3),
+                "REGEX" => command.word(4),
+                _ => return None,
+            };
+            return Some((output, unknown(command, "this change to a string")));
+        }
+        None
+    }
+
+    /// The value of `get_filename_component(NAME PATH PART)`.
+    fn part_of_path(&self, command: &Command) -> Value {
+        let path = self.variables.expand(&command.arguments[1])?;
+        let path = Path::new(&*path);
+        match command.word(2) {
+            "PATH" | "DIRECTORY" => Ok(path.parent().unwrap_or(path).display().to_string()),
+            // Files are opened by their real path already.
+            "REALPATH" | "ABSOLUTE" => Ok(path.display().to_string()),
+            _ => unknown(command, "this part of a path"),
+        }
+    }
+
+    /// The arguments' values as one CMake list. An empty one counts only if it is quoted.
+    fn joined(&self, arguments: &[Argument]) -> Value {
         let mut values = Vec::new();
         for argument in arguments {
             let value = self.variables.expand(argument)?;
-            values
-                .extend((!value.is_empty() || argument.quoting != Quoting::None).then_some(value));
+            if !value.is_empty() || argument.quoting != Quoting::None {
+                values.push(value);
+            }
         }
         Ok(values.join(";"))
     }
 
     pub fn value(&self, argument: &Argument<'a>) -> Result<Cow<'a, str>> {
-        self.variables
-            .expand(argument)
-            .map_err(|doubt| self.error(doubt.offset, doubt.reason))
+        let value = self.variables.expand(argument);
+        value.map_err(|doubt| self.error(doubt.offset, doubt.reason))
     }
 
+    /// `None` if it is not set, and an error if it is in doubt.
     pub fn variable(&self, name: &str) -> Result<Option<&str>> {
-        let value = self
-            .variables
-            .get(name)
-            .map(|variable| variable.value.as_deref());
-        value.transpose().map_err(|doubt| {
-            self.error(
-                doubt.offset,
-                format!("{}, and {name} depends on it", doubt.reason),
-            )
-        })
+        let Some(variable) = self.variables.get(name) else {
+            return Ok(None);
+        };
+        match &variable.value {
+            Ok(value) => Ok(Some(value)),
+            Err(doubt) => {
+                let problem = format!("{}, and {name} depends on it", doubt.reason);
+                Err(self.error(doubt.offset, problem))
+            }
+        }
     }
 
     pub fn error(&self, offset: usize, problem: impl Display) -> Error {
-        let line = line_at(self.text.as_bytes(), offset);
-        Error::at_line(
-            self.file,
-            line,
-            format!("{problem}\nrestore the file, or install this LLVM again"),
-        )
+        Error::malformed(problem)
+            .at(self.file, line_at(self.text.as_bytes(), offset))
+            .advise_below("restore the file, or install this LLVM again")
     }
 
     pub fn error_at_end(&self, problem: impl Display) -> Error {
@@ -210,11 +177,20 @@ impl<'a> Script<'a> {
     }
 }
 
-/// The items of a CMake list.
+fn unknown(command: &Command, what: &str) -> Value {
+    let reason = format!("{what} cannot be followed without CMake");
+    Err(Doubt::new(command.offset, reason))
+}
+
+/// The items of a CMake list that are not empty.
 pub(super) fn items(list: &str) -> impl Iterator<Item = &str> {
-    let ends = memchr::memchr_iter(b';', list.as_bytes()).chain([list.len()]);
-    let parts = ends.scan(0, |start, end| {
-        Some(&list[std::mem::replace(start, end + 1)..end])
-    });
-    parts.map(str::trim_ascii).filter(|item| !item.is_empty())
+    let items = list.split(';').map(str::trim_ascii);
+    items.filter(|item| !item.is_empty())
+}
+
+/// The truth of a variable's value, by the rules of CMake's `if`.
+pub(super) fn is_true(value: &str) -> bool {
+    const FALSE: [&str; 8] = ["", "0", "OFF", "NO", "FALSE", "N", "IGNORE", "NOTFOUND"];
+    let value = value.to_ascii_uppercase();
+    !FALSE.contains(&&*value) && !value.ends_with("-NOTFOUND")
 }

@@ -1,4 +1,5 @@
-//! Splits CMake text into commands and their arguments, after `cmake-language(7)`. Evaluates nothing.
+//! Splits CMake text into commands and their arguments, after `cmake-language(7)`. It evaluates
+//! nothing.
 
 use memchr::memchr;
 
@@ -24,16 +25,43 @@ pub(super) struct Command<'a> {
     pub offset: usize,
 }
 
+impl<'a> Command<'a> {
+    pub fn is(&self, name: &str) -> bool {
+        self.name.eq_ignore_ascii_case(name)
+    }
+
+    /// An argument as written, or nothing if there are fewer.
+    pub fn word(&self, index: usize) -> &'a str {
+        self.arguments.get(index).map_or("", |word| word.text)
+    }
+
+    /// The arguments that follow the first `count`.
+    pub fn after(&self, count: usize) -> &[Argument<'a>] {
+        self.arguments.get(count..).unwrap_or_default()
+    }
+}
+
 /// Where the text stops making sense, and why.
-pub(super) type Fault = (usize, &'static str);
+#[derive(Debug)]
+pub(super) struct SyntaxError {
+    pub offset: usize,
+    pub problem: String,
+}
 
-const CUT_COMMAND: &str = "this command is never closed; the file seems cut short";
+fn unclosed(what: &str, offset: usize) -> SyntaxError {
+    SyntaxError {
+        offset,
+        problem: format!("this {what} is never closed; the file seems cut short"),
+    }
+}
 
-/// The bytes that end an unquoted argument or need a closer look.
-const SPECIAL: [bool; 256] = {
-    let (mut table, bytes, mut index) = ([false; 256], b" \t\r\n()#\"\\", 0);
-    while index < bytes.len() {
-        table[bytes[index] as usize] = true;
+/// For each byte, whether it ends an unquoted argument or needs a closer look.
+const IS_SPECIAL: [bool; 256] = {
+    let special = b" \t\r\n()#\"\\";
+    let mut table = [false; 256];
+    let mut index = 0;
+    while index < special.len() {
+        table[special[index] as usize] = true;
         index += 1;
     }
     table
@@ -49,7 +77,7 @@ impl<'a> Lexer<'a> {
         Self { text, at: 0 }
     }
 
-    pub fn next(&mut self) -> Result<Option<Command<'a>>, Fault> {
+    pub fn next(&mut self) -> Result<Option<Command<'a>>, SyntaxError> {
         self.skip_space_and_comments()?;
         let offset = self.at;
         if self.peek().is_none() {
@@ -59,30 +87,37 @@ impl<'a> Lexer<'a> {
         let name = &self.text[offset..self.at];
         self.skip_while(|byte| byte == b' ' || byte == b'\t');
         match self.peek() {
-            None => Err((offset, CUT_COMMAND)),
+            None => Err(unclosed("command", offset)),
             Some(b'(') if !name.is_empty() => Ok(Some(Command {
                 name,
                 arguments: self.arguments(offset)?,
                 offset,
             })),
-            Some(_) => Err((offset, "this is not a CMake command")),
+            Some(_) => Err(SyntaxError {
+                offset,
+                problem: "this is not a CMake command".into(),
+            }),
         }
     }
 
-    fn arguments(&mut self, command: usize) -> Result<Vec<Argument<'a>>, Fault> {
+    fn arguments(&mut self, command: usize) -> Result<Vec<Argument<'a>>, SyntaxError> {
         let mut arguments = Vec::new();
         let mut depth = 0_usize;
         loop {
             self.skip_space_and_comments()?;
             let offset = self.at;
-            let (text, quoting) = match self.peek().ok_or((command, CUT_COMMAND))? {
-                parenthesis @ (b'(' | b')') => {
+            let Some(first) = self.peek() else {
+                return Err(unclosed("command", command));
+            };
+            let (text, quoting) = match first {
+                b'(' => {
                     self.at += 1;
-                    depth = if parenthesis == b'(' {
-                        depth + 1
-                    } else {
-                        depth - 1
-                    };
+                    depth += 1;
+                    continue;
+                }
+                b')' => {
+                    self.at += 1;
+                    depth -= 1;
                     if depth == 0 {
                         return Ok(arguments);
                     }
@@ -103,44 +138,38 @@ impl<'a> Lexer<'a> {
         }
     }
 
-    fn quoted(&mut self) -> Result<&'a str, Fault> {
-        let start = self.at + 1;
+    fn quoted(&mut self) -> Result<&'a str, SyntaxError> {
+        let opening = self.at;
+        self.at += 1;
         loop {
-            let from = self.at + 1;
-            let unclosed = (
-                start - 1,
-                "this quote is never closed; the file seems cut short",
-            );
-            self.at = from + memchr(b'"', &self.text.as_bytes()[from..]).ok_or(unclosed)?;
-            let text = &self.text[start..self.at];
-            if text
-                .bytes()
-                .rev()
-                .take_while(|&byte| byte == b'\\')
-                .count()
-                .is_multiple_of(2)
-            {
-                self.at += 1;
+            let Some(length) = memchr(b'"', self.rest()) else {
+                return Err(unclosed("quote", opening));
+            };
+            let text = &self.text[opening + 1..self.at + length];
+            self.at += length + 1;
+            // After an odd number of backslashes, the quote is escaped.
+            let backslashes = text.len() - text.trim_end_matches('\\').len();
+            if backslashes.is_multiple_of(2) {
                 return Ok(text);
             }
         }
     }
 
-    fn unquoted(&mut self) -> Result<&'a str, Fault> {
+    fn unquoted(&mut self) -> Result<&'a str, SyntaxError> {
         let start = self.at;
         loop {
-            self.skip_while(|byte| !SPECIAL[byte as usize]);
+            self.skip_while(|byte| !IS_SPECIAL[byte as usize]);
             match self.peek() {
                 Some(b'\\') => self.at = self.text.len().min(self.at + 2),
                 // The legacy form `-DNAME="a b"`, whose quotes are part of the argument.
-                Some(b'"') => drop(self.quoted()?),
+                Some(b'"') => _ = self.quoted()?,
                 _ => return Ok(&self.text[start..self.at]),
             }
         }
     }
 
     /// The content of `[==[...]==]`, if that starts here.
-    fn bracketed(&mut self) -> Result<Option<&'a str>, Fault> {
+    fn bracketed(&mut self) -> Result<Option<&'a str>, SyntaxError> {
         let Some(after) = self.text[self.at..].strip_prefix('[') else {
             return Ok(None);
         };
@@ -148,22 +177,17 @@ impl<'a> Lexer<'a> {
         let Some(body) = after[equals.len()..].strip_prefix('[') else {
             return Ok(None);
         };
-        let unclosed = (
-            self.at,
-            "this bracket is never closed; the file seems cut short",
-        );
-        let (content, rest) = body.split_once(&format!("]{equals}]")).ok_or(unclosed)?;
+        let Some((content, rest)) = body.split_once(&format!("]{equals}]")) else {
+            return Err(unclosed("bracket", self.at));
+        };
         self.at = self.text.len() - rest.len();
-        Ok(Some(
-            content
-                .strip_prefix("\r\n")
-                .or(content.strip_prefix('\n'))
-                .unwrap_or(content),
-        ))
+        // A line break right after the opening is no part of the content.
+        let trimmed = content.strip_prefix("\r\n").or(content.strip_prefix('\n'));
+        Ok(Some(trimmed.unwrap_or(content)))
     }
 
     #[inline(always)]
-    fn skip_space_and_comments(&mut self) -> Result<(), Fault> {
+    fn skip_space_and_comments(&mut self) -> Result<(), SyntaxError> {
         loop {
             match self.peek() {
                 Some(b' ' | b'\t' | b'\r' | b'\n') => self.at += 1,
@@ -173,13 +197,17 @@ impl<'a> Lexer<'a> {
         }
     }
 
-    fn skip_comment(&mut self) -> Result<(), Fault> {
+    fn skip_comment(&mut self) -> Result<(), SyntaxError> {
         self.at += 1;
         if self.peek() != Some(b'[') || self.bracketed()?.is_none() {
-            self.at = memchr(b'\n', &self.text.as_bytes()[self.at..])
-                .map_or(self.text.len(), |length| self.at + length);
+            let rest = self.rest();
+            self.at += memchr(b'\n', rest).unwrap_or(rest.len());
         }
         Ok(())
+    }
+
+    fn rest(&self) -> &'a [u8] {
+        &self.text.as_bytes()[self.at..]
     }
 
     fn peek(&self) -> Option<u8> {
@@ -187,11 +215,9 @@ impl<'a> Lexer<'a> {
     }
 
     fn skip_while(&mut self, matches: impl Fn(u8) -> bool) {
-        let rest = &self.text.as_bytes()[self.at..];
-        self.at += rest
-            .iter()
-            .position(|&byte| !matches(byte))
-            .unwrap_or(rest.len());
+        let rest = self.rest();
+        let length = rest.iter().position(|&byte| !matches(byte));
+        self.at += length.unwrap_or(rest.len());
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::cell::Cell;
+use std::path::Path;
 
 use foldhash::HashMap;
 
@@ -15,15 +16,28 @@ pub(super) struct Doubt {
     pub reason: String,
 }
 
+impl Doubt {
+    pub fn new(offset: usize, reason: impl Into<String>) -> Self {
+        Self {
+            offset,
+            reason: reason.into(),
+        }
+    }
+}
+
+pub(super) type Value = Result<String, Doubt>;
+
 pub(super) struct Variable {
-    pub value: Result<String, Doubt>,
+    pub value: Value,
+    /// Where it was last set.
     pub offset: usize,
 }
 
 #[derive(Default)]
 pub(super) struct Variables {
     by_name: HashMap<String, Variable>,
-    /// Bytes copied by expansion so far. A few lines that double a variable could otherwise fill the memory.
+    /// The bytes that expansion has copied so far. Without a limit, a few lines that double a
+    /// variable could fill the memory.
     expanded: Cell<u64>,
 }
 
@@ -32,23 +46,23 @@ impl Variables {
         self.by_name.get(name)
     }
 
-    pub fn set(&mut self, name: &str, value: Result<String, Doubt>, offset: usize) {
-        self.by_name
-            .insert(name.to_owned(), Variable { value, offset });
+    pub fn set(&mut self, name: &str, value: Value, offset: usize) {
+        let variable = Variable { value, offset };
+        self.by_name.insert(name.to_owned(), variable);
     }
 
-    pub fn append(&mut self, name: &str, items: Result<String, Doubt>, offset: usize) {
-        let before = self
-            .by_name
-            .remove(name)
-            .map_or(Ok(String::new()), |variable| variable.value);
-        let value = before.and_then(|list| {
-            Ok(if list.is_empty() {
-                items?
-            } else {
-                list + ";" + &items?
-            })
-        });
+    /// Sets a variable that no line of the file sets.
+    pub fn set_path(&mut self, name: &str, path: &Path) {
+        self.set(name, Ok(path.to_string_lossy().into_owned()), 0);
+    }
+
+    pub fn append(&mut self, name: &str, items: Value, offset: usize) {
+        let before = self.by_name.remove(name).map(|variable| variable.value);
+        let value = match before {
+            Some(Err(doubt)) => Err(doubt),
+            Some(Ok(list)) if !list.is_empty() => items.map(|items| list + ";" + &items),
+            _ => items,
+        };
         self.set(name, value, offset);
     }
 
@@ -61,7 +75,6 @@ impl Variables {
         if quoting == Quoting::Brackets || memchr::memchr2(b'$', b'\\', text.as_bytes()).is_none() {
             return Ok(Cow::Borrowed(text));
         }
-        let doubt = |reason: String| Doubt { offset, reason };
         let mut result = String::with_capacity(text.len());
         // Where the name of each `${` that is still open starts in `result`.
         let mut open: Vec<usize> = Vec::new();
@@ -69,7 +82,8 @@ impl Variables {
         while let Some(letter) = letters.next() {
             let rest = letters.as_str();
             match letter {
-                '\\' if rest.starts_with("\r\n") => drop(letters.nth(1)),
+                // A backslash at the end of a line joins it to the next.
+                '\\' if rest.starts_with("\r\n") => letters = rest[2..].chars(),
                 '\\' => match letters.next() {
                     Some('n') => result.push('\n'),
                     Some('t') => result.push('\t'),
@@ -82,9 +96,8 @@ impl Variables {
                     open.push(result.len());
                 }
                 '$' if rest.starts_with("ENV{") || rest.starts_with("CACHE{") => {
-                    return Err(doubt(
-                        "this depends on the environment or on CMake's cache".into(),
-                    ));
+                    let reason = "this depends on the environment or on CMake's cache";
+                    return Err(Doubt::new(offset, reason));
                 }
                 '}' => match open.pop() {
                     Some(start) => {
@@ -96,25 +109,25 @@ impl Variables {
                 _ => result.push(letter),
             }
         }
-        if open.is_empty() {
-            Ok(Cow::Owned(result))
-        } else {
-            Err(doubt("a `${` is never closed".into()))
+        if !open.is_empty() {
+            return Err(Doubt::new(offset, "a `${` is never closed"));
         }
+        Ok(Cow::Owned(result))
     }
 
     fn substitute(&self, name: &str, offset: usize) -> Result<&str, Doubt> {
-        let doubt = |reason: String| Doubt { offset, reason };
-        let variable = self
-            .get(name)
-            .ok_or_else(|| doubt(format!("`${{{name:.80}}}` is not set in this file")))?;
+        let Some(variable) = self.get(name) else {
+            let reason = format!("`${{{name:.80}}}` is not set in this file");
+            return Err(Doubt::new(offset, reason));
+        };
         let value = variable.value.as_ref().map_err(Doubt::clone)?;
         self.expanded.set(self.expanded.get() + value.len() as u64);
         if self.expanded.get() > MAX_FILE_SIZE {
-            return Err(doubt(format!(
+            let reason = format!(
                 "variables expand past the limit of {} MiB",
                 MAX_FILE_SIZE >> 20
-            )));
+            );
+            return Err(Doubt::new(offset, reason));
         }
         Ok(value)
     }

@@ -1,0 +1,197 @@
+//! Looks at each place where an LLVM may be, in the order of choice. Chooses nothing.
+
+use std::cmp::Reverse;
+use std::collections::HashSet;
+use std::env::consts::EXE_SUFFIX;
+use std::env::split_paths;
+use std::ffi::OsString;
+use std::fmt::{self, Display};
+use std::path::{Path, PathBuf};
+
+use super::Root;
+use super::places::{self, Absence};
+use crate::reading::package_version;
+use crate::{Error, Requirement, Result, Version};
+
+/// The environment variable that chooses an LLVM.
+pub const PREFIX_VARIABLE: &str = "LLVM_COMPONENTS_PREFIX";
+
+/// The environment variable whose folders replace the usual places.
+const PLACES_VARIABLE: &str = "LLVM_COMPONENTS_SEARCH_PATH";
+
+/// How a candidate was found, in falling priority.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Origin {
+    /// The caller named it.
+    Named,
+    /// `LLVM_COMPONENTS_PREFIX` names it.
+    Environment,
+    /// Its `llvm-config` is on `PATH`.
+    Path,
+    /// It is in one of the usual places.
+    UsualPlace,
+}
+
+impl Display for Origin {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.pad(match self {
+            Self::Named => "named",
+            Self::Environment => PREFIX_VARIABLE,
+            Self::Path => "PATH",
+            Self::UsualPlace => "usual place",
+        })
+    }
+}
+
+/// A place that has been looked at.
+pub(super) struct Sighting {
+    /// The prefix, or what was looked at if it has no package.
+    pub location: PathBuf,
+    pub origin: Origin,
+    /// The real path of its `LLVMConfig.cmake`.
+    pub package: Result<PathBuf>,
+    pub version: Option<Version>,
+}
+
+/// What the caller and the environment say of where to look.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Hints {
+    pub named: Option<PathBuf>,
+    pub prefix_variable: Option<PathBuf>,
+    path: Vec<PathBuf>,
+    places_variable: Option<Vec<PathBuf>>,
+    conda_prefix: Option<PathBuf>,
+}
+
+impl Hints {
+    pub fn new(mut environment: impl FnMut(&str) -> Option<OsString>) -> Self {
+        let mut variable = |name: &str| environment(name).filter(|value| !value.is_empty());
+        let folders = |list: OsString| split_paths(&list).collect();
+        Self {
+            named: None,
+            prefix_variable: variable(PREFIX_VARIABLE).map(PathBuf::from),
+            path: variable("PATH").map(folders).unwrap_or_default(),
+            places_variable: variable(PLACES_VARIABLE).map(folders),
+            conda_prefix: variable("CONDA_PREFIX").map(PathBuf::from),
+        }
+    }
+
+    /// Keeps only what the caller has named.
+    pub fn forget_environment(&mut self) {
+        *self = Self {
+            named: self.named.take(),
+            ..Self::default()
+        };
+    }
+
+    /// The patterns of the usual places.
+    pub fn usual_places(&self, root: &Root) -> Vec<PathBuf> {
+        if let Some(places) = &self.places_variable {
+            return places.clone();
+        }
+        let mut patterns: Vec<PathBuf> = places::USUAL.iter().map(PathBuf::from).collect();
+        if let Some(prefix) = &self.conda_prefix {
+            patterns.push(prefix.clone());
+        } else if root.sysroot().is_some() {
+            patterns.push("/".into());
+        }
+        patterns
+    }
+
+    /// Each installation once. This is lazy, so a search that ends early does not read the rest.
+    pub fn sightings<'a>(
+        &'a self,
+        requirement: Option<&'a Requirement>,
+        root: &'a Root,
+    ) -> impl Iterator<Item = Sighting> + 'a {
+        let named = self.named.iter();
+        let named = named.map(|typed| (self.meant_by(typed, root), Origin::Named));
+        let of_variable = self.prefix_variable.iter();
+        let of_variable = of_variable.map(|prefix| (prefix.clone(), Origin::Environment));
+        let on_path = self.on_path(format!("llvm-config{EXE_SUFFIX}").into());
+        let on_path = on_path.map(|program| (program, Origin::Path));
+        let usual = std::iter::once_with(move || self.usual_prefixes(requirement, root));
+        let usual = usual.flatten().map(|prefix| (prefix, Origin::UsualPlace));
+
+        let locations = named.chain(of_variable).chain(on_path).chain(usual);
+        let mut seen = HashSet::new();
+        locations
+            .filter_map(|(location, origin)| look_at(location, origin, root))
+            .filter(move |sighting| seen.insert(sighting.location.clone()))
+    }
+
+    /// A bare name that is no file here means a program on `PATH`.
+    fn meant_by(&self, typed: &Path, root: &Root) -> PathBuf {
+        let is_bare_name = typed.components().count() == 1 && !typed.exists();
+        if is_bare_name && let Some(program) = self.on_path(typed.to_owned()).next() {
+            return program;
+        }
+        root.as_typed(typed)
+    }
+
+    /// The files of that name on `PATH`. They are never run, so they need not be executable.
+    fn on_path(&self, name: PathBuf) -> impl Iterator<Item = PathBuf> {
+        let candidates = self.path.iter().map(move |folder| folder.join(&name));
+        candidates.filter(|file| file.is_file())
+    }
+
+    /// Those that meet the requirement come first, and among them the newest.
+    fn usual_prefixes(&self, requirement: Option<&Requirement>, root: &Root) -> Vec<PathBuf> {
+        let mut prefixes = Vec::new();
+        for pattern in self.usual_places(root) {
+            prefixes.extend(places::expand(&pattern, root));
+        }
+        prefixes.sort_by_cached_key(|prefix| {
+            let version = version_under(prefix, root);
+            let is_wanted = match (requirement, &version) {
+                (Some(requirement), Some(version)) => requirement.matches(version),
+                _ => false,
+            };
+            Reverse((is_wanted, version))
+        });
+        prefixes
+    }
+}
+
+fn version_under(prefix: &Path, root: &Root) -> Option<Version> {
+    let package = places::package_under(prefix, root)?;
+    let version = package_version(&package).ok();
+    version.or_else(|| places::version_in_name(prefix))
+}
+
+/// What is at `location`. `None` where a mere guess finds nothing.
+fn look_at(location: PathBuf, origin: Origin, root: &Root) -> Option<Sighting> {
+    let absence = match places::package_at(&location, root) {
+        Ok(package) => return look_at_package(package, origin),
+        Err(absence) => absence,
+    };
+    let is_worth_listing = match absence {
+        Absence::Nothing(_) => false,
+        // Any system's `/usr` has a few of LLVM's files, whose installations are listed already.
+        Absence::RuntimeOnly { .. } => !location.ends_with("usr"),
+    };
+    if origin == Origin::UsualPlace && !is_worth_listing {
+        return None;
+    }
+    Some(Sighting {
+        location,
+        origin,
+        package: Err(Error::not_found(absence)),
+        version: None,
+    })
+}
+
+fn look_at_package(package: PathBuf, origin: Origin) -> Option<Sighting> {
+    let location = places::prefix_of(package.parent()?);
+    let (package, version) = match package_version(&package) {
+        Ok(version) => (Ok(package), Some(version)),
+        Err(error) => (Err(error), places::version_in_name(&location)),
+    };
+    Some(Sighting {
+        location,
+        origin,
+        package,
+        version,
+    })
+}

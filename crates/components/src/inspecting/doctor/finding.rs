@@ -1,0 +1,97 @@
+//! What a check can find.
+
+use crate::Error;
+
+/// A kind of thing that can be wrong with an installation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Fault {
+    /// It has no development files.
+    RuntimeOnly,
+    /// A package file or a library cannot be read.
+    Damaged,
+    /// Component libraries are not installed.
+    MissingArchives,
+    /// Polly is not installed.
+    MissingPolly,
+    /// A system library lacks its development package.
+    MissingSystemLibrary,
+    /// A link to libLLVM leads nowhere.
+    DanglingLibllvm,
+    /// The headers are not installed.
+    MissingHeaders,
+    /// The headers, the libraries and the package files are not all of one version.
+    MixedVersions,
+    /// The package names a path of the machine that built it.
+    BakedInPath,
+    /// A tool in `bin` is of another release.
+    MixedTools,
+}
+
+impl Fault {
+    /// Its name in JSON, such as `missing-polly`.
+    pub fn keyword(self) -> &'static str {
+        match self {
+            Self::RuntimeOnly => "runtime-only",
+            Self::Damaged => "damaged",
+            Self::MissingArchives => "missing-archives",
+            Self::MissingPolly => "missing-polly",
+            Self::MissingSystemLibrary => "missing-system-library",
+            Self::DanglingLibllvm => "dangling-libllvm",
+            Self::MissingHeaders => "missing-headers",
+            Self::MixedVersions => "mixed-versions",
+            Self::BakedInPath => "baked-in-path",
+            Self::MixedTools => "mixed-tools",
+        }
+    }
+}
+
+/// Something that is wrong, and what to do about it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Finding {
+    /// Its kind.
+    pub fault: Fault,
+    /// Whether ordinary links fail. If not, only some components or other tools are affected.
+    pub breaks_linking: bool,
+    /// What is wrong.
+    pub problem: String,
+    /// What to do.
+    pub advice: String,
+}
+
+impl Finding {
+    pub(super) fn fatal(
+        fault: Fault,
+        problem: impl Into<String>,
+        advice: impl Into<String>,
+    ) -> Self {
+        Self {
+            fault,
+            breaks_linking: true,
+            problem: problem.into(),
+            advice: advice.into(),
+        }
+    }
+
+    pub(super) fn minor(
+        fault: Fault,
+        problem: impl Into<String>,
+        advice: impl Into<String>,
+    ) -> Self {
+        Self {
+            breaks_linking: false,
+            ..Self::fatal(fault, problem, advice)
+        }
+    }
+
+    /// `error` came from reading one of the installation's files.
+    pub(crate) fn damaged(error: &Error) -> Self {
+        let advice = error.advice().unwrap_or("install this LLVM again");
+        Self::fatal(Fault::Damaged, error.problem(), advice)
+    }
+
+    pub(crate) fn runtime_only(problem: String, advice: String) -> Self {
+        Self::fatal(Fault::RuntimeOnly, problem, advice)
+    }
+}

@@ -1,0 +1,87 @@
+//! Checks that LLVM's own libraries are there, and are whole.
+
+use super::{Fault, Finding};
+use crate::inspecting::{index, objects};
+use crate::linking::{files, missing};
+use crate::names::graph::{Id, LibraryKind};
+use crate::{Installation, Library, Linkage, Llvm, Result};
+
+pub(super) fn check_files(llvm: &Llvm, ids: &[Id]) -> Result<Vec<Finding>> {
+    let triple = &llvm.settings.host_triple;
+    let linkage = llvm.components.linkage();
+    let mut errors = Vec::new();
+    let mut absent = Vec::new();
+    if let Some(path) = files::libllvm(llvm)?.and_then(|file| file.path) {
+        errors.extend(objects::check_library(&path, triple).err());
+    }
+    for &id in ids {
+        let library = &llvm.components.graph[id];
+        if let Some(file) = files::file_of(llvm, id, linkage)?
+            && let Some(path) = &file.path
+        {
+            let readable = index::defined_in(path, file.linkage, |_| {});
+            let whole = readable.and_then(|()| objects::check_library(path, triple));
+            errors.extend(whole.err());
+        } else if matches!(library.kind, LibraryKind::Static | LibraryKind::Shared) {
+            absent.push(library);
+        }
+    }
+
+    let mut findings = Vec::new();
+    if let [first, others @ ..] = &errors[..] {
+        let mut finding = Finding::damaged(first);
+        if !others.is_empty() {
+            finding.problem += &format!(", like {} more", others.len());
+        }
+        findings.push(finding);
+    }
+    findings.extend(of_absent(llvm, absent)?);
+    Ok(findings)
+}
+
+fn of_absent(llvm: &Llvm, mut absent: Vec<&Library>) -> Result<Vec<Finding>> {
+    let linkage = llvm.components.linkage();
+    let pollys = absent.extract_if(.., |library| missing::is_pollys(library));
+    let pollys: Vec<&Library> = pollys.collect();
+    let mut findings = Vec::new();
+    if !absent.is_empty() {
+        let error = missing::libraries(llvm, &absent, linkage, false);
+        let advice = error.advice().unwrap_or_default();
+        let mut finding = Finding::fatal(Fault::MissingArchives, error.problem(), advice);
+        // With next to no archives, the default link takes libLLVM and works.
+        finding.breaks_linking = files::ships(llvm, linkage)? || files::libllvm(llvm)?.is_none();
+        findings.push(finding);
+    }
+    if !pollys.is_empty() {
+        findings.push(Finding::minor(
+            Fault::MissingPolly,
+            "Polly is not installed, so `lto`, `extensions` and llvm-config's `all` have no \
+             static link",
+            missing::package_advice(llvm, &pollys),
+        ));
+    }
+    Ok(findings)
+}
+
+/// A development package has only a link, and the library itself is in another package.
+pub(super) fn check_libllvm_link(llvm: &Llvm, installation: &Installation) -> Option<Finding> {
+    for name in files::libllvm_names(llvm) {
+        let file_name = llvm.settings.platform.file_name(&name, Linkage::Shared);
+        let link = installation.lib_dir().join(file_name);
+        if let Ok(target) = link.read_link()
+            && installation.root.resolve(&link).is_none()
+        {
+            let major = llvm.version().major();
+            return Some(Finding::fatal(
+                Fault::DanglingLibllvm,
+                format!(
+                    "{} links to {}, which leads nowhere",
+                    link.display(),
+                    target.display()
+                ),
+                format!("install the shared library (libllvm{major} on Debian and Ubuntu)"),
+            ));
+        }
+    }
+    None
+}
