@@ -84,7 +84,9 @@ fn a_dependency_links_offline_in_a_workspace_that_it_is_no_member_of() {
             .env("LLVM_COMPONENTS_LINK", mode))
     };
     assert_eq!(build("", "static").success(), "[true, true, true, false]");
-    assert!(!build("", "static").stderr.contains("Compiling vendored"));
+    let again = build("", "static");
+    assert_eq!(again.success(), "[true, true, true, false]");
+    assert!(!again.stderr.contains("Compiling vendored"));
     assert_eq!(
         build(" --features vendored/the-gpu", "static").success(),
         "[true, true, true, true]"

@@ -93,7 +93,9 @@ fn the_example_compiler_follows_its_runtime_and_otherwise_rebuilds_nothing() {
             && listing.contains("%tid.x"),
         "{listing}"
     );
-    assert!(!build().stderr.contains("Compiling compiler-example"));
+    let again = build();
+    assert_eq!(again.success(), listing);
+    assert!(!again.stderr.contains("Compiling compiler-example"));
     tree.shell("echo '#define SCALE 7' > compiler/runtime/generic/scale.h");
     assert!(build().success().contains("gives 49."));
     tree.shell("cd compiler/runtime; mkdir host; echo 'int rt_scale(int x) { return -x; }' > host/scale.c; echo scale.c > host/SOURCES");

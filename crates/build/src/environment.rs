@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 
-use crate::{Directive, Error};
+use crate::{Category, Directive, Error};
 
 pub(crate) struct Environment<'a> {
     read: &'a dyn Fn(&str) -> Option<OsString>,
@@ -16,7 +16,7 @@ pub(crate) struct Environment<'a> {
 pub(crate) struct Setting {
     pub name: String,
     pub value: OsString,
-    /// 0 for the spelling that is the most specific to the target.
+    /// The position of its spelling among all five. 0 is the most specific to the target.
     pub generality: usize,
 }
 
@@ -37,6 +37,7 @@ impl<'a> Environment<'a> {
         format!("{name}_{}", self.target.replace(['-', '.'], "_"))
     }
 
+    /// The first spelling that is set. Cargo is told to watch it, and those before it.
     pub fn get(&mut self, name: &str) -> Option<Setting> {
         let spellings = [
             format!("{name}_{}", self.target),
@@ -45,18 +46,16 @@ impl<'a> Environment<'a> {
             format!("{}_{name}", if self.is_cross { "TARGET" } else { "HOST" }),
             name.to_owned(),
         ];
-        spellings
-            .into_iter()
-            .enumerate()
-            .find_map(|(generality, name)| {
-                self.watched
-                    .push(Directive::RerunIfEnvChanged(name.clone()));
-                Some(Setting {
-                    value: (self.read)(&name)?,
+        for (generality, name) in spellings.into_iter().enumerate() {
+            if let Some(value) = self.plain(&name) {
+                return Some(Setting {
                     name,
+                    value,
                     generality,
-                })
-            })
+                });
+            }
+        }
+        None
     }
 
     /// As [`Self::get`], where an empty value means none.
@@ -66,23 +65,24 @@ impl<'a> Environment<'a> {
 
     /// A variable of this machine, which has no spelling per target.
     pub fn plain(&mut self, name: &str) -> Option<OsString> {
-        // An editor and a terminal rarely agree on `PATH`, and would rebuild in turn.
-        self.watched
-            .extend((name != "PATH").then(|| Directive::RerunIfEnvChanged(name.to_owned())));
+        if is_worth_watching(name) {
+            self.watched.push(Directive::RerunIfEnvChanged(name.into()));
+        }
         (self.read)(name)
     }
 
     pub fn has_feature(&self, feature: &str) -> bool {
-        (self.read)(&format!(
-            "CARGO_FEATURE_{}",
-            feature.to_uppercase().replace('-', "_")
-        ))
-        .is_some()
+        let name = feature.to_uppercase().replace('-', "_");
+        (self.read)(&format!("CARGO_FEATURE_{name}")).is_some()
     }
 }
 
+/// An editor and a terminal rarely agree on `PATH`, and would rebuild in turn.
+pub(crate) fn is_worth_watching(variable: &str) -> bool {
+    variable != "PATH"
+}
+
 pub(crate) fn outside_build_script(variable: &str) -> Error {
-    Error::new(format!(
-        "{variable} is not set; call this from a build script that Cargo runs"
-    ))
+    let problem = format!("{variable} is not set; call this from a build script that Cargo runs");
+    Error::new(Category::Environment, problem)
 }

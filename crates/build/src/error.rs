@@ -1,49 +1,94 @@
 //! The crate's error.
 
 use std::fmt::{self, Display};
+use std::path::Path;
 
 use llvm_components_resolver as resolver;
+use llvm_components_support::Failure;
 
-/// A failure, worded to be shown as it is. `Debug` prints the same text on lines of its own, for `unwrap`.
+/// A failure, worded to be shown as it is. `Debug` prints the same text on lines of its own, for
+/// `unwrap`.
 #[derive(Clone)]
-pub struct Error {
-    kind: Option<resolver::ErrorKind>,
-    message: String,
+pub struct Error(Failure<Category>);
+
+/// Where an [`Error`] lies.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Category {
+    /// In LLVM's installation or in a component's name. The source is the resolver's error.
+    Llvm(resolver::ErrorKind),
+    /// In a variable that is missing or wrong.
+    Environment,
+    /// In `[package.metadata.llvm-components]`.
+    Metadata,
+    /// In a path or a name that Cargo cannot be told of.
+    Unprintable,
+    /// In a recipe or its plan. The source is the error of the `recipes` or `pipeline` crate.
+    Recipe,
+    /// In one of a recipe's commands, which failed.
+    Command,
 }
 
 impl Error {
-    pub(crate) fn new(message: impl Display) -> Self {
-        Self {
-            kind: None,
-            message: message.to_string(),
-        }
+    /// Where the failure lies.
+    pub fn category(&self) -> Category {
+        self.0.kind()
     }
 
-    pub(crate) fn with_advice(self, advice: impl Display) -> Self {
-        Self {
-            message: format!("{}\n{advice}", self.message),
-            ..self
-        }
-    }
-
-    /// The class of the failure, if it lies in LLVM's installation or in a component's name.
+    /// The resolver's kind, if the [category](Self::category) is [`Category::Llvm`].
     pub fn kind(&self) -> Option<resolver::ErrorKind> {
-        self.kind
+        match self.category() {
+            Category::Llvm(kind) => Some(kind),
+            _ => None,
+        }
+    }
+
+    /// The file at fault.
+    pub fn file(&self) -> Option<&Path> {
+        self.0.file()
+    }
+
+    /// The line in that file, counted from 1.
+    pub fn line(&self) -> Option<u32> {
+        self.0.line()
+    }
+
+    pub(crate) fn new(category: Category, problem: impl Display) -> Self {
+        Self(Failure::new(category, problem))
+    }
+
+    /// Another crate's error, in its own words and with its own place.
+    pub(crate) fn wrapping(
+        category: Category,
+        cause: impl std::error::Error + Send + Sync + 'static,
+        file: Option<&Path>,
+        line: Option<u32>,
+    ) -> Self {
+        let failure = Failure::new(category, &cause).about(file, line);
+        Self(failure.caused_by(cause))
+    }
+
+    /// Starts the message with `FILE:LINE: `.
+    #[cfg(feature = "metadata")]
+    pub(crate) fn at(self, file: &Path, line: u32) -> Self {
+        Self(self.0.at(file, line))
+    }
+
+    pub(crate) fn advise_below(self, advice: impl Display) -> Self {
+        Self(self.0.advise_below(advice))
     }
 }
 
 impl From<resolver::Error> for Error {
     fn from(error: resolver::Error) -> Self {
-        Self {
-            kind: Some(error.kind()),
-            message: error.to_string(),
-        }
+        let category = Category::Llvm(error.kind());
+        Self::wrapping(category, error.clone(), error.file(), error.line())
     }
 }
 
 impl Display for Error {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str(&self.message)
+        Display::fmt(&self.0, formatter)
     }
 }
 
@@ -53,4 +98,8 @@ impl fmt::Debug for Error {
     }
 }
 
-impl std::error::Error for Error {}
+impl std::error::Error for Error {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        self.0.source()
+    }
+}

@@ -1,39 +1,21 @@
 //! From what a package wants and what its environment says to Cargo's directives.
 
-use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::path::PathBuf;
 
 use llvm_components_resolver::{
-    Among, ErrorKind, LinkLine, LinkMode, Llvm, PREFIX_VARIABLE, Platform, Request, Search,
-    SystemLibrary, split_names,
+    ErrorKind, Installation, LinkLine, LinkMode, Llvm, Platform, Request, SystemLibrary,
+    split_names,
 };
 
-use crate::Error;
 use crate::directive::{self, Directive};
 use crate::environment::Environment;
-
-const SYSROOT_VARIABLE: &str = "LLVM_COMPONENTS_SYSROOT";
+use crate::{Category, Error, cfgs, choosing, libraries};
 
 /// A component without libraries, which keeps an empty request from meaning `all`.
 const NOTHING: &str = "backend";
 
-/// The oldest release that has an `llvm_at_least`.
-const FIRST_RELEASE: u64 = 12;
-
-/// What to link.
-///
-/// ```
-/// use llvm_components_build::{Directive, Link, LinkMode};
-/// # let target = format!("{}-unknown-linux-gnu", std::env::consts::ARCH);
-/// # let environment = |name: &str| if name == "TARGET" { Some(target.clone().into()) } else { std::env::var_os(name) };
-///
-/// let link = Link::new(["core"]).version(">=13").optional(["nvptx"]).mode(LinkMode::Static);
-/// // A build script would call `link.emit()`.
-/// let linked = link.probe(environment)?;
-/// assert!(linked.directives.contains(&Directive::LinkLib("static:-bundle=LLVMCore".into())));
-/// # Ok::<(), llvm_components_build::Error>(())
-/// ```
+/// What to link. The [crate's page](crate) has an example.
 #[derive(Clone, Debug, Default)]
 pub struct Link {
     version: Option<String>,
@@ -101,83 +83,35 @@ impl Link {
     /// Links in the process's environment, and prints the directives.
     pub fn emit(&self) -> Result<Linked, Error> {
         let linked = self.probe(|name| std::env::var_os(name))?;
-        linked
-            .directives
-            .iter()
-            .for_each(|directive| println!("{directive}"));
+        directive::print(&linked.directives);
         Ok(linked)
     }
 
     /// Works out the directives for this environment, and prints nothing.
     pub fn probe(&self, environment: impl Fn(&str) -> Option<OsString>) -> Result<Linked, Error> {
-        let environment = &mut Environment::new(&environment)?;
-        let llvm = self.find(environment)?;
-        let mode = match environment.filled("LLVM_COMPONENTS_LINK") {
-            Some(set) => parse_mode(&set.value.to_string_lossy())
-                .map_err(|why| Error::new(format!("{}: {why}", set.name)))?,
-            None => self.mode,
-        };
-        let enabled = self
-            .features
-            .iter()
-            .filter(|(feature, _)| environment.has_feature(feature));
-        let mut names: Vec<&str> = self
-            .components
-            .iter()
-            .chain(enabled.flat_map(|(_, names)| names))
-            .map(String::as_str)
-            .collect();
-        let line = llvm
-            .link(
-                &Request::new(names.iter().chain(&[NOTHING]))
-                    .optional(&self.optional)
-                    .mode(mode),
-            )
-            .map_err(|error| {
-                let is_missing = error.kind() == ErrorKind::MissingLibrary;
-                let advice = is_missing.then_some(
-                    "LLVM_COMPONENTS_LINK=static or =shared chooses the mode in a Cargo build",
-                );
-                advice
-                    .into_iter()
-                    .fold(Error::from(error), Error::with_advice)
-            })?;
-        let linked = self
-            .optional
-            .iter()
-            .filter(|name| line.skipped.iter().all(|skipped| skipped.name != **name));
-        names.extend(linked.map(String::as_str));
-
-        let runtime = match environment.get("CXXSTDLIB") {
-            Some(set) => (!set.value.is_empty())
-                .then(|| SystemLibrary::Name(set.value.to_string_lossy().into_owned())),
-            None => llvm.cxx_runtime(&line),
-        };
-        let mut directives = directive::of_line(&line, runtime);
+        let mut environment = Environment::new(&environment)?;
+        let llvm = choosing::find(self.version.as_deref(), &mut environment)?;
         let installation = llvm.installation()?;
-        // The loader knows where a distribution's shared libraries are, but not conda's or a build tree's.
-        if matches!(line.platform, Platform::Unix | Platform::Apple)
-            && !(environment.is_cross
-                || installation.sysroot().is_some()
-                || installation.prefix().starts_with("/usr"))
-        {
-            let folder = installation.lib_dir().to_string_lossy();
-            directives.extend(
-                ["-Xlinker", "-rpath", "-Xlinker", &folder]
-                    .map(|word| Directive::LinkArg(word.into())),
-            );
+        let mut names = self.required_names(&environment);
+        let line = self.line(&llvm, &names, &mut environment)?;
+        for name in &self.optional {
+            if !line.skipped.iter().any(|skipped| skipped.name == *name) {
+                names.push(name);
+            }
         }
-        directives.extend(cfgs(&llvm, &names)?);
-        // A package manager dates files by when they were packed, so only their folder shows an upgrade.
-        let files = line
-            .libraries
-            .iter()
-            .filter_map(|library| library.path.clone());
-        let watched = [installation.cmake_dir().to_owned()]
-            .into_iter()
-            .chain(files)
-            .chain(self.manifest.clone());
-        directives.extend(watched.map(Directive::RerunIfChanged));
+
+        let runtime = cxx_runtime(&llvm, &line, &mut environment);
+        let mut directives = libraries::directives(&line, runtime);
+        if !environment.is_cross && needs_run_path(installation, line.platform) {
+            let folder = installation.lib_dir().to_string_lossy();
+            for word in ["-Xlinker", "-rpath", "-Xlinker", &folder] {
+                directives.push(Directive::LinkArg(word.into()));
+            }
+        }
+        directives.extend(cfgs::directives(&llvm, &names)?);
+        for path in self.watched_files(installation, &line) {
+            directives.push(Directive::RerunIfChanged(path));
+        }
         directives.append(&mut environment.watched);
         directive::check_one_line_each(&directives)?;
         Ok(Linked {
@@ -187,45 +121,75 @@ impl Link {
         })
     }
 
-    fn find(&self, environment: &mut Environment) -> Result<Llvm, Error> {
-        let (prefix, sysroot) = (
-            environment.filled(PREFIX_VARIABLE),
-            environment.filled(SYSROOT_VARIABLE),
-        );
-        // A prefix for all targets is the host's, when this target has a sysroot of its own.
-        let prefix = prefix.filter(|prefix| {
-            sysroot
-                .as_ref()
-                .is_none_or(|root| prefix.generality <= root.generality)
-        });
-        let mut search = Search::new(|name| {
-            (name != PREFIX_VARIABLE)
-                .then(|| environment.plain(name))
-                .flatten()
-        });
-        search = search.for_machine(&environment.target);
-        if let Some(version) = &self.version {
-            search = search.require(version.parse()?);
+    fn required_names(&self, environment: &Environment) -> Vec<&str> {
+        let mut names: Vec<&str> = self.components.iter().map(String::as_str).collect();
+        for (feature, components) in &self.features {
+            if environment.has_feature(feature) {
+                names.extend(components.iter().map(String::as_str));
+            }
         }
-        if let Some(sysroot) = &sysroot {
-            search = search.sysroot(&sysroot.value);
-        }
-        if let Some(prefix) = &prefix {
-            search = search.at(&prefix.value);
-        }
-        search.find().map_err(|error| {
-            Error::from(error).with_advice(match prefix.or(sysroot) {
-                Some(set) => format!("{} chose that place", set.name),
-                None if environment.is_cross => {
-                    format!(
-                        "set {} to the target's file system",
-                        environment.for_target(SYSROOT_VARIABLE)
-                    )
-                }
-                None => format!("{PREFIX_VARIABLE} names a prefix in a Cargo build"),
-            })
-        })
+        names
     }
+
+    fn line(
+        &self,
+        llvm: &Llvm,
+        names: &[&str],
+        environment: &mut Environment,
+    ) -> Result<LinkLine, Error> {
+        let mut mode = self.mode;
+        if let Some(variable) = environment.filled("LLVM_COMPONENTS_LINK") {
+            mode = parse_mode(&variable.value.to_string_lossy()).map_err(|problem| {
+                Error::new(
+                    Category::Environment,
+                    format!("{}: {problem}", variable.name),
+                )
+            })?;
+        }
+        let request = Request::new(names.iter().chain(&[NOTHING]));
+        match llvm.link(&request.optional(&self.optional).mode(mode)) {
+            // The resolver's advice names flags of the command line.
+            Err(error) if error.kind() == ErrorKind::MissingLibrary => {
+                let advice =
+                    "LLVM_COMPONENTS_LINK=static or =shared chooses the mode in a Cargo build";
+                Err(Error::from(error).advise_below(advice))
+            }
+            result => Ok(result?),
+        }
+    }
+
+    fn watched_files(&self, installation: &Installation, line: &LinkLine) -> Vec<PathBuf> {
+        // A package manager dates files by when they were packed, so only their folder shows an
+        // upgrade.
+        let mut paths = vec![installation.cmake_dir().to_owned()];
+        for library in &line.libraries {
+            paths.extend(library.path.clone());
+        }
+        paths.extend(self.manifest.clone());
+        paths
+    }
+}
+
+/// As for the `cc` crate, `CXXSTDLIB` names another, or none if it is empty.
+fn cxx_runtime(
+    llvm: &Llvm,
+    line: &LinkLine,
+    environment: &mut Environment,
+) -> Option<SystemLibrary> {
+    let Some(variable) = environment.get("CXXSTDLIB") else {
+        return llvm.cxx_runtime(line);
+    };
+    if variable.value.is_empty() {
+        return None;
+    }
+    Some(SystemLibrary::Name(variable.value.to_string_lossy().into()))
+}
+
+/// The loader knows where a distribution's shared libraries are, but not conda's or a build tree's.
+fn needs_run_path(installation: &Installation, platform: Platform) -> bool {
+    matches!(platform, Platform::Unix | Platform::Apple)
+        && installation.sysroot().is_none()
+        && !installation.prefix().starts_with("/usr")
 }
 
 pub(crate) fn parse_mode(text: &str) -> Result<LinkMode, String> {
@@ -237,46 +201,4 @@ pub(crate) fn parse_mode(text: &str) -> Result<LinkMode, String> {
             "`{text}` is not a link mode; use `static`, `shared` or `auto`"
         )),
     }
-}
-
-/// They follow from the names and not from the line, so that they are the same in every link mode.
-fn cfgs(llvm: &Llvm, names: &[&str]) -> Result<Vec<Directive>, Error> {
-    let (major, targets) = (llvm.version().major(), llvm.components().targets());
-    let closure = llvm.components().closure(names)?;
-    let linked_targets = closure
-        .iter()
-        .filter_map(|library| targets.owner(&library.component(), Among::Built));
-    let values: [(&str, BTreeSet<String>); 5] = [
-        ("llvm_major", [major.to_string()].into()),
-        (
-            "llvm_at_least",
-            (FIRST_RELEASE..=major.min(1000))
-                .map(|release| release.to_string())
-                .collect(),
-        ),
-        (
-            "llvm_target",
-            linked_targets.map(str::to_ascii_lowercase).collect(),
-        ),
-        (
-            "llvm_built_target",
-            targets
-                .built
-                .iter()
-                .map(|target| target.to_ascii_lowercase())
-                .collect(),
-        ),
-        (
-            "llvm_component",
-            names.iter().map(|name| name.to_ascii_lowercase()).collect(),
-        ),
-    ];
-    let directives = values.into_iter().flat_map(|(name, values)| {
-        [Directive::CheckCfg(name)].into_iter().chain(
-            values
-                .into_iter()
-                .map(move |value| Directive::Cfg(name, value)),
-        )
-    });
-    Ok(directives.collect())
 }

@@ -1,7 +1,9 @@
 //! `[package.metadata.llvm-components]`, as Cargo reads it.
 
 use std::collections::BTreeMap;
+use std::ffi::OsString;
 use std::fs;
+use std::io;
 use std::path::{Path, PathBuf};
 
 use cargo_metadata::{MetadataCommand, Package};
@@ -11,45 +13,34 @@ use serde_json::Value;
 
 use crate::environment::outside_build_script;
 use crate::link::parse_mode;
-use crate::{Error, Link};
+use crate::{Category, Error, Link};
 
 const TABLE: &str = "package.metadata.llvm-components";
 
 impl Link {
-    /// Reads `[package.metadata.llvm-components]` of the package that Cargo is building, by running `cargo metadata`.
+    /// Reads `[package.metadata.llvm-components]` of the package that Cargo is building, by running
+    /// `cargo metadata`.
     pub fn from_metadata() -> Result<Self, Error> {
-        let variable =
-            |name: &str| std::env::var_os(name).ok_or_else(|| outside_build_script(name));
         let manifest = PathBuf::from(variable("CARGO_MANIFEST_DIR")?).join("Cargo.toml");
-        let name = variable("CARGO_PKG_NAME")?.to_string_lossy().into_owned();
-        let scratch = PathBuf::from(variable("OUT_DIR")?).join("llvm-components-manifest");
-        // Cargo refuses a package that lies in a workspace without being a member, as a vendored one does.
-        let package = read(&manifest, &name)
-            .or_else(|error| read_alone(&manifest, &name, &scratch).ok_or(error))?;
-
-        let fault = |key: &str, problem: String| {
-            Error::new(format!(
-                "{}:{}: in [{TABLE}], {problem}",
-                manifest.display(),
-                line_of(&manifest, key)
-            ))
-        };
+        let package = read_package(&manifest)?;
         let Some(table) = package.metadata["llvm-components"].as_object() else {
             let example = format!("[{TABLE}]\ncomponents = [\"core\"]");
-            return Err(Error::new(format!(
-                "{} does not say what to link; add\n{example}",
-                manifest.display()
-            )));
+            let problem = format!("{} does not say what to link; add", manifest.display());
+            return Err(Error::new(Category::Metadata, problem).advise_below(example));
+        };
+        let error_at = |key: &str, problem: &str| {
+            let error = Error::new(Category::Metadata, format!("in [{TABLE}], {problem}"));
+            error.at(&manifest, line_of(&manifest, key))
         };
         let mut link = Self::default();
         for (key, value) in table {
             link = with_key(link, key, value, &package)
-                .map_err(|problem| fault(key, format!("`{key}`: {problem}")))?;
+                .map_err(|problem| error_at(key, &format!("`{key}`: {problem}")))?;
         }
         if !table.contains_key("components") {
-            return Err(fault(
+            return Err(error_at(
                 "",
-                "`components` is missing; list some, or \"all\"".into(),
+                "`components` is missing; list some, or \"all\"",
             ));
         }
         link.manifest = Some(manifest);
@@ -57,84 +48,92 @@ impl Link {
     }
 }
 
-fn with_key(link: Link, key: &str, value: &Value, package: &Package) -> Result<Link, String> {
-    fn typed<T: DeserializeOwned>(value: &Value, example: &str) -> Result<T, String> {
-        T::deserialize(value).map_err(|_| format!("expected a value like {example}, not {value}"))
-    }
+fn variable(name: &str) -> Result<OsString, Error> {
+    std::env::var_os(name).ok_or_else(|| outside_build_script(name))
+}
+
+fn with_key(mut link: Link, key: &str, value: &Value, package: &Package) -> Result<Link, String> {
     let names = || typed::<Vec<String>>(value, r#"["core", "x86"]"#);
-    Ok(match key {
-        "components" => link.components(names()?),
-        "optional" => link.optional(names()?),
-        "link" => link.mode(parse_mode(&typed::<String>(value, r#""static""#)?)?),
+    match key {
+        "components" => Ok(link.components(names()?)),
+        "optional" => Ok(link.optional(names()?)),
+        "link" => {
+            let mode: String = typed(value, r#""static""#)?;
+            Ok(link.mode(parse_mode(&mode)?))
+        }
         "version" => {
             let requirement: String = typed(value, r#"">=17""#)?;
-            requirement
-                .parse::<Requirement>()
-                .map_err(|error| error.to_string())?;
-            link.version(&requirement)
+            match requirement.parse::<Requirement>() {
+                Ok(_) => Ok(link.version(&requirement)),
+                Err(error) => Err(error.to_string()),
+            }
         }
         "features" => {
             let features: BTreeMap<String, Vec<String>> = typed(value, r#"{ gpu = ["nvptx"] }"#)?;
-            if let Some(unknown) = features
-                .keys()
-                .find(|feature| !package.features.contains_key(*feature))
-            {
-                return Err(format!(
-                    "the package has no feature `{unknown}`; add it to [features]"
-                ));
+            for (feature, names) in features {
+                if !package.features.contains_key(&feature) {
+                    let advice = "add it to [features]";
+                    return Err(format!("the package has no feature `{feature}`; {advice}"));
+                }
+                link = link.feature(&feature, names);
             }
-            features
-                .iter()
-                .fold(link, |link, (feature, names)| link.feature(feature, names))
+            Ok(link)
         }
-        _ => {
-            return Err(
-                "the keys are `version`, `components`, `optional`, `link` and `features`".into(),
-            );
-        }
-    })
+        _ => Err("the keys are `version`, `components`, `optional`, `link` and `features`".into()),
+    }
 }
 
-fn read(manifest: &Path, name: &str) -> Result<Package, Error> {
-    let unreadable =
-        |cause: String| Error::new(format!("cannot read {}: {cause}", manifest.display()));
-    let metadata = MetadataCommand::new()
-        .manifest_path(manifest)
-        .no_deps()
-        .other_options(["--offline".into()])
-        .exec();
-    let mut packages = metadata
-        .map_err(|error| unreadable(error.to_string()))?
-        .packages
-        .into_iter();
-    packages
-        .find(|package| *package.name == name)
-        .ok_or_else(|| unreadable(format!("it has no package `{name}`")))
+fn typed<T: DeserializeOwned>(value: &Value, example: &str) -> Result<T, String> {
+    T::deserialize(value).map_err(|_| format!("expected a value like {example}, not {value}"))
 }
 
-/// Reads a copy of the manifest that is a workspace of its own.
-fn read_alone(manifest: &Path, name: &str, scratch: &Path) -> Option<Package> {
-    fs::create_dir_all(scratch.join("src")).ok()?;
-    fs::write(scratch.join("src/lib.rs"), "").ok()?;
-    fs::write(
-        scratch.join("Cargo.toml"),
-        fs::read_to_string(manifest).ok()? + "\n[workspace]\n",
-    )
-    .ok()?;
-    read(&scratch.join("Cargo.toml"), name).ok()
+/// Cargo refuses a package that lies in a workspace without being a member, as a vendored one does.
+/// It is then asked about a copy of the manifest that is a workspace of its own.
+fn read_package(manifest: &Path) -> Result<Package, Error> {
+    let name = variable("CARGO_PKG_NAME")?.to_string_lossy().into_owned();
+    let scratch = PathBuf::from(variable("OUT_DIR")?).join("llvm-components-manifest");
+    let problem = match ask_cargo(manifest, &name) {
+        Ok(package) => return Ok(package),
+        Err(problem) => problem,
+    };
+    if let Ok(copy) = copy_as_workspace(manifest, &scratch)
+        && let Ok(package) = ask_cargo(&copy, &name)
+    {
+        return Ok(package);
+    }
+    let problem = format!("cannot read {}: {problem}", manifest.display());
+    Err(Error::new(Category::Metadata, problem))
+}
+
+fn ask_cargo(manifest: &Path, name: &str) -> Result<Package, String> {
+    let mut command = MetadataCommand::new();
+    command.manifest_path(manifest).no_deps();
+    command.other_options(["--offline".into()]);
+    let metadata = command.exec().map_err(|error| error.to_string())?;
+    let mut packages = metadata.packages.into_iter();
+    let package = packages.find(|package| *package.name == name);
+    package.ok_or(format!("it has no package `{name}`"))
+}
+
+fn copy_as_workspace(manifest: &Path, folder: &Path) -> io::Result<PathBuf> {
+    fs::create_dir_all(folder.join("src"))?;
+    fs::write(folder.join("src/lib.rs"), "")?;
+    let copy = folder.join("Cargo.toml");
+    fs::write(&copy, fs::read_to_string(manifest)? + "\n[workspace]\n")?;
+    Ok(copy)
 }
 
 /// Cargo keeps no positions, so this is the first line from the table's on that mentions `key`.
-fn line_of(manifest: &Path, key: &str) -> usize {
+fn line_of(manifest: &Path, key: &str) -> u32 {
     let text = fs::read_to_string(manifest).unwrap_or_default();
-    let mut lines = text
-        .lines()
-        .zip(1..)
-        .skip_while(|(line, _)| !line.contains("metadata.llvm-components"));
-    let sets_key = |line: &str| {
-        line.trim_start().starts_with(key) || line.contains(&format!("components.{key}"))
-    };
-    lines
-        .find(|(line, _)| sets_key(line))
-        .map_or(1, |(_, number)| number)
+    let mut is_in_table = false;
+    for (line, number) in text.lines().zip(1..) {
+        is_in_table |= line.contains("metadata.llvm-components");
+        let has_key =
+            line.trim_start().starts_with(key) || line.contains(&format!("components.{key}"));
+        if is_in_table && has_key {
+            return number;
+        }
+    }
+    1
 }

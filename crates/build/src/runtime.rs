@@ -5,18 +5,20 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use llvm_components_recipes::pipeline::{Event, Executor, Outcome, Summary, jobserver};
-use llvm_components_recipes::{Builtins, Host, Planned, Project, Recipe};
+use llvm_components_recipes::{self as recipes, Host, Planned, Project, Recipe};
 use llvm_components_resolver::{Llvm, split_names};
 
-use crate::Error;
-use crate::directive::{Directive, check_one_line_each};
-use crate::environment::outside_build_script;
+use crate::directive::{self, Directive};
+use crate::environment::{is_worth_watching, outside_build_script};
+use crate::{Category, Error};
 
 /// A recipe to build into `OUT_DIR`.
 ///
 /// ```no_run
+/// use llvm_components_build::Runtime;
+///
 /// let linked = llvm_components_build::link().unwrap();
-/// llvm_components_build::Runtime::new("runtime/llvm-components.toml").build(&linked.llvm).unwrap();
+/// Runtime::new("runtime/llvm-components.toml").build(&linked.llvm).unwrap();
 /// ```
 #[derive(Clone, Debug, Default)]
 pub struct Runtime {
@@ -66,77 +68,74 @@ impl Runtime {
         }
     }
 
-    /// Builds with the tools of `llvm`, within Cargo's job slots, and prints the rerun conditions and any warnings.
-    /// In a cross build, pass an LLVM of the host. Returns the finished files.
+    /// Builds with the tools of `llvm`, within Cargo's job slots, and prints the rerun conditions
+    /// and any warnings. In a cross build, pass an LLVM of the host. Returns the finished files.
     pub fn build(&self, llvm: &Llvm) -> Result<Vec<PathBuf>, Error> {
         let out = std::env::var_os("OUT_DIR").ok_or_else(|| outside_build_script("OUT_DIR"))?;
-        let mut recipe = Recipe::open(&self.recipe).map_err(Error::new)?;
-        self.options
-            .iter()
-            .try_for_each(|(option, value)| recipe.set(option, value))
-            .map_err(Error::new)?;
-        let beside = recipe
-            .files()
-            .first()
-            .and_then(|file| file.parent())
-            .unwrap_or(Path::new(""));
-        let source = Path::new(".").join(self.source.as_deref().unwrap_or(beside));
+        // Cargo must watch each variable that the recipe asks for.
         let variables = RefCell::new(BTreeSet::new());
         let environment = |name: &str| {
             variables.borrow_mut().insert(name.to_owned());
             std::env::var_os(name)
         };
-        let mut project = Project::new(recipe, Host::new(llvm.clone(), &environment), &source, out);
-        (project.targets, project.devices) = (self.targets.clone(), self.devices.clone());
-        let planned = project.plan().map_err(Error::new)?;
-        let mut warnings: Vec<String> = planned
-            .warnings
-            .iter()
-            .chain(&planned.skipped)
-            .cloned()
-            .collect();
+        let host = Host::new(llvm.clone(), &environment);
+        let project = self.project(host, out.into()).map_err(of_recipe)?;
+        let planned = project.plan().map_err(of_recipe)?;
+        let mut warnings = planned.warnings.clone();
+        warnings.extend(planned.skipped.clone());
         let summary = run(&planned, &mut warnings)?;
 
-        let mut directives: Vec<Directive> = watched(&planned, &summary, &source)
-            .into_iter()
-            .map(Directive::RerunIfChanged)
-            .collect();
-        directives.extend(
-            variables
-                .take()
-                .into_iter()
-                .filter(|name| name != "PATH")
-                .map(Directive::RerunIfEnvChanged),
-        );
-        directives.extend(
-            warnings
-                .iter()
-                .flat_map(|text| text.split(['\n', '\r']))
-                .filter(|line| !line.is_empty())
-                .map(|line| Directive::Warning(line.into())),
-        );
-        check_one_line_each(&directives)?;
-        directives
-            .iter()
-            .for_each(|directive| println!("{directive}"));
-        Ok(planned
-            .products
-            .iter()
-            .map(|product| planned.plan.root.join(&*product.path))
-            .collect())
+        let mut directives = Vec::new();
+        for path in watched(&planned, &summary, &project.source) {
+            directives.push(Directive::RerunIfChanged(path));
+        }
+        for name in variables.take() {
+            if is_worth_watching(&name) {
+                directives.push(Directive::RerunIfEnvChanged(name));
+            }
+        }
+        for line in warnings.iter().flat_map(|text| text.split(['\n', '\r'])) {
+            if !line.is_empty() {
+                directives.push(Directive::Warning(line.into()));
+            }
+        }
+        directive::check_one_line_each(&directives)?;
+        directive::print(&directives);
+
+        let root = &planned.plan.root;
+        let products = planned.products.iter();
+        Ok(products.map(|product| root.join(&*product.path)).collect())
+    }
+
+    fn project<'a>(&self, host: Host<'a>, out: PathBuf) -> Result<Project<'a>, recipes::Error> {
+        let mut recipe = Recipe::open(&self.recipe)?;
+        for (option, value) in &self.options {
+            recipe.set(option, value)?;
+        }
+        let source = match &self.source {
+            Some(folder) => Path::new(".").join(folder),
+            None => recipe.folder(),
+        };
+        let mut project = Project::new(recipe, host, source, out);
+        project.targets = self.targets.clone();
+        project.devices = self.devices.clone();
+        Ok(project)
     }
 }
 
+fn of_recipe(error: recipes::Error) -> Error {
+    Error::wrapping(Category::Recipe, error.clone(), error.file(), error.line())
+}
+
+/// What a command that succeeds has printed is added to `warnings`.
 fn run(planned: &Planned, warnings: &mut Vec<String>) -> Result<Summary, Error> {
     let mut executor = Executor::new();
-    executor.jobs = std::env::var("NUM_JOBS")
-        .ok()
-        .and_then(|jobs| jobs.parse().ok())
-        .unwrap_or(1);
-    (executor.jobserver, executor.runner, executor.lists_sources) =
-        (cargos_jobserver(), &Builtins, true);
+    let jobs = std::env::var("NUM_JOBS").unwrap_or_default();
+    executor.jobs = jobs.parse().unwrap_or(1);
+    executor.jobserver = cargos_jobserver();
+    executor.lists_sources = true;
     let mut failures = String::new();
-    let summary = executor.run(&planned.plan, &mut |event| {
+    let result = executor.run(&planned.plan, &mut |event| {
         let Event::Finished {
             action,
             outcome,
@@ -147,48 +146,52 @@ fn run(planned: &Planned, warnings: &mut Vec<String>) -> Result<Summary, Error> 
             return;
         };
         let output = String::from_utf8_lossy(output);
-        match outcome {
-            Outcome::Failed(problem) => {
-                let command = action.pasteable(&planned.plan.root, &["llvm-components", "step"]);
-                failures += &format!("{} failed: {problem}\n{command}\n{output}", action.label);
-            }
-            _ => warnings.push(output.into_owned()),
+        if let Outcome::Failed(problem) = outcome {
+            let command = action.pasteable(&planned.plan.root, &["llvm-components", "step"]);
+            failures += &format!("{} failed: {problem}\n{command}\n{output}", action.label);
+        } else {
+            warnings.push(output.into_owned());
         }
     });
-    if failures.is_empty() {
-        summary.map_err(Error::new)
-    } else {
-        Err(Error::new(failures))
+    if !failures.is_empty() {
+        return Err(Error::new(Category::Command, failures));
     }
+    result.map_err(|error| {
+        Error::wrapping(Category::Recipe, error.clone(), error.file(), error.line())
+    })
 }
 
 #[allow(unsafe_code)]
 fn cargos_jobserver() -> Option<jobserver::Client> {
-    // SAFETY: Cargo keeps the descriptors that it names open for a build script, and `true` has them checked to be
-    // pipes. The client duplicates them, so a second call is sound too.
+    // SAFETY: Cargo keeps the descriptors that it names open for a build script, and `true` has
+    // them checked to be pipes. The client duplicates them, so a second call is sound too.
     unsafe { jobserver::Client::from_env_ext(true) }.client.ok()
 }
 
-/// Cargo always reruns for a path that is missing, and looks through a whole folder. So a file that may appear is
-/// watched by way of the nearest folder, as long as that is in the sources and does not hold the build.
+/// Cargo always reruns for a path that is missing, and it looks through a whole folder. So a file
+/// that may appear is watched by way of the nearest folder, as long as that is among the sources
+/// and does not hold the build.
 fn watched(planned: &Planned, summary: &Summary, source: &Path) -> BTreeSet<PathBuf> {
-    let (root, source) = (
-        &planned.plan.root,
-        source.canonicalize().unwrap_or_default(),
-    );
-    let paths = summary
-        .sources
-        .iter()
-        .chain(&summary.absent)
-        .map(|path| root.join(&**path))
-        .chain(planned.consulted.clone());
-    let nearest =
-        paths.filter_map(|path| path.ancestors().find(|up| up.exists()).map(Path::to_owned));
-    nearest
-        .filter(|path| {
-            path.is_file()
-                || path.starts_with(&source)
-                    && !path.canonicalize().is_ok_and(|real| root.starts_with(real))
-        })
-        .collect()
+    let root = &planned.plan.root;
+    let source = source.canonicalize().unwrap_or_default();
+    let mut paths = planned.consulted.clone();
+    for path in summary.sources.iter().chain(&summary.absent) {
+        paths.push(root.join(&**path));
+    }
+    let holds_build = |folder: &Path| {
+        folder
+            .canonicalize()
+            .is_ok_and(|real| root.starts_with(real))
+    };
+
+    let mut watched = BTreeSet::new();
+    for path in paths {
+        let Some(nearest) = path.ancestors().find(|above| above.exists()) else {
+            continue;
+        };
+        if nearest.is_file() || (nearest.starts_with(&source) && !holds_build(nearest)) {
+            watched.insert(nearest.to_owned());
+        }
+    }
+    watched
 }

@@ -4,29 +4,38 @@ use std::ffi::OsString;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::{Args, Command, FromArgMatches, Subcommand};
+use clap::{ArgMatches, Args, Command, FromArgMatches, Subcommand};
 use clap_complete::Shell;
 use llvm_components_recipes::BUILT_IN;
 use llvm_components_resolver::Llvm;
 
-use crate::build::{self, Build, Clean, RecipeBuild};
-use crate::classify::Classify;
-use crate::export::Export;
-use crate::project::Choice;
-use crate::query::{self, Query};
-use crate::shim::Shim;
-use crate::which::Which;
-use crate::{devices::Devices, init::Init, sources::Sources};
-use crate::{doctor::Doctor, graph::Graph, list::List, needs::Needs, why::Why};
-use crate::{manual, output, stand_in};
+use crate::building::build::{AnyBuild, RecipeBuild};
+use crate::building::choice::Choice;
+use crate::building::clean::Clean;
+use crate::building::devices::Devices;
+use crate::building::init::Init;
+use crate::building::sources::Sources;
+use crate::linking::classify::Classify;
+use crate::linking::doctor::Doctor;
+use crate::linking::export::Export;
+use crate::linking::graph::Graph;
+use crate::linking::list::List;
+use crate::linking::needs::Needs;
+use crate::linking::query::{self, Query};
+use crate::linking::shim::Shim;
+use crate::linking::stand_in;
+use crate::linking::which::{self, Which};
+use crate::linking::why::Why;
+use crate::{building, manual, output};
 
 const EXAMPLES: &str = "\
 Examples:
   llvm-components --libs x86 nvptx
   c++ jit.cpp $(llvm-components --llvm 19 --cxxflags --ldflags --libs --system-libs orcjit native)
 
-Without a flag that chooses an LLVM, it takes LLVM_COMPONENTS_PREFIX, then the one whose llvm-config is on PATH, \
-then the newest in the usual places or in those that LLVM_COMPONENTS_SEARCH_PATH lists.";
+Without a flag that chooses an LLVM, it takes LLVM_COMPONENTS_PREFIX, then the one whose \
+llvm-config is on PATH, then the newest in the usual places or in those that \
+LLVM_COMPONENTS_SEARCH_PATH lists.";
 
 #[derive(Subcommand)]
 enum Task {
@@ -54,7 +63,7 @@ enum Task {
     /// Print CMake code that defines an INTERFACE target for some components
     Cmake(Export),
     /// Build a recipe's bitcode libraries, or run a build.ninja
-    Build(Build),
+    Build(AnyBuild),
     /// Build, and then look for functions that a library calls and does not define
     Check(RecipeBuild),
     /// Build, and then copy the finished files below a prefix. DESTDIR is honoured
@@ -110,52 +119,56 @@ fn whole_command() -> Command {
 
 /// Lets `--llvm 19 list` mean `list --llvm 19`.
 fn put_command_first(arguments: &mut [OsString]) {
-    let chooses = |flag: &OsString| {
-        ["--llvm", "--sysroot", "--release", "--catalog"]
-            .iter()
-            .any(|name| flag == name)
-    };
-    let command = 1 + 2 * arguments
-        .iter()
-        .skip(1)
-        .step_by(2)
-        .take_while(|flag| chooses(flag))
-        .count();
-    if arguments
-        .get(command)
-        .and_then(|word| word.to_str())
-        .is_some_and(Task::has_subcommand)
+    let chooses_llvm = |word: &OsString| which::FLAGS.iter().any(|flag| word == flag);
+    let mut index = 1;
+    while arguments.get(index).is_some_and(chooses_llvm) {
+        index += 2;
+    }
+    if let Some(word) = arguments.get(index)
+        && Task::has_subcommand(&word.to_string_lossy())
     {
-        arguments[1..=command].rotate_right(1);
+        arguments[1..=index].rotate_right(1);
     }
 }
 
-pub fn run(mut arguments: Vec<OsString>) -> Result<ExitCode> {
-    if let Some(version) = arguments
-        .first()
-        .and_then(|program| stand_in::named_version(program))
+/// Defining every command would take a good part of a query's time, so a query is first tried on a
+/// definition of its own. Any error or help comes from the whole one.
+fn parse(arguments: Vec<OsString>) -> ArgMatches {
+    if let Some(first) = arguments.get(1)
+        && first.as_encoded_bytes().starts_with(b"--")
+        && let Ok(matches) = query_command().try_get_matches_from(&arguments)
     {
-        return stand_in::run(&arguments[1..], version);
+        return matches;
+    }
+    whole_command().get_matches_from(arguments)
+}
+
+pub fn run(mut arguments: Vec<OsString>) -> Result<ExitCode> {
+    if let Some(program) = arguments.first()
+        && let Some(suffix) = stand_in::name_suffix(program)
+    {
+        return stand_in::run(&arguments[1..], suffix);
     }
     put_command_first(&mut arguments);
-    // Defining every command would take a good part of a query's time.
-    if arguments.get(1).is_some_and(|first| first == "llvm-config") {
-        return stand_in::run(&arguments[2..], None);
-    }
-    let is_query = arguments
+    if arguments
         .get(1)
-        .is_some_and(|first| first.as_encoded_bytes().starts_with(b"--"));
-    let quick = is_query
-        .then(|| query_command().try_get_matches_from(&arguments).ok())
-        .flatten();
-    let matches = quick.unwrap_or_else(|| whole_command().get_matches_from(arguments));
+        .is_some_and(|first| first == stand_in::NAME)
+    {
+        return stand_in::run(&arguments[2..], "");
+    }
+    let matches = parse(arguments);
     if matches.subcommand().is_none() {
         Query::from_arg_matches(&matches)?.run(&matches)?;
         return Ok(ExitCode::SUCCESS);
     }
-    match Task::from_arg_matches(&matches)? {
+    run_task(Task::from_arg_matches(&matches)?)
+}
+
+/// The commands that return early have statuses of their own.
+fn run_task(task: Task) -> Result<ExitCode> {
+    match task {
         Task::List(list) => list.run()?,
-        Task::LlvmConfig { arguments } => return stand_in::run(&arguments, None),
+        Task::LlvmConfig { arguments } => return stand_in::run(&arguments, ""),
         Task::Needs(needs) => return needs.run(),
         Task::Why(why) => return why.run(),
         Task::Graph(graph) => graph.run()?,
@@ -169,13 +182,14 @@ pub fn run(mut arguments: Vec<OsString>) -> Result<ExitCode> {
         Task::Clean(clean) => clean.run()?,
         Task::Sources(sources) => sources.run()?,
         Task::Devices(devices) => devices.run()?,
-        Task::ExportNinja(choice) => build::export(&choice)?,
+        Task::ExportNinja(choice) => building::export::run(&choice)?,
         Task::Init(init) => init.run()?,
-        Task::Recipe { name } => BUILT_IN
-            .iter()
-            .filter(|(other, _)| *other == name)
-            .try_for_each(|(_, text)| output::print(text))?,
-        Task::Step { arguments } => build::step(arguments)?,
+        Task::Recipe { name } => {
+            if let Some((_, text)) = BUILT_IN.iter().find(|(known, _)| *known == name) {
+                output::print(text)?;
+            }
+        }
+        Task::Step { arguments } => building::step::run(arguments)?,
         Task::Classify(classify) => classify.run()?,
         Task::Catalog(which) => output::print(which.open()?.to_catalog())?,
         Task::Completions { shell } => manual::completions(whole_command(), shell)?,

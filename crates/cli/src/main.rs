@@ -1,31 +1,19 @@
 //! The `llvm-components` command: parse, call a library, print.
 
-mod build;
-mod classify;
+mod building;
 mod cli;
-mod devices;
-mod doctor;
-mod export;
-mod facts;
-mod graph;
-mod init;
-mod list;
+mod linking;
 mod manual;
-mod needs;
 mod output;
-mod project;
-mod query;
-mod shim;
-mod sources;
-mod stand_in;
-mod which;
-mod why;
 
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
-    cli::run(std::env::args_os().collect()).unwrap_or_else(|error| {
-        output::report("error", output::with_causes(&error));
-        ExitCode::FAILURE
-    })
+    match cli::run(std::env::args_os().collect()) {
+        Ok(status) => status,
+        Err(error) => {
+            output::error(output::with_causes(&error));
+            ExitCode::FAILURE
+        }
+    }
 }

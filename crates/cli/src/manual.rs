@@ -8,7 +8,8 @@ use clap_mangen::Man;
 use crate::output;
 
 pub fn completions(mut command: Command, shell: Shell) -> Result<()> {
-    let (name, mut script) = (command.get_name().to_owned(), Vec::new());
+    let name = command.get_name().to_owned();
+    let mut script = Vec::new();
     clap_complete::generate(shell, &mut command, name, &mut script);
     output::print(script)
 }
@@ -25,14 +26,16 @@ pub fn man_page(command: Command) -> Result<()> {
     man.render_description_section(&mut page)?;
     man.render_options_section(&mut page)?;
     man.render_extra_section(&mut page)?;
-    for subcommand in command
-        .get_subcommands()
-        .filter(|subcommand| !subcommand.is_hide_set())
-    {
-        let (man, mut section) = (Man::new(subcommand.clone()), Vec::new());
+    for subcommand in command.get_subcommands() {
+        if subcommand.is_hide_set() {
+            continue;
+        }
+        let man = Man::new(subcommand.clone());
+        let mut section = Vec::new();
         man.render_description_section(&mut section)?;
         man.render_synopsis_section(&mut section)?;
         man.render_options_section(&mut section)?;
+        // Its sections become subsections.
         let section = String::from_utf8(section)?.replace(".SH ", ".SS ");
         page.extend(format!(".SH \"COMMAND {}\"\n{section}", subcommand.get_name()).bytes());
     }

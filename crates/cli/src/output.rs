@@ -1,13 +1,13 @@
-//! Results to stdout, everything else to stderr.
+//! Results go to stdout, and everything else to stderr.
 
 use std::fmt::Display;
 use std::io::{self, ErrorKind, Write};
 use std::path::Path;
+use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use clap::{Args, ValueEnum};
-use serde_json::Value;
-use tempfile::NamedTempFile;
+use serde::Serialize;
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 enum Syntax {
@@ -28,78 +28,71 @@ impl Format {
     }
 }
 
-/// A reader that has seen enough is no failure.
+/// A reader that has seen enough and closed the pipe is no failure.
 pub fn print(text: impl AsRef<[u8]>) -> Result<()> {
     let mut stdout = io::stdout().lock();
-    match stdout
-        .write_all(text.as_ref())
-        .and_then(|()| stdout.flush())
-    {
+    let written = stdout.write_all(text.as_ref());
+    match written.and_then(|()| stdout.flush()) {
         Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
         result => result.context("cannot write the result"),
     }
 }
 
-pub fn print_json(value: &Value) -> Result<()> {
-    print(format!("{value:#}\n"))
+pub fn print_lines(lines: impl IntoIterator<Item: Display>) -> Result<()> {
+    let mut text = String::new();
+    for line in lines {
+        text += &format!("{line}\n");
+    }
+    print(text)
 }
 
-/// An enum's variant for JSON: `other-version` for `OtherVersion`.
-pub fn keyword(variant: impl std::fmt::Debug) -> String {
-    let dashed = |letter: char| {
-        letter
-            .is_uppercase()
-            .then_some('-')
-            .into_iter()
-            .chain(letter.to_lowercase())
-    };
-    format!("{variant:?}")
-        .chars()
-        .flat_map(dashed)
-        .skip(1)
-        .collect()
+/// Prints a whole answer, indented.
+pub fn print_json(value: &impl Serialize) -> Result<()> {
+    print(serde_json::to_string_pretty(value)? + "\n")
 }
 
-/// Writes a file in one step, since a build may be using the old one.
-pub fn replace(path: &Path, text: &str, mode: u32) -> Result<()> {
-    let mut file = temporary_beside(path, mode)?;
-    file.write_all(text.as_bytes())?;
-    file.persist(path)?;
-    Ok(())
-}
-
-/// A new file that can be renamed to `path` once it is whole. `mode` is reduced by the umask.
-pub fn temporary_beside(path: &Path, mode: u32) -> Result<NamedTempFile> {
-    let folder = path.parent().context("it has no folder")?;
-    std::fs::create_dir_all(folder)?;
-    let mut builder = tempfile::Builder::new();
-    #[cfg(unix)]
-    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(mode));
-    Ok(builder.tempfile_in(folder)?)
+/// Prints one of many events, on a line of its own.
+pub fn print_json_line(value: &impl Serialize) -> Result<()> {
+    print(serde_json::to_string(value)? + "\n")
 }
 
 /// Rows of cells in aligned columns.
 pub fn table<const COLUMNS: usize>(rows: &[[String; COLUMNS]]) -> String {
-    let widths: [usize; COLUMNS] = std::array::from_fn(|column| {
-        rows.iter()
-            .map(|row| row[column].chars().count())
-            .max()
-            .unwrap_or(0)
-    });
-    let line = |row: &[String; COLUMNS]| {
-        let cells = row
-            .iter()
-            .zip(widths)
-            .map(|(cell, width)| cell.clone() + &" ".repeat(width + 2 - cell.chars().count()));
-        cells.collect::<String>().trim_end().to_owned() + "\n"
-    };
-    rows.iter().map(line).collect()
+    let mut widths = [0; COLUMNS];
+    for row in rows {
+        for (width, cell) in widths.iter_mut().zip(row) {
+            *width = cell.chars().count().max(*width);
+        }
+    }
+    let mut text = String::new();
+    for row in rows {
+        let mut line = String::new();
+        for (cell, width) in row.iter().zip(widths) {
+            line += cell;
+            line += &" ".repeat(width + 2 - cell.chars().count());
+        }
+        text += line.trim_end();
+        text += "\n";
+    }
+    text
 }
 
-/// Writes an error or a note. There is nobody to tell if that fails.
-pub fn report(level: &str, message: impl Display) {
-    let _ = io::stderr()
-        .write_all(format!("{level}: {}\n", message.to_string().replace('\n', "\n  ")).as_bytes());
+/// Writes `HEADING: MESSAGE` to stderr. There is nobody to tell if that fails.
+pub fn report(heading: &str, message: impl Display) {
+    let indented = message.to_string().replace('\n', "\n  ");
+    _ = io::stderr().write_all(format!("{heading}: {indented}\n").as_bytes());
+}
+
+pub fn error(message: impl Display) {
+    report("error", message);
+}
+
+pub fn warning(message: impl Display) {
+    report("warning", message);
+}
+
+pub fn note(message: impl Display) {
+    report("note", message);
 }
 
 /// An error and its causes. The libraries' messages already have the text of theirs.
@@ -111,4 +104,38 @@ pub fn with_causes(error: &anyhow::Error) -> String {
         }
     }
     message
+}
+
+pub fn status(succeeded: bool) -> ExitCode {
+    if succeeded {
+        ExitCode::SUCCESS
+    } else {
+        ExitCode::FAILURE
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum FileKind {
+    Text,
+    Script,
+}
+
+/// Writes a file in one step, since a build may be using the old one.
+pub fn write_file(path: &Path, text: &str, kind: FileKind) -> Result<()> {
+    let write = || -> io::Result<()> {
+        let folder = path.with_file_name("");
+        std::fs::create_dir_all(&folder)?;
+        let mut builder = tempfile::Builder::new();
+        // The umask reduces these.
+        #[cfg(unix)]
+        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(match kind {
+            FileKind::Text => 0o666,
+            FileKind::Script => 0o777,
+        }));
+        let mut file = builder.tempfile_in(folder)?;
+        file.write_all(text.as_bytes())?;
+        file.persist(path)?;
+        Ok(())
+    };
+    write().with_context(|| format!("cannot write {}", path.display()))
 }

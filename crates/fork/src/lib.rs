@@ -1,17 +1,4 @@
-//! Loads clang and LLVM's tools once, and forks them for each command. Half of a short compile is
-//! otherwise spent in the dynamic loader.
-//!
-//! ```
-//! use llvm_components_fork::Forking;
-//! use llvm_components_pipeline::{Executor, Processes};
-//!
-//! let runner = Forking::new(Processes);
-//! let mut executor = Executor::new();
-//! executor.runner = &runner;
-//! ```
-//!
-//! Only programs that are known to bear it are forked, and only on 64-bit Linux with glibc. Everything
-//! else, and whatever fails to start this way, goes to the runner inside.
+#![doc = include_str!("../README.md")]
 
 #[cfg(target_os = "linux")]
 mod server;

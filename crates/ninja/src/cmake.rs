@@ -17,6 +17,13 @@ static VERSION: LazyLock<String> = LazyLock::new(|| format!("{FINGERPRINT:016x}"
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Builtins;
 
+impl Builtins {
+    /// Whether these are the arguments of one of this crate's steps.
+    pub fn has_step(arguments: &[Word]) -> bool {
+        CmakeStep::parse(arguments).is_some()
+    }
+}
+
 impl Runner for Builtins {
     fn builtin(&self, arguments: &[Word], root: &Path) -> Result<(), String> {
         run(arguments, root)

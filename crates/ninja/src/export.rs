@@ -13,6 +13,11 @@ rule run
 
 ";
 
+/// Whether [`export`] wrote this manifest.
+pub fn is_exported(manifest: &str) -> bool {
+    manifest.lines().next() == START.lines().next()
+}
+
 /// The text of a `build.ninja` for the plan's root. `builtin` is a command that does a built-in
 /// step, given its arguments.
 pub fn export(plan: &Plan, builtin: &[&str]) -> Result<String> {

@@ -1,23 +1,4 @@
-//! Runs a [`Plan`] in parallel, under one rule: an incremental build gives the same bytes as a
-//! clean one.
-//!
-//! ```
-//! use llvm_components_pipeline::{Action, Command, Executor, Plan};
-//!
-//! let folder = tempfile::tempdir()?;
-//! std::fs::write(folder.path().join("in"), "text")?;
-//! let mut plan = Plan::new(folder.path());
-//! plan.actions.push(Action::new(["in"], ["out"]).then(Command::new(["/bin/cp", "in", "out"])));
-//!
-//! assert_eq!(Executor::new().run(&plan, &mut |_| {})?.ran, 1);
-//! assert_eq!(Executor::new().run(&plan, &mut |_| {})?.ran, 0);
-//! # Ok::<(), Box<dyn std::error::Error>>(())
-//! ```
-//!
-//! An action reruns when its command, its declared environment, the content of an input, a header
-//! that its depfile named, a tool or one of the tool's shared libraries, or an output has changed,
-//! or when a new file would shadow one of those headers. [`Tracking`] says when a file's time
-//! counts as well.
+#![doc = include_str!("../README.md")]
 
 // Where to start reading:
 //

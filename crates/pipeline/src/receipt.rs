@@ -98,6 +98,11 @@ impl Receipt {
         })
     }
 
+    /// Spares later builds the check of a receipt that this one has outdated.
+    pub(crate) fn discard(root: &Path) {
+        _ = fs::remove_file(location(root));
+    }
+
     /// `files` has looked at all that shows `fresh` actions, which are all there are, to be up to
     /// date. Nothing is written if a file of the plan is too new to be sure that the plan saw it.
     pub(crate) fn write(&self, files: &Files, fresh: usize) {

@@ -9,7 +9,7 @@ use crate::lock::Lock;
 use crate::run::{Builtins, Scheduler};
 use crate::sources::list_sources;
 use crate::state::{Access, State};
-use crate::{Error, Event, Executor, Plan, Summary, Word, guards};
+use crate::{Error, Event, Executor, Plan, Receipt, Summary, Word, guards};
 
 /// A build that has taken this many ticks can afford to wait one more for its last outputs to
 /// settle. A shorter one leaves them to be hashed again, and the receipt to be written, by the next.
@@ -148,6 +148,9 @@ impl Build<'_> {
     fn close(&mut self, summary: &Summary) {
         let judge = &mut self.judge;
         let has_run = judge.files.round() > Round::FIRST;
+        if has_run {
+            Receipt::discard(judge.files.root());
+        }
         if has_run || !judge.files.are_all_settled() {
             if self.begun.elapsed() < TICK * TICKS_WORTH_WAITING {
                 return;

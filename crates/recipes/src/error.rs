@@ -1,22 +1,104 @@
 //! The crate's error, and the place in a recipe that one points at.
 
 use std::fmt::{self, Display};
+use std::io;
+use std::path::Path;
 
 use llvm_components_pipeline::Word;
+use llvm_components_support::{Failure, closest};
 
 /// A failure, worded to be shown as it is. `Debug` reads like `Display`.
-#[derive(Clone, PartialEq, Eq)]
-pub struct Error(String);
+#[derive(Clone, PartialEq, Eq, thiserror::Error)]
+#[error(transparent)]
+pub struct Error(Failure<ErrorKind>);
 
-impl Error {
-    pub(crate) fn new(message: impl Display) -> Self {
-        Self(message.to_string())
-    }
+/// What kind of [`Error`] it is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// A file or a folder cannot be read or written.
+    Io,
+    /// The recipe is not TOML, or not UTF-8.
+    Syntax,
+    /// The recipe has a `format` that only a later release reads.
+    UnsupportedFormat,
+    /// The recipe has a wrong key, value or placeholder, or contradicts itself.
+    Invalid,
+    /// The recipe, one of its values or its plan is past a limit.
+    TooLarge,
+    /// [`Recipe::set`](crate::Recipe::set) was given an unknown option or an unfit value.
+    BadOption,
+    /// A target or a device cannot be selected. The source is a
+    /// [`devices::Error`](crate::devices::Error).
+    BadSelection,
+    /// The source folder or the output folder is in a place that cannot be used.
+    BadFolder,
+    /// A file or a layer that the recipe or a list names is not in the tree.
+    MissingSource,
+    /// A `SOURCES` list cannot be used. The source is a [`sources::Error`](crate::sources::Error).
+    BadList,
+    /// A program that the plan needs is not installed.
+    MissingTool,
+    /// The devices were `auto`, and no GPU was found.
+    NoGpu,
+    /// The LLVM lacks what the recipe asks of it. The source is a
+    /// [`resolver::Error`](crate::resolver::Error).
+    Llvm,
 }
 
-impl Display for Error {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str(&self.0)
+impl Error {
+    /// What kind it is.
+    pub fn kind(&self) -> ErrorKind {
+        self.0.kind()
+    }
+
+    /// The file at fault, which is most often a recipe or a list. For a built-in recipe it is the
+    /// recipe's name.
+    pub fn file(&self) -> Option<&Path> {
+        self.0.file()
+    }
+
+    /// The line in that file, counted from 1.
+    pub fn line(&self) -> Option<u32> {
+        self.0.line()
+    }
+
+    pub(crate) fn new(kind: ErrorKind, problem: impl Display) -> Self {
+        Self(Failure::new(kind, problem))
+    }
+
+    /// Another crate's error, in its own words.
+    pub(crate) fn wrapping(
+        kind: ErrorKind,
+        cause: impl std::error::Error + Send + Sync + 'static,
+    ) -> Self {
+        Self::new(kind, &cause).caused_by(cause)
+    }
+
+    /// The message is `cannot VERB PATH: CAUSE`.
+    pub(crate) fn io(verb: &str, path: &Path, cause: io::Error) -> Self {
+        let problem = format!("cannot {verb} {}: {cause}", path.display());
+        Self::new(ErrorKind::Io, problem)
+            .about(Some(path), None)
+            .caused_by(cause)
+    }
+
+    /// Starts the message with `FILE:LINE: `.
+    pub(crate) fn at(self, place: &Place) -> Self {
+        Self(self.0.at(&*place.file, place.line))
+    }
+
+    /// Records a place that the message names already.
+    pub(crate) fn about(self, file: Option<&Path>, line: Option<u32>) -> Self {
+        Self(self.0.about(file, line))
+    }
+
+    pub(crate) fn advise_below(self, advice: impl Display) -> Self {
+        Self(self.0.advise_below(advice))
+    }
+
+    pub(crate) fn caused_by(self, cause: impl std::error::Error + Send + Sync + 'static) -> Self {
+        Self(self.0.caused_by(cause))
     }
 }
 
@@ -26,8 +108,6 @@ impl fmt::Debug for Error {
     }
 }
 
-impl std::error::Error for Error {}
-
 /// A line of a recipe.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Place {
@@ -36,26 +116,27 @@ pub(crate) struct Place {
 }
 
 impl Place {
+    /// The recipe is [invalid](ErrorKind::Invalid) here.
     pub fn error(&self, problem: impl Display) -> Error {
-        Error(format!("{}:{}: {problem}", self.file, self.line))
+        self.error_of(ErrorKind::Invalid, problem)
+    }
+
+    pub fn error_of(&self, kind: ErrorKind, problem: impl Display) -> Error {
+        Error::new(kind, problem).at(self)
     }
 }
 
-/// Says that `name` is no such thing, with a guess or else all that are.
+/// Says that `name` is not `what` it should be, with a guess or else all that are.
 pub(crate) fn unknown<'a>(
-    kind: &str,
+    what: &str,
     name: &str,
-    known: impl IntoIterator<Item = &'a str> + Clone,
+    known: impl IntoIterator<Item = &'a str>,
 ) -> String {
-    match (
-        llvm_components_devices::closest(name, known.clone()),
-        known.into_iter().collect::<Vec<_>>(),
-    ) {
-        (Some(close), _) => format!("`{name}` is not {kind}; did you mean `{close}`?"),
-        (None, known) if known.is_empty() => format!("`{name}` is not {kind}; there are none"),
-        (None, known) => format!(
-            "`{name}` is not {kind}; the valid ones are: {}",
-            known.join(", ")
-        ),
-    }
+    let known: Vec<&str> = known.into_iter().collect();
+    let advice = match closest(name, known.iter().copied()) {
+        Some(close) => format!("did you mean `{close}`?"),
+        None if known.is_empty() => "there are none".to_owned(),
+        None => format!("the valid ones are: {}", known.join(", ")),
+    };
+    format!("`{name}` is not {what}; {advice}")
 }

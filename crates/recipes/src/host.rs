@@ -1,16 +1,16 @@
 //! The machine that builds: its LLVM, its programs, its environment and its GPUs.
 
 use std::cell::{OnceCell, RefCell};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::env::consts::EXE_SUFFIX;
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use llvm_components_pipeline::Word;
 use llvm_components_resolver::Llvm;
 
-use crate::{Error, Result};
+use crate::{Error, ErrorKind, Result};
 
 /// These read each other's output, so one of another release must never stand in.
 const MATCHED_TOOLS: [&str; 7] = [
@@ -35,7 +35,8 @@ pub struct Host<'a> {
 }
 
 impl<'a> Host<'a> {
-    /// A machine with this LLVM and this environment. Pass `&|name| std::env::var_os(name)` for the process's own.
+    /// A machine with this LLVM and this environment. Pass `&|name| std::env::var_os(name)` for the
+    /// process's own.
     pub fn new(llvm: Llvm, environment: &'a dyn Fn(&str) -> Option<OsString>) -> Self {
         Self {
             llvm,
@@ -55,94 +56,93 @@ impl<'a> Host<'a> {
         }
     }
 
-    /// The processors of this machine's GPUs, such as `sm_90`, as LLVM's own tools report them. It is an error if
-    /// there is none.
+    /// The processors of this machine's GPUs, such as `sm_90`, as LLVM's own tools report them. It
+    /// is an error if there is none.
     pub fn gpus(&self) -> Result<Vec<Word>> {
         self.gpus.get_or_init(|| self.ask_for_gpus()).clone()
     }
 
     fn ask_for_gpus(&self) -> Result<Vec<Word>> {
-        let (mut gpus, mut answers) = (Vec::<Word>::new(), String::new());
-        for tool in GPU_TOOLS.iter().filter_map(|name| self.tool(name)) {
-            let output = Command::new(&*tool)
-                .output()
-                .map_err(|cause| Error::new(format!("cannot run {tool}: {cause}")))?;
-            // `gfx90a:xnack-` is a processor and its features.
-            let listed = String::from_utf8_lossy(&output.stdout);
-            let names = listed
-                .lines()
-                .filter_map(|line| line.trim().split(':').next());
-            gpus.extend(
-                names
-                    .filter(|name| name.starts_with("sm_") || name.starts_with("gfx"))
-                    .map(Word::from),
-            );
-            answers += &format!(
-                "\n{tool}: {}",
-                String::from_utf8_lossy(&output.stderr)
-                    .lines()
-                    .next()
-                    .unwrap_or("none")
-            );
+        let no_gpu = |problem: String| Error::new(ErrorKind::NoGpu, problem);
+        let tools: Vec<Word> = GPU_TOOLS
+            .iter()
+            .filter_map(|name| self.tool(name))
+            .collect();
+        if tools.is_empty() {
+            return Err(no_gpu(format!(
+                "cannot look for GPUs without one of {}; install clang-tools-{}, \
+                 or name the devices instead of `auto`",
+                GPU_TOOLS.join(", "),
+                self.llvm.version().major()
+            )));
         }
-        gpus.sort();
-        gpus.dedup();
-        let major = self.llvm.version().major();
-        match (gpus.is_empty(), answers.is_empty()) {
-            (false, _) => Ok(gpus),
-            (_, false) => Err(Error::new(format!(
-                "found no GPU; name the devices instead of `auto`{answers}"
-            ))),
-            _ => Err(Error::new(format!(
-                "cannot look for GPUs without one of {}; install clang-tools-{major}, or name the devices instead of `auto`",
-                GPU_TOOLS.join(", ")
-            ))),
+        let mut gpus = BTreeSet::new();
+        let mut complaints = String::new();
+        for tool in tools {
+            let output = Command::new(&*tool).output();
+            let output = output.map_err(|cause| Error::io("run", Path::new(&*tool), cause))?;
+            for line in String::from_utf8_lossy(&output.stdout).lines() {
+                // `gfx90a:xnack-` is a processor and its features.
+                let name = line.trim().split(':').next().unwrap_or_default();
+                if name.starts_with("sm_") || name.starts_with("gfx") {
+                    gpus.insert(Word::from(name));
+                }
+            }
+            let stderr = String::from_utf8_lossy(&output.stderr);
+            complaints += &format!("\n{tool}: {}", stderr.lines().next().unwrap_or("none"));
         }
+        if gpus.is_empty() {
+            let advice = "name the devices instead of `auto`";
+            return Err(no_gpu(format!("found no GPU; {advice}{complaints}")));
+        }
+        Ok(gpus.into_iter().collect())
     }
 
     pub(crate) fn variable(&self, name: &str) -> Option<Word> {
         (self.environment)(name).map(|value| value.to_string_lossy().into())
     }
 
-    /// Beside LLVM's tools, then on `PATH` under Debian's name `NAME-19`, then on `PATH` as it is.
+    /// The absolute path of a program.
     pub(crate) fn tool(&self, name: &str) -> Option<Word> {
-        let find = || {
-            let is_matched = MATCHED_TOOLS.contains(&name);
-            let only_custom = is_matched && self.tool_folder.is_some();
-            let own = self
-                .llvm
-                .installation()
-                .ok()
-                .map(|installation| installation.bin_dir().to_owned());
-            let path: Vec<PathBuf> = (self.environment)("PATH")
-                .iter()
-                .flat_map(std::env::split_paths)
-                .collect();
-            let versioned = path.iter().map(|folder| {
-                folder.join(format!(
-                    "{name}-{}{EXE_SUFFIX}",
-                    self.llvm.version().major()
-                ))
-            });
-            let in_folder = |folder: &PathBuf| folder.join(format!("{name}{EXE_SUFFIX}"));
-            let others = own
-                .iter()
-                .map(in_folder)
-                .chain(versioned)
-                .chain(path.iter().filter(|_| !is_matched).map(in_folder));
-            let found = self
-                .tool_folder
-                .iter()
-                .map(in_folder)
-                .chain(others.filter(|_| !only_custom))
-                .find(|file| file.is_file())?;
-            Some(std::path::absolute(found).ok()?.to_str()?.into())
-        };
+        if let Some(known) = self.tools.borrow().get(name) {
+            return known.clone();
+        }
+        let found = self.find_tool(name).and_then(|path| {
+            let absolute = std::path::absolute(path).ok()?;
+            absolute.to_str().map(Word::from)
+        });
         self.tools
             .borrow_mut()
-            .entry(name.to_owned())
-            .or_insert_with(find)
-            .clone()
+            .insert(name.to_owned(), found.clone());
+        found
+    }
+
+    /// It looks in the tool folder, beside LLVM's tools, on `PATH` under Debian's name `NAME-19`,
+    /// and last on `PATH` under the name itself.
+    fn find_tool(&self, name: &str) -> Option<PathBuf> {
+        let is_matched = MATCHED_TOOLS.contains(&name);
+        let in_folder = |folder: &Path| {
+            let file = folder.join(format!("{name}{EXE_SUFFIX}"));
+            if file.is_file() { Some(file) } else { None }
+        };
+        if let Some(folder) = &self.tool_folder {
+            let found = in_folder(folder);
+            if found.is_some() || is_matched {
+                return found;
+            }
+        }
+        if let Ok(installation) = self.llvm.installation()
+            && let Some(found) = in_folder(installation.bin_dir())
+        {
+            return Some(found);
+        }
+        let path = (self.environment)("PATH");
+        let on_path = |name: &str| which::which_in(name, path.as_ref(), ".").ok();
+        let found = on_path(&format!("{name}-{}", self.llvm.version().major()));
+        if found.is_some() || is_matched {
+            return found;
+        }
+        on_path(name)
     }
 
     /// What to do about a tool that is missing.

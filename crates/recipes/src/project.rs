@@ -2,13 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use llvm_components_devices::{Table, Variant};
-use llvm_components_pipeline::{Plan, Word};
-use llvm_components_sources::Source;
+use llvm_components_devices::{Selection, Table};
+use llvm_components_pipeline::Word;
 
-use crate::planner::{self, Purpose};
-use crate::scope::{Context, Scope};
-use crate::{Error, Host, Recipe, Result};
+use crate::planning::{Context, Planner, Purpose, Scope};
+use crate::{Error, ErrorKind, Host, Listing, Planned, Product, Recipe, Result};
 
 /// A recipe, and what to apply it to.
 #[non_exhaustive]
@@ -21,56 +19,12 @@ pub struct Project<'a> {
     pub source: PathBuf,
     /// Where finished files go. Intermediate files and state go in its subfolders.
     pub out: PathBuf,
-    /// The targets to build. None is all.
+    /// The targets to build. An empty list means all.
     pub targets: Vec<String>,
-    /// The devices to build. None is all, and `auto` is this machine's GPUs.
+    /// The devices to build. An empty list means all, and `auto` means this machine's GPUs.
     pub devices: Vec<String>,
-    /// Where the files will be installed. By default `/usr/local`.
+    /// Where the files will be installed. By default it is `/usr/local`.
     pub prefix: PathBuf,
-}
-
-/// What a project comes to.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Planned {
-    /// What to run, with [`Builtins`](crate::Builtins) as the runner.
-    pub plan: Plan,
-    /// The finished files.
-    pub products: Vec<Product>,
-    /// Why the recipe builds nothing here, if so.
-    pub skipped: Option<String>,
-    /// What the user should know.
-    pub warnings: Vec<String>,
-    /// The files and folders that planning looked at, present or not. The plan holds while they stay as they are.
-    pub consulted: Vec<PathBuf>,
-}
-
-/// A finished file.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Product {
-    /// Its path in the output folder.
-    pub path: Word,
-    /// What it is for, if its library is built per device.
-    pub variant: Option<Variant>,
-    /// The file that it is another name for.
-    pub alias_of: Option<Word>,
-    /// The folder that it is installed in: below the prefix, or absolute.
-    pub install: Option<Word>,
-}
-
-/// The sources of one build of a library.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Listing {
-    /// The library's name.
-    pub library: String,
-    /// The variant's suffix and the matrix's values. Empty if it is built once.
-    pub variant: String,
-    /// The files that other libraries make for it, relative to the output folder.
-    pub generated: Vec<Word>,
-    /// The files of the tree.
-    pub sources: Vec<Source>,
 }
 
 impl<'a> Project<'a> {
@@ -94,84 +48,102 @@ impl<'a> Project<'a> {
 
     /// The plan that builds it. Every source and every tool that this needs exists.
     pub fn plan(&self) -> Result<Planned> {
-        Ok(self.plan_for(Purpose::Build)?.0)
+        let (planned, _) = self.plan_for(Purpose::Build)?;
+        Ok(planned)
     }
 
     /// The same, with the recipe's `check` steps.
     pub fn plan_with_checks(&self) -> Result<Planned> {
-        Ok(self.plan_for(Purpose::Check)?.0)
+        let (planned, _) = self.plan_for(Purpose::Check)?;
+        Ok(planned)
     }
 
     /// Each library's sources. No tool is needed.
     pub fn sources(&self) -> Result<Vec<Listing>> {
-        Ok(self.plan_for(Purpose::Sources)?.1)
+        let (_, listings) = self.plan_for(Purpose::Sources)?;
+        Ok(listings)
     }
 
-    /// The finished files that do not take their names from a source. Neither the tree nor a tool is needed.
+    /// The finished files that do not take their names from a source. Neither the sources nor any
+    /// tool is needed.
     pub fn products(&self) -> Result<Vec<Product>> {
-        Ok(self.plan_for(Purpose::Names)?.0.products)
+        let (planned, _) = self.plan_for(Purpose::Names)?;
+        Ok(planned.products)
     }
 
     /// The recipe's device table on this machine.
     pub fn table(&self) -> Result<Table> {
-        self.recipe
-            .targets
-            .table(&Scope::new(&Context::new(self, text_of(&self.source)?)))
+        let context = self.context(&self.source)?;
+        self.recipe.targets.table(&Scope::new(&context))
     }
 
     /// The variants that are selected, and a warning for each device that the table does not list.
-    pub fn selection(&self) -> Result<llvm_components_devices::Selection> {
-        let mut devices: Vec<Word> = self
+    pub fn selection(&self) -> Result<Selection> {
+        let mut devices: Vec<&str> = Vec::new();
+        let mut wants_gpus = false;
+        for name in self
             .devices
             .iter()
             .flat_map(|list| list.split([',', ';', ' ']))
-            .map(Word::from)
-            .collect();
-        if devices
-            .extract_if(.., |name| name.eq_ignore_ascii_case("auto"))
-            .count()
-            > 0
         {
-            devices.extend(self.host.gpus()?);
+            if name.eq_ignore_ascii_case("auto") {
+                wants_gpus = true;
+            } else {
+                devices.push(name);
+            }
         }
+        let gpus = if wants_gpus {
+            self.host.gpus()?
+        } else {
+            Vec::new()
+        };
+        devices.extend(gpus.iter().map(|gpu| &**gpu));
         let targets: Vec<&str> = self.targets.iter().map(String::as_str).collect();
-        self.table()?
-            .select(
-                &targets,
-                &devices.iter().map(|name| &**name).collect::<Vec<_>>(),
-            )
-            .map_err(Error::new)
+        let selection = self.table()?.select(&targets, &devices);
+        selection.map_err(|cause| Error::wrapping(ErrorKind::BadSelection, cause))
     }
 
     fn plan_for(&self, purpose: Purpose) -> Result<(Planned, Vec<Listing>)> {
-        let unusable = |folder: &Path, cause| {
-            Error::new(format!(
-                "cannot use the folder {}: {cause}",
-                folder.display()
-            ))
-        };
-        let source = self
-            .source
-            .canonicalize()
-            .map_err(|cause| unusable(&self.source, cause))?;
-        let out = self
-            .out
-            .canonicalize()
-            .or_else(|_| std::path::absolute(&self.out))
-            .map_err(|cause| unusable(&self.out, cause))?;
+        let (source, out) = self.real_folders()?;
+        let context = self.context(&source)?;
+        let mut planner = Planner::new(&context, out, purpose);
+        // A recipe that is skipped may have nothing to select from, such as a GPU.
+        if !planner.skips()? {
+            let has_targets = !self.table()?.targets().is_empty();
+            planner.add_libraries(self.selection()?, has_targets)?;
+        }
+        Ok(planner.finish())
+    }
+
+    fn context(&self, source: &Path) -> Result<Context<'_>> {
+        Ok(Context::new(
+            &self.recipe,
+            &self.host,
+            text_of(source)?,
+            &self.prefix,
+        ))
+    }
+
+    /// The source folder and the output folder. The second need not exist yet.
+    fn real_folders(&self) -> Result<(PathBuf, PathBuf)> {
+        let source = self.source.canonicalize();
+        let source = source.map_err(|cause| Error::io("use the folder", &self.source, cause))?;
+        let out = self.out.canonicalize();
+        let out = out.or_else(|_| std::path::absolute(&self.out));
+        let out = out.map_err(|cause| Error::io("use the folder", &self.out, cause))?;
         if source.starts_with(&out) {
-            return Err(Error::new(format!(
-                "the output folder {} holds the sources; choose another",
-                out.display()
-            )));
+            let out = out.display();
+            let problem = format!("the output folder {out} holds the sources; choose another");
+            return Err(Error::new(ErrorKind::BadFolder, problem));
         }
         text_of(&out)?;
-        planner::plan(&Context::new(self, text_of(&source)?), out, purpose)
+        Ok((source, out))
     }
 }
 
 fn text_of(path: &Path) -> Result<Word> {
-    path.to_str()
-        .map(Word::from)
-        .ok_or_else(|| Error::new(format!("{} is not UTF-8; move it", path.display())))
+    path.to_str().map(Word::from).ok_or_else(|| {
+        let problem = format!("{} is not UTF-8; move it", path.display());
+        Error::new(ErrorKind::BadFolder, problem)
+    })
 }

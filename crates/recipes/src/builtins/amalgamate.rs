@@ -1,129 +1,136 @@
 //! Joins headers into one that includes nothing of its own project.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, VecDeque};
 use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use super::read_text;
+use super::files::read_text;
 
-/// A header that is being copied.
-struct Open {
-    path: PathBuf,
-    lines: std::iter::Zip<std::vec::IntoIter<String>, std::ops::RangeFrom<usize>>,
-    is_in_comment: bool,
+/// Writes a file as a comment, in which nothing can end it early.
+pub(super) fn write_licence(licence: &Path, out: &mut dyn Write) -> io::Result<()> {
+    let text = read_text(licence)?.trim_end().replace("\r\n", "\n");
+    let text = text.replace("*/", "* /").replace("/*", "/ *");
+    writeln!(out, "/*\n{text}\n*/\n")
 }
 
-/// Each header comes once, where it is first listed or included with quotes. `depfile` gets all that were read.
-pub(super) fn amalgamate(
-    headers: Vec<PathBuf>,
-    licence: Option<PathBuf>,
+/// Each header comes once, where it is first listed or included with quotes. `depfile` gets all
+/// that were named.
+pub(super) fn write_headers(
+    headers: impl Iterator<Item = PathBuf>,
     guard: &str,
     depfile: &Path,
     out: &mut dyn Write,
 ) -> io::Result<()> {
-    if let Some(licence) = licence {
-        writeln!(
-            out,
-            "/*\n{}\n*/\n",
-            read_text(&licence)?
-                .trim_end()
-                .replace("\r\n", "\n")
-                .replace("*/", "* /")
-                .replace("/*", "/ *")
-        )?;
-    }
     writeln!(out, "#ifndef {guard}\n#define {guard}\n")?;
-    let (mut seen, mut read) = (BTreeSet::new(), String::from("header:"));
-    let mut enter = |path: PathBuf, stack: &mut Vec<Open>| {
-        read += &format!(
-            " {}",
-            path.to_string_lossy()
-                .replace('$', "$$")
-                .replace('#', "\\#")
-                .replace(' ', "\\ ")
-        );
-        if seen.insert(path.canonicalize()?) {
-            let lines = read_text(&path)?
-                .lines()
-                .map(String::from)
-                .collect::<Vec<_>>()
-                .into_iter()
-                .zip(1..);
-            stack.push(Open {
-                path,
-                lines,
+    let mut joiner = Joiner::default();
+    for header in headers {
+        joiner.enter(&header)?;
+        joiner.copy_open_headers(out)?;
+    }
+    writeln!(out, "\n#endif")?;
+    fs::write(depfile, format!("header:{}\n", joiner.dependencies))
+}
+
+#[derive(Default)]
+struct Joiner {
+    /// The last was included by the one before it.
+    open: Vec<Header>,
+    /// The real path of each header that has been entered.
+    seen: BTreeSet<PathBuf>,
+    /// Each path that was named, in a depfile's syntax and after a space.
+    dependencies: String,
+}
+
+/// A header that is being copied.
+struct Header {
+    path: PathBuf,
+    /// The lines that are left, with their numbers.
+    lines: VecDeque<(String, u32)>,
+    is_in_comment: bool,
+}
+
+impl Joiner {
+    fn enter(&mut self, path: &Path) -> io::Result<()> {
+        let escaped = path.to_string_lossy().replace('$', "$$");
+        let escaped = escaped.replace('#', "\\#").replace(' ', "\\ ");
+        self.dependencies += &format!(" {escaped}");
+        if self.seen.insert(path.canonicalize()?) {
+            let text = read_text(path)?;
+            self.open.push(Header {
+                path: path.to_owned(),
+                lines: text.lines().map(String::from).zip(1..).collect(),
                 is_in_comment: false,
             });
         }
-        io::Result::Ok(())
-    };
-    let mut stack = Vec::new();
-    for header in headers {
-        enter(header, &mut stack)?;
-        while let Some(open) = stack.last_mut() {
-            let Some((line, number)) = open.lines.next() else {
-                stack.pop();
+        Ok(())
+    }
+
+    fn copy_open_headers(&mut self, out: &mut dyn Write) -> io::Result<()> {
+        while let Some(header) = self.open.last_mut() {
+            let Some((line, number)) = header.lines.pop_front() else {
+                self.open.pop();
                 continue;
             };
-            let included = quoted_include(&line).filter(|_| !open.is_in_comment);
-            open.is_in_comment = ends_in_comment(&line, open.is_in_comment);
-            let Some((name, rest)) = included else {
+            let include = if header.is_in_comment {
+                None
+            } else {
+                quoted_include(&line)
+            };
+            let Some((name, rest)) = include else {
+                header.is_in_comment = ends_in_comment(&line, header.is_in_comment);
                 writeln!(out, "{line}")?;
                 continue;
             };
-            // A comment that starts after the name ends on a later line of this file.
-            let (path, place) = (
-                open.path.with_file_name("").join(name),
-                format!("{}:{number}", open.path.display()),
-            );
-            if open.is_in_comment {
-                open.lines = [rest.to_owned()]
-                    .into_iter()
-                    .chain(open.lines.by_ref().map(|(line, _)| line))
-                    .collect::<Vec<_>>()
-                    .into_iter()
-                    .zip(number..);
-                open.is_in_comment = false;
+            // A comment that starts after the name and goes on must follow the included text.
+            if ends_in_comment(&line, false) {
+                header.lines.push_front((rest.to_owned(), number));
             }
-            let advice =
-                "a quoted include must lie where the including file says; use <...> for others";
-            enter(path.clone(), &mut stack).map_err(|cause| {
-                io::Error::other(format!(
-                    "{place}: cannot include {}: {cause}\n{advice}",
-                    path.display()
-                ))
-            })?;
+            let included = header.path.with_file_name("").join(name);
+            let place = format!("{}:{number}", header.path.display());
+            if let Err(cause) = self.enter(&included) {
+                return Err(io::Error::other(format!(
+                    "{place}: cannot include {}: {cause}\n\
+                     a quoted include must lie where the including file says; use <...> for others",
+                    included.display()
+                )));
+            }
         }
+        Ok(())
     }
-    writeln!(out, "\n#endif")?;
-    fs::write(depfile, read + "\n")
 }
 
 /// The name in `#include "name"`, and what follows it.
 fn quoted_include(line: &str) -> Option<(&str, &str)> {
-    line.trim_start()
-        .strip_prefix('#')?
-        .trim_start()
-        .strip_prefix("include")?
-        .trim_start()
-        .strip_prefix('"')?
-        .split_once('"')
+    let mut rest = line;
+    for token in ["#", "include", "\""] {
+        rest = rest.trim_start().strip_prefix(token)?;
+    }
+    rest.split_once('"')
 }
 
-fn ends_in_comment(line: &str, mut is_in_comment: bool) -> bool {
-    let (mut letters, mut quote) = (line.chars().peekable(), None);
+/// Whether a `/*` comment is open at the end of a line.
+fn ends_in_comment(line: &str, starts_in_comment: bool) -> bool {
+    let mut is_in_comment = starts_in_comment;
+    let mut open_quote: Option<char> = None;
+    let mut letters = line.chars().peekable();
     while let Some(letter) = letters.next() {
-        match letter {
-            '*' if is_in_comment => is_in_comment = letters.next_if_eq(&'/').is_none(),
-            _ if is_in_comment => {}
-            '\\' => _ = letters.next(),
-            '"' | '\'' if quote.is_none_or(|open| open == letter) => {
-                quote = quote.xor(Some(letter))
+        if is_in_comment {
+            if letter == '*' && letters.next_if_eq(&'/').is_some() {
+                is_in_comment = false;
             }
-            '/' if quote.is_none() && letters.peek() == Some(&'/') => break,
-            '/' if quote.is_none() => is_in_comment = letters.next_if_eq(&'*').is_some(),
-            _ => {}
+        } else if letter == '\\' {
+            letters.next();
+        } else if let Some(quote) = open_quote {
+            if letter == quote {
+                open_quote = None;
+            }
+        } else if letter == '"' || letter == '\'' {
+            open_quote = Some(letter);
+        } else if letter == '/' && letters.peek() == Some(&'/') {
+            break;
+        } else if letter == '/' && letters.next_if_eq(&'*').is_some() {
+            is_in_comment = true;
         }
     }
     is_in_comment

@@ -4,14 +4,15 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Write};
 use std::path::Path;
 
-/// External linkage is the one that is not written on a definition.
+/// Every linkage but that of an external definition, which is not written.
 #[rustfmt::skip]
 const OTHER_LINKAGES: [&str; 11] = [
-    "private", "internal", "available_externally", "linkonce", "linkonce_odr", "weak", "weak_odr", "common", "appending",
-    "extern_weak", "external",
+    "private", "internal", "available_externally", "linkonce", "linkonce_odr", "weak", "weak_odr",
+    "common", "appending", "extern_weak", "external",
 ];
 
-/// Drops `opencl.ocl.version`, and makes external definitions `linkonce_odr`, so that unused ones vanish in a link.
+/// Drops `opencl.ocl.version`, and makes external definitions `linkonce_odr`, so that unused ones
+/// vanish in a link.
 pub(super) fn prepare(text: &Path, out: &mut dyn Write) -> io::Result<()> {
     for line in BufReader::new(File::open(text)?).lines() {
         let line = line?;
@@ -26,20 +27,32 @@ pub(super) fn prepare(text: &Path, out: &mut dyn Write) -> io::Result<()> {
 
 /// Where the linkage would stand, if this line defines an external function or variable.
 fn linkage_gap(line: &str) -> Option<usize> {
-    let rest = line.strip_prefix("define ").or_else(|| {
-        let rest = after_name(line.strip_prefix('@')?).strip_prefix(" = ")?;
-        let kind = rest
-            .split(' ')
-            .find(|word| ["global", "constant", "alias", "ifunc"].contains(word))?;
-        ["global", "constant"].contains(&kind).then_some(rest)
-    })?;
-    (!OTHER_LINKAGES.contains(&rest.split(' ').next()?)).then_some(line.len() - rest.len())
+    let rest = line.strip_prefix("define ").or_else(|| variable_in(line))?;
+    if OTHER_LINKAGES.contains(&rest.split(' ').next()?) {
+        return None;
+    }
+    Some(line.len() - rest.len())
 }
 
-fn after_name(text: &str) -> &str {
+/// What follows `@NAME = `, if that is a variable and not an alias or an ifunc.
+fn variable_in(line: &str) -> Option<&str> {
+    let (_, after_name) = split_name(line.strip_prefix('@')?);
+    let rest = after_name.strip_prefix(" = ")?;
+    for word in rest.split(' ') {
+        match word {
+            "global" | "constant" => return Some(rest),
+            "alias" | "ifunc" => return None,
+            _ => {}
+        }
+    }
+    None
+}
+
+/// Splits the text after an `@` into the name, without any quotes, and the rest.
+fn split_name(text: &str) -> (&str, &str) {
     match text.strip_prefix('"') {
-        Some(quoted) => quoted.split_once('"').map_or("", |(_, rest)| rest),
-        None => text.trim_start_matches(|letter| letter != ' ' && letter != '('),
+        Some(quoted) => quoted.split_once('"').unwrap_or((quoted, "")),
+        None => text.split_at(text.find([' ', '(']).unwrap_or(text.len())),
     }
 }
 
@@ -47,15 +60,14 @@ fn after_name(text: &str) -> &str {
 pub(super) fn check(text: &Path, library: &str) -> io::Result<()> {
     let mut unresolved = Vec::new();
     for line in BufReader::new(File::open(text)?).lines() {
-        let line = line?;
-        let name = line
-            .strip_prefix("declare ")
-            .and_then(|rest| rest.split_once('@'))
-            .map(|(_, rest)| &rest[..rest.len() - after_name(rest).len()]);
-        unresolved.extend(
-            name.map(|name| name.trim_matches('"').to_owned())
-                .filter(|name| !name.starts_with("llvm.")),
-        );
+        if let Some(declaration) = line?.strip_prefix("declare ")
+            && let Some((_, after_sign)) = declaration.split_once('@')
+        {
+            let (name, _) = split_name(after_sign);
+            if !name.starts_with("llvm.") {
+                unresolved.push(name.to_owned());
+            }
+        }
     }
     if unresolved.is_empty() {
         return Ok(());

@@ -2,22 +2,35 @@
 
 mod amalgamate;
 mod embed;
+mod files;
+mod index;
 mod ir;
+mod step;
+mod template;
 
-use std::fs::{self, File};
-use std::io::{self, BufWriter, Write};
-use std::path::{Path, PathBuf};
+use std::fs;
+use std::io;
+use std::path::Path;
 use std::sync::LazyLock;
 
 use llvm_components_pipeline::{BuiltinSteps, Runner, Word};
 
-pub(crate) use embed::FORMS as EMBED_FORMS;
+pub(crate) use embed::EmbedForm;
+pub(crate) use files::{make_link, replace, replace_through};
+use files::{seen_from, write};
+pub(crate) use index::IndexEntry;
+pub(crate) use step::BuiltinStep;
 
+/// An edit of any of these files makes the built-in steps of every build run again.
 const FINGERPRINT: u64 = BuiltinSteps::fingerprint(&[
     include_str!("mod.rs"),
     include_str!("amalgamate.rs"),
     include_str!("embed.rs"),
+    include_str!("files.rs"),
+    include_str!("index.rs"),
     include_str!("ir.rs"),
+    include_str!("step.rs"),
+    include_str!("template.rs"),
 ]);
 
 static VERSION: LazyLock<String> = LazyLock::new(|| format!("{FINGERPRINT:016x}"));
@@ -38,7 +51,10 @@ pub struct Builtins;
 impl Runner for Builtins {
     fn builtin(&self, arguments: &[Word], root: &Path) -> Result<(), String> {
         let words: Vec<&str> = arguments.iter().map(|word| &**word).collect();
-        run(&words, root).map_err(|cause| cause.to_string())
+        match BuiltinStep::parse(&words) {
+            Some(step) => run(step, root).map_err(|cause| cause.to_string()),
+            None => Err(format!("no built-in step takes {words:?}")),
+        }
     }
 
     fn builtin_version(&self) -> &str {
@@ -46,133 +62,62 @@ impl Runner for Builtins {
     }
 }
 
-fn run(words: &[&str], root: &Path) -> io::Result<()> {
+fn run(step: BuiltinStep, root: &Path) -> io::Result<()> {
     let at = |path: &str| root.join(path);
-    match *words {
-        ["folder-for", file] => fs::create_dir_all(at(file).parent().unwrap_or(root)),
-        ["remove", file] => fs::remove_file(at(file)),
-        ["copy", from, to] => replace(&at(to), |partial| fs::copy(at(from), partial).map(drop)),
-        ["alias", target, link] => replace(&at(link), |partial| {
-            make_link(&seen_from(link, target), partial)
-        }),
-        ["write", file, ref lines @ ..] => write(&at(file), |out| {
-            lines.iter().try_for_each(|line| writeln!(out, "{line}"))
-        }),
-        ["template", from, to, ref values @ ..] => {
-            write(&at(to), |out| fill(&at(from), values, out))
+    match step {
+        BuiltinStep::FolderFor { file } => fs::create_dir_all(at(file).parent().unwrap_or(root)),
+        BuiltinStep::Remove { file } => fs::remove_file(at(file)),
+        BuiltinStep::Copy { from, to } => {
+            replace(&at(to), |partial| fs::copy(at(from), partial).map(drop))
         }
-        ["prepare", file] => write(&at(file), |out| ir::prepare(&at(file), out)),
-        ["check", text, library, passed] => {
-            ir::check(&at(text), library).and_then(|()| fs::write(at(passed), ""))
+        BuiltinStep::Alias { target, link } => {
+            let relative = seen_from(link, target);
+            replace(&at(link), |partial| make_link(&relative, partial))
         }
-        ["embed", form, symbol, from, to] => write(&at(to), |out| {
-            embed::embed(form, symbol, &at(from), &seen_from(to, from), out)
+        BuiltinStep::Write { to, lines } => write(&at(to), |out| {
+            for line in lines {
+                writeln!(out, "{line}")?;
+            }
+            Ok(())
         }),
-        ["index", symbol, file, ref entries @ ..] => {
-            write(&at(file), |out| embed::index(symbol, file, entries, out))
+        BuiltinStep::Template { from, to, values } => {
+            write(&at(to), |out| template::fill(&at(from), &values, out))
         }
-        [
-            "amalgamate",
-            file,
+        BuiltinStep::Prepare { text } => write(&at(text), |out| ir::prepare(&at(text), out)),
+        BuiltinStep::Check {
+            text,
+            library,
+            passed,
+        } => {
+            ir::check(&at(text), library)?;
+            fs::write(at(passed), "")
+        }
+        BuiltinStep::Embed {
+            form,
+            symbol,
+            from,
+            to,
+        } => {
+            let payload = embed::Payload::read(&at(from), seen_from(to, from), symbol)?;
+            write(&at(to), |out| payload.write(form, out))
+        }
+        BuiltinStep::Index {
+            function,
+            to,
+            entries,
+        } => write(&at(to), |out| index::write(function, to, &entries, out)),
+        BuiltinStep::Amalgamate {
+            to,
             depfile,
             guard,
             licence,
-            ref headers @ ..,
-        ] => {
-            let (licence, headers) = (
-                Some(at(licence)).filter(|_| !licence.is_empty()),
-                headers.iter().map(|header| at(header)),
-            );
-            write(&at(file), |out| {
-                amalgamate::amalgamate(headers.collect(), licence, guard, &at(depfile), out)
-            })
-        }
-        _ => Err(io::Error::other(format!(
-            "no built-in step takes {words:?}"
-        ))),
+            headers,
+        } => write(&at(to), |out| {
+            if let Some(licence) = licence {
+                amalgamate::write_licence(&at(licence), out)?;
+            }
+            let headers = headers.into_iter().map(at);
+            amalgamate::write_headers(headers, guard, &at(depfile), out)
+        }),
     }
-}
-
-/// Makes a file under another name and then renames it, so that it is complete or absent.
-pub(crate) fn replace(path: &Path, make: impl FnOnce(&Path) -> io::Result<()>) -> io::Result<()> {
-    let partial = path.with_file_name(format!(
-        ".partial.{}",
-        path.file_name().unwrap_or_default().display()
-    ));
-    _ = fs::remove_file(&partial);
-    make(&partial)
-        .and_then(|()| fs::rename(&partial, path))
-        .inspect_err(|_| _ = fs::remove_file(&partial))
-}
-
-fn write(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
-    replace(path, |partial| {
-        let mut out = BufWriter::new(File::create(partial)?);
-        fill(&mut out).and_then(|()| out.flush())
-    })
-}
-
-#[cfg(unix)]
-pub(crate) fn make_link(target: &Path, link: &Path) -> io::Result<()> {
-    std::os::unix::fs::symlink(target, link)
-}
-
-#[cfg(not(unix))]
-pub(crate) fn make_link(target: &Path, link: &Path) -> io::Result<()> {
-    fs::copy(link.with_file_name("").join(target), link).map(drop)
-}
-
-/// `target` as a path from the folder of `file`, where both start from one folder unless `target` is absolute.
-fn seen_from(file: &str, target: &str) -> PathBuf {
-    let folder = Path::new(file).parent().unwrap_or(Path::new(""));
-    let common = folder
-        .ancestors()
-        .enumerate()
-        .find_map(|(ups, top)| Some((ups, Path::new(target).strip_prefix(top).ok()?)));
-    common.map_or(target.into(), |(ups, rest)| {
-        Path::new(&"../".repeat(ups)).join(rest)
-    })
-}
-
-fn read_text(path: &Path) -> io::Result<String> {
-    let text = fs::read_to_string(path)
-        .map_err(|cause| io::Error::other(format!("cannot read {}: {cause}", path.display())))?;
-    Ok(text.trim_start_matches('\u{feff}').to_owned())
-}
-
-/// Replaces each `@NAME@`, as CMake's `configure_file` does with `@ONLY`. `values` has names and values in turn.
-fn fill(template: &Path, values: &[&str], out: &mut dyn Write) -> io::Result<()> {
-    for (line, number) in read_text(template)?.lines().zip(1..) {
-        let mut rest = line;
-        while let Some((before, after)) = rest.split_once('@') {
-            let is_name = |name: &str| {
-                !name.is_empty()
-                    && name
-                        .chars()
-                        .all(|letter| letter.is_ascii_alphanumeric() || letter == '_')
-            };
-            let (value, after) = match after.split_once('@').filter(|(name, _)| is_name(name)) {
-                Some((name, after)) => {
-                    let unknown = || {
-                        io::Error::other(format!(
-                            "{}:{number}: `@{name}@` has no value; add it to the step's `values`",
-                            template.display()
-                        ))
-                    };
-                    (
-                        values
-                            .chunks_exact(2)
-                            .find(|pair| pair[0] == name)
-                            .ok_or_else(unknown)?[1],
-                        after,
-                    )
-                }
-                None => ("@", after),
-            };
-            write!(out, "{before}{value}")?;
-            rest = after;
-        }
-        writeln!(out, "{rest}")?;
-    }
-    Ok(())
 }

@@ -1,0 +1,73 @@
+//! A link line as Cargo's directives.
+
+use std::path::{Path, PathBuf};
+
+use llvm_components_resolver::{LibraryFile, LinkLine, Linkage, Platform, SystemLibrary};
+
+use crate::Directive;
+
+/// The folders and then the libraries of `line`, followed by the C++ `runtime`.
+pub(crate) fn directives(line: &LinkLine, runtime: Option<SystemLibrary>) -> Vec<Directive> {
+    let mut list = List {
+        folders: line.search_dirs.clone(),
+        libraries: Vec::new(),
+    };
+    for library in &line.libraries {
+        list.add_own(library);
+    }
+    for library in line.system_libraries.iter().chain(&runtime) {
+        list.add_system(library, line.platform);
+    }
+    let folders = list.folders.into_iter().map(Directive::LinkSearch);
+    folders.chain(list.libraries).collect()
+}
+
+struct List {
+    folders: Vec<PathBuf>,
+    libraries: Vec<Directive>,
+}
+
+// An archive is never bundled, since that would copy hundreds of megabytes into the rlib.
+impl List {
+    fn add_own(&mut self, library: &LibraryFile) {
+        let name = &library.name;
+        match (&library.path, library.linkage) {
+            (Some(path), linkage) if !library.found_by_name => self.add_file(path, linkage),
+            (_, Linkage::Static) => self.add(format!("static:-bundle={name}")),
+            (_, Linkage::Shared) => self.add(format!("dylib={name}")),
+        }
+    }
+
+    fn add_system(&mut self, library: &SystemLibrary, platform: Platform) {
+        match library {
+            SystemLibrary::Name(name) => self.add(name.clone()),
+            SystemLibrary::Framework(name) => self.add(format!("framework={name}")),
+            SystemLibrary::File(path) if path.extension() == Some("a".as_ref()) => {
+                self.add_file(path, Linkage::Static);
+            }
+            SystemLibrary::File(path) => self.add_file(path, Linkage::Shared),
+            other => {
+                let flags = other.flags(platform).into_iter();
+                self.libraries.extend(flags.map(Directive::LinkArg));
+            }
+        }
+    }
+
+    /// rustc takes no path, but it can look for an exact file name.
+    fn add_file(&mut self, path: &Path, linkage: Linkage) {
+        if let Some(folder) = path.parent()
+            && !self.folders.iter().any(|known| known == folder)
+        {
+            self.folders.push(folder.to_owned());
+        }
+        let name = path.file_name().unwrap_or_default().display();
+        match linkage {
+            Linkage::Static => self.add(format!("static:-bundle,+verbatim={name}")),
+            Linkage::Shared => self.add(format!("dylib:+verbatim={name}")),
+        }
+    }
+
+    fn add(&mut self, library: String) {
+        self.libraries.push(Directive::LinkLib(library));
+    }
+}

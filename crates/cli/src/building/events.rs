@@ -1,0 +1,187 @@
+//! A build's events as JSON: lines for `--format json`, and a timeline for `--trace`.
+
+use std::borrow::Cow;
+use std::path::Path;
+use std::time::Duration;
+
+use llvm_components_recipes::pipeline::{
+    Action, Event, Outcome, Progress, Reason, Summary, Touched,
+};
+use serde::Serialize;
+
+/// An action's steps for pasting into a shell.
+pub fn pasteable(action: &Action, root: &Path) -> String {
+    let this_program = std::env::current_exe().unwrap_or_else(|_| "llvm-components".into());
+    action.pasteable(root, &[&this_program.to_string_lossy(), "step"])
+}
+
+/// Why an action runs, as `--explain` says it.
+pub fn explanation(reason: &Reason, touched: Option<&Touched>) -> String {
+    match touched {
+        Some(touched) => touched.to_string(),
+        None => reason.to_string(),
+    }
+}
+
+#[derive(Serialize)]
+#[serde(tag = "event", rename_all = "lowercase")]
+pub enum EventJson<'a> {
+    Waiting,
+    Started {
+        reason: String,
+        command: String,
+        #[serde(flatten)]
+        action: ActionJson<'a>,
+    },
+    Finished {
+        status: Status,
+        problem: Option<&'a str>,
+        output: Cow<'a, str>,
+        seconds: f64,
+        #[serde(flatten)]
+        action: ActionJson<'a>,
+    },
+    Installed {
+        path: Cow<'a, str>,
+    },
+    Summary {
+        ran: usize,
+        fresh: usize,
+        failed: usize,
+        interrupted: bool,
+        seconds: f64,
+    },
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    Succeeded,
+    Failed,
+    Stopped,
+}
+
+/// What every event of an action has.
+#[derive(Serialize)]
+pub struct ActionJson<'a> {
+    label: &'a str,
+    outputs: Vec<&'a str>,
+    progress: ProgressJson,
+}
+
+#[derive(Serialize)]
+struct ProgressJson {
+    finished: usize,
+    total: usize,
+    seconds_left: f64,
+}
+
+impl<'a> EventJson<'a> {
+    /// `None` for an event that has no line.
+    pub fn new(event: &Event<'a>, root: &Path) -> Option<Self> {
+        match *event {
+            Event::Waiting => Some(Self::Waiting),
+            Event::Started {
+                action,
+                reason,
+                touched,
+                progress,
+                ..
+            } => Some(Self::Started {
+                reason: explanation(reason, touched),
+                command: pasteable(action, root),
+                action: ActionJson::new(action, progress),
+            }),
+            Event::Finished {
+                action,
+                outcome,
+                output,
+                duration,
+                progress,
+                ..
+            } => {
+                let (status, problem) = match outcome {
+                    Outcome::Succeeded => (Status::Succeeded, None),
+                    Outcome::Failed(problem) => (Status::Failed, Some(problem.as_str())),
+                    _ => (Status::Stopped, None),
+                };
+                Some(Self::Finished {
+                    status,
+                    problem,
+                    output: String::from_utf8_lossy(output),
+                    seconds: duration.as_secs_f64(),
+                    action: ActionJson::new(action, progress),
+                })
+            }
+            _ => None,
+        }
+    }
+
+    pub fn summary(summary: &Summary, took: Duration) -> Self {
+        Self::Summary {
+            ran: summary.ran,
+            fresh: summary.fresh,
+            failed: summary.failed,
+            interrupted: summary.interrupted,
+            seconds: took.as_secs_f64(),
+        }
+    }
+}
+
+impl<'a> ActionJson<'a> {
+    fn new(action: &'a Action, progress: Progress) -> Self {
+        Self {
+            label: &action.label,
+            outputs: action.outputs.iter().map(|path| &**path).collect(),
+            progress: ProgressJson {
+                finished: progress.finished,
+                total: progress.total,
+                seconds_left: progress.remaining.as_secs_f64(),
+            },
+        }
+    }
+}
+
+/// A timeline in Chrome's format.
+#[derive(Default, Serialize)]
+pub struct Trace {
+    #[serde(rename = "traceEvents")]
+    spans: Vec<Span>,
+}
+
+#[derive(Serialize)]
+struct Span {
+    name: String,
+    /// `X` is a span with both a start and a length.
+    #[serde(rename = "ph")]
+    phase: char,
+    #[serde(rename = "ts")]
+    start_microseconds: u128,
+    #[serde(rename = "dur")]
+    microseconds: u128,
+    pid: u32,
+    #[serde(rename = "tid")]
+    slot: usize,
+}
+
+impl Trace {
+    /// Adds the span of an action that has ended, `elapsed` after the build began.
+    pub fn add(&mut self, event: &Event, elapsed: Duration) {
+        if let Event::Finished {
+            action,
+            duration,
+            slot,
+            ..
+        } = *event
+        {
+            self.spans.push(Span {
+                name: action.label.to_string(),
+                phase: 'X',
+                start_microseconds: elapsed.saturating_sub(duration).as_micros(),
+                microseconds: duration.as_micros(),
+                pid: 0,
+                slot,
+            });
+        }
+    }
+}

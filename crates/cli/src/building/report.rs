@@ -1,0 +1,201 @@
+//! Shows a build: a bar on a terminal, plain lines elsewhere, or JSON events.
+
+use std::io::{IsTerminal, Write, stderr};
+use std::path::Path;
+use std::time::Instant;
+
+use anyhow::{Context, Result};
+use llvm_components_recipes::pipeline::{Action, Event, Outcome, Pool, Progress, Summary};
+
+use super::events::{self, EventJson, Trace, pasteable};
+use super::running::Running;
+use crate::output;
+
+const ERASE_LINE: &str = "\r\x1b[K";
+const NO_WRAP: &str = "\x1b[?7l";
+const WRAP: &str = "\x1b[?7h";
+const BAR_WIDTH: usize = 20;
+
+pub struct Reporter<'a> {
+    options: &'a Running,
+    begun: Instant,
+    started: usize,
+    has_terminal: bool,
+    shows_bar: bool,
+    /// That of the action which started last.
+    label: String,
+    /// While a command has the terminal, what others print waits here.
+    held: Option<Vec<u8>>,
+    trace: Trace,
+}
+
+impl<'a> Reporter<'a> {
+    pub fn new(options: &'a Running) -> Self {
+        let is_dumb = std::env::var_os("TERM").is_some_and(|kind| kind == "dumb");
+        Self {
+            options,
+            begun: Instant::now(),
+            started: 0,
+            has_terminal: stderr().is_terminal() && !is_dumb,
+            shows_bar: false,
+            label: String::new(),
+            held: None,
+            trace: Trace::default(),
+        }
+    }
+
+    pub fn report(&mut self, event: &Event, root: &Path) {
+        if self.options.trace.is_some() {
+            self.trace.add(event, self.begun.elapsed());
+        }
+        match *event {
+            Event::Warning(warning) => {
+                self.pause();
+                output::warning(warning);
+            }
+            _ if self.options.format.is_json() => {
+                if let Some(line) = EventJson::new(event, root) {
+                    _ = output::print_json_line(&line);
+                }
+            }
+            Event::Waiting => {
+                let note = format!("waiting for another build in {}", root.display());
+                output::note(note);
+            }
+            Event::Started {
+                action,
+                reason,
+                touched,
+                progress,
+                ..
+            } => {
+                let mut line = action.label.to_string();
+                if self.options.verbose {
+                    line = pasteable(action, root);
+                }
+                if self.options.explain {
+                    line = format!("{line}: {}", events::explanation(reason, touched));
+                }
+                self.show_start(action, &line, progress);
+            }
+            Event::Finished {
+                action,
+                outcome,
+                output,
+                progress,
+                ..
+            } => {
+                self.show_end(action, outcome, output, root);
+                self.draw(progress);
+            }
+            _ => {}
+        }
+    }
+
+    fn show_start(&mut self, action: &Action, line: &str, progress: Progress) {
+        if self.options.dry_run {
+            _ = output::print(format!("{line}\n"));
+            return;
+        }
+        self.started += 1;
+        let has_console = action.pool == Some(Pool::Console);
+        if !self.has_terminal || self.options.verbose || self.options.explain || has_console {
+            let number = self.started.min(progress.total);
+            self.write(format!("[{number}/{}] {line}\n", progress.total).as_bytes());
+        }
+        if has_console {
+            self.pause();
+            self.held = Some(Vec::new());
+        }
+        if self.has_terminal {
+            self.label = action.label.replace(char::is_control, " ");
+        }
+        self.draw(progress);
+    }
+
+    fn show_end(&mut self, action: &Action, outcome: &Outcome, printed: &[u8], root: &Path) {
+        if action.pool == Some(Pool::Console)
+            && let Some(held) = self.held.take()
+        {
+            self.write(&held);
+        }
+        let heading = match outcome {
+            Outcome::Failed(problem) => {
+                let command = pasteable(action, root);
+                format!("error: {} failed: {problem}\n{command}\n", action.label)
+            }
+            Outcome::Succeeded if !printed.is_empty() => format!("{}:\n", action.label),
+            _ => return,
+        };
+        let mut text = [heading.as_bytes(), printed].concat();
+        if !text.ends_with(b"\n") {
+            text.push(b'\n');
+        }
+        self.write(&text);
+    }
+
+    fn write(&mut self, bytes: &[u8]) {
+        self.pause();
+        match &mut self.held {
+            Some(held) => held.extend(bytes),
+            None => _ = stderr().write_all(bytes),
+        }
+    }
+
+    /// A library for this would bring libm, and loading that would slow every query by a tenth.
+    fn draw(&mut self, progress: Progress) {
+        if !self.has_terminal || self.held.is_some() {
+            return;
+        }
+        let bar = "=".repeat(BAR_WIDTH * progress.finished / progress.total.max(1));
+        let count = format!("{}/{}", progress.finished, progress.total);
+        let seconds = progress.remaining.as_secs() + 1;
+        let time = format!("{}:{:02}", seconds / 60, seconds % 60);
+        let line = format!("[{bar:BAR_WIDTH$}] {count}, {time} left  {}", self.label);
+        _ = stderr().write_all(format!("{ERASE_LINE}{NO_WRAP}{line}{WRAP}").as_bytes());
+        self.shows_bar = true;
+    }
+
+    /// Takes the bar off the screen.
+    pub fn pause(&mut self) {
+        if self.shows_bar {
+            self.shows_bar = false;
+            _ = stderr().write_all(ERASE_LINE.as_bytes());
+        }
+    }
+
+    pub fn finish(self, summary: &Summary) -> Result<()> {
+        let took = self.begun.elapsed();
+        if let Some(file) = &self.options.trace {
+            std::fs::write(file, serde_json::to_string(&self.trace)?)
+                .with_context(|| format!("cannot write {}", file.display()))?;
+        }
+        if self.options.format.is_json() {
+            return output::print_json_line(&EventJson::summary(summary, took));
+        }
+        let ran = summary.ran;
+        if summary.interrupted {
+            output::report(
+                "interrupted",
+                format!("{ran} finished and will not run again"),
+            );
+        } else if summary.failed > 0 {
+            output::report(
+                "stopped",
+                format!("{} failed, {ran} finished", summary.failed),
+            );
+        } else if ran == 0 {
+            output::report("done", "nothing to do");
+        } else if self.options.dry_run {
+            output::report("done", format!("up to {ran} would run"));
+        } else {
+            let seconds = took.as_secs_f64();
+            let fresh = summary.fresh;
+            output::report(
+                "done",
+                format!("{ran} ran in {seconds:.1} s, {fresh} up to date"),
+            );
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,141 @@
+//! The flags that say how to run a plan, and the executor that they set up.
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+use clap::Args;
+use llvm_components_fork::Forking;
+use llvm_components_recipes::pipeline::{Event, Executor, Processes, Summary, jobserver};
+use signal_hook::consts::{SIGINT, SIGTERM};
+
+use super::events::EventJson;
+use super::report::Reporter;
+use crate::output::{self, Format};
+
+#[derive(Args)]
+#[command(next_help_heading = "How to run")]
+pub struct Running {
+    /// Run N commands at once; 0 is no limit [default: Make's or Cargo's job slots, else one for
+    /// each processor]
+    #[arg(short, long, value_name = "N")]
+    jobs: Option<usize>,
+    /// Go on until N commands have failed; 0, or no number, is never to stop
+    #[arg(short, long, value_name = "N", num_args = 0..=1)]
+    #[arg(default_value_t = 1, default_missing_value = "0")]
+    keep_going: usize,
+    /// Only list what would run
+    #[arg(short = 'n', long)]
+    pub dry_run: bool,
+    /// Say why each command runs
+    #[arg(long)]
+    pub explain: bool,
+    /// Show each command in full
+    #[arg(short, long)]
+    pub verbose: bool,
+    /// Start a new process for every command, instead of forking clang and LLVM's tools once they
+    /// are loaded
+    #[arg(long)]
+    no_fork: bool,
+    /// Write a timeline for chrome://tracing or Perfetto
+    #[arg(long, value_name = "FILE")]
+    pub trace: Option<PathBuf>,
+    #[command(flatten)]
+    pub format: Format,
+}
+
+/// An executor, and the reporting of its build.
+pub struct Driver<'a> {
+    executor: Executor<'a>,
+    forking: Option<Forking<Processes>>,
+    reporter: Reporter<'a>,
+}
+
+/// More commands at once would run out of file descriptors.
+const MAX_JOBS: usize = 256;
+
+impl Running {
+    pub fn start(&self) -> Result<Driver<'_>> {
+        let mut executor = Executor::new();
+        if self.jobs.is_none() {
+            executor.jobserver = inherited_jobserver();
+        }
+        executor.jobs = match self.jobs {
+            None if executor.jobserver.is_none() => executor.jobs,
+            None | Some(0) => MAX_JOBS,
+            Some(jobs) => jobs,
+        };
+        executor.failure_limit = if self.keep_going == 0 {
+            usize::MAX
+        } else {
+            self.keep_going
+        };
+        executor.keeps_terminal = self.format.is_json();
+        executor.dry_run = self.dry_run;
+        // The commands are in groups of their own, which a closing terminal does not reach.
+        #[cfg(unix)]
+        signal_hook::flag::register(signal_hook::consts::SIGHUP, executor.interrupt.clone())
+            .context("cannot handle a hangup")?;
+        for signal in [SIGINT, SIGTERM] {
+            signal_hook::flag::register(signal, executor.interrupt.clone())
+                .context("cannot handle Ctrl-C")?;
+        }
+        let mut forking = None;
+        if !self.no_fork {
+            forking = Some(Forking::new(Processes));
+        }
+        Ok(Driver {
+            executor,
+            forking,
+            reporter: Reporter::new(self),
+        })
+    }
+
+    pub fn show_installed(&self, files: &[PathBuf]) -> Result<()> {
+        if !self.format.is_json() {
+            return output::print_lines(files.iter().map(|file| file.display()));
+        }
+        for file in files {
+            let path = file.to_string_lossy();
+            output::print_json_line(&EventJson::Installed { path })?;
+        }
+        Ok(())
+    }
+}
+
+#[allow(unsafe_code)]
+fn inherited_jobserver() -> Option<jobserver::Client> {
+    // SAFETY: this is called once, while this process has no file open that the descriptors in
+    // MAKEFLAGS could be mistaken for, and `true` has them checked to be pipes.
+    unsafe { jobserver::Client::from_env_ext(true) }.client.ok()
+}
+
+impl Driver<'_> {
+    /// Calls `build` with the executor and a handler that shows its events.
+    pub fn run<T>(
+        &mut self,
+        root: &Path,
+        build: impl FnOnce(&Executor, &mut dyn FnMut(Event)) -> T,
+    ) -> T {
+        let mut executor = self.executor.clone();
+        if let Some(forking) = &self.forking {
+            executor.runner = forking;
+        }
+        let result = build(&executor, &mut |event| self.reporter.report(&event, root));
+        self.reporter.pause();
+        result
+    }
+
+    pub fn finish(self, summary: Summary) -> Result<Summary> {
+        self.reporter.finish(&summary)?;
+        Ok(summary)
+    }
+}
+
+pub fn exit_code(summary: &Summary) -> ExitCode {
+    // This is what a shell gives for a program that Ctrl-C ended.
+    if summary.interrupted {
+        return ExitCode::from(130);
+    }
+    output::status(summary.failed == 0)
+}

@@ -1,0 +1,97 @@
+//! `classify`: whether names are target libraries or target specifiers.
+
+use anyhow::Result;
+use clap::{Args, ValueEnum};
+use llvm_components_resolver::{Among, Targets, split_names};
+use serde::Serialize;
+
+use super::which::{LlvmJson, Which};
+use crate::output::{self, Format};
+
+#[derive(Clone, Copy, ValueEnum)]
+enum TargetSet {
+    Known,
+    Built,
+    Omitted,
+}
+
+#[derive(Args)]
+pub struct Classify {
+    /// The names to classify
+    #[arg(value_name = "NAME", required = true)]
+    names: Vec<String>,
+    /// Which targets count
+    #[arg(long, value_enum, default_value = "known", ignore_case = true)]
+    among: TargetSet,
+    #[command(flatten)]
+    format: Format,
+    #[command(flatten)]
+    which: Which,
+}
+
+#[derive(Serialize)]
+struct ClassifyJson<'a> {
+    llvm: LlvmJson<'a>,
+    names: Vec<Verdict<'a>>,
+}
+
+#[derive(Serialize)]
+struct Verdict<'a> {
+    name: String,
+    target_library: bool,
+    target_specifier: bool,
+    target: Option<&'a str>,
+    /// Whether that target was built.
+    built: Option<bool>,
+}
+
+impl Classify {
+    pub fn run(&self) -> Result<()> {
+        let llvm = self.which.open_or_newest_catalog()?;
+        self.which.note_catalog(&llvm);
+        let among = match self.among {
+            TargetSet::Known => Among::Known,
+            TargetSet::Built => Among::Built,
+            TargetSet::Omitted => Among::Omitted,
+        };
+        let mut names = Vec::new();
+        for name in split_names(&self.names) {
+            names.push(Verdict::new(name, llvm.components().targets(), among));
+        }
+        if self.format.is_json() {
+            let llvm = LlvmJson::new(&llvm);
+            return output::print_json(&ClassifyJson { llvm, names });
+        }
+        let rows: Vec<[String; 4]> = names.iter().map(Verdict::row).collect();
+        output::print(output::table(&rows))
+    }
+}
+
+impl<'a> Verdict<'a> {
+    fn new(name: String, targets: &'a Targets, among: Among) -> Self {
+        let target = targets.owner(&name, among);
+        Self {
+            target_library: target.is_some(),
+            target_specifier: targets.is_specifier(&name, among),
+            target,
+            built: target.map(|target| targets.is_library(target, Among::Built)),
+            name,
+        }
+    }
+
+    fn row(&self) -> [String; 4] {
+        let class = if self.target_library {
+            "target-library"
+        } else if self.target_specifier {
+            "target-specifier"
+        } else {
+            "neither"
+        };
+        let state = match self.built {
+            Some(true) => "built",
+            Some(false) => "omitted",
+            None => "",
+        };
+        [&self.name, class, self.target.unwrap_or_default(), state].map(String::from)
+    }
+}

@@ -1,0 +1,95 @@
+//! `graph`: what components are made of, and what they cost.
+
+use anyhow::{Result, bail};
+use clap::{Args, ValueEnum};
+use llvm_components_resolver::{Diagram, Llvm};
+use serde::Serialize;
+
+use super::which::{LlvmJson, Which};
+use crate::output;
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Drawing {
+    #[value(alias = "text")]
+    Tree,
+    Dot,
+    Mermaid,
+    Json,
+}
+
+#[derive(Args)]
+pub struct Graph {
+    /// Components, targets or groups
+    #[arg(value_name = "COMPONENT", required = true)]
+    components: Vec<String>,
+    /// How to print the graph
+    #[arg(long, value_enum, default_value = "tree", ignore_case = true)]
+    format: Drawing,
+    #[command(flatten)]
+    which: Which,
+}
+
+#[derive(Serialize)]
+struct GraphJson<'a> {
+    llvm: LlvmJson<'a>,
+    components: Vec<CostJson<'a>>,
+    libraries: Vec<LibraryJson<'a>>,
+    bytes: Option<u64>,
+}
+
+#[derive(Serialize)]
+struct CostJson<'a> {
+    name: &'a str,
+    libraries: usize,
+    bytes: Option<u64>,
+}
+
+#[derive(Serialize)]
+struct LibraryJson<'a> {
+    name: &'a str,
+    bytes: Option<u64>,
+    needs: Vec<&'a str>,
+}
+
+impl Graph {
+    pub fn run(&self) -> Result<()> {
+        let llvm = self.which.open_or_newest_catalog()?;
+        let diagram = llvm.diagram(&self.components)?;
+        if diagram.costs.is_empty() {
+            bail!("the list of components is empty; name some, or `all`");
+        }
+        self.which.note_catalog(&llvm);
+        match self.format {
+            Drawing::Tree => output::print(diagram.to_tree()),
+            Drawing::Dot => output::print(diagram.to_dot()),
+            Drawing::Mermaid => output::print(diagram.to_mermaid()),
+            Drawing::Json => output::print_json(&json_of(&llvm, &diagram)),
+        }
+    }
+}
+
+fn json_of<'a>(llvm: &'a Llvm, diagram: &'a Diagram) -> GraphJson<'a> {
+    let mut components = Vec::new();
+    for cost in &diagram.costs {
+        components.push(CostJson {
+            name: &cost.component,
+            libraries: cost.libraries,
+            bytes: cost.bytes,
+        });
+    }
+    let mut libraries = Vec::new();
+    for node in &diagram.nodes {
+        let needs = node.needs.iter().map(|&index| &*diagram.nodes[index].name);
+        libraries.push(LibraryJson {
+            name: &node.name,
+            bytes: node.bytes,
+            needs: needs.collect(),
+        });
+    }
+    GraphJson {
+        llvm: LlvmJson::new(llvm),
+        components,
+        libraries,
+        bytes: diagram.bytes(),
+    }
+}

@@ -1,0 +1,17 @@
+//! The commands that ask about an LLVM. Each has a file with its flags and its output.
+
+pub mod classify;
+pub mod doctor;
+pub mod export;
+pub mod graph;
+pub mod list;
+pub mod needs;
+pub mod query;
+pub mod shim;
+pub mod stand_in;
+pub mod why;
+
+// Several commands share these.
+mod facts;
+mod selection;
+pub mod which;

@@ -1,0 +1,61 @@
+//! The flags that say what to link.
+
+use anyhow::{Result, bail};
+use clap::Args;
+use llvm_components_resolver::{LinkLine, LinkMode, Request, split_names};
+
+use crate::output;
+
+#[derive(Args)]
+#[command(next_help_heading = "What to link")]
+pub struct WhatToLink {
+    /// Components, targets or groups, in any letter case and separated by spaces, commas or
+    /// semicolons [default: all]
+    #[arg(value_name = "COMPONENT")]
+    names: Vec<String>,
+    /// Components to link if this LLVM has them, and to skip if not
+    #[arg(long, value_name = "COMPONENTS")]
+    optional: Vec<String>,
+    /// Link static archives
+    #[arg(long, overrides_with_all = ["link_shared", "ignore_libllvm"])]
+    link_static: bool,
+    /// Link libLLVM, or the shared library of each component
+    #[arg(long, overrides_with_all = ["link_static", "ignore_libllvm"])]
+    link_shared: bool,
+    /// Link the component libraries, or libLLVM where they are not installed [default]
+    #[arg(long, overrides_with_all = ["link_static", "link_shared"])]
+    ignore_libllvm: bool,
+}
+
+impl WhatToLink {
+    pub fn request(&self) -> Result<Request> {
+        // An unset shell variable must not mean `all`.
+        let names = split_names(self.names.iter().chain(&self.optional));
+        if self.has_components() && names.is_empty() {
+            bail!("the list of components is empty; name some, or `all`");
+        }
+        let mode = if self.link_static {
+            LinkMode::Static
+        } else if self.link_shared {
+            LinkMode::Shared
+        } else {
+            LinkMode::Components
+        };
+        let request = Request::new(&self.names).optional(&self.optional);
+        Ok(request.mode(mode))
+    }
+
+    pub fn has_components(&self) -> bool {
+        !self.names.is_empty() || !self.optional.is_empty()
+    }
+}
+
+pub fn note_skipped(line: &LinkLine) {
+    let mut reasons = Vec::new();
+    for skipped in &line.skipped {
+        reasons.push(format!("{} ({})", skipped.name, skipped.reason));
+    }
+    if !reasons.is_empty() {
+        output::note(format!("left out {}", reasons.join(", ")));
+    }
+}

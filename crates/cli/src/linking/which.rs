@@ -1,0 +1,124 @@
+//! The flags that choose an LLVM.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use clap::Args;
+use llvm_components_resolver::{ErrorKind, Llvm, RELEASES, Search};
+use serde::Serialize;
+
+use crate::output;
+
+/// The flags of [`Which`]. Each takes a value.
+pub const FLAGS: [&str; 4] = ["--llvm", "--sysroot", "--release", "--catalog"];
+
+#[derive(Args, Default)]
+#[command(next_help_heading = "Which LLVM")]
+pub struct Which {
+    /// A prefix, its CMake folder, its llvm-config, or a version requirement such as 19 or '>=17'
+    #[arg(long, value_name = "LLVM")]
+    pub llvm: Option<PathBuf>,
+    /// Look inside another machine's file system, and nowhere else
+    #[arg(long, value_name = "DIR")]
+    pub sysroot: Option<PathBuf>,
+    /// Answer from the embedded catalog of a release, 13 to 22
+    #[arg(long, value_name = "N", conflicts_with_all = ["llvm", "sysroot", "catalog"])]
+    pub release: Option<u64>,
+    /// Answer from a file that the `catalog` command wrote
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["llvm", "sysroot"])]
+    pub catalog: Option<PathBuf>,
+}
+
+impl Which {
+    pub fn search(&self) -> Result<Search> {
+        let mut search = Search::new(|name| std::env::var_os(name));
+        if let Some(sysroot) = &self.sysroot {
+            search = search.sysroot(sysroot);
+        }
+        let Some(choice) = &self.llvm else {
+            return Ok(search);
+        };
+        // What is no requirement is a place, unless it looks like a mistyped requirement.
+        let text = choice.to_string_lossy();
+        let has_operator = text.trim().starts_with(['<', '>', '=', '~', '^']);
+        match text.parse() {
+            Ok(requirement) => Ok(search.require(requirement)),
+            Err(error) if has_operator && !text.contains('/') => Err(error.into()),
+            Err(_) => Ok(search.at(choice)),
+        }
+    }
+
+    pub fn open(&self) -> Result<Llvm> {
+        if let Some(release) = self.release {
+            return Ok(Llvm::release(release)?);
+        }
+        if let Some(file) = &self.catalog {
+            return Ok(Llvm::open_catalog(file)?);
+        }
+        Ok(self.search()?.find()?)
+    }
+
+    /// For questions about names, which the newest catalog can answer on a machine without LLVM.
+    pub fn open_or_newest_catalog(&self) -> Result<Llvm> {
+        if self.names_catalog() {
+            return self.open();
+        }
+        let search = self.search()?;
+        match search.find() {
+            Err(error) if error.kind() == ErrorKind::NotFound && !search.is_explicit() => {
+                Ok(Llvm::release(*RELEASES.end())?)
+            }
+            found => Ok(found?),
+        }
+    }
+
+    /// Says on stderr that an answer comes from a catalog, if it does.
+    pub fn note_catalog(&self, llvm: &Llvm) {
+        if !llvm.is_catalog() {
+            return;
+        }
+        let version = llvm.version();
+        let triple = &llvm.settings().host_triple;
+        let note = format!("this answer comes from the catalog of LLVM {version} ({triple})");
+        if self.names_catalog() {
+            output::note(note);
+        } else {
+            output::note(format!("no LLVM was found, so {note}"));
+        }
+    }
+
+    pub fn names_catalog(&self) -> bool {
+        self.release.is_some() || self.catalog.is_some()
+    }
+}
+
+/// Which LLVM an answer is about.
+#[derive(Serialize)]
+pub struct LlvmJson<'a> {
+    version: String,
+    source: Provenance,
+    prefix: Option<&'a Path>,
+    host_triple: &'a str,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "lowercase")]
+enum Provenance {
+    Catalog,
+    Installation,
+}
+
+impl<'a> LlvmJson<'a> {
+    pub fn new(llvm: &'a Llvm) -> Self {
+        let installation = llvm.installation().ok();
+        Self {
+            version: llvm.version().to_string(),
+            source: match installation {
+                Some(_) => Provenance::Installation,
+                None => Provenance::Catalog,
+            },
+            prefix: installation.map(|installation| installation.prefix()),
+            host_triple: &llvm.settings().host_triple,
+        }
+    }
+}

@@ -1,0 +1,67 @@
+//! `why`: the shortest chain that pulls a library in.
+
+use std::process::ExitCode;
+
+use anyhow::{Result, bail};
+use clap::Args;
+use llvm_components_resolver::{Chain, Llvm};
+use serde::Serialize;
+
+use super::which::{LlvmJson, Which};
+use crate::output::{self, Format};
+
+#[derive(Args)]
+pub struct Why {
+    /// One of LLVM's libraries or a system library: core, libLLVMCore.a, zlib or -lz
+    #[arg(allow_hyphen_values = true)]
+    library: String,
+    /// The components that are linked
+    #[arg(value_name = "COMPONENT", required = true)]
+    components: Vec<String>,
+    #[command(flatten)]
+    format: Format,
+    #[command(flatten)]
+    which: Which,
+}
+
+/// The last two are `None` if nothing needs the library.
+#[derive(Serialize)]
+struct WhyJson<'a> {
+    llvm: LlvmJson<'a>,
+    component: Option<&'a str>,
+    chain: Option<Vec<String>>,
+}
+
+impl Why {
+    pub fn run(&self) -> Result<ExitCode> {
+        let llvm = self.which.open_or_newest_catalog()?;
+        let chain = llvm.why(&self.library, &self.components)?;
+        self.which.note_catalog(&llvm);
+        if self.format.is_json() {
+            output::print_json(&WhyJson {
+                llvm: LlvmJson::new(&llvm),
+                component: chain.as_ref().map(|chain| &*chain.component),
+                chain: chain.as_ref().map(|chain| steps_of(chain, &llvm)),
+            })?;
+            return Ok(output::status(chain.is_some()));
+        }
+        let Some(chain) = chain else {
+            bail!(
+                "nothing in `{}` needs {}",
+                self.components.join(" "),
+                self.library
+            );
+        };
+        let steps = steps_of(&chain, &llvm).join(" -> ");
+        output::print(format!("{}: {steps}\n", chain.component))?;
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+fn steps_of(chain: &Chain, llvm: &Llvm) -> Vec<String> {
+    let mut steps = chain.libraries.clone();
+    if let Some(library) = &chain.system_library {
+        steps.push(library.flags(llvm.settings().platform).join(" "));
+    }
+    steps
+}

@@ -1,0 +1,216 @@
+//! A whole recipe, with every name in it checked.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use super::Library;
+use super::loading::Loader;
+use super::order::in_order;
+use super::placeholders::{is_open_ended, is_reserved, predefined};
+use super::targets::Targets;
+use crate::error::{Place, unknown};
+use crate::language::{Condition, Mention, Node, Toml, Words};
+use crate::{Error, ErrorKind, Result};
+
+/// What to build, checked but not yet applied to a tree.
+#[derive(Clone, Debug)]
+pub struct Recipe {
+    /// Its options and its variables.
+    pub(crate) values: BTreeMap<String, Words>,
+    options: BTreeMap<String, OptionType>,
+    pub(crate) skips: Vec<Skip>,
+    pub(crate) targets: Targets,
+    /// Each comes after those that it mentions.
+    pub(crate) libraries: Vec<Library>,
+    files: Vec<PathBuf>,
+}
+
+/// A case in which nothing is built.
+#[derive(Clone, Debug)]
+pub(crate) struct Skip {
+    pub condition: Condition,
+    pub because: Words,
+}
+
+/// How a new value for an option is read. The option's default decides.
+#[derive(Clone, Copy, Debug)]
+enum OptionType {
+    Truth,
+    List,
+    Word,
+}
+
+impl Recipe {
+    /// The built-in recipe of this name, or else the file.
+    pub fn open(name: impl AsRef<Path>) -> Result<Self> {
+        let mut loader = Loader::default();
+        let document = loader.load(name.as_ref(), Path::new(""), None)?;
+        Self::from_document(&document, loader.files)
+    }
+
+    /// A recipe's text. Messages call it `name`, and what it extends is looked for beside that.
+    pub fn parse(text: &str, name: &str) -> Result<Self> {
+        let mut loader = Loader::default();
+        let document = loader.parse(text, Path::new(name))?;
+        Self::from_document(&document, loader.files)
+    }
+
+    /// The files that it was read from, its own first. A built-in recipe has none.
+    pub fn files(&self) -> &[PathBuf] {
+        &self.files
+    }
+
+    /// The folder of its file, where its sources usually are. Without a file it is `.`.
+    pub fn folder(&self) -> PathBuf {
+        let folder = self.files.first().and_then(|file| file.parent());
+        Path::new(".").join(folder.unwrap_or(Path::new("")))
+    }
+
+    /// Gives an option another value. A list is split at commas, semicolons and spaces.
+    pub fn set(&mut self, option: &str, value: &str) -> Result<()> {
+        let error = |problem: String| Error::new(ErrorKind::BadOption, problem);
+        // People who come from CMake type `RUNTIME_SUBNORMAL` for `runtime-subnormal`.
+        let mut name = option.to_owned();
+        if !self.options.contains_key(option) {
+            name = option.to_ascii_lowercase().replace('_', "-");
+        }
+        let words = match self.options.get(&name) {
+            Some(OptionType::Truth) => match &*value.to_ascii_lowercase() {
+                "true" | "on" | "yes" | "1" => vec!["true"],
+                "false" | "off" | "no" | "0" => vec!["false"],
+                _ => {
+                    let problem = format!("the option `{name}` is true or false, not `{value}`");
+                    return Err(error(problem));
+                }
+            },
+            Some(OptionType::List) => {
+                let words = value.split([',', ';', ' ']);
+                words.filter(|word| !word.is_empty()).collect()
+            }
+            Some(OptionType::Word) => vec![value],
+            None => {
+                let known = self.options.keys().map(String::as_str);
+                return Err(error(unknown("an option of this recipe", option, known)));
+            }
+        };
+        let words = Words::literal(&words, &self.values[&name].place);
+        self.values.insert(name, words);
+        Ok(())
+    }
+
+    fn from_document(document: &Node, files: Vec<PathBuf>) -> Result<Self> {
+        let mut mentions = Vec::new();
+        let values = parse_values(document, &mut mentions)?;
+        let mut options = BTreeMap::new();
+        for (name, default) in document.entries_of("options")? {
+            options.insert(name.clone(), OptionType::of(default));
+        }
+        let mut skips = Vec::new();
+        for table in document.items_of("skip") {
+            skips.push(Skip::parse(table, &mut mentions)?);
+        }
+        let targets = Targets::parse(document, &mut mentions)?;
+        let mut libraries = Vec::new();
+        for (name, table) in document.entries_of("library")? {
+            libraries.push(Library::parse(name, table, &mut mentions)?);
+        }
+        if libraries.is_empty() {
+            let problem = "the recipe builds nothing; add a [library.NAME] table";
+            return Err(document.place.error(problem));
+        }
+        check_mentions(&mentions, &values, &libraries)?;
+        check_all_are_used(&libraries, &mentions)?;
+        Ok(Self {
+            values,
+            options,
+            skips,
+            targets,
+            libraries: in_order(&libraries)?,
+            files,
+        })
+    }
+}
+
+impl OptionType {
+    fn of(default: &Node) -> Self {
+        match default.value {
+            Toml::Truth(_) => Self::Truth,
+            Toml::Table(_) if default.get("then").is_none() => Self::Truth,
+            Toml::List(_) => Self::List,
+            _ => Self::Word,
+        }
+    }
+}
+
+impl Skip {
+    fn parse(table: &Node, mentions: &mut Vec<Mention>) -> Result<Self> {
+        table.check_keys("`skip`", &["when", "unless", "because"])?;
+        let condition = Condition::of(table, mentions)?;
+        let Some(because) = table.get("because") else {
+            return Err(table.place.error("add `because`, to say why"));
+        };
+        Ok(Self {
+            condition,
+            because: Words::parse(because, mentions)?,
+        })
+    }
+}
+
+fn parse_values(document: &Node, mentions: &mut Vec<Mention>) -> Result<BTreeMap<String, Words>> {
+    let mut values = BTreeMap::new();
+    for table in ["options", "variables"] {
+        for (name, node) in document.entries_of(table)? {
+            if is_reserved(name) || values.contains_key(name) {
+                return Err(taken(name, &node.place));
+            }
+            values.insert(name.clone(), Words::parse_any(node, mentions)?);
+        }
+    }
+    // The order of the libraries follows from what is written in their own tables.
+    if let Some(mention) = mentions.iter().find(|one| one.library().is_some()) {
+        let problem = "only a library can mention another; move this into its table";
+        return Err(mention.place.error(problem));
+    }
+    Ok(values)
+}
+
+fn taken(name: &str, place: &Place) -> Error {
+    place.error(format!("the name `{name}` is taken; choose another"))
+}
+
+fn check_mentions(
+    mentions: &[Mention],
+    values: &BTreeMap<String, Words>,
+    libraries: &[Library],
+) -> Result<()> {
+    let mut known: BTreeSet<String> = predefined().map(String::from).collect();
+    known.extend(values.keys().cloned());
+    for library in libraries {
+        known.insert(format!("library.{}", library.name));
+        for (axis, words) in library.settings.table("matrix") {
+            if is_reserved(axis) {
+                return Err(taken(axis, &words.place));
+            }
+            known.insert(axis.to_owned());
+        }
+    }
+    for Mention { name, place } in mentions {
+        if !known.contains(name) && !is_open_ended(name) {
+            let known = known.iter().map(String::as_str);
+            return Err(place.error(unknown("a placeholder", name, known)));
+        }
+    }
+    Ok(())
+}
+
+fn check_all_are_used(libraries: &[Library], mentions: &[Mention]) -> Result<()> {
+    let mentioned: BTreeSet<&str> = mentions.iter().filter_map(Mention::library).collect();
+    for library in libraries {
+        let name = library.name.as_str();
+        if !library.has_output() && !mentioned.contains(name) {
+            let problem = format!("nothing uses the library `{name}`; give it an `output`");
+            return Err(library.settings.place.error(problem));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,125 @@
+//! A recipe's `[targets]` and `[aliases]`, and the device table that they come to.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use llvm_components_devices::{Device, Table, Target};
+
+use super::Settings;
+use crate::error::Place;
+use crate::language::{Bindings, Mention, Node, Template, Words};
+use crate::{Error, ErrorKind, Result};
+
+#[rustfmt::skip]
+const KEYS: [&str; 7] = [
+    "devices", "clang-triple", "folder", "device-prefix", "when", "unless", "because",
+];
+
+#[derive(Clone, Debug)]
+pub(crate) struct Targets {
+    rows: Vec<Row>,
+    /// The other names of each device.
+    aliases: BTreeMap<String, Words>,
+}
+
+#[derive(Clone, Debug)]
+struct Row {
+    triple: Template,
+    settings: Settings,
+}
+
+/// Where each name of a device was last written. If it is written twice, that is the one to blame.
+type Places = BTreeMap<String, Place>;
+
+impl Targets {
+    pub(super) fn parse(document: &Node, mentions: &mut Vec<Mention>) -> Result<Self> {
+        let mut rows = Vec::new();
+        for (triple, table) in document.entries_of("targets")? {
+            table.check_keys("a target", &KEYS)?;
+            rows.push(Row {
+                triple: Template::parse(triple, &table.place, mentions)?,
+                settings: Settings::parse(table, mentions)?,
+            });
+        }
+        let mut aliases = BTreeMap::new();
+        for (device, node) in document.entries_of("aliases")? {
+            aliases.insert(device.clone(), Words::parse(node, mentions)?);
+        }
+        Ok(Self { rows, aliases })
+    }
+
+    pub fn table(&self, bindings: &dyn Bindings) -> Result<Table> {
+        let mut places = Places::new();
+        let mut targets = Vec::new();
+        for row in &self.rows {
+            let mut devices = Vec::new();
+            for name in names(row.settings.get("devices"), bindings, &mut places)? {
+                let aliases = names(self.aliases.get(&name), bindings, &mut places)?;
+                devices.push(Device::new(&name, aliases.iter().map(String::as_str)));
+            }
+            for triple in row.triple.expand(bindings)? {
+                targets.push(row.target(&triple, devices.clone(), bindings)?);
+            }
+        }
+        self.check_aliases_have_devices(&targets)?;
+        Table::new(targets).map_err(|cause| {
+            let place = places.get(cause.name());
+            let place = place.unwrap_or(&self.rows[0].triple.place);
+            Error::wrapping(ErrorKind::Invalid, cause).at(place)
+        })
+    }
+
+    fn check_aliases_have_devices(&self, targets: &[Target]) -> Result<()> {
+        let devices = targets.iter().flat_map(|target| &target.devices);
+        let listed: BTreeSet<&String> = devices.map(|device| &device.name).collect();
+        for (device, aliases) in &self.aliases {
+            if !aliases.is_empty() && !listed.contains(device) {
+                let advice = "add it to one, or empty this list";
+                let problem = format!("no target has the device `{device}`; {advice}");
+                return Err(aliases.place.error(problem));
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Row {
+    fn target(
+        &self,
+        triple: &str,
+        devices: Vec<Device>,
+        bindings: &dyn Bindings,
+    ) -> Result<Target> {
+        let word = |key: &str| -> Result<Option<String>> {
+            let word = self.settings.word(key, bindings)?;
+            Ok(word.as_deref().map(String::from))
+        };
+        let mut target = Target::new(triple, devices);
+        if let Some(clang_triple) = word("clang-triple")? {
+            target.clang_triple = clang_triple;
+        }
+        if let Some(folder) = word("folder")? {
+            target.folder = folder;
+        }
+        target.device_prefix = word("device-prefix")?;
+        if !self.settings.condition.holds(bindings)? {
+            let default = "the recipe's condition for it does not hold";
+            target.unavailable = Some(word("because")?.unwrap_or(default.into()));
+        }
+        Ok(target)
+    }
+}
+
+fn names(
+    words: Option<&Words>,
+    bindings: &dyn Bindings,
+    places: &mut Places,
+) -> Result<Vec<String>> {
+    let mut names = Vec::new();
+    if let Some(words) = words {
+        for (name, template) in words.traced(bindings)? {
+            places.insert(name.to_string(), template.place.clone());
+            names.push(name.to_string());
+        }
+    }
+    Ok(names)
+}

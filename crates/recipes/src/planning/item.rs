@@ -1,0 +1,45 @@
+//! A file between two steps.
+
+use llvm_components_pipeline::Word;
+
+use crate::language::file_name;
+
+#[derive(Clone, Debug)]
+pub(super) struct Item {
+    /// As a command spells it.
+    pub path: Word,
+    /// What the files that are made from it are named after.
+    pub name: Word,
+    /// The source that it stems from, which is the value of `{file}`.
+    pub file: Word,
+    pub embedded: Option<Embedded>,
+    /// How many sources went into it, as a guess at what a step on it costs.
+    pub weight: u32,
+}
+
+/// What the file of an `embed` step defines.
+#[derive(Clone, Debug)]
+pub(super) struct Embedded {
+    pub symbol: Word,
+    /// The names that an index finds it by.
+    pub names: Vec<Word>,
+}
+
+impl Item {
+    pub fn source(path: Word, name: &str) -> Self {
+        let name = Word::from(name);
+        Self {
+            path,
+            file: name.clone(),
+            name,
+            embedded: None,
+            weight: 1,
+        }
+    }
+
+    pub fn extension(&self) -> &str {
+        let name = file_name(&self.path);
+        let (_, extension) = name.rsplit_once('.').unwrap_or_default();
+        extension
+    }
+}

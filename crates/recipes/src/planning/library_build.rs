@@ -1,0 +1,108 @@
+//! One library at one point of its matrix, and where its files go.
+
+use foldhash::{HashMap, HashSet};
+use llvm_components_devices::Variant;
+use llvm_components_pipeline::Word;
+use llvm_components_sources::normalize;
+
+use super::item::Item;
+use super::scope::Scope;
+use super::tree::Tree;
+use crate::error::Place;
+use crate::format::Library;
+use crate::{Planned, Product, Result};
+
+/// The folder of the intermediate files, in the output folder.
+pub(super) const INTERMEDIATE: &str = "obj";
+
+/// No finished file may have one of these as the first part of its path.
+const TAKEN_NAMES: [&str; 6] = [
+    "",
+    ".",
+    "..",
+    INTERMEDIATE,
+    ".llvm-components",
+    "compile_commands.json",
+];
+
+/// Stands for all of a library's sources when the tree is not read.
+pub(super) const ANY_SOURCE: &str = "*";
+
+/// What a plan is made for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Purpose {
+    Build,
+    /// To build, and to run the `check` steps.
+    Check,
+    /// Only to list the sources.
+    Sources,
+    /// Only to name the finished files. The tree is not read.
+    Names,
+}
+
+impl Purpose {
+    pub(super) fn is_to_run(self) -> bool {
+        matches!(self, Self::Build | Self::Check)
+    }
+}
+
+/// What all the builds of one plan add to.
+pub(super) struct Draft {
+    pub planned: Planned,
+    pub tree: Tree,
+    /// The symbols that `embed` steps have made up, as the recipe named none.
+    pub default_symbols: HashSet<Word>,
+}
+
+pub(super) struct LibraryBuild<'a> {
+    pub library: &'a Library,
+    pub variant: Option<&'a Variant>,
+    /// The values of its point, joined by dashes. It is empty for a library that is built once.
+    pub key: &'a str,
+    pub scope: &'a Scope<'a>,
+    /// The files of the libraries that it mentions, by their paths.
+    pub made_by_others: &'a HashMap<Word, Item>,
+    pub purpose: Purpose,
+    pub draft: &'a mut Draft,
+}
+
+impl LibraryBuild<'_> {
+    /// The path of a file in this build's own folder. No name can lead out of there.
+    pub fn intermediate(&self, name: &str) -> Word {
+        let mut parts = vec![INTERMEDIATE, &self.library.name];
+        for part in self.key.split('/').chain(name.split('/')) {
+            match part {
+                "" | "." => {}
+                ".." => parts.push("__"),
+                _ => parts.push(part),
+            }
+        }
+        parts.join("/").into()
+    }
+
+    /// Lists a finished file, and returns its path. `place` is where its name is written.
+    pub fn add_product(
+        &mut self,
+        name: &str,
+        place: &Place,
+        alias_of: Option<Word>,
+    ) -> Result<Word> {
+        let path = Word::from(normalize(name));
+        if TAKEN_NAMES.contains(&path.split('/').next().unwrap_or_default()) {
+            let problem =
+                format!("`{name}` is not a free name inside the output folder; choose another");
+            return Err(place.error(problem));
+        }
+        let install = self.library.settings.word("install", self.scope)?;
+        let is_name_unknown = self.purpose == Purpose::Names && path.contains(ANY_SOURCE);
+        if !is_name_unknown {
+            self.draft.planned.products.push(Product {
+                path: path.clone(),
+                variant: self.variant.cloned(),
+                alias_of,
+                install,
+            });
+        }
+        Ok(path)
+    }
+}

@@ -1,0 +1,178 @@
+//! The steps that turn files into source code, and index that.
+
+use std::collections::BTreeSet;
+
+use foldhash::{HashMap, HashSet};
+use llvm_components_pipeline::Word;
+use llvm_components_resolver::Platform;
+
+use super::task::Task;
+use crate::Result;
+use crate::builtins::{BuiltinStep, EmbedForm, IndexEntry};
+use crate::language::identifier;
+use crate::planning::item::{Embedded, Item};
+use crate::planning::library_build::{LibraryBuild, Purpose};
+
+pub(super) fn embed(build: &mut LibraryBuild, task: &Task) -> Result<Item> {
+    let forms = EmbedForm::ALL.map(|form| (form.keyword(), form));
+    let settings = task.settings;
+    let chosen = settings.keyword("form", "a form of embedding", &forms, task.scope)?;
+    let is_rust = chosen.is_some_and(EmbedForm::is_rust);
+    let mut result = task.result(build, if is_rust { ".rs" } else { ".c" })?;
+    let form = chosen.unwrap_or_else(|| default_form(task, &result));
+    let symbol = symbol_of_module(build, task)?;
+
+    // An assembler looks for the file from wherever it is run.
+    let mut from = task.item().path.to_string();
+    if form.uses_assembler() {
+        let absolute = build.draft.planned.plan.root.join(from);
+        from = absolute.to_string_lossy().into_owned();
+    }
+    let step = BuiltinStep::Embed {
+        form,
+        symbol: &symbol,
+        from: &from,
+        to: &result.path,
+    };
+    task.add_builtin(build, "embed", &result.path, step)?;
+    let names = names_of_module(build, task)?;
+    result.embedded = Some(Embedded { symbol, names });
+    Ok(result)
+}
+
+fn default_form(task: &Task, result: &Item) -> EmbedForm {
+    let platform = task.scope.context.host.llvm.settings().platform;
+    if is_rust(result) {
+        EmbedForm::Rust
+    } else if platform == Platform::Msvc {
+        // Its compiler limits the length of a string.
+        EmbedForm::Array
+    } else {
+        EmbedForm::String
+    }
+}
+
+fn is_rust(item: &Item) -> bool {
+    item.extension() == "rs"
+}
+
+/// By default it has the library's name, the point, and the file if there are several.
+fn symbol_of_module(build: &mut LibraryBuild, task: &Task) -> Result<Word> {
+    let mut default = build.library.name.clone();
+    if !build.key.is_empty() {
+        default += &format!("_{}", build.key);
+    }
+    if task.files_in_step > 1 {
+        default += &format!("_{}", task.item().file);
+    }
+    let symbol = symbol_or(&default, task)?;
+    if !task.has("symbol") && !build.draft.default_symbols.insert(symbol.clone()) {
+        return Err(task.error(format!(
+            "two files would define `{symbol}`; give this step a `symbol` that tells them apart"
+        )));
+    }
+    Ok(symbol)
+}
+
+/// The step's `symbol`, or else `default` as an identifier.
+fn symbol_or(default: &str, task: &Task) -> Result<Word> {
+    let symbol = task.word("symbol")?.unwrap_or(identifier(default).into());
+    let starts_well = symbol.starts_with(|first: char| !first.is_ascii_digit());
+    if !starts_well || *symbol != identifier(&symbol) {
+        return Err(task.error(format!(
+            "`{symbol}` cannot be a symbol; use the filter `:identifier`, after a letter"
+        )));
+    }
+    Ok(symbol)
+}
+
+/// The names that an index will find it by.
+fn names_of_module(build: &LibraryBuild, task: &Task) -> Result<Vec<Word>> {
+    if task.has("names") {
+        return task.words("names");
+    }
+    let Some(variant) = build.variant else {
+        if build.key.is_empty() {
+            return Ok(vec![task.item().file.clone()]);
+        }
+        return Ok(vec![build.key.into()]);
+    };
+    let mut names = Vec::new();
+    if let Some(device) = &variant.device {
+        for name in [&device.name].into_iter().chain(&device.aliases) {
+            names.push(name.clone());
+            names.push(format!("{name}-{}", variant.triple));
+        }
+    }
+    let [arch, ..] = variant.parts();
+    names.push(variant.triple.clone());
+    names.push(arch.to_owned());
+    // The matrix's values follow the suffix in the key, and so they follow each name.
+    let of_matrix = &build.key[variant.suffix().len()..];
+    let names = names.into_iter().map(|name| name + of_matrix);
+    Ok(names.map(Word::from).collect())
+}
+
+pub(super) fn index(build: &mut LibraryBuild, task: &Task) -> Result<Item> {
+    let result = task.result(build, if is_rust(task.item()) { ".rs" } else { ".c" })?;
+    if build.purpose == Purpose::Names {
+        return Ok(result);
+    }
+    let modules = modules_of(task, &result)?;
+    let function = symbol_or(&build.library.name, task)?;
+    let step = BuiltinStep::Index {
+        function: &function,
+        to: &result.path,
+        entries: entries_of(&modules, task)?,
+    };
+    task.add_builtin(build, "index", &result.path, step)?;
+    Ok(result)
+}
+
+/// The path of each of the task's files, and what it embeds.
+fn modules_of<'a>(task: &Task<'a>, index: &Item) -> Result<Vec<(&'a str, &'a Embedded)>> {
+    let mut modules = Vec::new();
+    let mut symbols = HashSet::default();
+    for item in task.items {
+        let path = &*item.path;
+        let Some(embedded) = &item.embedded else {
+            let problem = format!("{path} embeds nothing; index the files of an `embed` step");
+            return Err(task.error(problem));
+        };
+        if is_rust(item) != is_rust(index) {
+            let problem =
+                format!("{path} is in another language than the index; change its `form`");
+            return Err(task.error(problem));
+        }
+        let symbol = &embedded.symbol;
+        if !symbols.insert(symbol) {
+            let advice = "give its `embed` step a `symbol` of its own";
+            return Err(task.error(format!("{path} repeats `{symbol}`; {advice}")));
+        }
+        modules.push((path, embedded));
+    }
+    Ok(modules)
+}
+
+/// A name that several modules have, such as a triple with two devices, finds none of them.
+fn entries_of<'a>(modules: &[(&'a str, &'a Embedded)], task: &Task) -> Result<Vec<IndexEntry<'a>>> {
+    let mut owners: HashMap<&str, HashSet<&str>> = HashMap::default();
+    for (_, Embedded { symbol, names }) in modules {
+        for name in names {
+            owners.entry(name).or_default().insert(symbol);
+        }
+    }
+    let mut entries = Vec::new();
+    for &(file, Embedded { symbol, names }) in modules {
+        let mut own: BTreeSet<&str> = names.iter().map(|name| &**name).collect();
+        own.retain(|name| owners[name].len() == 1);
+        if own.is_empty() {
+            let advice = "give its `embed` step other `names`";
+            return Err(task.error(format!("no name finds {file} alone; {advice}")));
+        }
+        for name in own {
+            entries.push(IndexEntry { name, symbol, file });
+        }
+    }
+    Ok(entries)
+}
