@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use llvm_components_tests::{Tree, binary, fixture, run};
+use llvm_components_tests::{Tree, binary, fixture, product, run};
 
 use crate::manifests::{build, by_hand};
 
@@ -48,4 +48,16 @@ fn an_exported_manifest_of_format_1_still_builds_and_is_still_what_is_exported()
     assert_eq!(tree.output("../theirs/build.ninja"), exported);
     run(std::process::Command::new("ninja").current_dir(tree.top.join("theirs"))).success();
     tree.shell("cmp out/words.txt theirs/words.txt; cmp out/words.c theirs/words.c");
+}
+
+#[test]
+fn a_shim_of_format_1_still_answers_and_can_be_made_again() {
+    let tree = Tree::new(&[]);
+    let prefix = tree.llvm.prefix.to_string_lossy();
+    let script = text("shim-1")
+        .replace("PRODUCT", &format!("'{}'", binary().display()))
+        .replace("PACKAGE", &format!("{prefix}/lib/cmake/llvm"));
+    tree.write("bin/llvm-config", &script);
+    assert_eq!(tree.shell("src/bin/llvm-config --prefix"), prefix);
+    run(product(["shim", "--llvm", &prefix, "src"]).current_dir(&tree.top)).success();
 }
