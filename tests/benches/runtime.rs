@@ -1,4 +1,5 @@
-//! A tree of many short compiles and a few long `opt` runs, built by Ninja, by `-C` and by a recipe.
+//! A tree of many short compiles and a few long `opt` runs, built by Ninja, by `-C` and by a
+//! recipe.
 //!
 //! The Ninja on `PATH` is the baseline.
 

@@ -2,7 +2,8 @@
 
 use llvm_components_tests::{Tree, median_times, peak_memory_kib};
 
-/// The plan is that of real compiles, but the compiler only writes its outputs, so that the first build is short.
+/// The plan is that of real compiles, but the compiler only writes its outputs, so that the first
+/// build is short.
 const COMPILER: &str = r#"#!/bin/sh
 while [ "$1" ]; do case $1 in -MF) depfile=$2 ;; -o) out=$2 ;; esac; source=$1; shift; done
 echo "$source" >"$out"

@@ -56,7 +56,8 @@ fn a_damaged_cmake_file_names_its_line() {
     let core = "set_target_properties(LLVMCore PROPERTIES\n  INTERFACE_LINK_LIBRARIES \"";
     let (exports, config) = ("LLVMExports.cmake", "LLVMConfig.cmake");
     let (_folder, folder) = scratch();
-    // The file, a text in it, what to put there, how many lines further the fault is, and a word of the message.
+    // The file, a text in it, what to put there, how many lines further the fault is, and a word of
+    // the message.
     let edits: [(&str, &str, &str, usize, &str); 12] = [
         (
             exports,

@@ -5,8 +5,8 @@ use llvm_components_tests::{Real, run};
 use crate::depfiles::COMPILE;
 use crate::manifests::{build, by_hand, command};
 
-/// Builds `a.c` with a line in which `ALL` stands for the usual flags, makes an edit, and compares the result
-/// with that of a clean build.
+/// Builds `a.c` with a line in which `ALL` stands for the usual flags, makes an edit, and compares
+/// the result with that of a clean build.
 fn check_edit(line: &str, source: &str, edit: &str) {
     let clang = Real::newest().tool("clang").display().to_string();
     let line = line

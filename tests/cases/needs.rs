@@ -337,3 +337,10 @@ fn a_file_that_cannot_be_read_is_named() {
     )
     .refusal(&["names no undefined symbol"]);
 }
+
+#[test]
+fn a_name_without_a_scope_does_not_vouch_for_a_misspelt_one() {
+    let outcome = Real::newest().ask("needs _Znwm nosuchsymbol");
+    assert_eq!(outcome.status, Some(1));
+    assert!(outcome.stderr.contains("`nosuchsymbol`"), "{outcome:?}");
+}

@@ -70,7 +70,9 @@ fn builds_in_different_folders_with_different_jobs_are_identical() {
 #[test]
 fn every_example_of_the_manual_builds() {
     let tree = starter();
-    let examples = ["docs/recipes.md", "docs/recipe-reference.md"].map(examples).concat();
+    let examples = ["docs/recipes.md", "docs/recipe-reference.md"]
+        .map(examples)
+        .concat();
     tree.write("table.sh", "#!/bin/sh\necho \"const int squares = $1;\"\n");
     assert!(examples.len() >= 10);
     for (example, number) in examples.iter().zip(0..) {

@@ -9,7 +9,8 @@ use llvm_components_tests::{Outcome, Real, Sample, product, run, scratch, write}
 
 const MULTIARCH: &str = "usr/lib/aarch64-linux-gnu";
 
-/// An arm64 system whose absolute links and paths would, on this machine, lead to this machine's files.
+/// An arm64 system whose absolute links and paths would, on this machine, lead to this machine's
+/// files.
 pub fn install_arm64(sysroot: &Path) {
     let system = format!("/{MULTIARCH}/libz3.so;ZLIB::ZLIB;/usr/lib/x86_64-linux-gnu/libm.so");
     let settings = "set(LLVM_INCLUDE_DIRS /usr/include/llvm-19)";

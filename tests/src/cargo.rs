@@ -12,7 +12,8 @@ pub fn repository() -> &'static Path {
         .expect("the tests are a folder in it")
 }
 
-/// Cargo in `folder`, with the repository's versions of all dependencies. The crates share their built dependencies.
+/// Cargo in `folder`, with the repository's versions of all dependencies. The crates share their
+/// built dependencies.
 pub fn cargo(folder: &Path, arguments: &str) -> Command {
     if !folder.join("Cargo.lock").exists() {
         std::fs::copy(repository().join("Cargo.lock"), folder.join("Cargo.lock"))

@@ -68,7 +68,8 @@ impl Program {
 }
 
 impl Real {
-    /// The command that links `object` statically with `components`, into a program beside it. `linker` is `lld` or `bfd`.
+    /// The command that links `object` statically with `components`, into a program beside it.
+    /// `linker` is `lld` or `bfd`.
     pub fn link(&self, linker: &str, object: &Path, components: &str) -> Command {
         let mut command = Command::new("c++");
         command

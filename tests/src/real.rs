@@ -17,7 +17,8 @@ pub struct Real {
 }
 
 impl Real {
-    /// Debian's and Ubuntu's, oldest first, and then the prefixes that `LLVM_COMPONENTS_TEST_PREFIXES` lists.
+    /// Debian's and Ubuntu's, oldest first, and then the prefixes that
+    /// `LLVM_COMPONENTS_TEST_PREFIXES` lists.
     pub fn all() -> Vec<Self> {
         let more = std::env::var_os("LLVM_COMPONENTS_TEST_PREFIXES").unwrap_or_default();
         let more = std::env::split_paths(&more).filter(|prefix| prefix.is_absolute());
@@ -97,7 +98,8 @@ impl Real {
         folder.join("bin/llvm-config")
     }
 
-    /// A copy without `bin`, to damage or to move. Its CMake files are its own, and the rest are links.
+    /// A copy without `bin`, to damage or to move. Its CMake files are its own, and the rest are
+    /// links.
     pub fn copy_to(&self, prefix: &Path) -> Self {
         let entries = |folder: &str| {
             fs::read_dir(self.prefix.join(folder))

@@ -9,7 +9,8 @@ use std::sync::LazyLock;
 use serde_json::Value;
 use tempfile::TempDir;
 
-/// The product, freshly built in the profile of the caller. Cargo tells only a binary's own package where it is.
+/// The product, freshly built in the profile of the caller. Cargo tells only a binary's own package
+/// where it is.
 pub fn binary() -> &'static Path {
     static BINARY: LazyLock<PathBuf> = LazyLock::new(|| {
         let mut cargo = Command::new(env!("CARGO"));

@@ -1,4 +1,5 @@
-//! Small installations for platforms and faults that this machine does not have. Their libraries are empty files.
+//! Small installations for platforms and faults that this machine does not have. Their libraries
+//! are empty files.
 
 use std::path::{Path, PathBuf};
 

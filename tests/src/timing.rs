@@ -5,7 +5,8 @@ use std::time::{Duration, Instant};
 
 use crate::run;
 
-/// The median time of each command. They take turns, so that a change in the machine's load falls on all alike.
+/// The median time of each command. They take turns, so that a change in the machine's load falls
+/// on all alike.
 pub fn median_times(commands: &mut [Command], rounds: usize) -> Vec<Duration> {
     let mut times = vec![Vec::new(); commands.len()];
     for _ in 0..rounds {

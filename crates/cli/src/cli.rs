@@ -119,10 +119,14 @@ fn whole_command() -> Command {
 
 /// Lets `--llvm 19 list` mean `list --llvm 19`.
 fn put_command_first(arguments: &mut [OsString]) {
-    let chooses_llvm = |word: &OsString| which::FLAGS.iter().any(|flag| word == flag);
     let mut index = 1;
-    while arguments.get(index).is_some_and(chooses_llvm) {
-        index += 2;
+    while let Some(word) = arguments.get(index) {
+        let word = word.to_string_lossy();
+        match word.split_once('=') {
+            Some((flag, _)) if which::FLAGS.contains(&flag) => index += 1,
+            None if which::FLAGS.contains(&&*word) => index += 2,
+            _ => break,
+        }
     }
     if let Some(word) = arguments.get(index)
         && Task::has_subcommand(&word.to_string_lossy())

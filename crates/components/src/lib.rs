@@ -29,10 +29,10 @@ pub use linking::{
     LibraryFile, LinkLine, LinkMode, Linkage, Policy, Request, Skipped, SystemLibrary, split_names,
 };
 pub use llvm::Llvm;
+#[cfg(feature = "catalog")]
+pub use names::releases::RELEASES;
 pub use names::{Among, Components, Library, Targets};
 pub use platform::Platform;
-#[cfg(feature = "catalog")]
-pub use reading::catalog::RELEASES;
 pub use reading::{Installation, MAX_FILE_SIZE};
 pub use settings::Settings;
 pub use showing::{Chain, Cost, Diagram, Node};

@@ -38,8 +38,8 @@ pub struct Target {
     pub clang_triple: String,
     /// The name of its source folders. By default its architecture.
     pub folder: String,
-    /// What its devices' names start with, such as `sm_`. Then `70` means `sm_70`, and a device that is not listed may
-    /// be selected, with a warning.
+    /// What its devices' names start with, such as `sm_`. Then `70` means `sm_70`, and a device
+    /// that is not listed may be selected, with a warning.
     pub device_prefix: Option<String>,
     /// Why it cannot be built here. `all` then leaves it out, and naming it is an error.
     pub unavailable: Option<String>,

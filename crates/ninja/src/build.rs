@@ -50,7 +50,8 @@ impl Build {
         let folder = folder.as_ref();
         let cannot_enter = |cause| Error::io(format!("cannot enter {}", folder.display()), cause);
         let mut root = folder.canonicalize().map_err(cannot_enter)?;
-        // A shell that Ninja starts keeps an inherited `PWD` that is right, and compilers record it.
+        // A shell that Ninja starts keeps an inherited `PWD` that is right, and compilers record
+        // it.
         if let Some(inherited) = environment("PWD").map(PathBuf::from)
             && inherited.is_absolute()
             && inherited.canonicalize().is_ok_and(|real| real == root)

@@ -2,8 +2,8 @@
 //!
 //! Whether an action is up to date follows from the plan and from what `stat` says of some files.
 //! A receipt lists those, and the files that the plan was made from. After a line with its format's
-//! version come a CRC-32 and then, in postcard's encoding: the key, the number of actions, a list of
-//! paths, and a list of their stamps, with `None` for a path at which there is nothing.
+//! version come a CRC-32 and then, in postcard's encoding: the key, the number of actions, a list
+//! of paths, and a list of their stamps, with `None` for a path at which there is nothing.
 
 use std::cmp::Reverse;
 use std::fs::{self, File};

@@ -12,7 +12,8 @@ use crate::state::{Access, State};
 use crate::{Error, Event, Executor, Plan, Receipt, Summary, Word, guards};
 
 /// A build that has taken this many ticks can afford to wait one more for its last outputs to
-/// settle. A shorter one leaves them to be hashed again, and the receipt to be written, by the next.
+/// settle. A shorter one leaves them to be hashed again, and the receipt to be written, by the
+/// next.
 const TICKS_WORTH_WAITING: u32 = 10;
 
 /// A build folder that is locked, with its state loaded.
@@ -60,8 +61,8 @@ impl<'a> Workspace<'a> {
         self.files.look_ahead(is_plan_ready);
     }
 
-    /// Brings `first` up to date, and then the plan's goals if `goes_on` agrees. Returns the summary
-    /// of the last part that ran. The plan's root must be this folder.
+    /// Brings `first` up to date, and then the plan's goals if `goes_on` agrees. Returns the
+    /// summary of the last part that ran. The plan's root must be this folder.
     pub fn run(
         self,
         plan: &Plan,

@@ -16,8 +16,8 @@ use proptest::test_runner::RngSeed;
 const SOURCES: usize = 3;
 const STATE: &str = ".llvm-components/state";
 
-/// `mix OUT SALT IN...` sums digits, and also those of the source that its first input points at, as an include would.
-/// Its few results make many reruns give the same bytes.
+/// `mix OUT SALT IN...` sums digits, and also those of the source that its first input points at,
+/// as an include would. Its few results make many reruns give the same bytes.
 #[derive(Default)]
 struct Mixer {
     /// Counts down to the step that leaves half an output and fails.

@@ -15,7 +15,7 @@ pub struct Project<'a> {
     pub recipe: Recipe,
     /// The machine.
     pub host: Host<'a>,
-    /// The tree. Nothing is written there.
+    /// The tree of sources. Nothing is written there, unless `out` lies inside it.
     pub source: PathBuf,
     /// Where finished files go. Intermediate files and state go in its subfolders.
     pub out: PathBuf,

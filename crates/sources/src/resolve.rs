@@ -55,11 +55,12 @@ pub fn resolve(listed_before: &[String], lists: &[List], identity: Identity) -> 
     let mut by_path: HashMap<String, usize> = HashMap::new();
     for entry in entries {
         let key = identity.key(&entry).to_owned();
-        let mut winner = by_path.get(&entry.path).copied();
-        // What the caller lists is always built, even under a name that it has used before.
-        if entry.list.is_some() {
-            winner = by_key.get(&key).copied().or(winner);
-        }
+        let same_path = by_path.get(&entry.path).copied();
+        let winner = match entry.list {
+            Some(_) => by_key.get(&key).copied().or(same_path),
+            // What the caller lists is built even if its name is taken, but no file is built twice.
+            None => same_path,
+        };
         by_key.entry(key).or_insert(winner.unwrap_or(sources.len()));
         if let Some(winner) = winner {
             sources[winner].shadowed.push(entry);

@@ -60,14 +60,14 @@ impl<Kind: Copy> Failure<Kind> {
         self
     }
 
-    /// Says what to do, after a semicolon.
+    /// Says what to do, after a semicolon. Any earlier advice becomes a part of the problem.
     pub fn advise(mut self, advice: impl Display) -> Self {
         self.parts.problem = self.to_string();
         self.parts.advice = Some(Advice::SameLine(advice.to_string()));
         self
     }
 
-    /// Says what to do, on a line of its own.
+    /// The same, on a line of its own.
     pub fn advise_below(mut self, advice: impl Display) -> Self {
         self.parts.problem = self.to_string();
         self.parts.advice = Some(Advice::NextLine(advice.to_string()));
@@ -93,7 +93,7 @@ impl<Kind: Copy> Failure<Kind> {
         self.kind
     }
 
-    /// The message without the advice.
+    /// The message without its last advice.
     pub fn problem(&self) -> &str {
         &self.parts.problem
     }

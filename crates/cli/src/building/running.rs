@@ -16,7 +16,7 @@ use crate::output::{self, Format};
 #[derive(Args)]
 #[command(next_help_heading = "How to run")]
 pub struct Running {
-    /// Run N commands at once; 0 is no limit [default: Make's or Cargo's job slots, else one for
+    /// Run N commands at once; 0 is 256 [default: Make's or Cargo's job slots, else one for
     /// each processor]
     #[arg(short, long, value_name = "N")]
     jobs: Option<usize>,

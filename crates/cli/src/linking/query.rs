@@ -93,6 +93,11 @@ impl Query {
 
     /// With no flag at all, JSON gives every fact.
     fn check_components_are_used(&self, facts: &[&Fact]) -> Result<()> {
+        if facts.is_empty() && !self.format.is_json() && !self.selection.has_components() {
+            bail!(
+                "say what to print, as in `llvm-components --libs x86`; --help lists the queries"
+            );
+        }
         let is_in_order = if facts.is_empty() {
             self.format.is_json()
         } else {

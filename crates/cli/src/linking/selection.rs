@@ -34,6 +34,7 @@ impl WhatToLink {
         if self.has_components() && names.is_empty() {
             bail!("the list of components is empty; name some, or `all`");
         }
+        // `--ignore-libllvm` has done its work by overriding the other two.
         let mode = if self.link_static {
             LinkMode::Static
         } else if self.link_shared {

@@ -107,7 +107,12 @@ fn choose(which: &mut Which, flag: &str, value: &OsStr) -> Result<()> {
         }
     };
     let names_installation = which.llvm.is_some() || which.sysroot.is_some();
-    if is_repeated || (which.names_catalog() && names_installation) {
+    let choices = [
+        names_installation,
+        which.release.is_some(),
+        which.catalog.is_some(),
+    ];
+    if is_repeated || choices.into_iter().filter(|&is_made| is_made).count() > 1 {
         bail!("an LLVM is already chosen; leave out {flag}");
     }
     Ok(())
@@ -129,7 +134,7 @@ impl<'a> Call<'a> {
             if !word.starts_with('-') {
                 self.components.push(word);
             } else if !self.take_flag(word)? {
-                // Before LLVM 15 that flag too was unknown, and gave the usage as a failure.
+                // Before LLVM 15 `--help` too was unknown, and gave the usage as a failure.
                 if word != "--help" {
                     let major = self.llvm.version().major();
                     output::error(format!(

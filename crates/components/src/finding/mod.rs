@@ -1,6 +1,6 @@
 //! Finds the `LLVMConfig.cmake` of an installation, and chooses among several.
 //!
-//! A new install layout is a line in one of the tables of `places.rs`.
+//! `places.rs` knows the install layouts.
 
 pub(crate) mod places;
 mod root;

@@ -183,9 +183,12 @@ impl Search {
         if error.kind() == ErrorKind::NotFound {
             return true;
         }
-        // Without a version it cannot be ranked, unless any LLVM on `PATH` would do.
-        let any_will_do = self.requirement.is_none() && sighting.origin == Origin::Path;
-        sighting.version.is_none() && !any_will_do
+        // With no requirement, the first on `PATH` would have been chosen whatever its version.
+        if self.requirement.is_none() && sighting.origin == Origin::Path {
+            return false;
+        }
+        // Any other is chosen by its version. If that is unreadable, it had no claim.
+        sighting.version.is_none()
     }
 
     /// One that does not fit is an error of the kind `NotFound`.

@@ -16,24 +16,30 @@ use crate::{
 const TABLEGEN: &str = "LLVMTableGen";
 
 pub(crate) fn link(llvm: &Llvm, request: &Request) -> Result<LinkLine> {
-    let link_with = |libllvm, linkage| Attempt::new(llvm, request, libllvm, linkage)?.line();
+    let with_components = |linkage| Attempt::new(llvm, request, None, linkage)?.line();
+    // What libLLVM does not hold comes from archives.
+    let with_libllvm = |file| Attempt::new(llvm, request, Some(file), Linkage::Static)?.line();
     if request.mode == LinkMode::Static {
-        return link_with(None, Linkage::Static);
+        return with_components(Linkage::Static);
     }
     if llvm.components.linkage() == Linkage::Shared {
-        return link_with(None, Linkage::Shared);
+        return with_components(Linkage::Shared);
     }
     if request.mode == LinkMode::Shared {
-        return link_with(Some(required_libllvm(llvm)?), Linkage::Static);
+        return with_libllvm(required_libllvm(llvm)?);
     }
     let as_llvm_config = request.policy == Policy::LlvmConfig;
-    if request.mode == LinkMode::Default && as_llvm_config && llvm.settings.prefers_libllvm {
-        return link_with(files::libllvm(llvm)?, Linkage::Static);
+    if request.mode == LinkMode::Default
+        && as_llvm_config
+        && llvm.settings.prefers_libllvm
+        && let Some(libllvm) = files::libllvm(llvm)?
+    {
+        return with_libllvm(libllvm);
     }
 
     // Archives are preferred, and libLLVM stands in where they were not shipped. One archive that
     // is missing among many is a fault to report, though `llvm-config` falls back then too.
-    let error = match link_with(None, Linkage::Static) {
+    let error = match with_components(Linkage::Static) {
         Err(error) if error.kind() == ErrorKind::MissingLibrary => error,
         result => return result,
     };
@@ -41,7 +47,7 @@ pub(crate) fn link(llvm: &Llvm, request: &Request) -> Result<LinkLine> {
         return Err(error);
     }
     match files::libllvm(llvm)? {
-        Some(libllvm) => link_with(Some(libllvm), Linkage::Static),
+        Some(libllvm) => with_libllvm(libllvm),
         None => Err(error),
     }
 }
@@ -59,7 +65,8 @@ struct Attempt<'a> {
     libllvm: Option<LibraryFile>,
     /// The libraries whose code is in `libllvm`.
     held: HashSet<Id>,
-    linkage: Linkage,
+    /// The kind of file for each other library.
+    linkage_of_rest: Linkage,
 }
 
 /// What the disk has of some libraries.
@@ -95,7 +102,7 @@ impl<'a> Attempt<'a> {
             request,
             libllvm,
             held,
-            linkage,
+            linkage_of_rest: linkage,
         })
     }
 
@@ -114,7 +121,8 @@ impl<'a> Attempt<'a> {
             self.closure(&roots.required)?.into_iter().collect()
         };
         order.retain(|id| !self.held.contains(id));
-        // libLLVM stands for `all`. TableGen's options would clash with its own.
+        // Beside libLLVM, TableGen is linked only if it was asked for by name, and not as a part of
+        // `all`. Its command-line options would clash with those of libLLVM.
         if self.libllvm.is_some() {
             order.retain(|id| required.contains(id) || self.graph[*id].name() != TABLEGEN);
         }
@@ -124,7 +132,7 @@ impl<'a> Attempt<'a> {
         // `all` means what is installed, unless that is only the few archives which come with a
         // shared-only LLVM.
         if !found.missing.is_empty()
-            && (self.libllvm.is_some() || files::ships(llvm, self.linkage)?)
+            && (self.libllvm.is_some() || files::ships(llvm, self.linkage_of_rest)?)
         {
             for id in found.missing.extract_if(.., |id| !required.contains(id)) {
                 skipped.push(self.not_installed(id));
@@ -151,7 +159,7 @@ impl<'a> Attempt<'a> {
     fn linkage_of_line(&self) -> Linkage {
         match self.libllvm {
             Some(_) => Linkage::Shared,
-            None => self.linkage,
+            None => self.linkage_of_rest,
         }
     }
 
@@ -159,7 +167,7 @@ impl<'a> Attempt<'a> {
         if self.held.contains(&id) || self.graph[id].kind == LibraryKind::Interface {
             return Ok(true);
         }
-        Ok(files::file_of(self.llvm, id, self.linkage)?.is_some())
+        Ok(files::file_of(self.llvm, id, self.linkage_of_rest)?.is_some())
     }
 
     fn closure(&self, roots: &[Id]) -> Result<Vec<Id>> {
@@ -183,18 +191,18 @@ impl<'a> Attempt<'a> {
             return Err(Error::new(ErrorKind::MissingLibrary, problem).advise("use --link-shared"));
         }
         let libllvm = required_libllvm(self.llvm)?;
-        Attempt::new(self.llvm, self.request, Some(libllvm), self.linkage)?.line()
+        Attempt::new(self.llvm, self.request, Some(libllvm), self.linkage_of_rest)?.line()
     }
 
     fn find_files(&self, order: &[Id]) -> Result<Found> {
         let mut found = Found::default();
         for &id in order {
             let library = &self.graph[id];
-            match files::file_of(self.llvm, id, self.linkage)? {
+            match files::file_of(self.llvm, id, self.linkage_of_rest)? {
                 Some(file) => found.files.push(file),
                 None if library.kind == LibraryKind::Interface => {}
                 None if self.request.without_dependencies => {
-                    let file = files::usual_file(self.llvm, library.name(), self.linkage);
+                    let file = files::usual_file(self.llvm, library.name(), self.linkage_of_rest);
                     found.files.push(file);
                 }
                 None => {
@@ -223,7 +231,7 @@ impl<'a> Attempt<'a> {
         let shared_works =
             self.linkage_of_line() == Linkage::Static && link(self.llvm, &shared).is_ok();
         let libraries = self.graph.libraries(ids);
-        missing::libraries(self.llvm, &libraries, self.linkage, shared_works)
+        missing::libraries(self.llvm, &libraries, self.linkage_of_rest, shared_works)
     }
 
     fn system_line(&self, linked: &[Id]) -> SystemLine {
@@ -232,7 +240,7 @@ impl<'a> Attempt<'a> {
             return SystemLine::of_llvm_config(self.llvm);
         }
         // A shared library brings what it needs by itself.
-        if self.linkage == Linkage::Shared {
+        if self.linkage_of_rest == Linkage::Shared {
             return SystemLine::default();
         }
         let entries = linked.iter().flat_map(|&id| &self.graph[id].system);

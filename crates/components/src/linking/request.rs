@@ -4,7 +4,8 @@
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum LinkMode {
-    /// What the [`Policy`] prefers.
+    /// The same as `Components`, except that [`Policy::LlvmConfig`] takes libLLVM if LLVM's own
+    /// tools do.
     #[default]
     Default,
     /// One library per component, static or shared as they were built. If those are not installed,

@@ -37,6 +37,7 @@ impl<'a> SystemFolders<'a> {
             Platform::Apple => &["lib"],
             Platform::MinGw | Platform::Msvc => &[],
         };
+        // The BSDs' linkers do not look in `/usr/local`.
         let tops: &[&str] = if triple.contains("bsd") {
             &["/usr", "/"]
         } else {

@@ -40,7 +40,9 @@ impl SystemLine {
         line
     }
 
-    /// What `llvm-config` prints for any static link. Its callers expect nothing but libraries.
+    /// What `llvm-config` prints for any static link. It has the system libraries of
+    /// two components compiled in, and its callers expect nothing but libraries. So the flags for
+    /// delayed loading on Windows are left out, with their library `delayimp`.
     pub fn of_llvm_config(llvm: &Llvm) -> Self {
         let components = &llvm.components;
         let mut entries = Vec::new();

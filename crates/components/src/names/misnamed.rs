@@ -2,6 +2,7 @@
 
 use llvm_components_support::closest;
 
+use super::releases::releases_with;
 use super::targets::{ALL_TARGETS_GROUPS, belongs_to};
 use crate::platform::library_name;
 use crate::{Among, Components, Error, ErrorKind, Policy};
@@ -102,22 +103,4 @@ fn likely_meant(components: &Components, name: &str) -> Option<String> {
         }
     };
     closest(meant, known.iter().map(String::as_str)).map(String::from)
-}
-
-#[cfg(feature = "catalog")]
-fn releases_with(name: &str) -> Vec<u64> {
-    let mut releases = Vec::new();
-    for release in crate::RELEASES {
-        if let Ok(llvm) = crate::Llvm::release(release)
-            && llvm.components().lookup(name, Policy::Precise).is_some()
-        {
-            releases.push(release);
-        }
-    }
-    releases
-}
-
-#[cfg(not(feature = "catalog"))]
-fn releases_with(_name: &str) -> Vec<u64> {
-    Vec::new()
 }

@@ -3,6 +3,7 @@
 mod components;
 pub(crate) mod graph;
 mod misnamed;
+pub(crate) mod releases;
 mod targets;
 
 use std::hash::Hash;

@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::fmt::Display;
-use std::ops::RangeInclusive;
 use std::path::Path;
 
 use llvm_components_support::line_at;
@@ -11,23 +10,8 @@ use serde::{Deserialize, Serialize};
 
 use super::text;
 use crate::names::graph::{Graph, LibraryKind};
+use crate::names::releases::{CATALOGS, RELEASES};
 use crate::{Components, Error, Llvm, Platform, Result, Settings, Targets};
-
-/// The releases that have an embedded catalog.
-pub const RELEASES: RangeInclusive<u64> = 13..=22;
-
-const EMBEDDED: [&str; 10] = [
-    include_str!("../../catalogs/13.json"),
-    include_str!("../../catalogs/14.json"),
-    include_str!("../../catalogs/15.json"),
-    include_str!("../../catalogs/16.json"),
-    include_str!("../../catalogs/17.json"),
-    include_str!("../../catalogs/18.json"),
-    include_str!("../../catalogs/19.json"),
-    include_str!("../../catalogs/20.json"),
-    include_str!("../../catalogs/21.json"),
-    include_str!("../../catalogs/22.json"),
-];
 
 pub(crate) const FORMAT: u64 = 1;
 
@@ -100,7 +84,7 @@ pub(crate) fn of_release(major: u64) -> Result<Llvm> {
     };
     let reader = Reader {
         file: Path::new("embedded catalog"),
-        text: EMBEDDED[index],
+        text: CATALOGS[index],
     };
     reader.read()
 }

@@ -19,7 +19,8 @@ pub use text::MAX_FILE_SIZE;
 pub(crate) fn read_package(package: &Path, root: Root) -> Result<Llvm> {
     if package.to_str().is_none_or(|path| path.contains(';')) {
         let problem = format!(
-            "cannot read {}: a CMake package cannot lie under a name that has a `;` or is not UTF-8",
+            "cannot read {}: a CMake package cannot lie under a name that has a `;` \
+             or is not UTF-8",
             package.display()
         );
         let error = Error::new(ErrorKind::Io, problem).about(package);

@@ -67,6 +67,7 @@ fn as_text(paths: &[PathBuf]) -> Vec<String> {
 
 /// One item of a property, in which neither a variable nor a generator expression is evaluated.
 fn quoted(item: &str) -> String {
+    // `$<1:$>` gives a `$` only after generator expressions have been looked for.
     let escaped = item
         .replace("$<", "$<1:$><")
         .replace('\\', r"\\")

@@ -34,8 +34,9 @@ pub(super) enum Entry<'a> {
     Lookup(Cow<'a, Lookup>),
     /// By the action's first output.
     Ran(FileId, Cow<'a, Record>),
-    /// The action of this first output has started, or has failed, in the build that began then. The
-    /// files of its last record stay, since they still say what was made and what to make first.
+    /// The action of this first output has started, or has failed, in the build that began then.
+    /// The files of its last record stay, since they still say what was made and what to make
+    /// first.
     Unfinished(FileId, Time),
     /// Little before this was superseded. The log is compacted when it has grown well past it.
     Baseline,

@@ -2,7 +2,7 @@
 //!
 //! A new step needs a [`StepKind`] and a row of [`STEPS`] here, and a function in
 //! `planning/steps/` that makes its action. A key of its that takes a truth or a table goes in a
-//! list in `settings.rs` too.
+//! list in `settings.rs` too, and a tool of LLVM's that it runs in the list in `host.rs`.
 
 use super::Settings;
 use crate::Result;

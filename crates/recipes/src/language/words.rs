@@ -172,7 +172,7 @@ impl Words {
     pub fn one(&self, bindings: &dyn Bindings) -> Result<Word> {
         self.optional(bindings)?.ok_or_else(|| {
             let problem = "this must be one word, but a placeholder in it is empty";
-            let advice = "`{device}` is for a target without devices, but `{suffix}` never is";
+            let advice = "`{device}` is empty for a target without devices; use `{suffix}`";
             self.place.error(problem).advise_below(advice)
         })
     }

@@ -4,6 +4,8 @@ use llvm_components_pipeline::Word;
 
 use crate::language::file_name;
 
+/// After `math/cos.c` is compiled, its item has the path `obj/runtime/math/cos.c.bc`, the name
+/// `math/cos.c.bc` and the file `math/cos.c`.
 #[derive(Clone, Debug)]
 pub(super) struct Item {
     /// As a command spells it.

@@ -67,7 +67,7 @@ fn overlay_of(build: &LibraryBuild) -> Result<Overlay> {
     let mut overlay = Overlay::default();
     if let Some(layers) = settings.get("layers") {
         for (layer, template) in layers.traced(build.scope)? {
-            // Only a layer that is named after the variant may be absent.
+            // A layer with a placeholder may be absent, since not every variant has its own.
             let folder = tree.absolute(&layer);
             if template.is_literal() && !Path::new(&folder).is_dir() {
                 let advice = "correct its name, or the source folder";

@@ -67,8 +67,12 @@ pub(crate) fn needs(llvm: &Llvm, symbols: &Symbols) -> Result<Needs> {
     let table = NamesakeTable::new(llvm, qualified_names)?;
     let mut unresolved = Vec::new();
     for one in wanted.iter_mut().filter(|one| !one.is_found()) {
-        let namesakes = one.match_namesakes(&table);
+        let qualified = one.known_name(&table);
+        if let Some(qualified) = &qualified {
+            one.definers = one.definers_among_namesakes(qualified, &table);
+        }
         if !one.is_found() {
+            let namesakes = table.get(&qualified.unwrap_or_default());
             unresolved.push(causes::diagnose(llvm, one.name, namesakes, &not_installed));
         }
     }
@@ -90,8 +94,9 @@ pub(crate) fn needs(llvm: &Llvm, symbols: &Symbols) -> Result<Needs> {
     })
 }
 
-/// Stops once every symbol has a definer. All that those depend on has been read by then. If it
-/// does not stop, it returns the components that are not installed.
+/// It stops once every symbol has a definer. The libraries are read from the bottom of the graph
+/// up, so one that is left unread could only be a dearer choice. If it does not stop, it returns
+/// the components that are not installed.
 fn find_exactly(llvm: &Llvm, wanted: &mut [Wanted]) -> Result<Vec<Id>> {
     let names = wanted.iter().map(|one| one.name.as_bytes());
     let index_of: HashMap<&[u8], usize> = names.zip(0..).collect();

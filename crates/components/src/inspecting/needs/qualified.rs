@@ -1,7 +1,8 @@
 //! A symbol's *qualified name*: its namespaces, its classes and its own identifier, up to its first
 //! template arguments. Constructors and operators have only their class.
 //!
-//! Every spelling of a symbol has the same one, and it is much quicker to get than a demangled name.
+//! Every spelling of a symbol has the same one, and it is much quicker to get than a demangled
+//! name.
 
 /// The parts of the qualified name, outermost first.
 pub(super) fn qualified_name(symbol: &str) -> Vec<&str> {
@@ -36,8 +37,13 @@ fn of_itanium(symbol: &str) -> Vec<&str> {
     if symbol.starts_with("_ZTh") || symbol.starts_with("_ZTv") {
         rest = &symbol[symbol.find('N').unwrap_or(symbol.len())..];
     }
-    // These say what kind of symbol it is, and qualify a method.
-    let after_codes = rest.trim_start_matches(|letter| "_ZTVISGHWNKRO".contains(letter));
+    // Any of these may come before the first length: `TV`, `TI` and `TS` for a class's tables,
+    // `GV`, `TH` and `TW` for a variable's helpers, and `K`, `R` and `O` for a method's qualifiers.
+    // A name in `std` goes on with a small letter, and so has no parts.
+    let codes = [
+        '_', 'Z', 'N', 'T', 'V', 'I', 'S', 'G', 'H', 'W', 'K', 'R', 'O',
+    ];
+    let after_codes = rest.trim_start_matches(codes);
     let is_nested = rest[..rest.len() - after_codes.len()].contains('N');
     rest = after_codes;
 

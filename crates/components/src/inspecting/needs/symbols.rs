@@ -71,7 +71,8 @@ impl Symbols {
         }
         if names.is_empty() {
             let advice = if text.contains('\0') {
-                "it is UTF-16 or binary; save a log as UTF-8, and name an object file as an argument"
+                "it is UTF-16 or binary; save a log as UTF-8, \
+                 and name an object file as an argument"
             } else {
                 "give the linker's errors, in English, or a symbol on each line"
             };

@@ -1,6 +1,6 @@
 //! One symbol that a program uses, and how a name that is written out is matched.
 
-use super::namesakes::{NamesakeTable, Namesakes};
+use super::namesakes::NamesakeTable;
 use super::qualified::qualified_name;
 use super::symbol_names::{initializes_many, is_mangled};
 use super::symbols::Spelling;
@@ -29,35 +29,42 @@ impl<'a> Wanted<'a> {
     /// What it may be called in full. People leave out the namespace.
     pub fn qualified_names(&self) -> Vec<String> {
         let name = qualified_name(self.name).join("::");
-        if self.spelling == Spelling::Typed && !name.is_empty() {
+        if name.is_empty() {
+            return Vec::new();
+        }
+        if self.spelling == Spelling::Typed {
             return vec![name.clone(), format!("llvm::{name}")];
         }
         vec![name]
     }
 
-    /// Takes its definers from `table`, if it is there. Returns the namesakes that were compared.
-    pub fn match_namesakes<'t>(&mut self, table: &'t NamesakeTable) -> &'t Namesakes {
+    /// The first of its [qualified names](Self::qualified_names) that LLVM has anything under.
+    pub fn known_name(&self, table: &NamesakeTable) -> Option<String> {
         let mut names = self.qualified_names().into_iter();
-        let known = names.find(|name| table.get(name).home.is_some());
-        let qualified = known.unwrap_or_default();
-        let namesakes = table.get(&qualified);
+        names.find(|name| table.get(name).home.is_some())
+    }
 
+    /// The definers of a name that is written out, whose qualified name LLVM knows.
+    pub fn definers_among_namesakes(&self, qualified: &str, table: &NamesakeTable) -> Vec<Id> {
         let is_namespace = self.name.trim_end_matches(':') == "llvm";
         if is_mangled(self.name) || is_namespace || initializes_many(self.name).is_some() {
-            return namesakes;
+            return Vec::new();
         }
+        let namesakes = table.get(qualified);
         if let Some(definers) = namesakes.definers_of(self.name) {
-            self.definers = definers.to_vec();
-        } else if self.may_be_loose() || namesakes.are_microsofts {
-            // What many libraries hold is inline, and needs only its class.
-            let is_inline = namesakes.holders.len() > 1;
-            let home = match table.home_of_class_around(&qualified) {
-                Some(of_class) if is_inline => Some(of_class),
-                _ => namesakes.home,
-            };
-            self.definers.extend(home);
+            return definers.to_vec();
         }
-        namesakes
+        if !self.may_be_loose() && !namesakes.are_microsofts {
+            return Vec::new();
+        }
+        // A function that many libraries hold, such as `Twine::concat`, is inline. A caller gets a
+        // copy of its own, and needs only the library that implements the class.
+        if namesakes.holders.len() > 1
+            && let Some(of_class) = table.home_of_class_around(qualified)
+        {
+            return vec![of_class];
+        }
+        Vec::from_iter(namesakes.home)
     }
 
     /// People do not spell types as a compiler does. But a name with one of these parts was pasted

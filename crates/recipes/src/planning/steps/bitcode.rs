@@ -14,7 +14,7 @@ const MAX_COMMAND_LENGTH: usize = 8000;
 
 pub(super) fn assemble(build: &mut LibraryBuild, task: &Task) -> Result<Item> {
     let start = vec![task.tool("llvm-as")];
-    let result = task.result(build, ".bc")?;
+    let result = task.declare_result(build, ".bc")?;
     let action = task.action("assemble", &result.path, cost(task, 20));
     task.add(build, action.then(conversion(start, task, &result)))?;
     Ok(result)
@@ -27,7 +27,7 @@ pub(super) fn optimize(build: &mut LibraryBuild, task: &Task) -> Result<Item> {
     } else {
         start.push("-O3".into());
     }
-    let result = task.result(build, ".opt.bc")?;
+    let result = task.declare_result(build, ".opt.bc")?;
     let action = task.action("optimize", &result.path, cost(task, 50));
     task.add(build, action.then(conversion(start, task, &result)))?;
     Ok(result)
@@ -45,14 +45,14 @@ pub(super) fn spirv(build: &mut LibraryBuild, task: &Task) -> Result<Item> {
         start.push(task.tool("llvm-spirv"));
     }
     start.extend(task.words("flags")?);
-    let result = task.result(build, ".spv")?;
+    let result = task.declare_result(build, ".spv")?;
     let action = task.action("translate", &result.path, cost(task, 20));
     task.add(build, action.then(conversion(start, task, &result)))?;
     Ok(result)
 }
 
 pub(super) fn link(build: &mut LibraryBuild, task: &Task) -> Result<Item> {
-    let result = task.result(build, ".bc")?;
+    let result = task.declare_result(build, ".bc")?;
     let mut arguments = vec![task.tool("llvm-link")];
     arguments.extend(task.words("flags")?);
     for flag in ["internalize", "only-needed"] {
@@ -107,7 +107,7 @@ fn link_operands(build: &LibraryBuild, task: &Task) -> Result<Vec<Word>> {
 }
 
 pub(super) fn archive(build: &mut LibraryBuild, task: &Task) -> Result<Item> {
-    let result = task.result(build, ".a")?;
+    let result = task.declare_result(build, ".a")?;
     let arguments = vec![task.tool("llvm-ar"), "qcsD".into(), result.path.clone()];
     let action = task.action("archive", &result.path, 50);
     task.add(build, with_operands(action, arguments, task.paths()))?;
@@ -116,7 +116,7 @@ pub(super) fn archive(build: &mut LibraryBuild, task: &Task) -> Result<Item> {
 
 /// The file is turned into text, changed in place, and assembled again.
 pub(super) fn prepare(build: &mut LibraryBuild, task: &Task) -> Result<Item> {
-    let result = task.result(build, ".prepared.bc")?;
+    let result = task.declare_result(build, ".prepared.bc")?;
     let text = build.intermediate(&format!("{}.prepared.ll", task.item().name));
     let action = task.action("prepare", &result.path, cost(task, 10));
     let action = disassembling(action, task, &text);

@@ -13,7 +13,7 @@ use crate::planning::library_build::LibraryBuild;
 const INHERITED_VARIABLES: [&str; 2] = ["PATH", "HOME"];
 
 pub(super) fn command(build: &mut LibraryBuild, task: &Task) -> Result<Item> {
-    let result = task.result(build, ".out")?;
+    let result = task.declare_result(build, ".out")?;
     let mut action = task.action("generate", &result.path, 200);
     let mut scope = task.scope.inner();
     scope.bind("input", task.paths());

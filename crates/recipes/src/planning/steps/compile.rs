@@ -76,7 +76,7 @@ pub(super) fn compile(build: &mut LibraryBuild, task: &Task) -> Result<Item> {
         return Err(task.error(problem));
     }
     let emit = Emit::of(task)?;
-    let result = task.result(build, &emit.ending(source))?;
+    let result = task.declare_result(build, &emit.ending(source))?;
     let depfile = build.intermediate(&format!("{}.d", result.name));
 
     let mut arguments = vec![task.tool("clang")];

@@ -18,7 +18,7 @@ pub(super) fn embed(build: &mut LibraryBuild, task: &Task) -> Result<Item> {
     let settings = task.settings;
     let chosen = settings.keyword("form", "a form of embedding", &forms, task.scope)?;
     let is_rust = chosen.is_some_and(EmbedForm::is_rust);
-    let mut result = task.result(build, if is_rust { ".rs" } else { ".c" })?;
+    let mut result = task.declare_result(build, if is_rust { ".rs" } else { ".c" })?;
     let form = chosen.unwrap_or_else(|| default_form(task, &result));
     let symbol = symbol_of_module(build, task)?;
 
@@ -114,7 +114,7 @@ fn names_of_module(build: &LibraryBuild, task: &Task) -> Result<Vec<Word>> {
 }
 
 pub(super) fn index(build: &mut LibraryBuild, task: &Task) -> Result<Item> {
-    let result = task.result(build, if is_rust(task.item()) { ".rs" } else { ".c" })?;
+    let result = task.declare_result(build, if is_rust(task.item()) { ".rs" } else { ".c" })?;
     if build.purpose == Purpose::Names {
         return Ok(result);
     }

@@ -10,7 +10,7 @@ use crate::planning::item::Item;
 use crate::planning::library_build::{LibraryBuild, Purpose};
 
 pub(super) fn copy(build: &mut LibraryBuild, task: &Task) -> Result<Item> {
-    let mut result = task.result(build, "")?;
+    let mut result = task.declare_result(build, "")?;
     result.embedded = task.item().embedded.clone();
     let step = BuiltinStep::Copy {
         from: &task.item().path,
@@ -41,7 +41,7 @@ pub(super) fn alias(build: &mut LibraryBuild, task: &Task) -> Result<Item> {
 }
 
 pub(super) fn amalgamate(build: &mut LibraryBuild, task: &Task) -> Result<Item> {
-    let result = task.result(build, ".h")?;
+    let result = task.declare_result(build, ".h")?;
     let default_guard = identifier(file_name(&result.path)).to_uppercase();
     let guard = task.word("guard")?.unwrap_or(default_guard.into());
     let licences = task.files_named_by("licence", build)?;
@@ -61,7 +61,7 @@ pub(super) fn amalgamate(build: &mut LibraryBuild, task: &Task) -> Result<Item> 
 }
 
 pub(super) fn template(build: &mut LibraryBuild, task: &Task) -> Result<Item> {
-    let result = task.result(build, ".filled")?;
+    let result = task.declare_result(build, ".filled")?;
     let mut values = Vec::new();
     for (name, words) in task.settings.table("values") {
         values.push((name, words.all(task.scope)?.join(" ")));
@@ -76,7 +76,7 @@ pub(super) fn template(build: &mut LibraryBuild, task: &Task) -> Result<Item> {
 }
 
 pub(super) fn write(build: &mut LibraryBuild, task: &Task) -> Result<Item> {
-    let result = task.result(build, ".txt")?;
+    let result = task.declare_result(build, ".txt")?;
     // The lines may use a link line, which a plan for names alone does not work out.
     let mut lines: Vec<Word> = Vec::new();
     if build.purpose != Purpose::Names {

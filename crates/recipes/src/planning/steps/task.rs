@@ -137,8 +137,9 @@ impl<'a> Task<'a> {
 /// Its result and its action.
 impl Task<'_> {
     /// The file that it makes. That is a finished one, or else one in the build's own folder whose
-    /// name is the input's with `ending` added.
-    pub fn result(&self, build: &mut LibraryBuild, ending: &str) -> Result<Item> {
+    /// name is the input's with `ending` added. A finished one is listed among the products.
+    pub fn declare_result(&self, build: &mut LibraryBuild, ending: &str) -> Result<Item> {
+        // Only `scope_for` binds this name.
         let is_of_one_file = self.scope.bound("file").is_some();
         let name: Word = match self.word("name")? {
             Some(name) => name,
@@ -203,7 +204,8 @@ impl Task<'_> {
     }
 
     fn add_implied_inputs(&self, build: &mut LibraryBuild, action: &mut Action) -> Result<()> {
-        // The library's own `flags` and `environment` reach only its compiles and commands.
+        // What the library's own keys mention, such as a generated header in `flags`, is taken to
+        // be read by its compiles and commands alone.
         let mut libraries: Vec<&String> = self.settings.mentioned_libraries.iter().collect();
         if matches!(self.kind, StepKind::Compile | StepKind::Command) {
             libraries.extend(&build.library.settings.mentioned_libraries);
