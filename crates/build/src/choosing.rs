@@ -13,7 +13,8 @@ pub(crate) fn find(
 ) -> Result<Llvm, Error> {
     let mut prefix = environment.filled(PREFIX_VARIABLE);
     let sysroot = environment.filled(SYSROOT_VARIABLE);
-    // A prefix for all targets is the host's, when this target has a sysroot of its own.
+    // A prefix variable that is less specific to the target than the sysroot variable is meant for
+    // the host, and is ignored.
     if let Some(sysroot) = &sysroot {
         prefix = prefix.filter(|prefix| prefix.generality <= sysroot.generality);
     }

@@ -45,8 +45,4 @@ impl<R: Runner> Runner for Forking<R> {
     fn builtin_version(&self) -> &str {
         self.plain.builtin_version()
     }
-
-    fn has_builtins(&self) -> bool {
-        self.plain.has_builtins()
-    }
 }

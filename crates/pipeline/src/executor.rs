@@ -9,11 +9,11 @@ use crate::{Error, Event, Plan, Processes, Receipt, Runner, Summary, Workspace};
 #[derive(Clone)]
 #[non_exhaustive]
 pub struct Executor<'a> {
-    /// How many actions run at once. By default, one for each processor.
+    /// How many actions run at once. By default, one for each processor. 0 counts as 1.
     pub jobs: usize,
     /// Make's or Cargo's job slots. Each action beyond the first then needs one of them too.
     pub jobserver: Option<jobserver::Client>,
-    /// How many actions may fail before the build stops. By default 1.
+    /// How many actions may fail before the build stops. By default 1. 0 counts as 1.
     pub failure_limit: usize,
     /// Only report what would start. Nothing is written.
     pub dry_run: bool,

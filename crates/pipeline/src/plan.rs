@@ -10,8 +10,8 @@ use crate::BuiltinSteps;
 /// An argument or a path. Thousands of actions share most of theirs.
 pub type Word = Arc<str>;
 
-/// Some actions, and where they run. An action follows those that make its inputs, which it must
-/// spell as they do.
+/// Some actions, and where they run. An action follows those that make its inputs, so each file
+/// must have one spelling throughout: `a` and `./a` are taken for two files.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Plan {

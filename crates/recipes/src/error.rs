@@ -31,7 +31,8 @@ pub enum ErrorKind {
     /// A target or a device cannot be selected. The source is a
     /// [`devices::Error`](crate::devices::Error).
     BadSelection,
-    /// The source folder or the output folder is in a place that cannot be used.
+    /// The source folder or the output folder is in a place that cannot be used. A source folder
+    /// that does not exist is [`Io`](Self::Io).
     BadFolder,
     /// A file or a layer that the recipe or a list names is not in the tree.
     MissingSource,

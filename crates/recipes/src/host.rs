@@ -9,6 +9,7 @@ use std::process::Command;
 
 use llvm_components_pipeline::Word;
 use llvm_components_resolver::Llvm;
+use llvm_components_support::files_on_path;
 
 use crate::{Error, ErrorKind, Result};
 
@@ -26,6 +27,9 @@ const MATCHED_TOOLS: [&str; 7] = [
 const GPU_TOOLS: [&str; 3] = ["offload-arch", "nvptx-arch", "amdgpu-arch"];
 
 /// What a recipe can ask about the machine. Each answer is found once and then stays the same.
+///
+/// A tool is looked for in the [tool folder](Self::with_tool_folder), beside LLVM's own, on `PATH`
+/// as `NAME-19`, and on `PATH` as `NAME`. The last is not tried for clang and LLVM's main tools.
 pub struct Host<'a> {
     pub(crate) llvm: Llvm,
     environment: &'a dyn Fn(&str) -> Option<OsString>,
@@ -136,8 +140,8 @@ impl<'a> Host<'a> {
         {
             return Some(found);
         }
-        let path = (self.environment)("PATH");
-        let on_path = |name: &str| which::which_in(name, path.as_ref(), ".").ok();
+        let path = (self.environment)("PATH")?;
+        let on_path = |name: &str| files_on_path(&path, format!("{name}{EXE_SUFFIX}")).next();
         let found = on_path(&format!("{name}-{}", self.llvm.version().major()));
         if found.is_some() || is_matched {
             return found;

@@ -8,7 +8,7 @@ pub struct Entry {
     pub path: String,
     /// The list that names it. `None` if it was listed beforehand.
     pub list: Option<String>,
-    /// The line in that list, from 1.
+    /// The line in that list, from 1. It is 0 if there is no list.
     pub line: usize,
     /// The file as seen from the list's folder.
     pub(crate) written: String,

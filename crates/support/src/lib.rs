@@ -1,9 +1,11 @@
 #![doc = include_str!("../README.md")]
 
 mod failure;
+mod path;
 mod text;
 mod wording;
 
 pub use failure::Failure;
+pub use path::files_on_path;
 pub use text::{TextFault, line_at, read_text};
 pub use wording::{abridged, closest};

@@ -8,6 +8,8 @@ use std::ffi::OsString;
 use std::fmt::{self, Display};
 use std::path::{Path, PathBuf};
 
+use llvm_components_support::files_on_path;
+
 use super::Root;
 use super::places::{self, Absence};
 use crate::reading::package_version;
@@ -59,7 +61,7 @@ pub(super) struct Sighting {
 pub(super) struct Hints {
     pub named: Option<PathBuf>,
     pub prefix_variable: Option<PathBuf>,
-    path: Vec<PathBuf>,
+    path: Option<OsString>,
     places_variable: Option<Vec<PathBuf>>,
     conda_prefix: Option<PathBuf>,
 }
@@ -71,7 +73,7 @@ impl Hints {
         Self {
             named: None,
             prefix_variable: variable(PREFIX_VARIABLE).map(PathBuf::from),
-            path: variable("PATH").map(folders).unwrap_or_default(),
+            path: variable("PATH"),
             places_variable: variable(PLACES_VARIABLE).map(folders),
             conda_prefix: variable("CONDA_PREFIX").map(PathBuf::from),
         }
@@ -130,10 +132,9 @@ impl Hints {
         root.as_typed(typed)
     }
 
-    /// The files of that name on `PATH`. They are never run, so they need not be executable.
     fn on_path(&self, name: PathBuf) -> impl Iterator<Item = PathBuf> {
-        let candidates = self.path.iter().map(move |folder| folder.join(&name));
-        candidates.filter(|file| file.is_file())
+        let lists = self.path.iter();
+        lists.flat_map(move |list| files_on_path(list, name.clone()))
     }
 
     /// Those that meet the requirement come first, and among them the newest.

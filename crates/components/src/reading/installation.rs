@@ -46,7 +46,10 @@ impl Installation {
         }
         let source_dir = config.folder("LLVM_BUILD_MAIN_SRC_DIR")?;
 
-        // The files count their way up to the prefix, which goes wrong if a packager moved them.
+        // An installed package works its prefix out by going up from its own folder. If that leads
+        // to no libraries, a packager has put the CMake files at another depth. A build tree states
+        // no prefix, and has the absolute paths of the place where it was made. In both cases the
+        // prefix follows from where the CMake folder lies now.
         let prefix = match stated_prefix {
             Some(prefix) if root.reach(&lib_dir).is_some() => root.reroot(&prefix),
             _ => root.reroot(&usual_prefix),

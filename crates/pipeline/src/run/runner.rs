@@ -26,37 +26,34 @@ use crate::{Invocation, Plan, Stop, Word};
 /// # Ok::<(), io::Error>(())
 /// ```
 pub trait Runner: Sync {
-    /// Runs a program to its end.
+    /// Runs a program to its end. By default that is [`Invocation::spawn`].
     fn run(&self, invocation: Invocation, stop: &Stop) -> io::Result<ExitStatus> {
         invocation.spawn(stop)
     }
 
-    /// Does a [`Step::Builtin`](crate::Step::Builtin), whose relative paths start from `root`.
+    /// Does a [`Step::Builtin`](crate::Step::Builtin), whose relative paths start from `root`. By
+    /// default it refuses, and the executor then gives the step to the plan's
+    /// [own](Plan::builtins).
     fn builtin(&self, arguments: &[Word], _root: &Path) -> Result<(), String> {
-        Err(format!("no built-in step takes {arguments:?}"))
+        Err(refusal_of(arguments))
     }
 
-    /// Text that changes whenever a built-in step may give other bytes.
+    /// Text that changes whenever a built-in step may give other bytes. By default it is empty, and
+    /// the version of the plan's own steps counts.
     fn builtin_version(&self) -> &str {
         ""
     }
+}
 
-    /// Whether built-in steps go to this runner. If not, they go to the plan's
-    /// [own](Plan::builtins).
-    fn has_builtins(&self) -> bool {
-        true
-    }
+fn refusal_of(arguments: &[Word]) -> String {
+    format!("no built-in step takes {arguments:?}")
 }
 
 /// Starts a process for each command, and leaves built-in steps to the plan.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Processes;
 
-impl Runner for Processes {
-    fn has_builtins(&self) -> bool {
-        false
-    }
-}
+impl Runner for Processes {}
 
 /// The built-in steps that come with a plan.
 #[derive(Clone, Copy, Debug)]
@@ -114,16 +111,19 @@ impl<'a> Builtins<'a> {
     }
 
     pub fn run(&self, arguments: &[Word], root: &Path) -> Result<(), String> {
-        match self.of_plan {
-            Some(steps) if !self.runner.has_builtins() => (steps.run)(arguments, root),
-            _ => self.runner.builtin(arguments, root),
+        // The trait's error is only text, so that is how its default is recognised.
+        match (self.runner.builtin(arguments, root), self.of_plan) {
+            (Err(problem), Some(steps)) if problem == refusal_of(arguments) => {
+                (steps.run)(arguments, root)
+            }
+            (result, _) => result,
         }
     }
 
     pub fn version(&self) -> &'a str {
-        match self.of_plan {
-            Some(steps) if !self.runner.has_builtins() => steps.version,
-            _ => self.runner.builtin_version(),
+        match (self.runner.builtin_version(), self.of_plan) {
+            ("", Some(steps)) => steps.version,
+            (version, _) => version,
         }
     }
 

@@ -47,10 +47,7 @@ impl Shutdown {
 
     fn request(&self, force: Force) {
         for stop in &self.stops {
-            stop.is_requested.store(true, Ordering::SeqCst);
-            for &id in &stop.processes().running {
-                signal(id, force);
-            }
+            stop.request_with(force);
         }
     }
 }
@@ -78,6 +75,19 @@ struct Watched {
 }
 
 impl Stop {
+    /// Asks the job's processes to end, as the executor does after a failure or an interrupt. A
+    /// test of your own [`Runner`](crate::Runner) can call this.
+    pub fn request(&self) {
+        self.request_with(Force::Ask);
+    }
+
+    fn request_with(&self, force: Force) {
+        self.is_requested.store(true, Ordering::SeqCst);
+        for &id in &self.processes().running {
+            signal(id, force);
+        }
+    }
+
     /// Whether the build is ending, so that no further step should start.
     pub fn is_requested(&self) -> bool {
         self.is_requested.load(Ordering::SeqCst)

@@ -38,8 +38,8 @@ static VERSION: LazyLock<String> = LazyLock::new(|| format!("{FINGERPRINT:016x}"
 /// The steps, as a plan carries them.
 pub(crate) fn steps() -> BuiltinSteps {
     let mut steps = BuiltinSteps::new(|words, root| Builtins.builtin(words, root), &VERSION);
-    // A build state of format 1 has this in place of a fingerprint. It must go as soon as any step
-    // gives other bytes than it did then.
+    // A build state of format 1 has the version `0.1.0`. Delete this line when any step gives other
+    // bytes than it did in that release.
     steps.same_as = &["0.1.0"];
     steps
 }

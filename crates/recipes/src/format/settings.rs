@@ -85,6 +85,20 @@ impl Settings {
         }
     }
 
+    /// As [`Self::keyword`], but a key that is there must give a word.
+    pub fn filled_keyword<T: Copy>(
+        &self,
+        key: &str,
+        what: &str,
+        meanings: &[(&str, T)],
+        bindings: &dyn Bindings,
+    ) -> Result<Option<T>> {
+        if let Some(words) = self.get(key) {
+            words.one(bindings)?;
+        }
+        self.keyword(key, what, meanings, bindings)
+    }
+
     /// The meaning of a key that takes one of a few words. `what` says what such a word is.
     pub fn keyword<T: Copy>(
         &self,

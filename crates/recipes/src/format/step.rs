@@ -1,8 +1,9 @@
 //! One entry of a library's `steps`.
 //!
 //! A new step needs a [`StepKind`] and a row of [`STEPS`] here, and a function in
-//! `planning/steps/` that makes its action. A key of its that takes a truth or a table goes in a
-//! list in `settings.rs` too, and a tool of LLVM's that it runs in the list in `host.rs`.
+//! `planning/steps/` that makes its action. `mod.rs` there says which files it gets, and one that
+//! needs no program has its code in `builtins/`. A key of its that takes a truth or a table goes in
+//! a list in `settings.rs` too, and a tool of LLVM's that it runs in the list in `host.rs`.
 
 use super::Settings;
 use crate::Result;

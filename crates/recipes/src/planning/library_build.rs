@@ -25,7 +25,8 @@ const TAKEN_NAMES: [&str; 6] = [
     "compile_commands.json",
 ];
 
-/// Stands for all of a library's sources when the tree is not read.
+/// A plan for [names](Purpose::Names) sends one made-up source of this name through the steps. A
+/// finished file that has it in its name depends on the real sources, and is left out.
 pub(super) const ANY_SOURCE: &str = "*";
 
 /// What a plan is made for.

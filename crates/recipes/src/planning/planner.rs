@@ -213,7 +213,7 @@ fn bind_link_line(scope: &mut Scope, library: &Library) -> Result<()> {
         ("static", LinkMode::Static),
         ("shared", LinkMode::Shared),
     ];
-    let mode = settings.keyword("link", "a link mode", &modes, scope)?;
+    let mode = settings.filled_keyword("link", "a link mode", &modes, scope)?;
     let request = Request::new(components.all(scope)?).mode(mode.unwrap_or_default());
     let line = scope.context.host.llvm.link(&request);
     let line =

@@ -14,7 +14,7 @@ use crate::{Error, ErrorKind, Listing, Result};
 /// A source that another library makes.
 struct Generated {
     item: Item,
-    /// How many files of the tree are written before it in `sources`.
+    /// How many files of the tree come before it in the recipe's `sources`.
     position: usize,
 }
 
@@ -80,7 +80,8 @@ fn overlay_of(build: &LibraryBuild) -> Result<Overlay> {
     let version = build.scope.context.host.llvm.version();
     overlay.version = Some((version.major(), version.minor()));
     let rules = [("name", Identity::FileName), ("path", Identity::Path)];
-    let rule = settings.keyword("same-file", "a rule for `same-file`", &rules, build.scope)?;
+    let rule =
+        settings.filled_keyword("same-file", "a rule for `same-file`", &rules, build.scope)?;
     overlay.identity = rule.unwrap_or(Identity::FileName);
     Ok(overlay)
 }
@@ -100,7 +101,7 @@ fn read(overlay: &Overlay, build: &mut LibraryBuild) -> Result<Vec<Source>> {
     })
 }
 
-/// Generated files keep their place among those of the tree.
+/// Generated files keep their place among those that the recipe lists, with which `sources` starts.
 fn interleaved(build: &LibraryBuild, generated: &[Generated], sources: &[Source]) -> Vec<Item> {
     let mut generated = generated.iter().peekable();
     let mut items = Vec::new();

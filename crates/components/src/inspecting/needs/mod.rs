@@ -55,7 +55,7 @@ pub(crate) fn needs(llvm: &Llvm, symbols: &Symbols) -> Result<Needs> {
         }
     }
     let not_installed = find_exactly(llvm, &mut wanted)?;
-    // The rest are the program's own, or another library's, and only mention LLVM's types.
+    // A symbol that only mentions one of LLVM's types is the program's own, and is dropped.
     wanted.retain(|one| {
         one.is_found() || one.spelling == Spelling::Typed || symbol_names::is_llvms(one.name)
     });

@@ -265,7 +265,7 @@ fn might_affect_linking(property: &str) -> bool {
     if harmless.iter().any(|start| property.starts_with(start)) {
         return false;
     }
-    // The nearest of CMake's own properties differs from that name in more letters than this.
+    // A name within 7 edits of `INTERFACE_LINK_LIBRARIES` counts as a misspelling of it.
     property.to_ascii_uppercase().contains("LINK")
         || strsim::levenshtein(property, LINK_LIBRARIES) < 8
 }

@@ -17,7 +17,7 @@ const FOLDER_FLAGS: [&str; 4] = ["-I", "-isystem", "-iquote", "-idirafter"];
 /// The triples whose processor clang takes by `-march`. Others take `-mcpu`.
 const BY_MARCH: [&str; 4] = ["nvptx", "x86", "i386", "i686"];
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy)]
 enum Emit {
     Bitcode,
     Text,
@@ -60,7 +60,7 @@ impl Emit {
 /// What is compiled already goes past this step.
 pub(super) fn suits_file(task: &Task) -> Result<bool> {
     Ok(match task.item().extension() {
-        "ll" => Emit::of(task)? == Emit::Preprocessed,
+        "ll" => task.word("emit")?.as_deref() == Some("preprocessed"),
         "bc" | "o" | "a" | "spv" => false,
         _ => true,
     })

@@ -49,7 +49,7 @@ fn chosen_steps<'a>(build: &LibraryBuild<'a>) -> Result<Vec<Task<'a>>> {
         }
     }
     // The library's `output` names the result of the last step that makes a file. If there is no
-    // such step, the source is copied there.
+    // such step, a `copy` is put first, which takes its `output` from the library's own keys.
     if let Some(output) = library.settings.get("output") {
         let makes_file = |task: &&mut Task| !matches!(task.kind, StepKind::Alias | StepKind::Check);
         match tasks.iter_mut().rfind(makes_file) {
@@ -116,6 +116,7 @@ fn apply_to_each(build: &mut LibraryBuild, task: &Task) -> Result<Vec<Item>> {
         let mut of_one = Task {
             scope: &scope,
             items: std::slice::from_ref(item),
+            is_for_each_file: true,
             ..*task
         };
         if task.settings.condition.holds(&scope)? && suits_file(&of_one)? {

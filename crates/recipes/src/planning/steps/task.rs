@@ -17,7 +17,7 @@ use crate::{Error, Result};
 
 pub(super) struct Task<'a> {
     pub kind: StepKind,
-    /// The step's position in the library's `steps`, counted from 1.
+    /// The step's position in the library's `steps`, counted from 1. An implied `copy` has 0.
     pub number: usize,
     pub settings: &'a Settings,
     pub scope: &'a Scope<'a>,
@@ -25,6 +25,8 @@ pub(super) struct Task<'a> {
     pub items: &'a [Item],
     /// How many files the whole step was given.
     pub files_in_step: usize,
+    /// Whether the step is applied to each file in turn.
+    pub is_for_each_file: bool,
     /// The name of its result, if that is a finished file.
     pub output: Option<&'a Words>,
 }
@@ -44,6 +46,7 @@ impl<'a> Task<'a> {
             scope,
             items: &[],
             files_in_step: 0,
+            is_for_each_file: false,
             output: settings.get("output"),
         }
     }
@@ -139,18 +142,16 @@ impl Task<'_> {
     /// The file that it makes. That is a finished one, or else one in the build's own folder whose
     /// name is the input's with `ending` added. A finished one is listed among the products.
     pub fn declare_result(&self, build: &mut LibraryBuild, ending: &str) -> Result<Item> {
-        // Only `scope_for` binds this name.
-        let is_of_one_file = self.scope.bound("file").is_some();
         let name: Word = match self.word("name")? {
             Some(name) => name,
-            None if is_of_one_file => format!("{}{ending}", self.item().name).into(),
+            None if self.is_for_each_file => format!("{}{ending}", self.item().name).into(),
             None => format!("{}.{}{ending}", build.library.name, self.number).into(),
         };
         let path = match self.output {
             Some(output) => build.add_product(&output.one(self.scope)?, &output.place, None)?,
             None => build.intermediate(&name),
         };
-        let file = if is_of_one_file {
+        let file = if self.is_for_each_file {
             self.item().file.clone()
         } else {
             file_name(&path).into()
