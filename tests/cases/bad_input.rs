@@ -283,7 +283,7 @@ fn an_empty_list_does_not_mean_all() {
 }
 
 #[test]
-fn a_library_that_is_built_against_libllvm_has_no_static_link() {
+fn a_library_that_is_built_against_libllvm_has_a_static_link_only_by_its_symbols() {
     let (_folder, prefix) = scratch();
     let llvm = Sample {
         files: &["libLLVM.so", "libLLVMDiff.a"],
@@ -299,5 +299,16 @@ fn a_library_that_is_built_against_libllvm_has_no_static_link() {
         "shared\n-lLLVM -lLLVMDiff"
     );
     llvm.ask("--link-static --libs diff")
-        .refusal(&["LLVMDiff is built against libLLVM"]);
+        .refusal(&["libLLVMDiff.a is damaged"]);
+    let line = Real::newest()
+        .ask("--link-static --libs debuginfod")
+        .success();
+    assert!(
+        line.contains("-lLLVMSupport") && !line.contains("-lLLVM-"),
+        "{line}"
+    );
+    run(&mut product(
+        "--release 22 --link-static --libs debuginfod".split(' '),
+    ))
+    .refusal(&["LLVMDebuginfod is built against libLLVM"]);
 }

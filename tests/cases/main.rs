@@ -1,6 +1,7 @@
 //! The binary against real LLVM installations, linkers and build systems.
 
 mod answers;
+mod artifacts;
 mod bad_input;
 mod build_scripts;
 mod build_systems;
@@ -14,16 +15,19 @@ mod depfiles;
 mod doctor;
 mod embedding;
 mod executing;
+mod family;
 mod faults;
 mod forking;
 mod formats;
 mod generators;
 mod graphs;
 mod hangs;
+mod hints;
 mod layouts;
 mod linking;
 mod manifests;
 mod needs;
+mod packages;
 mod platforms;
 mod recipes;
 mod stand_in;

@@ -297,7 +297,7 @@ fn the_installed_llvm_that_has_a_symbol_is_named() {
 fn a_file_that_cannot_be_read_is_named() {
     let (llvm, (_folder, folder)) = (Real::newest(), scratch());
     let object = fs::read(compile(&folder, "whole.o", "", "int f() { return 1; }")).unwrap();
-    compile(&folder, "bitcode.o", "-flto", "");
+    compile(&folder, "bitcode.o", "-flto --target=riscv64-linux-gnu", "");
     compile(&folder, "other.o", "--target=riscv64-linux-gnu", "");
     archive(&folder, "rcs whole.a whole.o");
     archive(&folder, "rcs mixed.a whole.o bitcode.o");
@@ -323,10 +323,10 @@ fn a_file_that_cannot_be_read_is_named() {
         ("cut.o", "cut short"),
         ("cut.a", "cut short"),
         ("between.a", "cut short"),
-        ("bitcode.o", "is LLVM bitcode"),
-        ("mixed.a", "(bitcode.o) is LLVM bitcode"),
+        ("bitcode.o", "is bitcode for riscv64"),
+        ("mixed.a", "(bitcode.o) is bitcode for riscv64"),
         ("slim.o", "without -flto"),
-        ("other.o", "Riscv64"),
+        ("other.o", "riscv64"),
         ("absent.o", "cannot read"),
     ] {
         run(needs(&llvm).current_dir(&folder).arg(file)).refusal(&[file, problem]);

@@ -36,6 +36,28 @@ impl Real {
             .expect("scripts/test installs lld")
     }
 
+    /// The packaged one that has the development files of Clang, LLD and MLIR.
+    pub fn family() -> Self {
+        let archives = ["libclangAST.a", "liblldELF.a", "libMLIRIR.a"];
+        let is_whole = |llvm: &Self| {
+            archives
+                .iter()
+                .all(|one| llvm.prefix.join("lib").join(one).exists())
+        };
+        let found = Self::packaged().into_iter().find(is_whole);
+        found.expect("scripts/test installs Clang's, LLD's and MLIR's development packages")
+    }
+
+    /// That one, and then those that `LLVM_COMPONENTS_TEST_FAMILIES` lists.
+    pub fn with_family() -> Vec<Self> {
+        let more = std::env::var_os("LLVM_COMPONENTS_TEST_FAMILIES").unwrap_or_default();
+        let more = std::env::split_paths(&more).filter(|prefix| prefix.is_absolute());
+        [Self::family()]
+            .into_iter()
+            .chain(more.map(Self::at))
+            .collect()
+    }
+
     /// The packaged one of this release.
     pub fn release(major: u32) -> Self {
         Self::at(format!("/usr/lib/llvm-{major}").into())
@@ -122,6 +144,18 @@ impl Real {
         Self {
             prefix: prefix.to_owned(),
             major: self.major,
+        }
+    }
+
+    /// Gives a copy the CMake files of one of the original's packages, such as `clang`.
+    pub fn copy_package(&self, original: &Self, package: &str) {
+        let folder = Path::new("lib/cmake").join(package);
+        for entry in fs::read_dir(original.prefix.join(&folder))
+            .expect("it exists")
+            .flatten()
+        {
+            let content = fs::read(entry.path()).expect("readable");
+            write(self.prefix.join(&folder).join(entry.file_name()), content);
         }
     }
 

@@ -42,7 +42,8 @@ pub fn product(arguments: impl IntoIterator<Item: AsRef<OsStr>>) -> Command {
     command
         .args(arguments)
         .env_remove("LLVM_COMPONENTS_PREFIX")
-        .env_remove("LLVM_COMPONENTS_SEARCH_PATH");
+        .env_remove("LLVM_COMPONENTS_SEARCH_PATH")
+        .env_remove("CMAKE_PREFIX_PATH");
     command
 }
 

@@ -71,6 +71,12 @@ impl<'a> Environment<'a> {
         (self.read)(name)
     }
 
+    /// A variable that Cargo sets, and so watches by itself. It is empty if it is not set.
+    pub fn of_cargo(&self, name: &str) -> String {
+        let value = (self.read)(name).unwrap_or_default();
+        value.to_string_lossy().into_owned()
+    }
+
     pub fn has_feature(&self, feature: &str) -> bool {
         let name = feature.to_uppercase().replace('-', "_");
         (self.read)(&format!("CARGO_FEATURE_{name}")).is_some()

@@ -2,6 +2,7 @@
 
 mod cfgs;
 mod choosing;
+mod crt_static;
 mod directive;
 mod environment;
 mod error;
@@ -15,7 +16,7 @@ mod runtime;
 pub use directive::Directive;
 pub use error::{Category, Error};
 pub use link::{Link, Linked};
-pub use llvm_components_resolver::{self as resolver, LinkMode};
+pub use llvm_components_resolver::{self as resolver, Artifact, LinkMode};
 #[cfg(feature = "recipes")]
 pub use runtime::Runtime;
 

@@ -2,21 +2,37 @@
 
 use std::path::{Path, PathBuf};
 
-use llvm_components_resolver::{LibraryFile, LinkLine, Linkage, Platform, SystemLibrary};
+use llvm_components_resolver::{Artifact, LibraryFile, LinkLine, Linkage, Platform, SystemLibrary};
 
 use crate::Directive;
 
-/// The folders and then the libraries of `line`, followed by the C++ `runtime`.
-pub(crate) fn directives(line: &LinkLine, runtime: Option<SystemLibrary>) -> Vec<Directive> {
+/// The folders and then the libraries of `line`, followed by the C++ `runtime`. That takes the place of
+/// the `usual_runtime`, which the line may have.
+pub(crate) fn directives(
+    line: &LinkLine,
+    usual_runtime: Option<SystemLibrary>,
+    runtime: Option<SystemLibrary>,
+) -> Vec<Directive> {
     let mut list = List {
         folders: line.search_dirs.clone(),
         libraries: Vec::new(),
+        is_all_static: line.artifact == Artifact::StaticExecutable
+            && line.platform == Platform::Unix,
     };
     for library in &line.libraries {
         list.add_own(library);
     }
-    for library in line.system_libraries.iter().chain(&runtime) {
+    let mut system = line.system_libraries.clone();
+    if line.artifact != Artifact::Executable {
+        system.retain(|library| Some(library) != usual_runtime.as_ref());
+    }
+    for library in system.iter().chain(&runtime) {
         list.add_system(library, line.platform);
+    }
+    // rustc chooses the flags of a static program itself, and makes it position-independent.
+    if line.artifact != Artifact::StaticExecutable {
+        list.libraries
+            .extend(line.options.iter().cloned().map(Directive::LinkArg));
     }
     let folders = list.folders.into_iter().map(Directive::LinkSearch);
     folders.chain(list.libraries).collect()
@@ -25,6 +41,8 @@ pub(crate) fn directives(line: &LinkLine, runtime: Option<SystemLibrary>) -> Vec
 struct List {
     folders: Vec<PathBuf>,
     libraries: Vec<Directive>,
+    /// rustc asks for a shared system library unless it is told otherwise, even in a static program.
+    is_all_static: bool,
 }
 
 // An archive is never bundled, since that would copy hundreds of megabytes into the rlib.
@@ -40,6 +58,9 @@ impl List {
 
     fn add_system(&mut self, library: &SystemLibrary, platform: Platform) {
         match library {
+            SystemLibrary::Name(name) if self.is_all_static => {
+                self.add(format!("static:-bundle={name}"))
+            }
             SystemLibrary::Name(name) => self.add(name.clone()),
             SystemLibrary::Framework(name) => self.add(format!("framework={name}")),
             SystemLibrary::File(path) if path.extension() == Some("a".as_ref()) => {

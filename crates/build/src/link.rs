@@ -1,16 +1,16 @@
 //! From what a package wants and what its environment says to Cargo's directives.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use llvm_components_resolver::{
-    ErrorKind, Installation, LinkLine, LinkMode, Llvm, Platform, Request, SystemLibrary,
-    split_names,
+    Artifact, ErrorKind, Installation, LinkLine, LinkMode, Linkage, Llvm, PACKAGE_PATH_VARIABLE,
+    Platform, Request, SystemLibrary, split_names,
 };
 
 use crate::directive::{self, Directive};
 use crate::environment::Environment;
-use crate::{Category, Error, cfgs, choosing, libraries};
+use crate::{Category, Error, cfgs, choosing, crt_static, libraries};
 
 /// A component without libraries, which keeps an empty request from meaning `all`.
 const NOTHING: &str = "backend";
@@ -23,6 +23,7 @@ pub struct Link {
     optional: Vec<String>,
     features: Vec<(String, Vec<String>)>,
     mode: LinkMode,
+    artifact: Artifact,
     pub(crate) manifest: Option<PathBuf>,
 }
 
@@ -80,6 +81,12 @@ impl Link {
         Self { mode, ..self }
     }
 
+    /// Says what is being linked. Under Cargo's `crt-static`, an executable is a static one without
+    /// that being said.
+    pub fn artifact(self, artifact: Artifact) -> Self {
+        Self { artifact, ..self }
+    }
+
     /// Links in the process's environment, and prints the directives.
     pub fn emit(&self) -> Result<Linked, Error> {
         let linked = self.probe(|name| std::env::var_os(name))?;
@@ -101,15 +108,18 @@ impl Link {
         }
 
         let runtime = cxx_runtime(&llvm, &line, &mut environment);
-        let mut directives = libraries::directives(&line, runtime);
-        if !environment.is_cross && needs_run_path(installation, line.platform) {
-            let folder = installation.lib_dir().to_string_lossy();
-            for word in ["-Xlinker", "-rpath", "-Xlinker", &folder] {
-                directives.push(Directive::LinkArg(word.into()));
+        let mut directives = libraries::directives(&line, llvm.cxx_runtime(&line), runtime);
+        if !environment.is_cross {
+            for folder in run_path(installation, &line) {
+                for word in ["-Xlinker", "-rpath", "-Xlinker", &folder.to_string_lossy()] {
+                    directives.push(Directive::LinkArg(word.into()));
+                }
             }
         }
+        directives.extend(line.warnings.iter().cloned().map(Directive::Warning));
+        let llvm = llvm.with_packages_for(&names)?.into_owned();
         directives.extend(cfgs::directives(&llvm, &names)?);
-        for path in self.watched_files(installation, &line) {
+        for path in self.watched_files(&llvm, &line) {
             directives.push(Directive::RerunIfChanged(path));
         }
         directives.append(&mut environment.watched);
@@ -146,9 +156,27 @@ impl Link {
                 )
             })?;
         }
-        let request = Request::new(names.iter().chain(&[NOTHING]));
+        let mut artifact = self.artifact;
+        // On other platforms the feature is only about the C runtime.
+        if artifact == Artifact::Executable
+            && llvm.settings().platform == Platform::Unix
+            && crt_static::is_on(environment)
+        {
+            artifact = Artifact::StaticExecutable;
+        }
+        let request = Request::new(names.iter().chain(&[NOTHING])).artifact(artifact);
         match llvm.link(&request.optional(&self.optional).mode(mode)) {
+            Err(error) if artifact != self.artifact && is_about_mode(error.kind()) => {
+                let advice = "the program is a static one because of Cargo's crt-static; \
+                              `-C target-feature=-crt-static` in RUSTFLAGS turns that off";
+                Err(Error::from(error).advise_below(advice))
+            }
             // The resolver's advice names flags of the command line.
+            Err(error) if error.kind() == ErrorKind::MissingPackage => {
+                let advice =
+                    format!("{PACKAGE_PATH_VARIABLE} lists such prefixes in a Cargo build");
+                Err(Error::from(error).advise_below(advice))
+            }
             Err(error) if error.kind() == ErrorKind::MissingLibrary => {
                 let advice =
                     "LLVM_COMPONENTS_LINK=static or =shared chooses the mode in a Cargo build";
@@ -158,10 +186,15 @@ impl Link {
         }
     }
 
-    fn watched_files(&self, installation: &Installation, line: &LinkLine) -> Vec<PathBuf> {
+    fn watched_files(&self, llvm: &Llvm, line: &LinkLine) -> Vec<PathBuf> {
         // A package manager dates files by when they were packed, so only their folder shows an
         // upgrade.
-        let mut paths = vec![installation.cmake_dir().to_owned()];
+        let of_packages = llvm
+            .packages()
+            .iter()
+            .filter_map(|package| package.installation());
+        let installations = llvm.installation().into_iter().chain(of_packages);
+        let mut paths: Vec<PathBuf> = installations.map(|one| one.cmake_dir().into()).collect();
         for library in &line.libraries {
             paths.extend(library.path.clone());
         }
@@ -186,10 +219,32 @@ fn cxx_runtime(
 }
 
 /// The loader knows where a distribution's shared libraries are, but not conda's or a build tree's.
-fn needs_run_path(installation: &Installation, platform: Platform) -> bool {
-    matches!(platform, Platform::Unix | Platform::Apple)
-        && installation.sysroot().is_none()
-        && !installation.prefix().starts_with("/usr")
+fn run_path<'a>(installation: &'a Installation, line: &'a LinkLine) -> Vec<&'a Path> {
+    let mut folders = Vec::new();
+    if !matches!(line.platform, Platform::Unix | Platform::Apple)
+        || installation.sysroot().is_some()
+        || line.artifact == Artifact::StaticExecutable
+    {
+        return folders;
+    }
+    if !installation.prefix().starts_with("/usr") {
+        folders.push(installation.lib_dir());
+    }
+    // Debian has libLLVM where the loader looks, but not the shared libraries of every package.
+    for library in &line.libraries {
+        if library.linkage == Linkage::Shared
+            && !library.name.starts_with("LLVM")
+            && let Some(folder) = library.path.as_deref().and_then(Path::parent)
+            && !folders.contains(&folder)
+        {
+            folders.push(folder);
+        }
+    }
+    folders
+}
+
+fn is_about_mode(kind: ErrorKind) -> bool {
+    matches!(kind, ErrorKind::MissingLibrary | ErrorKind::Unsupported)
 }
 
 pub(crate) fn parse_mode(text: &str) -> Result<LinkMode, String> {

@@ -61,6 +61,13 @@ fn with_key(mut link: Link, key: &str, value: &Value, package: &Package) -> Resu
             let mode: String = typed(value, r#""static""#)?;
             Ok(link.mode(parse_mode(&mode)?))
         }
+        "for" => {
+            let kind: String = typed(value, r#""plugin""#)?;
+            match kind.parse() {
+                Ok(artifact) => Ok(link.artifact(artifact)),
+                Err(error) => Err(error.to_string()),
+            }
+        }
         "version" => {
             let requirement: String = typed(value, r#"">=17""#)?;
             match requirement.parse::<Requirement>() {
@@ -79,7 +86,9 @@ fn with_key(mut link: Link, key: &str, value: &Value, package: &Package) -> Resu
             }
             Ok(link)
         }
-        _ => Err("the keys are `version`, `components`, `optional`, `link` and `features`".into()),
+        _ => Err(
+            "the keys are `version`, `components`, `optional`, `link`, `for` and `features`".into(),
+        ),
     }
 }
 

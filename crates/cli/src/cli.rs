@@ -15,16 +15,18 @@ use crate::building::clean::Clean;
 use crate::building::devices::Devices;
 use crate::building::init::Init;
 use crate::building::sources::Sources;
+use crate::linking::catalog::Catalog;
 use crate::linking::classify::Classify;
 use crate::linking::doctor::Doctor;
 use crate::linking::export::Export;
 use crate::linking::graph::Graph;
 use crate::linking::list::List;
 use crate::linking::needs::Needs;
+use crate::linking::packages::Packages;
 use crate::linking::query::{self, Query};
 use crate::linking::shim::Shim;
 use crate::linking::stand_in;
-use crate::linking::which::{self, Which};
+use crate::linking::which;
 use crate::linking::why::Why;
 use crate::{building, manual, output};
 
@@ -32,6 +34,8 @@ const EXAMPLES: &str = "\
 Examples:
   llvm-components --libs x86 nvptx
   c++ jit.cpp $(llvm-components --llvm 19 --cxxflags --ldflags --libs --system-libs orcjit native)
+  llvm-components --link-static --libs clangTooling lldELF
+  c++ -shared pass.cpp $(llvm-components --for plugin --cxxflags --ldflags --libs)
 
 Without a flag that chooses an LLVM, it takes LLVM_COMPONENTS_PREFIX, then the one whose \
 llvm-config is on PATH, then the newest in the usual places or in those that \
@@ -41,6 +45,8 @@ LLVM_COMPONENTS_SEARCH_PATH lists.";
 enum Task {
     /// Show every installation found, which one is chosen, and why not the others
     List(List),
+    /// Show the packages that are built on an LLVM, such as Clang, or the libraries of one
+    Packages(Packages),
     /// Name the components that object files, symbols or a linker's errors call for
     Needs(Needs),
     /// Show the shortest chain by which components pull a library in
@@ -93,7 +99,7 @@ enum Task {
     /// Say whether names are target libraries or target specifiers
     Classify(Classify),
     /// Print a catalog of an LLVM, for --catalog to answer from where that LLVM is not installed
-    Catalog(Which),
+    Catalog(Catalog),
     /// Print a shell's completion script
     Completions {
         /// The shell
@@ -123,8 +129,8 @@ fn put_command_first(arguments: &mut [OsString]) {
     while let Some(word) = arguments.get(index) {
         let word = word.to_string_lossy();
         match word.split_once('=') {
-            Some((flag, _)) if which::FLAGS.contains(&flag) => index += 1,
-            None if which::FLAGS.contains(&&*word) => index += 2,
+            Some((flag, _)) if which::is_flag(flag) => index += 1,
+            None if which::is_flag(&word) => index += 2,
             _ => break,
         }
     }
@@ -172,6 +178,7 @@ pub fn run(mut arguments: Vec<OsString>) -> Result<ExitCode> {
 fn run_task(task: Task) -> Result<ExitCode> {
     match task {
         Task::List(list) => list.run()?,
+        Task::Packages(packages) => packages.run()?,
         Task::LlvmConfig { arguments } => return stand_in::run(&arguments, ""),
         Task::Needs(needs) => return needs.run(),
         Task::Why(why) => return why.run(),
@@ -195,7 +202,7 @@ fn run_task(task: Task) -> Result<ExitCode> {
         }
         Task::Step { arguments } => building::step::run(arguments)?,
         Task::Classify(classify) => classify.run()?,
-        Task::Catalog(which) => output::print(which.open()?.to_catalog())?,
+        Task::Catalog(catalog) => catalog.run()?,
         Task::Completions { shell } => manual::completions(whole_command(), shell)?,
         Task::Man => manual::man_page(whole_command())?,
     }

@@ -30,6 +30,12 @@ pub enum ErrorKind {
     Cycle,
     /// A catalog was asked for something that only an installation has.
     NeedsInstallation,
+    /// A name belongs to a package, such as Clang's, that is not installed.
+    MissingPackage,
+    /// A package is built on another version of LLVM.
+    VersionMismatch,
+    /// The request contradicts itself, or needs a Cargo feature that is off.
+    Unsupported,
 }
 
 /// A failure, worded to be shown as it is. `Debug` prints the same text, since build scripts

@@ -11,27 +11,30 @@ mod linking;
 
 mod showing;
 
-#[cfg(feature = "inspect")]
+#[cfg(feature = "symbols")]
 mod inspecting;
 
 // These are the values that all of them share.
 mod error;
 mod llvm;
+mod package;
 mod platform;
 mod settings;
 mod version;
 
 pub use error::{Error, ErrorKind};
-pub use finding::{Candidate, Origin, PREFIX_VARIABLE, SHIM_LINK, Search};
+pub use finding::{Candidate, Origin, PACKAGE_PATH_VARIABLE, PREFIX_VARIABLE, SHIM_LINK, Search};
 #[cfg(feature = "inspect")]
-pub use inspecting::{Cause, Fault, Finding, Need, Needs, Symbols, Unresolved};
+pub use inspecting::{Cause, Fault, Finding, Hint, HintKind, Need, Needs, Symbols, Unresolved};
 pub use linking::{
-    LibraryFile, LinkLine, LinkMode, Linkage, Policy, Request, Skipped, SystemLibrary, split_names,
+    Artifact, LibraryFile, LinkLine, LinkMode, Linkage, Policy, Request, Skipped, SystemLibrary,
+    split_names,
 };
 pub use llvm::Llvm;
 #[cfg(feature = "catalog")]
 pub use names::releases::RELEASES;
 pub use names::{Among, Components, Library, Targets};
+pub use package::Package;
 pub use platform::Platform;
 pub use reading::{Installation, MAX_FILE_SIZE};
 pub use settings::Settings;

@@ -1,11 +1,17 @@
 //! One LLVM, and every question that it answers. The work is done in the folders beside this file.
 
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
-use crate::finding::{Root, places};
+use crate::finding::{Root, SearchPaths, places};
+use crate::linking::{flags, unfolding};
+use crate::names::family::Project;
+use crate::names::graph::Id;
+use crate::reading::packages;
 use crate::{
-    Chain, Components, Diagram, Error, ErrorKind, Installation, LibraryFile, LinkLine, Request,
-    Result, Settings, SystemLibrary, Version, linking, reading, showing, split_names,
+    Artifact, Chain, Components, Diagram, Error, ErrorKind, Installation, Library, LibraryFile,
+    LinkLine, Package, Request, Result, Settings, SystemLibrary, Version, linking, reading,
+    showing, split_names,
 };
 #[cfg(feature = "inspect")]
 use crate::{Finding, Needs, Symbols, inspecting};
@@ -16,10 +22,27 @@ pub struct Llvm {
     pub(crate) settings: Settings,
     pub(crate) components: Components,
     pub(crate) installation: Option<Installation>,
+    /// The packages whose libraries have joined the graph.
+    pub(crate) packages: Vec<Package>,
+    pub(crate) search_paths: SearchPaths,
 }
 
 /// Opening one, and what it is.
 impl Llvm {
+    pub(crate) fn new(
+        settings: Settings,
+        components: Components,
+        installation: Option<Installation>,
+    ) -> Self {
+        Self {
+            settings,
+            components,
+            installation,
+            packages: Vec::new(),
+            search_paths: SearchPaths::default(),
+        }
+    }
+
     /// Reads the LLVM at `location`: a prefix, a build tree, its CMake folder or the path of its
     /// `llvm-config`. [`Search`](crate::Search) finds one whose place is not known.
     pub fn open(location: impl AsRef<Path>) -> Result<Self> {
@@ -70,6 +93,79 @@ impl Llvm {
     }
 }
 
+/// Clang, LLD, MLIR and other packages that are built on it.
+///
+/// A question that takes names reads the packages of those names by itself. These methods are for a
+/// caller that looks at the [`Components`], which have only what has been read.
+impl Llvm {
+    /// This LLVM with the packages that have these names.
+    ///
+    /// ```no_run
+    /// # use llvm_components_resolver::Search;
+    /// # let llvm = Search::new(|name| std::env::var_os(name)).find()?;
+    /// let with_lld = llvm.with_packages_for(["lldELF"])?;
+    /// let closure = with_lld.components().closure(["lldELF"])?;
+    /// assert!(closure.iter().any(|library| library.name() == "lldCommon"));
+    /// # Ok::<(), llvm_components_resolver::Error>(())
+    /// ```
+    pub fn with_packages_for(
+        &self,
+        components: impl IntoIterator<Item: AsRef<str>>,
+    ) -> Result<Cow<'_, Self>> {
+        packages::for_names(self, &split_names(components), &[])
+    }
+
+    /// Reads every package that can be found, and returns the error of each that cannot be read.
+    pub fn read_all_packages(&mut self) -> Vec<Error> {
+        let (extended, errors) = packages::those(self, |_| true);
+        *self = extended.into_owned();
+        errors
+    }
+
+    /// The packages that have been read.
+    pub fn packages(&self) -> &[Package] {
+        &self.packages
+    }
+
+    /// The one of them with this name, in any letter case.
+    pub fn package(&self, name: &str) -> Option<&Package> {
+        let mut packages = self.packages.iter();
+        packages.find(|package| package.name.eq_ignore_ascii_case(name))
+    }
+
+    /// This LLVM with the graph that a static link of `components` follows. An archive whose files
+    /// only say that it needs libLLVM then depends on the archives whose symbols it uses.
+    pub fn with_static_graph_for(
+        &self,
+        components: impl IntoIterator<Item: AsRef<str>>,
+    ) -> Result<Cow<'_, Self>> {
+        let (llvm, order) = linking::libraries_of(self, &Request::new(components))?;
+        Ok(unfolding::unfolded(&llvm, &order)?.map_or(llvm, Cow::Owned))
+    }
+
+    /// Clang's resource folder, which has headers such as `stddef.h`. A tool on Clang's libraries
+    /// passes it as `-resource-dir`.
+    pub fn clang_resource_dir(&self) -> Result<PathBuf> {
+        flags::clang_resource_dir(self)
+    }
+
+    /// The packages that some libraries are of, in the order of the first of each.
+    pub(crate) fn packages_of(&self, libraries: &[Id]) -> Vec<&Package> {
+        let graph = &self.components.graph;
+        let names = libraries.iter().filter_map(|&id| graph[id].package());
+        let names = crate::names::distinct(names).into_iter();
+        names.filter_map(|name| self.package(name)).collect()
+    }
+
+    /// The installation that a library is a part of. `None` in a catalog.
+    pub(crate) fn installation_of(&self, library: &Library) -> Option<&Installation> {
+        match library.package() {
+            Some(name) => self.package(name)?.installation(),
+            None => self.installation.as_ref(),
+        }
+    }
+}
+
 /// Compiling and linking against it.
 impl Llvm {
     /// The libraries for `request`, in link order, checked against the disk.
@@ -101,18 +197,61 @@ impl Llvm {
 
     /// Include folders and definitions, for the preprocessor or a C compiler.
     pub fn c_flags(&self) -> Result<Vec<String>> {
-        linking::flags::for_c(self)
+        let folders = self.installation()?.include_dirs();
+        Ok(flags::for_c(&self.settings, folders, Artifact::Executable))
     }
 
     /// [`Llvm::c_flags`] with the language standard, and exceptions and RTTI as LLVM has them.
     pub fn cxx_flags(&self) -> Result<Vec<String>> {
-        linking::flags::for_cxx(self)
+        let folders = self.installation()?.include_dirs();
+        Ok(flags::for_cxx(
+            &self.settings,
+            folders,
+            Artifact::Executable,
+        ))
+    }
+
+    /// The folders of the headers of the packages that `request` names, and then LLVM's.
+    pub fn include_dirs_for(&self, request: &Request) -> Result<Vec<PathBuf>> {
+        let installation = self.installation()?;
+        if request.names_nothing() {
+            return Ok(installation.include_dirs().to_vec());
+        }
+        let (llvm, order) = linking::libraries_of(self, request)?;
+        Ok(flags::include_dirs(&llvm, &order))
+    }
+
+    /// [`Llvm::c_flags`] with what the packages and the [`Artifact`] of `request` need.
+    pub fn c_flags_for(&self, request: &Request) -> Result<Vec<String>> {
+        let folders = self.include_dirs_for(request)?;
+        Ok(flags::for_c(&self.settings, &folders, request.artifact))
+    }
+
+    /// [`Llvm::cxx_flags`] with the same.
+    pub fn cxx_flags_for(&self, request: &Request) -> Result<Vec<String>> {
+        let folders = self.include_dirs_for(request)?;
+        Ok(flags::for_cxx(&self.settings, &folders, request.artifact))
+    }
+
+    /// A version script for an ELF linker. An [`Artifact::Library`] that is written in C++ has its
+    /// own copies of templates from the headers of LLVM and of the packages, and this hides them.
+    pub fn version_script(&self, request: &Request) -> Result<String> {
+        let (llvm, order) = linking::libraries_of(self, request)?;
+        let mut namespaces = vec!["llvm"];
+        for package in llvm.packages_of(&order) {
+            namespaces.extend(
+                Project::named(package.name())
+                    .iter()
+                    .flat_map(|one| one.namespaces),
+            );
+        }
+        Ok(linking::version_script(&namespaces))
     }
 
     /// The C++ library that a link of `line` must name unless a C++ compiler drives it. `None` if
     /// the line has only shared libraries, which bring their own.
     pub fn cxx_runtime(&self, line: &LinkLine) -> Option<SystemLibrary> {
-        linking::flags::cxx_runtime(self, line)
+        flags::cxx_runtime(self, line)
     }
 }
 
@@ -139,7 +278,8 @@ impl Llvm {
     /// # Ok::<(), llvm_components_resolver::Error>(())
     /// ```
     pub fn diagram(&self, components: impl IntoIterator<Item: AsRef<str>>) -> Result<Diagram> {
-        showing::diagram(self, split_names(components))
+        let names = split_names(components);
+        showing::diagram(&*self.with_packages_for(&names)?, names)
     }
 
     /// The shortest chain by which `components` pull in `library`. `None` if they do not.
@@ -175,10 +315,20 @@ impl Llvm {
         reading::catalog::open(file.as_ref())
     }
 
-    /// This LLVM as a catalog. Each setting and each library has a line of its own, so that two
+    /// This LLVM as a catalog, with the packages that have been read. Each setting and each library has a line of its own, so that two
     /// catalogs compare well.
     pub fn to_catalog(&self) -> String {
         showing::catalog(self)
+    }
+
+    /// Reads now what a static or a shared link of the packages would read from their symbols, so
+    /// that [`Llvm::to_catalog`] records it.
+    #[cfg(feature = "symbols")]
+    pub fn read_symbols(&mut self) -> Result<()> {
+        if self.is_catalog() {
+            return Ok(());
+        }
+        unfolding::record_all(self)
     }
 }
 

@@ -30,4 +30,8 @@ pub struct Settings {
     pub prefers_libllvm: bool,
     /// The components that libLLVM was made from, usually `all`.
     pub libllvm_components: Vec<String>,
+    /// Whether its own tools can load plugins.
+    pub plugins: bool,
+    /// Whether its archives are position-independent, as a shared library needs them.
+    pub position_independent: bool,
 }

@@ -55,7 +55,6 @@ impl Version {
     }
 
     /// Whether the two differ at most in their suffixes.
-    #[cfg(feature = "inspect")]
     pub(crate) fn has_numbers_of(&self, other: &Self) -> bool {
         self.numbers == other.numbers
     }

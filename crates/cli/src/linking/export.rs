@@ -4,7 +4,7 @@ use anyhow::Result;
 use clap::Args;
 use llvm_components_resolver::{Error, LinkLine, Llvm};
 
-use super::selection::{WhatToLink, note_skipped};
+use super::selection::{WhatToLink, note_gaps};
 use super::which::Which;
 use crate::output;
 
@@ -24,7 +24,7 @@ impl Export {
         let llvm = self.which.open()?;
         let line = llvm.link(&self.selection.request()?)?;
         let text = render(&llvm, &line, &self.name)?;
-        note_skipped(&line);
+        note_gaps(&line);
         output::print(text)
     }
 }

@@ -1,9 +1,9 @@
-//! The queries that `llvm-config` has, each with its flag, its help and its answer.
+//! The queries, each with its flag, its help and its answer.
 
 use std::path::Path;
 
 use anyhow::Result;
-use llvm_components_resolver::{LinkLine, Llvm};
+use llvm_components_resolver::{LinkLine, Llvm, Request};
 use serde_json::{Value, json};
 
 /// One flag that asks for something.
@@ -34,6 +34,9 @@ pub enum OfLine {
 pub enum OfLlvm {
     CFlags,
     CxxFlags,
+    IncludeDirs,
+    ResourceDir,
+    VersionScript,
     Components,
     TargetsBuilt,
     Version,
@@ -70,13 +73,14 @@ const fn llvm(flag: &'static str, fact: OfLlvm, help: &'static str) -> Fact {
     }
 }
 
+/// Those that `llvm-config` has too.
 #[rustfmt::skip]
 pub static FACTS: [Fact; 23] = [
     line("libs", OfLine::Libs, "The libraries to link, in order"),
     line("libnames", OfLine::LibNames, "The same libraries as file names"),
     line("libfiles", OfLine::LibFiles, "The same libraries as paths"),
     line("system-libs", OfLine::SystemLibs, "The system libraries that follow them"),
-    line("ldflags", OfLine::LdFlags, "The folders for the linker to search"),
+    line("ldflags", OfLine::LdFlags, "The folders for the linker to search, and its options"),
     line("shared-mode", OfLine::SharedMode, "Whether the link is `static` or `shared`"),
     llvm("cppflags", OfLlvm::CFlags, "Flags for the preprocessor"),
     llvm("cflags", OfLlvm::CFlags, "Flags for a C compiler"),
@@ -97,16 +101,40 @@ pub static FACTS: [Fact; 23] = [
     llvm("has-rtti", OfLlvm::HasRtti, "Whether it has RTTI: YES or NO"),
 ];
 
+#[rustfmt::skip]
+pub static OWN_FACTS: [Fact; 3] = [
+    llvm("includedirs", OfLlvm::IncludeDirs, "The header folders of LLVM and of the components' packages"),
+    llvm("resource-dir", OfLlvm::ResourceDir, "Clang's resource folder, which has its own headers"),
+    llvm("version-script", OfLlvm::VersionScript, "A linker script that hides the components' C++ templates"),
+];
+
 impl Fact {
     /// Whether its answer has paths, which a catalog lacks.
     pub fn has_paths(&self) -> bool {
-        use OfLlvm::{BinDir, CFlags, CmakeDir, CxxFlags, IncludeDir, LibDir, Prefix};
+        use OfLlvm::{BinDir, CFlags, CmakeDir, CxxFlags, IncludeDir, IncludeDirs};
+        use OfLlvm::{LibDir, Prefix, ResourceDir};
         match self.subject {
             Subject::Line(fact) => matches!(fact, OfLine::LibFiles | OfLine::LdFlags),
             Subject::Llvm(fact) => matches!(
                 fact,
-                CFlags | CxxFlags | Prefix | BinDir | IncludeDir | LibDir | CmakeDir
+                CFlags
+                    | CxxFlags
+                    | Prefix
+                    | BinDir
+                    | IncludeDir
+                    | IncludeDirs
+                    | LibDir
+                    | CmakeDir
+                    | ResourceDir
             ),
+        }
+    }
+
+    pub fn depends_on_components(&self) -> bool {
+        use OfLlvm::{CFlags, CxxFlags, IncludeDirs, VersionScript};
+        match self.subject {
+            Subject::Line(_) => true,
+            Subject::Llvm(fact) => matches!(fact, CFlags | CxxFlags | IncludeDirs | VersionScript),
         }
     }
 
@@ -130,18 +158,24 @@ impl OfLine {
                 Answer::Words(paths.map(|path| path.display().to_string()).collect())
             }
             Self::SystemLibs => Answer::Words(line.system_flags()),
-            Self::LdFlags => Answer::Words(line.search_flags()),
+            Self::LdFlags => Answer::Words(line.linker_flags()),
             Self::SharedMode => Answer::Text(line.linkage.to_string()),
         }
     }
 }
 
 impl OfLlvm {
-    pub fn answer(self, llvm: &Llvm) -> Result<Answer> {
+    pub fn answer(self, llvm: &Llvm, request: &Request) -> Result<Answer> {
         let settings = llvm.settings();
         Ok(match self {
-            Self::CFlags => Answer::Words(llvm.c_flags()?),
-            Self::CxxFlags => Answer::Words(llvm.cxx_flags()?),
+            Self::CFlags => Answer::Words(llvm.c_flags_for(request)?),
+            Self::CxxFlags => Answer::Words(llvm.cxx_flags_for(request)?),
+            Self::IncludeDirs => {
+                let folders = llvm.include_dirs_for(request)?.into_iter();
+                Answer::Words(folders.map(|folder| folder.display().to_string()).collect())
+            }
+            Self::ResourceDir => Answer::path(&llvm.clang_resource_dir()?),
+            Self::VersionScript => Answer::Text(llvm.version_script(request)?),
             Self::Components => Answer::Words(llvm.components().names()),
             Self::TargetsBuilt => Answer::Words(llvm.components().targets().built.clone()),
             Self::Version => Answer::Text(settings.version.to_string()),

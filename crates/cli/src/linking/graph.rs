@@ -22,6 +22,9 @@ pub struct Graph {
     /// Components, targets or groups
     #[arg(value_name = "COMPONENT", required = true)]
     components: Vec<String>,
+    /// Follow a static link, and not what the package files say where they only name libLLVM
+    #[arg(long)]
+    link_static: bool,
     /// How to print the graph
     #[arg(long, value_enum, default_value = "tree", ignore_case = true)]
     format: Drawing,
@@ -53,7 +56,10 @@ struct LibraryJson<'a> {
 
 impl Graph {
     pub fn run(&self) -> Result<()> {
-        let llvm = self.which.open_or_newest_catalog()?;
+        let mut llvm = self.which.open_or_newest_catalog()?;
+        if self.link_static {
+            llvm = llvm.with_static_graph_for(&self.components)?.into_owned();
+        }
         let diagram = llvm.diagram(&self.components)?;
         if diagram.costs.is_empty() {
             bail!("the list of components is empty; name some, or `all`");

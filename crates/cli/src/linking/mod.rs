@@ -1,11 +1,13 @@
 //! The commands that ask about an LLVM. Each has a file with its flags and its output.
 
+pub mod catalog;
 pub mod classify;
 pub mod doctor;
 pub mod export;
 pub mod graph;
 pub mod list;
 pub mod needs;
+pub mod packages;
 pub mod query;
 pub mod shim;
 pub mod stand_in;

@@ -6,7 +6,9 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail};
 use clap::Args;
-use llvm_components_resolver::{self as resolver, Llvm, MAX_FILE_SIZE, Symbols, Unresolved};
+use llvm_components_resolver::{
+    self as resolver, Hint, HintKind, Llvm, MAX_FILE_SIZE, Symbols, Unresolved,
+};
 use serde::Serialize;
 
 use super::which::{LlvmJson, Which};
@@ -17,7 +19,7 @@ const SHOWN_PER_CAUSE: usize = 5;
 
 #[derive(Args)]
 pub struct Needs {
-    /// Object files, archives, rlibs, or symbols, mangled or as in C++. With none, or `-`, a
+    /// Object files, bitcode, archives, rlibs, or symbols, mangled or as in C++. With none, or `-`, a
     /// linker's log on stdin
     #[arg(value_name = "FILE|SYMBOL")]
     inputs: Vec<PathBuf>,
@@ -35,6 +37,13 @@ struct NeedsJson<'a> {
     llvm: LlvmJson<'a>,
     components: Vec<NeedJson<'a>>,
     unresolved: Vec<UnresolvedJson<'a>>,
+    hints: Vec<HintJson<'a>>,
+}
+
+#[derive(Serialize)]
+struct HintJson<'a> {
+    kind: &'static str,
+    text: &'a str,
 }
 
 #[derive(Serialize)]
@@ -61,12 +70,15 @@ impl Needs {
             needs.compare_with(self.other_versions(&llvm)?);
         }
 
-        note_gaps(&symbols);
+        note_gaps(&symbols, &needs);
         if self.format.is_json() {
             output::print_json(&json_of(&llvm, &needs))?;
         } else {
             self.print_components(&needs)?;
             report_unresolved(&needs.unresolved);
+            for hint in &needs.hints {
+                output::note(&hint.text);
+            }
         }
         Ok(output::status(needs.unresolved.is_empty()))
     }
@@ -107,7 +119,7 @@ impl Needs {
 
     fn print_components(&self, needs: &resolver::Needs) -> Result<()> {
         if needs.components.is_empty() {
-            if needs.unresolved.is_empty() {
+            if needs.unresolved.is_empty() && needs.hints.is_empty() {
                 output::note("the input needs none of LLVM's symbols");
             }
             return Ok(());
@@ -154,13 +166,19 @@ fn read_log() -> Result<String> {
 }
 
 /// Says what the answer may leave out.
-fn note_gaps(symbols: &Symbols) {
+fn note_gaps(symbols: &Symbols, needs: &resolver::Needs) {
     if symbols.is_partial() {
         output::note(
             "the linker stopped early, so more may be needed; link with -Wl,--error-limit=0",
         );
     }
-    if symbols.has_foreign() {
+    let explains_foreign = |hint: &Hint| {
+        matches!(
+            hint.kind,
+            HintKind::CxxRuntime | HintKind::SystemLibrary | HintKind::Libcxx
+        )
+    };
+    if symbols.has_foreign() && !needs.hints.iter().any(explains_foreign) {
         output::note(
             "some undefined symbols are not LLVM's; \
              `--system-libs` names the libraries that it uses",
@@ -198,9 +216,14 @@ fn json_of<'a>(llvm: &'a Llvm, needs: &'a resolver::Needs) -> NeedsJson<'a> {
         cause: one.cause.keyword(),
         explanation: &one.explanation,
     });
+    let hints = needs.hints.iter().map(|hint| HintJson {
+        kind: hint.kind.keyword(),
+        text: &hint.text,
+    });
     NeedsJson {
         llvm: LlvmJson::new(llvm),
         components: components.collect(),
         unresolved: unresolved.collect(),
+        hints: hints.collect(),
     }
 }

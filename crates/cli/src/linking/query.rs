@@ -8,8 +8,8 @@ use llvm_components_resolver::{LinkLine, Llvm};
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-use super::facts::{Answer, FACTS, Fact, LIBRARY_LINES, OfLine, Subject};
-use super::selection::{WhatToLink, note_skipped};
+use super::facts::{Answer, FACTS, Fact, LIBRARY_LINES, OWN_FACTS, OfLine, Subject};
+use super::selection::{WhatToLink, note_gaps};
 use super::which::{LlvmJson, Which};
 use crate::output::{self, Format};
 
@@ -37,6 +37,8 @@ struct QueryJson<'a> {
     facts: Map<String, Value>,
     #[serde(skip_serializing_if = "Option::is_none")]
     skipped: Option<Vec<SkippedJson<'a>>>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    warnings: &'a [String],
 }
 
 #[derive(Serialize)]
@@ -47,7 +49,7 @@ struct SkippedJson<'a> {
 
 /// A flag for each fact.
 pub fn flags() -> impl Iterator<Item = Arg> {
-    FACTS.iter().map(|fact| {
+    FACTS.iter().chain(&OWN_FACTS).map(|fact| {
         Arg::new(fact.flag)
             .long(fact.flag)
             .help(fact.help)
@@ -78,7 +80,9 @@ impl Query {
         let mut answers = Vec::new();
         for fact in facts {
             match (fact.subject, &line) {
-                (Subject::Llvm(of_llvm), _) => answers.push((fact, of_llvm.answer(&llvm)?)),
+                (Subject::Llvm(of_llvm), _) => {
+                    answers.push((fact, of_llvm.answer(&llvm, &request)?))
+                }
                 (Subject::Line(of_line), Some(line)) => answers.push((fact, of_line.answer(line))),
                 (Subject::Line(_), None) => {}
             }
@@ -91,7 +95,7 @@ impl Query {
         self.print_text(answers, line.as_ref())
     }
 
-    /// With no flag at all, JSON gives every fact.
+    /// With no flag at all, JSON gives every fact that `llvm-config` has.
     fn check_components_are_used(&self, facts: &[&Fact]) -> Result<()> {
         if facts.is_empty() && !self.format.is_json() && !self.selection.has_components() {
             bail!(
@@ -101,7 +105,8 @@ impl Query {
         let is_in_order = if facts.is_empty() {
             self.format.is_json()
         } else {
-            !self.selection.has_components() || facts.iter().any(|fact| fact.needs_line())
+            !self.selection.has_components()
+                || facts.iter().any(|fact| fact.depends_on_components())
         };
         if !is_in_order {
             bail!(
@@ -127,7 +132,7 @@ impl Query {
         if let Some(winner) = winner
             && let Some(line) = line
         {
-            note_skipped(line);
+            note_gaps(line);
             answers.retain(|(fact, _)| !fact.is_library_line() || fact.subject == winner);
         }
         let answers = answers.iter();
@@ -138,7 +143,7 @@ impl Query {
 /// They come in the order of their flags, except that the libraries and then the system libraries
 /// come last, as a linker needs them.
 fn asked_in(matches: &ArgMatches) -> Vec<&'static Fact> {
-    let mut facts: Vec<&Fact> = FACTS.iter().collect();
+    let mut facts: Vec<&Fact> = FACTS.iter().chain(&OWN_FACTS).collect();
     facts.retain(|fact| matches.get_flag(fact.flag));
     facts.sort_by_key(|fact| {
         let is_system_libs = fact.subject == Subject::Line(OfLine::SystemLibs);
@@ -160,6 +165,7 @@ fn json_of<'a>(
         llvm: LlvmJson::new(llvm),
         facts: Map::new(),
         skipped: None,
+        warnings: &[],
     };
     for (fact, answer) in answers {
         json.facts
@@ -171,6 +177,7 @@ fn json_of<'a>(
             reason: &one.reason,
         });
         json.skipped = Some(skipped.collect());
+        json.warnings = &line.warnings;
     }
     json
 }

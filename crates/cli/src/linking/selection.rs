@@ -2,20 +2,25 @@
 
 use anyhow::{Result, bail};
 use clap::Args;
-use llvm_components_resolver::{LinkLine, LinkMode, Request, split_names};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use llvm_components_resolver::{Artifact, LinkLine, LinkMode, Request, split_names};
 
 use crate::output;
 
 #[derive(Args)]
 #[command(next_help_heading = "What to link")]
 pub struct WhatToLink {
-    /// Components, targets or groups, in any letter case and separated by spaces, commas or
-    /// semicolons [default: all]
+    /// Components, targets, groups or libraries of Clang, LLD and MLIR, in any letter case and
+    /// separated by spaces, commas or semicolons [default: all]
     #[arg(value_name = "COMPONENT")]
     names: Vec<String>,
     /// Components to link if this LLVM has them, and to skip if not
     #[arg(long, value_name = "COMPONENTS")]
     optional: Vec<String>,
+    /// What is being linked
+    #[arg(long = "for", value_name = "KIND", default_value = "executable")]
+    #[arg(value_parser = artifact_parser(), ignore_case = true)]
+    artifact: Artifact,
     /// Link static archives
     #[arg(long, overrides_with_all = ["link_shared", "ignore_libllvm"])]
     link_static: bool,
@@ -25,6 +30,11 @@ pub struct WhatToLink {
     /// Link the component libraries, or libLLVM where they are not installed [default]
     #[arg(long, overrides_with_all = ["link_static", "link_shared"])]
     ignore_libllvm: bool,
+}
+
+fn artifact_parser() -> impl TypedValueParser<Value = Artifact> {
+    let keywords = PossibleValuesParser::new(Artifact::ALL.map(Artifact::keyword));
+    keywords.try_map(|keyword| keyword.parse::<Artifact>())
 }
 
 impl WhatToLink {
@@ -43,7 +53,7 @@ impl WhatToLink {
             LinkMode::Components
         };
         let request = Request::new(&self.names).optional(&self.optional);
-        Ok(request.mode(mode))
+        Ok(request.mode(mode).artifact(self.artifact))
     }
 
     pub fn has_components(&self) -> bool {
@@ -51,7 +61,11 @@ impl WhatToLink {
     }
 }
 
-pub fn note_skipped(line: &LinkLine) {
+/// Says what the line leaves out, and why it may not work.
+pub fn note_gaps(line: &LinkLine) {
+    for warning in &line.warnings {
+        output::warning(warning);
+    }
     let mut reasons = Vec::new();
     for skipped in &line.skipped {
         reasons.push(format!("{} ({})", skipped.name, skipped.reason));

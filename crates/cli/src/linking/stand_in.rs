@@ -182,7 +182,9 @@ impl<'a> Call<'a> {
             _ => {
                 let is_named = |fact: &&Fact| flag.strip_prefix("--") == Some(flag_of(fact));
                 match FACTS.iter().find(is_named).map(|fact| fact.subject) {
-                    Some(Subject::Llvm(fact)) => self.answers.push(fact.answer(llvm)?),
+                    Some(Subject::Llvm(fact)) => {
+                        self.answers.push(fact.answer(llvm, &Request::default())?)
+                    }
                     Some(Subject::Line(fact)) => self.of_line.push(fact),
                     None => return Ok(false),
                 }

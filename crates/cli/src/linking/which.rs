@@ -9,8 +9,12 @@ use serde::Serialize;
 
 use crate::output;
 
-/// The flags of [`Which`]. Each takes a value.
+/// The flags of [`Which`] that choose the LLVM itself. Each takes a value.
 pub const FLAGS: [&str; 4] = ["--llvm", "--sysroot", "--release", "--catalog"];
+
+pub fn is_flag(word: &str) -> bool {
+    FLAGS.contains(&word) || word == "--package-prefix"
+}
 
 #[derive(Args, Default)]
 #[command(next_help_heading = "Which LLVM")]
@@ -27,6 +31,9 @@ pub struct Which {
     /// Answer from a file that the `catalog` command wrote
     #[arg(long, value_name = "FILE", conflicts_with_all = ["llvm", "sysroot"])]
     pub catalog: Option<PathBuf>,
+    /// A prefix with Clang, LLD, MLIR or another package that is not installed beside LLVM
+    #[arg(long, value_name = "DIR", conflicts_with_all = ["release", "catalog"])]
+    pub package_prefix: Vec<PathBuf>,
 }
 
 impl Which {
@@ -34,6 +41,9 @@ impl Which {
         let mut search = Search::new(|name| std::env::var_os(name));
         if let Some(sysroot) = &self.sysroot {
             search = search.sysroot(sysroot);
+        }
+        for prefix in &self.package_prefix {
+            search = search.package_prefix(prefix);
         }
         let Some(choice) = &self.llvm else {
             return Ok(search);

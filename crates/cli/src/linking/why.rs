@@ -18,6 +18,9 @@ pub struct Why {
     /// The components that are linked
     #[arg(value_name = "COMPONENT", required = true)]
     components: Vec<String>,
+    /// Follow a static link, and not what the package files say where they only name libLLVM
+    #[arg(long)]
+    link_static: bool,
     #[command(flatten)]
     format: Format,
     #[command(flatten)]
@@ -34,7 +37,10 @@ struct WhyJson<'a> {
 
 impl Why {
     pub fn run(&self) -> Result<ExitCode> {
-        let llvm = self.which.open_or_newest_catalog()?;
+        let mut llvm = self.which.open_or_newest_catalog()?;
+        if self.link_static {
+            llvm = llvm.with_static_graph_for(&self.components)?.into_owned();
+        }
         let chain = llvm.why(&self.library, &self.components)?;
         self.which.note_catalog(&llvm);
         if self.format.is_json() {

@@ -2,11 +2,14 @@
 //!
 //! `places.rs` knows the install layouts.
 
+pub(crate) mod packages;
 pub(crate) mod places;
 mod root;
 mod search;
 mod sightings;
 
+pub use packages::PACKAGE_PATH_VARIABLE;
+pub(crate) use packages::SearchPaths;
 pub use places::SHIM_LINK;
 pub(crate) use root::Root;
 pub use search::{Candidate, Search};

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use super::sightings::{Hints, Sighting};
-use super::{Origin, PREFIX_VARIABLE, Root};
+use super::{Origin, PREFIX_VARIABLE, Root, SearchPaths};
 use crate::platform::same_machine;
 use crate::reading::read_package;
 use crate::{Error, ErrorKind, Llvm, Requirement, Result, Version};
@@ -37,6 +37,7 @@ pub struct Candidate {
 #[derive(Clone, Debug, Default)]
 pub struct Search {
     hints: Hints,
+    search_paths: SearchPaths,
     requirement: Option<Requirement>,
     sysroot: Option<PathBuf>,
     triple: Option<String>,
@@ -44,9 +45,10 @@ pub struct Search {
 
 impl Search {
     /// A search in this environment. Pass `|name| std::env::var_os(name)` for the process's own.
-    pub fn new(environment: impl FnMut(&str) -> Option<OsString>) -> Self {
+    pub fn new(mut environment: impl FnMut(&str) -> Option<OsString>) -> Self {
         Self {
-            hints: Hints::new(environment),
+            hints: Hints::new(&mut environment),
+            search_paths: SearchPaths::new(environment),
             ..Self::default()
         }
     }
@@ -68,6 +70,13 @@ impl Search {
     pub fn sysroot(mut self, folder: impl Into<PathBuf>) -> Self {
         self.sysroot = Some(folder.into());
         self.hints.forget_environment();
+        self.search_paths.forget_environment();
+        self
+    }
+
+    /// Looks for packages such as Clang's under this prefix, before those that lie beside LLVM.
+    pub fn package_prefix(mut self, prefix: impl Into<PathBuf>) -> Self {
+        self.search_paths.named.push(prefix.into());
         self
     }
 
@@ -200,7 +209,8 @@ impl Search {
             let problem = format!("its version {version} does not match `{requirement}`");
             return Err(Error::not_found(problem));
         }
-        let llvm = read_package(&sighting.package.clone()?, root.clone())?;
+        let mut llvm = read_package(&sighting.package.clone()?, root.clone())?;
+        llvm.search_paths = self.search_paths.clone();
         let host = &llvm.settings().host_triple;
         if let Some(triple) = &self.triple
             && !same_machine(triple, host)

@@ -1,13 +1,28 @@
 //! Questions that take a look inside libraries and object files.
 
+#[cfg(feature = "inspect")]
 mod doctor;
+#[cfg(feature = "inspect")]
 mod needs;
 
-// Both read files through these.
-mod index;
-mod objects;
+// A link asks these what the package files do not say.
+mod held;
+mod uses;
 
+// The others share these.
+mod cover;
+mod libraries;
+#[cfg(feature = "inspect")]
+mod machines;
+mod qualified;
+
+#[cfg(feature = "inspect")]
 pub(crate) use doctor::doctor;
+#[cfg(feature = "inspect")]
 pub use doctor::{Fault, Finding};
+pub(crate) use held::held_by;
+#[cfg(feature = "inspect")]
 pub(crate) use needs::needs;
-pub use needs::{Cause, Need, Needs, Symbols, Unresolved};
+#[cfg(feature = "inspect")]
+pub use needs::{Cause, Hint, HintKind, Need, Needs, Symbols, Unresolved};
+pub(crate) use uses::read_uses;

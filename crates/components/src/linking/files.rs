@@ -1,18 +1,24 @@
 //! Which file each library has.
 
+use super::missing;
 use crate::names::graph::{Id, LIBLLVM, LibraryKind};
-use crate::{Library, LibraryFile, Linkage, Llvm, Result};
+use crate::{Installation, Library, LibraryFile, Linkage, Llvm, Platform, Result};
 
 pub(crate) fn libllvm(llvm: &Llvm) -> Result<Option<LibraryFile>> {
     if llvm.is_catalog() && !llvm.components.libraries().any(Library::is_libllvm) {
         return Ok(None);
     }
+    let home = Home::of_llvm(llvm);
     for name in libllvm_names(llvm) {
-        if let Some(file) = under_usual_name(llvm, &name, Linkage::Shared) {
+        if let Some(file) = home.existing(&name, Linkage::Shared) {
             return Ok(Some(file));
         }
     }
-    as_recorded(llvm, LIBLLVM, Linkage::Shared)
+    home.as_recorded(LIBLLVM, Linkage::Shared)
+}
+
+pub(super) fn required_libllvm(llvm: &Llvm) -> Result<LibraryFile> {
+    libllvm(llvm)?.ok_or_else(|| missing::libllvm(llvm))
 }
 
 /// The names that libLLVM goes by, the most specific first.
@@ -40,9 +46,9 @@ pub(crate) fn file_of(llvm: &Llvm, id: Id, wanted: Linkage) -> Result<Option<Lib
         }
         LibraryKind::Shared | LibraryKind::Interface | LibraryKind::Unexported => return Ok(None),
     };
-    match under_usual_name(llvm, library.name(), linkage) {
+    match under_usual_name(llvm, id, linkage) {
         Some(file) => Ok(Some(file)),
-        None => as_recorded(llvm, library.name(), linkage),
+        None => Home::of(llvm, library).as_recorded(library.name(), linkage),
     }
 }
 
@@ -60,46 +66,96 @@ pub(crate) fn ships(llvm: &Llvm, linkage: Linkage) -> Result<bool> {
     Ok(installed > missing)
 }
 
-/// The file that the library `name` would have by the platform's convention.
-pub(super) fn usual_file(llvm: &Llvm, name: &str, linkage: Linkage) -> LibraryFile {
-    let file_name = llvm.settings.platform.file_name(name, linkage);
-    let installation = llvm.installation.as_ref();
-    LibraryFile {
-        name: name.to_owned(),
-        path: installation.map(|installation| installation.lib_dir().join(&file_name)),
-        file_name,
-        linkage,
-        found_by_name: true,
+/// The file that a library would have by the platform's convention.
+pub(super) fn usual_file(llvm: &Llvm, library: &Library, linkage: Linkage) -> LibraryFile {
+    Home::of(llvm, library).usual(link_name(llvm, library), linkage)
+}
+
+/// That file, if it exists. In a catalog every file is taken to.
+pub(super) fn under_usual_name(llvm: &Llvm, id: Id, linkage: Linkage) -> Option<LibraryFile> {
+    let library = &llvm.components.graph[id];
+    Home::of(llvm, library).existing(link_name(llvm, library), linkage)
+}
+
+/// The target `libclang` is the library `clang`, except to Microsoft's linker.
+fn link_name<'a>(llvm: &Llvm, library: &'a Library) -> &'a str {
+    match library.name().strip_prefix("lib") {
+        Some(rest) if library.package.is_some() && llvm.settings.platform != Platform::Msvc => rest,
+        _ => library.name(),
     }
 }
 
-/// The usual file, if it exists. In a catalog every file is taken to.
-fn under_usual_name(llvm: &Llvm, name: &str, linkage: Linkage) -> Option<LibraryFile> {
-    let mut file = usual_file(llvm, name, linkage);
-    if let Some(installation) = &llvm.installation
-        && let Some(usual) = &file.path
-    {
-        let path = installation.root.reach(usual)?;
-        file.found_by_name = path.as_os_str() == usual.as_os_str();
-        file.path = Some(path);
-    }
-    Some(file)
+/// The installation that a library is a part of: LLVM's or a package's.
+struct Home<'a> {
+    llvm: &'a Llvm,
+    /// `None` in a catalog.
+    installation: Option<&'a Installation>,
+    /// Whether its libraries are in LLVM's library folder, which the linker is told to search.
+    is_searched: bool,
 }
 
-/// The file that the CMake package records for a library, if it exists.
-fn as_recorded(llvm: &Llvm, name: &str, linkage: Linkage) -> Result<Option<LibraryFile>> {
-    let installation = llvm.installation()?;
-    let Some(path) = installation.exported_file(name, &llvm.settings.build_type)? else {
-        return Ok(None);
-    };
-    let Some(file_name) = path.file_name() else {
-        return Ok(None);
-    };
-    Ok(Some(LibraryFile {
-        name: name.to_owned(),
-        file_name: file_name.to_string_lossy().into_owned(),
-        path: Some(path),
-        linkage,
-        found_by_name: false,
-    }))
+impl<'a> Home<'a> {
+    fn of_llvm(llvm: &'a Llvm) -> Self {
+        Self {
+            llvm,
+            installation: llvm.installation.as_ref(),
+            is_searched: true,
+        }
+    }
+
+    fn of(llvm: &'a Llvm, library: &Library) -> Self {
+        if library.package.is_none() {
+            return Self::of_llvm(llvm);
+        }
+        let installation = llvm.installation_of(library);
+        let of_llvm = llvm.installation.as_ref().map(Installation::lib_dir);
+        Self {
+            llvm,
+            installation,
+            is_searched: installation.map(Installation::lib_dir) == of_llvm,
+        }
+    }
+
+    fn usual(&self, name: &str, linkage: Linkage) -> LibraryFile {
+        let file_name = self.llvm.settings.platform.file_name(name, linkage);
+        LibraryFile {
+            name: name.to_owned(),
+            path: self.installation.map(|one| one.lib_dir().join(&file_name)),
+            file_name,
+            linkage,
+            found_by_name: self.is_searched,
+        }
+    }
+
+    fn existing(&self, name: &str, linkage: Linkage) -> Option<LibraryFile> {
+        let mut file = self.usual(name, linkage);
+        if let Some(installation) = self.installation
+            && let Some(usual) = &file.path
+        {
+            let path = installation.root.reach(usual)?;
+            file.found_by_name &= path.as_os_str() == usual.as_os_str();
+            file.path = Some(path);
+        }
+        Some(file)
+    }
+
+    /// The file that the CMake package records for a library, if it exists.
+    fn as_recorded(&self, name: &str, linkage: Linkage) -> Result<Option<LibraryFile>> {
+        let Some(installation) = self.installation else {
+            return Ok(None);
+        };
+        let Some(path) = installation.exported_file(name, &self.llvm.settings.build_type)? else {
+            return Ok(None);
+        };
+        let Some(file_name) = path.file_name() else {
+            return Ok(None);
+        };
+        Ok(Some(LibraryFile {
+            name: name.to_owned(),
+            file_name: file_name.to_string_lossy().into_owned(),
+            path: Some(path),
+            linkage,
+            found_by_name: false,
+        }))
+    }
 }

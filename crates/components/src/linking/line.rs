@@ -3,7 +3,9 @@
 use std::fmt::{self, Display};
 use std::path::PathBuf;
 
-use crate::{Platform, SystemLibrary};
+use super::flags;
+use crate::names::graph::Id;
+use crate::{Artifact, Llvm, Platform, SystemLibrary};
 
 /// Whether a library is an archive or is loaded at run time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,7 +25,7 @@ impl Display for Linkage {
     }
 }
 
-/// One of LLVM's libraries on a link line.
+/// One of LLVM's libraries on a link line, or one of a package's.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct LibraryFile {
@@ -65,10 +67,39 @@ pub struct LinkLine {
     pub system_libraries: Vec<SystemLibrary>,
     /// What was left out.
     pub skipped: Vec<Skipped>,
+    /// What is being linked.
+    pub artifact: Artifact,
+    /// The linker's options for that, such as `-static`.
+    pub options: Vec<String>,
+    /// Why the result may not work, though it links.
+    pub warnings: Vec<String>,
+    /// The folders of the headers of LLVM and of the packages on the line. Empty in a catalog.
+    pub include_dirs: Vec<PathBuf>,
 }
 
 impl LinkLine {
-    /// The words of `--ldflags`.
+    /// A line without libraries yet, for code that uses the libraries `order`.
+    pub(super) fn new(llvm: &Llvm, linkage: Linkage, order: &[Id]) -> Self {
+        Self {
+            platform: llvm.settings.platform,
+            linkage,
+            search_dirs: Vec::new(),
+            libraries: Vec::new(),
+            system_libraries: Vec::new(),
+            skipped: Vec::new(),
+            artifact: Artifact::Executable,
+            options: Vec::new(),
+            warnings: Vec::new(),
+            include_dirs: flags::include_dirs(llvm, order),
+        }
+    }
+
+    /// The words of `--ldflags`: the [search flags](Self::search_flags) and the options.
+    pub fn linker_flags(&self) -> Vec<String> {
+        [self.search_flags(), self.options.clone()].concat()
+    }
+
+    /// A flag for each folder to search.
     pub fn search_flags(&self) -> Vec<String> {
         self.search_dirs
             .iter()
@@ -80,7 +111,9 @@ impl LinkLine {
     pub fn library_flags(&self) -> Vec<String> {
         let mut flags = Vec::new();
         for library in &self.libraries {
-            if library.found_by_name && self.platform != Platform::Msvc {
+            if let Some(flag) = self.hiding_flag(library) {
+                flags.push(flag);
+            } else if library.found_by_name && self.platform != Platform::Msvc {
                 flags.push(["-l", &library.name].concat());
             } else if let Some(path) = &library.path {
                 flags.push(path.display().to_string());
@@ -89,6 +122,18 @@ impl LinkLine {
             }
         }
         flags
+    }
+
+    /// Apple's linker has no option that hides an archive. It has another way to name one.
+    pub(crate) fn hiding_flag(&self, library: &LibraryFile) -> Option<String> {
+        let is_hidden = self.artifact == Artifact::Library && library.linkage == Linkage::Static;
+        if !is_hidden || self.platform != Platform::Apple {
+            return None;
+        }
+        Some(match &library.path {
+            Some(path) if !library.found_by_name => format!("-Wl,-load_hidden,{}", path.display()),
+            _ => format!("-Wl,-hidden-l{}", library.name),
+        })
     }
 
     /// The words of `--system-libs`.
@@ -102,7 +147,7 @@ impl LinkLine {
     /// All three, in the order that a linker needs.
     pub fn flags(&self) -> Vec<String> {
         [
-            self.search_flags(),
+            self.linker_flags(),
             self.library_flags(),
             self.system_flags(),
         ]

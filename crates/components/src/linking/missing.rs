@@ -3,7 +3,10 @@
 use llvm_components_support::abridged;
 
 use super::files;
-use crate::{Error, ErrorKind, Library, Linkage, Llvm};
+use crate::names::family::{self, Project};
+use crate::names::graph::LibraryKind;
+use crate::reading::packages;
+use crate::{Error, ErrorKind, Installation, Library, Linkage, Llvm};
 
 /// `shared_works` says whether the same request could be linked with libLLVM.
 pub(crate) fn libraries(
@@ -12,12 +15,26 @@ pub(crate) fn libraries(
     linkage: Linkage,
     shared_works: bool,
 ) -> Error {
-    let names: Vec<&str> = libraries.iter().map(|library| library.name()).collect();
-    let mut advice = package_advice(llvm, libraries);
+    // Each package has a folder and a remedy of its own, so only the first is reported.
+    let first = libraries[0];
+    let mut libraries = libraries.to_vec();
+    libraries.retain(|library| library.package == first.package);
+    if first.kind == LibraryKind::Unexported
+        && let Some(project) = Project::of_component(first.name())
+    {
+        return packages::not_installed(llvm, project.name, first.name());
+    }
+    let mut file_names = Vec::new();
+    for library in &libraries {
+        let is_shared = library.package.is_some() && library.kind == LibraryKind::Shared;
+        let linkage = if is_shared { Linkage::Shared } else { linkage };
+        file_names.push(files::usual_file(llvm, library, linkage).file_name);
+    }
+    let mut advice = package_advice(llvm, &libraries);
     if shared_works {
         advice = format!("use --link-shared, or {advice}");
     }
-    lacking(llvm, &names, linkage).advise_below(advice)
+    lacking(llvm.installation_of(first), &file_names).advise_below(advice)
 }
 
 pub(super) fn libllvm(llvm: &Llvm) -> Error {
@@ -26,12 +43,16 @@ pub(super) fn libllvm(llvm: &Llvm) -> Error {
     if files::ships(llvm, Linkage::Static).unwrap_or(false) {
         advice = format!("use --link-static, or {advice}");
     }
-    lacking(llvm, &[&name], Linkage::Shared).advise_below(advice)
+    let file_name = llvm.settings.platform.file_name(&name, Linkage::Shared);
+    lacking(llvm.installation.as_ref(), &[file_name]).advise_below(advice)
 }
 
 /// What to install to get these libraries.
 pub(crate) fn package_advice(llvm: &Llvm, libraries: &[&Library]) -> String {
     let major = llvm.version().major();
+    if let Some(package) = libraries.first().and_then(|library| library.package()) {
+        return family::install_advice(package, major);
+    }
     if libraries.iter().all(|library| is_pollys(library)) {
         return format!(
             "install Polly's development package (libpolly-{major}-dev on Debian and Ubuntu)"
@@ -51,13 +72,18 @@ pub(crate) fn is_pollys(library: &Library) -> bool {
     library.name().starts_with("Polly")
 }
 
-fn lacking(llvm: &Llvm, names: &[&str], linkage: Linkage) -> Error {
-    let place = match &llvm.installation {
+#[cfg(not(feature = "symbols"))]
+pub(super) fn symbols_feature(library: &Library) -> Error {
+    let name = library.name();
+    let problem = format!("this link takes a look at the symbols of {name}");
+    Error::new(ErrorKind::Unsupported, problem).advise("turn on the Cargo feature `symbols`")
+}
+
+fn lacking(installation: Option<&Installation>, file_names: &[String]) -> Error {
+    let place = match installation {
         Some(installation) => installation.lib_dir().display().to_string(),
         None => "this catalog".to_owned(),
     };
-    let file_name = |name: &&str| llvm.settings.platform.file_name(name, linkage);
-    let files: Vec<String> = names.iter().map(file_name).collect();
-    let problem = format!("missing from {place}: {}", abridged(&files, ", ", 3));
+    let problem = format!("missing from {place}: {}", abridged(file_names, ", ", 3));
     Error::new(ErrorKind::MissingLibrary, problem)
 }

@@ -1,5 +1,7 @@
 //! What a caller asks for.
 
+use crate::Artifact;
+
 /// Which kind of library to link.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -40,6 +42,7 @@ pub struct Request {
     pub(crate) optional: Vec<String>,
     pub(crate) mode: LinkMode,
     pub(crate) policy: Policy,
+    pub(crate) artifact: Artifact,
     pub(crate) without_dependencies: bool,
 }
 
@@ -64,6 +67,11 @@ impl Request {
         Self { mode, ..self }
     }
 
+    /// Says what is being linked. The default is an executable.
+    pub fn artifact(self, artifact: Artifact) -> Self {
+        Self { artifact, ..self }
+    }
+
     /// Chooses the conventions.
     pub fn policy(self, policy: Policy) -> Self {
         Self { policy, ..self }
@@ -76,6 +84,10 @@ impl Request {
             without_dependencies: true,
             ..self
         }
+    }
+
+    pub(crate) fn names_nothing(&self) -> bool {
+        self.required.is_empty() && self.optional.is_empty()
     }
 }
 

@@ -1,5 +1,6 @@
 //! Expands a request's names, and leaves out the optional ones that this LLVM lacks.
 
+use crate::names::family::Project;
 use crate::names::graph::Id;
 use crate::{Components, ErrorKind, Request, Result, Skipped};
 
@@ -7,7 +8,7 @@ use crate::{Components, ErrorKind, Request, Result, Skipped};
 #[derive(Default)]
 pub(super) struct Roots {
     pub all: Vec<Id>,
-    /// Those that must be installed. The libraries of the group `all` need not be.
+    /// Those that must be installed. Those of `all` and of a group like `all-clang` need not be.
     pub required: Vec<Id>,
     pub skipped: Vec<Skipped>,
 }
@@ -19,10 +20,10 @@ impl Roots {
         is_installed: impl Fn(Id) -> Result<bool>,
     ) -> Result<Self> {
         let mut roots = Self::default();
-        if request.required.is_empty() && request.optional.is_empty() {
+        if request.names_nothing() {
             roots.all = components.expand("all", request.policy)?;
         }
-        let is_all = |name: &str| components.canonical(name) == "all";
+        let is_all = |name: &str| components.means_all(name);
         for name in &request.required {
             roots.add(components.expand(name, request.policy)?, is_all(name));
         }
@@ -33,6 +34,9 @@ impl Roots {
                     let reason = match error.kind() {
                         ErrorKind::Misspelt => return Err(error),
                         ErrorKind::TargetNotBuilt => "its target was not built",
+                        _ if is_of_absent_package(name, components) => {
+                            "its package is not installed"
+                        }
                         _ => "this LLVM has no such component",
                     };
                     roots.skip(name, reason);
@@ -60,10 +64,14 @@ impl Roots {
         self.all.extend(ids);
     }
 
-    fn skip(&mut self, name: &str, reason: &str) {
+    pub fn skip(&mut self, name: &str, reason: &str) {
         self.skipped.push(Skipped {
             name: name.to_owned(),
             reason: reason.to_owned(),
         });
     }
+}
+
+fn is_of_absent_package(name: &str, components: &Components) -> bool {
+    Project::of_component(name).is_some_and(|project| !components.groups.contains_key(project.name))
 }

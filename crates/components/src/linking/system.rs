@@ -5,6 +5,11 @@ use std::path::{Path, PathBuf};
 use crate::Platform;
 use crate::platform::{file_name_in, library_name};
 
+/// These come with the compiler or the C library, in places that only the compiler knows.
+pub(crate) const OF_TOOLCHAIN: [&str; 9] = [
+    "c", "m", "dl", "rt", "pthread", "atomic", "execinfo", "stdc++", "c++",
+];
+
 /// Something from outside LLVM that belongs on the link line.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -97,6 +102,14 @@ impl<'a> SystemEntry<'a> {
         }
     }
 
+    /// The names under which a linker might find it, the usual one first.
+    pub fn link_names(&self) -> Vec<String> {
+        match self {
+            Self::Package(names) => names.clone(),
+            _ => Vec::from_iter(self.link_name()),
+        }
+    }
+
     /// What would follow `-l`, if it is a library that a linker can look up.
     pub fn link_name(&self) -> Option<String> {
         match self {
@@ -131,6 +144,18 @@ fn package_names(target: &str, platform: Platform) -> Option<Vec<String>> {
         _ => &[bare],
     };
     Some(names.iter().map(|&name| name.to_owned()).collect())
+}
+
+/// The development package of a library on Debian and Ubuntu.
+pub(crate) fn debian_package(library: &str) -> String {
+    match library {
+        "z" => "zlib1g-dev".into(),
+        "tinfo" | "termcap" => "libncurses-dev".into(),
+        "pfm" => "libpfm4-dev".into(),
+        "curl" => "libcurl4-openssl-dev".into(),
+        "icui18n" | "icuuc" | "icudata" => "libicu-dev".into(),
+        other => format!("lib{other}-dev"),
+    }
 }
 
 #[cfg(test)]

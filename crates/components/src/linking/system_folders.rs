@@ -13,7 +13,7 @@ pub(crate) struct SystemFolders<'a> {
 
 /// A system library's file.
 pub(crate) struct SystemFile {
-    name: String,
+    pub name: String,
     pub folder: PathBuf,
     /// This is outside `folder` if the link in there is absolute, and so works only from inside
     /// the sysroot.
@@ -71,8 +71,25 @@ impl<'a> SystemFolders<'a> {
 
     /// The library with the first of `names` that any of `folders` has.
     pub fn find(&self, names: &[String], folders: &[PathBuf]) -> Option<SystemFile> {
+        self.find_as(names, folders, |name| self.file_names(name))
+    }
+
+    /// The same, among archives alone.
+    pub fn find_archive(&self, names: &[String], folders: &[PathBuf]) -> Option<SystemFile> {
+        let platform = self.settings.platform;
+        self.find_as(names, folders, |name| {
+            vec![platform.file_name(name, Linkage::Static)]
+        })
+    }
+
+    fn find_as(
+        &self,
+        names: &[String],
+        folders: &[PathBuf],
+        file_names_of: impl Fn(&str) -> Vec<String>,
+    ) -> Option<SystemFile> {
         for name in names {
-            let file_names = self.file_names(name);
+            let file_names = file_names_of(name);
             for folder in folders {
                 for file_name in &file_names {
                     if let Some(file) = self.installation.root.reach(&folder.join(file_name)) {

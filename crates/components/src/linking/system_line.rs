@@ -3,16 +3,23 @@
 
 use std::path::PathBuf;
 
-use super::system::SystemEntry;
+use super::system::{OF_TOOLCHAIN, SystemEntry};
 use super::system_folders::SystemFolders;
 use crate::names::distinct;
-use crate::{Installation, Llvm, Result, SystemLibrary};
+use crate::{Installation, Library, Llvm, Platform, Result, Skipped, SystemLibrary};
 
 #[derive(Default)]
 pub(super) struct SystemLine {
     pub libraries: Vec<SystemLibrary>,
     /// The folders that the linker must be told of to find them.
-    folders: Vec<PathBuf>,
+    pub folders: Vec<PathBuf>,
+    pub skipped: Vec<Skipped>,
+}
+
+/// One entry of a library's link list.
+pub(super) struct SystemUse<'a> {
+    pub written: &'a str,
+    pub library: &'a Library,
 }
 
 pub(crate) fn search_dirs(llvm: &Llvm) -> Result<Vec<PathBuf>> {
@@ -25,19 +32,58 @@ impl SystemLine {
     pub fn new<'a>(llvm: &Llvm, entries: impl Iterator<Item = &'a str>) -> Self {
         let mut line = Self::default();
         for written in entries {
-            let Some(entry) = SystemEntry::parse(written, llvm.settings.platform) else {
-                continue;
-            };
-            let on_disk = match &llvm.installation {
-                Some(installation) => line.locate(&entry, llvm, installation),
-                None => None,
-            };
-            line.libraries.extend(on_disk.or_else(|| entry.by_name()));
+            if let Some(entry) = SystemEntry::parse(written, llvm.settings.platform) {
+                line.add(&entry, llvm);
+            }
         }
-        // The last copy stays, so that a static library still follows all that use it.
-        line.libraries = distinct(line.libraries.into_iter().rev());
-        line.libraries.reverse();
+        line.keep_last_copies();
         line
+    }
+
+    /// As [`Self::new`]. But where a package's library is on the line only through a group such as
+    /// `all-clang`, a system library of it that is not installed is left out.
+    pub fn of_uses(llvm: &Llvm, uses: &[SystemUse], required: &[&str]) -> Self {
+        let mut entries = Vec::new();
+        let mut skipped = Vec::new();
+        for one in uses {
+            let user = one.library.name();
+            if one.library.package.is_some()
+                && !required.contains(&user)
+                && let Some(name) = name_if_absent(llvm, one.written)
+            {
+                skipped.push(Skipped {
+                    name: format!("-l{name}"),
+                    reason: format!("it is not installed, though {user} needs it"),
+                });
+            } else {
+                entries.push(one.written);
+            }
+        }
+        let mut line = Self::new(llvm, entries.into_iter());
+        for one in skipped {
+            line.skip(one);
+        }
+        line
+    }
+
+    pub fn add(&mut self, entry: &SystemEntry, llvm: &Llvm) {
+        let on_disk = match &llvm.installation {
+            Some(installation) => self.locate(entry, llvm, installation),
+            None => None,
+        };
+        self.libraries.extend(on_disk.or_else(|| entry.by_name()));
+    }
+
+    pub fn skip(&mut self, skipped: Skipped) {
+        if self.skipped.iter().all(|other| other.name != skipped.name) {
+            self.skipped.push(skipped);
+        }
+    }
+
+    /// With its last copy, a static library still follows all that use it.
+    pub fn keep_last_copies(&mut self) {
+        self.libraries = distinct(self.libraries.drain(..).rev());
+        self.libraries.reverse();
     }
 
     /// What `llvm-config` prints for any static link. It has the system libraries of
@@ -108,5 +154,31 @@ impl SystemLine {
         let found = folders.find(&names, &folders.nearby())?;
         self.folders.push(found.folder.clone());
         Some(found.into_library())
+    }
+}
+
+/// Only on Unix can that be told. Elsewhere system libraries lie in an SDK.
+fn name_if_absent(llvm: &Llvm, written: &str) -> Option<String> {
+    let installation = llvm.installation.as_ref()?;
+    let entry = SystemEntry::parse(written, llvm.settings.platform)?;
+    let names = entry.link_names();
+    let name = names.first()?;
+    if llvm.settings.platform != Platform::Unix || OF_TOOLCHAIN.contains(&&**name) {
+        return None;
+    }
+    if let SystemEntry::Recorded(path) = entry
+        && installation.root.reach(path).is_some()
+    {
+        return None;
+    }
+    let system = SystemFolders::new(installation, &llvm.settings);
+    let folders = [
+        system.standard(),
+        llvm.search_paths.libraries.clone(),
+        system.nearby(),
+    ];
+    match system.find(&names, &folders.concat()) {
+        Some(_) => None,
+        None => Some(name.clone()),
     }
 }

@@ -6,9 +6,10 @@ use foldhash::{HashMap, HashMapExt};
 
 use super::distinct;
 use super::graph::{Graph, Id, LIBLLVM, LibraryKind};
+use super::groups::{self, Group};
 use super::misnamed::misnamed;
 use super::targets::{ALL_TARGETS_GROUPS, PARTS};
-use crate::{Error, Library, Linkage, Policy, Result, Targets, Version, split_names};
+use crate::{Error, ErrorKind, Library, Linkage, Policy, Result, Targets, Version, split_names};
 
 /// The groups that `llvm-config` lists beside the targets.
 const GROUPS: [&str; 5] = ["all", "all-targets", "engine", "native", "nativecodegen"];
@@ -35,8 +36,10 @@ pub struct Components {
     pub(crate) version: Version,
     pub(crate) aliases: BTreeMap<String, String>,
     targets: Targets,
-    /// The keys are those of [`Library::component`].
+    /// The keys are those of [`Library::component`], in lower case.
     by_name: HashMap<String, Id>,
+    /// The groups of each package.
+    pub(crate) groups: BTreeMap<String, Vec<Group>>,
 }
 
 impl Components {
@@ -44,7 +47,7 @@ impl Components {
         let mut by_name = HashMap::with_capacity(graph.len());
         for id in graph.ids() {
             let library = &graph[id];
-            if library.is_libllvm() {
+            if library.is_libllvm() || library.package.is_some() {
                 continue;
             }
             // `lto` is the component `LLVMLTO`, not the C library `LTO`.
@@ -60,7 +63,27 @@ impl Components {
             aliases: BTreeMap::new(),
             targets,
             by_name,
+            groups: BTreeMap::new(),
         }
+    }
+
+    /// Gives names to the libraries of a package that has joined the graph. LLVM's names come
+    /// first.
+    pub(crate) fn index_package(&mut self, package: &str) {
+        for id in self.graph.ids_of(package) {
+            let name = self.graph[id].name().to_ascii_lowercase();
+            self.by_name.entry(name).or_insert(id);
+        }
+    }
+
+    pub(crate) fn add_groups(&mut self, package: &str, groups: Vec<Group>) {
+        self.groups.insert(package.to_owned(), groups);
+    }
+
+    /// The names of a package's groups, such as `mlir-dialects`.
+    pub fn groups_of(&self, package: &str) -> Vec<&str> {
+        let groups = self.groups.get(package).into_iter().flatten();
+        groups.map(|(name, _)| name.as_str()).collect()
     }
 
     /// The targets that this LLVM knows and built.
@@ -145,6 +168,27 @@ impl Components {
         ids.ok_or_else(|| misnamed(self, typed))
     }
 
+    pub(crate) fn knows(&self, typed: &str) -> bool {
+        self.lookup(&self.canonical(typed), Policy::Precise)
+            .is_some()
+    }
+
+    /// Whether a name is unknown, and is not that of a target or of another release's component.
+    pub(crate) fn may_be_of_package(&self, typed: &str) -> bool {
+        self.expand(typed, Policy::Precise).is_err_and(|error| {
+            matches!(
+                error.kind(),
+                ErrorKind::Misspelt | ErrorKind::UnknownComponent
+            )
+        })
+    }
+
+    /// Whether a name stands for all that is installed of LLVM or of a package.
+    pub(crate) fn means_all(&self, typed: &str) -> bool {
+        let name = self.canonical(typed);
+        name == "all" || (name.starts_with(groups::ALL) && self.group_of_package(&name).is_some())
+    }
+
     /// A name in lower case, or what it is an alias of.
     pub(crate) fn canonical(&self, typed: &str) -> String {
         let name = typed.to_ascii_lowercase();
@@ -164,7 +208,7 @@ impl Components {
             return if parts.is_empty() { None } else { Some(parts) };
         }
         if policy == Policy::Precise
-            && let Some(group) = self.group_of_cmake(name)
+            && let Some(group) = self.group_of_cmake(name).or(self.group_of_package(name))
         {
             return Some(group);
         }
@@ -185,6 +229,12 @@ impl Components {
                 Some(vec![id])
             }
         }
+    }
+
+    fn group_of_package(&self, name: &str) -> Option<Vec<Id>> {
+        let mut groups = self.groups.values().flatten();
+        let (_, members) = groups.find(|(group, _)| group == name)?;
+        Some(members.clone())
     }
 
     /// The groups that LLVM's CMake functions know and `llvm-config` does not.

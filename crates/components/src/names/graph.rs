@@ -44,12 +44,12 @@ pub(crate) enum LibraryKind {
     Shared,
     /// It has no file, and only passes on its dependencies.
     Interface,
-    /// It was built but left out of the package, as in distributions that ship only libLLVM. Its
-    /// dependencies are unknown.
+    /// It was built but left out of the package, as in distributions that ship only libLLVM, or it
+    /// is of a package that has not been read. Its dependencies are unknown.
     Unexported,
 }
 
-/// One library of an LLVM.
+/// One library of an LLVM, or of a package that is built on it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Library {
     name: Arc<str>,
@@ -58,6 +58,12 @@ pub struct Library {
     pub(crate) kind: LibraryKind,
     /// What it links from outside LLVM, as CMake writes it.
     pub(crate) system: Vec<String>,
+    pub(crate) package: Option<Arc<str>>,
+    /// For an archive that is built against an umbrella, the libraries whose symbols it uses.
+    /// Only a catalog records them.
+    pub(crate) uses: Option<Vec<Id>>,
+    /// Whether its package's umbrella has its code. Only a catalog records that.
+    pub(crate) is_held: bool,
 }
 
 impl Library {
@@ -66,8 +72,17 @@ impl Library {
         &self.name
     }
 
-    /// The name that asks for it, such as `core`.
+    /// The name of its [`Package`](crate::Package), such as `Clang`. `None` for LLVM's own.
+    pub fn package(&self) -> Option<&str> {
+        self.package.as_deref()
+    }
+
+    /// The name that asks for it, such as `core`. A package's library goes by its own name, such as
+    /// `clangAST`.
     pub fn component(&self) -> String {
+        if self.package.is_some() {
+            return self.name().to_owned();
+        }
         let short = self.name.strip_prefix(LIBLLVM).unwrap_or(&self.name);
         short.to_ascii_lowercase()
     }
@@ -82,7 +97,7 @@ impl Library {
             Some(start) => short.starts_with(start),
             None => short == pattern,
         };
-        !NOT_COMPONENTS.into_iter().any(matches)
+        self.package.is_none() && !NOT_COMPONENTS.into_iter().any(matches)
     }
 
     /// The names of the libraries that it uses directly, in the order of LLVM's files.
@@ -107,6 +122,20 @@ impl Library {
     pub(crate) fn is_libllvm(&self) -> bool {
         self.name() == LIBLLVM
     }
+
+    /// An *umbrella* is the one shared library that has the code of a project's archives: libLLVM,
+    /// `clang-cpp` or `MLIR`.
+    pub(crate) fn is_umbrella(&self) -> bool {
+        let Some(package) = self.package() else {
+            return self.is_libllvm();
+        };
+        let name = self.name.strip_suffix("-cpp").unwrap_or(&self.name);
+        self.kind == LibraryKind::Shared && name.eq_ignore_ascii_case(package)
+    }
+
+    pub(crate) fn shared_name(&self) -> Arc<str> {
+        self.name.clone()
+    }
 }
 
 /// Libraries in LLVM's own order. An edge leads from a library to one that it needs.
@@ -120,6 +149,9 @@ impl Graph {
             dependencies: Vec::new(),
             kind,
             system: Vec::new(),
+            package: None,
+            uses: None,
+            is_held: false,
         })
     }
 
@@ -129,12 +161,49 @@ impl Graph {
         self[library].dependencies.push(name);
     }
 
+    pub fn set_dependencies(&mut self, library: Id, dependencies: &[Id]) {
+        while let Some(edge) = self.0.first_edge(library, petgraph::Outgoing) {
+            self.0.remove_edge(edge);
+        }
+        self[library].dependencies.clear();
+        for &dependency in dependencies {
+            self.depend(library, dependency);
+        }
+    }
+
     pub fn len(&self) -> usize {
         self.0.node_count()
     }
 
     pub fn ids(&self) -> impl Iterator<Item = Id> + use<> {
         self.0.node_indices()
+    }
+
+    pub fn ids_of(&self, package: &str) -> impl Iterator<Item = Id> {
+        let ids = self.ids();
+        ids.filter(move |&id| self[id].package() == Some(package))
+    }
+
+    pub fn libllvm(&self) -> Option<Id> {
+        self.ids().find(|&id| self[id].is_libllvm())
+    }
+
+    pub fn umbrella_of(&self, package: &str) -> Option<Id> {
+        self.ids_of(package).find(|&id| self[id].is_umbrella())
+    }
+
+    /// Whether this is no shared library itself, and yet its files say that it needs an umbrella.
+    /// They then do not tell which archives a static link of it takes.
+    pub fn is_built_against_umbrella(&self, library: Id) -> bool {
+        let mut dependencies = self.0.neighbors(library);
+        self[library].kind != LibraryKind::Shared && dependencies.any(|id| self[id].is_umbrella())
+    }
+
+    /// Whether this is a package's archive for which the files list no dependency at all.
+    pub fn states_nothing(&self, library: Id) -> bool {
+        let library = &self[library];
+        let is_archive = library.package.is_some() && library.kind == LibraryKind::Static;
+        is_archive && library.dependencies.is_empty()
     }
 
     pub fn libraries(&self, ids: &[Id]) -> Vec<&Library> {

@@ -2,6 +2,7 @@
 
 use llvm_components_support::closest;
 
+use super::family::Project;
 use super::releases::releases_with;
 use super::targets::{ALL_TARGETS_GROUPS, belongs_to};
 use crate::platform::library_name;
@@ -31,6 +32,11 @@ pub(super) fn misnamed(components: &Components, typed: &str) -> Error {
     if let Some(error) = of_other_builds(components, typed, &name) {
         return error;
     }
+    if let Some(project) = Project::of_component(typed)
+        && components.groups.contains_key(project.name)
+    {
+        return of_package(components, typed, project.name);
+    }
     let problem = format!("LLVM {version} has no component `{typed}`");
     match likely_meant(components, &name) {
         Some(meant) => {
@@ -39,6 +45,30 @@ pub(super) fn misnamed(components: &Components, typed: &str) -> Error {
         None => Error::new(ErrorKind::UnknownComponent, problem)
             .advise("`--components` lists the names"),
     }
+}
+
+fn of_package(components: &Components, typed: &str, package: &str) -> Error {
+    let graph = &components.graph;
+    let groups = components.groups_of(package);
+    let mut known: Vec<&str> = graph.ids_of(package).map(|id| graph[id].name()).collect();
+    known.extend(&groups);
+    let problem = format!("{package} {} has no library `{typed}`", components.version);
+    let list = format!("`llvm-components packages {package}` lists the names");
+    if typed.eq_ignore_ascii_case(package) {
+        let advice = format!("its groups are `{}`, and {list}", groups.join("`, `"));
+        return Error::new(ErrorKind::Misspelt, problem).advise_below(advice);
+    }
+    let Some(meant) = closest(typed, known) else {
+        return Error::new(ErrorKind::UnknownComponent, problem).advise(list);
+    };
+    // A package gains and loses libraries with each release, and their names are much alike. So
+    // only one wrong letter counts as a slip, which is an error even in an optional name.
+    let slips = strsim::osa_distance(&typed.to_ascii_lowercase(), &meant.to_ascii_lowercase());
+    let kind = match slips {
+        0 | 1 => ErrorKind::Misspelt,
+        _ => ErrorKind::UnknownComponent,
+    };
+    Error::new(kind, problem).advise(format!("did you mean `{meant}`?"))
 }
 
 fn unbuilt_target<'a>(components: &'a Components, name: &str) -> Option<&'a str> {

@@ -1,7 +1,9 @@
 //! What each name stands for, and which library needs which. Nothing here touches the disk.
 
 mod components;
+pub(crate) mod family;
 pub(crate) mod graph;
+pub(crate) mod groups;
 mod misnamed;
 pub(crate) mod releases;
 mod targets;

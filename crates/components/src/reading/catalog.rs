@@ -10,8 +10,9 @@ use serde::{Deserialize, Serialize};
 
 use super::text;
 use crate::names::graph::{Graph, LibraryKind};
+use crate::names::groups;
 use crate::names::releases::{CATALOGS, RELEASES};
-use crate::{Components, Error, Llvm, Platform, Result, Settings, Targets};
+use crate::{Components, Error, Llvm, Package, Platform, Result, Settings, Targets};
 
 pub(crate) const FORMAT: u64 = 1;
 
@@ -51,6 +52,24 @@ pub(crate) struct Catalog {
     pub jit_targets: Vec<String>,
     #[serde(default)]
     pub aliases: BTreeMap<String, String>,
+    #[serde(default = "yes", skip_serializing_if = "is_true")]
+    pub plugins: bool,
+    #[serde(default = "yes", skip_serializing_if = "is_true")]
+    pub position_independent: bool,
+    pub libraries: Vec<CatalogLibrary>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub packages: Vec<CatalogPackage>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct CatalogPackage {
+    pub name: String,
+    #[serde(default)]
+    pub prefers_umbrella: bool,
+    /// The groups that do not follow from the libraries' names.
+    #[serde(default)]
+    pub groups: BTreeMap<String, Vec<String>>,
     pub libraries: Vec<CatalogLibrary>,
 }
 
@@ -64,6 +83,18 @@ pub(crate) struct CatalogLibrary {
     pub needs: Vec<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub system: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub uses: Option<Vec<String>>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub held: bool,
+}
+
+fn yes() -> bool {
+    true
+}
+
+fn is_true(value: &bool) -> bool {
+    *value
 }
 
 fn all() -> Vec<String> {
@@ -115,7 +146,7 @@ impl Reader<'_> {
             return Err(self.bad_value("format", problem));
         }
         let catalog: Catalog = self.parse()?;
-        let graph = self.graph_of(&catalog.libraries)?;
+        let graph = self.graph_of(&catalog)?;
         let version = catalog.version.parse();
         let settings = Settings {
             version: version.map_err(|error| self.bad_value("version", error))?,
@@ -130,6 +161,8 @@ impl Reader<'_> {
             definitions: catalog.definitions,
             prefers_libllvm: catalog.prefers_libllvm,
             libllvm_components: catalog.libllvm_components,
+            plugins: catalog.plugins,
+            position_independent: catalog.position_independent,
         };
         let targets = Targets {
             built: catalog.built_targets,
@@ -138,14 +171,40 @@ impl Reader<'_> {
             native: catalog.native_target,
         };
         let mut components = Components::new(graph, targets, settings.version.clone());
+        let mut packages = Vec::new();
+        for package in catalog.packages {
+            packages.push(self.add_package(package, &mut components)?);
+        }
         for (alias, component) in &catalog.aliases {
             let added = components.add_alias(alias, component);
             added.map_err(|error| self.bad_value(alias, error))?;
         }
-        Ok(Llvm {
-            settings,
-            components,
+        let mut llvm = Llvm::new(settings, components, None);
+        llvm.packages = packages;
+        Ok(llvm)
+    }
+
+    fn add_package(&self, package: CatalogPackage, components: &mut Components) -> Result<Package> {
+        let name = package.name;
+        if components.groups.contains_key(&name) {
+            return Err(self.bad_value(&name, format!("the package `{name}` is listed twice")));
+        }
+        components.index_package(&name);
+        let mut groups = groups::by_name(&components.graph, &name);
+        for (group, names) in package.groups {
+            let mut members = Vec::new();
+            for member in &names {
+                let id = components.library(&member.to_ascii_lowercase());
+                members.push(id.ok_or_else(|| self.not_listed(&group, member))?);
+            }
+            groups.push((group.to_ascii_lowercase(), members));
+        }
+        components.add_groups(&name, groups);
+        Ok(Package {
+            name,
+            version: None,
             installation: None,
+            prefers_umbrella: package.prefers_umbrella,
         })
     }
 
@@ -157,26 +216,45 @@ impl Reader<'_> {
     }
 
     /// A library may need one that is listed after it, so the edges come second.
-    fn graph_of(&self, libraries: &[CatalogLibrary]) -> Result<Graph> {
+    fn graph_of(&self, catalog: &Catalog) -> Result<Graph> {
         let mut graph = Graph::default();
         let mut ids = HashMap::new();
-        for CatalogLibrary { name, kind, .. } in libraries {
-            if ids.insert(name, graph.add(name, *kind)).is_some() {
-                return Err(self.bad_value(name, format!("`{name}` is listed twice")));
+        let mut lists = vec![(None, &catalog.libraries)];
+        for package in &catalog.packages {
+            lists.push((Some(package.name.as_str().into()), &package.libraries));
+        }
+        for (package, libraries) in &lists {
+            for CatalogLibrary { name, kind, .. } in *libraries {
+                let id = graph.add(name, *kind);
+                graph[id].package = Option::clone(package);
+                if ids.insert(name, id).is_some() {
+                    return Err(self.bad_value(name, format!("`{name}` is listed twice")));
+                }
             }
         }
+        let libraries = lists.iter().flat_map(|(_, libraries)| *libraries);
         for (id, library) in graph.ids().zip(libraries) {
-            graph[id].system = library.system.clone();
+            let find = |needed: &String| match ids.get(needed) {
+                Some(&found) => Ok(found),
+                None => Err(self.not_listed(&library.name, needed)),
+            };
             for needed in &library.needs {
-                let Some(&dependency) = ids.get(needed) else {
-                    let name = &library.name;
-                    let problem = format!("`{name}` needs `{needed}`, which is not listed");
-                    return Err(self.bad_value(needed, problem));
-                };
-                graph.depend(id, dependency);
+                graph.depend(id, find(needed)?);
             }
+            if let Some(uses) = &library.uses {
+                graph[id].uses = Some(uses.iter().map(find).collect::<Result<_>>()?);
+            }
+            graph[id].system = library.system.clone();
+            graph[id].is_held = library.held;
         }
         Ok(graph)
+    }
+
+    fn not_listed(&self, user: &str, needed: &str) -> Error {
+        self.bad_value(
+            needed,
+            format!("`{user}` needs `{needed}`, which is not listed"),
+        )
     }
 
     /// serde keeps no places, so this takes the last line that has `value` in quotes.

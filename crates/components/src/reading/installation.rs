@@ -1,16 +1,16 @@
-//! The folders of an LLVM on disk, and where each library's file is.
+//! The folders of an LLVM or of a package on disk, and where each library's file is.
 
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use foldhash::HashMap;
 
-use super::cmake::{self, Config};
+use super::cmake::{self, Config, Export, PackageConfig};
 use crate::Result;
 use crate::finding::{Root, places};
 use crate::names::distinct;
 
-/// Where an LLVM lies on this machine. Under a sysroot, every path starts with it.
+/// Where an LLVM or a package lies on this machine. Under a sysroot, every path starts with it.
 #[derive(Clone, Debug)]
 pub struct Installation {
     pub(crate) root: Root,
@@ -19,7 +19,7 @@ pub struct Installation {
     /// The prefix that the files were written for. It differs from `prefix` in a build tree that
     /// was moved.
     recorded_prefix: PathBuf,
-    cmake_dir: PathBuf,
+    config_file: PathBuf,
     bin_dir: PathBuf,
     lib_dir: PathBuf,
     include_dirs: Vec<PathBuf>,
@@ -30,7 +30,8 @@ pub struct Installation {
 }
 
 impl Installation {
-    pub(super) fn new(config: &Config, cmake_dir: &Path, root: Root) -> Result<Self> {
+    pub(super) fn new(config: &Config, config_file: &Path, root: Root) -> Result<Self> {
+        let cmake_dir = folder_of(config_file);
         let stated_prefix = config.folder("LLVM_INSTALL_PREFIX")?;
         let usual_prefix = places::prefix_of(cmake_dir);
         let recorded_prefix = stated_prefix.clone().or(config.folder("LLVM_BINARY_DIR")?);
@@ -56,12 +57,44 @@ impl Installation {
         };
         let actual = |recorded: &Path| relocated(recorded, &recorded_prefix, &prefix, &root);
         Ok(Self {
-            export_files: export_files(config, cmake_dir, &root),
-            cmake_dir: cmake_dir.to_owned(),
+            export_files: export_files(&config.exports, cmake_dir, &root),
+            config_file: config_file.to_owned(),
             bin_dir: actual(&bin_dir),
             lib_dir: actual(&lib_dir),
             include_dirs: distinct(include_dirs.iter().map(|folder| actual(folder))),
             source_dir: source_dir.as_deref().map(actual),
+            locations: OnceLock::new(),
+            prefix,
+            recorded_prefix,
+            root,
+        })
+    }
+
+    /// A package records no library folder. That is the one that has its `cmake` folder in it.
+    pub(super) fn of_package(
+        config: &PackageConfig,
+        config_file: &Path,
+        root: Root,
+    ) -> Result<Self> {
+        let cmake_dir = folder_of(config_file);
+        let prefix = places::prefix_of(cmake_dir);
+        let recorded_prefix = config.stated_prefix()?.unwrap_or_else(|| prefix.clone());
+        let lib_dir = match cmake_dir.ancestors().nth(2) {
+            Some(folder) if !folder.ends_with("share") => folder.to_owned(),
+            _ => prefix.join("lib"),
+        };
+        let mut include_dirs = config.include_dirs()?;
+        if include_dirs.is_empty() {
+            include_dirs.push(recorded_prefix.join("include"));
+        }
+        let actual = |recorded: &PathBuf| relocated(recorded, &recorded_prefix, &prefix, &root);
+        Ok(Self {
+            export_files: export_files(&config.exports, cmake_dir, &root),
+            config_file: config_file.to_owned(),
+            bin_dir: prefix.join("bin"),
+            lib_dir,
+            include_dirs: distinct(include_dirs.iter().map(actual)),
+            source_dir: None,
             locations: OnceLock::new(),
             prefix,
             recorded_prefix,
@@ -74,9 +107,9 @@ impl Installation {
         &self.prefix
     }
 
-    /// The folder of `LLVMConfig.cmake`.
+    /// The folder of `LLVMConfig.cmake`, or of a package's file like it.
     pub fn cmake_dir(&self) -> &Path {
-        &self.cmake_dir
+        folder_of(&self.config_file)
     }
 
     /// The folder of its programs. It need not exist.
@@ -106,7 +139,7 @@ impl Installation {
 
     /// The CMake files that its names and its graph come from.
     pub fn package_files(&self) -> Vec<PathBuf> {
-        let mut files = vec![self.cmake_dir.join(places::PACKAGE_FILE)];
+        let mut files = vec![self.config_file.clone()];
         files.extend(self.export_files.iter().cloned());
         files
     }
@@ -140,19 +173,24 @@ impl Installation {
     /// `LLVMExports-release.cmake`. A build tree has them in the export files themselves.
     fn read_locations(&self, build_type: &str) -> Result<HashMap<String, PathBuf>> {
         let mut files = self.export_files.clone();
-        for name in self.root.list(&self.cmake_dir, "") {
-            if name.contains("Exports-") && name.ends_with(".cmake") {
-                files.extend(self.root.reach(&self.cmake_dir.join(name)));
+        for name in self.root.list(self.cmake_dir(), "") {
+            let is_of_configuration = name.contains("Exports-") || name.contains("Targets-");
+            if is_of_configuration && name.ends_with(".cmake") {
+                files.extend(self.root.reach(&self.cmake_dir().join(name)));
             }
         }
         cmake::locations(&files, &self.recorded_prefix, build_type)
     }
 }
 
+fn folder_of(file: &Path) -> &Path {
+    file.parent().unwrap_or(file)
+}
+
 /// A missing file is listed unless it is optional, so that reading it gives the error.
-fn export_files(config: &Config, cmake_dir: &Path, root: &Root) -> Vec<PathBuf> {
+fn export_files(exports: &[Export], cmake_dir: &Path, root: &Root) -> Vec<PathBuf> {
     let mut files = Vec::new();
-    for export in &config.exports {
+    for export in exports {
         let file = cmake_dir.join(&export.file_name);
         match root.reach(&file) {
             Some(reached) => files.push(reached),

@@ -4,6 +4,7 @@
 pub(crate) mod catalog;
 mod cmake;
 mod installation;
+pub(crate) mod packages;
 pub(crate) mod text;
 
 use std::path::Path;
@@ -30,19 +31,13 @@ pub(crate) fn read_package(package: &Path, root: Root) -> Result<Llvm> {
     let config = Config::parse(package, &text)?;
     let settings = config.settings()?;
     let targets = config.targets()?;
-    let cmake_dir = package.parent().unwrap_or(package);
-    let installation = Installation::new(&config, cmake_dir, root)?;
+    let installation = Installation::new(&config, package, root)?;
     let graph = cmake::read_graph(
-        &installation.export_files,
+        &installation,
         config.available_libraries()?,
-        installation.prefix(),
         &settings.build_type,
     )?;
     let mut components = Components::new(graph, targets, settings.version.clone());
     config.add_aliases(&mut components)?;
-    Ok(Llvm {
-        settings,
-        components,
-        installation: Some(installation),
-    })
+    Ok(Llvm::new(settings, components, Some(installation)))
 }

@@ -1,10 +1,14 @@
 //! Writes a catalog. `reading/catalog.rs` defines the format.
 
+use std::collections::BTreeMap;
+
 use serde_json::{Value, json};
 
 use crate::linking::system::SystemEntry;
+use crate::names::graph::{Graph, Id};
+use crate::names::groups;
 use crate::reading::catalog::{Catalog, CatalogLibrary, FORMAT};
-use crate::{Library, Llvm, Platform};
+use crate::{Library, Llvm, Package};
 
 pub(crate) fn catalog(llvm: &Llvm) -> String {
     let header = json!(without_libraries(llvm));
@@ -17,14 +21,50 @@ pub(crate) fn catalog(llvm: &Llvm) -> String {
     for (key, value) in fields {
         text += &format!("  \"{key}\": {value},\n");
     }
+    text += &format!("  \"libraries\": {}", list_of_libraries(llvm, None, "  "));
+    let packages: Vec<String> = llvm.packages.iter().map(|one| package(llvm, one)).collect();
+    if !packages.is_empty() {
+        text += &format!(",\n  \"packages\": [\n{}\n  ]", packages.join(",\n"));
+    }
+    text + "\n}\n"
+}
+
+fn package(llvm: &Llvm, package: &Package) -> String {
+    let graph = &llvm.components.graph;
+    let implied = groups::by_name(graph, package.name());
+    let mut listed = BTreeMap::new();
+    for group in &llvm.components.groups[package.name()] {
+        let (name, members) = group;
+        if !implied.contains(group) {
+            listed.insert(name, names_of(graph, members));
+        }
+    }
+    let fields = [
+        format!("\"name\": {}", json!(package.name())),
+        format!("\"prefers_umbrella\": {}", package.prefers_umbrella),
+        format!("\"groups\": {}", json!(listed)),
+        format!(
+            "\"libraries\": {}",
+            list_of_libraries(llvm, Some(package.name()), "      ")
+        ),
+    ];
+    format!("    {{\n      {}\n    }}", fields.join(",\n      "))
+}
+
+/// A JSON list with a library on each line. It ends at `margin`.
+fn list_of_libraries(llvm: &Llvm, package: Option<&str>, margin: &str) -> String {
     let mut lines = Vec::new();
     for library in llvm.components.libraries() {
-        let entry = entry_of(library, llvm.settings.platform);
-        lines.push(serde_json::to_string(&entry).expect("it has only text"));
+        if library.package() == package {
+            let entry = serde_json::to_string(&entry_of(llvm, library));
+            lines.push(format!("{margin}  {}", entry.expect("it has only text")));
+        }
     }
-    text += "  \"libraries\": [\n    ";
-    text += &lines.join(",\n    ");
-    text + "\n  ]\n}\n"
+    format!("[\n{}\n{margin}]", lines.join(",\n"))
+}
+
+fn names_of(graph: &Graph, ids: &[Id]) -> Vec<String> {
+    ids.iter().map(|&id| graph[id].name().to_owned()).collect()
 }
 
 fn without_libraries(llvm: &Llvm) -> Catalog {
@@ -48,15 +88,18 @@ fn without_libraries(llvm: &Llvm) -> Catalog {
         omitted_targets: targets.omitted,
         jit_targets: targets.with_jit,
         aliases: llvm.components.aliases.clone(),
+        plugins: settings.plugins,
+        position_independent: settings.position_independent,
         libraries: Vec::new(),
+        packages: Vec::new(),
     }
 }
 
-fn entry_of(library: &Library, platform: Platform) -> CatalogLibrary {
+fn entry_of(llvm: &Llvm, library: &Library) -> CatalogLibrary {
     // A catalog has no path of the machine that it was made on.
     let mut system = Vec::new();
     for written in &library.system {
-        match SystemEntry::parse(written, platform) {
+        match SystemEntry::parse(written, llvm.settings.platform) {
             Some(SystemEntry::Folder(_)) => {}
             Some(entry @ SystemEntry::Recorded(_)) => system.extend(entry.link_name()),
             _ => system.push(written.clone()),
@@ -68,5 +111,10 @@ fn entry_of(library: &Library, platform: Platform) -> CatalogLibrary {
         kind: library.kind,
         needs: needs.collect(),
         system,
+        uses: library
+            .uses
+            .as_ref()
+            .map(|ids| names_of(&llvm.components.graph, ids)),
+        held: library.is_held,
     }
 }

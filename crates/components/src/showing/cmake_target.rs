@@ -3,17 +3,18 @@
 use std::path::PathBuf;
 
 use super::check_package_name;
-use crate::linking::flags::{cxx_standard, no_rtti_flag};
+use crate::linking::flags::{cxx_runtime_to_add, cxx_standard, no_rtti_flag};
 use crate::{LinkLine, Llvm, Result, SystemLibrary};
 
 pub(crate) fn cmake_target(llvm: &Llvm, line: &LinkLine, name: &str) -> Result<String> {
     check_package_name(name)?;
     let settings = llvm.settings();
-    let include_dirs = llvm.installation()?.include_dirs();
+    llvm.installation()?;
     let properties = [
-        ("INCLUDE_DIRECTORIES", as_text(include_dirs)),
+        ("INCLUDE_DIRECTORIES", as_text(&line.include_dirs)),
         ("COMPILE_OPTIONS", settings.definitions.clone()),
         ("LINK_DIRECTORIES", as_text(&line.search_dirs)),
+        ("LINK_OPTIONS", line.options.clone()),
         ("LINK_LIBRARIES", link_libraries(llvm, line)),
     ];
 
@@ -34,8 +35,13 @@ pub(crate) fn cmake_target(llvm: &Llvm, line: &LinkLine, name: &str) -> Result<S
     code += "  if(CMAKE_CXX_COMPILER_LOADED)\n";
     let standard = cxx_standard(settings);
     code += &format!("    target_compile_features({name} INTERFACE cxx_std_{standard})\n");
+    // CMake compiles a shared library's sources as position-independent by itself.
+    let mut cxx_flags = line.artifact.cxx_flags(line.platform).to_vec();
     if !settings.rtti {
-        let option = format!("$<$<COMPILE_LANGUAGE:CXX>:{}>", no_rtti_flag(line.platform));
+        cxx_flags.push(no_rtti_flag(line.platform));
+    }
+    for flag in cxx_flags {
+        let option = format!("$<$<COMPILE_LANGUAGE:CXX>:{flag}>");
         code += &format!("    target_compile_options({name} INTERFACE {option})\n");
     }
     code += "  endif()\nendif()\n";
@@ -45,11 +51,14 @@ pub(crate) fn cmake_target(llvm: &Llvm, line: &LinkLine, name: &str) -> Result<S
 fn link_libraries(llvm: &Llvm, line: &LinkLine) -> Vec<String> {
     let mut items = Vec::new();
     for library in &line.libraries {
-        if let Some(path) = &library.path {
+        if let Some(flag) = line.hiding_flag(library) {
+            items.push(flag);
+        } else if let Some(path) = &library.path {
             items.push(path.display().to_string());
         }
     }
-    for library in line.system_libraries.iter().chain(&llvm.cxx_runtime(line)) {
+    let runtime = cxx_runtime_to_add(llvm, line);
+    for library in line.system_libraries.iter().chain(&runtime) {
         items.push(match library {
             SystemLibrary::Name(name) => name.clone(),
             other => other.flags(line.platform).join(" "),

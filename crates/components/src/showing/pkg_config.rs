@@ -1,16 +1,17 @@
 //! A link line as a pkg-config file.
 
 use super::check_package_name;
+use crate::linking::flags;
 use crate::{Error, LinkLine, Llvm, Result};
 
 pub(crate) fn pkg_config(llvm: &Llvm, line: &LinkLine, name: &str) -> Result<String> {
     check_package_name(name)?;
     let prefix = llvm.installation()?.prefix().display().to_string();
-    let c_flags = llvm.c_flags()?;
-    let mut cxx_flags = llvm.cxx_flags()?;
+    let c_flags = flags::for_c(llvm.settings(), &line.include_dirs, line.artifact);
+    let mut cxx_flags = flags::for_cxx(llvm.settings(), &line.include_dirs, line.artifact);
     cxx_flags.retain(|flag| !c_flags.contains(flag));
     let mut libs = line.flags();
-    if let Some(runtime) = llvm.cxx_runtime(line) {
+    if let Some(runtime) = flags::cxx_runtime_to_add(llvm, line) {
         libs.extend(runtime.flags(line.platform));
     }
     let lines = [

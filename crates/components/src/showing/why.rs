@@ -3,6 +3,7 @@
 use crate::linking::system::SystemEntry;
 use crate::names::graph::Id;
 use crate::platform::{file_name_in, library_name};
+use crate::reading::packages;
 use crate::{Components, Llvm, Policy, Result, SystemLibrary};
 
 /// These names are no slip, though this LLVM may not use them.
@@ -31,6 +32,9 @@ enum Subject {
 }
 
 pub(crate) fn why(llvm: &Llvm, library: &str, components: Vec<String>) -> Result<Option<Chain>> {
+    let llvm = &*packages::for_names(llvm, &components, &[])?;
+    // A library of a package that the components do not use is a fair question, and no slip.
+    let llvm = &*packages::for_names(llvm, &[], &[bare_name(library)])?;
     let graph = &llvm.components.graph;
     let subject = subject_of(llvm, library)?;
     let ends_chain = |id: Id| match &subject {
@@ -58,11 +62,16 @@ pub(crate) fn why(llvm: &Llvm, library: &str, components: Vec<String>) -> Result
     }))
 }
 
-/// An error if `typed` looks like a slip for one of LLVM's names.
-fn subject_of(llvm: &Llvm, typed: &str) -> Result<Subject> {
+/// A library's name without a folder, a `-l` or a file's affixes.
+fn bare_name(typed: &str) -> String {
     let file = file_name_in(typed);
     let name = file.strip_prefix("-l").or(library_name(file));
-    let name = name.unwrap_or(file).to_ascii_lowercase();
+    name.unwrap_or(file).to_owned()
+}
+
+/// An error if `typed` looks like a slip for one of LLVM's names.
+fn subject_of(llvm: &Llvm, typed: &str) -> Result<Subject> {
+    let name = bare_name(typed).to_ascii_lowercase();
     let error = match own_libraries(&llvm.components, &name) {
         Ok(ids) if ids.is_empty() => return Ok(Subject::System(name)),
         Ok(ids) => return Ok(Subject::Own(ids)),

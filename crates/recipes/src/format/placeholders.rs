@@ -17,8 +17,9 @@ pub(crate) const OF_A_VARIANT: [&str; 9] = [
 
 /// Only some libraries or steps have these.
 #[rustfmt::skip]
-const OF_A_STEP: [&str; 7] = [
+const OF_A_STEP: [&str; 8] = [
     "file", "input", "output", "depfile", "link.libraries", "link.system-libraries", "link.folders",
+    "link.include-folders",
 ];
 
 pub(super) fn predefined() -> impl Iterator<Item = &'static str> {

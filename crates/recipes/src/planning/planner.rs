@@ -226,5 +226,6 @@ fn bind_link_line(scope: &mut Scope, library: &Library) -> Result<()> {
     scope.bind("link.libraries", files.map(text));
     scope.bind("link.system-libraries", system);
     scope.bind("link.folders", line.search_dirs.iter().map(text));
+    scope.bind("link.include-folders", line.include_dirs.iter().map(text));
     Ok(())
 }

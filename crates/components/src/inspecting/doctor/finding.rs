@@ -26,6 +26,10 @@ pub enum Fault {
     BakedInPath,
     /// A tool in `bin` is of another release.
     MixedTools,
+    /// The archives hold bitcode, which only some linkers take.
+    BitcodeArchives,
+    /// It was built with libc++ where that is not the default.
+    Libcxx,
 }
 
 impl Fault {
@@ -42,6 +46,8 @@ impl Fault {
             Self::MixedVersions => "mixed-versions",
             Self::BakedInPath => "baked-in-path",
             Self::MixedTools => "mixed-tools",
+            Self::BitcodeArchives => "bitcode-archives",
+            Self::Libcxx => "libcxx",
         }
     }
 }

@@ -1,42 +1,44 @@
 //! Checks that LLVM's own libraries are there, and are whole.
 
+use std::path::PathBuf;
+
 use super::{Fault, Finding};
-use crate::inspecting::{index, objects};
+use crate::inspecting::libraries::defined_in;
+use crate::inspecting::machines::check_library;
 use crate::linking::{files, missing};
 use crate::names::graph::{Id, LibraryKind};
 use crate::{Installation, Library, Linkage, Llvm, Result};
 
 pub(super) fn check_files(llvm: &Llvm, ids: &[Id]) -> Result<Vec<Finding>> {
-    let triple = &llvm.settings.host_triple;
     let linkage = llvm.components.linkage();
-    let mut errors = Vec::new();
+    let mut paths = Vec::from_iter(files::libllvm(llvm)?.and_then(|file| file.path));
     let mut absent = Vec::new();
-    if let Some(path) = files::libllvm(llvm)?.and_then(|file| file.path) {
-        errors.extend(objects::check_library(&path, triple).err());
-    }
     for &id in ids {
         let library = &llvm.components.graph[id];
-        if let Some(file) = files::file_of(llvm, id, linkage)?
-            && let Some(path) = &file.path
-        {
-            let readable = index::defined_in(path, file.linkage, |_| {});
-            let whole = readable.and_then(|()| objects::check_library(path, triple));
-            errors.extend(whole.err());
+        if let Some(path) = files::file_of(llvm, id, linkage)?.and_then(|file| file.path) {
+            paths.push(path);
         } else if matches!(library.kind, LibraryKind::Static | LibraryKind::Shared) {
             absent.push(library);
         }
     }
-
-    let mut findings = Vec::new();
-    if let [first, others @ ..] = &errors[..] {
-        let mut finding = Finding::damaged(first);
-        if !others.is_empty() {
-            finding.problem += &format!(", like {} more", others.len());
-        }
-        findings.push(finding);
-    }
+    let mut findings = Vec::from_iter(check_whole(llvm, &paths));
     findings.extend(of_absent(llvm, absent)?);
     Ok(findings)
+}
+
+pub(super) fn check_whole(llvm: &Llvm, paths: &[PathBuf]) -> Option<Finding> {
+    let mut errors = Vec::new();
+    for path in paths {
+        let readable = defined_in(path, |_| {});
+        let whole = readable.and_then(|()| check_library(path, &llvm.settings.host_triple));
+        errors.extend(whole.err());
+    }
+    let (first, others) = errors.split_first()?;
+    let mut finding = Finding::damaged(first);
+    if !others.is_empty() {
+        finding.problem += &format!(", like {} more", others.len());
+    }
+    Some(finding)
 }
 
 fn of_absent(llvm: &Llvm, mut absent: Vec<&Library>) -> Result<Vec<Finding>> {

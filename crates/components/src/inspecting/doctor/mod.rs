@@ -1,13 +1,16 @@
 //! Checks an installation, without running any of it.
 
+pub(super) mod archives;
 mod finding;
 mod libraries;
+mod packages;
 mod system;
 mod version_marks;
 mod versions;
 
 use std::path::PathBuf;
 
+use crate::reading;
 use crate::{Llvm, Result};
 pub use finding::{Fault, Finding};
 
@@ -25,6 +28,24 @@ pub(crate) fn doctor(llvm: &Llvm, library_path: &[PathBuf]) -> Result<Vec<Findin
             format!("the package files were written for {}", old.display()),
             "CMake will look there, though llvm-components does not; move it back",
         ));
+    }
+    findings.extend(archives::check_bitcode(llvm));
+    findings.extend(archives::check_libcxx(llvm));
+
+    let (llvm, errors) = reading::packages::those(llvm, |_| true);
+    findings.extend(errors.iter().map(packages::of_unreadable));
+    for package in llvm.packages() {
+        match packages::check(&llvm, package) {
+            Ok(found) => findings.extend(found),
+            Err(error) => findings.push(packages::of_unreadable(&error)),
+        }
+    }
+    // This reads every member of every archive, and so also finds damage that lies deep in one.
+    if !findings.iter().any(|one| one.fault == Fault::Damaged) {
+        match archives::check_one_release(&llvm) {
+            Ok(found) => findings.extend(found),
+            Err(error) => findings.push(Finding::damaged(&error)),
+        }
     }
     findings.sort_by_key(|finding| !finding.breaks_linking);
     Ok(findings)

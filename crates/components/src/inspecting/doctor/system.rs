@@ -4,15 +4,10 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use super::{Fault, Finding};
-use crate::linking::system::SystemEntry;
+use crate::linking::system::{OF_TOOLCHAIN, SystemEntry, debian_package};
 use crate::linking::system_folders::SystemFolders;
 use crate::names::graph::Id;
 use crate::{Installation, Linkage, Llvm, Platform};
-
-/// These come with the compiler or the C library, in places that only the compiler knows.
-const OF_TOOLCHAIN: [&str; 9] = [
-    "c", "m", "dl", "rt", "pthread", "atomic", "execinfo", "stdc++", "c++",
-];
 
 pub(super) fn check(
     llvm: &Llvm,
@@ -56,10 +51,7 @@ pub(super) fn check(
                 ));
             }
         }
-        let names = match &entry {
-            SystemEntry::Package(names) => names.clone(),
-            _ => Vec::from_iter(entry.link_name()),
-        };
+        let names = entry.link_names();
         // On other platforms, system libraries lie in an SDK whose place only the compiler knows.
         if let Some(name) = names.first()
             && platform == Platform::Unix
@@ -101,14 +93,4 @@ fn missing_library(llvm: &Llvm, name: &str, users: &[String]) -> Finding {
 
 fn quoted(names: &[String]) -> String {
     format!("`{}`", names.join("`, `"))
-}
-
-fn debian_package(library: &str) -> String {
-    match library {
-        "z" => "zlib1g-dev".into(),
-        "tinfo" => "libncurses-dev".into(),
-        "pfm" => "libpfm4-dev".into(),
-        "curl" => "libcurl4-openssl-dev".into(),
-        other => format!("lib{other}-dev"),
-    }
 }

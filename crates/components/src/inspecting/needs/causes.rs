@@ -1,11 +1,12 @@
 //! Why no component defines a symbol.
 
 use super::namesakes::Namesakes;
-use super::qualified::qualified_name;
-use super::symbol_names::{demangled, initializes_many, is_llvms};
+use super::symbol_names::{demangled, initializes_many, is_of_family, project_of};
 use crate::Llvm;
+use crate::inspecting::qualified::qualified_name;
 use crate::linking::missing;
 use crate::names::graph::Id;
+use crate::reading::packages;
 
 /// What follows a target's name in the `LLVMInitialize` family. Of two that end alike, the longer
 /// comes first.
@@ -57,7 +58,7 @@ impl Cause {
     }
 }
 
-/// One of LLVM's symbols that no component defines.
+/// A symbol of LLVM's, or of a project's on it, that no component defines.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Unresolved {
@@ -82,7 +83,8 @@ pub(super) fn diagnose(
     not_installed: &[Id],
 ) -> Unresolved {
     let symbol = demangled(name).into_owned();
-    let (cause, explanation) = abi_breaking_checks(&symbol)
+    let (cause, explanation) = in_absent_package(llvm, name)
+        .or_else(|| abi_breaking_checks(&symbol))
         .or_else(|| rtti(llvm, &symbol))
         .or_else(|| inline_initializer(&symbol))
         .or_else(|| target_not_built(llvm, &symbol))
@@ -91,7 +93,7 @@ pub(super) fn diagnose(
         .or_else(|| in_absent_library(llvm, &symbol, not_installed))
         .unwrap_or_else(|| unknown(llvm));
     let mut open_name = None;
-    if matches!(cause, Cause::OtherVersion | Cause::Unknown) && is_llvms(name) {
+    if matches!(cause, Cause::OtherVersion | Cause::Unknown) && is_of_family(name) {
         open_name = Some(name.to_owned());
     }
     Unresolved {
@@ -100,6 +102,16 @@ pub(super) fn diagnose(
         explanation,
         open_name,
     }
+}
+
+fn in_absent_package(llvm: &Llvm, name: &str) -> Option<Diagnosis> {
+    let project = project_of(name)?;
+    if llvm.package(project.name).is_some() {
+        return None;
+    }
+    let error = packages::not_installed(llvm, project.name, "it");
+    let explanation = format!("{}; {}", error.problem(), error.advice()?);
+    Some((Cause::NotInstalled, explanation))
 }
 
 /// LLVM's headers use one of two variables, and its libraries define one, so that a mix fails.
@@ -185,6 +197,8 @@ fn in_absent_library(llvm: &Llvm, symbol: &str, not_installed: &[Id]) -> Option<
     let is_pollys = symbol.to_ascii_lowercase().contains("polly");
     let mut suspects = llvm.components.graph.libraries(not_installed);
     suspects.retain(|library| missing::is_pollys(library) == is_pollys);
+    let package = project_of(symbol).map(|project| project.name);
+    suspects.retain(|library| library.package() == package);
     let name = suspects.first()?.name();
     let advice = missing::package_advice(llvm, &suspects);
     let explanation = format!("{name} is not installed and may define it; {advice}");

@@ -1,10 +1,9 @@
 //! Goes through the symbols of all of an LLVM's libraries.
 
-use super::symbol_names::undecorated;
-use crate::inspecting::index;
+use crate::inspecting::libraries::{archive_of, bottom_up, defined_in, undecorated};
 use crate::linking::{files, missing};
-use crate::names::graph::Id;
-use crate::{Components, Error, ErrorKind, Llvm, Result};
+use crate::names::graph::{Id, LibraryKind};
+use crate::{Error, ErrorKind, Llvm, Result};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Progress {
@@ -14,7 +13,7 @@ pub(super) enum Progress {
 }
 
 /// Visits each symbol of each installed library, from the bottom of the graph up. If it gets to the
-/// end, it returns the components that are not installed.
+/// end, it returns the libraries that are not installed.
 pub(super) fn each_definition(
     llvm: &Llvm,
     mut visit: impl FnMut(Id, &[u8]) -> Progress,
@@ -24,24 +23,32 @@ pub(super) fn each_definition(
     let linkage = llvm.components.linkage();
     let mut not_installed = Vec::new();
     let mut installed = 0;
-    for id in bottom_up(&llvm.components)? {
-        let file = files::file_of(llvm, id, linkage)?.filter(|file| file.linkage == linkage);
+    for id in libraries_to_read(llvm)? {
+        let library = &graph[id];
+        // A package may have a shared library beside its archives, as Clang has for its C interface.
+        let file = files::file_of(llvm, id, linkage)?;
+        let file = file.filter(|file| file.linkage == linkage || library.package.is_some());
         let Some(path) = file.and_then(|file| file.path) else {
-            if graph[id].is_component() || graph[id].name() == "Polly" {
+            let is_archive_of_package =
+                library.package.is_some() && library.kind == LibraryKind::Static;
+            if library.is_component() || library.name() == "Polly" || is_archive_of_package {
                 not_installed.push(id);
             }
             continue;
         };
         let mut progress = Progress::GoOn;
-        index::defined_in(&path, linkage, |name| {
+        defined_in(&path, |name| {
             progress = visit(id, undecorated(name));
         })?;
         if progress == Progress::Enough {
             return Ok(Vec::new());
         }
-        installed += 1;
+        installed += usize::from(library.package.is_none());
     }
-    if not_installed.len() > installed {
+    let of_llvm = not_installed
+        .iter()
+        .filter(|&&id| graph[id].package.is_none());
+    if of_llvm.count() > installed {
         let problem = format!(
             "{} lacks the component libraries, which tell what defines a symbol",
             lib_dir.display()
@@ -53,19 +60,23 @@ pub(super) fn each_definition(
     Ok(not_installed)
 }
 
-/// The libraries that have a name to ask for. Components come first, by the length of their longest
-/// chain of dependencies.
-fn bottom_up(components: &Components) -> Result<Vec<Id>> {
+/// The libraries that have a name to ask for, from the bottom of the graph up.
+fn libraries_to_read(llvm: &Llvm) -> Result<Vec<Id>> {
+    let components = &llvm.components;
     let graph = &components.graph;
-    let mut order = graph.link_order(&Vec::from_iter(graph.ids()))?;
-    let mut heights = vec![0; graph.len()];
-    for &id in order.iter().rev() {
-        for below in graph.dependencies(id) {
-            heights[id.index()] = heights[id.index()].max(heights[below.index()] + 1);
+    let mut order = bottom_up(graph)?;
+    // `LTO` and `Remarks` repeat what components define, under names that those have too.
+    order.retain(|&id| components.library(&graph[id].component().to_ascii_lowercase()) == Some(id));
+    // So does an umbrella, which is the answer only where a package has no archives.
+    for package in llvm.packages() {
+        let mut has_archives = false;
+        for id in graph.ids_of(package.name()) {
+            has_archives = has_archives || archive_of(llvm, id)?.is_some();
+        }
+        if has_archives {
+            let umbrella = graph.umbrella_of(package.name());
+            order.retain(|&id| Some(id) != umbrella);
         }
     }
-    // `LTO` and `Remarks` repeat what components define, under names that those have too.
-    order.retain(|&id| components.library(&graph[id].component()) == Some(id));
-    order.sort_by_cached_key(|&id| (!graph[id].is_component(), heights[id.index()], id));
     Ok(order)
 }

@@ -41,11 +41,14 @@ fn before<'a>(text: &'a str, mark: &str) -> &'a str {
     text.split_once(mark).map_or(text, |(start, _)| start)
 }
 
-/// The lines of a text that has nothing but a name on each, as `nm -u` prints. Otherwise none.
+/// The names in a text that has nothing but one on each line, or that `nm -u` printed. Otherwise none.
 pub(super) fn list_of_names(text: &str) -> Vec<&str> {
+    if is_of_nm(text) {
+        return text.lines().filter_map(undefined_in_nm).collect();
+    }
     let mut names = Vec::new();
     for line in text.lines() {
-        let name = line.trim().trim_start_matches("U ");
+        let name = line.trim();
         if name.is_empty() {
             continue;
         }
@@ -55,6 +58,14 @@ pub(super) fn list_of_names(text: &str) -> Vec<&str> {
         names.push(name);
     }
     names
+}
+
+pub(super) fn is_of_nm(text: &str) -> bool {
+    text.lines().any(|line| undefined_in_nm(line).is_some())
+}
+
+fn undefined_in_nm(line: &str) -> Option<&str> {
+    line.trim().strip_prefix("U ")
 }
 
 fn is_lone_name(line: &str) -> bool {

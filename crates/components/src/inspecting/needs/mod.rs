@@ -5,24 +5,31 @@
 //! symbols with the same qualified name. Those either match it or help to explain the failure.
 
 mod causes;
-mod cover;
 mod definitions;
+mod hints;
 mod log;
 mod namesakes;
-mod qualified;
 mod symbol_names;
 mod symbols;
+mod troubles;
 mod wanted;
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 use foldhash::{HashMap, HashSet};
 
+use super::cover;
+use super::libraries::mentions_family;
+use crate::names::family::Project;
 use crate::names::graph::Id;
+use crate::reading::packages;
 use crate::{Llvm, Result};
 pub use causes::{Cause, Unresolved};
 use definitions::{Progress, each_definition};
+pub use hints::{Hint, HintKind};
 use namesakes::NamesakeTable;
+use symbol_names::{is_of_family, project_of};
 use symbols::Spelling;
 pub use symbols::Symbols;
 use wanted::Wanted;
@@ -35,6 +42,8 @@ pub struct Needs {
     pub components: Vec<Need>,
     /// LLVM's symbols that no component defines.
     pub unresolved: Vec<Unresolved>,
+    /// What else the user should know.
+    pub hints: Vec<Hint>,
 }
 
 /// A component, and what calls for it.
@@ -48,17 +57,58 @@ pub struct Need {
 }
 
 pub(crate) fn needs(llvm: &Llvm, symbols: &Symbols) -> Result<Needs> {
+    let llvm = with_packages_of(llvm, symbols)?;
+    let mut needs = components_for(&llvm, symbols)?;
+    needs.hints = hints::hints(&llvm, symbols, &needs);
+    Ok(needs)
+}
+
+/// `llvm` with the packages that might define one of the symbols.
+fn with_packages_of<'a>(llvm: &'a Llvm, symbols: &Symbols) -> Result<Cow<'a, Llvm>> {
+    let mut names: Vec<&str> = symbols.used.keys().map(String::as_str).collect();
+    names.retain(|&name| !symbols.defined.contains(name));
+    let owners: Vec<&Project> = names.iter().filter_map(|name| project_of(name)).collect();
+    let is_owner = |package: &str| {
+        owners
+            .iter()
+            .any(|one| one.name.eq_ignore_ascii_case(package))
+    };
+    let (with_owners, errors) = packages::those(llvm, is_owner);
+    if let Some(error) = errors.into_iter().next() {
+        return Err(error);
+    }
+    // A package also defines templates of LLVM's for its own types, and one that is not known may
+    // define anything. What is wrong with these is not an error, since they are only guesses.
+    let might_be_owner = |package: &str| match Project::named(package) {
+        Some(project) => names
+            .iter()
+            .any(|name| name.contains(project.namespaces[0])),
+        None => names.iter().any(|name| !is_of_family(name)),
+    };
+    match packages::those(&with_owners, might_be_owner) {
+        (Cow::Owned(extended), _) => Ok(Cow::Owned(extended)),
+        (Cow::Borrowed(_), _) => Ok(with_owners),
+    }
+}
+
+fn components_for(llvm: &Llvm, symbols: &Symbols) -> Result<Needs> {
+    let mut packages = llvm.packages().iter();
+    let has_unknown_package = packages.any(|package| Project::named(package.name()).is_none());
     let mut wanted = Vec::new();
     for (name, &spelling) in &symbols.used {
-        if !symbols.defined.contains(name) {
+        // A symbol that no library can define would keep the search from ending early.
+        let might_be_defined = has_unknown_package
+            || spelling == Spelling::Typed
+            || mentions_family(name.as_bytes())
+            || is_of_family(name);
+        if might_be_defined && !symbols.defined.contains(name) {
             wanted.push(Wanted::new(name, spelling));
         }
     }
     let not_installed = find_exactly(llvm, &mut wanted)?;
     // A symbol that only mentions one of LLVM's types is the program's own, and is dropped.
-    wanted.retain(|one| {
-        one.is_found() || one.spelling == Spelling::Typed || symbol_names::is_llvms(one.name)
-    });
+    wanted
+        .retain(|one| one.is_found() || one.spelling == Spelling::Typed || is_of_family(one.name));
 
     let mut qualified_names = Vec::new();
     for one in wanted.iter().filter(|one| !one.is_found()) {
@@ -91,6 +141,7 @@ pub(crate) fn needs(llvm: &Llvm, symbols: &Symbols) -> Result<Needs> {
     Ok(Needs {
         components,
         unresolved,
+        hints: Vec::new(),
     })
 }
 
@@ -171,7 +222,8 @@ struct Comparison {
 
 impl Comparison {
     fn new(other: &Llvm, symbols: &Symbols) -> Option<Self> {
-        let unresolved = needs(other, symbols).ok()?.unresolved;
+        let other = with_packages_of(other, symbols).ok()?;
+        let unresolved = components_for(&other, symbols).ok()?.unresolved;
         let prefix = other.installation().ok()?.prefix();
         Some(Self {
             description: format!("LLVM {} in {}", other.version(), prefix.display()),

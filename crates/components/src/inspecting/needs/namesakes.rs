@@ -6,8 +6,8 @@ use std::ops::Bound::{Excluded, Unbounded};
 use foldhash::HashMap;
 
 use super::definitions::{Progress, each_definition};
-use super::qualified::qualified_name;
 use super::symbol_names::{demangled, signature, without_library_abi};
+use crate::inspecting::qualified::qualified_name;
 use crate::names::graph::Id;
 use crate::{Llvm, Result};
 

@@ -1,37 +1,13 @@
 //! Symbol names: decorations, mangling, and how to compare what different demanglers print.
 
-use std::borrow::Cow;
+pub(super) use llvm_components_symbols::demangle as demangled;
 
-use memchr::memmem;
+use crate::inspecting::qualified::{is_identifier, qualified_name};
+use crate::names::family::{PROJECTS, Project};
 
-use super::qualified::{is_identifier, qualified_name};
-
-/// No real symbol is this long, and demangling is not linear.
-const MAX_DEMANGLED: usize = 4096;
-
-/// A name without what Mach-O, 32-bit COFF and DLL imports put before it.
-pub(super) fn undecorated(name: &[u8]) -> &[u8] {
-    let name = name.strip_prefix(b"__imp_").unwrap_or(name);
-    // The format is not known here, so an underscore is dropped only before one of these.
-    let starts: [&[u8]; 5] = [b"_Z", b"LLVM", b"llvm_", b"isl_", b"__jit_debug"];
-    match name.strip_prefix(b"_") {
-        Some(rest) if starts.iter().any(|start| rest.starts_with(start)) => rest,
-        _ => name,
-    }
-}
-
-/// LLVM's archives also hold copies of inline functions from `std`, which must not call for a
-/// component.
-pub(super) fn might_be_llvms(name: &[u8]) -> bool {
-    let has = |part: &str| memmem::find(name, part.as_bytes()).is_some();
-    ["llvm", "LLVM", "polly", "Polly"].into_iter().any(has)
-        || name.starts_with(b"isl_")
-        || name.starts_with(b"__jit_debug")
-}
-
-/// Whether only LLVM could define it, unlike a program's own function that takes one of LLVM's
-/// types.
-pub(super) fn is_llvms(name: &str) -> bool {
+/// Whether only LLVM or a known project on it could define it, unlike a program's own function that
+/// takes one of their types.
+pub(super) fn is_of_family(name: &str) -> bool {
     // The C interface has names such as `LLVMContextCreate`.
     if let Some(rest) = name.strip_prefix("LLVM")
         && rest.starts_with(|next: char| next.is_ascii_uppercase() || next == '_')
@@ -40,6 +16,28 @@ pub(super) fn is_llvms(name: &str) -> bool {
     }
     name.contains("getPollyPluginInfo")
         || matches!(qualified_name(name)[..], ["llvm" | "polly", ..])
+        || project_of(name).is_some()
+}
+
+/// The project whose namespace or C interface has this symbol.
+pub(super) fn project_of(name: &str) -> Option<&'static Project> {
+    if name.starts_with("clang_") {
+        return Project::named("Clang");
+    }
+    if let Some(rest) = name.strip_prefix("mlir")
+        && rest.starts_with(|next: char| next.is_ascii_uppercase())
+    {
+        return Project::named("MLIR");
+    }
+    let [outermost, _, ..] = qualified_name(name)[..] else {
+        return None;
+    };
+    let mut projects = PROJECTS.iter();
+    projects.find(|project| project.namespaces.contains(&outermost))
+}
+
+pub(super) fn is_in_namespace(name: &str, namespace: &str) -> bool {
+    matches!(qualified_name(name)[..], [outermost, _, ..] if outermost == namespace)
 }
 
 /// The component for one of the inline functions that initialise every target, or the native one.
@@ -62,24 +60,6 @@ pub(super) fn initializes_many(name: &str) -> Option<&'static str> {
 
 pub(super) fn is_mangled(name: &str) -> bool {
     name.starts_with("_Z") || name.starts_with('?')
-}
-
-/// The name as it is, if it cannot be demangled.
-pub(super) fn demangled(name: &str) -> Cow<'_, str> {
-    if !name.starts_with("_Z") || name.len() > MAX_DEMANGLED {
-        return name.into();
-    }
-    let symbol = cpp_demangle::Symbol::new(name).ok();
-    let Some(text) = symbol.and_then(|symbol| symbol.demangle().ok()) else {
-        return name.into();
-    };
-    // Linkers word this differently.
-    if let Some(rest) = text.strip_prefix("{vtable(")
-        && let Some(class) = rest.strip_suffix(")}")
-    {
-        return format!("vtable for {class}").into();
-    }
-    text.into()
 }
 
 /// A demangled name as words that do not depend on which demangler printed it.

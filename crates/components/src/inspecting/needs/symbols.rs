@@ -1,14 +1,39 @@
 //! The symbols that a question is about, from wherever they come.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use foldhash::HashSet;
+use llvm_components_symbols::{self as symbols, Module, Reader};
+use memchr::memmem;
 
 use super::log;
-use super::symbol_names::{might_be_llvms, undecorated};
-use crate::inspecting::objects::{self, Role};
+use super::symbol_names::is_of_family;
+use super::troubles::Troubles;
+use crate::inspecting::libraries::{
+    error_of, mentions_family, might_be_of_family, reworded, undecorated,
+};
+use crate::inspecting::machines::fits;
 use crate::{Error, Llvm, Result};
+
+/// A program loads a plugin by one of these functions.
+const PLUGIN_ENTRIES: [&str; 3] = [
+    "llvmGetPassPluginInfo",
+    "mlirGetDialectPluginInfo",
+    "mlirGetPassPluginInfo",
+];
+
+/// A plugin of Clang's has no entry. It adds itself to one of these.
+const PLUGIN_REGISTRIES: [(&str, &str); 2] = [
+    (
+        "8RegistryIN5clang15PluginASTAction",
+        "clang::FrontendPluginRegistry",
+    ),
+    (
+        "8RegistryIN5clang13PragmaHandler",
+        "clang::PragmaHandlerRegistry",
+    ),
+];
 
 /// How far a name can be trusted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,7 +50,12 @@ pub struct Symbols {
     pub(super) used: BTreeMap<String, Spelling>,
     pub(super) defined: HashSet<String>,
     is_partial: bool,
-    has_foreign: bool,
+    /// The undefined symbols in a log that are not of LLVM's family.
+    pub(super) foreign: BTreeSet<String>,
+    pub(super) troubles: Troubles,
+    /// What shows that the objects are a plugin.
+    pub(super) plugin_entry: Option<String>,
+    pub(super) is_compiled_with_libcxx: bool,
 }
 
 impl Symbols {
@@ -34,22 +64,49 @@ impl Symbols {
         Self::default()
     }
 
-    /// Adds what an object file, a shared library, an archive or an rlib uses and defines.
-    /// It must be for the machine that `llvm` is for.
+    /// Adds what an object file, a bitcode file, a shared library, an archive or an rlib uses and
+    /// defines. It must be for the machine that `llvm` is for.
     pub fn add_file(&mut self, path: impl AsRef<Path>, llvm: &Llvm) -> Result<()> {
-        let mut add = |name: &[u8], role: Role| {
-            let name = undecorated(name);
-            if !might_be_llvms(name) {
-                return;
+        let path = path.as_ref();
+        let triple = &llvm.settings().host_triple;
+        let mut reader = Reader::open(path).map_err(input_error)?;
+        while let Some(module) = reader.next_module().map_err(input_error)? {
+            if !fits(&module, triple) {
+                return Err(for_other_machine(&module, triple).about(path));
             }
-            let name = String::from_utf8_lossy(name).into_owned();
-            if role == Role::Defines {
-                self.defined.insert(name);
-            } else {
-                self.used.insert(name, Spelling::Exact);
+            self.add_module(&module);
+        }
+        Ok(())
+    }
+
+    fn add_module(&mut self, module: &Module) {
+        for symbol in &module.symbols {
+            let name = undecorated(symbol.name);
+            self.is_compiled_with_libcxx |= memmem::find(name, b"St3__1").is_some();
+            if !might_be_of_family(name) {
+                continue;
             }
-        };
-        objects::read(path.as_ref(), &llvm.settings().host_triple, &mut add)
+            let name = String::from_utf8_lossy(name);
+            let name = without_version(&name);
+            if symbol.is_defined {
+                if PLUGIN_ENTRIES.contains(&name) {
+                    self.plugin_entry = Some(name.to_owned());
+                }
+                self.defined.insert(name.to_owned());
+            } else if !symbol.is_weak {
+                // A weak use, in contrast, links without a definition.
+                self.note_registry(name);
+                self.used.insert(name.to_owned(), Spelling::Exact);
+            }
+        }
+    }
+
+    fn note_registry(&mut self, used: &str) {
+        for (mangled, registry) in PLUGIN_REGISTRIES {
+            if used.contains(mangled) {
+                self.plugin_entry = Some(registry.to_owned());
+            }
+        }
     }
 
     /// Adds one symbol, mangled or as typed in C++: `llvm::verifyModule`, with or without
@@ -59,15 +116,26 @@ impl Symbols {
     }
 
     /// Adds the undefined symbols in a log of GNU ld, gold, lld, mold, Apple's ld or link.exe. The
-    /// text may also be a list with a name on each line.
+    /// text may also be a list with a name on each line. Some other failures in a log, such as a
+    /// missing header, give a [`Hint`](crate::Hint).
     pub fn add_log(&mut self, text: &str) -> Result<()> {
         let text = log::without_colours(text);
         self.is_partial |= text.contains("too many errors emitted");
         let mut names: Vec<&str> = text.lines().filter_map(log::undefined_symbol).collect();
         let mut spelling = Spelling::Exact;
+        let mut has_troubles = false;
+        for line in text.lines() {
+            has_troubles |= self.troubles.take_in(line);
+        }
+        if names.is_empty() && has_troubles {
+            return Ok(());
+        }
         if names.is_empty() {
             names = log::list_of_names(&text);
-            spelling = Spelling::Typed;
+            // What `nm` lists has the C library's symbols too, which are no slips.
+            if !log::is_of_nm(&text) {
+                spelling = Spelling::Typed;
+            }
         }
         if names.is_empty() {
             let advice = if text.contains('\0') {
@@ -81,6 +149,10 @@ impl Symbols {
         for name in names {
             self.add(name, spelling);
         }
+        // Such a list reports no failure, so its other symbols are not missing.
+        if log::is_of_nm(&text) {
+            self.foreign.clear();
+        }
         Ok(())
     }
 
@@ -91,21 +163,47 @@ impl Symbols {
 
     /// Whether a log had undefined symbols that are not LLVM's, which were left out.
     pub fn has_foreign(&self) -> bool {
-        self.has_foreign
+        !self.foreign.is_empty()
     }
 
     fn add(&mut self, name: &str, spelling: Spelling) {
-        let mut name = name.trim();
-        // An ELF symbol may carry its version, after one `@` or two.
-        if let Some((bare, _)) = name.split_once("@LLVM_") {
-            name = bare.trim_end_matches('@');
+        let name = undecorated(without_version(name.trim()).as_bytes());
+        let text = String::from_utf8_lossy(name).into_owned();
+        if spelling == Spelling::Exact && !mentions_family(name) && !is_of_family(&text) {
+            self.foreign.insert(text.clone());
         }
-        let name = undecorated(name.as_bytes());
-        if spelling == Spelling::Typed || might_be_llvms(name) {
-            let name = String::from_utf8_lossy(name).into_owned();
-            self.used.insert(name, spelling);
-        } else {
-            self.has_foreign = true;
+        if spelling == Spelling::Typed || might_be_of_family(name) {
+            self.used.insert(text, spelling);
         }
     }
+}
+
+/// An ELF symbol may carry its version, after one `@` or two.
+fn without_version(name: &str) -> &str {
+    match name.split_once("@LLVM_") {
+        Some((bare, _)) => bare.trim_end_matches('@'),
+        None => name,
+    }
+}
+
+fn input_error(cause: symbols::Error) -> Error {
+    if cause.kind() == symbols::ErrorKind::UnknownFormat && cause.file().is_some_and(Path::is_file)
+    {
+        return reworded(
+            &cause,
+            cause.problem(),
+            Some("a linker's log goes to standard input"),
+        );
+    }
+    error_of(cause)
+}
+
+fn for_other_machine(module: &Module, triple: &str) -> Error {
+    let Module { label, format, .. } = module;
+    let machine = match module.machine {
+        "" => "another machine",
+        known => known,
+    };
+    let problem = format!("{label} is {format} for {machine}, but this LLVM is for {triple}");
+    Error::malformed(problem).advise("choose another with --llvm or --sysroot")
 }

@@ -1,9 +1,9 @@
 //! One symbol that a program uses, and how a name that is written out is matched.
 
 use super::namesakes::NamesakeTable;
-use super::qualified::qualified_name;
 use super::symbol_names::{initializes_many, is_mangled};
 use super::symbols::Spelling;
+use crate::inspecting::qualified::qualified_name;
 use crate::names::graph::Id;
 
 pub(super) struct Wanted<'a> {

@@ -149,6 +149,12 @@ impl<'a> Config<'a> {
             definitions: owned(definitions.flat_map(str::split_whitespace)),
             prefers_libllvm: self.flag("LLVM_LINK_LLVM_DYLIB", false)?,
             libllvm_components,
+            plugins: self.may_be_on("LLVM_ENABLE_PLUGINS")
+                || matches!(
+                    self.flag("LLVM_EXPORT_SYMBOLS_FOR_PLUGINS", false),
+                    Ok(true)
+                ),
+            position_independent: self.may_be_on("LLVM_ENABLE_PIC"),
         })
     }
 
@@ -179,9 +185,7 @@ impl<'a> Config<'a> {
 
     /// The folders that the variable `name` lists.
     pub fn folders(&self, name: &str) -> Result<Vec<PathBuf>> {
-        // Rebuilding a path drops doubled and trailing separators.
-        let tidy = |folder: &str| Path::new(folder).components().collect();
-        Ok(items(self.text(name)?).map(tidy).collect())
+        self.script.folders(name)
     }
 
     /// The first of them.
@@ -212,6 +216,11 @@ impl<'a> Config<'a> {
 
     fn flag(&self, name: &str, if_unset: bool) -> Result<bool> {
         Ok(self.script.variable(name)?.map_or(if_unset, is_true))
+    }
+
+    /// For a flag that only serves a warning, and so must not fail when it is in doubt.
+    fn may_be_on(&self, name: &str) -> bool {
+        self.flag(name, true).unwrap_or(true)
     }
 
     fn unset(&self, name: &str) -> Error {

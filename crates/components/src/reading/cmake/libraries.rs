@@ -1,9 +1,9 @@
-//! `LLVMExports.cmake`: the libraries, and what each links.
+//! `LLVMExports.cmake` and a package's `Targets.cmake`: the libraries, and what each links.
 //!
 //! A link list may name a library that a later line or file defines. So every file is first read
 //! for its libraries, and the lists are evaluated after that.
 
-use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use foldhash::{HashMap, HashMapExt, HashSet, HashSetExt};
 
@@ -12,9 +12,10 @@ use super::link_items::{LinkItem, evaluate};
 use super::properties::{LINK_LIBRARIES, Property, changes_link_libraries, properties};
 use super::script::{Script, items};
 use super::syntax::{Argument, Command};
-use crate::Result;
+use crate::names::family::Project;
 use crate::names::graph::{Graph, Id, LibraryKind};
 use crate::reading::text;
+use crate::{Installation, Result};
 
 const USUAL_TARGET_COUNT: usize = 400;
 
@@ -28,50 +29,118 @@ const UNRELATED_COMMANDS: [&str; 19] = [
     "get_filename_component", "target_sources", "set_property",
 ];
 
-/// The graph of the libraries that `files` export. `available` gives their order.
+/// The graph of the libraries that LLVM exports. `available` gives their order.
 pub(crate) fn read_graph<'a>(
-    files: &[PathBuf],
+    installation: &Installation,
     available: impl Iterator<Item = &'a str>,
-    prefix: &Path,
     build_type: &str,
 ) -> Result<Graph> {
-    let mut texts = Vec::new();
-    for file in files {
-        texts.push(text::read(file)?);
-    }
-    let mut libraries = Libraries {
-        graph: Graph::default(),
-        ids: HashMap::with_capacity(USUAL_TARGET_COUNT),
-    };
+    let texts = texts_of(installation)?;
+    let mut graph = Graph::default();
+    let mut libraries = Libraries::new(&mut graph, None);
     for name in available {
         libraries.id(name);
     }
-    let mut read = Vec::new();
-    for (file, text) in files.iter().zip(&texts) {
-        let script = export_file::open(file, text, prefix);
-        read.push(ExportFile::read(script, &mut libraries)?);
-    }
-    for file in read {
-        for (id, lists) in libraries.graph.ids().zip(&file.link_lists) {
-            for list in lists {
-                libraries.link_all(id, list, &file.script, build_type)?;
-            }
-        }
-    }
-    Ok(libraries.graph)
+    libraries.read(installation, &texts, build_type)?;
+    Ok(graph)
+}
+
+/// Adds the libraries that a package exports. One that it takes from a package that has not been
+/// read is added as unexported, and that package defines it later.
+pub(crate) fn extend_graph(
+    graph: &mut Graph,
+    package: &str,
+    installation: &Installation,
+    build_type: &str,
+) -> Result<()> {
+    let texts = texts_of(installation)?;
+    let known: Vec<Arc<str>> = graph.ids().map(|id| graph[id].shared_name()).collect();
+    let ids = graph.ids();
+    let mut libraries = Libraries::new(graph, Some(package.into()));
+    libraries
+        .ids
+        .extend(known.iter().map(|name| &**name).zip(ids));
+    libraries.read(installation, &texts, build_type)
+}
+
+fn texts_of(installation: &Installation) -> Result<Vec<String>> {
+    let files = installation.export_files.iter();
+    files.map(|file| text::read(file)).collect()
 }
 
 /// The graph while it is being built.
 struct Libraries<'a> {
-    graph: Graph,
+    graph: &'a mut Graph,
     ids: HashMap<&'a str, Id>,
+    /// The package that is being read. `None` for LLVM.
+    package: Option<Arc<str>>,
+    /// The targets that its files say they take from other packages.
+    foreign: HashSet<&'a str>,
 }
 
 impl<'a> Libraries<'a> {
+    fn new(graph: &'a mut Graph, package: Option<Arc<str>>) -> Self {
+        Self {
+            graph,
+            ids: HashMap::with_capacity(USUAL_TARGET_COUNT),
+            package,
+            foreign: HashSet::new(),
+        }
+    }
+
+    fn read(
+        &mut self,
+        installation: &'a Installation,
+        texts: &'a [String],
+        build_type: &str,
+    ) -> Result<()> {
+        let mut read = Vec::new();
+        for (file, text) in installation.export_files.iter().zip(texts) {
+            let script = export_file::open(file, text, installation.prefix());
+            read.push(ExportFile::read(script, self)?);
+        }
+        for file in read {
+            for (id, lists) in self.graph.ids().zip(&file.link_lists) {
+                for list in lists {
+                    self.link_all(id, list, &file.script, build_type)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
     /// A library counts as unexported until a file defines it.
     fn id(&mut self, name: &'a str) -> Id {
         let add = || self.graph.add(name, LibraryKind::Unexported);
         *self.ids.entry(name).or_insert_with(add)
+    }
+
+    /// Returns false if another package has defined the library already.
+    fn define(&mut self, name: &'a str, kind: LibraryKind) -> bool {
+        let id = self.id(name);
+        let library = &mut self.graph[id];
+        if library.kind != LibraryKind::Unexported && library.package != self.package {
+            return false;
+        }
+        library.kind = kind;
+        library.package = self.package.clone();
+        true
+    }
+
+    /// The library of another package that `name` stands for, if it seems to be one.
+    fn foreign_library(&mut self, name: &str) -> Option<Id> {
+        self.package.as_ref()?;
+        let project = Project::of_component(name);
+        // A target with a namespace, such as `zstd::libzstd_shared`, is a system library.
+        let is_listed = self.foreign.contains(name) && !name.contains("::");
+        let is_plain = !name.contains(['/', '\\', '.']);
+        if !is_listed && !(project.is_some() && is_plain) {
+            return None;
+        }
+        if let Some(id) = self.graph.ids().find(|&id| self.graph[id].name() == name) {
+            return Some(id);
+        }
+        Some(self.graph.add(name, LibraryKind::Unexported))
     }
 
     fn link_all(
@@ -100,7 +169,10 @@ impl<'a> Libraries<'a> {
     }
 
     fn link(&mut self, id: Id, name: &str) -> std::result::Result<(), String> {
-        if let Some(&dependency) = self.ids.get(name) {
+        let archive = name.strip_prefix("obj.").unwrap_or(name);
+        if let Some(&dependency) = self.ids.get(name).or_else(|| self.ids.get(archive)) {
+            self.graph.depend(id, dependency);
+        } else if let Some(dependency) = self.foreign_library(name) {
             self.graph.depend(id, dependency);
         } else if name.starts_with("LLVM") {
             return Err(format!("no file defines `{name:.200}`"));
@@ -146,6 +218,10 @@ impl<'a> ExportFile<'a> {
                 file.announced = command.arguments[1..].to_vec();
                 file.announced
                     .retain(|word| !matches!(word.text, "IN" | "ITEMS"));
+            } else if command.is("foreach") && command.word(0) == "_target" {
+                // The last loop checks that the targets of other packages exist.
+                let names = command.after(1).iter().map(|name| name.text);
+                libraries.foreign.extend(names);
             } else {
                 file.run_unrelated(&command)?;
             }
@@ -157,6 +233,8 @@ impl<'a> ExportFile<'a> {
     fn define(&mut self, command: &Command<'a>, libraries: &mut Libraries<'a>) -> Result<()> {
         let name = command.word(0);
         let kind = match command.word(1) {
+            // MLIR exports the objects of some archives once more, under names such as `obj.MLIRIR`.
+            "OBJECT" if name.starts_with("obj.") && libraries.package.is_some() => None,
             "STATIC" => Some(LibraryKind::Static),
             "SHARED" => Some(LibraryKind::Shared),
             "INTERFACE" | "OBJECT" => Some(LibraryKind::Interface),
@@ -174,9 +252,11 @@ impl<'a> ExportFile<'a> {
             );
             return Err(self.script.error(command.offset, problem));
         }
-        if let Some(kind) = kind {
-            let id = libraries.id(name);
-            libraries.graph[id].kind = kind;
+        if let Some(kind) = kind
+            && !libraries.define(name, kind)
+        {
+            let problem = format!("`{name:.200}` is a library of another package already");
+            return Err(self.script.error(command.offset, problem));
         }
         Ok(())
     }

@@ -1,4 +1,4 @@
-//! Reads LLVM's CMake package files without CMake.
+//! Reads the CMake package files of LLVM and of the projects on it without CMake.
 //!
 //! Only what such generated files use is evaluated. Anything else that could change an answer is an
 //! error with its line, and is never skipped.
@@ -15,7 +15,9 @@ mod config;
 mod export_file;
 mod libraries;
 mod locations;
+mod package_config;
 
-pub(crate) use config::{Config, package_version};
-pub(crate) use libraries::read_graph;
+pub(crate) use config::{Config, Export, package_version};
+pub(crate) use libraries::{extend_graph, read_graph};
 pub(crate) use locations::locations;
+pub(crate) use package_config::PackageConfig;

@@ -5,7 +5,7 @@
 
 use std::borrow::Cow;
 use std::fmt::Display;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use llvm_components_support::line_at;
 
@@ -164,6 +164,14 @@ impl<'a> Script<'a> {
                 Err(self.error(doubt.offset, problem))
             }
         }
+    }
+
+    /// The folders that a variable lists. There are none if it is not set.
+    pub fn folders(&self, name: &str) -> Result<Vec<PathBuf>> {
+        // Rebuilding a path drops doubled and trailing separators.
+        let tidy = |folder: &str| Path::new(folder).components().collect();
+        let list = self.variable(name)?.unwrap_or_default();
+        Ok(items(list).map(tidy).collect())
     }
 
     pub fn error(&self, offset: usize, problem: impl Display) -> Error {

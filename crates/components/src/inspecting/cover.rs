@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use foldhash::HashSet;
 
 use crate::Result;
-use crate::names::graph::{Graph, Id};
+use crate::names::graph::{Graph, Id, LibraryKind};
 
 /// Each of `choices` lists the definers of one symbol. No library of the result could be left out.
 ///
@@ -39,12 +39,13 @@ pub(super) fn fewest<'a>(
     Ok(chosen)
 }
 
-/// A component if there is one, and among those the one that adds the fewest libraries.
+/// A component if there is one, or else an archive, and among those the one that adds the fewest libraries.
 fn cheapest(graph: &Graph, definers: &[Id], covered: &HashSet<Id>) -> Result<Option<Id>> {
     let mut ranked = Vec::new();
     for &id in definers {
         let added = closure(graph, &[id])?.difference(covered).count();
-        ranked.push((!graph[id].is_component(), added, id));
+        let is_shared = graph[id].kind == LibraryKind::Shared;
+        ranked.push((!graph[id].is_component(), is_shared, added, id));
     }
     Ok(ranked.into_iter().min().map(|(.., id)| id))
 }

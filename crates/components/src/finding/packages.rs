@@ -1,0 +1,141 @@
+//! Looks for the CMake packages that may be built on one LLVM. It reads none of them.
+
+use std::env::split_paths;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use super::Root;
+use crate::names::distinct;
+use crate::names::family::PROJECTS;
+use crate::{Error, Installation, Result};
+
+/// The environment variable that lists further prefixes of packages.
+pub const PACKAGE_PATH_VARIABLE: &str = "LLVM_COMPONENTS_PACKAGE_PATH";
+
+/// A Nix shell lists its packages in the second.
+const CMAKE_VARIABLES: [&str; 2] = ["CMAKE_PREFIX_PATH", "NIXPKGS_CMAKE_PREFIX_PATH"];
+
+/// Where, under a prefix, each package has a folder.
+const CMAKE_FOLDERS: [&str; 3] = ["lib/cmake", "lib64/cmake", "share/cmake"];
+
+const CONFIG_SUFFIX: &str = "Config.cmake";
+
+/// Where to look for what is not in LLVM's own prefix.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct SearchPaths {
+    /// The prefixes that the caller named. Each must have a package.
+    pub named: Vec<PathBuf>,
+    of_variable: Vec<PathBuf>,
+    of_cmake: Vec<PathBuf>,
+    /// The folders that this machine's linker is told to search.
+    pub libraries: Vec<PathBuf>,
+}
+
+impl SearchPaths {
+    pub fn new(mut environment: impl FnMut(&str) -> Option<OsString>) -> Self {
+        let mut folders = |variable: &str| {
+            let list = environment(variable).unwrap_or_default();
+            let folders = split_paths(&list).filter(|folder| !folder.as_os_str().is_empty());
+            folders.collect::<Vec<PathBuf>>()
+        };
+        Self {
+            named: Vec::new(),
+            of_variable: folders(PACKAGE_PATH_VARIABLE),
+            of_cmake: CMAKE_VARIABLES.map(&mut folders).concat(),
+            libraries: folders("LIBRARY_PATH"),
+        }
+    }
+
+    /// Keeps only what the caller has named.
+    pub fn forget_environment(&mut self) {
+        *self = Self {
+            named: std::mem::take(&mut self.named),
+            ..Self::default()
+        };
+    }
+}
+
+/// A folder that may hold a package, such as `lib/cmake/clang`.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) struct PackageFolder(PathBuf);
+
+impl PackageFolder {
+    /// The package's name in lower case, as far as the folder tells it.
+    pub fn name(&self) -> String {
+        let name = self.0.file_name().unwrap_or_default();
+        name.to_string_lossy().to_ascii_lowercase()
+    }
+
+    /// The package's name, and the real path of its `NAMEConfig.cmake`.
+    pub fn config_file(&self, root: &Root) -> Option<(String, PathBuf)> {
+        for file in root.list(&self.0, "") {
+            if let Some(name) = file.strip_suffix(CONFIG_SUFFIX)
+                && name.eq_ignore_ascii_case(&self.name())
+            {
+                return Some((name.to_owned(), root.resolve(&self.0.join(&file))?));
+            }
+        }
+        None
+    }
+}
+
+/// The folders in the order of choice: those that were named, those beside LLVM's, and those that
+/// CMake or Homebrew has.
+pub(crate) fn folders(llvm: &Installation, paths: &SearchPaths) -> Result<Vec<PackageFolder>> {
+    let root = &llvm.root;
+    let mut folders = Vec::new();
+    for prefix in &paths.named {
+        let found = under_prefix(&root.as_typed(prefix), root);
+        if found.is_empty() {
+            let problem = format!("{} has no CMake package in lib/cmake", prefix.display());
+            return Err(Error::not_found(problem).advise("name the prefix that it is installed in"));
+        }
+        folders.extend(found);
+    }
+    for prefix in &paths.of_variable {
+        folders.extend(under_prefix(prefix, root));
+    }
+    if let Some(beside) = llvm.cmake_dir().parent() {
+        folders.extend(inside(beside, root));
+    }
+    for prefix in paths.of_cmake.iter().chain(&of_homebrew(llvm)) {
+        folders.extend(under_prefix(prefix, root));
+    }
+    folders.retain(|folder| folder.name() != "llvm");
+    Ok(distinct(folders))
+}
+
+/// As for CMake, a package's own folder will do in place of its prefix.
+fn under_prefix(prefix: &Path, root: &Root) -> Vec<PackageFolder> {
+    let mut folders = Vec::new();
+    for parent in CMAKE_FOLDERS {
+        folders.extend(inside(&prefix.join(parent), root));
+    }
+    let itself = PackageFolder(prefix.to_owned());
+    if folders.is_empty() && itself.config_file(root).is_some() {
+        folders.push(itself);
+    }
+    folders
+}
+
+fn inside(parent: &Path, root: &Root) -> Vec<PackageFolder> {
+    let names = root.list(parent, "").into_iter();
+    names.map(|name| PackageFolder(parent.join(name))).collect()
+}
+
+/// Homebrew has LLVM in `Cellar/llvm/VERSION`, and links `opt/lld` or `opt/lld@19` to another
+/// formula's prefix.
+fn of_homebrew(llvm: &Installation) -> Vec<PathBuf> {
+    let cellar = llvm.prefix().ancestors().nth(2);
+    let Some(cellar) = cellar.filter(|folder| folder.ends_with("Cellar")) else {
+        return Vec::new();
+    };
+    let links = cellar.with_file_name("opt");
+    let mut prefixes = Vec::new();
+    for project in &PROJECTS {
+        for formula in llvm.root.list(&links, &project.name.to_ascii_lowercase()) {
+            prefixes.push(links.join(formula));
+        }
+    }
+    prefixes
+}

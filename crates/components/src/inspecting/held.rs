@@ -1,0 +1,61 @@
+//! Finds out which archives an umbrella holds. No package file says so.
+//!
+//! An umbrella has all of an archive or none of it, so one symbol of the archive tells. It also has
+//! all that such an archive depends on, so few archives need be opened.
+
+use std::path::Path;
+
+use foldhash::HashSet;
+use llvm_components_symbols::Reader;
+
+use super::libraries::{archive_of, installed_error};
+use crate::linking::files;
+use crate::names::graph::Id;
+use crate::{Linkage, Llvm, Result};
+
+/// Those of `archives` that the umbrella holds. They must be in link order.
+pub(crate) fn held_by(llvm: &Llvm, umbrella: Id, archives: &[Id]) -> Result<Vec<Id>> {
+    let graph = &llvm.components.graph;
+    let file = files::file_of(llvm, umbrella, Linkage::Shared)?;
+    let Some(path) = file.and_then(|file| file.path) else {
+        return Ok(Vec::new());
+    };
+    let mut reader = Reader::open(path).map_err(installed_error)?;
+    let mut exported = HashSet::default();
+    if let Some(module) = reader.next_module().map_err(installed_error)? {
+        let strong = module
+            .symbols
+            .iter()
+            .filter(|one| one.is_defined && !one.is_weak);
+        exported.extend(strong.map(|symbol| symbol.name));
+    }
+
+    let mut held = HashSet::default();
+    for &id in archives {
+        if held.contains(&id) || graph.link_order(&[id])?.contains(&umbrella) {
+            continue;
+        }
+        match archive_of(llvm, id)? {
+            Some(archive) if is_in(&archive, &exported)? => held.extend(graph.link_order(&[id])?),
+            Some(_) => {}
+            // Without its archive, the umbrella is the only way to link it.
+            None => _ = held.insert(id),
+        }
+    }
+    let mut archives = archives.to_vec();
+    archives.retain(|id| held.contains(id));
+    Ok(archives)
+}
+
+/// Whether the first symbol that only this archive can define is among `exported`.
+fn is_in(archive: &Path, exported: &HashSet<&[u8]>) -> Result<bool> {
+    let mut reader = Reader::open(archive).map_err(installed_error)?;
+    while let Some(module) = reader.next_module().map_err(installed_error)? {
+        for symbol in &module.symbols {
+            if symbol.is_defined && !symbol.is_weak && !symbol.is_hidden {
+                return Ok(exported.contains(symbol.name));
+            }
+        }
+    }
+    Ok(false)
+}

@@ -1,0 +1,265 @@
+//! What a user should know besides the components: that this is a plugin, or why a link failed
+//! although no component is missing.
+
+use super::symbols::Symbols;
+use crate::inspecting::doctor::archives;
+use crate::linking::system::debian_package;
+use crate::names::family::{self, Project};
+use crate::reading::packages;
+use crate::{Finding, Llvm, Needs, Platform};
+
+/// The symbols of each system library start in one of these ways.
+const SYSTEM_LIBRARIES: [(&str, &[&str]); 10] = [
+    (
+        "z",
+        &[
+            "compress",
+            "uncompress",
+            "crc32",
+            "adler32",
+            "deflate",
+            "inflate",
+        ],
+    ),
+    ("zstd", &["ZSTD_"]),
+    ("z3", &["Z3_"]),
+    ("xml2", &["xml"]),
+    ("edit", &["el_", "history"]),
+    ("ffi", &["ffi_"]),
+    (
+        "tinfo",
+        &["setupterm", "tigetnum", "set_curterm", "del_curterm"],
+    ),
+    ("curl", &["curl_"]),
+    ("dl", &["dlopen", "dlsym", "dladdr", "dlclose", "dlerror"]),
+    ("pthread", &["pthread_"]),
+];
+
+/// A symbol of the C++ runtime starts in one of these ways, mangled or not.
+const CXX_RUNTIME: [&str; 16] = [
+    "std::",
+    "operator new",
+    "operator delete",
+    "vtable for __cxxabiv1",
+    "vtable for std::",
+    "typeinfo for std::",
+    "__cxa_",
+    "__gxx_personality",
+    "__dynamic_cast",
+    "_ZSt",
+    "_ZNSt",
+    "_ZNKSt",
+    "_Zn",
+    "_Zd",
+    "_ZTVN10__cxxabiv1",
+    "_ZTVSt",
+];
+
+/// Advice that goes with the answer of [`Llvm::needs`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Hint {
+    /// Its kind.
+    pub kind: HintKind,
+    /// What is the matter and what to do, for people.
+    pub text: String,
+}
+
+/// What a [`Hint`] is about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum HintKind {
+    /// The input is a plugin.
+    Plugin,
+    /// A process had LLVM twice.
+    TwoCopies,
+    /// The link lacked the C++ runtime.
+    CxxRuntime,
+    /// The link lacked a library from outside LLVM.
+    SystemLibrary,
+    /// LLVM was built with libc++.
+    Libcxx,
+    /// LLVM's archives hold bitcode.
+    BitcodeArchives,
+    /// LLVM's archives are of different releases.
+    MixedVersions,
+    /// A compiler did not find a header.
+    MissingHeader,
+}
+
+impl HintKind {
+    /// Its name in JSON, such as `cxx-runtime`.
+    pub fn keyword(self) -> &'static str {
+        match self {
+            Self::Plugin => "plugin",
+            Self::TwoCopies => "two-copies",
+            Self::CxxRuntime => "cxx-runtime",
+            Self::SystemLibrary => "system-library",
+            Self::Libcxx => "libcxx",
+            Self::BitcodeArchives => "bitcode-archives",
+            Self::MixedVersions => "mixed-versions",
+            Self::MissingHeader => "missing-header",
+        }
+    }
+}
+
+impl Hint {
+    fn new(kind: HintKind, text: impl Into<String>) -> Self {
+        Self {
+            kind,
+            text: text.into(),
+        }
+    }
+
+    fn of_finding(kind: HintKind, finding: Finding) -> Self {
+        Self::new(kind, format!("{}; {}", finding.problem, finding.advice))
+    }
+}
+
+pub(super) fn hints(llvm: &Llvm, symbols: &Symbols, needs: &Needs) -> Vec<Hint> {
+    let mut hints = Vec::new();
+    if let Some(entry) = &symbols.plugin_entry {
+        let text = format!(
+            "`{entry}` makes this a plugin; ask for its line with `--for plugin`, \
+             or its host gets a second LLVM"
+        );
+        hints.push(Hint::new(HintKind::Plugin, text));
+    }
+    if symbols.troubles.has_two_copies {
+        let text = "the process has two copies of LLVM; link a plugin with `--for plugin`, \
+                    and a shared library that has its own LLVM with `--for library`";
+        hints.push(Hint::new(HintKind::TwoCopies, text));
+    }
+    hints.extend(of_installation(llvm, symbols, needs));
+    // With libc++, the runtime is not missing but the wrong one.
+    if !hints.iter().any(|hint| hint.kind == HintKind::Libcxx) {
+        hints.extend(cxx_runtime(llvm, symbols));
+    }
+    hints.extend(system_libraries(symbols));
+    for header in &symbols.troubles.missing_headers {
+        hints.push(Hint::new(
+            HintKind::MissingHeader,
+            missing_header(llvm, header),
+        ));
+    }
+    hints
+}
+
+fn of_installation(llvm: &Llvm, symbols: &Symbols, needs: &Needs) -> Vec<Hint> {
+    let mut hints = Vec::new();
+    if !symbols.is_compiled_with_libcxx
+        && let Some(finding) = archives::check_libcxx(llvm)
+    {
+        hints.push(Hint::of_finding(HintKind::Libcxx, finding));
+    }
+    if let Some(finding) = archives::check_bitcode(llvm) {
+        hints.push(Hint::of_finding(HintKind::BitcodeArchives, finding));
+    } else if symbols.troubles.has_rejected_file {
+        let text = "the linker rejected a file, though this LLVM's archives are not bitcode; \
+                    an object made with -flto needs clang and lld, and `doctor` checks the archives";
+        hints.push(Hint::new(HintKind::BitcodeArchives, text));
+    }
+    // This check reads every archive, so it waits for a symbol that nothing else explains.
+    if needs.unresolved.iter().any(|one| one.open_name.is_some())
+        && let Ok(Some(finding)) = archives::check_one_release(llvm)
+    {
+        hints.push(Hint::of_finding(HintKind::MixedVersions, finding));
+    }
+    hints
+}
+
+fn cxx_runtime(llvm: &Llvm, symbols: &Symbols) -> Option<Hint> {
+    let is_of_runtime = |name: &&String| {
+        CXX_RUNTIME.iter().any(|start| name.starts_with(start)) || name.contains(" std::")
+    };
+    let lacking: Vec<&String> = symbols.foreign.iter().filter(is_of_runtime).collect();
+    let example = lacking.first()?;
+    let is_libcxx = |name: &&String| name.contains("std::__1") || name.contains("St3__1");
+    let flag = if llvm.settings.platform == Platform::Apple || lacking.iter().any(is_libcxx) {
+        "-lc++"
+    } else {
+        "-lstdc++"
+    };
+    let text = format!(
+        "the C++ runtime was not linked, which defines `{example}`; \
+         link with a C++ compiler, or add {flag} after the libraries"
+    );
+    Some(Hint::new(HintKind::CxxRuntime, text))
+}
+
+fn system_libraries(symbols: &Symbols) -> Vec<Hint> {
+    let mut hints = Vec::new();
+    let mut flags = Vec::new();
+    for (library, starts) in SYSTEM_LIBRARIES {
+        let is_of_library = |name: &String| {
+            let name = name.trim_start_matches('_');
+            starts.iter().any(|start| name.starts_with(start))
+        };
+        if symbols.foreign.iter().any(is_of_library) {
+            flags.push(format!("-l{library}"));
+        }
+    }
+    if !flags.is_empty() {
+        let flags = flags.join(" ");
+        let text = format!("the link lacked {flags}; `--system-libs` names such libraries");
+        hints.push(Hint::new(HintKind::SystemLibrary, text));
+    }
+    if symbols.troubles.has_shared_in_static {
+        let text =
+            "-static takes no shared library; ask for the line with `--for static-executable`";
+        hints.push(Hint::new(HintKind::SystemLibrary, text));
+    }
+    for library in &symbols.troubles.missing_libraries {
+        let package = debian_package(library);
+        let text = format!(
+            "the linker did not find -l{library}; install it ({package} on Debian and Ubuntu), \
+             or under -static ask with `--for static-executable`"
+        );
+        hints.push(Hint::new(HintKind::SystemLibrary, text));
+    }
+    if symbols
+        .used
+        .keys()
+        .any(|name| super::symbol_names::is_in_namespace(name, "lldb"))
+    {
+        let text = "LLDB has no CMake package, so its library is not in the answer; add -llldb";
+        hints.push(Hint::new(HintKind::SystemLibrary, text));
+    }
+    hints
+}
+
+/// `header` is as in an `#include`, and starts with a folder such as `llvm` or `clang-c`.
+fn missing_header(llvm: &Llvm, header: &str) -> String {
+    let top = header.split('/').next().unwrap_or_default();
+    let project = Project::named(top.trim_end_matches("-c"));
+    let name = project.map_or("LLVM", |project| project.name);
+    let (llvm, _) = packages::those(llvm, |package| package.eq_ignore_ascii_case(name));
+    let installation = match project {
+        Some(_) => llvm
+            .package(name)
+            .and_then(|package| package.installation()),
+        None => llvm.installation.as_ref(),
+    };
+    let folder_with = |path: &str| {
+        let installation = installation?;
+        let mut folders = installation.include_dirs().iter();
+        folders.find(|folder| installation.root.reach(&folder.join(path)).is_some())
+    };
+
+    let version = llvm.version();
+    if let Some(folder) = folder_with(header) {
+        let folder = folder.display();
+        return format!("{header} is in {folder}; compile with `--cxxflags` and the components");
+    }
+    if folder_with(top).is_some() {
+        return format!("{name} {version} has no {header}; it is of another release");
+    }
+    let major = version.major();
+    let advice = match project {
+        Some(_) => family::install_advice(name, major),
+        None => {
+            format!("install LLVM's development package (llvm-{major}-dev on Debian and Ubuntu)")
+        }
+    };
+    format!("the header folder {top} of {name} {version} is missing; {advice}")
+}

@@ -1,0 +1,91 @@
+//! Finds the failures in a log that are not undefined symbols.
+
+use std::collections::BTreeSet;
+
+use crate::names::family::Project;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(super) struct Troubles {
+    /// LLVM aborted because its command-line options were registered twice.
+    pub has_two_copies: bool,
+    /// A linker did not know a file's format, as happens with bitcode.
+    pub has_rejected_file: bool,
+    /// A link under `-static` was given a shared library.
+    pub has_shared_in_static: bool,
+    /// The headers of LLVM's family that a compiler did not find.
+    pub missing_headers: BTreeSet<String>,
+    /// The system libraries that a linker did not find.
+    pub missing_libraries: BTreeSet<String>,
+}
+
+const TWO_COPIES: [&str; 3] = [
+    "registered more than once",
+    "inconsistency in registered CommandLine options",
+    "Option already exists!",
+];
+
+const REJECTED_FILE: [&str; 7] = [
+    "file format not recognized",
+    "file not recognized",
+    "is not an ELF object",
+    "needed to handle lto object",
+    "Unknown attribute kind",
+    "could not parse bitcode",
+    "LNK1107",
+];
+
+/// More than one missing header is mostly the same fault again.
+const MAX_HEADERS: usize = 3;
+
+impl Troubles {
+    /// Returns whether the line reports one.
+    pub fn take_in(&mut self, line: &str) -> bool {
+        let has = |marks: &[&str]| marks.iter().any(|mark| line.contains(mark));
+        if has(&TWO_COPIES) {
+            self.has_two_copies = true;
+        } else if has(&REJECTED_FILE) {
+            self.has_rejected_file = true;
+        } else if line.contains("attempted static link of dynamic object") {
+            self.has_shared_in_static = true;
+        } else if let Some(header) = missing_header(line) {
+            if self.missing_headers.len() < MAX_HEADERS {
+                self.missing_headers.insert(header.to_owned());
+            }
+        } else if let Some(library) = missing_library(line) {
+            self.missing_libraries.insert(library.to_owned());
+        } else {
+            return false;
+        }
+        true
+    }
+}
+
+/// These are the words of GCC, clang and cl.exe.
+fn missing_header(line: &str) -> Option<&str> {
+    if !line.contains("No such file or directory") && !line.contains("file not found") {
+        return None;
+    }
+    let (_, message) = line.split_once("fatal error")?;
+    let mut words = message.split([' ', '\'', ':', '‘', '’']);
+    words.find(|word| {
+        let Some((top, _)) = word.split_once('/') else {
+            return false;
+        };
+        let top = top.trim_end_matches("-c");
+        top == "llvm" || Project::named(top).is_some()
+    })
+}
+
+/// These are the words of GNU ld and of lld. One of LLVM's own libraries is no system library.
+fn missing_library(line: &str) -> Option<&str> {
+    let marks = ["cannot find -l", "unable to find library -l"];
+    let (_, rest) = marks.iter().find_map(|mark| line.split_once(mark))?;
+    let name = rest.split([':', ' ']).next()?;
+    let is_of_family = ["LLVM", "Polly"]
+        .iter()
+        .any(|start| name.starts_with(start));
+    if name.is_empty() || is_of_family || Project::of_component(name).is_some() {
+        return None;
+    }
+    Some(name)
+}

@@ -1,0 +1,86 @@
+//! Works out from their symbols which libraries some archives use.
+//!
+//! Distributions build Clang, LLD and MLIR against libLLVM, and their files then say only `LLVM`.
+//! So this reads the undefined symbols of those archives, and looks each up in the indexes of the
+//! others. That also finds the dependencies that a package forgot to declare.
+
+use foldhash::{HashMap, HashSet};
+
+use super::cover;
+use super::libraries::{archive_of, bottom_up, defined_in, undefined_in};
+use crate::names::graph::Id;
+use crate::{Llvm, Result};
+
+/// For each of `users`, libraries that between them bring in all that it uses.
+pub(crate) fn read_uses(llvm: &Llvm, users: &[Id]) -> Result<Vec<Vec<Id>>> {
+    let graph = &llvm.components.graph;
+    let mut table = Table::default();
+    let mut symbols_by_user = Vec::new();
+    for &user in users {
+        let mut symbols = Vec::new();
+        if let Some(archive) = archive_of(llvm, user)? {
+            symbols.extend(
+                undefined_in(&archive)?
+                    .into_iter()
+                    .map(|name| table.add(name)),
+            );
+        }
+        symbols_by_user.push(symbols);
+    }
+
+    // The declared dependencies define most symbols, and LLVM's components nearly all the rest.
+    let declared: HashSet<Id> = graph.link_order(users)?.into_iter().collect();
+    let mut candidates = bottom_up(graph)?;
+    candidates.sort_by_key(|id| !declared.contains(id));
+    for id in candidates {
+        if table.open == 0 && !declared.contains(&id) {
+            break;
+        }
+        if let Some(archive) = archive_of(llvm, id)? {
+            defined_in(&archive, |name| table.note(name, id))?;
+        }
+    }
+
+    let mut uses = Vec::new();
+    for (&user, symbols) in users.iter().zip(symbols_by_user) {
+        let declared: HashSet<Id> = graph.link_order(&[user])?.into_iter().collect();
+        let is_open = |definers: &&[Id]| {
+            !definers.is_empty() && !definers.iter().any(|id| declared.contains(id))
+        };
+        let choices = symbols.iter().map(|&index| &table.definers[index][..]);
+        uses.push(cover::fewest(graph, choices.filter(is_open))?);
+    }
+    Ok(uses)
+}
+
+/// The symbols that are used, and the libraries that define each.
+#[derive(Default)]
+struct Table {
+    index_of: HashMap<Vec<u8>, usize>,
+    definers: Vec<Vec<Id>>,
+    /// How many have no definer yet.
+    open: usize,
+}
+
+impl Table {
+    fn add(&mut self, name: Vec<u8>) -> usize {
+        *self.index_of.entry(name).or_insert_with(|| {
+            self.open += 1;
+            self.definers.push(Vec::new());
+            self.definers.len() - 1
+        })
+    }
+
+    fn note(&mut self, name: &[u8], library: Id) {
+        let Some(&index) = self.index_of.get(name) else {
+            return;
+        };
+        let definers = &mut self.definers[index];
+        if definers.is_empty() {
+            self.open -= 1;
+        }
+        if definers.last() != Some(&library) {
+            definers.push(library);
+        }
+    }
+}

@@ -1,0 +1,141 @@
+//! What is being linked, and the flags that each kind takes on each platform.
+
+use std::fmt::{self, Display};
+use std::str::FromStr;
+
+use crate::{Error, ErrorKind, LibraryFile, LinkMode, Platform, Result};
+
+/// The kind of file that a link makes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Artifact {
+    /// A program.
+    #[default]
+    Executable,
+    /// A program that loads no shared library at all.
+    StaticExecutable,
+    /// A shared library that has LLVM inside and shows none of its symbols.
+    Library,
+    /// A shared library that a program such as `opt` loads. It uses that program's LLVM.
+    Plugin,
+}
+
+impl Artifact {
+    /// Every kind.
+    pub const ALL: [Self; 4] = [
+        Self::Executable,
+        Self::StaticExecutable,
+        Self::Library,
+        Self::Plugin,
+    ];
+
+    /// Its name on a command line, such as `static-executable`.
+    pub fn keyword(self) -> &'static str {
+        match self {
+            Self::Executable => "executable",
+            Self::StaticExecutable => "static-executable",
+            Self::Library => "library",
+            Self::Plugin => "plugin",
+        }
+    }
+
+    /// The link mode that this kind takes when `asked` is asked for.
+    pub(super) fn mode(self, asked: LinkMode) -> Result<LinkMode> {
+        let conflict = |problem: &str, flag: &str| {
+            Err(Error::new(ErrorKind::Unsupported, problem).advise(format!("leave out {flag}")))
+        };
+        match (self, asked) {
+            (Self::Plugin, LinkMode::Static) => conflict(
+                "a plugin with static LLVM libraries would put a second LLVM into its host",
+                "--link-static",
+            ),
+            (Self::Library, LinkMode::Shared) => conflict(
+                "a library has LLVM inside only if it links the archives",
+                "--link-shared",
+            ),
+            (Self::StaticExecutable, LinkMode::Shared) => conflict(
+                "a static executable cannot load a shared LLVM",
+                "--link-shared",
+            ),
+            (Self::Library | Self::StaticExecutable, _) => Ok(LinkMode::Static),
+            (Self::Executable | Self::Plugin, _) => Ok(asked),
+        }
+    }
+
+    /// The linker's options for a line with these libraries.
+    pub(super) fn options(self, platform: Platform, libraries: &[LibraryFile]) -> Vec<String> {
+        let mut options = Vec::new();
+        match (self, platform) {
+            // Apple's and Microsoft's linkers have no such flag.
+            (Self::StaticExecutable, Platform::Unix | Platform::MinGw) => {
+                options.push("-static".to_owned());
+            }
+            (Self::Library, Platform::Unix | Platform::MinGw) if !libraries.is_empty() => {
+                // `ALL` would hide the symbols of the user's own archives too.
+                let names: Vec<&str> = libraries.iter().map(|file| &*file.file_name).collect();
+                options.push(format!("-Wl,--exclude-libs,{}", names.join(":")));
+                // The user's objects have copies of LLVM's templates. With this flag the loader
+                // cannot swap them for those of another release.
+                if platform == Platform::Unix {
+                    options.push("-Wl,-Bsymbolic-functions".to_owned());
+                }
+            }
+            (Self::Plugin, Platform::Apple) => {
+                options.push("-Wl,-undefined,dynamic_lookup".to_owned());
+            }
+            _ => {}
+        }
+        options
+    }
+
+    /// What a C or a C++ compiler needs for this kind.
+    pub(crate) fn c_flags(self, platform: Platform) -> &'static [&'static str] {
+        match (self, platform) {
+            (Self::Library | Self::Plugin, Platform::Unix) => &["-fPIC"],
+            _ => &[],
+        }
+    }
+
+    /// What a C++ compiler needs besides.
+    pub(crate) fn cxx_flags(self, platform: Platform) -> &'static [&'static str] {
+        match (self, platform) {
+            (Self::Library, Platform::Unix | Platform::Apple) => &["-fvisibility-inlines-hidden"],
+            _ => &[],
+        }
+    }
+}
+
+impl Display for Artifact {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.pad(self.keyword())
+    }
+}
+
+impl FromStr for Artifact {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let keyword = text.trim().to_ascii_lowercase().replace('_', "-");
+        let found = Self::ALL.into_iter().find(|kind| kind.keyword() == keyword);
+        found.ok_or_else(|| {
+            Error::malformed(format!("`{text}` is not a kind of thing to link"))
+                .advise("use `executable`, `static-executable`, `library` or `plugin`")
+        })
+    }
+}
+
+/// A version script for an ELF linker that hides all that lies in these C++ namespaces.
+pub(crate) fn version_script(namespaces: &[&str]) -> String {
+    // These start a function or a variable, a method with qualifiers, a class's tables, a variable
+    // inside a function, and the guard of a variable.
+    const STARTS: [&str; 11] = [
+        "N", "NK", "NR", "NO", "NKR", "T?N", "ZN", "ZNK", "GVN", "GVZN", "GVZNK",
+    ];
+    let mut script = String::from("{\n  local:\n");
+    for namespace in namespaces {
+        for start in STARTS {
+            script += &format!("    _Z{start}{}{namespace}*;\n", namespace.len());
+        }
+    }
+    script + "};"
+}

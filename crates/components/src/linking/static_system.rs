@@ -1,0 +1,212 @@
+//! The system libraries of a static executable, each of which must be an archive.
+//!
+//! A shared library brings what it needs by itself, and an archive does not. So what the archive's
+//! pkg-config file lists as private follows it on the line.
+
+use std::path::{Path, PathBuf};
+
+use super::system::{OF_TOOLCHAIN, SystemEntry, debian_package};
+use super::system_folders::SystemFolders;
+use super::system_line::{SystemLine, SystemUse};
+use crate::reading::text;
+use crate::{Error, ErrorKind, Installation, Llvm, Result, Skipped, SystemLibrary};
+
+/// `LLVMSupport` has Z3's solver in an object of its own, which only this library calls.
+const USER_OF_Z3: &str = "clangStaticAnalyzerCore";
+
+/// pkg-config files can name each other in a circle.
+const MAX_DEPTH: usize = 8;
+
+/// `required` has the names of the libraries that the request cannot do without.
+pub(super) fn line(llvm: &Llvm, uses: &[SystemUse], required: &[&str]) -> Result<SystemLine> {
+    let archives = llvm
+        .installation
+        .as_ref()
+        .map(|one| Archives::new(llvm, one));
+    let mut line = SystemLine::default();
+    for one in uses {
+        let Some(entry) = SystemEntry::parse(one.written, llvm.settings.platform) else {
+            continue;
+        };
+        let names = entry.link_names();
+        let Some(name) = names.first() else {
+            line.add(&entry, llvm);
+            continue;
+        };
+        let is_z3 = name == "z3";
+        let found = match &archives {
+            Some(archives) => archives.with_dependencies(&names, 0),
+            // A catalog knows nothing of the disk, but Z3 has an archive next to nowhere.
+            None if is_z3 => Err(name.clone()),
+            None => Ok(vec![Archive::named(name)]),
+        };
+        let mut user = one.library.name();
+        if is_z3 {
+            user = USER_OF_Z3;
+        }
+        match found {
+            Ok(found) => {
+                for archive in found {
+                    line.libraries.push(archive.library);
+                    line.folders.extend(archive.folder);
+                }
+            }
+            Err(lacking) if required.contains(&user) => {
+                return Err(no_archive(&lacking, name, user));
+            }
+            Err(lacking) => line.skip(Skipped {
+                name: format!("-l{name}"),
+                reason: format!(
+                    "there is no lib{lacking}.a, and only {} needs it",
+                    part(user)
+                ),
+            }),
+        }
+    }
+    line.keep_last_copies();
+    Ok(line)
+}
+
+fn part(user: &str) -> &str {
+    if user == USER_OF_Z3 {
+        "the Z3 solver"
+    } else {
+        user
+    }
+}
+
+fn no_archive(lacking: &str, wanted: &str, user: &str) -> Error {
+    let mut problem = format!("a static executable needs lib{lacking}.a for {user}");
+    if lacking != wanted {
+        problem += &format!(", through lib{wanted}.a");
+    }
+    let install = if lacking == "z3" {
+        "Debian's libz3-dev has only a shared library, so build Z3's archive".to_owned()
+    } else {
+        let debian = debian_package(lacking);
+        let other = if lacking == "z" { "zlib" } else { lacking };
+        format!("install it ({debian} on Debian and Ubuntu; elsewhere, a name like {other}-static)")
+    };
+    Error::new(ErrorKind::MissingLibrary, problem + ", and there is none").advise_below(format!(
+        "{install}; LIBRARY_PATH lists further folders to search"
+    ))
+}
+
+struct Archive {
+    library: SystemLibrary,
+    /// The folder that the linker must be told of.
+    folder: Option<PathBuf>,
+}
+
+impl Archive {
+    fn named(name: &str) -> Self {
+        Self {
+            library: SystemLibrary::Name(name.to_owned()),
+            folder: None,
+        }
+    }
+}
+
+/// The archives of one machine.
+struct Archives<'a> {
+    installation: &'a Installation,
+    system: SystemFolders<'a>,
+    /// Those that a linker searches without being told.
+    standard: Vec<PathBuf>,
+    all: Vec<PathBuf>,
+}
+
+impl<'a> Archives<'a> {
+    fn new(llvm: &'a Llvm, installation: &'a Installation) -> Self {
+        let system = SystemFolders::new(installation, &llvm.settings);
+        let standard = system.standard();
+        let all = [
+            &llvm.search_paths.libraries[..],
+            &standard,
+            &system.nearby(),
+        ]
+        .concat();
+        Self {
+            installation,
+            system,
+            standard,
+            all,
+        }
+    }
+
+    /// The archive with one of `names`, and then those that it needs. The error is the name of one
+    /// that is lacking.
+    fn with_dependencies(
+        &self,
+        names: &[String],
+        depth: usize,
+    ) -> std::result::Result<Vec<Archive>, String> {
+        if OF_TOOLCHAIN.contains(&&*names[0]) {
+            return Ok(vec![Archive::named(&names[0])]);
+        }
+        let found = self.system.find_archive(names, &self.all);
+        let found = found.ok_or_else(|| names[0].clone())?;
+        let needed = self.private_libraries(&found.name, &found.folder, depth);
+        // A cross compiler searches its own folders, which need not be this sysroot's.
+        let is_known =
+            self.standard.contains(&found.folder) && self.installation.sysroot().is_none();
+        let mut archives = vec![Archive {
+            folder: if is_known {
+                None
+            } else {
+                Some(found.folder.clone())
+            },
+            library: found.into_library(),
+        }];
+        for name in needed {
+            archives.extend(self.with_dependencies(&[name], depth + 1)?);
+        }
+        Ok(archives)
+    }
+
+    /// The other libraries in the pkg-config file of the library `name`, if it has one.
+    fn private_libraries(&self, name: &str, folder: &Path, depth: usize) -> Vec<String> {
+        let packages = match name {
+            "z" => vec!["zlib".to_owned()],
+            "xml2" => vec!["libxml-2.0".to_owned()],
+            _ => vec![format!("lib{name}"), name.to_owned()],
+        };
+        let mut names = Vec::new();
+        for package in packages {
+            self.read_package(&package, &folder.join("pkgconfig"), depth, &mut names);
+        }
+        names.retain(|other| other != name);
+        names
+    }
+
+    /// Adds the `-l` names of a pkg-config package, and of the packages that it requires.
+    fn read_package(&self, package: &str, folder: &Path, depth: usize, names: &mut Vec<String>) {
+        let file = self
+            .installation
+            .root
+            .reach(&folder.join(format!("{package}.pc")));
+        let Some(Ok(text)) = file.map(|file| text::read(&file)) else {
+            return;
+        };
+        if depth >= MAX_DEPTH {
+            return;
+        }
+        let mut required = Vec::new();
+        for (key, value) in text.lines().filter_map(|line| line.split_once(':')) {
+            let words = value.split([' ', '\t', ',']);
+            if key.starts_with("Libs") {
+                names.extend(
+                    words
+                        .filter_map(|word| word.strip_prefix("-l"))
+                        .map(String::from),
+                );
+            } else if key.starts_with("Requires") {
+                // The other words compare versions.
+                required.extend(words.filter(|word| word.starts_with(char::is_alphabetic)));
+            }
+        }
+        for other in required {
+            self.read_package(other, folder, depth + 1, names);
+        }
+    }
+}

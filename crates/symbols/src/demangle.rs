@@ -1,0 +1,24 @@
+//! Turns a mangled C++ name into the one that a programmer wrote.
+
+use std::borrow::Cow;
+
+/// No real symbol is this long, and demangling is not linear.
+const MAX_LENGTH: usize = 4096;
+
+/// The C++ spelling of a name in the Itanium ABI's mangling. Any other name is returned as it is.
+pub fn demangle(name: &str) -> Cow<'_, str> {
+    if !name.starts_with("_Z") || name.len() > MAX_LENGTH {
+        return name.into();
+    }
+    let symbol = cpp_demangle::Symbol::new(name).ok();
+    let Some(text) = symbol.and_then(|symbol| symbol.demangle().ok()) else {
+        return name.into();
+    };
+    // Linkers word this differently.
+    if let Some(rest) = text.strip_prefix("{vtable(")
+        && let Some(class) = rest.strip_suffix(")}")
+    {
+        return format!("vtable for {class}").into();
+    }
+    text.into()
+}

@@ -1,0 +1,18 @@
+#![doc = include_str!("../README.md")]
+
+mod bitcode;
+mod bitstream;
+mod definitions;
+#[cfg(feature = "demangle")]
+mod demangle;
+mod error;
+mod module;
+mod native;
+mod reader;
+
+pub use definitions::definitions;
+#[cfg(feature = "demangle")]
+pub use demangle::demangle;
+pub use error::{Error, ErrorKind};
+pub use module::{Format, Module, Symbol};
+pub use reader::Reader;

@@ -1,0 +1,115 @@
+//! The symbols of an object file or a shared library.
+
+use memchr::memchr;
+use object::read::elf::{ElfFile, FileHeader, SectionHeader, Sym, SymbolTable};
+use object::read::macho::{MachHeader, MachOFile};
+use object::{Architecture, BinaryFormat, File, Object, ObjectSymbol, ReadRef, SymbolScope, elf};
+
+use crate::error::Fault;
+use crate::{ErrorKind, Format, Module, Symbol};
+
+pub(crate) fn parse<'a>(data: impl ReadRef<'a>, label: String) -> Result<Module<'a>, Fault> {
+    let file = File::parse(data)?;
+    let symbols = match &file {
+        File::Elf32(elf) => of_elf(elf)?,
+        File::Elf64(elf) => of_elf(elf)?,
+        File::MachO32(mach_o) => check_commands(mach_o).and_then(|()| of_any_format(&file))?,
+        File::MachO64(mach_o) => check_commands(mach_o).and_then(|()| of_any_format(&file))?,
+        _ => of_any_format(&file)?,
+    };
+    if symbols
+        .iter()
+        .any(|symbol| symbol.name == b"__gnu_lto_slim")
+    {
+        return Err(Fault::new(
+            ErrorKind::Unsupported,
+            "holds only GCC's intermediate code",
+            "compile it without -flto, or with -ffat-lto-objects",
+        ));
+    }
+    Ok(Module {
+        label,
+        format: match file.format() {
+            BinaryFormat::Elf => Format::Elf,
+            BinaryFormat::MachO => Format::MachO,
+            BinaryFormat::Coff | BinaryFormat::Pe => Format::Coff,
+            _ => Format::Other,
+        },
+        machine: name_of(&file),
+        producer: None,
+        symbols,
+    })
+}
+
+fn name_of<'a>(file: &File<'a, impl ReadRef<'a>>) -> &'static str {
+    match file.architecture() {
+        Architecture::X86_64 | Architecture::X86_64_X32 => "x86_64",
+        Architecture::I386 => "i386",
+        Architecture::Aarch64 | Architecture::Aarch64_Ilp32 => "aarch64",
+        Architecture::Arm => "arm",
+        Architecture::Riscv64 => "riscv64",
+        Architecture::PowerPc64 if file.is_little_endian() => "powerpc64le",
+        Architecture::PowerPc64 => "powerpc64",
+        Architecture::S390x => "s390x",
+        Architecture::LoongArch64 => "loongarch64",
+        _ => "",
+    }
+}
+
+/// The general way would read each name from the file by itself. This reads them all at once.
+fn of_elf<'a, Elf: FileHeader, R: ReadRef<'a>>(
+    file: &ElfFile<'a, Elf, R>,
+) -> Result<Vec<Symbol<'a>>, Fault> {
+    let endian = file.endian();
+    // What a shared library or a program offers and needs is in its dynamic table.
+    let table: &SymbolTable<Elf, R> = match file.elf_dynamic_symbol_table() {
+        dynamic if !dynamic.is_empty() => dynamic,
+        _ => file.elf_symbol_table(),
+    };
+    if table.is_empty() {
+        return Ok(Vec::new());
+    }
+    let section = file.elf_section_table().section(table.string_section())?;
+    let strings = section.data(endian, file.data())?;
+    let mut symbols = Vec::new();
+    for symbol in table.iter().filter(|symbol| !symbol.is_local()) {
+        let name = string_at(strings, symbol.st_name(endian) as usize);
+        symbols.push(Symbol {
+            name: name.ok_or_else(Fault::damaged)?,
+            is_defined: !symbol.is_undefined(endian),
+            is_weak: symbol.st_bind() != elf::STB_GLOBAL,
+            is_hidden: matches!(symbol.st_visibility(), elf::STV_HIDDEN | elf::STV_INTERNAL),
+        });
+    }
+    Ok(symbols)
+}
+
+fn string_at(strings: &[u8], offset: usize) -> Option<&[u8]> {
+    let rest = strings.get(offset..)?;
+    Some(&rest[..memchr(0, rest)?])
+}
+
+/// `object` takes a file whose load commands are cut short for one without symbols.
+fn check_commands<'a, Mach: MachHeader>(
+    file: &MachOFile<'a, Mach, impl ReadRef<'a>>,
+) -> Result<(), Fault> {
+    let mut commands = file.macho_load_commands()?;
+    while commands.next()?.is_some() {}
+    Ok(())
+}
+
+fn of_any_format<'a>(file: &File<'a, impl ReadRef<'a>>) -> Result<Vec<Symbol<'a>>, Fault> {
+    let mut symbols = Vec::new();
+    for symbol in file.symbols() {
+        if symbol.is_global() || symbol.is_undefined() {
+            symbols.push(Symbol {
+                name: symbol.name_bytes()?,
+                is_defined: !symbol.is_undefined(),
+                is_weak: symbol.is_weak(),
+                is_hidden: file.format() == BinaryFormat::MachO
+                    && symbol.scope() == SymbolScope::Linkage,
+            });
+        }
+    }
+    Ok(symbols)
+}
