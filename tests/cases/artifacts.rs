@@ -206,7 +206,7 @@ fn cmake_builds_a_library_and_a_static_program() {
          add_library(inside SHARED use.c)\ntarget_link_libraries(inside PRIVATE library)\n\
          add_executable(whole use.c)\ntarget_link_libraries(whole PRIVATE static-executable)\n",
     );
-    run(&mut tool("sh", &folder, "-ec").arg("cmake -G Ninja . && ninja && ./whole")).success();
+    run(tool("sh", &folder, "-ec").arg("cmake -G Ninja . && ninja && ./whole")).success();
     assert_eq!(loaded_libraries(&folder.join("whole")), "");
     let exported = run(&mut tool("nm", &folder, "-D --defined-only libinside.so")).success();
     assert!(

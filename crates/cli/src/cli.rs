@@ -109,15 +109,15 @@ enum Task {
     Man,
 }
 
-fn query_command() -> Command {
-    Query::augment_args(Command::new("llvm-components").args(query::flags()))
+fn query_command(has_fact: impl Fn(&str) -> bool) -> Command {
+    Query::augment_args(Command::new("llvm-components").args(query::flags(has_fact)))
         .version(env!("CARGO_PKG_VERSION"))
         .about(env!("CARGO_PKG_DESCRIPTION"))
         .args_override_self(true)
 }
 
 fn whole_command() -> Command {
-    Task::augment_subcommands(query_command())
+    Task::augment_subcommands(query_command(|_| true))
         .after_help(EXAMPLES)
         .args_conflicts_with_subcommands(true)
         .arg_required_else_help(true)
@@ -142,11 +142,16 @@ fn put_command_first(arguments: &mut [OsString]) {
 }
 
 /// Defining every command would take a good part of a query's time, so a query is first tried on a
-/// definition of its own. Any error or help comes from the whole one.
+/// definition of its own, with only the facts that it asks for. Any error or help comes from the
+/// whole one.
 fn parse(arguments: Vec<OsString>) -> ArgMatches {
+    let is_asked = |fact: &str| {
+        let mut words = arguments.iter().map(|word| word.as_encoded_bytes());
+        words.any(|word| word.strip_prefix(b"--") == Some(fact.as_bytes()))
+    };
     if let Some(first) = arguments.get(1)
         && first.as_encoded_bytes().starts_with(b"--")
-        && let Ok(matches) = query_command().try_get_matches_from(&arguments)
+        && let Ok(matches) = query_command(is_asked).try_get_matches_from(&arguments)
     {
         return matches;
     }

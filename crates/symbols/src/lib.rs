@@ -6,6 +6,7 @@ mod definitions;
 #[cfg(feature = "demangle")]
 mod demangle;
 mod error;
+mod exports;
 mod module;
 mod native;
 mod reader;
@@ -14,5 +15,6 @@ pub use definitions::definitions;
 #[cfg(feature = "demangle")]
 pub use demangle::demangle;
 pub use error::{Error, ErrorKind};
+pub use exports::Exports;
 pub use module::{Format, Module, Symbol};
 pub use reader::Reader;

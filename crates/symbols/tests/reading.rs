@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
 
-use llvm_components_symbols::{Error, ErrorKind, Reader, definitions};
+use llvm_components_symbols::{Error, ErrorKind, Exports, Reader, definitions};
 use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::RngSeed;
@@ -138,6 +138,31 @@ fn bitcode_without_a_table_is_refused_with_advice_that_works() {
         "opt -mtriple=x86_64-linux-gnu a.bc -o b.bc",
     );
     assert_eq!(read(&folder.path().join("b.bc")).unwrap().len(), 1);
+}
+
+#[test]
+fn a_shared_library_is_asked_for_single_names_with_or_without_a_hash_table() {
+    let (bin, folder) = (&toolchains()[0], tempfile::tempdir().unwrap());
+    fs::write(folder.path().join("a.cpp"), SOURCE).unwrap();
+    for style in ["gnu", "sysv"] {
+        run(
+            bin,
+            folder.path(),
+            &format!("clang -shared -fPIC -Wl,--hash-style={style} a.cpp"),
+        );
+        let mut exports = Exports::open(folder.path().join("a.out")).unwrap();
+        for (name, is_there) in [
+            ("_Z7definedPcS_i", true),
+            ("hidden", false),
+            ("used", false),
+        ] {
+            assert_eq!(
+                exports.contains(name.as_bytes()).unwrap(),
+                is_there,
+                "{style} {name}"
+            );
+        }
+    }
 }
 
 type Sample = (Vec<u8>, BTreeSet<(String, bool)>);

@@ -47,9 +47,10 @@ struct SkippedJson<'a> {
     reason: &'a str,
 }
 
-/// A flag for each fact.
-pub fn flags() -> impl Iterator<Item = Arg> {
-    FACTS.iter().chain(&OWN_FACTS).map(|fact| {
+/// A flag for each fact whose name is wanted.
+pub fn flags(is_wanted: impl Fn(&str) -> bool) -> impl Iterator<Item = Arg> {
+    let facts = FACTS.iter().chain(&OWN_FACTS);
+    facts.filter(move |fact| is_wanted(fact.flag)).map(|fact| {
         Arg::new(fact.flag)
             .long(fact.flag)
             .help(fact.help)
@@ -144,7 +145,7 @@ impl Query {
 /// come last, as a linker needs them.
 fn asked_in(matches: &ArgMatches) -> Vec<&'static Fact> {
     let mut facts: Vec<&Fact> = FACTS.iter().chain(&OWN_FACTS).collect();
-    facts.retain(|fact| matches.get_flag(fact.flag));
+    facts.retain(|fact| matches!(matches.try_get_one(fact.flag), Ok(Some(true))));
     facts.sort_by_key(|fact| {
         let is_system_libs = fact.subject == Subject::Line(OfLine::SystemLibs);
         (

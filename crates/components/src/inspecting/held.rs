@@ -6,7 +6,7 @@
 use std::path::Path;
 
 use foldhash::HashSet;
-use llvm_components_symbols::Reader;
+use llvm_components_symbols::{Exports, Reader};
 
 use super::libraries::{archive_of, installed_error};
 use crate::linking::files;
@@ -20,15 +20,7 @@ pub(crate) fn held_by(llvm: &Llvm, umbrella: Id, archives: &[Id]) -> Result<Vec<
     let Some(path) = file.and_then(|file| file.path) else {
         return Ok(Vec::new());
     };
-    let mut reader = Reader::open(path).map_err(installed_error)?;
-    let mut exported = HashSet::default();
-    if let Some(module) = reader.next_module().map_err(installed_error)? {
-        let strong = module
-            .symbols
-            .iter()
-            .filter(|one| one.is_defined && !one.is_weak);
-        exported.extend(strong.map(|symbol| symbol.name));
-    }
+    let mut exports = Exports::open(path).map_err(installed_error)?;
 
     let mut held = HashSet::default();
     for &id in archives {
@@ -36,7 +28,9 @@ pub(crate) fn held_by(llvm: &Llvm, umbrella: Id, archives: &[Id]) -> Result<Vec<
             continue;
         }
         match archive_of(llvm, id)? {
-            Some(archive) if is_in(&archive, &exported)? => held.extend(graph.link_order(&[id])?),
+            Some(archive) if is_in(&archive, &mut exports)? => {
+                held.extend(graph.link_order(&[id])?)
+            }
             Some(_) => {}
             // Without its archive, the umbrella is the only way to link it.
             None => _ = held.insert(id),
@@ -47,13 +41,13 @@ pub(crate) fn held_by(llvm: &Llvm, umbrella: Id, archives: &[Id]) -> Result<Vec<
     Ok(archives)
 }
 
-/// Whether the first symbol that only this archive can define is among `exported`.
-fn is_in(archive: &Path, exported: &HashSet<&[u8]>) -> Result<bool> {
+/// Whether the first symbol that only this archive can define is among `exports`.
+fn is_in(archive: &Path, exports: &mut Exports) -> Result<bool> {
     let mut reader = Reader::open(archive).map_err(installed_error)?;
     while let Some(module) = reader.next_module().map_err(installed_error)? {
         for symbol in &module.symbols {
             if symbol.is_defined && !symbol.is_weak && !symbol.is_hidden {
-                return Ok(exported.contains(symbol.name));
+                return exports.contains(symbol.name).map_err(installed_error);
             }
         }
     }

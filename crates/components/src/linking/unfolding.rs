@@ -72,7 +72,7 @@ fn replace_umbrellas(graph: &mut Graph, library: Id, used: &[Id]) {
 }
 
 /// Records in the graph all that links would otherwise read from symbols, for a catalog.
-#[cfg(feature = "symbols")]
+#[cfg(all(feature = "catalog", feature = "symbols"))]
 pub(crate) fn record_all(llvm: &mut Llvm) -> Result<()> {
     use crate::linking::files;
     use crate::names::graph::LibraryKind;

@@ -143,6 +143,11 @@ impl Library {
 pub(crate) struct Graph(DiGraph<Library, ()>);
 
 impl Graph {
+    /// It has room for a whole LLVM. Growing to that would be a twentieth of a query's time.
+    pub fn with_usual_capacity() -> Self {
+        Self(DiGraph::with_capacity(320, 2048))
+    }
+
     pub fn add(&mut self, name: &str, kind: LibraryKind) -> Id {
         self.0.add_node(Library {
             name: name.into(),
@@ -153,6 +158,10 @@ impl Graph {
             uses: None,
             is_held: false,
         })
+    }
+
+    pub fn reserve_dependencies(&mut self, library: Id, count: usize) {
+        self[library].dependencies.reserve(count);
     }
 
     pub fn depend(&mut self, library: Id, dependency: Id) {

@@ -36,7 +36,7 @@ pub(crate) fn read_graph<'a>(
     build_type: &str,
 ) -> Result<Graph> {
     let texts = texts_of(installation)?;
-    let mut graph = Graph::default();
+    let mut graph = Graph::with_usual_capacity();
     let mut libraries = Libraries::new(&mut graph, None);
     for name in available {
         libraries.id(name);
@@ -100,10 +100,8 @@ impl<'a> Libraries<'a> {
             read.push(ExportFile::read(script, self)?);
         }
         for file in read {
-            for (id, lists) in self.graph.ids().zip(&file.link_lists) {
-                for list in lists {
-                    self.link_all(id, list, &file.script, build_type)?;
-                }
+            for (id, list) in file.link_lists.into_iter().flatten() {
+                self.link_all(id, &list, &file.script, build_type)?;
             }
         }
         Ok(())
@@ -130,11 +128,10 @@ impl<'a> Libraries<'a> {
     /// The library of another package that `name` stands for, if it seems to be one.
     fn foreign_library(&mut self, name: &str) -> Option<Id> {
         self.package.as_ref()?;
-        let project = Project::of_component(name);
         // A target with a namespace, such as `zstd::libzstd_shared`, is a system library.
         let is_listed = self.foreign.contains(name) && !name.contains("::");
-        let is_plain = !name.contains(['/', '\\', '.']);
-        if !is_listed && !(project.is_some() && is_plain) {
+        let is_known = Project::of_component(name).is_some() && !name.contains(['/', '\\', '.']);
+        if !is_listed && !is_known {
             return None;
         }
         if let Some(id) = self.graph.ids().find(|&id| self.graph[id].name() == name) {
@@ -152,6 +149,7 @@ impl<'a> Libraries<'a> {
     ) -> Result<()> {
         let error = |problem: String| script.error(list.offset, problem);
         let value = script.value(list)?;
+        self.graph.reserve_dependencies(id, items(&value).count());
         let mut link_only = Vec::new();
         for entry in items(&value) {
             match evaluate(entry, build_type) {
@@ -194,8 +192,10 @@ struct ExportFile<'a> {
     defined: HashSet<&'a str>,
     /// The targets that it lists at its top.
     announced: Vec<Argument<'a>>,
-    /// The values of each library's link properties, by its index in the graph.
-    link_lists: Vec<Vec<Argument<'a>>>,
+    /// The values of the libraries' link properties. One that a later line replaces is `None`.
+    link_lists: Vec<Option<(Id, Argument<'a>)>>,
+    /// For each library that has any, the index of its first.
+    first_list: HashMap<Id, usize>,
 }
 
 impl<'a> ExportFile<'a> {
@@ -204,7 +204,8 @@ impl<'a> ExportFile<'a> {
             script,
             defined: HashSet::with_capacity(USUAL_TARGET_COUNT),
             announced: Vec::new(),
-            link_lists: Vec::new(),
+            link_lists: Vec::with_capacity(USUAL_TARGET_COUNT),
+            first_list: HashMap::with_capacity(USUAL_TARGET_COUNT),
         };
         while let Some(command) = file.script.next()? {
             if command.is("add_library") || command.is("add_executable") {
@@ -215,7 +216,8 @@ impl<'a> ExportFile<'a> {
                     result.map_err(|problem| file.script.error(command.offset, problem))?;
                 }
             } else if announces_targets(&command) {
-                file.announced = command.arguments[1..].to_vec();
+                file.announced = command.arguments;
+                file.announced.remove(0);
                 file.announced
                     .retain(|word| !matches!(word.text, "IN" | "ITEMS"));
             } else if command.is("foreach") && command.word(0) == "_target" {
@@ -279,13 +281,19 @@ impl<'a> ExportFile<'a> {
         if self.script.in_block() {
             return Err("dependencies under a condition cannot be followed without CMake".into());
         }
-        if let Some(id) = libraries.ids.get(target) {
-            self.link_lists.resize_with(libraries.graph.len(), Vec::new);
-            let lists = &mut self.link_lists[id.index()];
-            if name == LINK_LIBRARIES && !property.appends {
-                lists.clear();
+        let Some(&id) = libraries.ids.get(target) else {
+            return Ok(());
+        };
+        let next = self.link_lists.len();
+        let first = self.first_list.entry(id).or_insert(next);
+        if name == LINK_LIBRARIES && !property.appends {
+            for list in &mut self.link_lists[*first..] {
+                list.take_if(|(owner, _)| *owner == id);
             }
-            lists.extend(property.values);
+            *first = next;
+        }
+        for &value in property.values {
+            self.link_lists.push(Some((id, value)));
         }
         Ok(())
     }
