@@ -69,11 +69,17 @@ fn a_damaged_cmake_file_names_its_line() {
         (
             exports,
             core,
-            &format!("{core}$<TARGET_NAME_IF_EXISTS:a>;"),
+            &format!("{core}$<TARGET_PROPERTY:a,b>;"),
             1,
-            "not understood",
+            "TARGET_PROPERTY",
         ),
-        (exports, core, &format!("{core}${{EXTRA}};"), 1, "EXTRA"),
+        (
+            exports,
+            core,
+            &format!("{core}${{CMAKE_DL_LIBS}};"),
+            1,
+            "CMAKE_DL_LIBS",
+        ),
         (
             exports,
             core,
@@ -91,7 +97,7 @@ fn a_damaged_cmake_file_names_its_line() {
         (
             exports,
             core,
-            &format!("if(WIN32)\n{core}"),
+            &format!("if(WIN32)\n{core}\")\nendif()\n{core}"),
             1,
             "under a condition",
         ),
@@ -127,7 +133,7 @@ fn a_damaged_cmake_file_names_its_line() {
         (
             config,
             "set(LLVM_NATIVE_ARCH",
-            "list(REMOVE_ITEM LLVM_TARGETS_TO_BUILD X86)\nset(LLVM_NATIVE_ARCH",
+            "list(FILTER LLVM_TARGETS_TO_BUILD EXCLUDE REGEX X86)\nset(LLVM_NATIVE_ARCH",
             0,
             "LLVM_TARGETS_TO_BUILD",
         ),
@@ -139,8 +145,8 @@ fn a_damaged_cmake_file_names_its_line() {
             line = text[..text.find(from).expect(from)].matches('\n').count() + 1 + further;
             text.replacen(from, to, 1)
         });
-        copy.ask("--libs core")
-            .refusal(&[&format!("{file}:{line}: "), word, "restore the file"]);
+        copy.ask("--libs core x86")
+            .refusal(&[&format!("{file}:{line}: "), word]);
     }
 }
 
@@ -202,7 +208,7 @@ fn oversized_input_is_refused() {
         settings: doubling.leak(),
         ..Sample::default()
     }
-    .ask(&prefix, "--libs")
+    .ask(&prefix, "--cflags")
     .refusal(&["limit of 64 MiB"]);
 }
 
@@ -224,7 +230,7 @@ fn an_edit_that_would_shorten_an_answer_is_refused_or_followed() {
             "LLVMConfig.cmake",
             "set(LLVM_NATIVE_ARCH",
             "sett(LLVM_NATIVE_ARCH",
-            "without setting LLVM_NATIVE_ARCH",
+            "LLVM_NATIVE_ARCH depends on it",
         ),
         (
             "LLVMConfig.cmake",
@@ -248,19 +254,19 @@ fn an_edit_that_would_shorten_an_answer_is_refused_or_followed() {
             "LLVMExports.cmake",
             "INTERFACE_LINK_LIBRARIES",
             "interface_link_libraries",
-            "LLVMExports.cmake:2:",
+            "LLVMExports.cmake:4:",
         ),
         (
             "LLVMExports.cmake",
             "INTERFACE_LINK_LIBRARIES",
             "IMPORTED_LINK_INTERFACE_LIBRARIES",
-            "LLVMExports.cmake:2:",
+            "LLVMExports.cmake:4:",
         ),
     ] {
         let (_folder, prefix) = scratch();
         let llvm = Sample::default().installed(&prefix);
         llvm.edit(file, |text| text.replace(old, new));
-        llvm.ask("--libs core").refusal(&[expected]);
+        llvm.ask("--libs native core").refusal(&[expected]);
     }
     let (_folder, prefix) = scratch();
     let llvm = Sample::default().installed(&prefix);

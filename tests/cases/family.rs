@@ -34,7 +34,9 @@ fn check_program(source: &str, package: &str, umbrella: &str, output: &str) {
             let program = folder.join("program");
             let mut linker = Command::new("c++");
             linker.args(["-fuse-ld=bfd", "-s"]).arg(&object).args(line);
-            linker.arg(format!("-Wl,-rpath,{}/lib", llvm.prefix.display()));
+            if !llvm.prefix.starts_with("/usr") {
+                linker.arg(format!("-Wl,-rpath,{}/lib", llvm.prefix.display()));
+            }
             run(linker.arg("-o").arg(&program)).success();
 
             let printed = run(&mut Command::new(&program)).success();
@@ -291,4 +293,47 @@ fn a_damaged_archive_is_named() {
             .refusal(&["liblldCommon.a is damaged"]);
     }
     assert!(llvm.ask("doctor").success().contains("warning: "));
+}
+
+#[test]
+fn a_missing_archive_never_shortens_a_line() {
+    let (_folder, prefix) = scratch();
+    let llvm = Real::family().copy_to(&prefix);
+    for package in ["lld", "mlir"] {
+        llvm.copy_package(&Real::family(), package);
+    }
+    llvm.remove_libraries(|name| {
+        ["libLLVMOption.a", "libMLIRCAPIIR.a", "libMLIRTableGen.a"].contains(&name)
+    });
+    llvm.ask("--link-static --libs lldELF")
+        .refusal(&["libLLVMOption.a"]);
+    llvm.ask("--link-shared --libs MLIRCAPIIR")
+        .refusal(&["libMLIRCAPIIR.a"]);
+    write(prefix.join("lib/libMLIRTableGen.a"), "!<arch>\ncut");
+    llvm.ask("--libs MLIRTableGen")
+        .refusal(&["libMLIRTableGen.a is damaged"]);
+}
+
+#[test]
+fn what_mlirs_files_leave_out_is_on_every_line() {
+    let llvm = Real::family();
+    assert!(
+        llvm.ask("--libs all-mlir")
+            .success()
+            .contains("-lLLVMTableGen")
+    );
+    assert!(
+        llvm.ask("why -lz MLIRTableGen")
+            .success()
+            .ends_with("-> -lz")
+    );
+    assert!(
+        llvm.ask("--for plugin --libs MLIRCAPIIR")
+            .success()
+            .starts_with("-lMLIRCAPIIR ")
+    );
+    assert_eq!(
+        llvm.ask("needs MLIRContext ClangTool").success(),
+        "MLIRIR clangTooling"
+    );
 }

@@ -1,5 +1,6 @@
 //! The binary against real LLVM installations, linkers and build systems.
 
+mod against_cmake;
 mod answers;
 mod artifacts;
 mod bad_input;
@@ -32,3 +33,4 @@ mod platforms;
 mod recipes;
 mod stand_in;
 mod sysroots;
+mod vendors;

@@ -7,6 +7,7 @@ mod run;
 mod sample;
 mod timing;
 mod tree;
+mod vendor;
 
 pub use cargo::{cargo, repository};
 pub use programs::{PROGRAMS, Program};
@@ -15,3 +16,4 @@ pub use run::{Outcome, binary, fixture, product, run, run_with_input, scratch, w
 pub use sample::Sample;
 pub use timing::{median_times, own_cpu_time, peak_memory_kib};
 pub use tree::Tree;
+pub use vendor::Vendor;

@@ -1,8 +1,12 @@
-//! Tells whether Cargo builds a program that loads no shared library.
+//! Cargo's `crt-static`. On Unix it asks for a program that loads no shared library, and under MSVC
+//! for the static C runtime.
 
 use std::process::Command;
 
+use llvm_components_resolver::{Linkage, Llvm};
+
 use crate::environment::Environment;
+use crate::{Category, Directive, Error};
 
 const FEATURE: &str = "crt-static";
 
@@ -22,4 +26,34 @@ fn is_on_for_rustc(environment: &Environment) -> bool {
     rustc.args(flags.split('\x1f').filter(|flag| !flag.is_empty()));
     let output = rustc.output();
     output.is_ok_and(|output| String::from_utf8_lossy(&output.stdout).contains(FEATURE))
+}
+
+/// Checks that rustc will link the kind of C runtime that an MSVC build of LLVM demands, and gives
+/// what it needs for a debugging one.
+pub(crate) fn for_msvc(llvm: &Llvm, environment: &Environment) -> Result<Vec<Directive>, Error> {
+    let Some(runtime) = llvm.c_runtime() else {
+        return Ok(Vec::new());
+    };
+    let is_static = runtime.linkage == Linkage::Static;
+    if is_static != is_on(environment) {
+        let (other, sign) = if is_static {
+            ("DLL", '+')
+        } else {
+            ("static", '-')
+        };
+        let problem = format!(
+            "this LLVM was compiled with {runtime}, but rustc links the {other} C runtime; \
+             put `-C target-feature={sign}{FEATURE}` in RUSTFLAGS, or choose another LLVM"
+        );
+        return Err(Error::new(Category::Environment, problem));
+    }
+    if !runtime.is_debug {
+        return Ok(Vec::new());
+    }
+    // rustc always asks for the release runtime.
+    let release = if is_static { "libcmt" } else { "msvcrt" };
+    Ok(vec![
+        Directive::LinkLib(format!("{release}d")),
+        Directive::LinkArg(format!("/NODEFAULTLIB:{release}")),
+    ])
 }

@@ -4,8 +4,8 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use llvm_components_resolver::{
-    Artifact, ErrorKind, Installation, LinkLine, LinkMode, Linkage, Llvm, PACKAGE_PATH_VARIABLE,
-    Platform, Request, SystemLibrary, split_names,
+    Artifact, ErrorKind, Installation, LinkLine, LinkMode, Llvm, PACKAGE_PATH_VARIABLE, Platform,
+    Request, SystemLibrary, split_names,
 };
 
 use crate::directive::{self, Directive};
@@ -109,11 +109,11 @@ impl Link {
 
         let runtime = cxx_runtime(&llvm, &line, &mut environment);
         let mut directives = libraries::directives(&line, llvm.cxx_runtime(&line), runtime);
-        if !environment.is_cross {
-            for folder in run_path(installation, &line) {
-                for word in ["-Xlinker", "-rpath", "-Xlinker", &folder.to_string_lossy()] {
-                    directives.push(Directive::LinkArg(word.into()));
-                }
+        directives.extend(crt_static::for_msvc(&llvm, &environment)?);
+        if !environment.is_cross && needs_run_path(installation, &line) {
+            let folder = installation.lib_dir().to_string_lossy();
+            for word in ["-Xlinker", "-rpath", "-Xlinker", &folder] {
+                directives.push(Directive::LinkArg(word.into()));
             }
         }
         directives.extend(line.warnings.iter().cloned().map(Directive::Warning));
@@ -218,29 +218,17 @@ fn cxx_runtime(
     Some(SystemLibrary::Name(variable.value.to_string_lossy().into()))
 }
 
-/// The loader knows where a distribution's shared libraries are, but not conda's or a build tree's.
-fn run_path<'a>(installation: &'a Installation, line: &'a LinkLine) -> Vec<&'a Path> {
-    let mut folders = Vec::new();
-    if !matches!(line.platform, Platform::Unix | Platform::Apple)
-        || installation.sysroot().is_some()
-        || line.artifact == Artifact::StaticExecutable
-    {
-        return folders;
-    }
-    if !installation.prefix().starts_with("/usr") {
-        folders.push(installation.lib_dir());
-    }
-    // Debian has libLLVM where the loader looks, but not the shared libraries of every package.
-    for library in &line.libraries {
-        if library.linkage == Linkage::Shared
-            && !library.name.starts_with("LLVM")
-            && let Some(folder) = library.path.as_deref().and_then(Path::parent)
-            && !folders.contains(&folder)
-        {
-            folders.push(folder);
-        }
-    }
-    folders
+/// The loader knows where a distribution's shared libraries are, but not conda's, a build tree's or
+/// those of `/usr/local/llvm19`.
+fn needs_run_path(installation: &Installation, line: &LinkLine) -> bool {
+    let prefix = installation.prefix();
+    let is_of_distribution = prefix == Path::new("/usr")
+        || prefix.starts_with("/usr/lib")
+        || prefix.starts_with("/usr/lib64");
+    matches!(line.platform, Platform::Unix | Platform::Apple)
+        && line.artifact != Artifact::StaticExecutable
+        && installation.sysroot().is_none()
+        && !is_of_distribution
 }
 
 fn is_about_mode(kind: ErrorKind) -> bool {

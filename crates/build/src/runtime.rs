@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use llvm_components_recipes::pipeline::{Event, Executor, Outcome, Summary, jobserver};
 use llvm_components_recipes::{self as recipes, Host, Planned, Project, Recipe};
 use llvm_components_resolver::{Llvm, split_names};
+use llvm_components_support::real_path;
 
 use crate::directive::{self, Directive};
 use crate::environment::{is_worth_watching, outside_build_script};
@@ -173,16 +174,12 @@ fn cargos_jobserver() -> Option<jobserver::Client> {
 /// and does not hold the build.
 fn watched(planned: &Planned, summary: &Summary, source: &Path) -> BTreeSet<PathBuf> {
     let root = &planned.plan.root;
-    let source = source.canonicalize().unwrap_or_default();
+    let source = real_path(source).unwrap_or_default();
     let mut paths = planned.consulted.clone();
     for path in summary.sources.iter().chain(&summary.absent) {
         paths.push(root.join(&**path));
     }
-    let holds_build = |folder: &Path| {
-        folder
-            .canonicalize()
-            .is_ok_and(|real| root.starts_with(real))
-    };
+    let holds_build = |folder: &Path| real_path(folder).is_ok_and(|real| root.starts_with(real));
 
     let mut watched = BTreeSet::new();
     for path in paths {

@@ -2,6 +2,7 @@
 
 mod building;
 mod cli;
+mod host;
 mod linking;
 mod manual;
 mod output;

@@ -117,23 +117,18 @@ pub fn status(succeeded: bool) -> ExitCode {
 #[derive(Clone, Copy, PartialEq)]
 pub enum FileKind {
     Text,
-    Script,
+    Program,
 }
 
 /// Writes a file in one step, since a build may be using the old one.
-pub fn write_file(path: &Path, text: &str, kind: FileKind) -> Result<()> {
+pub fn write_file(path: &Path, content: impl AsRef<[u8]>, kind: FileKind) -> Result<()> {
     let write = || -> io::Result<()> {
         let folder = path.with_file_name("");
         std::fs::create_dir_all(&folder)?;
         let mut builder = tempfile::Builder::new();
-        // The umask reduces these.
-        #[cfg(unix)]
-        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(match kind {
-            FileKind::Text => 0o666,
-            FileKind::Script => 0o777,
-        }));
+        crate::host::set_permissions(&mut builder, kind);
         let mut file = builder.tempfile_in(folder)?;
-        file.write_all(text.as_bytes())?;
+        file.write_all(content.as_ref())?;
         file.persist(path)?;
         Ok(())
     };

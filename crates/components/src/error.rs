@@ -34,7 +34,8 @@ pub enum ErrorKind {
     MissingPackage,
     /// A package is built on another version of LLVM.
     VersionMismatch,
-    /// The request contradicts itself, or needs a Cargo feature that is off.
+    /// The request contradicts itself, needs a Cargo feature that is off, or depends on a part of a
+    /// package file that only CMake can follow.
     Unsupported,
 }
 

@@ -15,15 +15,21 @@ mod showing;
 mod inspecting;
 
 // These are the values that all of them share.
+mod c_runtime;
 mod error;
+mod host;
 mod llvm;
+mod machine;
 mod package;
 mod platform;
 mod settings;
 mod version;
 
+pub use c_runtime::CRuntime;
 pub use error::{Error, ErrorKind};
-pub use finding::{Candidate, Origin, PACKAGE_PATH_VARIABLE, PREFIX_VARIABLE, SHIM_LINK, Search};
+pub use finding::{
+    Binding, Candidate, Origin, PACKAGE_PATH_VARIABLE, PREFIX_VARIABLE, SHIM_LINK, Search,
+};
 #[cfg(feature = "inspect")]
 pub use inspecting::{Cause, Fault, Finding, Hint, HintKind, Need, Needs, Symbols, Unresolved};
 pub use linking::{
@@ -37,7 +43,7 @@ pub use names::{Among, Components, Library, Targets};
 pub use package::Package;
 pub use platform::Platform;
 pub use reading::{Installation, MAX_FILE_SIZE};
-pub use settings::Settings;
+pub use settings::{Setting, Settings};
 pub use showing::{Chain, Cost, Diagram, Node};
 pub use version::{Requirement, Version};
 

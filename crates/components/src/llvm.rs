@@ -9,9 +9,9 @@ use crate::names::family::Project;
 use crate::names::graph::Id;
 use crate::reading::packages;
 use crate::{
-    Artifact, Chain, Components, Diagram, Error, ErrorKind, Installation, Library, LibraryFile,
-    LinkLine, Package, Request, Result, Settings, SystemLibrary, Version, linking, reading,
-    showing, split_names,
+    Artifact, CRuntime, Chain, Components, Diagram, Error, ErrorKind, Installation, Library,
+    LibraryFile, LinkLine, Package, Request, Result, Setting, Settings, SystemLibrary, Version,
+    linking, reading, showing, split_names,
 };
 #[cfg(feature = "inspect")]
 use crate::{Finding, Needs, Symbols, inspecting};
@@ -75,6 +75,27 @@ impl Llvm {
     /// The same, for [`Components::add_alias`].
     pub fn components_mut(&mut self) -> &mut Components {
         &mut self.components
+    }
+
+    /// An error if one of these settings is in doubt, because a package file sets it in a way that
+    /// only CMake can follow. A method that returns a `Result` checks what it needs by itself.
+    pub fn check(&self, settings: &[Setting]) -> Result<()> {
+        self.components.doubts.check(settings)
+    }
+
+    /// The error for each setting that is in doubt, and for each library whose dependencies are.
+    pub fn doubts(&self) -> Vec<Error> {
+        let graph = &self.components.graph;
+        let mut errors: Vec<Error> = self.components.doubts.errors().cloned().collect();
+        let of_libraries = graph.ids().filter_map(|id| graph.check_known(&[id]).err());
+        // Each error reads its file, and more than a few would be the same news again.
+        errors.extend(of_libraries.take(10));
+        errors
+    }
+
+    /// The C runtime that its archives were compiled for. `None` unless it was built with MSVC.
+    pub fn c_runtime(&self) -> Option<CRuntime> {
+        crate::c_runtime::of(self)
     }
 
     /// Whether this is a catalog, which knows names and order but has no files.
@@ -197,23 +218,23 @@ impl Llvm {
 
     /// Include folders and definitions, for the preprocessor or a C compiler.
     pub fn c_flags(&self) -> Result<Vec<String>> {
-        let folders = self.installation()?.include_dirs();
-        Ok(flags::for_c(&self.settings, folders, Artifact::Executable))
+        flags::for_c(
+            self,
+            self.installation()?.include_dirs(),
+            Artifact::Executable,
+        )
     }
 
     /// [`Llvm::c_flags`] with the language standard, and exceptions and RTTI as LLVM has them.
     pub fn cxx_flags(&self) -> Result<Vec<String>> {
         let folders = self.installation()?.include_dirs();
-        Ok(flags::for_cxx(
-            &self.settings,
-            folders,
-            Artifact::Executable,
-        ))
+        flags::for_cxx(self, folders, Artifact::Executable)
     }
 
     /// The folders of the headers of the packages that `request` names, and then LLVM's.
     pub fn include_dirs_for(&self, request: &Request) -> Result<Vec<PathBuf>> {
         let installation = self.installation()?;
+        self.check(&[Setting::IncludeDirs])?;
         if request.names_nothing() {
             return Ok(installation.include_dirs().to_vec());
         }
@@ -224,13 +245,13 @@ impl Llvm {
     /// [`Llvm::c_flags`] with what the packages and the [`Artifact`] of `request` need.
     pub fn c_flags_for(&self, request: &Request) -> Result<Vec<String>> {
         let folders = self.include_dirs_for(request)?;
-        Ok(flags::for_c(&self.settings, &folders, request.artifact))
+        flags::for_c(self, &folders, request.artifact)
     }
 
     /// [`Llvm::cxx_flags`] with the same.
     pub fn cxx_flags_for(&self, request: &Request) -> Result<Vec<String>> {
         let folders = self.include_dirs_for(request)?;
-        Ok(flags::for_cxx(&self.settings, &folders, request.artifact))
+        flags::for_cxx(self, &folders, request.artifact)
     }
 
     /// A version script for an ELF linker. An [`Artifact::Library`] that is written in C++ has its
@@ -279,7 +300,8 @@ impl Llvm {
     /// ```
     pub fn diagram(&self, components: impl IntoIterator<Item: AsRef<str>>) -> Result<Diagram> {
         let names = split_names(components);
-        showing::diagram(&*self.with_packages_for(&names)?, names)
+        let (llvm, _) = linking::libraries_of(self, &Request::new(&names))?;
+        showing::diagram(&llvm, names)
     }
 
     /// The shortest chain by which `components` pull in `library`. `None` if they do not.
@@ -316,7 +338,7 @@ impl Llvm {
     }
 
     /// This LLVM as a catalog, with the packages that have been read. Each setting and each library has a line of its own, so that two
-    /// catalogs compare well.
+    /// catalogs compare well. If this LLVM has [doubts](Llvm::doubts), the catalog says so and is refused when it is opened.
     pub fn to_catalog(&self) -> String {
         showing::catalog(self)
     }

@@ -135,18 +135,6 @@ pub(crate) fn architecture(triple: &str) -> &str {
     }
 }
 
-/// Whether libraries built for one triple can be linked into a program for the other.
-pub(crate) fn same_machine(one: &str, other: &str) -> bool {
-    // Each of these marks a system or an ABI, and must be in both triples or in neither.
-    let marks = [
-        "linux", "musl", "x32", "ilp32", "android", "freebsd", "netbsd", "openbsd",
-    ];
-    let agree_on = |mark: &str| one.contains(mark) == other.contains(mark);
-    architecture(one) == architecture(other)
-        && Platform::of(one) == Platform::of(other)
-        && marks.into_iter().all(agree_on)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;

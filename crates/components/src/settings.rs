@@ -1,8 +1,11 @@
 //! How an LLVM was configured. Nothing here depends on where it is installed.
 
-use crate::{Platform, Version};
+use crate::{CRuntime, Error, ErrorKind, Platform, Result, Version};
 
 /// The choices that an LLVM was built with.
+///
+/// A vendor's package file may set one in a way that only CMake can follow. It is then false or
+/// empty here, and [`Llvm::check`](crate::Llvm::check) gives the error.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Settings {
@@ -34,4 +37,71 @@ pub struct Settings {
     pub plugins: bool,
     /// Whether its archives are position-independent, as a shared library needs them.
     pub position_independent: bool,
+    /// The C runtime that the package files name, under MSVC.
+    /// [`Llvm::c_runtime`](crate::Llvm::c_runtime) asks the archives too.
+    pub c_runtime: Option<CRuntime>,
+}
+
+/// A part of what is known of an LLVM, which its package files may leave in doubt.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Setting {
+    /// [`Settings::target_triple`].
+    TargetTriple,
+    /// [`Settings::build_type`].
+    BuildType,
+    /// [`Settings::assertions`].
+    Assertions,
+    /// [`Settings::rtti`].
+    Rtti,
+    /// [`Settings::exceptions`] and [`Settings::unwind_tables`].
+    Exceptions,
+    /// [`Settings::definitions`].
+    Definitions,
+    /// [`Settings::prefers_libllvm`] and [`Settings::libllvm_components`].
+    Libllvm,
+    /// The [`Targets`](crate::Targets).
+    Targets,
+    /// Which libraries there are.
+    Libraries,
+    /// The prefix.
+    Prefix,
+    /// The folder of the programs.
+    BinDir,
+    /// The folder of the libraries.
+    LibDir,
+    /// The folders of the headers.
+    IncludeDirs,
+}
+
+/// The settings that are in doubt, each with the error for a question that needs it.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Doubts(Vec<(Setting, Error)>);
+
+impl Doubts {
+    /// The value of a setting, or a neutral one if it is in doubt. Any other error is passed on.
+    pub fn or_default<T: Default>(&mut self, setting: Setting, value: Result<T>) -> Result<T> {
+        match value {
+            Err(error) if error.kind() == ErrorKind::Unsupported => {
+                self.0.push((setting, error));
+                Ok(T::default())
+            }
+            other => other,
+        }
+    }
+
+    pub fn check(&self, settings: &[Setting]) -> Result<()> {
+        match self
+            .0
+            .iter()
+            .find(|(setting, _)| settings.contains(setting))
+        {
+            Some((_, error)) => Err(error.clone()),
+            None => Ok(()),
+        }
+    }
+
+    pub fn errors(&self) -> impl Iterator<Item = &Error> {
+        self.0.iter().map(|(_, error)| error)
+    }
 }

@@ -89,7 +89,7 @@ proptest! {
             let start = place.index(bytes.len());
             bytes.splice(start..bytes.len().min(start + removed), fragment.bytes());
             if let Err(error) = package.read_with(index, &bytes) {
-                prop_assert!(matches!(error.kind(), ErrorKind::Malformed | ErrorKind::Io), "{error}");
+                prop_assert!(matches!(error.kind(), ErrorKind::Malformed | ErrorKind::Io | ErrorKind::Unsupported), "{error}");
             }
         }
     }

@@ -1,9 +1,6 @@
 #![doc = include_str!("../README.md")]
 
-#[cfg(target_os = "linux")]
-mod server;
-#[cfg(target_os = "linux")]
-mod servers;
+mod host;
 
 use std::io;
 use std::path::Path;
@@ -14,8 +11,7 @@ use llvm_components_pipeline::{Invocation, Runner, Stop, Word};
 /// A runner that forks what it can. Its servers end when it is dropped.
 pub struct Forking<R> {
     plain: R,
-    #[cfg(target_os = "linux")]
-    servers: servers::Servers,
+    servers: host::Servers,
 }
 
 impl<R: Runner> Forking<R> {
@@ -23,7 +19,6 @@ impl<R: Runner> Forking<R> {
     pub fn new(plain: R) -> Self {
         Self {
             plain,
-            #[cfg(target_os = "linux")]
             servers: Default::default(),
         }
     }
@@ -31,7 +26,6 @@ impl<R: Runner> Forking<R> {
 
 impl<R: Runner> Runner for Forking<R> {
     fn run(&self, invocation: Invocation, stop: &Stop) -> io::Result<ExitStatus> {
-        #[cfg(target_os = "linux")]
         if let Some(status) = self.servers.run(&invocation, stop) {
             return Ok(status);
         }

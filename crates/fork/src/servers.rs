@@ -11,7 +11,7 @@ use std::time::Duration;
 
 use llvm_components_pipeline::{Invocation, Stop, Word};
 
-use crate::server::Server;
+use super::server::Server;
 
 /// These start no thread and read no argument before `main`.
 const KNOWN_SAFE: [&str; 6] = [

@@ -47,6 +47,7 @@ impl Build {
         folder: impl AsRef<Path>,
         environment: impl Fn(&str) -> Option<OsString>,
     ) -> Result<Self> {
+        crate::host::check_has_shell()?;
         let folder = folder.as_ref();
         let cannot_enter = |cause| Error::io(format!("cannot enter {}", folder.display()), cause);
         let mut root = folder.canonicalize().map_err(cannot_enter)?;

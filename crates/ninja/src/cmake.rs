@@ -8,6 +8,8 @@ use std::sync::LazyLock;
 
 use llvm_components_pipeline::{BuiltinSteps, Runner, Word};
 
+use crate::host::link;
+
 const FINGERPRINT: u64 = BuiltinSteps::fingerprint(&[include_str!("cmake.rs")]);
 
 static VERSION: LazyLock<String> = LazyLock::new(|| format!("{FINGERPRINT:016x}"));
@@ -60,7 +62,7 @@ impl<'a> CmakeStep<'a> {
     /// The words of the step for these arguments of `cmake -E`, if they are fully understood.
     pub fn words(folder: &str, arguments: &[&str]) -> Option<Vec<Word>> {
         let (verb, operands) = match arguments {
-            ["create_symlink", operands @ ..] if cfg!(unix) && operands.len() == 2 => {
+            ["create_symlink", operands @ ..] if operands.len() == 2 => {
                 ("create_symlink", operands)
             }
             ["make_directory", operands @ ..] => ("make_directory", operands),
@@ -145,14 +147,4 @@ fn remove(path: &Path) -> io::Result<()> {
         Err(cause) if path.symlink_metadata().is_ok() => Err(cause),
         _ => Ok(()),
     }
-}
-
-#[cfg(unix)]
-fn link(target: &str, path: &Path) -> io::Result<()> {
-    std::os::unix::fs::symlink(target, path)
-}
-
-#[cfg(not(unix))]
-fn link(_target: &str, _path: &Path) -> io::Result<()> {
-    Err(io::ErrorKind::Unsupported.into())
 }

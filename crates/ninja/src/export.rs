@@ -21,6 +21,7 @@ pub fn is_exported(manifest: &str) -> bool {
 /// The text of a `build.ninja` for the plan's root. `builtin` is a command that does a built-in
 /// step, given its arguments.
 pub fn export(plan: &Plan, builtin: &[&str]) -> Result<String> {
+    crate::host::check_has_shell()?;
     let mut text = String::from(START);
     for action in &plan.actions {
         text += &build_line(action)?;

@@ -4,6 +4,7 @@ mod build;
 mod cmake;
 mod error;
 mod export;
+mod host;
 mod log;
 mod manifest;
 mod paths;

@@ -37,6 +37,7 @@ impl Manifest {
     /// Reads `file` in the build folder `root`. With `search_path`, the value of `PATH`, a command
     /// that names its program without a folder can run without a shell.
     pub fn read(root: impl AsRef<Path>, file: &str, search_path: Option<&OsStr>) -> Result<Self> {
+        crate::host::check_has_shell()?;
         let folder = std::path::absolute(&root);
         let folder = folder.map_err(|cause| Error::io("cannot find the build folder", cause))?;
         let folder: PathBuf = folder.components().collect();

@@ -14,6 +14,7 @@ mod events;
 mod executor;
 mod graph;
 mod guards;
+mod host;
 mod judge;
 mod lock;
 mod paths;

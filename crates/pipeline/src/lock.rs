@@ -9,6 +9,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use crate::host::parent_of;
 use crate::run::POLL;
 use crate::state::FOLDER;
 use crate::{Error, Event};
@@ -91,20 +92,4 @@ fn is_held_by_ancestor(path: &Path) -> bool {
         process = parent;
     }
     false
-}
-
-#[cfg(target_os = "linux")]
-fn parent_of(process: u32) -> Option<u32> {
-    let status = fs::read(format!("/proc/{process}/status")).ok()?;
-    let status = String::from_utf8_lossy(&status);
-    let number = status.lines().find_map(|line| line.strip_prefix("PPid:"))?;
-    number.trim().parse().ok()
-}
-
-#[cfg(not(target_os = "linux"))]
-fn parent_of(process: u32) -> Option<u32> {
-    let mut ps = std::process::Command::new("/bin/ps");
-    ps.args(["-o", "ppid=", "-p", &process.to_string()]);
-    let number = String::from_utf8(ps.output().ok()?.stdout).ok()?;
-    number.trim().parse().ok()
 }

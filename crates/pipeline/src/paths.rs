@@ -11,7 +11,7 @@ use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 use serde::{Deserialize, Serialize};
 
-use crate::Word;
+use crate::{Word, host};
 
 /// The number of a path in [`Paths`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
@@ -109,10 +109,7 @@ pub(crate) fn text_of(path: &Path) -> Cow<'_, str> {
 
 /// The path that some text stands for.
 pub(crate) fn path_of(text: &str) -> Cow<'_, Path> {
-    #[cfg(unix)]
     if text.contains('\0') {
-        use std::os::unix::ffi::OsStringExt;
-
         let mut pieces = text.split('\0');
         let mut bytes = Vec::from(pieces.next().unwrap_or_default());
         for piece in pieces {
@@ -120,7 +117,7 @@ pub(crate) fn path_of(text: &str) -> Cow<'_, Path> {
             bytes.push(u8::from_str_radix(digits, 16).unwrap_or(0));
             bytes.extend_from_slice(rest.as_bytes());
         }
-        return Cow::Owned(std::ffi::OsString::from_vec(bytes).into());
+        return Cow::Owned(host::path_of_bytes(bytes));
     }
     Path::new(text).into()
 }
@@ -157,6 +154,8 @@ pub(crate) fn joined(folder: &str, path: &str) -> String {
     }
     if text.is_empty() {
         text.push('.');
+    } else if host::is_drive(&text) {
+        text.push('/');
     }
     text
 }
@@ -165,6 +164,8 @@ pub(crate) fn joined(folder: &str, path: &str) -> String {
 pub(crate) fn split(path: &str) -> (&str, &str) {
     match path.rsplit_once('/') {
         Some(("", name)) => ("/", name),
+        // Without its slash, a drive would stand for its current folder.
+        Some((drive, name)) if host::is_drive(drive) => (&path[..=drive.len()], name),
         Some(parts) => parts,
         None => (".", path),
     }

@@ -110,7 +110,7 @@ impl Receipt {
         let mut consulted = Vec::new();
         for path in &self.consulted {
             consulted.push(text_of(path).into_owned());
-            if let Ok(real) = root.join(path).canonicalize() {
+            if let Ok(real) = llvm_components_support::real_path(root.join(path)) {
                 consulted.push(text_of(&real).into_owned());
             }
         }

@@ -10,6 +10,7 @@ use std::process::Command;
 use llvm_components_pipeline::Word;
 use llvm_components_resolver::Llvm;
 use llvm_components_support::files_on_path;
+use llvm_components_support::with_forward_slashes;
 
 use crate::{Error, ErrorKind, Result};
 
@@ -113,7 +114,8 @@ impl<'a> Host<'a> {
         }
         let found = self.find_tool(name).and_then(|path| {
             let absolute = std::path::absolute(path).ok()?;
-            absolute.to_str().map(Word::from)
+            absolute.to_str()?;
+            Some(with_forward_slashes(&absolute).into())
         });
         self.tools
             .borrow_mut()

@@ -16,6 +16,7 @@ mod planned;
 mod planning;
 
 mod project;
+mod system;
 
 pub use builtins::Builtins;
 pub use error::{Error, ErrorKind};

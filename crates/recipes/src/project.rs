@@ -4,9 +4,10 @@ use std::path::{Path, PathBuf};
 
 use llvm_components_devices::{Selection, Table};
 use llvm_components_pipeline::Word;
+use llvm_components_support::{real_path, with_forward_slashes};
 
 use crate::planning::{Context, Planner, Purpose, Scope};
-use crate::{Error, ErrorKind, Host, Listing, Planned, Product, Recipe, Result};
+use crate::{Error, ErrorKind, Host, Listing, Planned, Product, Recipe, Result, system};
 
 /// A recipe, and what to apply it to.
 #[non_exhaustive]
@@ -126,9 +127,9 @@ impl<'a> Project<'a> {
 
     /// The source folder and the output folder. The second need not exist yet.
     fn real_folders(&self) -> Result<(PathBuf, PathBuf)> {
-        let source = self.source.canonicalize();
+        let source = real_path(&self.source);
         let source = source.map_err(|cause| Error::io("use the folder", &self.source, cause))?;
-        let out = self.out.canonicalize();
+        let out = real_path(&self.out);
         let out = out.or_else(|_| std::path::absolute(&self.out));
         let out = out.map_err(|cause| Error::io("use the folder", &self.out, cause))?;
         if source.starts_with(&out) {
@@ -142,8 +143,10 @@ impl<'a> Project<'a> {
 }
 
 fn text_of(path: &Path) -> Result<Word> {
-    path.to_str().map(Word::from).ok_or_else(|| {
-        let problem = format!("{} is not UTF-8; move it", path.display());
-        Error::new(ErrorKind::BadFolder, problem)
-    })
+    let problem = match system::refusal_of(path) {
+        Some(reason) => format!("cannot use {}: {reason}", path.display()),
+        None if path.to_str().is_none() => format!("{} is not UTF-8; move it", path.display()),
+        None => return Ok(with_forward_slashes(path).into()),
+    };
+    Err(Error::new(ErrorKind::BadFolder, problem))
 }

@@ -26,7 +26,7 @@ impl Entry {
 
     fn listed(written: &str, list: &str, line: usize) -> Self {
         let written = normalize(written);
-        let path = if written.starts_with('/') {
+        let path = if std::path::Path::new(&written).has_root() {
             written.clone()
         } else {
             normalize(&format!("{}/{written}", folder_of(list)))

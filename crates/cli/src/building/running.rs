@@ -7,10 +7,10 @@ use anyhow::{Context, Result};
 use clap::Args;
 use llvm_components_fork::Forking;
 use llvm_components_recipes::pipeline::{Event, Executor, Processes, Summary, jobserver};
-use signal_hook::consts::{SIGINT, SIGTERM};
 
 use super::events::EventJson;
 use super::report::Reporter;
+use crate::host::STOPPING_SIGNALS;
 use crate::output::{self, Format};
 
 #[derive(Args)]
@@ -72,11 +72,7 @@ impl Running {
         };
         executor.keeps_terminal = self.format.is_json();
         executor.dry_run = self.dry_run;
-        // The commands are in groups of their own, which a closing terminal does not reach.
-        #[cfg(unix)]
-        signal_hook::flag::register(signal_hook::consts::SIGHUP, executor.interrupt.clone())
-            .context("cannot handle a hangup")?;
-        for signal in [SIGINT, SIGTERM] {
+        for signal in STOPPING_SIGNALS {
             signal_hook::flag::register(signal, executor.interrupt.clone())
                 .context("cannot handle Ctrl-C")?;
         }

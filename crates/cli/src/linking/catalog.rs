@@ -28,6 +28,9 @@ impl Catalog {
                 ));
             }
         }
+        if let Some(doubt) = llvm.doubts().into_iter().next() {
+            return Err(doubt.into());
+        }
         output::print(llvm.to_catalog())
     }
 }

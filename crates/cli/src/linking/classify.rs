@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use clap::{Args, ValueEnum};
-use llvm_components_resolver::{Among, Targets, split_names};
+use llvm_components_resolver::{Among, Setting, Targets, split_names};
 use serde::Serialize;
 
 use super::which::{LlvmJson, Which};
@@ -48,6 +48,7 @@ struct Verdict<'a> {
 impl Classify {
     pub fn run(&self) -> Result<()> {
         let llvm = self.which.open_or_newest_catalog()?;
+        llvm.check(&[Setting::Targets])?;
         self.which.note_catalog(&llvm);
         let among = match self.among {
             TargetSet::Known => Among::Known,

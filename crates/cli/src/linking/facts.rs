@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::Result;
-use llvm_components_resolver::{LinkLine, Llvm, Request};
+use llvm_components_resolver::{LinkLine, Llvm, Request, Setting};
 use serde_json::{Value, json};
 
 /// One flag that asks for something.
@@ -37,6 +37,7 @@ pub enum OfLlvm {
     IncludeDirs,
     ResourceDir,
     VersionScript,
+    CRuntime,
     Components,
     TargetsBuilt,
     Version,
@@ -102,7 +103,8 @@ pub static FACTS: [Fact; 23] = [
 ];
 
 #[rustfmt::skip]
-pub static OWN_FACTS: [Fact; 3] = [
+pub static OWN_FACTS: [Fact; 4] = [
+    llvm("c-runtime", OfLlvm::CRuntime, "The C runtime that an MSVC build demands, such as /MD"),
     llvm("includedirs", OfLlvm::IncludeDirs, "The header folders of LLVM and of the components' packages"),
     llvm("resource-dir", OfLlvm::ResourceDir, "Clang's resource folder, which has its own headers"),
     llvm("version-script", OfLlvm::VersionScript, "A linker script that hides the components' C++ templates"),
@@ -165,9 +167,28 @@ impl OfLine {
 }
 
 impl OfLlvm {
+    /// The settings that the answer shows as they are. The library checks the others itself.
+    fn settings(self) -> &'static [Setting] {
+        match self {
+            Self::Components => &[Setting::Libraries, Setting::Targets],
+            Self::TargetsBuilt => &[Setting::Targets],
+            Self::Prefix => &[Setting::Prefix],
+            Self::BinDir => &[Setting::BinDir],
+            Self::IncludeDir => &[Setting::IncludeDirs],
+            Self::LibDir => &[Setting::LibDir],
+            Self::HostTarget => &[Setting::TargetTriple],
+            Self::BuildMode => &[Setting::BuildType],
+            Self::AssertionMode => &[Setting::Assertions],
+            Self::HasRtti => &[Setting::Rtti],
+            _ => &[],
+        }
+    }
+
     pub fn answer(self, llvm: &Llvm, request: &Request) -> Result<Answer> {
+        llvm.check(self.settings())?;
         let settings = llvm.settings();
         Ok(match self {
+            Self::CRuntime => Answer::Text(llvm.c_runtime().map_or("", |one| one.flag()).into()),
             Self::CFlags => Answer::Words(llvm.c_flags_for(request)?),
             Self::CxxFlags => Answer::Words(llvm.cxx_flags_for(request)?),
             Self::IncludeDirs => {

@@ -67,7 +67,7 @@ impl Needs {
         let symbols = self.symbols(&llvm)?;
         let mut needs = llvm.needs(&symbols)?;
         if !needs.unresolved.is_empty() {
-            needs.compare_with(self.other_versions(&llvm)?);
+            needs.compare_with(self.which.others()?);
         }
 
         note_gaps(&symbols, &needs);
@@ -102,19 +102,6 @@ impl Needs {
             symbols.add_log(&read_log()?).context("standard input")?;
         }
         Ok(symbols)
-    }
-
-    /// Each is read only when it is reached. What is wrong with one is not this question's concern.
-    fn other_versions(&self, llvm: &Llvm) -> Result<impl Iterator<Item = Llvm> + use<>> {
-        let anywhere = Which {
-            sysroot: self.which.sysroot.clone(),
-            ..Which::default()
-        };
-        let search = anywhere.search()?;
-        let mut others = search.candidates()?;
-        others.retain(|other| other.version.as_ref() != Some(llvm.version()));
-        let others = others.into_iter();
-        Ok(others.filter_map(move |other| search.clone().at(other.location).find().ok()))
     }
 
     fn print_components(&self, needs: &resolver::Needs) -> Result<()> {

@@ -43,10 +43,11 @@ impl Packages {
         }
         let mut packages: Vec<&Package> = llvm.packages().iter().collect();
         if let Some(name) = &self.package {
-            // This says what to install, if the package is a known one.
-            llvm.with_packages_for([format!("all-{name}")])?;
             let Some(package) = llvm.package(name) else {
-                bail!("there is no package `{name}`; without a name, `packages` lists them");
+                bail!(
+                    "LLVM {} has no package `{name}`; without a name, `packages` lists those that it has",
+                    llvm.version()
+                );
             };
             packages = vec![package];
         }

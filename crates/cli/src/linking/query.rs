@@ -8,8 +8,8 @@ use llvm_components_resolver::{LinkLine, Llvm};
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-use super::facts::{Answer, FACTS, Fact, LIBRARY_LINES, OWN_FACTS, OfLine, Subject};
-use super::selection::{WhatToLink, note_gaps};
+use super::facts::{Answer, FACTS, Fact, LIBRARY_LINES, OWN_FACTS, OfLine, OfLlvm, Subject};
+use super::selection::{WhatToLink, note_gaps, note_system_gaps};
 use super::which::{LlvmJson, Which};
 use crate::output::{self, Format};
 
@@ -67,6 +67,13 @@ impl Query {
         let llvm = ManuallyDrop::new(self.open_for(&facts)?);
         if facts.is_empty() {
             facts.extend(&FACTS);
+            if llvm.c_runtime().is_some() {
+                facts.extend(
+                    OWN_FACTS
+                        .iter()
+                        .find(|fact| fact.subject == Subject::Llvm(OfLlvm::CRuntime)),
+                );
+            }
             facts.retain(|fact| !(fact.has_paths() && llvm.is_catalog()));
         }
 
@@ -76,7 +83,8 @@ impl Query {
         }
         let mut line = None;
         if facts.iter().any(|fact| fact.needs_line()) {
-            line = Some(llvm.link(&request)?);
+            let linked = llvm.link(&request);
+            line = Some(linked.inspect_err(|error| self.which.note_others_with(error, &request))?);
         }
         let mut answers = Vec::new();
         for fact in facts {
@@ -130,10 +138,15 @@ impl Query {
     fn print_text(&self, mut answers: Vec<(&Fact, Answer)>, line: Option<&LinkLine>) -> Result<()> {
         let mut library_lines = LIBRARY_LINES.map(Subject::Line).into_iter();
         let winner = library_lines.find(|&one| answers.iter().any(|(fact, _)| fact.subject == one));
-        if let Some(winner) = winner
-            && let Some(line) = line
-        {
-            note_gaps(line);
+        let has_system_libs = answers
+            .iter()
+            .any(|(fact, _)| fact.subject == Subject::Line(OfLine::SystemLibs));
+        match line {
+            Some(line) if winner.is_some() => note_gaps(line),
+            Some(line) if has_system_libs => note_system_gaps(line),
+            _ => {}
+        }
+        if let Some(winner) = winner {
             answers.retain(|(fact, _)| !fact.is_library_line() || fact.subject == winner);
         }
         let answers = answers.iter();

@@ -3,7 +3,7 @@
 use anyhow::{Result, bail};
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use llvm_components_resolver::{Artifact, LinkLine, LinkMode, Request, split_names};
+use llvm_components_resolver::{Artifact, LinkLine, LinkMode, Request, Skipped, split_names};
 
 use crate::output;
 
@@ -66,8 +66,17 @@ pub fn note_gaps(line: &LinkLine) {
     for warning in &line.warnings {
         output::warning(warning);
     }
+    note_skipped(line.skipped.iter());
+}
+
+/// The same, for the system libraries alone.
+pub fn note_system_gaps(line: &LinkLine) {
+    note_skipped(line.skipped.iter().filter(|one| one.name.starts_with("-l")));
+}
+
+fn note_skipped<'a>(all: impl Iterator<Item = &'a Skipped>) {
     let mut reasons = Vec::new();
-    for skipped in &line.skipped {
+    for skipped in all {
         reasons.push(format!("{} ({})", skipped.name, skipped.reason));
     }
     if !reasons.is_empty() {

@@ -1,13 +1,16 @@
 //! `shim`: an `llvm-config` that is bound to one LLVM.
 
+use std::env::consts::EXE_SUFFIX;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use clap::Args;
-use llvm_components_resolver::{Installation, SHIM_LINK};
+use llvm_components_resolver::{Binding, Installation, SHIM_LINK};
+use llvm_components_support::with_forward_slashes;
 
 use super::which::Which;
+use crate::host;
 use crate::output::{self, FileKind};
 
 /// A file that has this line may be replaced.
@@ -25,39 +28,101 @@ pub struct Shim {
     which: Which,
 }
 
+/// A file that is about to be written.
+struct Planned {
+    path: PathBuf,
+    content: Vec<u8>,
+    kind: FileKind,
+    /// Whether `shim` made what is there now.
+    is_ours: bool,
+}
+
+impl Planned {
+    /// A file that has the mark in its text.
+    fn marked(path: &Path, text: String, kind: FileKind) -> Self {
+        Self {
+            path: path.to_owned(),
+            content: text.into(),
+            kind,
+            is_ours: is_marked(path),
+        }
+    }
+}
+
 impl Shim {
     pub fn run(&self) -> Result<()> {
-        if !cfg!(unix) {
-            bail!(
-                "a shim is a shell script; copy this program to llvm-config.exe and set \
-                 LLVM_COMPONENTS_PREFIX"
-            );
-        }
         let llvm = self.which.open()?;
         let installation = llvm.installation()?;
         let folder = std::path::absolute(&self.folder)?;
-        let program = folder.join("bin/llvm-config");
+        let program = folder.join("bin").join(format!("llvm-config{EXE_SUFFIX}"));
         let machine_file = folder.join("meson.ini");
-        let link = folder.join(SHIM_LINK);
-        let mut files = vec![(&program, script(installation)?, FileKind::Script)];
+        let link: PathBuf = folder.join(SHIM_LINK).components().collect();
+        let mut files = if host::RUNS_SCRIPTS {
+            vec![Planned::marked(
+                &program,
+                script(installation)?,
+                FileKind::Program,
+            )]
+        } else {
+            copy_with_binding(&program, &link, installation)?
+        };
         // One from an earlier run must not stay bound to another LLVM.
         if self.meson || is_marked(&machine_file) {
-            files.push((&machine_file, meson_machine_file(&program)?, FileKind::Text));
+            let text = meson_machine_file(&program)?;
+            files.push(Planned::marked(&machine_file, text, FileKind::Text));
         }
 
         // Nothing is written until all of it can be. A link has no mark, so the program's counts.
-        for (path, ..) in &files {
-            check_is_free(path, is_marked(path))?;
+        for file in &files {
+            check_is_free(&file.path, file.is_ours)?;
         }
-        check_is_free(&link, link.is_symlink() && is_marked(&program))?;
-        for (path, text, kind) in &files {
-            output::write_file(path, text, *kind)?;
+        if host::RUNS_SCRIPTS {
+            check_is_free(&link, link.is_symlink() && is_marked(&program))?;
         }
-        relink(&link, installation).with_context(|| format!("cannot write {}", link.display()))?;
+        for file in &files {
+            output::write_file(&file.path, &file.content, file.kind)?;
+        }
+        if host::RUNS_SCRIPTS {
+            relink(&link, installation)
+                .with_context(|| format!("cannot write {}", link.display()))?;
+        }
 
         let prefix = installation.prefix().display();
         output::note(format!("bound to LLVM {} in {prefix}", llvm.version()));
-        output::print_lines(files.iter().map(|(path, ..)| path.display()))
+        output::print_lines(files.iter().map(|file| file.path.display()))
+    }
+}
+
+/// A copy of this program, and the file that tells it its LLVM. The copy has no mark, so that
+/// file's counts.
+fn copy_with_binding(
+    program: &Path,
+    link: &Path,
+    installation: &Installation,
+) -> Result<Vec<Planned>> {
+    let this_program = std::env::current_exe().and_then(fs::read);
+    let copy = Planned {
+        path: program.to_owned(),
+        content: this_program.context("cannot read this program")?,
+        kind: FileKind::Program,
+        is_ours: is_marked(link),
+    };
+    let binding = Binding::new(installation.cmake_dir(), installation.sysroot());
+    Ok(vec![
+        copy,
+        Planned::marked(link, binding.to_string(), FileKind::Text),
+    ])
+}
+
+/// The LLVM that this program is bound to, if it is such a copy.
+pub fn own_binding() -> Result<Option<Binding>> {
+    if host::RUNS_SCRIPTS {
+        return Ok(None);
+    }
+    let this_program = std::env::current_exe().context("cannot tell where this program is")?;
+    match this_program.ancestors().nth(2) {
+        Some(prefix) => Ok(Binding::under(prefix)?),
+        None => Ok(None),
     }
 }
 
@@ -94,7 +159,8 @@ fn script(installation: &Installation) -> Result<String> {
 /// Meson splits the answers as a shell would, hence `--quote-paths`. It asks CMake first, which
 /// must find nothing.
 fn meson_machine_file(program: &Path) -> Result<String> {
-    let path = text_of(program)?;
+    text_of(program)?;
+    let path = with_forward_slashes(program);
     // These files have no escapes.
     if path.contains("'''") || path.contains(['\n', '\r']) {
         bail!("Meson cannot name {path:?}; choose another folder");
@@ -117,10 +183,9 @@ fn relink(link: &Path, installation: &Installation) -> Result<()> {
     if link.is_symlink() {
         fs::remove_file(link)?;
     }
-    #[cfg(unix)]
     if installation.sysroot().is_none() {
         fs::create_dir_all(link.with_file_name(""))?;
-        std::os::unix::fs::symlink(installation.cmake_dir(), link)?;
+        host::link_folder(installation.cmake_dir(), link)?;
     }
     Ok(())
 }

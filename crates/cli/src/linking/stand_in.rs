@@ -9,6 +9,7 @@ use anyhow::{Context, Result, bail};
 use llvm_components_resolver::{LinkLine, LinkMode, Linkage, Llvm, Policy, Request, split_names};
 
 use super::facts::{Answer, FACTS, Fact, LIBRARY_LINES, OfLine, OfLlvm, Subject};
+use super::shim;
 use super::which::{self, Which};
 use crate::output;
 
@@ -35,6 +36,10 @@ pub fn name_suffix(program: &OsStr) -> Option<&str> {
 /// `suffix` is what follows `llvm-config` in the name of this program, such as `-19`.
 pub fn run(arguments: &[OsString], suffix: &str) -> Result<ExitCode> {
     let (mut which, words) = split_which(arguments)?;
+    if let Some(binding) = shim::own_binding()? {
+        which.llvm = Some(binding.cmake_dir);
+        which.sysroot = binding.sysroot;
+    }
     which.llvm = which.llvm.or(version_in(suffix));
     let has = |flag: &str| words.iter().any(|word| word == flag);
     let llvm = match which.open() {

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::Args;
-use llvm_components_resolver::{ErrorKind, Llvm, RELEASES, Search};
+use llvm_components_resolver::{Error, ErrorKind, Llvm, RELEASES, Request, Search};
 use serde::Serialize;
 
 use crate::output;
@@ -94,6 +94,34 @@ impl Which {
             output::note(note);
         } else {
             output::note(format!("no LLVM was found, so {note}"));
+        }
+    }
+
+    /// The LLVMs of other versions on the same machine. Each is read only when it is reached, and
+    /// what is wrong with one is not the caller's concern.
+    pub fn others(&self) -> Result<impl Iterator<Item = Llvm> + use<>> {
+        let anywhere = Self {
+            sysroot: self.sysroot.clone(),
+            ..Self::default()
+        };
+        let search = anywhere.search()?;
+        let own = self.open()?.version().clone();
+        let mut others = search.candidates()?;
+        others.retain(|other| other.version.as_ref() != Some(&own));
+        let others = others.into_iter();
+        Ok(others.filter_map(move |other| search.clone().at(other.location).find().ok()))
+    }
+
+    /// If a package is missing, this names an LLVM that has it.
+    pub fn note_others_with(&self, error: &Error, request: &Request) {
+        if error.kind() == ErrorKind::MissingPackage
+            && let Ok(mut others) = self.others()
+            && let Some(other) = others.find(|other| other.link(request).is_ok())
+        {
+            output::note(format!(
+                "`--llvm {}` has these components",
+                other.version().major()
+            ));
         }
     }
 

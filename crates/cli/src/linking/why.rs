@@ -37,6 +37,13 @@ struct WhyJson<'a> {
 
 impl Why {
     pub fn run(&self) -> Result<ExitCode> {
+        // A library may start with a dash, so a mistaken flag would be taken for one.
+        if self.library.starts_with("--") {
+            bail!(
+                "`why` has no flag `{}`; --help lists those that it has",
+                self.library
+            );
+        }
         let mut llvm = self.which.open_or_newest_catalog()?;
         if self.link_static {
             llvm = llvm.with_static_graph_for(&self.components)?.into_owned();
@@ -52,6 +59,15 @@ impl Why {
             return Ok(output::status(chain.is_some()));
         }
         let Some(chain) = chain else {
+            if !self.link_static
+                && llvm
+                    .why("libLLVM.so", &self.components)
+                    .is_ok_and(|one| one.is_some())
+            {
+                output::note(
+                    "they need libLLVM as a whole; --link-static shows which of its parts",
+                );
+            }
             bail!(
                 "nothing in `{}` needs {}",
                 self.components.join(" "),

@@ -2,12 +2,14 @@
 //!
 //! `places.rs` knows the install layouts.
 
+mod binding;
 pub(crate) mod packages;
 pub(crate) mod places;
 mod root;
 mod search;
 mod sightings;
 
+pub use binding::Binding;
 pub use packages::PACKAGE_PATH_VARIABLE;
 pub(crate) use packages::SearchPaths;
 pub use places::SHIM_LINK;

@@ -3,12 +3,13 @@
 use std::fmt::{self, Display};
 use std::path::{Path, PathBuf};
 
-use super::Root;
+use super::{Binding, Root};
 use crate::Version;
 
 pub(crate) const PACKAGE_FILE: &str = "LLVMConfig.cmake";
 
-/// Where, under its prefix, a shim has a link to the CMake folder of the LLVM that it stands for.
+/// Where, under its prefix, a shim has a link to the CMake folder of the LLVM that it stands for. On
+/// Windows it is a file with a [`Binding`].
 pub const SHIM_LINK: &str = "share/llvm-components/bound-to";
 
 /// Where the package lies under a prefix. [`prefix_of`] must know the depth of each.
@@ -20,30 +21,6 @@ const PACKAGE_FOLDERS: [&str; 7] = [
     "share/cmake/llvm",
     "share/llvm",
     SHIM_LINK,
-];
-
-/// Prefixes of distributions, Homebrew, MacPorts and the BSDs. A last `*` matches any ending.
-#[cfg(not(windows))]
-pub(crate) const USUAL: &[&str] = &[
-    "/usr/local",
-    "/usr/lib/llvm*",
-    "/usr/lib/llvm/*",
-    "/usr/lib64/llvm*",
-    "/usr",
-    "/usr/local/llvm*",
-    "/opt/llvm*",
-    "/opt/homebrew/opt/llvm*",
-    "/usr/local/opt/llvm*",
-    "/home/linuxbrew/.linuxbrew/opt/llvm*",
-    "/opt/local/libexec/llvm*",
-];
-
-#[cfg(windows)]
-pub(crate) const USUAL: &[&str] = &[
-    "C:/Program Files/LLVM*",
-    "C:/msys64/ucrt64",
-    "C:/msys64/clang64",
-    "C:/msys64/mingw64",
 ];
 
 /// Why a location has no package.
@@ -63,12 +40,18 @@ impl Display for Absence {
     }
 }
 
-/// The paths that one of the [`USUAL`] patterns stands for.
+/// The paths that a pattern of a usual place stands for.
 pub(super) fn expand(pattern: &Path, root: &Root) -> Vec<PathBuf> {
     let (Some(folder), Some(start)) = (pattern.parent(), name_of(pattern).strip_suffix('*')) else {
         return vec![root.reroot(pattern)];
     };
-    let names = root.list(folder, start).into_iter();
+    let mut names = root.list(folder, "");
+    // Windows has `LLVM` and `llvm-19` alike.
+    names.retain(|name| {
+        name.get(..start.len())
+            .is_some_and(|own| own.eq_ignore_ascii_case(start))
+    });
+    let names = names.into_iter();
     names.map(|name| root.reroot(&folder.join(name))).collect()
 }
 
@@ -78,6 +61,12 @@ pub(super) fn package_under(prefix: &Path, root: &Root) -> Option<PathBuf> {
         if let Some(package) = root.reach(&prefix.join(folder).join(PACKAGE_FILE)) {
             return Some(package);
         }
+    }
+    // A shim for an LLVM in a sysroot leads nowhere, since that would be taken for this machine's.
+    if let Ok(Some(binding)) = Binding::under(&root.reroot(prefix))
+        && binding.sysroot.is_none()
+    {
+        return root.reach(&binding.cmake_dir.join(PACKAGE_FILE));
     }
     root.reach(&prefix.join(PACKAGE_FILE))
 }

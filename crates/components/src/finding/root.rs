@@ -2,6 +2,7 @@
 
 use std::path::{Component, Path, PathBuf};
 
+use crate::host::real_path;
 use crate::{Error, Result};
 
 /// Linux gives up on a path after following this many links.
@@ -17,7 +18,7 @@ impl Root {
         let Some(folder) = sysroot else {
             return Ok(Self::default());
         };
-        match real_path(folder) {
+        match real_path(folder).ok() {
             Some(real) if real.is_dir() => Ok(Self {
                 sysroot: Some(real),
             }),
@@ -49,7 +50,7 @@ impl Root {
             && let Ok(absolute) = std::path::absolute(path)
         {
             for above in absolute.ancestors() {
-                if above.canonicalize().is_ok_and(|real| real == *sysroot)
+                if real_path(above).is_ok_and(|real| real == *sysroot)
                     && let Ok(rest) = absolute.strip_prefix(above)
                 {
                     return sysroot.join(rest);
@@ -63,7 +64,7 @@ impl Root {
     pub fn resolve(&self, path: &Path) -> Option<PathBuf> {
         match &self.sysroot {
             Some(sysroot) => resolve_inside(sysroot, self.reroot(path).strip_prefix(sysroot).ok()?),
-            None => real_path(path),
+            None => real_path(path).ok(),
         }
     }
 
@@ -78,7 +79,7 @@ impl Root {
         }
         let real = self.resolve(path)?;
         let rerooted = self.reroot(path);
-        if rerooted.canonicalize().is_ok_and(|seen| seen == real) {
+        if real_path(&rerooted).is_ok_and(|seen| seen == real) {
             Some(rerooted)
         } else {
             Some(real)
@@ -105,14 +106,6 @@ impl Root {
         names.sort();
         names
     }
-}
-
-fn real_path(path: &Path) -> Option<PathBuf> {
-    // Compilers do not take the `\\?\` paths that Windows canonicalises to.
-    if cfg!(windows) {
-        return std::path::absolute(path).ok().filter(|real| real.exists());
-    }
-    path.canonicalize().ok()
 }
 
 /// Follows `path` one part at a time, as the kernel would after a `chroot` to `sysroot`.

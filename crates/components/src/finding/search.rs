@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use super::sightings::{Hints, Sighting};
 use super::{Origin, PREFIX_VARIABLE, Root, SearchPaths};
-use crate::platform::same_machine;
+use crate::machine::Machine;
 use crate::reading::read_package;
 use crate::{Error, ErrorKind, Llvm, Requirement, Result, Version};
 #[cfg(feature = "inspect")]
@@ -213,7 +213,7 @@ impl Search {
         llvm.search_paths = self.search_paths.clone();
         let host = &llvm.settings().host_triple;
         if let Some(triple) = &self.triple
-            && !same_machine(triple, host)
+            && Machine::of(triple) != Machine::of(host)
         {
             let problem = format!("it is built for {host}, not for {triple}");
             return Err(Error::not_found(problem));

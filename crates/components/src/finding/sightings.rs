@@ -13,7 +13,7 @@ use llvm_components_support::files_on_path;
 use super::Root;
 use super::places::{self, Absence};
 use crate::reading::package_version;
-use crate::{Error, Requirement, Result, Version};
+use crate::{Error, Requirement, Result, Version, host};
 
 /// The environment variable that chooses an LLVM.
 pub const PREFIX_VARIABLE: &str = "LLVM_COMPONENTS_PREFIX";
@@ -63,7 +63,8 @@ pub(super) struct Hints {
     pub prefix_variable: Option<PathBuf>,
     path: Option<OsString>,
     places_variable: Option<Vec<PathBuf>>,
-    conda_prefix: Option<PathBuf>,
+    /// This is empty if no environment was given.
+    places_of_host: Vec<PathBuf>,
 }
 
 impl Hints {
@@ -75,7 +76,7 @@ impl Hints {
             prefix_variable: variable(PREFIX_VARIABLE).map(PathBuf::from),
             path: variable("PATH"),
             places_variable: variable(PLACES_VARIABLE).map(folders),
-            conda_prefix: variable("CONDA_PREFIX").map(PathBuf::from),
+            places_of_host: host::usual_places(|name| variable(name).map(PathBuf::from)),
         }
     }
 
@@ -92,13 +93,14 @@ impl Hints {
         if let Some(places) = &self.places_variable {
             return places.clone();
         }
-        let mut patterns: Vec<PathBuf> = places::USUAL.iter().map(PathBuf::from).collect();
-        if let Some(prefix) = &self.conda_prefix {
-            patterns.push(prefix.clone());
-        } else if root.sysroot().is_some() {
-            patterns.push("/".into());
+        if root.sysroot().is_some() {
+            let patterns = host::UNIX_PLACES.into_iter().chain(["/"]);
+            return patterns.map(PathBuf::from).collect();
         }
-        patterns
+        if self.places_of_host.is_empty() {
+            return host::usual_places(|_| None);
+        }
+        self.places_of_host.clone()
     }
 
     /// Each installation once. This is lazy, so a search that ends early does not read the rest.
@@ -157,14 +159,14 @@ impl Hints {
 
 fn version_under(prefix: &Path, root: &Root) -> Option<Version> {
     let package = places::package_under(prefix, root)?;
-    let version = package_version(&package).ok();
+    let version = package_version(&package, root).ok();
     version.or_else(|| places::version_in_name(prefix))
 }
 
 /// What is at `location`. `None` where a mere guess finds nothing.
 fn look_at(location: PathBuf, origin: Origin, root: &Root) -> Option<Sighting> {
     let absence = match places::package_at(&location, root) {
-        Ok(package) => return look_at_package(package, origin),
+        Ok(package) => return look_at_package(package, origin, root),
         Err(absence) => absence,
     };
     let is_worth_listing = match absence {
@@ -183,9 +185,9 @@ fn look_at(location: PathBuf, origin: Origin, root: &Root) -> Option<Sighting> {
     })
 }
 
-fn look_at_package(package: PathBuf, origin: Origin) -> Option<Sighting> {
+fn look_at_package(package: PathBuf, origin: Origin, root: &Root) -> Option<Sighting> {
     let location = places::prefix_of(package.parent()?);
-    let (package, version) = match package_version(&package) {
+    let (package, version) = match package_version(&package, root) {
         Ok(version) => (Ok(package), Some(version)),
         Err(error) => (Err(error), places::version_in_name(&location)),
     };

@@ -31,14 +31,29 @@ pub(crate) fn held_by(llvm: &Llvm, umbrella: Id, archives: &[Id]) -> Result<Vec<
             Some(archive) if is_in(&archive, &mut exports)? => {
                 held.extend(graph.link_order(&[id])?)
             }
-            Some(_) => {}
-            // Without its archive, the umbrella is the only way to link it.
-            None => _ = held.insert(id),
+            // Where a package ships no archives, the umbrella is the only way to link it.
+            None if !has_archives(llvm, umbrella)? => held.extend(archives),
+            _ => {}
         }
     }
-    let mut archives = archives.to_vec();
-    archives.retain(|id| held.contains(id));
-    Ok(archives)
+    let mut result = Vec::new();
+    for &id in archives {
+        if held.contains(&id) && !graph.link_order(&[id])?.contains(&umbrella) {
+            result.push(id);
+        }
+    }
+    Ok(result)
+}
+
+/// Whether the package of this library has any archive installed.
+pub(super) fn has_archives(llvm: &Llvm, library: Id) -> Result<bool> {
+    let graph = &llvm.components.graph;
+    for id in graph.ids_of(graph[library].package().unwrap_or_default()) {
+        if archive_of(llvm, id)?.is_some() {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 /// Whether the first symbol that only this archive can define is among `exports`.

@@ -7,9 +7,11 @@
 use foldhash::{HashMap, HashSet};
 
 use super::cover;
-use super::libraries::{archive_of, bottom_up, defined_in, undefined_in};
-use crate::names::graph::Id;
-use crate::{Llvm, Result};
+use super::libraries::{archive_of, bottom_up, defined_in, undecorated, undefined_in};
+use super::qualified::qualified_name;
+use crate::linking::missing;
+use crate::names::graph::{Id, LibraryKind};
+use crate::{Linkage, Llvm, Result};
 
 /// For each of `users`, libraries that between them bring in all that it uses.
 pub(crate) fn read_uses(llvm: &Llvm, users: &[Id]) -> Result<Vec<Vec<Id>>> {
@@ -32,14 +34,23 @@ pub(crate) fn read_uses(llvm: &Llvm, users: &[Id]) -> Result<Vec<Vec<Id>>> {
     let declared: HashSet<Id> = graph.link_order(users)?.into_iter().collect();
     let mut candidates = bottom_up(graph)?;
     candidates.sort_by_key(|id| !declared.contains(id));
+    let mut lacking = Vec::new();
     for id in candidates {
         if table.open == 0 && !declared.contains(&id) {
             break;
         }
+        let mut defines_any = false;
         if let Some(archive) = archive_of(llvm, id)? {
-            defined_in(&archive, |name| table.note(name, id))?;
+            defined_in(&archive, |name| {
+                defines_any = true;
+                table.note(name, id);
+            })?;
+        }
+        if !defines_any && (graph[id].is_component() || graph[id].kind == LibraryKind::Static) {
+            lacking.push(id);
         }
     }
+    check_nothing_lacks(llvm, &table, &lacking)?;
 
     let mut uses = Vec::new();
     for (&user, symbols) in users.iter().zip(symbols_by_user) {
@@ -51,6 +62,35 @@ pub(crate) fn read_uses(llvm: &Llvm, users: &[Id]) -> Result<Vec<Vec<Id>>> {
         uses.push(cover::fewest(graph, choices.filter(is_open))?);
     }
     Ok(uses)
+}
+
+/// A symbol of LLVM's or of a package's that nothing defines is an error if one of that project's
+/// archives is `lacking`, since the line would then be too short.
+fn check_nothing_lacks(llvm: &Llvm, table: &Table, lacking: &[Id]) -> Result<()> {
+    let mut namespaces = HashSet::default();
+    for (name, &index) in &table.index_of {
+        if table.definers[index].is_empty() {
+            let name = String::from_utf8_lossy(undecorated(name));
+            let outermost = qualified_name(&name).first().copied().unwrap_or_default();
+            namespaces.insert(
+                if name.starts_with("LLVM") {
+                    "llvm"
+                } else {
+                    outermost
+                }
+                .to_owned(),
+            );
+        }
+    }
+    let mut suspects = llvm.components.graph.libraries(lacking);
+    suspects.retain(|library| match library.package() {
+        Some(package) => namespaces.contains(&package.to_ascii_lowercase()),
+        None => library.is_component() && namespaces.contains("llvm"),
+    });
+    if suspects.is_empty() {
+        return Ok(());
+    }
+    Err(missing::libraries(llvm, &suspects, Linkage::Static, false))
 }
 
 /// The symbols that are used, and the libraries that define each.

@@ -12,8 +12,8 @@ use crate::names::distinct;
 use crate::names::graph::Id;
 use crate::reading::{packages, text};
 use crate::{
-    Artifact, Error, ErrorKind, LibraryFile, LinkLine, Linkage, Llvm, Platform, Result, Settings,
-    SystemLibrary,
+    Artifact, Error, ErrorKind, LibraryFile, LinkLine, Linkage, Llvm, Platform, Result, Setting,
+    Settings, SystemLibrary,
 };
 
 /// The folders of the headers for code that uses these libraries. A package's come before LLVM's.
@@ -85,21 +85,32 @@ pub(crate) fn clang_resource_dir(llvm: &Llvm) -> Result<PathBuf> {
 }
 
 pub(crate) fn for_c(
-    settings: &Settings,
+    llvm: &Llvm,
     include_dirs: &[PathBuf],
     artifact: Artifact,
-) -> Vec<String> {
+) -> Result<Vec<String>> {
+    llvm.check(&[Setting::IncludeDirs, Setting::Definitions])?;
     let mut flags = include_flags(include_dirs);
-    flags.extend(settings.definitions.clone());
-    flags.extend(owned(artifact.c_flags(settings.platform)));
-    flags
+    flags.extend(llvm.settings.definitions.clone());
+    flags.extend(owned(artifact.c_flags(llvm.settings.platform)));
+    Ok(flags)
 }
 
+/// What C++ flags are made from.
+pub(crate) const CXX_SETTINGS: [Setting; 4] = [
+    Setting::IncludeDirs,
+    Setting::Definitions,
+    Setting::Rtti,
+    Setting::Exceptions,
+];
+
 pub(crate) fn for_cxx(
-    settings: &Settings,
+    llvm: &Llvm,
     include_dirs: &[PathBuf],
     artifact: Artifact,
-) -> Vec<String> {
+) -> Result<Vec<String>> {
+    llvm.check(&CXX_SETTINGS)?;
+    let settings = &llvm.settings;
     let mut flags = include_flags(include_dirs);
     let standard = cxx_standard(settings);
     flags.push(match settings.platform {
@@ -116,7 +127,7 @@ pub(crate) fn for_cxx(
     }
     flags.extend(owned(artifact.c_flags(settings.platform)));
     flags.extend(owned(artifact.cxx_flags(settings.platform)));
-    flags
+    Ok(flags)
 }
 
 pub(crate) fn cxx_standard(settings: &Settings) -> u8 {
@@ -172,9 +183,16 @@ fn include_flags(folders: &[PathBuf]) -> Vec<String> {
 
 fn language_flags(settings: &Settings) -> Vec<String> {
     let mut flags = Vec::new();
-    if !settings.exceptions && settings.platform == Platform::Msvc {
-        flags.push("/EHs-c-");
-    } else if !settings.exceptions {
+    if settings.platform == Platform::Msvc {
+        flags.push(if settings.exceptions {
+            "/EHsc"
+        } else {
+            "/EHs-c-"
+        });
+        flags.push(if settings.rtti { "/GR" } else { "/GR-" });
+        return owned(&flags);
+    }
+    if !settings.exceptions {
         flags.push("-fno-exceptions");
         if !settings.unwind_tables {
             flags.extend(["-fno-unwind-tables", "-fno-asynchronous-unwind-tables"]);

@@ -2,18 +2,21 @@
 //! system.
 
 mod artifact;
+mod attempt;
 pub(crate) mod files;
 pub(crate) mod flags;
 mod line;
 mod link;
 pub(crate) mod missing;
 mod plugin;
+mod private_libraries;
 mod request;
 mod roots;
+mod run_path;
 mod static_system;
 pub(crate) mod system;
 pub(crate) mod system_folders;
-mod system_line;
+pub(crate) mod system_line;
 mod umbrellas;
 pub(crate) mod unfolding;
 

@@ -7,9 +7,12 @@ use super::files;
 use super::roots::Roots;
 use super::system_line::SystemLine;
 use crate::names::graph::{Id, LibraryKind};
-use crate::{LibraryFile, LinkLine, LinkMode, Linkage, Llvm, Platform, Request, Result};
+use crate::{
+    Library, LibraryFile, LinkLine, LinkMode, Linkage, Llvm, Platform, Request, Result, Setting,
+};
 
 pub(super) fn line(llvm: &Llvm, request: &Request) -> Result<LinkLine> {
+    llvm.check(&[Setting::Libllvm])?;
     let roots = Roots::of(request, &llvm.components, |_| Ok(true))?;
     let order = llvm.components.graph.link_order(&roots.all)?;
     let libraries = shared_with_host(llvm, &order, request.mode)?;
@@ -21,13 +24,19 @@ pub(super) fn line(llvm: &Llvm, request: &Request) -> Result<LinkLine> {
     Ok(line)
 }
 
-/// [`LinkMode::Shared`] says that the host loads libLLVM, whatever LLVM's own tools do.
+/// [`LinkMode::Shared`] says that the host loads libLLVM and the umbrellas, whatever LLVM's own tools do.
 fn shared_with_host(llvm: &Llvm, order: &[Id], mode: LinkMode) -> Result<Vec<LibraryFile>> {
     let graph = &llvm.components.graph;
     let mut ids = order.to_vec();
-    ids.retain(|&id| graph[id].kind == LibraryKind::Shared && !graph[id].is_umbrella());
+    // No host has MLIR's C interface, which only wraps the rest and has no state of its own.
+    let is_wrapper =
+        |library: &Library| library.package.is_some() && library.name().contains("CAPI");
+    ids.retain(|&id| {
+        let library = &graph[id];
+        (library.kind == LibraryKind::Shared && !library.is_umbrella()) || is_wrapper(library)
+    });
     for package in llvm.packages_of(order) {
-        if package.prefers_umbrella {
+        if package.prefers_umbrella || mode == LinkMode::Shared {
             ids.extend(graph.umbrella_of(package.name()));
         }
     }

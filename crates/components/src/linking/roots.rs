@@ -32,7 +32,7 @@ impl Roots {
                 Ok(ids) => ids,
                 Err(error) => {
                     let reason = match error.kind() {
-                        ErrorKind::Misspelt => return Err(error),
+                        ErrorKind::Misspelt | ErrorKind::Unsupported => return Err(error),
                         ErrorKind::TargetNotBuilt => "its target was not built",
                         _ if is_of_absent_package(name, components) => {
                             "its package is not installed"

@@ -3,19 +3,18 @@
 //! A shared library brings what it needs by itself, and an archive does not. So what the archive's
 //! pkg-config file lists as private follows it on the line.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
+use foldhash::HashSet;
+
+use super::private_libraries;
 use super::system::{OF_TOOLCHAIN, SystemEntry, debian_package};
 use super::system_folders::SystemFolders;
 use super::system_line::{SystemLine, SystemUse};
-use crate::reading::text;
 use crate::{Error, ErrorKind, Installation, Llvm, Result, Skipped, SystemLibrary};
 
 /// `LLVMSupport` has Z3's solver in an object of its own, which only this library calls.
 const USER_OF_Z3: &str = "clangStaticAnalyzerCore";
-
-/// pkg-config files can name each other in a circle.
-const MAX_DEPTH: usize = 8;
 
 /// `required` has the names of the libraries that the request cannot do without.
 pub(super) fn line(llvm: &Llvm, uses: &[SystemUse], required: &[&str]) -> Result<SystemLine> {
@@ -35,7 +34,7 @@ pub(super) fn line(llvm: &Llvm, uses: &[SystemUse], required: &[&str]) -> Result
         };
         let is_z3 = name == "z3";
         let found = match &archives {
-            Some(archives) => archives.with_dependencies(&names, 0),
+            Some(archives) => archives.with_dependencies(&names),
             // A catalog knows nothing of the disk, but Z3 has an archive next to nowhere.
             None if is_z3 => Err(name.clone()),
             None => Ok(vec![Archive::named(name)]),
@@ -136,77 +135,40 @@ impl<'a> Archives<'a> {
 
     /// The archive with one of `names`, and then those that it needs. The error is the name of one
     /// that is lacking.
-    fn with_dependencies(
-        &self,
-        names: &[String],
-        depth: usize,
-    ) -> std::result::Result<Vec<Archive>, String> {
-        if OF_TOOLCHAIN.contains(&&*names[0]) {
-            return Ok(vec![Archive::named(&names[0])]);
-        }
-        let found = self.system.find_archive(names, &self.all);
-        let found = found.ok_or_else(|| names[0].clone())?;
-        let needed = self.private_libraries(&found.name, &found.folder, depth);
-        // A cross compiler searches its own folders, which need not be this sysroot's.
-        let is_known =
-            self.standard.contains(&found.folder) && self.installation.sysroot().is_none();
-        let mut archives = vec![Archive {
-            folder: if is_known {
-                None
-            } else {
-                Some(found.folder.clone())
-            },
-            library: found.into_library(),
-        }];
-        for name in needed {
-            archives.extend(self.with_dependencies(&[name], depth + 1)?);
-        }
+    fn with_dependencies(&self, names: &[String]) -> std::result::Result<Vec<Archive>, String> {
+        let mut archives = Vec::new();
+        self.add_bottom_up(names, &mut HashSet::default(), &mut archives)?;
+        archives.reverse();
         Ok(archives)
     }
 
-    /// The other libraries in the pkg-config file of the library `name`, if it has one.
-    fn private_libraries(&self, name: &str, folder: &Path, depth: usize) -> Vec<String> {
-        let packages = match name {
-            "z" => vec!["zlib".to_owned()],
-            "xml2" => vec!["libxml-2.0".to_owned()],
-            _ => vec![format!("lib{name}"), name.to_owned()],
-        };
-        let mut names = Vec::new();
-        for package in packages {
-            self.read_package(&package, &folder.join("pkgconfig"), depth, &mut names);
+    fn add_bottom_up(
+        &self,
+        names: &[String],
+        seen: &mut HashSet<String>,
+        archives: &mut Vec<Archive>,
+    ) -> std::result::Result<(), String> {
+        let name = &names[0];
+        if !seen.insert(name.clone()) {
+            return Ok(());
         }
-        names.retain(|other| other != name);
-        names
-    }
-
-    /// Adds the `-l` names of a pkg-config package, and of the packages that it requires.
-    fn read_package(&self, package: &str, folder: &Path, depth: usize, names: &mut Vec<String>) {
-        let file = self
-            .installation
-            .root
-            .reach(&folder.join(format!("{package}.pc")));
-        let Some(Ok(text)) = file.map(|file| text::read(&file)) else {
-            return;
-        };
-        if depth >= MAX_DEPTH {
-            return;
+        if OF_TOOLCHAIN.contains(&&**name) {
+            archives.push(Archive::named(name));
+            return Ok(());
         }
-        let mut required = Vec::new();
-        for (key, value) in text.lines().filter_map(|line| line.split_once(':')) {
-            let words = value.split([' ', '\t', ',']);
-            if key.starts_with("Libs") {
-                names.extend(
-                    words
-                        .filter_map(|word| word.strip_prefix("-l"))
-                        .map(String::from),
-                );
-            } else if key.starts_with("Requires") {
-                // The other words compare versions.
-                required.extend(words.filter(|word| word.starts_with(char::is_alphabetic)));
-            }
+        let found = self.system.find_archive(names, &self.all);
+        let found = found.ok_or_else(|| name.clone())?;
+        let needed = private_libraries::of(&found.name, &found.folder, &self.installation.root);
+        for other in needed.into_iter().rev() {
+            self.add_bottom_up(&[other], seen, archives)?;
         }
-        for other in required {
-            self.read_package(other, folder, depth + 1, names);
+        // A cross compiler searches its own folders, which need not be this sysroot's.
+        let mut folder = None;
+        if !self.standard.contains(&found.folder) || self.installation.sysroot().is_some() {
+            folder = Some(found.folder.clone());
         }
+        let library = found.into_library();
+        archives.push(Archive { library, folder });
+        Ok(())
     }
 }

@@ -42,6 +42,8 @@ impl SystemLibrary {
 pub(crate) enum SystemEntry<'a> {
     /// A library that a CMake package finds under any of these names. The first is the usual one.
     Package(Vec<String>),
+    /// The same, where LLVM was built with its archive, as for `zstd::libzstd_static`.
+    StaticPackage(Vec<String>),
     /// A file on the machine that built LLVM.
     Recorded(&'a Path),
     /// A folder to search.
@@ -80,6 +82,12 @@ impl<'a> SystemEntry<'a> {
             return Some(Self::Recorded(Path::new(entry)));
         }
         match entry.rsplit_once("::") {
+            Some((_, target)) if target.to_ascii_lowercase().ends_with("static") => {
+                let mut names = package_names(target, platform)?;
+                // Microsoft's toolchain has one suffix for both kinds, and the name tells them apart.
+                names.sort_by_key(|name| !name.ends_with("static") && name != "libxml2s");
+                Some(Self::StaticPackage(names))
+            }
             Some((_, target)) => package_names(target, platform).map(Self::Package),
             None => Some(Self::named(entry)),
         }
@@ -105,7 +113,7 @@ impl<'a> SystemEntry<'a> {
     /// The names under which a linker might find it, the usual one first.
     pub fn link_names(&self) -> Vec<String> {
         match self {
-            Self::Package(names) => names.clone(),
+            Self::Package(names) | Self::StaticPackage(names) => names.clone(),
             _ => Vec::from_iter(self.link_name()),
         }
     }
@@ -113,7 +121,7 @@ impl<'a> SystemEntry<'a> {
     /// What would follow `-l`, if it is a library that a linker can look up.
     pub fn link_name(&self) -> Option<String> {
         match self {
-            Self::Package(names) => names.first().cloned(),
+            Self::Package(names) | Self::StaticPackage(names) => names.first().cloned(),
             Self::Recorded(path) => {
                 let file = file_name_in(path.to_str()?);
                 Some(library_name(file).unwrap_or(file).to_owned())
@@ -129,8 +137,9 @@ fn package_names(target: &str, platform: Platform) -> Option<Vec<String>> {
     let target = target.to_ascii_lowercase();
     let bare = target
         .trim_start_matches("lib")
-        .trim_end_matches("_shared")
-        .trim_end_matches("_static");
+        .trim_end_matches("shared")
+        .trim_end_matches("static")
+        .trim_end_matches(['_', '-']);
     let names: &[&str] = match (bare, platform) {
         // The first is only headers, and Windows needs nothing for the second.
         ("httplib", _) | ("threads", Platform::Msvc) => return None,
@@ -168,6 +177,8 @@ mod tests {
             ("ZLIB::ZLIB", "-lz"),
             ("zstd::libzstd_static", "-lzstd"),
             ("LibXml2::LibXml2", "-lxml2"),
+            ("LibXml2::LibXml2Static", "-lxml2"),
+            ("ZLIB::ZLIBSTATIC", "-lz"),
             ("CURL::libcurl", "-lcurl"),
             ("FFI::ffi_static", "-lffi"),
             ("Future::LibNew", "-lnew"),

@@ -17,7 +17,7 @@ pub(crate) struct SystemFile {
     pub folder: PathBuf,
     /// This is outside `folder` if the link in there is absolute, and so works only from inside
     /// the sysroot.
-    file: PathBuf,
+    pub file: PathBuf,
 }
 
 impl<'a> SystemFolders<'a> {
@@ -30,6 +30,14 @@ impl<'a> SystemFolders<'a> {
 
     /// LLVM's own library folder, and those that a linker searches without being told.
     pub fn standard(&self) -> Vec<PathBuf> {
+        [
+            vec![self.installation.lib_dir().to_owned()],
+            self.of_system(),
+        ]
+        .concat()
+    }
+
+    pub fn of_system(&self) -> Vec<PathBuf> {
         let triple = &self.settings.host_triple;
         let multiarch = multiarch_folder(triple);
         let subfolders: &[&str] = match self.settings.platform {
@@ -43,7 +51,7 @@ impl<'a> SystemFolders<'a> {
         } else {
             &["/usr", "/", "/usr/local"]
         };
-        let mut folders = vec![self.installation.lib_dir().to_owned()];
+        let mut folders = Vec::new();
         for top in tops {
             for subfolder in subfolders {
                 let folder = Path::new(top).join(subfolder);

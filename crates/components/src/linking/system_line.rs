@@ -3,10 +3,11 @@
 
 use std::path::PathBuf;
 
+use super::private_libraries;
 use super::system::{OF_TOOLCHAIN, SystemEntry};
 use super::system_folders::SystemFolders;
 use crate::names::distinct;
-use crate::{Installation, Library, Llvm, Platform, Result, Skipped, SystemLibrary};
+use crate::{Installation, Library, Llvm, Platform, Result, Setting, Skipped, SystemLibrary};
 
 #[derive(Default)]
 pub(super) struct SystemLine {
@@ -24,7 +25,14 @@ pub(super) struct SystemUse<'a> {
 
 pub(crate) fn search_dirs(llvm: &Llvm) -> Result<Vec<PathBuf>> {
     llvm.installation()?;
-    Ok(SystemLine::of_llvm_config(llvm).search_dirs(llvm))
+    llvm.check(&[Setting::LibDir, Setting::Libraries])?;
+    Ok(SystemLine::of_llvm_config(llvm)?.search_dirs(llvm))
+}
+
+/// What a line has for one entry of a link list.
+pub(crate) fn as_on_line(llvm: &Llvm, written: &str) -> Option<SystemLibrary> {
+    let line = SystemLine::new(llvm, [written].into_iter());
+    line.libraries.into_iter().next()
 }
 
 impl SystemLine {
@@ -67,11 +75,36 @@ impl SystemLine {
     }
 
     pub fn add(&mut self, entry: &SystemEntry, llvm: &Llvm) {
+        if self.add_archive(entry, llvm).is_some() {
+            return;
+        }
         let on_disk = match &llvm.installation {
             Some(installation) => self.locate(entry, llvm, installation),
             None => None,
         };
         self.libraries.extend(on_disk.or_else(|| entry.by_name()));
+    }
+
+    /// Adds the archive of a static variant by its path, if a linker would otherwise take a shared
+    /// library of that name. What the archive needs follows it.
+    fn add_archive(&mut self, entry: &SystemEntry, llvm: &Llvm) -> Option<()> {
+        let SystemEntry::StaticPackage(names) = entry else {
+            return None;
+        };
+        let installation = llvm.installation.as_ref()?;
+        let system = SystemFolders::new(installation, &llvm.settings);
+        let folders = [system.standard(), system.nearby()].concat();
+        let archive = system.find_archive(names, &folders)?;
+        let needed = private_libraries::of(&archive.name, &archive.folder, &installation.root);
+        if system.find(names, &folders)?.file == archive.file {
+            let library = self.locate(entry, llvm, installation)?;
+            self.libraries.push(library);
+        } else {
+            self.libraries.push(SystemLibrary::File(archive.file));
+        }
+        self.libraries
+            .extend(needed.into_iter().map(SystemLibrary::Name));
+        Some(())
     }
 
     pub fn skip(&mut self, skipped: Skipped) {
@@ -89,13 +122,14 @@ impl SystemLine {
     /// What `llvm-config` prints for any static link. It has the system libraries of
     /// two components compiled in, and its callers expect nothing but libraries. So the flags for
     /// delayed loading on Windows are left out, with their library `delayimp`.
-    pub fn of_llvm_config(llvm: &Llvm) -> Self {
+    pub fn of_llvm_config(llvm: &Llvm) -> Result<Self> {
         let components = &llvm.components;
         let mut entries = Vec::new();
         for name in ["support", "windowsmanifest"] {
             let Some(id) = components.library(name) else {
                 continue;
             };
+            components.graph.check_known(&[id])?;
             for entry in &components.graph[id].system {
                 // Up to LLVM 13 the files have a path where `llvm-config` has the name.
                 if entry.ends_with("/libtinfo.so") {
@@ -108,7 +142,7 @@ impl SystemLine {
         let mut line = Self::new(llvm, entries.into_iter());
         line.libraries
             .retain(|library| !matches!(library, SystemLibrary::Flag(_)));
-        line
+        Ok(line)
     }
 
     /// LLVM's library folder, and then those of this line.
@@ -130,7 +164,7 @@ impl SystemLine {
     ) -> Option<SystemLibrary> {
         let is_in_sysroot = installation.sysroot().is_some();
         let names = match entry {
-            SystemEntry::Package(names) => names.clone(),
+            SystemEntry::Package(names) | SystemEntry::StaticPackage(names) => names.clone(),
             SystemEntry::Folder(folder) => {
                 self.folders.extend(installation.root.reach(folder));
                 return None;

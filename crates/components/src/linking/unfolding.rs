@@ -3,7 +3,7 @@
 
 use crate::names::distinct;
 use crate::names::graph::{Graph, Id};
-use crate::{Llvm, Result};
+use crate::{ErrorKind, Llvm, Result};
 
 /// `llvm` with that done for `roots` and all that they need. `None` if there is nothing to replace,
 /// or if it is a catalog that does not record it.
@@ -37,9 +37,10 @@ pub(super) fn completed(llvm: &Llvm, roots: &[Id]) -> Result<Option<Llvm>> {
     if silent.is_empty() {
         return Ok(None);
     }
-    // The files may be right, so symbols that cannot be read are no reason to fail.
-    let Ok(uses) = uses_of(llvm, &silent) else {
-        return Ok(None);
+    let uses = match uses_of(llvm, &silent) {
+        // Without the feature that reads symbols, the files are taken at their word.
+        Err(error) if error.kind() == ErrorKind::Unsupported => return Ok(None),
+        uses => uses?,
     };
     let mut completed = llvm.clone();
     for (id, used) in silent.into_iter().zip(uses) {

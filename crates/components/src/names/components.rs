@@ -9,7 +9,10 @@ use super::graph::{Graph, Id, LIBLLVM, LibraryKind};
 use super::groups::{self, Group};
 use super::misnamed::misnamed;
 use super::targets::{ALL_TARGETS_GROUPS, PARTS};
-use crate::{Error, ErrorKind, Library, Linkage, Policy, Result, Targets, Version, split_names};
+use crate::settings::Doubts;
+use crate::{
+    Error, ErrorKind, Library, Linkage, Policy, Result, Setting, Targets, Version, split_names,
+};
 
 /// The groups that `llvm-config` lists beside the targets.
 const GROUPS: [&str; 5] = ["all", "all-targets", "engine", "native", "nativecodegen"];
@@ -40,6 +43,8 @@ pub struct Components {
     by_name: HashMap<String, Id>,
     /// The groups of each package.
     pub(crate) groups: BTreeMap<String, Vec<Group>>,
+    /// They are kept here for the whole LLVM, since some of them concern its names.
+    pub(crate) doubts: Doubts,
 }
 
 impl Components {
@@ -57,14 +62,22 @@ impl Components {
                 by_name.entry(library.component()).or_insert(id);
             }
         }
-        Self {
+        let mut components = Self {
             graph,
             version,
             aliases: BTreeMap::new(),
             targets,
             by_name,
             groups: BTreeMap::new(),
+            doubts: Doubts::default(),
+        };
+        if components.linkage() == Linkage::Static {
+            for id in components.graph.ids() {
+                let library = &mut components.graph[id];
+                library.stands_apart = library.kind == LibraryKind::Shared;
+            }
         }
+        components
     }
 
     /// Gives names to the libraries of a package that has joined the graph. LLVM's names come
@@ -150,7 +163,15 @@ impl Components {
     /// [`Self::closure`], as ids.
     pub(crate) fn closure_of(&self, names: &[impl AsRef<str>]) -> Result<Vec<Id>> {
         let roots = self.expand_all(names, Policy::Precise)?;
-        self.graph.link_order(&roots)
+        let order = self.graph.link_order(&roots)?;
+        self.graph.check_known(&order)?;
+        Ok(order)
+    }
+
+    /// As much of that as is known, for a question that links none of these libraries by itself.
+    pub(crate) fn known_closure_of(&self, names: &[impl AsRef<str>]) -> Result<Vec<Id>> {
+        self.graph
+            .link_order(&self.expand_all(names, Policy::Precise)?)
     }
 
     /// The libraries of `names`, in order and each once.
@@ -164,7 +185,13 @@ impl Components {
 
     /// The libraries of one name as a user typed it.
     pub(crate) fn expand(&self, typed: &str, policy: Policy) -> Result<Vec<Id>> {
-        let ids = self.lookup(&self.canonical(typed), policy);
+        let name = self.canonical(typed);
+        self.doubts.check(&[Setting::Libraries])?;
+        // Any other name might be a target's, or a group of targets.
+        if !["all", "backend"].contains(&&*name) && self.library(&name).is_none() {
+            self.doubts.check(&[Setting::Targets])?;
+        }
+        let ids = self.lookup(&name, policy);
         ids.ok_or_else(|| misnamed(self, typed))
     }
 

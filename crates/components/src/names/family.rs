@@ -63,9 +63,10 @@ impl Project {
     pub fn of_component(name: &str) -> Option<&'static Self> {
         PROJECTS.iter().find(|project| {
             let mut prefixes = project.prefixes.iter();
-            // `FIR` is also how an ordinary word starts.
+            // `FIR` is also how an ordinary word starts, and LLDB is another project.
             prefixes.any(|&prefix| match prefix {
                 "FIR" => name.starts_with(prefix),
+                "lld" if seems_of_package(name, "lldb") => false,
                 _ => seems_of_package(name, prefix),
             })
         })

@@ -8,6 +8,7 @@ use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::DfsPostOrder;
 
 use super::distinct;
+use crate::reading::Doubt;
 use crate::{Error, ErrorKind, Result};
 
 pub(crate) type Id = NodeIndex;
@@ -17,15 +18,18 @@ pub(crate) const LIBLLVM: &str = "LLVM";
 
 /// LLVM's files do not say which libraries are components. Those that are named `LLVM` and one of
 /// these are not. A last `*` matches any ending.
-const NOT_COMPONENTS: [&str; 12] = [
+const NOT_COMPONENTS: [&str; 15] = [
     "",
+    "-C",
     "BOLT*",
     "CFIVerify",
     "Debuginfod",
     "Diff",
     "Exegesis*",
+    "HTTP",
     "MCACustomBehaviour*",
     "OptDriver",
+    "SPIRVLib",
     "TableGenBasic",
     "TableGenCommon",
     "TableGenGlobalISel",
@@ -64,6 +68,10 @@ pub struct Library {
     pub(crate) uses: Option<Vec<Id>>,
     /// Whether its package's umbrella has its code. Only a catalog records that.
     pub(crate) is_held: bool,
+    /// Whether it is a shared library among components that are archives, and so none of them.
+    pub(crate) stands_apart: bool,
+    /// Why its dependencies are not known, if they are not.
+    pub(crate) doubt: Option<Box<Doubt>>,
 }
 
 impl Library {
@@ -83,8 +91,12 @@ impl Library {
         if self.package.is_some() {
             return self.name().to_owned();
         }
-        let short = self.name.strip_prefix(LIBLLVM).unwrap_or(&self.name);
-        short.to_ascii_lowercase()
+        // `LLVM-C` keeps its whole name.
+        let short = self
+            .name
+            .strip_prefix(LIBLLVM)
+            .filter(|rest| !rest.starts_with('-'));
+        short.unwrap_or(&self.name).to_ascii_lowercase()
     }
 
     /// Whether `llvm-config` knows it and `all` covers it. Others, such as `debuginfod`, are linked
@@ -97,7 +109,7 @@ impl Library {
             Some(start) => short.starts_with(start),
             None => short == pattern,
         };
-        self.package.is_none() && !NOT_COMPONENTS.into_iter().any(matches)
+        self.package.is_none() && !self.stands_apart && !NOT_COMPONENTS.into_iter().any(matches)
     }
 
     /// The names of the libraries that it uses directly, in the order of LLVM's files.
@@ -157,6 +169,8 @@ impl Graph {
             package: None,
             uses: None,
             is_held: false,
+            stands_apart: false,
+            doubt: None,
         })
     }
 
@@ -249,6 +263,16 @@ impl Graph {
         }
         order.reverse();
         Ok(order)
+    }
+
+    /// An error if the dependencies of one of these libraries are in doubt.
+    pub fn check_known(&self, ids: &[Id]) -> Result<()> {
+        for library in self.libraries(ids) {
+            if let Some(doubt) = &library.doubt {
+                return Err(doubt.error(format!("the link of {}", library.name())));
+            }
+        }
+        Ok(())
     }
 
     /// The shortest chain of dependencies from one of `roots` to a library that is wanted.

@@ -58,7 +58,16 @@ fn of_package(components: &Components, typed: &str, package: &str) -> Error {
         let advice = format!("its groups are `{}`, and {list}", groups.join("`, `"));
         return Error::new(ErrorKind::Misspelt, problem).advise_below(advice);
     }
-    let Some(meant) = closest(typed, known) else {
+    // People also type a file's name, or leave the ending out of a dialect's or a group's.
+    let bare = library_name(typed).unwrap_or(typed);
+    let guesses = [
+        bare.to_owned(),
+        format!("{bare}Dialect"),
+        format!("{bare}s"),
+    ];
+    let is_guessed = |name: &&str| guesses.iter().any(|guess| guess.eq_ignore_ascii_case(name));
+    let guessed = known.iter().copied().find(is_guessed);
+    let Some(meant) = guessed.or_else(|| closest(typed, known)) else {
         return Error::new(ErrorKind::UnknownComponent, problem).advise(list);
     };
     // A package gains and loses libraries with each release, and their names are much alike. So

@@ -12,7 +12,7 @@ use super::text;
 use crate::names::graph::{Graph, LibraryKind};
 use crate::names::groups;
 use crate::names::releases::{CATALOGS, RELEASES};
-use crate::{Components, Error, Llvm, Package, Platform, Result, Settings, Targets};
+use crate::{CRuntime, Components, Error, Llvm, Package, Platform, Result, Settings, Targets};
 
 pub(crate) const FORMAT: u64 = 1;
 
@@ -56,6 +56,11 @@ pub(crate) struct Catalog {
     pub plugins: bool,
     #[serde(default = "yes", skip_serializing_if = "is_true")]
     pub position_independent: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub c_runtime: Option<String>,
+    /// Why the LLVM could not be written down whole. Such a catalog is refused.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub incomplete: Option<String>,
     pub libraries: Vec<CatalogLibrary>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub packages: Vec<CatalogPackage>,
@@ -146,6 +151,18 @@ impl Reader<'_> {
             return Err(self.bad_value("format", problem));
         }
         let catalog: Catalog = self.parse()?;
+        if let Some(reason) = &catalog.incomplete {
+            return Err(self.bad_value(
+                "incomplete",
+                format!("this catalog is incomplete: {reason}"),
+            ));
+        }
+        let mut c_runtime = None;
+        if let Some(name) = &catalog.c_runtime {
+            let unknown =
+                || self.bad_value(name, format!("`{name}` is not a C runtime such as /MD"));
+            c_runtime = Some(CRuntime::named(name).ok_or_else(unknown)?);
+        }
         let graph = self.graph_of(&catalog)?;
         let version = catalog.version.parse();
         let settings = Settings {
@@ -163,6 +180,7 @@ impl Reader<'_> {
             libllvm_components: catalog.libllvm_components,
             plugins: catalog.plugins,
             position_independent: catalog.position_independent,
+            c_runtime,
         };
         let targets = Targets {
             built: catalog.built_targets,

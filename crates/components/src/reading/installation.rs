@@ -6,9 +6,10 @@ use std::sync::OnceLock;
 use foldhash::HashMap;
 
 use super::cmake::{self, Config, Export, PackageConfig};
-use crate::Result;
 use crate::finding::{Root, places};
 use crate::names::distinct;
+use crate::settings::Doubts;
+use crate::{Result, Setting};
 
 /// Where an LLVM or a package lies on this machine. Under a sysroot, every path starts with it.
 #[derive(Clone, Debug)]
@@ -30,22 +31,35 @@ pub struct Installation {
 }
 
 impl Installation {
-    pub(super) fn new(config: &Config, config_file: &Path, root: Root) -> Result<Self> {
+    /// A folder that is in doubt gets its usual place, and joins `doubts`.
+    pub(super) fn new(
+        config: &Config,
+        config_file: &Path,
+        root: Root,
+        doubts: &mut Doubts,
+    ) -> Result<Self> {
         let cmake_dir = folder_of(config_file);
-        let stated_prefix = config.folder("LLVM_INSTALL_PREFIX")?;
+        let mut folder = |setting, name| doubts.or_default(setting, config.folder(name));
+        let stated_prefix = folder(Setting::Prefix, "LLVM_INSTALL_PREFIX")?;
         let usual_prefix = places::prefix_of(cmake_dir);
-        let recorded_prefix = stated_prefix.clone().or(config.folder("LLVM_BINARY_DIR")?);
+        let mut recorded_prefix = stated_prefix.clone();
+        if recorded_prefix.is_none() {
+            recorded_prefix = folder(Setting::Prefix, "LLVM_BINARY_DIR")?;
+        }
         let recorded_prefix = recorded_prefix.unwrap_or_else(|| usual_prefix.clone());
-        let lib_dir = config.folder("LLVM_LIBRARY_DIR")?;
-        let lib_dir = lib_dir.or(config.folder("LLVM_LIBRARY_DIRS")?);
+        let mut lib_dir = folder(Setting::LibDir, "LLVM_LIBRARY_DIR")?;
+        if lib_dir.is_none() {
+            lib_dir = folder(Setting::LibDir, "LLVM_LIBRARY_DIRS")?;
+        }
         let lib_dir = lib_dir.unwrap_or(recorded_prefix.join("lib"));
-        let bin_dir = config.folder("LLVM_TOOLS_BINARY_DIR")?;
+        let bin_dir = folder(Setting::BinDir, "LLVM_TOOLS_BINARY_DIR")?;
         let bin_dir = bin_dir.unwrap_or(recorded_prefix.join("bin"));
-        let mut include_dirs = config.folders("LLVM_INCLUDE_DIRS")?;
+        let source_dir = config.folder("LLVM_BUILD_MAIN_SRC_DIR").ok().flatten();
+        let include_dirs = config.folders("LLVM_INCLUDE_DIRS");
+        let mut include_dirs = doubts.or_default(Setting::IncludeDirs, include_dirs)?;
         if include_dirs.is_empty() {
             include_dirs.push(recorded_prefix.join("include"));
         }
-        let source_dir = config.folder("LLVM_BUILD_MAIN_SRC_DIR")?;
 
         // An installed package works its prefix out by going up from its own folder. If that leads
         // to no libraries, a packager has put the CMake files at another depth. A build tree states
@@ -57,7 +71,7 @@ impl Installation {
         };
         let actual = |recorded: &Path| relocated(recorded, &recorded_prefix, &prefix, &root);
         Ok(Self {
-            export_files: export_files(&config.exports, cmake_dir, &root),
+            export_files: export_files(config.exports(), cmake_dir, &root),
             config_file: config_file.to_owned(),
             bin_dir: actual(&bin_dir),
             lib_dir: actual(&lib_dir),
@@ -89,7 +103,7 @@ impl Installation {
         }
         let actual = |recorded: &PathBuf| relocated(recorded, &recorded_prefix, &prefix, &root);
         Ok(Self {
-            export_files: export_files(&config.exports, cmake_dir, &root),
+            export_files: export_files(config.exports(), cmake_dir, &root),
             config_file: config_file.to_owned(),
             bin_dir: prefix.join("bin"),
             lib_dir,

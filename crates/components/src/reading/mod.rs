@@ -10,9 +10,10 @@ pub(crate) mod text;
 use std::path::Path;
 
 use crate::finding::Root;
-use crate::{Components, Error, ErrorKind, Llvm, Result};
-use cmake::Config;
-pub(crate) use cmake::package_version;
+use crate::settings::Doubts;
+use crate::{Components, Error, ErrorKind, Llvm, Result, Setting, Settings};
+use cmake::{Config, GraphSource};
+pub(crate) use cmake::{Doubt, package_version};
 pub use installation::Installation;
 pub use text::MAX_FILE_SIZE;
 
@@ -27,17 +28,33 @@ pub(crate) fn read_package(package: &Path, root: Root) -> Result<Llvm> {
         let error = Error::new(ErrorKind::Io, problem).about(package);
         return Err(error.advise("move it"));
     }
-    let text = text::read(package)?;
-    let config = Config::parse(package, &text)?;
-    let settings = config.settings()?;
-    let targets = config.targets()?;
-    let installation = Installation::new(&config, package, root)?;
-    let graph = cmake::read_graph(
-        &installation,
-        config.available_libraries()?,
-        &settings.build_type,
-    )?;
+    let config = Config::read(package, &root)?;
+    let mut doubts = Doubts::default();
+    let settings = config.settings(&mut doubts)?;
+    let targets = doubts.or_default(Setting::Targets, config.targets())?;
+    let installation = Installation::new(&config, package, root.clone(), &mut doubts)?;
+    let source = GraphSource {
+        installation: &installation,
+        triple: &settings.host_triple,
+        build_type: known_build_type(&settings, &doubts),
+        changed_targets: config.changed_targets(),
+    };
+    let graph = config.available_libraries();
+    let graph = graph.and_then(|available| cmake::read_graph(&source, available));
+    let graph = doubts.or_default(Setting::Libraries, graph)?;
+
     let mut components = Components::new(graph, targets, settings.version.clone());
-    config.add_aliases(&mut components)?;
+    if doubts
+        .check(&[Setting::Libraries, Setting::Targets])
+        .is_ok()
+    {
+        config.add_aliases(&mut components)?;
+    }
+    components.doubts = doubts;
     Ok(Llvm::new(settings, components, Some(installation)))
+}
+
+fn known_build_type<'a>(settings: &'a Settings, doubts: &Doubts) -> Option<&'a str> {
+    doubts.check(&[Setting::BuildType]).ok()?;
+    Some(&settings.build_type)
 }

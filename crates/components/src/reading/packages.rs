@@ -6,13 +6,13 @@
 use std::borrow::Cow;
 use std::path::Path;
 
-use super::cmake::{self, PackageConfig};
-use super::text;
+use super::cmake::{self, GraphSource, PackageConfig, WantedVersion};
+use super::known_build_type;
 use crate::finding::packages::{PackageFolder, folders};
 use crate::names::family::{self, Project, seems_of_package};
 use crate::names::graph::{Id, LibraryKind};
 use crate::names::groups;
-use crate::{Error, ErrorKind, Installation, Llvm, Package, Result};
+use crate::{Error, ErrorKind, Installation, Llvm, Package, Result, Setting};
 
 /// `llvm` with the packages that have these names. A name that no package has is left to the
 /// caller, unless it is `required` and its package is known to be missing.
@@ -21,6 +21,7 @@ pub(crate) fn for_names<'a>(
     required: &[String],
     optional: &[String],
 ) -> Result<Cow<'a, Llvm>> {
+    llvm.check(&[Setting::Libraries])?;
     let mut loader = Loader::new(llvm);
     for name in required.iter().chain(optional) {
         loader.load_owner_of(name)?;
@@ -47,12 +48,7 @@ pub(crate) fn those(llvm: &Llvm, is_wanted: impl Fn(&str) -> bool) -> (Cow<'_, L
     });
     names.retain(|name| is_wanted(name));
     for name in names {
-        // An unknown package that cannot be read may have nothing to do with LLVM.
-        if let Err(error) = loader.load(&name)
-            && (Project::named(&name).is_some() || error.kind() == ErrorKind::VersionMismatch)
-        {
-            errors.push(error);
-        }
+        errors.extend(loader.load(&name).err());
     }
     (loader.llvm, errors)
 }
@@ -72,7 +68,7 @@ pub(crate) fn not_installed(llvm: &Llvm, package: &str, subject: &str) -> Error 
         "{subject} needs {package}, which is not installed with LLVM {version} in {prefix}"
     ))
     .advise_below(format!(
-        "{install}, or name its prefix with --package-prefix"
+        "{install}, name its prefix with --package-prefix, or choose an LLVM that has it"
     ))
 }
 
@@ -193,17 +189,27 @@ impl<'a> Loader<'a> {
 
 /// `llvm` with the package whose `NAMEConfig.cmake` is `file`. `None` if that is not built on LLVM.
 fn with_package(llvm: &Llvm, name: &str, file: &Path) -> Result<Option<Llvm>> {
-    let text = text::read(file)?;
-    let Some(config) = PackageConfig::parse(name, file, &text)? else {
+    // Most CMake packages have nothing to do with LLVM, and what is wrong with those does not matter.
+    if Project::named(name).is_none() && !PackageConfig::might_be_built_on_llvm(file) {
+        return Ok(None);
+    }
+    let root = &llvm.installation()?.root;
+    let triple = &llvm.settings.host_triple;
+    let Some(config) = PackageConfig::read(name, file, triple, root)? else {
         return Ok(None);
     };
     check_version(llvm, name, file, &config)?;
-    let root = llvm.installation()?.root.clone();
-    let installation = Installation::of_package(&config, file, root)?;
+    let installation = Installation::of_package(&config, file, root.clone())?;
+    let source = GraphSource {
+        installation: &installation,
+        triple,
+        build_type: known_build_type(&llvm.settings, &llvm.components.doubts),
+        changed_targets: config.changed_targets(),
+    };
 
     let mut llvm = llvm.clone();
     let graph = &mut llvm.components.graph;
-    cmake::extend_graph(graph, name, &installation, &llvm.settings.build_type)?;
+    cmake::extend_graph(graph, name, &source)?;
     // A shared library does not list libLLVM, though it loads it.
     if llvm.settings.prefers_libllvm
         && let Some(libllvm) = graph.libllvm()
@@ -217,28 +223,40 @@ fn with_package(llvm: &Llvm, name: &str, file: &Path) -> Result<Option<Llvm>> {
 
     let mut groups = groups::by_name(graph, name);
     llvm.components.index_package(name);
-    for (group, names) in &config.groups {
+    for (group, names) in config.groups() {
         // A list may have libraries that were built and not installed.
-        let find = |name: &String| llvm.components.library(&name.to_ascii_lowercase());
+        let find = |name: &&str| llvm.components.library(&name.to_ascii_lowercase());
         let members: Vec<Id> = names.iter().filter_map(find).collect();
-        groups.push((group.clone(), members));
+        groups.push((group, members));
     }
     llvm.components.add_groups(name, groups);
+    // MLIR's file does not say what its tools link, but its archives then depend on the umbrella.
+    let graph = &llvm.components.graph;
+    let mut users = graph
+        .umbrella_of(name)
+        .into_iter()
+        .flat_map(|id| graph.dependents(id));
+    let archives_use_umbrella = users.any(|id| graph[id].kind == LibraryKind::Static);
+    drop(users);
     llvm.packages.push(Package {
         name: name.to_owned(),
-        prefers_umbrella: config.prefers_umbrella()?,
-        version: config.version,
+        prefers_umbrella: config.prefers_umbrella()? || archives_use_umbrella,
+        version: config.wanted_version()?.map(|wanted| wanted.version),
         installation: Some(installation),
     });
     Ok(Some(llvm))
 }
 
 fn check_version(llvm: &Llvm, name: &str, file: &Path, config: &PackageConfig) -> Result<()> {
-    let Some(wanted) = &config.version else {
+    let Some(WantedVersion {
+        version: wanted,
+        is_exact,
+    }) = config.wanted_version()?
+    else {
         return Ok(());
     };
     let version = llvm.version();
-    let fits = if config.wants_exact_version {
+    let fits = if is_exact {
         wanted.has_numbers_of(version)
     } else {
         wanted.major() == version.major()

@@ -90,6 +90,11 @@ fn without_libraries(llvm: &Llvm) -> Catalog {
         aliases: llvm.components.aliases.clone(),
         plugins: settings.plugins,
         position_independent: settings.position_independent,
+        c_runtime: llvm.c_runtime().map(|runtime| runtime.flag().to_owned()),
+        incomplete: llvm
+            .doubts()
+            .first()
+            .map(|error| error.problem().to_owned()),
         libraries: Vec::new(),
         packages: Vec::new(),
     }

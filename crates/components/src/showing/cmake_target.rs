@@ -4,12 +4,13 @@ use std::path::PathBuf;
 
 use super::check_package_name;
 use crate::linking::flags::{cxx_runtime_to_add, cxx_standard, no_rtti_flag};
-use crate::{LinkLine, Llvm, Result, SystemLibrary};
+use crate::{LinkLine, Llvm, Result, Setting, SystemLibrary, host};
 
 pub(crate) fn cmake_target(llvm: &Llvm, line: &LinkLine, name: &str) -> Result<String> {
     check_package_name(name)?;
     let settings = llvm.settings();
     llvm.installation()?;
+    llvm.check(&[Setting::IncludeDirs, Setting::Definitions, Setting::Rtti])?;
     let properties = [
         ("INCLUDE_DIRECTORIES", as_text(&line.include_dirs)),
         ("COMPILE_OPTIONS", settings.definitions.clone()),
@@ -19,6 +20,9 @@ pub(crate) fn cmake_target(llvm: &Llvm, line: &LinkLine, name: &str) -> Result<S
     ];
 
     let mut code = format!("# Made by llvm-components from LLVM {}.\n", llvm.version());
+    if let Some(runtime) = llvm.c_runtime() {
+        code += &choosing_runtime(runtime.cmake_name());
+    }
     code += &format!("if(NOT TARGET {name})\n");
     code += &format!("  add_library({name} INTERFACE IMPORTED)\n");
     for (property, items) in properties {
@@ -46,6 +50,15 @@ pub(crate) fn cmake_target(llvm: &Llvm, line: &LinkLine, name: &str) -> Result<S
     }
     code += "  endif()\nendif()\n";
     Ok(code)
+}
+
+/// No target can pass a C runtime on to its users, so this sets it for the targets that follow, as
+/// LLVM's own package does.
+fn choosing_runtime(runtime: &str) -> String {
+    format!(
+        "# LLVM's archives demand this C runtime. It takes policy CMP0091, from CMake 3.15.\n\
+         set(CMAKE_MSVC_RUNTIME_LIBRARY {runtime})\n"
+    )
 }
 
 fn link_libraries(llvm: &Llvm, line: &LinkLine) -> Vec<String> {
@@ -77,7 +90,7 @@ fn as_text(paths: &[PathBuf]) -> Vec<String> {
 /// One item of a property, in which neither a variable nor a generator expression is evaluated.
 fn quoted(item: &str) -> String {
     // `$<1:$>` gives a `$` only after generator expressions have been looked for.
-    let escaped = item
+    let escaped = host::with_forward_slashes(item.as_ref())
         .replace("$<", "$<1:$><")
         .replace('\\', r"\\")
         .replace('"', "\\\"")

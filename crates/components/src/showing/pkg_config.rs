@@ -2,13 +2,13 @@
 
 use super::check_package_name;
 use crate::linking::flags;
-use crate::{Error, LinkLine, Llvm, Result};
+use crate::{Error, LinkLine, Llvm, Result, host};
 
 pub(crate) fn pkg_config(llvm: &Llvm, line: &LinkLine, name: &str) -> Result<String> {
     check_package_name(name)?;
     let prefix = llvm.installation()?.prefix().display().to_string();
-    let c_flags = flags::for_c(llvm.settings(), &line.include_dirs, line.artifact);
-    let mut cxx_flags = flags::for_cxx(llvm.settings(), &line.include_dirs, line.artifact);
+    let c_flags = flags::for_c(llvm, &line.include_dirs, line.artifact)?;
+    let mut cxx_flags = flags::for_cxx(llvm, &line.include_dirs, line.artifact)?;
     cxx_flags.retain(|flag| !c_flags.contains(flag));
     let mut libs = line.flags();
     if let Some(runtime) = flags::cxx_runtime_to_add(llvm, line) {
@@ -39,6 +39,7 @@ fn escaped(word: &str) -> Result<String> {
         return Err(Error::malformed(problem).advise("move it"));
     }
     let mut text = String::new();
+    let word = host::with_forward_slashes(word.as_ref());
     for letter in word.chars() {
         if " \t\"'\\#".contains(letter) {
             text.push('\\');

@@ -1,10 +1,11 @@
 //! Why a library is on a link line.
 
 use crate::linking::system::SystemEntry;
+use crate::linking::system_line::as_on_line;
 use crate::names::graph::Id;
 use crate::platform::{file_name_in, library_name};
 use crate::reading::packages;
-use crate::{Components, Llvm, Policy, Result, SystemLibrary};
+use crate::{Components, Llvm, Policy, Request, Result, SystemLibrary, linking};
 
 /// These names are no slip, though this LLVM may not use them.
 const USUAL_SYSTEM_LIBRARIES: [&str; 11] = [
@@ -32,9 +33,9 @@ enum Subject {
 }
 
 pub(crate) fn why(llvm: &Llvm, library: &str, components: Vec<String>) -> Result<Option<Chain>> {
-    let llvm = &*packages::for_names(llvm, &components, &[])?;
+    let (llvm, _) = linking::libraries_of(llvm, &Request::new(&components))?;
     // A library of a package that the components do not use is a fair question, and no slip.
-    let llvm = &*packages::for_names(llvm, &[], &[bare_name(library)])?;
+    let llvm = &*packages::for_names(&llvm, &[], &[bare_name(library)])?;
     let graph = &llvm.components.graph;
     let subject = subject_of(llvm, library)?;
     let ends_chain = |id: Id| match &subject {
@@ -44,8 +45,10 @@ pub(crate) fn why(llvm: &Llvm, library: &str, components: Vec<String>) -> Result
     let mut chains = Vec::new();
     for component in components {
         let roots = llvm.components.expand(&component, Policy::Precise)?;
-        if let Some(ids) = graph.shortest_chain(&roots, ends_chain) {
-            chains.push((component, ids));
+        match graph.shortest_chain(&roots, ends_chain) {
+            Some(ids) => chains.push((component, ids)),
+            // A dependency that is in doubt might be the one.
+            None => _ = llvm.components.closure_of(&[&component])?,
         }
     }
     let Some((component, ids)) = chains.into_iter().min_by_key(|(_, ids)| ids.len()) else {
@@ -108,20 +111,36 @@ fn own_libraries(components: &Components, name: &str) -> Result<Vec<Id>> {
 fn system_library_of(llvm: &Llvm, id: Id, name: &str) -> Option<SystemLibrary> {
     for written in &llvm.components.graph[id].system {
         let entry = SystemEntry::parse(written, llvm.settings.platform);
-        let Some(library) = entry.and_then(|entry| entry.by_name()) else {
+        let Some(by_name) = entry.and_then(|entry| entry.by_name()) else {
             continue;
         };
-        let link_name = match &library {
-            SystemLibrary::Name(name) | SystemLibrary::Framework(name) => name,
-            SystemLibrary::Flag(flag) => flag,
-            SystemLibrary::File(_) => written,
+        // The file on disk may have another name, such as `zlibstatic.lib`.
+        let library = match as_on_line(llvm, written) {
+            Some(SystemLibrary::File(_)) | None => by_name.clone(),
+            Some(library) => library,
         };
+        let link_name = word_of(&library);
         // `ZLIB::ZLIB` answers to `z`, `libz`, itself and `zlib`.
         let package = written.split("::").next().unwrap_or(written);
-        let spellings = [link_name, &format!("lib{link_name}"), written, package];
+        let spellings = [
+            link_name,
+            &format!("lib{link_name}"),
+            word_of(&by_name),
+            written,
+            package,
+        ];
         if spellings.iter().any(|one| one.eq_ignore_ascii_case(name)) {
             return Some(library);
         }
     }
     None
+}
+
+fn word_of(library: &SystemLibrary) -> &str {
+    match library {
+        SystemLibrary::Name(word) | SystemLibrary::Framework(word) | SystemLibrary::Flag(word) => {
+            word
+        }
+        SystemLibrary::File(path) => path.to_str().unwrap_or_default(),
+    }
 }

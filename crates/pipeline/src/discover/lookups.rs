@@ -3,6 +3,7 @@
 //! If a file of one of those names comes or goes in one of those folders, the compile may give
 //! another result: the file may shadow a header, or change the answer of a `__has_include`.
 
+use std::path::Path;
 use std::rc::Rc;
 
 use foldhash::{HashMap, HashSet};
@@ -123,7 +124,7 @@ impl<'a> Lookups<'a> {
         let mut own_folders = HashSet::default();
         for (source, _) in sources {
             let path = self.files.text(*source);
-            if folders.contains(".") && !path.starts_with('/') {
+            if folders.contains(".") && !Path::new(path).has_root() {
                 names.push(path.to_owned());
             }
             for (at, _) in path.match_indices('/') {
@@ -143,7 +144,7 @@ impl<'a> Lookups<'a> {
     /// Searches `folders` for a name, once, and returns the files that were found.
     fn add(&mut self, mut folders: FoldersId, name: &str) -> Vec<FileId> {
         let mut name = joined("", name);
-        if name.starts_with('/') {
+        if Path::new(&name).has_root() {
             let (folder, last) = split(&name);
             let folder = self.files.id_in("", folder);
             folders = self.list(&[folder]);

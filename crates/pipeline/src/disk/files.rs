@@ -3,8 +3,7 @@
 //! A build goes in *rounds*, and a new one starts whenever an action ends. Within a round a file
 //! is looked at once. It is hashed only if the state has no hash for its stamp.
 
-use std::fs::{self, File};
-use std::io;
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use foldhash::HashMap;
@@ -358,7 +357,7 @@ impl Files {
     fn hash(&mut self, file: FileId) -> Digest {
         let digest = match self.state.look_mut(file).stamp.size {
             0 => Ok(Digest::of(b"")),
-            _ => open_quietly(&self.location(file)).and_then(Digest::of_file),
+            _ => crate::host::open_quietly(&self.location(file)).and_then(Digest::of_file),
         };
         let look = self.state.look_mut(file);
         // A file that cannot be read, such as a program that may only be run, counts by its stamp.
@@ -367,18 +366,4 @@ impl Files {
         self.state.log_hash(file);
         digest
     }
-}
-
-/// Opens a file without setting its access time where that is allowed. The first read of a new
-/// output would otherwise cost a write to the disk.
-fn open_quietly(path: &Path) -> io::Result<File> {
-    #[cfg(target_os = "linux")]
-    {
-        use rustix::fs::{Mode, OFlags, open};
-        let flags = OFlags::RDONLY | OFlags::CLOEXEC | OFlags::NOATIME;
-        if let Ok(descriptor) = open(path, flags, Mode::empty()) {
-            return Ok(descriptor.into());
-        }
-    }
-    File::open(path)
 }

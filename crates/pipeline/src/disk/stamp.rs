@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 
-use crate::paths;
+use crate::{host, paths};
 
 /// Two edits this close can get the same times. Linux's clock for files is never coarser than
 /// 10 ms.
@@ -55,27 +55,13 @@ pub(crate) struct Stamp {
 }
 
 impl Stamp {
-    #[cfg(unix)]
-    fn of(metadata: &Metadata) -> Self {
-        use std::os::unix::fs::MetadataExt;
-
-        let seconds = metadata.ctime().saturating_mul(SECOND);
-        Self {
-            size: metadata.len(),
-            modified: metadata.modified().map(Time::of).unwrap_or_default(),
-            changed: Time(seconds.saturating_add(metadata.ctime_nsec())),
-            inode: metadata.ino(),
-        }
-    }
-
-    #[cfg(not(unix))]
     fn of(metadata: &Metadata) -> Self {
         let modified = metadata.modified().map(Time::of).unwrap_or_default();
         Self {
             size: metadata.len(),
             modified,
-            changed: modified,
-            inode: 0,
+            changed: host::change_time(metadata).map_or(modified, Time),
+            inode: host::inode(metadata),
         }
     }
 
@@ -105,18 +91,13 @@ impl FileType {
     }
 
     pub fn of(metadata: &Metadata) -> Self {
-        #[cfg(unix)]
-        let can_run = std::os::unix::fs::MetadataExt::mode(metadata) & 0o111 != 0;
-        #[cfg(not(unix))]
-        let can_run = true;
-
         if metadata.is_symlink() {
             Self::Link
         } else if metadata.is_dir() {
             Self::Folder
         } else if !metadata.is_file() {
             Self::Special
-        } else if can_run {
+        } else if host::can_run(metadata) {
             Self::Program
         } else {
             Self::File

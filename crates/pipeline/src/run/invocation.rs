@@ -9,13 +9,7 @@ use std::time::Duration;
 
 use crate::disk::FileType;
 use crate::plan::declared;
-use crate::{Stop, Word};
-
-/// These say where scratch files go and where Windows is, and cannot change a result.
-const ALWAYS_INHERITED: [&str; 3] = ["TMPDIR", "TEMP", "SystemRoot"];
-
-/// `ENOEXEC`, on every Unix.
-const NOT_AN_EXECUTABLE: i32 = 8;
+use crate::{Stop, Word, host};
 
 /// One program to run.
 #[derive(Debug)]
@@ -82,15 +76,14 @@ impl<'a> Invocation<'a> {
 
     /// A command with this program, folder and environment, and no arguments yet.
     pub fn bare_command(&self) -> process::Command {
-        let mut command = match self.arguments.first() {
-            // The system searches this process's own `PATH` as a shell would, at no cost here.
-            Some(name) if self.has_own_search_path() => self.command_for(Path::new(name)),
-            _ => self.command_for(&self.program()),
+        let name = self.arguments.first().copied().unwrap_or_default();
+        // The system searches this process's own `PATH` as a shell would, at no cost here.
+        let program = if self.has_own_search_path() {
+            name.into()
+        } else {
+            self.program()
         };
-        #[cfg(unix)]
-        if let Some(name) = self.arguments.first() {
-            std::os::unix::process::CommandExt::arg0(&mut command, name);
-        }
+        let mut command = host::command(&program, name, &self.folder);
         self.set_place(&mut command);
         command
     }
@@ -102,21 +95,11 @@ impl<'a> Invocation<'a> {
             && self.search_path.is_none_or(is_own)
     }
 
-    /// On Unix a relative program is found from the new folder, and a script gets that spelling as
-    /// its `$0`. Windows would look from the old one.
-    fn command_for(&self, program: &Path) -> process::Command {
-        if cfg!(unix) || program.parent() == Some(Path::new("")) {
-            process::Command::new(program)
-        } else {
-            process::Command::new(self.folder.join(program))
-        }
-    }
-
     fn set_place(&self, command: &mut process::Command) {
         command.current_dir(&self.folder);
         if !self.inherits_environment {
             command.env_clear();
-            for name in ALWAYS_INHERITED {
+            for name in host::ALWAYS_INHERITED {
                 if let Some(value) = std::env::var_os(name) {
                     command.env(name, value);
                 }
@@ -132,14 +115,12 @@ impl<'a> Invocation<'a> {
     /// Runs it as a process of its own.
     pub fn spawn(self, stop: &Stop) -> io::Result<ExitStatus> {
         let mut child = match self.start(self.bare_command()) {
-            // A shell runs a script that has no `#!` line itself.
-            Err(cause) if cfg!(unix) && cause.raw_os_error() == Some(NOT_AN_EXECUTABLE) => {
-                let mut shell = process::Command::new("/bin/sh");
-                shell.arg(self.program());
+            Ok(child) => child,
+            Err(cause) => {
+                let mut shell = host::shell_for(&self.program(), &cause).ok_or(cause)?;
                 self.set_place(&mut shell);
                 self.start(shell)?
             }
-            other => other?,
         };
         drop(self);
         stop.watching(child.id(), || child.wait())
@@ -151,9 +132,7 @@ impl<'a> Invocation<'a> {
             command.stdin(Stdio::null());
             command.stdout(messages.try_clone()?);
             command.stderr(messages.try_clone()?);
-            // A group of its own lets a stop reach whatever it starts.
-            #[cfg(unix)]
-            std::os::unix::process::CommandExt::process_group(&mut command, 0);
+            host::set_apart(&mut command);
         }
         if let Some(file) = &self.stdout {
             command.stdout(file.try_clone()?);
@@ -164,12 +143,13 @@ impl<'a> Invocation<'a> {
 
 /// The paths at which a shell looks for a bare name, in order.
 pub(crate) fn candidates_on_path(name: &str, search_path: &OsStr) -> impl Iterator<Item = PathBuf> {
+    let file = host::program_file(name);
     std::env::split_paths(search_path).map(move |folder| {
         // An empty entry stands for the working folder.
         if folder.as_os_str().is_empty() {
-            Path::new(".").join(name)
+            Path::new(".").join(&*file)
         } else {
-            folder.join(name)
+            folder.join(&*file)
         }
     })
 }

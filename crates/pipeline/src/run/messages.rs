@@ -15,6 +15,7 @@ use std::thread;
 
 use super::POLL;
 use crate::Stop;
+use crate::host::has_no_writer;
 
 /// How much of the start of one job's messages is kept, and how much of their end.
 const KEPT: usize = 8 << 20;
@@ -88,20 +89,6 @@ impl Collector {
 
 fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-#[cfg(unix)]
-fn has_no_writer(pipe: &PipeReader) -> bool {
-    use rustix::event::{PollFd, PollFlags, Timespec, poll};
-
-    let mut polled = [PollFd::new(pipe, PollFlags::IN)];
-    let result = poll(&mut polled, Some(&Timespec::default()));
-    result.is_ok() && polled[0].revents().contains(PollFlags::HUP)
-}
-
-#[cfg(not(unix))]
-fn has_no_writer(_pipe: &PipeReader) -> bool {
-    false
 }
 
 fn read_all(mut pipe: PipeReader, text: &Mutex<Text>) {

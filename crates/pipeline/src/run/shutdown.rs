@@ -5,14 +5,10 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
+use crate::host::{Force, Group};
+
 /// How long stopped programs get to clean up.
 const GRACE: Duration = Duration::from_secs(2);
-
-#[derive(Clone, Copy)]
-enum Force {
-    Ask,
-    Kill,
-}
 
 /// The scheduler's side, which stops the jobs of all slots.
 #[derive(Default)]
@@ -68,9 +64,9 @@ pub struct Stop {
 
 #[derive(Debug, Default)]
 struct Watched {
-    running: Vec<u32>,
+    running: Vec<(u32, Group)>,
     /// The groups of processes that have ended, in which background children may live on.
-    left_behind: Vec<u32>,
+    left_behind: Vec<Group>,
     has_killed_left_behind: bool,
 }
 
@@ -83,8 +79,8 @@ impl Stop {
 
     fn request_with(&self, force: Force) {
         self.is_requested.store(true, Ordering::SeqCst);
-        for &id in &self.processes().running {
-            signal(id, force);
+        for (_, group) in &self.processes().running {
+            group.stop(force);
         }
     }
 
@@ -96,13 +92,20 @@ impl Stop {
     /// Calls `wait`. If the build is stopped meanwhile, the process `id` and its group get a
     /// signal.
     pub fn watching<T>(&self, id: u32, wait: impl FnOnce() -> T) -> T {
-        self.processes().running.push(id);
+        self.processes().running.push((id, Group::led_by(id)));
         if self.is_requested() {
-            signal(id, Force::Ask);
+            self.request();
         }
         let result = wait();
-        self.processes().running.retain(|&other| other != id);
-        self.processes().left_behind.push(id);
+        {
+            let Watched {
+                running,
+                left_behind,
+                ..
+            } = &mut *self.processes();
+            let ended = running.extract_if(.., |(leader, _)| *leader == id);
+            left_behind.extend(ended.map(|(_, group)| group));
+        }
         self.tend_left_behind();
         result
     }
@@ -111,10 +114,10 @@ impl Stop {
     /// empty, since its number may then be given to a stranger.
     pub(super) fn tend_left_behind(&self) {
         let mut processes = self.processes();
-        processes.left_behind.retain(|&group| group_exists(group));
+        processes.left_behind.retain(Group::has_members);
         if self.is_requested() {
             while let Some(group) = processes.left_behind.pop() {
-                signal_group(group, Force::Kill);
+                group.stop_members(Force::Kill);
                 processes.has_killed_left_behind = true;
             }
         }
@@ -134,55 +137,4 @@ impl Stop {
             .lock()
             .unwrap_or_else(PoisonError::into_inner)
     }
-}
-
-#[cfg(unix)]
-use unix::{group_exists, signal, signal_group};
-
-#[cfg(unix)]
-mod unix {
-    use rustix::process::{self, Pid, Signal};
-
-    use super::Force;
-
-    fn signal_of(force: Force) -> Signal {
-        match force {
-            Force::Ask => Signal::TERM,
-            Force::Kill => Signal::KILL,
-        }
-    }
-
-    pub(super) fn signal(id: u32, force: Force) {
-        // A process that has the terminal leads no group.
-        if !signal_group(id, force)
-            && let Some(process) = Pid::from_raw(id as i32)
-        {
-            _ = process::kill_process(process, signal_of(force));
-        }
-    }
-
-    /// Returns whether there was such a group.
-    pub(super) fn signal_group(id: u32, force: Force) -> bool {
-        Pid::from_raw(id as i32)
-            .is_some_and(|group| process::kill_process_group(group, signal_of(force)).is_ok())
-    }
-
-    pub(super) fn group_exists(id: u32) -> bool {
-        Pid::from_raw(id as i32)
-            .is_some_and(|group| process::test_kill_process_group(group).is_ok())
-    }
-}
-
-/// Windows sends Ctrl-C to the children itself. After a failure they run to their end.
-#[cfg(not(unix))]
-fn signal(_id: u32, _force: Force) {}
-
-#[cfg(not(unix))]
-fn signal_group(_id: u32, _force: Force) -> bool {
-    false
-}
-
-#[cfg(not(unix))]
-fn group_exists(_id: u32) -> bool {
-    false
 }

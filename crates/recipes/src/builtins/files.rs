@@ -36,16 +36,6 @@ pub(super) fn write(
     })
 }
 
-#[cfg(unix)]
-pub(crate) fn make_link(target: &Path, link: &Path) -> io::Result<()> {
-    std::os::unix::fs::symlink(target, link)
-}
-
-#[cfg(not(unix))]
-pub(crate) fn make_link(target: &Path, link: &Path) -> io::Result<()> {
-    fs::copy(link.with_file_name("").join(target), link).map(drop)
-}
-
 /// `target` as a path from the folder of `file`. Both start from one folder, unless `target` is
 /// absolute, and then it stays so.
 pub(super) fn seen_from(file: &str, target: &str) -> PathBuf {

@@ -15,8 +15,9 @@ use std::sync::LazyLock;
 
 use llvm_components_pipeline::{BuiltinSteps, Runner, Word};
 
+use crate::system::make_link;
 pub(crate) use embed::EmbedForm;
-pub(crate) use files::{make_link, replace, replace_through};
+pub(crate) use files::{replace, replace_through};
 use files::{seen_from, write};
 pub(crate) use index::IndexEntry;
 pub(crate) use step::BuiltinStep;

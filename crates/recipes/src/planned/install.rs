@@ -7,8 +7,9 @@ use std::path::{Component, Path, PathBuf};
 use foldhash::HashMap;
 
 use super::Product;
-use crate::builtins::{make_link, replace};
+use crate::builtins::replace;
 use crate::language::file_name;
+use crate::system::make_link;
 use crate::{Error, ErrorKind, Result};
 
 /// The built file that gets each name in each folder.
@@ -28,6 +29,8 @@ pub(super) fn install(
         };
         let from = out.join(&*product.path);
         let to = staged(prefix.join(folder), staging).join(file_name(&product.path));
+        // This gives it one kind of separator.
+        let to: PathBuf = to.components().collect();
         // An alias stays a link only if its target is installed beside it.
         let mut link_text = None;
         if let Some(target) = product.alias_of.as_deref()

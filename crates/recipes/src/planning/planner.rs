@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use foldhash::{HashMap, HashSet};
 use llvm_components_devices::{Selection, Variant};
 use llvm_components_resolver::{LinkMode, Request};
+use llvm_components_support::with_forward_slashes;
 
 use super::item::Item;
 use super::library_build::{Draft, LibraryBuild, Purpose};
@@ -219,7 +220,7 @@ fn bind_link_line(scope: &mut Scope, library: &Library) -> Result<()> {
     let line =
         line.map_err(|cause| Error::wrapping(ErrorKind::Llvm, cause).at(&components.place))?;
 
-    let text = |path: &PathBuf| path.to_string_lossy().into_owned();
+    let text = |path: &PathBuf| with_forward_slashes(path);
     let files = line.libraries.iter().flat_map(|library| &library.path);
     let system = line.system_libraries.iter();
     let system = system.map(|library| library.flags(line.platform).join(" "));

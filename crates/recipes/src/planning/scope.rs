@@ -8,7 +8,8 @@ use std::path::Path;
 use foldhash::{HashMap, HashSet};
 use llvm_components_devices::Variant;
 use llvm_components_pipeline::Word;
-use llvm_components_resolver::Installation;
+use llvm_components_resolver::{Installation, Setting};
+use llvm_components_support::with_forward_slashes;
 
 use crate::error::Place;
 use crate::format::placeholders::OF_A_VARIANT;
@@ -63,10 +64,12 @@ impl<'a> Context<'a> {
         if let Some(variable) = name.strip_prefix("env.") {
             return Ok(Value::from_iter(host.variable(variable)));
         }
+        let known = host.llvm.check(settings_behind(name));
+        known.map_err(|cause| Error::wrapping(ErrorKind::Llvm, cause).at(place))?;
         Ok(match name {
             "source" => one(&self.source),
             "out" => one("."),
-            "prefix" => one(self.prefix.display()),
+            "prefix" => one(with_forward_slashes(self.prefix)),
             "host.os" => one(std::env::consts::OS),
             "host.arch" => one(std::env::consts::ARCH),
             "host.bits" => one(usize::BITS),
@@ -82,7 +85,7 @@ impl<'a> Context<'a> {
             "llvm.definitions" => many(&settings.definitions),
             "llvm.include-dirs" => {
                 let folders = self.installation(place)?.include_dirs();
-                many(folders.iter().map(|folder| folder.display()))
+                many(folders.iter().map(|folder| with_forward_slashes(folder)))
             }
             "llvm.resource-dir" => {
                 let version = &settings.version;
@@ -91,7 +94,7 @@ impl<'a> Context<'a> {
                     major => format!("{major}.{}.{}", version.minor(), version.patch()),
                 };
                 let lib_dir = self.installation(place)?.lib_dir();
-                one(lib_dir.join("clang").join(name).display())
+                one(with_forward_slashes(&lib_dir.join("clang").join(name)))
             }
             _ => {
                 let problem = format!("`{name}` has no value here; {}", where_it_has_one(name));
@@ -113,6 +116,19 @@ fn one(item: impl Display) -> Value {
 fn many(items: impl IntoIterator<Item: Display>) -> Value {
     let texts = items.into_iter().map(|item| item.to_string());
     texts.map(Word::from).collect()
+}
+
+/// What a name shows of LLVM's package files, which may leave that in doubt.
+fn settings_behind(name: &str) -> &'static [Setting] {
+    match name {
+        "llvm.targets" => &[Setting::Targets],
+        "llvm.assertions" => &[Setting::Assertions],
+        "llvm.rtti" => &[Setting::Rtti],
+        "llvm.definitions" => &[Setting::Definitions],
+        "llvm.include-dirs" => &[Setting::IncludeDirs],
+        "llvm.resource-dir" => &[Setting::LibDir],
+        _ => &[],
+    }
 }
 
 fn where_it_has_one(name: &str) -> &'static str {

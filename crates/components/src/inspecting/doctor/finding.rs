@@ -1,6 +1,6 @@
 //! What a check can find.
 
-use crate::Error;
+use crate::{Error, ErrorKind};
 
 /// A kind of thing that can be wrong with an installation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,6 +30,8 @@ pub enum Fault {
     BitcodeArchives,
     /// It was built with libc++ where that is not the default.
     Libcxx,
+    /// A package file is sound, but does something that only CMake can follow.
+    NotFollowed,
 }
 
 impl Fault {
@@ -48,6 +50,7 @@ impl Fault {
             Self::MixedTools => "mixed-tools",
             Self::BitcodeArchives => "bitcode-archives",
             Self::Libcxx => "libcxx",
+            Self::NotFollowed => "not-followed",
         }
     }
 }
@@ -94,7 +97,19 @@ impl Finding {
     /// `error` came from reading one of the installation's files.
     pub(crate) fn damaged(error: &Error) -> Self {
         let advice = error.advice().unwrap_or("install this LLVM again");
-        Self::fatal(Fault::Damaged, error.problem(), advice)
+        let fault = match error.kind() {
+            ErrorKind::Unsupported => Fault::NotFollowed,
+            _ => Fault::Damaged,
+        };
+        Self::fatal(fault, error.problem(), advice)
+    }
+
+    pub(super) fn not_followed(error: &Error) -> Self {
+        Self::minor(
+            Fault::NotFollowed,
+            error.problem(),
+            error.advice().unwrap_or_default(),
+        )
     }
 
     pub(crate) fn runtime_only(problem: String, advice: String) -> Self {

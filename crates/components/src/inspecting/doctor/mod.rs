@@ -11,13 +11,20 @@ mod versions;
 use std::path::PathBuf;
 
 use crate::reading;
-use crate::{Llvm, Result};
+use crate::{Llvm, Result, Setting};
 pub use finding::{Fault, Finding};
 
 pub(crate) fn doctor(llvm: &Llvm, library_path: &[PathBuf]) -> Result<Vec<Finding>> {
     let installation = llvm.installation()?;
-    let all = llvm.components.closure_of(&["all"])?;
-    let mut findings = libraries::check_files(llvm, &all)?;
+    let mut findings: Vec<Finding> = llvm.doubts().iter().map(Finding::not_followed).collect();
+    if llvm.check(&[Setting::Libraries, Setting::LibDir]).is_err() {
+        for finding in &mut findings {
+            finding.breaks_linking = true;
+        }
+        return Ok(findings);
+    }
+    let all = llvm.components.known_closure_of(&["all"])?;
+    findings.extend(libraries::check_files(llvm, &all)?);
     findings.extend(libraries::check_libllvm_link(llvm, installation));
     findings.extend(versions::check_headers_and_libraries(llvm, installation)?);
     findings.extend(system::check(llvm, installation, &all, library_path));

@@ -1,6 +1,7 @@
 //! Goes through the symbols of all of an LLVM's libraries.
 
-use crate::inspecting::libraries::{archive_of, bottom_up, defined_in, undecorated};
+use crate::inspecting::held::has_archives;
+use crate::inspecting::libraries::{bottom_up, defined_in, undecorated};
 use crate::linking::{files, missing};
 use crate::names::graph::{Id, LibraryKind};
 use crate::{Error, ErrorKind, Llvm, Result};
@@ -69,13 +70,10 @@ fn libraries_to_read(llvm: &Llvm) -> Result<Vec<Id>> {
     order.retain(|&id| components.library(&graph[id].component().to_ascii_lowercase()) == Some(id));
     // So does an umbrella, which is the answer only where a package has no archives.
     for package in llvm.packages() {
-        let mut has_archives = false;
-        for id in graph.ids_of(package.name()) {
-            has_archives = has_archives || archive_of(llvm, id)?.is_some();
-        }
-        if has_archives {
-            let umbrella = graph.umbrella_of(package.name());
-            order.retain(|&id| Some(id) != umbrella);
+        if let Some(umbrella) = graph.umbrella_of(package.name())
+            && has_archives(llvm, umbrella)?
+        {
+            order.retain(|&id| id != umbrella);
         }
     }
     Ok(order)

@@ -2,11 +2,12 @@
 //! although no component is missing.
 
 use super::symbols::Symbols;
+use super::troubles::Troubles;
 use crate::inspecting::doctor::archives;
-use crate::linking::system::debian_package;
+use crate::linking::system::{OF_TOOLCHAIN, debian_package};
 use crate::names::family::{self, Project};
 use crate::reading::packages;
-use crate::{Finding, Llvm, Needs, Platform};
+use crate::{Error, Finding, Llvm, Needs, Platform, SystemLibrary};
 
 /// The symbols of each system library start in one of these ways.
 const SYSTEM_LIBRARIES: [(&str, &[&str]); 10] = [
@@ -85,6 +86,12 @@ pub enum HintKind {
     MixedVersions,
     /// A compiler did not find a header.
     MissingHeader,
+    /// A linker or the loader did not find one of LLVM's own libraries.
+    LibraryFolder,
+    /// The program and LLVM were compiled for different C runtimes of Microsoft's.
+    CRuntime,
+    /// A package that might define some of the symbols cannot be read.
+    UnreadablePackage,
 }
 
 impl HintKind {
@@ -99,6 +106,9 @@ impl HintKind {
             Self::BitcodeArchives => "bitcode-archives",
             Self::MixedVersions => "mixed-versions",
             Self::MissingHeader => "missing-header",
+            Self::LibraryFolder => "library-folder",
+            Self::CRuntime => "c-runtime",
+            Self::UnreadablePackage => "unreadable-package",
         }
     }
 }
@@ -116,8 +126,17 @@ impl Hint {
     }
 }
 
-pub(super) fn hints(llvm: &Llvm, symbols: &Symbols, needs: &Needs) -> Vec<Hint> {
+pub(super) fn hints(
+    llvm: &Llvm,
+    symbols: &Symbols,
+    needs: &Needs,
+    unreadable: &[Error],
+) -> Vec<Hint> {
     let mut hints = Vec::new();
+    for error in unreadable {
+        let text = format!("the answer may lack a package that cannot be read: {error}");
+        hints.push(Hint::new(HintKind::UnreadablePackage, text));
+    }
     if let Some(entry) = &symbols.plugin_entry {
         let text = format!(
             "`{entry}` makes this a plugin; ask for its line with `--for plugin`, \
@@ -135,12 +154,37 @@ pub(super) fn hints(llvm: &Llvm, symbols: &Symbols, needs: &Needs) -> Vec<Hint> 
     if !hints.iter().any(|hint| hint.kind == HintKind::Libcxx) {
         hints.extend(cxx_runtime(llvm, symbols));
     }
-    hints.extend(system_libraries(symbols));
+    hints.extend(system_libraries(llvm, symbols));
+    hints.extend(of_wrong_flags(llvm, &symbols.troubles));
     for header in &symbols.troubles.missing_headers {
         hints.push(Hint::new(
             HintKind::MissingHeader,
             missing_header(llvm, header),
         ));
+    }
+    hints
+}
+
+fn of_wrong_flags(llvm: &Llvm, troubles: &Troubles) -> Vec<Hint> {
+    let mut hints = Vec::new();
+    if troubles.has_mixed_runtimes
+        && let Some(runtime) = llvm.c_runtime()
+    {
+        let text =
+            format!("this LLVM was compiled with {runtime}; compile everything with that flag");
+        hints.push(Hint::new(HintKind::CRuntime, text));
+    }
+    if troubles.lacks_resource_dir {
+        let text = "Clang's own headers were not found; \
+                    give the tool `-resource-dir` and the folder that `--resource-dir` prints";
+        hints.push(Hint::new(HintKind::MissingHeader, text));
+    }
+    if let Some(library) = &troubles.unfound_own_library {
+        let text = format!(
+            "the library {library} was not found; link with `--ldflags`, \
+             and for the loader add -Wl,-rpath and the folder that `--libdir` prints"
+        );
+        hints.push(Hint::new(HintKind::LibraryFolder, text));
     }
     hints
 }
@@ -173,7 +217,14 @@ fn cxx_runtime(llvm: &Llvm, symbols: &Symbols) -> Option<Hint> {
         CXX_RUNTIME.iter().any(|start| name.starts_with(start)) || name.contains(" std::")
     };
     let lacking: Vec<&String> = symbols.foreign.iter().filter(is_of_runtime).collect();
-    let example = lacking.first()?;
+    let example = super::symbol_names::demangled(lacking.iter().min_by_key(|name| name.len())?);
+    if llvm.settings.platform == Platform::Msvc {
+        let text = format!(
+            "the C++ runtime was not linked, which defines `{example}`; \
+             link in a developer prompt, whose LIB has its folder, and without /NODEFAULTLIB"
+        );
+        return Some(Hint::new(HintKind::CxxRuntime, text));
+    }
     let is_libcxx = |name: &&String| name.contains("std::__1") || name.contains("St3__1");
     let flag = if llvm.settings.platform == Platform::Apple || lacking.iter().any(is_libcxx) {
         "-lc++"
@@ -187,7 +238,7 @@ fn cxx_runtime(llvm: &Llvm, symbols: &Symbols) -> Option<Hint> {
     Some(Hint::new(HintKind::CxxRuntime, text))
 }
 
-fn system_libraries(symbols: &Symbols) -> Vec<Hint> {
+fn system_libraries(llvm: &Llvm, symbols: &Symbols) -> Vec<Hint> {
     let mut hints = Vec::new();
     let mut flags = Vec::new();
     for (library, starts) in SYSTEM_LIBRARIES {
@@ -195,8 +246,10 @@ fn system_libraries(symbols: &Symbols) -> Vec<Hint> {
             let name = name.trim_start_matches('_');
             starts.iter().any(|start| name.starts_with(start))
         };
-        if symbols.foreign.iter().any(is_of_library) {
-            flags.push(format!("-l{library}"));
+        // Elsewhere these two are parts of the C library.
+        let exists = llvm.settings.platform == Platform::Unix || !OF_TOOLCHAIN.contains(&library);
+        if exists && symbols.foreign.iter().any(is_of_library) {
+            flags.extend(SystemLibrary::Name(library.into()).flags(llvm.settings.platform));
         }
     }
     if !flags.is_empty() {
@@ -249,7 +302,9 @@ fn missing_header(llvm: &Llvm, header: &str) -> String {
     let version = llvm.version();
     if let Some(folder) = folder_with(header) {
         let folder = folder.display();
-        return format!("{header} is in {folder}; compile with `--cxxflags` and the components");
+        return format!(
+            "{header} is in {folder}; compile with `--cflags` or `--cxxflags`, and the components"
+        );
     }
     if folder_with(top).is_some() {
         return format!("{name} {version} has no {header}; it is of another release");

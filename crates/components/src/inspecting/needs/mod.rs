@@ -24,7 +24,7 @@ use super::libraries::mentions_family;
 use crate::names::family::Project;
 use crate::names::graph::Id;
 use crate::reading::packages;
-use crate::{Llvm, Result};
+use crate::{Error, Llvm, Result, Setting};
 pub use causes::{Cause, Unresolved};
 use definitions::{Progress, each_definition};
 pub use hints::{Hint, HintKind};
@@ -44,6 +44,8 @@ pub struct Needs {
     pub unresolved: Vec<Unresolved>,
     /// What else the user should know.
     pub hints: Vec<Hint>,
+    /// The symbols that were found, as they were given. Another LLVM must define these too.
+    found_names: Vec<String>,
 }
 
 /// A component, and what calls for it.
@@ -57,14 +59,22 @@ pub struct Need {
 }
 
 pub(crate) fn needs(llvm: &Llvm, symbols: &Symbols) -> Result<Needs> {
-    let llvm = with_packages_of(llvm, symbols)?;
+    llvm.check(&[Setting::Libraries, Setting::LibDir])?;
+    let (mut llvm, unreadable) = with_packages_of(llvm, symbols)?;
     let mut needs = components_for(&llvm, symbols)?;
-    needs.hints = hints::hints(&llvm, symbols, &needs);
+    // A name that was typed without its namespace may be any package's.
+    let is_bare = |one: &Unresolved| one.cause == Cause::Unknown && one.open_name.is_none();
+    if needs.unresolved.iter().any(is_bare) {
+        llvm.to_mut().read_all_packages();
+        needs = components_for(&llvm, symbols)?;
+    }
+    needs.hints = hints::hints(&llvm, symbols, &needs, &unreadable);
     Ok(needs)
 }
 
-/// `llvm` with the packages that might define one of the symbols.
-fn with_packages_of<'a>(llvm: &'a Llvm, symbols: &Symbols) -> Result<Cow<'a, Llvm>> {
+/// `llvm` with the packages that might define one of the symbols, and the errors of those that only
+/// might and cannot be read.
+fn with_packages_of<'a>(llvm: &'a Llvm, symbols: &Symbols) -> Result<(Cow<'a, Llvm>, Vec<Error>)> {
     let mut names: Vec<&str> = symbols.used.keys().map(String::as_str).collect();
     names.retain(|&name| !symbols.defined.contains(name));
     let owners: Vec<&Project> = names.iter().filter_map(|name| project_of(name)).collect();
@@ -86,8 +96,8 @@ fn with_packages_of<'a>(llvm: &'a Llvm, symbols: &Symbols) -> Result<Cow<'a, Llv
         None => names.iter().any(|name| !is_of_family(name)),
     };
     match packages::those(&with_owners, might_be_owner) {
-        (Cow::Owned(extended), _) => Ok(Cow::Owned(extended)),
-        (Cow::Borrowed(_), _) => Ok(with_owners),
+        (Cow::Owned(extended), errors) => Ok((Cow::Owned(extended), errors)),
+        (Cow::Borrowed(_), errors) => Ok((with_owners, errors)),
     }
 }
 
@@ -110,14 +120,21 @@ fn components_for(llvm: &Llvm, symbols: &Symbols) -> Result<Needs> {
     wanted
         .retain(|one| one.is_found() || one.spelling == Spelling::Typed || is_of_family(one.name));
 
+    let mut namespaces = vec!["llvm"];
+    let projects = llvm
+        .packages()
+        .iter()
+        .filter_map(|package| Project::named(package.name()));
+    namespaces.extend(projects.flat_map(|project| project.namespaces));
+    namespaces.extend(llvm.package("Clang").map(|_| "clang::tooling"));
     let mut qualified_names = Vec::new();
     for one in wanted.iter().filter(|one| !one.is_found()) {
-        qualified_names.extend(one.qualified_names());
+        qualified_names.extend(one.qualified_names(&namespaces));
     }
     let table = NamesakeTable::new(llvm, qualified_names)?;
     let mut unresolved = Vec::new();
     for one in wanted.iter_mut().filter(|one| !one.is_found()) {
-        let qualified = one.known_name(&table);
+        let qualified = one.known_name(&namespaces, &table);
         if let Some(qualified) = &qualified {
             one.definers = one.definers_among_namesakes(qualified, &table);
         }
@@ -142,6 +159,7 @@ fn components_for(llvm: &Llvm, symbols: &Symbols) -> Result<Needs> {
         components,
         unresolved,
         hints: Vec::new(),
+        found_names: wanted.iter().map(|one| one.name.to_owned()).collect(),
     })
 }
 
@@ -186,7 +204,7 @@ fn defined_by(id: Id, wanted: &[Wanted]) -> Vec<String> {
 
 impl Needs {
     /// Looks for the unresolved symbols in LLVMs of other versions, and names the one that defines
-    /// the most of them.
+    /// the most of the program's symbols.
     pub fn compare_with(&mut self, others: impl IntoIterator<Item = Llvm>) {
         let mut symbols = Symbols::new();
         for one in &self.unresolved {
@@ -196,6 +214,9 @@ impl Needs {
         }
         if symbols.used.is_empty() {
             return;
+        }
+        for name in &self.found_names {
+            symbols.used.insert(name.clone(), Spelling::Exact);
         }
         let others = others.into_iter();
         let compared = others.filter_map(|other| Comparison::new(&other, &symbols));
@@ -222,7 +243,7 @@ struct Comparison {
 
 impl Comparison {
     fn new(other: &Llvm, symbols: &Symbols) -> Option<Self> {
-        let other = with_packages_of(other, symbols).ok()?;
+        let (other, _) = with_packages_of(other, symbols).ok()?;
         let unresolved = components_for(&other, symbols).ok()?.unresolved;
         let prefix = other.installation().ok()?.prefix();
         Some(Self {

@@ -6,8 +6,7 @@ use std::ops::Bound::{Excluded, Unbounded};
 use foldhash::HashMap;
 
 use super::definitions::{Progress, each_definition};
-use super::symbol_names::{demangled, signature, without_library_abi};
-use crate::inspecting::qualified::qualified_name;
+use super::symbol_names::{demangled, full_name, signature, without_library_abi};
 use crate::names::graph::Id;
 use crate::{Llvm, Result};
 
@@ -38,7 +37,7 @@ impl NamesakeTable {
     }
 
     fn take_in(&mut self, symbol: &str, library: Id) {
-        let name = qualified_name(symbol).join("::");
+        let name = full_name(symbol);
         for (end, _) in name.match_indices("::") {
             if let Some(outer) = self.by_name.get_mut(&name[..end]) {
                 outer.home.get_or_insert(library);
@@ -77,7 +76,7 @@ pub(super) struct Namesakes {
     pub holders: Vec<Id>,
     /// The lowest library with anything in or under this name. A class is implemented there.
     pub home: Option<Id>,
-    /// Microsoft's names are not demangled, so their parameters cannot be compared.
+    /// Demanglers of Microsoft's names differ more than others, so a loose match must do for them.
     pub are_microsofts: bool,
 }
 

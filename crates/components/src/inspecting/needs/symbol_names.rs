@@ -5,9 +5,32 @@ pub(super) use llvm_components_symbols::demangle as demangled;
 use crate::inspecting::qualified::{is_identifier, qualified_name};
 use crate::names::family::{PROJECTS, Project};
 
+/// The [qualified name](qualified_name) as one text. Microsoft puts the innermost part first, so
+/// only a demangler can get past template arguments and references to earlier parts.
+pub(super) fn full_name(symbol: &str) -> String {
+    if is_intricate(symbol) {
+        return qualified_name(&demangled(symbol)).join("::");
+    }
+    qualified_name(symbol).join("::")
+}
+
+fn is_intricate(symbol: &str) -> bool {
+    let Some((path, _)) = symbol
+        .strip_prefix('?')
+        .and_then(|rest| rest.split_once("@@"))
+    else {
+        return false;
+    };
+    let refers_back = |part: &str| part.starts_with(|first: char| first.is_ascii_digit());
+    path.contains("?$") || path.split('@').any(refers_back)
+}
+
 /// Whether only LLVM or a known project on it could define it, unlike a program's own function that
 /// takes one of their types.
 pub(super) fn is_of_family(name: &str) -> bool {
+    if is_intricate(name) {
+        return demangled(name) != name && is_of_family(&demangled(name));
+    }
     // The C interface has names such as `LLVMContextCreate`.
     if let Some(rest) = name.strip_prefix("LLVM")
         && rest.starts_with(|next: char| next.is_ascii_uppercase() || next == '_')
@@ -21,6 +44,9 @@ pub(super) fn is_of_family(name: &str) -> bool {
 
 /// The project whose namespace or C interface has this symbol.
 pub(super) fn project_of(name: &str) -> Option<&'static Project> {
+    if is_intricate(name) && demangled(name) != name {
+        return project_of(&demangled(name));
+    }
     if name.starts_with("clang_") {
         return Project::named("Clang");
     }
@@ -65,9 +91,27 @@ pub(super) fn is_mangled(name: &str) -> bool {
 /// A demangled name as words that do not depend on which demangler printed it.
 pub(super) fn signature(demangled: &str) -> String {
     const INTEGER_WORDS: [&str; 5] = ["unsigned", "int", "long", "short", "char"];
+    // These say nothing that tells two overloads apart, and not every demangler prints them.
+    const MICROSOFTS_WORDS: [&str; 13] = [
+        "class",
+        "struct",
+        "union",
+        "enum",
+        "public",
+        "protected",
+        "private",
+        "static",
+        "virtual",
+        "__cdecl",
+        "__ptr64",
+        "__declspec",
+        "dllimport",
+    ];
     const STRING: &str = "std::basic_string<char, std::char_traits<char>, std::allocator<char> >";
     const OSTREAM: &str = "std::basic_ostream<char, std::char_traits<char> >";
     let text = demangled
+        .replace("unsigned __int64", "uint64_t")
+        .replace("__int64", "int64_t")
         .replace("decltype(nullptr)", "std::nullptr_t")
         .replace(STRING, "std::string")
         .replace(OSTREAM, "std::ostream")
@@ -83,7 +127,7 @@ pub(super) fn signature(demangled: &str) -> String {
                 words.pop();
             }
             words.push(word.trim_end_matches(['u', 'l']));
-        } else if !word.is_empty() {
+        } else if !word.is_empty() && !MICROSOFTS_WORDS.contains(&word) {
             words.push(word);
         }
     }

@@ -24,7 +24,11 @@ const PLUGIN_ENTRIES: [&str; 3] = [
 ];
 
 /// A plugin of Clang's has no entry. It adds itself to one of these.
-const PLUGIN_REGISTRIES: [(&str, &str); 2] = [
+const PLUGIN_REGISTRIES: [(&str, &str); 3] = [
+    (
+        "8RegistryIN5clang4tidy15ClangTidyModule",
+        "clang::tidy::ClangTidyModuleRegistry",
+    ),
     (
         "8RegistryIN5clang15PluginASTAction",
         "clang::FrontendPluginRegistry",

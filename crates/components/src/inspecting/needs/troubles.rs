@@ -12,6 +12,12 @@ pub(super) struct Troubles {
     pub has_rejected_file: bool,
     /// A link under `-static` was given a shared library.
     pub has_shared_in_static: bool,
+    /// Objects were compiled for different C runtimes of Microsoft's.
+    pub has_mixed_runtimes: bool,
+    /// Clang's libraries did not find the headers that come with Clang.
+    pub lacks_resource_dir: bool,
+    /// A linker or the loader did not find this library of LLVM's family.
+    pub unfound_own_library: Option<String>,
     /// The headers of LLVM's family that a compiler did not find.
     pub missing_headers: BTreeSet<String>,
     /// The system libraries that a linker did not find.
@@ -34,8 +40,8 @@ const REJECTED_FILE: [&str; 7] = [
     "LNK1107",
 ];
 
-/// More than one missing header is mostly the same fault again.
-const MAX_HEADERS: usize = 3;
+/// More missing headers or libraries than this are mostly the same fault again.
+const MAX_REPORTED: usize = 3;
 
 impl Troubles {
     /// Returns whether the line reports one.
@@ -47,12 +53,20 @@ impl Troubles {
             self.has_rejected_file = true;
         } else if line.contains("attempted static link of dynamic object") {
             self.has_shared_in_static = true;
+        } else if line.contains("mismatch detected for 'RuntimeLibrary'") {
+            self.has_mixed_runtimes = true;
+        } else if has(&["'stddef.h' file not found", "'stdarg.h' file not found"]) {
+            self.lacks_resource_dir = true;
         } else if let Some(header) = missing_header(line) {
-            if self.missing_headers.len() < MAX_HEADERS {
+            if self.missing_headers.len() < MAX_REPORTED {
                 self.missing_headers.insert(header.to_owned());
             }
         } else if let Some(library) = missing_library(line) {
-            self.missing_libraries.insert(library.to_owned());
+            if is_of_family(library) {
+                self.unfound_own_library.get_or_insert(library.to_owned());
+            } else if self.missing_libraries.len() < MAX_REPORTED {
+                self.missing_libraries.insert(library.to_owned());
+            }
         } else {
             return false;
         }
@@ -76,16 +90,20 @@ fn missing_header(line: &str) -> Option<&str> {
     })
 }
 
-/// These are the words of GNU ld and of lld. One of LLVM's own libraries is no system library.
+/// These are the words of GNU ld, of lld and of the loader.
 fn missing_library(line: &str) -> Option<&str> {
-    let marks = ["cannot find -l", "unable to find library -l"];
+    let marks = [
+        "cannot find -l",
+        "unable to find library -l",
+        "while loading shared libraries: lib",
+    ];
     let (_, rest) = marks.iter().find_map(|mark| line.split_once(mark))?;
     let name = rest.split([':', ' ']).next()?;
-    let is_of_family = ["LLVM", "Polly"]
-        .iter()
-        .any(|start| name.starts_with(start));
-    if name.is_empty() || is_of_family || Project::of_component(name).is_some() {
-        return None;
-    }
-    Some(name)
+    name.split(".so").next().filter(|name| !name.is_empty())
+}
+
+fn is_of_family(library: &str) -> bool {
+    library.starts_with("LLVM")
+        || library.starts_with("Polly")
+        || Project::of_component(library).is_some()
 }

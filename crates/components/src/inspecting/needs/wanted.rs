@@ -1,9 +1,8 @@
 //! One symbol that a program uses, and how a name that is written out is matched.
 
 use super::namesakes::NamesakeTable;
-use super::symbol_names::{initializes_many, is_mangled};
+use super::symbol_names::{full_name, initializes_many, is_mangled};
 use super::symbols::Spelling;
-use crate::inspecting::qualified::qualified_name;
 use crate::names::graph::Id;
 
 pub(super) struct Wanted<'a> {
@@ -27,20 +26,25 @@ impl<'a> Wanted<'a> {
     }
 
     /// What it may be called in full. People leave out the namespace.
-    pub fn qualified_names(&self) -> Vec<String> {
-        let name = qualified_name(self.name).join("::");
+    pub fn qualified_names(&self, namespaces: &[&str]) -> Vec<String> {
+        let name = full_name(self.name);
         if name.is_empty() {
             return Vec::new();
         }
+        let mut names = vec![name.clone()];
         if self.spelling == Spelling::Typed {
-            return vec![name.clone(), format!("llvm::{name}")];
+            names.extend(
+                namespaces
+                    .iter()
+                    .map(|namespace| format!("{namespace}::{name}")),
+            );
         }
-        vec![name]
+        names
     }
 
     /// The first of its [qualified names](Self::qualified_names) that LLVM has anything under.
-    pub fn known_name(&self, table: &NamesakeTable) -> Option<String> {
-        let mut names = self.qualified_names().into_iter();
+    pub fn known_name(&self, namespaces: &[&str], table: &NamesakeTable) -> Option<String> {
+        let mut names = self.qualified_names(namespaces).into_iter();
         names.find(|name| table.get(name).home.is_some())
     }
 

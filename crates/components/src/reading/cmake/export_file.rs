@@ -1,28 +1,72 @@
 //! What all the files have in common that CMake's `install(EXPORT)` writes.
+//!
+//! Their conditions and loops only guard against a second inclusion and check for files. So these
+//! are not evaluated, and what is set inside one is in doubt.
 
+use std::borrow::Cow;
 use std::path::Path;
 
+use super::assignments;
+use super::doubt::Known;
 use super::script::Script;
+use super::syntax::{Argument, Command};
+use super::variables::Variables;
 use crate::Result;
 
 /// The variable that such a file computes its prefix in.
-pub(super) const PREFIX: &str = "_IMPORT_PREFIX";
+const PREFIX: &str = "_IMPORT_PREFIX";
 
 /// CMake sets this on such a file's first line of code, and clears it on the last.
-pub(super) const OPEN_MARK: &str = "CMAKE_IMPORT_FILE_VERSION";
+const OPEN_MARK: &str = "CMAKE_IMPORT_FILE_VERSION";
 
-pub(super) fn open<'a>(file: &'a Path, text: &'a str, prefix: &Path) -> Script<'a> {
-    let mut script = Script::new(file, text);
-    script.variables.set_path(PREFIX, prefix);
-    script
+pub(super) struct ExportFile<'a> {
+    pub script: Script<'a>,
+    variables: Variables,
+    is_open: bool,
 }
 
-/// Call this after the last command.
-pub(super) fn check_complete(script: &Script) -> Result<()> {
-    match script.variable(OPEN_MARK)? {
-        None | Some("") => Ok(()),
-        Some(_) => Err(script.error_at_end(
-            "the lines that CMake ends such a file with are missing; it seems cut short",
-        )),
+impl<'a> ExportFile<'a> {
+    pub fn new(file: &Path, text: &'a str, prefix: &Path) -> Self {
+        let mut variables = Variables::default();
+        variables.enter(file);
+        variables.set_path(PREFIX, prefix);
+        Self {
+            script: Script::new(file, text),
+            variables,
+            is_open: false,
+        }
+    }
+
+    pub fn value(&self, argument: &Argument<'a>) -> Known<Cow<'a, str>> {
+        self.variables
+            .expand(argument, &self.script.place(argument.offset))
+    }
+
+    /// Carries out a command that may set a variable.
+    pub fn assign(&mut self, command: &Command) {
+        let is_own = |word: &str| word.starts_with("_cmake_") || word == PREFIX;
+        if command.word(0) == OPEN_MARK {
+            // The block that guards against a second inclusion clears it too, and does not run.
+            if !self.script.in_block() {
+                self.is_open = command.is("set") && command.arguments.len() > 1;
+            }
+        } else if !is_own(command.word(0)) && !is_own(command.word(1)) {
+            let place = self.script.place(command.offset);
+            let mut doubt = None;
+            if self.script.in_block() {
+                doubt = Some(place.unfollowed("a variable that is set under a condition"));
+            }
+            assignments::run(&mut self.variables, command, &place, doubt.as_ref());
+        }
+    }
+
+    /// Call this after the last command.
+    pub fn check_complete(&self) -> Result<()> {
+        if self.is_open {
+            return Err(self.script.error_at_end(
+                "the lines that CMake ends such a file with are missing; it seems cut short",
+            ));
+        }
+        Ok(())
     }
 }

@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 
 use foldhash::HashMap;
 
-use super::export_file::{self, OPEN_MARK};
+use super::export_file::ExportFile;
 use super::properties::properties;
-use crate::Result;
 use crate::reading::text;
+use crate::{Result, host};
 
 /// How good a property is as the file to link. A greater one is better.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
@@ -28,23 +28,26 @@ pub(crate) fn locations(
     let mut paths = HashMap::default();
     for file in files {
         let text = text::read(file)?;
-        let mut script = export_file::open(file, &text, prefix);
-        while let Some(command) = script.next()? {
-            for property in properties(&script, &command)?.unwrap_or_default() {
+        let mut file = ExportFile::new(file, &text, prefix);
+        while let Some(command) = file.script.next()? {
+            for property in properties(&file.script, &command)?.unwrap_or_default() {
                 if let Some(rank) = rank_of(property.name, &configuration)
                     && let [value] = property.values
                     && ranks.get(property.target).is_none_or(|best| *best < rank)
                 {
-                    let path = PathBuf::from(&*script.value(value)?);
+                    let path = file
+                        .value(value)
+                        .map_err(|doubt| doubt.error(property.target))?;
+                    let path = host::tidy(&*path);
                     ranks.insert(property.target.to_owned(), rank);
                     paths.insert(property.target.to_owned(), path);
                 }
             }
-            if command.word(0) == OPEN_MARK {
-                script.assign(&command);
+            if command.is("set") {
+                file.assign(&command);
             }
         }
-        export_file::check_complete(&script)?;
+        file.check_complete()?;
     }
     Ok(paths)
 }

@@ -3,122 +3,136 @@
 
 use std::path::{Path, PathBuf};
 
-use super::config::Export;
-use super::properties::changes_link_libraries;
-use super::script::{Script, is_true, items};
-use super::syntax::Command;
-use crate::names::family::Project;
+use super::doubt::Doubt;
+use super::interpreter::{Export, Interpreter};
+use super::variables::items;
+use crate::finding::Root;
+use crate::names::family::{PROJECTS, Project};
 use crate::names::groups;
-use crate::platform::file_name_in;
+use crate::reading::text;
 use crate::{Result, Version};
 
 pub(crate) struct PackageConfig<'a> {
-    script: Script<'a>,
+    interpreter: Interpreter<'a>,
     name: &'a str,
-    /// Whether it asks for LLVM, or for a package that is built on LLVM.
-    is_built_on_llvm: bool,
-    /// The version that it asks for.
-    pub version: Option<Version>,
+    file: PathBuf,
+}
+
+/// The version of LLVM that a package asks for.
+pub(crate) struct WantedVersion {
+    pub version: Version,
     /// If this is false, any version of the same release will do.
-    pub wants_exact_version: bool,
-    pub exports: Vec<Export>,
-    /// The name of each group that it lists, with the names of the libraries.
-    pub groups: Vec<(String, Vec<String>)>,
+    pub is_exact: bool,
 }
 
 impl<'a> PackageConfig<'a> {
     /// `None` if the package is not built on LLVM, or does not export its libraries in the usual
     /// way.
-    pub fn parse(name: &'a str, file: &'a Path, text: &'a str) -> Result<Option<Self>> {
-        let mut config = Self {
-            script: Script::new(file, text),
-            name,
-            is_built_on_llvm: false,
-            version: None,
-            wants_exact_version: false,
-            exports: Vec::new(),
-            groups: Vec::new(),
-        };
-        while let Some(command) = config.script.next()? {
-            config.run(&command)?;
+    pub fn read(name: &'a str, file: &Path, triple: &str, root: &'a Root) -> Result<Option<Self>> {
+        let mut interpreter = Interpreter::new(file, "Targets.cmake", root);
+        interpreter.run(Some(triple))?;
+        let mut wanted = interpreter.requests.iter().map(|(package, _)| package);
+        let is_built_on_llvm = wanted.any(|one| one == "LLVM" || Project::named(one).is_some());
+        if is_built_on_llvm && let Some(doubt) = &interpreter.doubt_of_exports {
+            return Err(doubt.error(format!("the list of {name}'s libraries")));
         }
-        if config.is_built_on_llvm && !config.exports.is_empty() {
-            return Ok(Some(config));
+        if is_built_on_llvm && !interpreter.exports.is_empty() {
+            return Ok(Some(Self {
+                interpreter,
+                name,
+                file: file.to_owned(),
+            }));
         }
-        if Project::named(name).is_some() {
+        let has_targets = file.with_file_name(format!("{name}Targets.cmake")).exists();
+        if Project::named(name).is_some() || (is_built_on_llvm && has_targets) {
             let problem = format!(
                 "the file ends before it has asked for LLVM and included {name}Targets.cmake; \
                  it seems cut short"
             );
-            return Err(config.script.error_at_end(problem));
+            return Err(interpreter.damage("", problem));
         }
         Ok(None)
     }
 
-    fn run(&mut self, command: &Command<'a>) -> Result<()> {
-        if command.is("find_package") || command.is("find_dependency") {
-            self.find_package(command)?;
-        } else if command.is("include") && command.word(0).ends_with("Targets.cmake") {
-            self.exports.push(Export {
-                file_name: file_name_in(command.word(0)).to_owned(),
-                optional: command.word(1) == "OPTIONAL",
-            });
-        } else if command.is("set_property") && command.word(0) == "GLOBAL" {
-            self.set_global_property(command)?;
-        } else if self.is_built_on_llvm && changes_link_libraries(command) {
-            let problem = format!(
-                "dependencies are only understood in {}Targets.cmake",
-                self.name
-            );
-            return Err(self.script.error(command.offset, problem));
-        } else {
-            self.script.assign(command);
-        }
-        Ok(())
+    /// A quick look at the text, which spares running the files of unrelated packages.
+    pub fn might_be_built_on_llvm(file: &Path) -> bool {
+        let text = text::read(file).unwrap_or_default();
+        let mut names = PROJECTS.iter().map(|project| project.name).chain(["LLVM"]);
+        names.any(|name| text.contains(&format!("({name}")))
     }
 
-    /// The arguments are `NAME [VERSION] [EXACT]`, and more that do not matter.
-    fn find_package(&mut self, command: &Command<'a>) -> Result<()> {
-        let wanted = command.word(0);
-        self.is_built_on_llvm |= wanted == "LLVM" || Project::named(wanted).is_some();
-        let has_version = command
-            .word(1)
-            .starts_with(|first| matches!(first, '$' | '0'..='9'));
-        if wanted == "LLVM" && has_version {
-            let version = self.script.value(&command.arguments[1])?.parse();
-            self.version = Some(version.map_err(|error| self.script.error(command.offset, error))?);
-            self.wants_exact_version = command.word(2) == "EXACT";
-        }
-        Ok(())
+    pub fn exports(&self) -> &[Export] {
+        &self.interpreter.exports
     }
 
-    /// The arguments are `GLOBAL PROPERTY NAME VALUE...`.
-    fn set_global_property(&mut self, command: &Command<'a>) -> Result<()> {
-        let Some(group) = groups::name_for(command.word(2), self.name) else {
-            return Ok(());
-        };
-        let mut libraries = Vec::new();
-        for argument in command.after(3) {
-            libraries.extend(items(&self.script.value(argument)?).map(String::from));
+    pub fn changed_targets(&self) -> &[(String, Doubt)] {
+        &self.interpreter.changed_targets
+    }
+
+    /// The arguments after the name are `[VERSION] [EXACT]`, and more that do not matter.
+    pub fn wanted_version(&self) -> Result<Option<WantedVersion>> {
+        for (package, call) in &self.interpreter.requests {
+            if package == "LLVM"
+                && let Ok([version, rest @ ..]) = call.words.as_deref()
+                && version.starts_with(|first: char| first.is_ascii_digit())
+            {
+                return Ok(Some(WantedVersion {
+                    version: version.parse().map_err(|error| call.place.damage(error))?,
+                    is_exact: rest.iter().any(|word| word == "EXACT"),
+                }));
+            }
         }
-        self.groups.push((group, libraries));
-        Ok(())
+        Ok(self.own_version().map(|version| WantedVersion {
+            version,
+            is_exact: true,
+        }))
+    }
+
+    /// Older files ask for no version. But a project that is released with LLVM has LLVM's, and
+    /// states that in a file of its own.
+    fn own_version(&self) -> Option<Version> {
+        if !["Clang", "LLD", "MLIR", "Flang"].contains(&self.name) {
+            return None;
+        }
+        let file = self
+            .file
+            .with_file_name(format!("{}ConfigVersion.cmake", self.name));
+        let text = text::read(&file).ok()?;
+        let (_, rest) = text.split_once("set(PACKAGE_VERSION \"")?;
+        rest.split('"').next()?.parse().ok()
+    }
+
+    /// The name of each group that it lists, with the names of the libraries. One that is in doubt
+    /// is left out, and so is an error where it is used.
+    pub fn groups(&self) -> Vec<(String, Vec<&str>)> {
+        let mut groups = Vec::new();
+        for (property, call) in &self.interpreter.properties {
+            if let Some(group) = groups::name_for(property, self.name)
+                && let Ok(lists) = &call.words
+            {
+                groups.push((group, lists.iter().flat_map(|list| items(list)).collect()));
+            }
+        }
+        groups
     }
 
     /// The prefix that the files were written for. A build tree states none.
     pub fn stated_prefix(&self) -> Result<Option<PathBuf>> {
-        let folders = self.script.folders(&self.variable_name("INSTALL_PREFIX"))?;
+        let folders = self
+            .interpreter
+            .folders(&self.variable_name("INSTALL_PREFIX"))?;
         Ok(folders.into_iter().next())
     }
 
     pub fn include_dirs(&self) -> Result<Vec<PathBuf>> {
-        self.script.folders(&self.variable_name("INCLUDE_DIRS"))
+        self.interpreter
+            .folders(&self.variable_name("INCLUDE_DIRS"))
     }
 
     /// This reads a variable such as `CLANG_LINK_CLANG_DYLIB`.
     pub fn prefers_umbrella(&self) -> Result<bool> {
         let name = self.variable_name(&format!("LINK_{}", self.variable_name("DYLIB")));
-        Ok(self.script.variable(&name)?.is_some_and(is_true))
+        self.interpreter.flag(&name)
     }
 
     fn variable_name(&self, ending: &str) -> String {

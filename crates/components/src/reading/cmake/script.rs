@@ -1,40 +1,58 @@
-//! Steps through one CMake file, keeping its variables and blocks.
-//!
-//! Conditions are not evaluated. A variable that is set under one is *in doubt*, which is an error
-//! only if it is used.
+//! Steps through the commands of one CMake file, and checks that its blocks are closed. It
+//! evaluates nothing.
 
-use std::borrow::Cow;
 use std::fmt::Display;
-use std::path::{Path, PathBuf};
+use std::path::Path;
+use std::sync::Arc;
 
-use llvm_components_support::line_at;
-
-use super::syntax::{Argument, Command, Lexer, Quoting, SyntaxError};
-use super::variables::{Doubt, Value, Variables};
+use super::doubt::Place;
+use super::syntax::{Command, Lexer, SyntaxError};
 use crate::{Error, Result};
 
-const BLOCKS: [&str; 6] = ["if", "foreach", "while", "function", "macro", "block"];
+/// The kinds of command that open a block.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Block {
+    If,
+    /// This is `foreach` or `while`.
+    Loop,
+    /// This is `function` or `macro`.
+    Definition,
+    Scope,
+}
+
+const BLOCKS: [(&str, Block); 6] = [
+    ("if", Block::If),
+    ("foreach", Block::Loop),
+    ("while", Block::Loop),
+    ("function", Block::Definition),
+    ("macro", Block::Definition),
+    ("block", Block::Scope),
+];
+
+/// What a command does to the nesting.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Nesting {
+    Opens(Block),
+    Closes,
+    Keeps,
+}
 
 pub(super) struct Script<'a> {
-    file: &'a Path,
-    text: &'a str,
+    file: Arc<Path>,
     lexer: Lexer<'a>,
     /// The name and the offset of each command whose block has not ended yet.
     open_blocks: Vec<(&'static str, usize)>,
-    pub variables: Variables,
+    /// What the last command did.
+    pub nesting: Nesting,
 }
 
 impl<'a> Script<'a> {
-    pub fn new(file: &'a Path, text: &'a str) -> Self {
-        let mut variables = Variables::default();
-        variables.set_path("CMAKE_CURRENT_LIST_FILE", file);
-        variables.set_path("CMAKE_CURRENT_LIST_DIR", file.parent().unwrap_or(file));
+    pub fn new(file: &Path, text: &'a str) -> Self {
         Self {
-            file,
-            text,
+            file: file.into(),
             lexer: Lexer::new(text),
             open_blocks: Vec::new(),
-            variables,
+            nesting: Nesting::Keeps,
         }
     }
 
@@ -42,7 +60,7 @@ impl<'a> Script<'a> {
     pub fn next(&mut self) -> Result<Option<Command<'a>>> {
         match self.lexer.next() {
             Ok(Some(command)) => {
-                self.track_blocks(&command)?;
+                self.nesting = self.track_blocks(&command)?;
                 Ok(Some(command))
             }
             Ok(None) => {
@@ -56,10 +74,12 @@ impl<'a> Script<'a> {
         }
     }
 
-    fn track_blocks(&mut self, command: &Command) -> Result<()> {
-        if let Some(block) = BLOCKS.iter().find(|block| command.is(block)) {
-            self.open_blocks.push((block, command.offset));
-        } else if let Some((start, block)) = command.name.split_at_checked(3)
+    fn track_blocks(&mut self, command: &Command) -> Result<Nesting> {
+        if let Some(&(name, block)) = BLOCKS.iter().find(|(name, _)| command.is(name)) {
+            self.open_blocks.push((name, command.offset));
+            return Ok(Nesting::Opens(block));
+        }
+        if let Some((start, block)) = command.name.split_at_checked(3)
             && start.eq_ignore_ascii_case("end")
         {
             let innermost = self.open_blocks.pop();
@@ -67,138 +87,32 @@ impl<'a> Script<'a> {
                 let problem = format!("this `{}` ends nothing", command.name);
                 return Err(self.error(command.offset, problem));
             }
-        } else if command.is("return") && !self.in_block() {
-            return Err(self.error(command.offset, "`return` hides the rest of the file"));
+            return Ok(Nesting::Closes);
         }
-        Ok(())
+        let is_in_if = matches!(self.open_blocks.last(), Some(("if", _)));
+        if (command.is("else") || command.is("elseif")) && !is_in_if {
+            let problem = format!("this `{}` belongs to no `if`", command.name);
+            return Err(self.error(command.offset, problem));
+        }
+        Ok(Nesting::Keeps)
     }
 
     pub fn in_block(&self) -> bool {
         !self.open_blocks.is_empty()
     }
 
-    /// Carries out `command` if it changes a variable.
-    pub fn assign(&mut self, command: &Command) {
-        let Some((name, mut value)) = self.assignment_in(command) else {
-            return;
-        };
-        if self.in_block() {
-            value = unknown(command, "a variable that is set under a condition");
+    pub fn place(&self, offset: usize) -> Place {
+        Place {
+            file: self.file.clone(),
+            offset,
         }
-        if command.is("list") && command.word(0) == "APPEND" {
-            self.variables.append(name, value, command.offset);
-        } else {
-            self.variables.set(name, value, command.offset);
-        }
-    }
-
-    /// The variable that `command` writes, and what it writes or appends.
-    fn assignment_in<'c>(&self, command: &Command<'c>) -> Option<(&'c str, Value)> {
-        if command.is("set") || command.is("unset") {
-            let values = command.after(1);
-            let end = values.iter().position(|word| word.text == "CACHE");
-            let value = self.joined(&values[..end.unwrap_or(values.len())]);
-            return Some((command.word(0), value));
-        }
-        if command.is("get_filename_component") && command.arguments.len() == 3 {
-            return Some((command.word(0), self.part_of_path(command)));
-        }
-        if command.is("list") {
-            return match command.word(0) {
-                "APPEND" => Some((command.word(1), self.joined(command.after(2)))),
-                "FIND" | "GET" | "LENGTH" | "JOIN" | "SUBLIST" => None,
-                _ => Some((command.word(1), unknown(command, "this change to a list"))),
-            };
-        }
-        if command.is("string") {
-            let output = match command.word(0) {
-                "APPEND" | "PREPEND" | "CONCAT" => command.word(1),
-                "STRIP" => command.word(2),
-                "REPLACE" => command.word(3),
-                "REGEX" => command.word(4),
-                _ => return None,
-            };
-            return Some((output, unknown(command, "this change to a string")));
-        }
-        None
-    }
-
-    /// The value of `get_filename_component(NAME PATH PART)`.
-    fn part_of_path(&self, command: &Command) -> Value {
-        let path = self.variables.expand(&command.arguments[1])?;
-        let path = Path::new(&*path);
-        match command.word(2) {
-            "PATH" | "DIRECTORY" => Ok(path.parent().unwrap_or(path).display().to_string()),
-            // Files are opened by their real path already.
-            "REALPATH" | "ABSOLUTE" => Ok(path.display().to_string()),
-            _ => unknown(command, "this part of a path"),
-        }
-    }
-
-    /// The arguments' values as one CMake list. An empty one counts only if it is quoted.
-    fn joined(&self, arguments: &[Argument]) -> Value {
-        let mut values = Vec::new();
-        for argument in arguments {
-            let value = self.variables.expand(argument)?;
-            if !value.is_empty() || argument.quoting != Quoting::None {
-                values.push(value);
-            }
-        }
-        Ok(values.join(";"))
-    }
-
-    pub fn value(&self, argument: &Argument<'a>) -> Result<Cow<'a, str>> {
-        let value = self.variables.expand(argument);
-        value.map_err(|doubt| self.error(doubt.offset, doubt.reason))
-    }
-
-    /// `None` if it is not set, and an error if it is in doubt.
-    pub fn variable(&self, name: &str) -> Result<Option<&str>> {
-        let Some(variable) = self.variables.get(name) else {
-            return Ok(None);
-        };
-        match &variable.value {
-            Ok(value) => Ok(Some(value)),
-            Err(doubt) => {
-                let problem = format!("{}, and {name} depends on it", doubt.reason);
-                Err(self.error(doubt.offset, problem))
-            }
-        }
-    }
-
-    /// The folders that a variable lists. There are none if it is not set.
-    pub fn folders(&self, name: &str) -> Result<Vec<PathBuf>> {
-        // Rebuilding a path drops doubled and trailing separators.
-        let tidy = |folder: &str| Path::new(folder).components().collect();
-        let list = self.variable(name)?.unwrap_or_default();
-        Ok(items(list).map(tidy).collect())
     }
 
     pub fn error(&self, offset: usize, problem: impl Display) -> Error {
-        Error::malformed(problem)
-            .at(self.file, line_at(self.text.as_bytes(), offset))
-            .advise_below("restore the file, or install this LLVM again")
+        self.place(offset).damage(problem)
     }
 
     pub fn error_at_end(&self, problem: impl Display) -> Error {
-        self.error(self.text.trim_end().len(), problem)
+        self.error(usize::MAX, problem)
     }
-}
-
-fn unknown(command: &Command, what: &str) -> Value {
-    let reason = format!("{what} cannot be followed without CMake");
-    Err(Doubt::new(command.offset, reason))
-}
-
-/// The items of a CMake list that are not empty.
-pub(super) fn items(list: &str) -> impl Iterator<Item = &str> {
-    let items = list.split(';').map(str::trim_ascii);
-    items.filter(|item| !item.is_empty())
-}
-
-/// The truth of a variable's value, by the rules of CMake's `if`.
-pub(super) fn is_true(value: &str) -> bool {
-    const FALSE: [&str; 8] = ["", "0", "OFF", "NO", "FALSE", "N", "IGNORE", "NOTFOUND"];
-    let value = value.to_ascii_uppercase();
-    !FALSE.contains(&&*value) && !value.ends_with("-NOTFOUND")
 }

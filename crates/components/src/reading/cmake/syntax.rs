@@ -110,10 +110,14 @@ impl<'a> Lexer<'a> {
                 return Err(unclosed("command", command));
             };
             let (text, quoting) = match first {
+                // Inner parentheses are arguments, which group the parts of a condition.
                 b'(' => {
                     self.at += 1;
                     depth += 1;
-                    continue;
+                    if depth == 1 {
+                        continue;
+                    }
+                    ("(", Quoting::None)
                 }
                 b')' => {
                     self.at += 1;
@@ -121,7 +125,7 @@ impl<'a> Lexer<'a> {
                     if depth == 0 {
                         return Ok(arguments);
                     }
-                    continue;
+                    (")", Quoting::None)
                 }
                 b'"' => (self.quoted()?, Quoting::Quotes),
                 b'[' => match self.bracketed()? {
@@ -239,7 +243,16 @@ mod tests {
         assert_eq!(command.name, "SET");
         assert_eq!(
             arguments,
-            ["a", "b \\\" c\\\\", "d]]e", "g", "h\\ é", "-D=\"i j\""]
+            [
+                "a",
+                "b \\\" c\\\\",
+                "d]]e",
+                "(",
+                "g",
+                ")",
+                "h\\ é",
+                "-D=\"i j\""
+            ]
         );
         assert!(lexer.next().unwrap().is_none());
     }

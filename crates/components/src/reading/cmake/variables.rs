@@ -1,4 +1,6 @@
 //! CMake's variables, and the expansion of `${...}` and escapes in an argument.
+//!
+//! They are those of a project that sets nothing, and so the environment and the cache are empty.
 
 use std::borrow::Cow;
 use std::cell::Cell;
@@ -6,78 +8,134 @@ use std::path::Path;
 
 use foldhash::HashMap;
 
+use super::doubt::{Doubt, Known, Place};
 use super::syntax::{Argument, Quoting};
+use super::toolchain::Toolchain;
 use crate::MAX_FILE_SIZE;
 
-/// Why a text cannot be known without running CMake, and where that comes from.
-#[derive(Clone, Debug)]
-pub(super) struct Doubt {
-    pub offset: usize,
-    pub reason: String,
-}
-
-impl Doubt {
-    pub fn new(offset: usize, reason: impl Into<String>) -> Self {
-        Self {
-            offset,
-            reason: reason.into(),
-        }
-    }
-}
-
-pub(super) type Value = Result<String, Doubt>;
-
-pub(super) struct Variable {
-    pub value: Value,
-    /// Where it was last set.
-    pub offset: usize,
+struct Variable {
+    /// `None` if it was unset.
+    value: Known<Option<String>>,
+    place: Option<Place>,
 }
 
 #[derive(Default)]
 pub(super) struct Variables {
     by_name: HashMap<String, Variable>,
+    /// What CMake itself sets follows from this.
+    pub toolchain: Option<Toolchain>,
+    /// A name with one of these starts, in capitals, is in doubt unless it has been set since.
+    doubted_starts: Vec<(String, Doubt)>,
     /// The bytes that expansion has copied so far. Without a limit, a few lines that double a
     /// variable could fill the memory.
     expanded: Cell<u64>,
 }
 
+/// Real files look for a dozen packages.
+const MAX_DOUBTED_STARTS: usize = 100;
+
 impl Variables {
-    pub fn get(&self, name: &str) -> Option<&Variable> {
-        self.by_name.get(name)
+    /// `None` if it is not set. `reader` is the place that asks.
+    pub fn get(&self, name: &str, reader: &Place) -> Known<Option<&str>> {
+        if let Some(variable) = self.by_name.get(name) {
+            return variable
+                .value
+                .as_ref()
+                .map(Option::as_deref)
+                .map_err(Doubt::clone);
+        }
+        for (start, doubt) in &self.doubted_starts {
+            if name
+                .get(..start.len())
+                .is_some_and(|own| own.eq_ignore_ascii_case(start))
+            {
+                return Err(doubt.clone());
+            }
+        }
+        let built_in = Toolchain::variable(self.toolchain.as_ref(), name);
+        built_in.map_err(|()| reader.doubt(format!("{name:.80} is known only to a running CMake")))
     }
 
-    pub fn set(&mut self, name: &str, value: Value, offset: usize) {
-        let variable = Variable { value, offset };
+    /// Where it was last set or unset.
+    pub fn place_of(&self, name: &str) -> Option<&Place> {
+        self.by_name.get(name)?.place.as_ref()
+    }
+
+    pub fn set(&mut self, name: &str, value: Known<Option<String>>, place: &Place) {
+        let place = Some(place.clone());
+        self.by_name
+            .insert(name.to_owned(), Variable { value, place });
+    }
+
+    /// Removes a variable and gives its value, so that appending to it copies nothing.
+    pub fn take(&mut self, name: &str, reader: &Place) -> Known<String> {
+        match self.by_name.remove(name) {
+            Some(variable) => variable.value.map(Option::unwrap_or_default),
+            None => Ok(self.get(name, reader)?.unwrap_or_default().to_owned()),
+        }
+    }
+
+    /// Sets a variable that no line of the file sets. CMake writes every path with `/`.
+    pub fn set_path(&mut self, name: &str, path: &Path) {
+        let variable = Variable {
+            value: Ok(Some(crate::host::with_forward_slashes(path))),
+            place: None,
+        };
         self.by_name.insert(name.to_owned(), variable);
     }
 
-    /// Sets a variable that no line of the file sets.
-    pub fn set_path(&mut self, name: &str, path: &Path) {
-        self.set(name, Ok(path.to_string_lossy().into_owned()), 0);
+    /// Sets the two variables that say which file is being read.
+    pub fn enter(&mut self, file: &Path) {
+        self.set_path("CMAKE_CURRENT_LIST_FILE", file);
+        self.set_path("CMAKE_CURRENT_LIST_DIR", file.parent().unwrap_or(file));
     }
 
-    pub fn append(&mut self, name: &str, items: Value, offset: usize) {
-        let before = self.by_name.remove(name).map(|variable| variable.value);
-        let value = match before {
-            Some(Err(doubt)) => Err(doubt),
-            Some(Ok(list)) if !list.is_empty() => items.map(|items| list + ";" + &items),
-            _ => items,
-        };
-        self.set(name, value, offset);
+    /// Puts in doubt the variables that are not set and whose names start so.
+    pub fn doubt_unset(&mut self, start: &str, doubt: Doubt) {
+        if self.doubted_starts.len() < MAX_DOUBTED_STARTS {
+            self.doubted_starts.push((start.to_owned(), doubt));
+        } else {
+            self.doubted_starts = vec![(String::new(), doubt)];
+        }
     }
 
-    pub fn expand<'a>(&self, argument: &Argument<'a>) -> Result<Cow<'a, str>, Doubt> {
-        let Argument {
-            text,
-            quoting,
-            offset,
-        } = *argument;
-        if quoting == Quoting::Brackets || memchr::memchr2(b'$', b'\\', text.as_bytes()).is_none() {
+    /// Puts every variable in doubt, but those that say which LLVM this is and where. No file
+    /// changes these after setting them, and nothing could be answered without them.
+    pub fn doubt_all(&mut self, doubt: &Doubt) {
+        const KEPT: [&str; 5] = ["_VERSION", "_TRIPLE", "_PREFIX", "_DIR", "_FILE"];
+        self.by_name
+            .retain(|name, _| KEPT.iter().any(|end| name.ends_with(end)));
+        self.doubted_starts = vec![(String::new(), doubt.clone())];
+    }
+
+    /// The arguments as a command gets them. One without quotes is a list, and gives each item.
+    pub fn expand_all(&self, arguments: &[Argument], place: &Place) -> Known<Vec<String>> {
+        let mut words = Vec::new();
+        for argument in arguments {
+            let value = self.expand(argument, place)?;
+            if argument.quoting == Quoting::None {
+                words.extend(
+                    value
+                        .split(';')
+                        .filter(|item| !item.is_empty())
+                        .map(String::from),
+                );
+            } else {
+                words.push(value.into_owned());
+            }
+        }
+        Ok(words)
+    }
+
+    pub fn expand<'a>(&self, argument: &Argument<'a>, place: &Place) -> Known<Cow<'a, str>> {
+        let text = argument.text;
+        let is_plain = memchr::memchr2(b'$', b'\\', text.as_bytes()).is_none();
+        if is_plain || argument.quoting == Quoting::Brackets {
             return Ok(Cow::Borrowed(text));
         }
         let mut result = String::with_capacity(text.len());
-        // Where the name of each `${` that is still open starts in `result`.
-        let mut open: Vec<usize> = Vec::new();
+        // Each reference that is still open, with the start of its name in `result`.
+        let mut open: Vec<(Reference, usize)> = Vec::new();
         let mut letters = text.chars();
         while let Some(letter) = letters.next() {
             let rest = letters.as_str();
@@ -91,18 +149,17 @@ impl Variables {
                     Some('\n') | None => {}
                     Some(other) => result.push(other),
                 },
-                '$' if rest.starts_with('{') => {
-                    letters.next();
-                    open.push(result.len());
-                }
-                '$' if rest.starts_with("ENV{") || rest.starts_with("CACHE{") => {
-                    let reason = "this depends on the environment or on CMake's cache";
-                    return Err(Doubt::new(offset, reason));
-                }
+                '$' => match Reference::at_start_of(rest) {
+                    Some((reference, after)) => {
+                        letters = after.chars();
+                        open.push((reference, result.len()));
+                    }
+                    None => result.push('$'),
+                },
                 '}' => match open.pop() {
-                    Some(start) => {
+                    Some((reference, start)) => {
                         let name = result.split_off(start);
-                        result.push_str(self.substitute(&name, offset)?);
+                        result.push_str(self.substitute(reference, &name, place)?);
                     }
                     None => result.push('}'),
                 },
@@ -110,25 +167,64 @@ impl Variables {
             }
         }
         if !open.is_empty() {
-            return Err(Doubt::new(offset, "a `${` is never closed"));
+            return Err(place.doubt("a `${` is never closed"));
         }
         Ok(Cow::Owned(result))
     }
 
-    fn substitute(&self, name: &str, offset: usize) -> Result<&str, Doubt> {
-        let Some(variable) = self.get(name) else {
-            let reason = format!("`${{{name:.80}}}` is not set in this file");
-            return Err(Doubt::new(offset, reason));
+    fn substitute(&self, reference: Reference, name: &str, place: &Place) -> Known<&str> {
+        let value = match reference {
+            Reference::Variable => self.get(name, place)?,
+            // A file may have set these itself.
+            Reference::Environment => self.get(&format!("ENV{{{name}}}"), place)?,
+            Reference::Cache => self.get(&format!("CACHE{{{name}}}"), place)?,
         };
-        let value = variable.value.as_ref().map_err(Doubt::clone)?;
-        self.expanded.set(self.expanded.get() + value.len() as u64);
-        if self.expanded.get() > MAX_FILE_SIZE {
-            let reason = format!(
-                "variables expand past the limit of {} MiB",
-                MAX_FILE_SIZE >> 20
-            );
-            return Err(Doubt::new(offset, reason));
-        }
+        let value = value.unwrap_or_default();
+        self.spend(value.len(), place)?;
         Ok(value)
     }
+
+    /// Counts bytes that are about to be copied against the limit.
+    pub fn spend(&self, bytes: usize, place: &Place) -> Known<()> {
+        self.expanded
+            .set(self.expanded.get().saturating_add(bytes as u64));
+        if self.expanded.get() > MAX_FILE_SIZE {
+            let limit = MAX_FILE_SIZE >> 20;
+            return Err(place.doubt(format!("variables expand past the limit of {limit} MiB")));
+        }
+        Ok(())
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Reference {
+    Variable,
+    Environment,
+    Cache,
+}
+
+impl Reference {
+    /// `text` follows a `$`. This also gives what follows the `{`.
+    fn at_start_of(text: &str) -> Option<(Self, &str)> {
+        let openings = [
+            ("{", Self::Variable),
+            ("ENV{", Self::Environment),
+            ("CACHE{", Self::Cache),
+        ];
+        let mut openings = openings.into_iter();
+        openings.find_map(|(opening, kind)| Some((kind, text.strip_prefix(opening)?)))
+    }
+}
+
+/// The items of a CMake list that are not empty.
+pub(super) fn items(list: &str) -> impl Iterator<Item = &str> {
+    let items = list.split(';').map(str::trim_ascii);
+    items.filter(|item| !item.is_empty())
+}
+
+/// The truth of a variable's value, by the rules of CMake's `if`.
+pub(super) fn is_true(value: &str) -> bool {
+    const FALSE: [&str; 7] = ["", "0", "OFF", "NO", "FALSE", "N", "IGNORE"];
+    let is_not_found = value == "NOTFOUND" || value.ends_with("-NOTFOUND");
+    !is_not_found && !FALSE.iter().any(|word| word.eq_ignore_ascii_case(value))
 }

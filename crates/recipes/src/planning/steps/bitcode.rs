@@ -3,14 +3,15 @@
 use glob::Pattern;
 use llvm_components_pipeline::{Action, Command, Word};
 
+use super::response_file;
 use super::task::Task;
 use crate::Result;
 use crate::builtins::BuiltinStep;
 use crate::planning::item::Item;
-use crate::planning::library_build::{INTERMEDIATE, LibraryBuild, Purpose};
+use crate::planning::library_build::{LibraryBuild, Purpose};
 
 /// Windows allows a command line 32 KiB, and its shell 8 KiB.
-const MAX_COMMAND_LENGTH: usize = 8000;
+const MAX_OPERANDS_LENGTH: usize = 8000;
 
 pub(super) fn assemble(build: &mut LibraryBuild, task: &Task) -> Result<Item> {
     let start = vec![task.tool("llvm-as")];
@@ -190,22 +191,10 @@ fn disassembling(action: Action, task: &Task, text: &Word) -> Action {
 /// Adds a command of `arguments` and `operands`. Those go in a response file if they are many.
 fn with_operands(mut action: Action, mut arguments: Vec<Word>, operands: Vec<Word>) -> Action {
     let output = action.outputs[0].clone();
-    let length: usize = operands.iter().map(|word| word.len() + 1).sum();
-    if length <= MAX_COMMAND_LENGTH {
+    if response_file::length_of(&operands) <= MAX_OPERANDS_LENGTH {
         arguments.extend(operands);
-        return action.then(staged(arguments, &output));
+    } else {
+        arguments.push(response_file::add(&mut action, &operands));
     }
-    let mut content = String::new();
-    for word in operands {
-        let escaped = word.replace('\\', r"\\").replace('"', "\\\"");
-        content += &format!("\"{escaped}\" ");
-    }
-    let folder = format!("{INTERMEDIATE}/");
-    let file = format!(
-        "{folder}{}.rsp",
-        output.strip_prefix(&folder).unwrap_or(&output)
-    );
-    arguments.push(format!("@{file}").into());
-    action.response_file = Some((file.into(), content.into()));
     action.then(staged(arguments, &output))
 }

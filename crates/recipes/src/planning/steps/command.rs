@@ -1,5 +1,7 @@
 //! The step that runs a user's own program.
 
+use std::path::Path;
+
 use llvm_components_pipeline::{Command, Word};
 
 use super::task::Task;
@@ -8,6 +10,7 @@ use crate::format::placeholders::gives_built_path;
 use crate::language::Template;
 use crate::planning::item::Item;
 use crate::planning::library_build::LibraryBuild;
+use crate::system::program_file;
 
 /// Scripts and version managers rarely run without these.
 const INHERITED_VARIABLES: [&str; 2] = ["PATH", "HOME"];
@@ -48,10 +51,10 @@ pub(super) fn command(build: &mut LibraryBuild, task: &Task) -> Result<Item> {
 
 /// It is one that was built, one of the tree if it has a `/`, or else a tool of the machine.
 fn program(name: &str, template: &Template, build: &LibraryBuild, task: &Task) -> Word {
-    if gives_built_path(template) && !name.starts_with('/') {
+    if gives_built_path(template) && !Path::new(name).has_root() {
         format!("./{name}").into()
     } else if name.contains('/') {
-        build.draft.tree.absolute(name).into()
+        program_file(build.draft.tree.absolute(name)).into()
     } else {
         task.tool(name)
     }

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use foldhash::{HashMap, HashSet};
 use llvm_components_pipeline::Word;
 use llvm_components_resolver::Platform;
+use llvm_components_support::with_forward_slashes;
 
 use super::task::Task;
 use crate::Result;
@@ -26,7 +27,7 @@ pub(super) fn embed(build: &mut LibraryBuild, task: &Task) -> Result<Item> {
     let mut from = task.item().path.to_string();
     if form.uses_assembler() {
         let absolute = build.draft.planned.plan.root.join(from);
-        from = absolute.to_string_lossy().into_owned();
+        from = with_forward_slashes(&absolute);
     }
     let step = BuiltinStep::Embed {
         form,

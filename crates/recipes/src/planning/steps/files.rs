@@ -8,6 +8,7 @@ use crate::builtins::BuiltinStep;
 use crate::language::{file_name, identifier};
 use crate::planning::item::Item;
 use crate::planning::library_build::{LibraryBuild, Purpose};
+use crate::system::HAS_LINKS;
 
 pub(super) fn copy(build: &mut LibraryBuild, task: &Task) -> Result<Item> {
     let mut result = task.declare_result(build, "")?;
@@ -24,7 +25,7 @@ pub(super) fn copy(build: &mut LibraryBuild, task: &Task) -> Result<Item> {
 pub(super) fn alias(build: &mut LibraryBuild, task: &Task) -> Result<Item> {
     let target = &task.item().path;
     let names = task.settings.required("names")?;
-    let copies = task.truth("copy")? || !cfg!(unix);
+    let copies = task.truth("copy")? || !HAS_LINKS;
     for name in names.all(task.scope)? {
         let link = &build.add_product(&name, &names.place, Some(target.clone()))?;
         if copies {

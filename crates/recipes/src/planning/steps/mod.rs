@@ -6,6 +6,7 @@ mod command;
 mod compile;
 mod embedding;
 mod files;
+mod response_file;
 mod task;
 
 use super::item::Item;

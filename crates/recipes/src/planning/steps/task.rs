@@ -199,6 +199,10 @@ impl Task<'_> {
         if environment != *action.environment {
             action.environment = environment.into();
         }
+        // A user's own program need not know response files.
+        if self.kind != StepKind::Command {
+            super::response_file::shorten(&mut action);
+        }
         action.steps.shrink_to_fit();
         build.draft.planned.plan.actions.push(action);
         Ok(())

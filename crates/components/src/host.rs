@@ -1,0 +1,59 @@
+//! What differs by the machine that this program runs on. An installation's own platform is in
+//! `platform.rs`.
+
+use std::path::{Path, PathBuf};
+
+pub(crate) use llvm_components_support::{real_path, with_forward_slashes};
+
+/// Prefixes of distributions, Homebrew, MacPorts and the BSDs. A last `*` matches any ending.
+pub(crate) const UNIX_PLACES: [&str; 11] = [
+    "/usr/local",
+    "/usr/lib/llvm*",
+    "/usr/lib/llvm/*",
+    "/usr/lib64/llvm*",
+    "/usr",
+    "/usr/local/llvm*",
+    "/opt/llvm*",
+    "/opt/homebrew/opt/llvm*",
+    "/usr/local/opt/llvm*",
+    "/home/linuxbrew/.linuxbrew/opt/llvm*",
+    "/opt/local/libexec/llvm*",
+];
+
+/// Each is a variable that names a folder, and a pattern inside that folder.
+const WINDOWS_PLACES: [(&str, &str); 12] = [
+    ("ProgramFiles", "LLVM*"),
+    ("ProgramFiles", "clang+llvm*"),
+    ("ProgramFiles(x86)", "LLVM*"),
+    ("SystemDrive", "LLVM*"),
+    ("SystemDrive", "clang+llvm*"),
+    ("SystemDrive", "msys64/ucrt64"),
+    ("SystemDrive", "msys64/clang64"),
+    ("SystemDrive", "msys64/clangarm64"),
+    ("SystemDrive", "msys64/mingw64"),
+    ("USERPROFILE", "scoop/apps/llvm/current"),
+    ("VCPKG_ROOT", "installed/*"),
+    ("CONDA_PREFIX", "Library"),
+];
+
+/// The patterns of the places where this machine usually has an LLVM.
+pub(crate) fn usual_places(mut variable: impl FnMut(&str) -> Option<PathBuf>) -> Vec<PathBuf> {
+    let mut places = Vec::new();
+    if !cfg!(windows) {
+        places.extend(UNIX_PLACES.map(PathBuf::from));
+        places.extend(variable("CONDA_PREFIX"));
+        return places;
+    }
+    for (name, pattern) in WINDOWS_PLACES {
+        if let Some(folder) = variable(name) {
+            // Without the slash, `C:` would mean the current folder of that drive.
+            places.push(tidy(format!("{}/{pattern}", folder.display())));
+        }
+    }
+    places
+}
+
+/// A path with this machine's separator throughout, and none doubled.
+pub(crate) fn tidy(path: impl AsRef<Path>) -> PathBuf {
+    path.as_ref().components().collect()
+}

@@ -1,0 +1,69 @@
+//! What cannot be known without running CMake.
+//!
+//! A doubt takes the place of a value and spreads to all that is made from it. It becomes an error
+//! only when a query needs that value.
+
+use std::fmt::Display;
+use std::path::Path;
+use std::sync::Arc;
+
+use llvm_components_support::line_at;
+
+use crate::reading::text;
+use crate::{Error, ErrorKind};
+
+/// A place in a CMake file.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Place {
+    pub file: Arc<Path>,
+    pub offset: usize,
+}
+
+impl Place {
+    pub fn doubt(&self, reason: impl Display) -> Doubt {
+        Doubt {
+            place: self.clone(),
+            reason: reason.to_string().into(),
+        }
+    }
+
+    /// The doubt about something that is valid CMake, such as "a loop".
+    pub fn unfollowed(&self, what: impl Display) -> Doubt {
+        self.doubt(format!("{what} cannot be followed without CMake"))
+    }
+
+    /// The error for a file that CMake would refuse too.
+    pub fn damage(&self, problem: impl Display) -> Error {
+        let error = self.locate(Error::malformed(problem));
+        error.advise_below("restore the file, or install this LLVM again")
+    }
+
+    /// Most places never become an error, so the line is counted only now.
+    fn locate(&self, error: Error) -> Error {
+        let text = text::read(&self.file).unwrap_or_default();
+        let offset = self.offset.min(text.trim_end().len());
+        error.at(&self.file, line_at(text.as_bytes(), offset))
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Doubt {
+    place: Place,
+    reason: Arc<str>,
+}
+
+impl Doubt {
+    /// `subject` is what depends on it.
+    pub fn error(&self, subject: impl Display) -> Error {
+        let problem = format!("{}, and {subject} depends on it", self.reason);
+        let error = self
+            .place
+            .locate(Error::new(ErrorKind::Unsupported, problem));
+        error.advise_below(
+            "other queries still work; for this one, write that part of the file out as its result",
+        )
+    }
+}
+
+/// A value, or why it is not known.
+pub(super) type Known<T> = Result<T, Doubt>;

@@ -1,0 +1,353 @@
+//! Runs a package's Config file, as CMake would for a project that sets nothing.
+//!
+//! It follows conditions, includes and the usual ways to set a variable. It notes what the file
+//! asks for and exports, and leaves the meaning of that to its caller.
+
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
+
+use foldhash::HashMap;
+use memchr::memmem;
+
+use super::assignments;
+use super::branches::Branches;
+use super::conditions::Conditions;
+use super::doubt::{Doubt, Known, Place};
+use super::properties::changes_link_libraries;
+use super::script::{Block, Nesting, Script};
+use super::syntax::Command;
+use super::toolchain::Toolchain;
+use super::variables::{Variables, is_true, items};
+use crate::finding::Root;
+use crate::platform::file_name_in;
+use crate::reading::text;
+use crate::{Error, Result};
+
+/// Real packages include a few files. The limit ends a file that includes itself.
+const MAX_INCLUDES: usize = 100;
+
+/// A file with exported targets that is included. It lies beside the Config file, wherever it was
+/// written for.
+pub(crate) struct Export {
+    pub file_name: String,
+    pub optional: bool,
+}
+
+/// A command that has run, or may have, with its arguments.
+pub(super) struct Call {
+    pub words: Known<Vec<String>>,
+    pub place: Place,
+}
+
+pub(super) struct Interpreter<'a> {
+    root: &'a Root,
+    /// The end of the Config file.
+    end: Place,
+    /// The files whose names end so have this package's targets.
+    exports_suffix: &'a str,
+    variables: Variables,
+    /// For each function and macro, the variables that it may write.
+    definitions: HashMap<String, Vec<String>>,
+    includes: usize,
+
+    pub exports: Vec<Export>,
+    /// Why the files of targets are not known, if they are not.
+    pub doubt_of_exports: Option<Doubt>,
+    /// The calls of `find_package`, by the package's name.
+    pub requests: Vec<(String, Call)>,
+    /// The global properties that give a second name or list libraries, by their names.
+    pub properties: Vec<(String, Call)>,
+    /// The targets whose dependencies a Config file changes after they were exported.
+    pub changed_targets: Vec<(String, Doubt)>,
+}
+
+impl<'a> Interpreter<'a> {
+    pub fn new(file: &Path, exports_suffix: &'a str, root: &'a Root) -> Self {
+        Self {
+            root,
+            end: Place {
+                file: file.into(),
+                offset: usize::MAX,
+            },
+            exports_suffix,
+            variables: Variables::default(),
+            definitions: HashMap::default(),
+            includes: 0,
+            exports: Vec::new(),
+            doubt_of_exports: None,
+            requests: Vec::new(),
+            properties: Vec::new(),
+            changed_targets: Vec::new(),
+        }
+    }
+
+    /// Runs the Config file. `triple` is the machine that it is for, unless the file states that.
+    pub fn run(&mut self, triple: Option<&str>) -> Result<()> {
+        let file = self.end.file.clone();
+        let text = text::read(&file)?;
+        self.variables.toolchain = triple.or_else(|| stated_triple(&text)).map(Toolchain::of);
+        self.run_text(&file, &text, None)
+    }
+
+    /// With a `doubt`, it is not known whether the file is included at all.
+    fn run_text(&mut self, file: &Path, text: &str, doubt: Option<&Doubt>) -> Result<()> {
+        self.variables.enter(file);
+        let mut script = Script::new(file, text);
+        let mut branches = Branches::default();
+        while let Some(command) = script.next()? {
+            let place = script.place(command.offset);
+            match script.nesting {
+                Nesting::Opens(Block::Definition) => self.define(&command, &mut script)?,
+                Nesting::Opens(block) => {
+                    branches.open();
+                    branches.branch(|| match block {
+                        Block::If => self.holds(&command, &place),
+                        _ => Err(place.unfollowed(format!("this `{}`", command.name))),
+                    });
+                    // A loop's variable has a value that is not known.
+                    if command.is("foreach")
+                        && let Err(doubt) = branches.reach()
+                    {
+                        assignments::run(&mut self.variables, &command, &place, Some(&doubt));
+                    }
+                }
+                Nesting::Closes => branches.close(),
+                Nesting::Keeps if command.is("elseif") => {
+                    branches.branch(|| self.holds(&command, &place))
+                }
+                Nesting::Keeps if command.is("else") => branches.branch(|| Ok(true)),
+                Nesting::Keeps => {
+                    let own_doubt = match branches.reach() {
+                        Ok(false) => continue,
+                        Ok(true) => None,
+                        Err(doubt) => Some(doubt),
+                    };
+                    if command.is("return") {
+                        branches.leave(own_doubt.as_ref());
+                    } else {
+                        self.run_command(&command, &place, own_doubt.as_ref().or(doubt))?;
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn holds(&self, command: &Command, place: &Place) -> Known<bool> {
+        // A package that was looked for defines targets with a namespace, such as `ZLIB::ZLIB`.
+        let may_be_target = |name: &str| {
+            !self.exports.is_empty() || (!self.requests.is_empty() && name.contains("::"))
+        };
+        let conditions = Conditions {
+            variables: &self.variables,
+            root: self.root,
+            place,
+            may_be_target: &may_be_target,
+        };
+        conditions.evaluate(&command.arguments)
+    }
+
+    /// Reads a function or a macro up to its end, and notes what it may write.
+    fn define(&mut self, opening: &Command, script: &mut Script) -> Result<()> {
+        let mut outputs = Vec::new();
+        let mut depth = 1;
+        while depth > 0
+            && let Some(command) = script.next()?
+        {
+            match script.nesting {
+                Nesting::Opens(_) => depth += 1,
+                Nesting::Closes => depth -= 1,
+                Nesting::Keeps if command.is("elseif") => {}
+                Nesting::Keeps => {
+                    let place = script.place(command.offset);
+                    outputs.extend(assignments::outputs_of(&self.variables, &command, &place));
+                    // The name of one that it calls stands for what that one writes.
+                    outputs.push(command.name.to_ascii_lowercase());
+                }
+            }
+        }
+        self.definitions
+            .insert(opening.word(0).to_ascii_lowercase(), outputs);
+        Ok(())
+    }
+
+    fn run_command(
+        &mut self,
+        command: &Command,
+        place: &Place,
+        doubt: Option<&Doubt>,
+    ) -> Result<()> {
+        let call = |skipped: usize| Call {
+            words: match doubt {
+                Some(doubt) => Err(doubt.clone()),
+                None => self.variables.expand_all(command.after(skipped), place),
+            },
+            place: place.clone(),
+        };
+        if command.is("set_property") && command.word(0) == "GLOBAL" {
+            // The arguments are `GLOBAL PROPERTY NAME VALUE...`.
+            let name = command.word(2);
+            if name.starts_with("LLVM_COMPONENT_NAME_") || name.ends_with("_LIBS") {
+                self.properties.push((name.to_owned(), call(3)));
+            }
+        } else if command.is("find_package") || command.is("find_dependency") {
+            let name = command.word(0);
+            self.requests.push((name.to_owned(), call(1)));
+            let doubt = place.unfollowed(format!("the search for {name:.80}"));
+            self.variables.doubt_unset(&format!("{name}_"), doubt);
+        } else if command.is("include") {
+            self.include(command, place, doubt)?;
+        } else if command.is("message") && command.word(0) == "FATAL_ERROR" && doubt.is_none() {
+            let words = call(1).words.unwrap_or_default();
+            return Err(place.damage(format!("the file stops here: {:.400}", words.concat())));
+        } else if command.is("cmake_language") {
+            self.doubt_everything(place.unfollowed("`cmake_language`"));
+        } else if changes_link_libraries(command) {
+            self.note_changed_targets(command, place);
+        } else {
+            self.doubt_outputs_of_definition(command, place);
+            assignments::run(&mut self.variables, command, place, doubt);
+        }
+        Ok(())
+    }
+
+    fn doubt_outputs_of_definition(&mut self, command: &Command, place: &Place) {
+        if self.definitions.is_empty() {
+            return;
+        }
+        // This walks through the definitions that it calls in its turn.
+        let called = command.name.to_ascii_lowercase();
+        let mut names = vec![called.clone()];
+        let mut seen = foldhash::HashSet::default();
+        while let Some(name) = names.pop() {
+            if !seen.insert(name.clone()) {
+                continue;
+            }
+            if self.variables.spend(name.len(), place).is_err() {
+                return self.doubt_everything(place.unfollowed("this many calls"));
+            }
+            match self.definitions.get(&name) {
+                Some(outputs) => names.extend(outputs.iter().cloned()),
+                None if name != called => {
+                    let doubt = place.unfollowed(format!("this call of `{called:.80}`"));
+                    self.variables.set(&name, Err(doubt), place);
+                }
+                None => {}
+            }
+        }
+    }
+
+    fn note_changed_targets(&mut self, command: &Command, place: &Place) {
+        let doubt = place.unfollowed("a dependency that is added after the exports");
+        let is_keyword = |text: &str| ["PROPERTY", "PROPERTIES", "INTERFACE"].contains(&text);
+        let count = command
+            .arguments
+            .iter()
+            .take_while(|word| !is_keyword(word.text))
+            .count();
+        match self
+            .variables
+            .expand_all(&command.arguments[..count], place)
+        {
+            Ok(names) => self
+                .changed_targets
+                .extend(names.into_iter().map(|name| (name, doubt.clone()))),
+            Err(_) => self.doubt_of_exports = Some(doubt),
+        }
+    }
+
+    fn include(&mut self, command: &Command, place: &Place, doubt: Option<&Doubt>) -> Result<()> {
+        let Some(argument) = command.arguments.first() else {
+            return Ok(());
+        };
+        let optional = command.after(1).iter().any(|word| word.text == "OPTIONAL");
+        // The folder may be in doubt where the file's own name is not.
+        let path = self.variables.expand(argument, place);
+        let file_name = file_name_in(path.as_deref().unwrap_or(argument.text)).to_owned();
+        if file_name.ends_with(self.exports_suffix) && !file_name.contains('$') {
+            if let Some(doubt) = doubt {
+                self.doubt_of_exports = Some(doubt.clone());
+            }
+            self.exports.push(Export {
+                file_name,
+                optional,
+            });
+            return Ok(());
+        }
+        // These define functions, or the targets of other packages.
+        let is_module = !argument.text.contains(['/', '.', '$']);
+        if is_module || file_name == "LLVM-Config.cmake" || file_name.ends_with("Targets.cmake") {
+            return Ok(());
+        }
+        let path = match path {
+            Ok(path) => PathBuf::from(&*path),
+            Err(doubt) => {
+                self.doubt_everything(doubt);
+                return Ok(());
+            }
+        };
+        // A build tree that was moved still names its old place.
+        let beside = place.file.with_file_name(&file_name);
+        match self.root.reach(&path).or_else(|| self.root.reach(&beside)) {
+            Some(file) => self.run_included(&file, place, doubt),
+            None if optional || doubt.is_some() => Ok(()),
+            None => Err(place.damage(format!(
+                "this includes {file_name:.200}, which does not exist"
+            ))),
+        }
+    }
+
+    fn run_included(&mut self, file: &Path, place: &Place, doubt: Option<&Doubt>) -> Result<()> {
+        self.includes += 1;
+        if self.includes > MAX_INCLUDES {
+            return Err(place.damage(format!("more than {MAX_INCLUDES} files are included")));
+        }
+        self.run_text(file, &text::read(file)?, doubt)?;
+        self.variables.enter(&place.file);
+        Ok(())
+    }
+
+    fn doubt_everything(&mut self, doubt: Doubt) {
+        self.variables.doubt_all(&doubt);
+        self.doubt_of_exports = Some(doubt);
+    }
+
+    /// A variable after the run. `None` if it is not set, and an error if it is in doubt.
+    pub fn variable(&self, name: &str) -> Result<Option<&str>> {
+        let value = self.variables.get(name, &self.end);
+        value.map_err(|doubt| doubt.error(name))
+    }
+
+    /// Whether a line sets it, if only to nothing.
+    pub fn mentions(&self, name: &str) -> bool {
+        self.variables.place_of(name).is_some()
+    }
+
+    pub fn flag(&self, name: &str) -> Result<bool> {
+        Ok(self.variable(name)?.is_some_and(is_true))
+    }
+
+    /// The folders that a variable lists. There are none if it is not set.
+    pub fn folders(&self, name: &str) -> Result<Vec<PathBuf>> {
+        // Rebuilding a path drops doubled and trailing separators, and gives it this host's.
+        let tidy = |folder: &str| Path::new(folder).components().collect();
+        let list = self.variable(name)?.unwrap_or_default();
+        Ok(items(list).map(tidy).collect())
+    }
+
+    /// The error for a variable whose value is wrong, or that is not set.
+    pub fn damage(&self, name: &str, problem: impl Display) -> Error {
+        self.variables
+            .place_of(name)
+            .unwrap_or(&self.end)
+            .damage(problem)
+    }
+}
+
+/// Conditions on the platform may come before the line that states it.
+fn stated_triple(text: &str) -> Option<&str> {
+    const LINE: &str = "set(LLVM_HOST_TRIPLE ";
+    let start = memmem::find(text.as_bytes(), LINE.as_bytes())? + LINE.len();
+    let (triple, _) = text[start..].split_once(')')?;
+    Some(triple.trim_matches(['"', ' '])).filter(|triple| !triple.contains('$'))
+}

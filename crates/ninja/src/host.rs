@@ -1,0 +1,23 @@
+//! What differs by the machine that a manifest is built on.
+
+use std::io;
+use std::path::Path;
+
+use crate::{Error, Result};
+
+/// Manifests are read and written with the quoting of a POSIX shell, which then runs their commands.
+pub(crate) fn check_has_shell() -> Result<()> {
+    if cfg!(unix) {
+        return Ok(());
+    }
+    Err(Error::unsupported(
+        "a build.ninja cannot be run or written on Windows; use Ninja itself",
+    ))
+}
+
+pub(crate) fn link(target: &str, path: &Path) -> io::Result<()> {
+    #[cfg(unix)]
+    return std::os::unix::fs::symlink(target, path);
+    #[cfg(windows)]
+    return std::os::windows::fs::symlink_file(target, path);
+}

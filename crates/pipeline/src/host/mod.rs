@@ -1,0 +1,14 @@
+//! What differs by the machine that a build runs on. Both modules have the same items.
+
+#[cfg_attr(unix, path = "unix.rs")]
+#[cfg_attr(windows, path = "windows.rs")]
+mod imp;
+
+pub(crate) use imp::*;
+
+/// How firmly processes are stopped.
+#[derive(Clone, Copy)]
+pub(crate) enum Force {
+    Ask,
+    Kill,
+}
