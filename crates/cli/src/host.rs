@@ -1,10 +1,9 @@
 //! What differs by the machine that this program runs on.
 
-use std::ffi::c_int;
 use std::io;
 use std::path::Path;
-
-use signal_hook::consts;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use crate::output::FileKind;
 
@@ -12,12 +11,43 @@ use crate::output::FileKind;
 /// program.
 pub const RUNS_SCRIPTS: bool = cfg!(unix);
 
-/// The signals that stop a build. Its commands are in groups of their own, which a closing terminal
-/// does not reach, so a hangup is among them.
+/// Has Ctrl-C set `flag` instead of ending this program.
 #[cfg(unix)]
-pub const STOPPING_SIGNALS: [c_int; 3] = [consts::SIGINT, consts::SIGTERM, consts::SIGHUP];
+pub fn catch_interrupts(flag: &Arc<AtomicBool>) -> io::Result<()> {
+    use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+
+    // Commands are in groups of their own, which a closing terminal does not reach.
+    for signal in [SIGINT, SIGTERM, SIGHUP] {
+        signal_hook::flag::register(signal, flag.clone())?;
+    }
+    Ok(())
+}
+
+/// signal-hook would need more of the C runtime than MinGW's has.
 #[cfg(windows)]
-pub const STOPPING_SIGNALS: [c_int; 3] = [consts::SIGINT, consts::SIGTERM, consts::SIGBREAK];
+#[allow(unsafe_code)]
+pub fn catch_interrupts(flag: &Arc<AtomicBool>) -> io::Result<()> {
+    use std::sync::OnceLock;
+    use std::sync::atomic::Ordering;
+
+    use windows_sys::Win32::System::Console::SetConsoleCtrlHandler;
+
+    static FLAG: OnceLock<Arc<AtomicBool>> = OnceLock::new();
+
+    extern "system" fn set_flag(_event: u32) -> i32 {
+        if let Some(flag) = FLAG.get() {
+            flag.store(true, Ordering::SeqCst);
+        }
+        1
+    }
+
+    FLAG.get_or_init(|| flag.clone());
+    // SAFETY: the handler is a plain function, and may run on any thread.
+    if unsafe { SetConsoleCtrlHandler(Some(set_flag), 1) } == 0 {
+        return Err(io::Error::last_os_error());
+    }
+    Ok(())
+}
 
 /// Makes a temporary file get the permissions of an ordinary one, which the umask reduces.
 #[cfg(unix)]

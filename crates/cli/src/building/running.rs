@@ -10,7 +10,7 @@ use llvm_components_recipes::pipeline::{Event, Executor, Processes, Summary, job
 
 use super::events::EventJson;
 use super::report::Reporter;
-use crate::host::STOPPING_SIGNALS;
+use crate::host;
 use crate::output::{self, Format};
 
 #[derive(Args)]
@@ -72,10 +72,7 @@ impl Running {
         };
         executor.keeps_terminal = self.format.is_json();
         executor.dry_run = self.dry_run;
-        for signal in STOPPING_SIGNALS {
-            signal_hook::flag::register(signal, executor.interrupt.clone())
-                .context("cannot handle Ctrl-C")?;
-        }
+        host::catch_interrupts(&executor.interrupt).context("cannot handle Ctrl-C")?;
         let mut forking = None;
         if !self.no_fork {
             forking = Some(Forking::new(Processes));

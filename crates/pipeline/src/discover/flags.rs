@@ -312,6 +312,7 @@ mod tests {
     }
 
     #[test]
+    #[cfg(unix)]
     fn a_line_for_a_shell_is_read_too() {
         let line = "cd sub; CPATH=x:y launcher gcc-12 -nostdinc '-Ia b' -c a.c > log";
         assert_eq!(

@@ -4,7 +4,8 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter, Read, Write};
 use std::path::Path;
 
-use serde::Serialize;
+use llvm_components_support::with_forward_slashes;
+use serde::{Serialize, Serializer};
 
 use crate::builtins::replace_through;
 use crate::{Error, Result};
@@ -16,6 +17,7 @@ pub(super) const FILE: &str = "compile_commands.json";
 #[non_exhaustive]
 pub struct CompileCommand<'a> {
     /// The folder that it runs in.
+    #[serde(serialize_with = "serialize_folder")]
     pub directory: &'a Path,
     /// The source.
     pub file: &'a str,
@@ -23,6 +25,14 @@ pub struct CompileCommand<'a> {
     pub output: &'a str,
     /// The compiler, and then its arguments.
     pub arguments: Vec<&'a str>,
+}
+
+/// Editors join the folder and a file, so the two must have the same slashes.
+fn serialize_folder<S: Serializer>(
+    folder: &Path,
+    serializer: S,
+) -> std::result::Result<S::Ok, S::Error> {
+    serializer.serialize_str(&with_forward_slashes(folder))
 }
 
 pub(super) fn write<'a>(
