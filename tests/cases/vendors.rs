@@ -185,6 +185,43 @@ fn what_cannot_be_followed_fails_only_the_queries_that_use_it() {
             &queries[4..],
         ),
         ("include(${name}.cmake)", &queries[2..]),
+        (
+            "target_link_options(LLVMMCJIT INTERFACE -s)",
+            &["--libs mcjit"],
+        ),
+        (
+            "get_target_property(x LLVMMCJIT INTERFACE_LINK_LIBRARIES)",
+            &[],
+        ),
+        (
+            "function(f)\ntarget_link_libraries(LLVMCore INTERFACE m)\nendfunction()\nf()",
+            &queries[2..],
+        ),
+        (
+            "macro(add_to v)\nset(LLVM_ENABLE_R${v} ON)\nendmacro()\nadd_to(TTI)",
+            &["--cxxflags"],
+        ),
+        (
+            "foreach(v LLVM)\nset(${v}_ENABLE_EH ON)\nendforeach()",
+            &["--cxxflags"],
+        ),
+        (
+            "foreach(v 1 2)\nif(seen)\nset(LLVM_ENABLE_EH ON)\nendif()\nset(seen ON)\nendforeach()",
+            &["--cxxflags"],
+        ),
+        (
+            "if(UNIX)\nmacro(m)\nset(LLVM_ENABLE_EH ON)\nendmacro()\nelse()\nmacro(m)\nendmacro()\nendif()\nm()",
+            &["--cxxflags"],
+        ),
+        (
+            "set(A_FOUND 0)\nset(p A)\nfind_package(${p})\nset(LLVM_ENABLE_EH ${A_FOUND})",
+            &["--cxxflags"],
+        ),
+        (
+            "pkg_check_modules(PC zlib)\nset(LLVM_ENABLE_EH ${PC_FOUND})",
+            &["--cxxflags"],
+        ),
+        ("unset(LLVM_DEFINITIONS CACHE)", &["--cflags", "--cxxflags"]),
     ] {
         let (_folder, prefix) = scratch();
         let llvm = Sample::default().installed(&prefix);
@@ -242,6 +279,75 @@ fn a_vendors_own_file_is_included_and_a_static_variant_is_an_archive() {
     );
 }
 
+#[test]
+fn a_vendors_module_and_hand_written_targets_are_run() {
+    let (_folder, prefix) = scratch();
+    let sample = Sample {
+        settings: "list(APPEND CMAKE_MODULE_PATH \"${LLVM_DIR}\")\ninclude(Vendor)\n\
+                   include(${LLVM_DIR}/VendorTargets.cmake)",
+        system: "Vendor::all".into(),
+        ..Sample::default()
+    };
+    let folder = prefix.join("lib/cmake/llvm");
+    write(
+        folder.join("Vendor.cmake"),
+        "list(APPEND LLVM_DEFINITIONS -DA)",
+    );
+    write(
+        folder.join("VendorTargets.cmake"),
+        "target_link_libraries(Vendor::all INTERFACE m)",
+    );
+    assert!(sample.ask(&prefix, "--cflags").success().ends_with("-DA"));
+    sample
+        .ask(&prefix, "--system-libs core")
+        .refusal(&["VendorTargets.cmake:1: "]);
+}
+
+#[test]
+fn link_options_stay_options_and_switches_stay_in_place() {
+    let switched = "-Wl,-Bstatic -lz -Wl,-Bdynamic -lm -Wl,-Bstatic -lq -Wl,-Bdynamic";
+    for (triple, system, options, expected) in [
+        (
+            "x86_64-pc-windows-msvc",
+            "",
+            "/INCLUDE:malloc;-ltcg",
+            Some("-INCLUDE:malloc -Ltcg"),
+        ),
+        (
+            "arm64-apple-darwin23",
+            "-framework A -framework B",
+            "-framework;C",
+            Some("-framework A -framework B -framework C"),
+        ),
+        (
+            "x86_64-pc-linux-gnu",
+            &switched.replace(' ', ";"),
+            "",
+            Some(switched),
+        ),
+        ("x86_64-pc-linux-gnu", "", "-u;name", None),
+        ("x86_64-pc-linux-gnu", "", "LINKER:SHELL:-z now", None),
+    ] {
+        let (_folder, prefix) = scratch();
+        let llvm = Sample {
+            triple,
+            files: &["LLVMSupport.lib"],
+            system: system.into(),
+            ..Sample::default()
+        }
+        .installed(&prefix);
+        llvm.edit("LLVMExports.cmake", |text| {
+            let line = format!("set_target_properties(LLVMSupport PROPERTIES INTERFACE_LINK_OPTIONS \"{options}\")\n");
+            text.replacen("add_library(LLVMCore ", &(line + "add_library(LLVMCore "), 1)
+        });
+        let outcome = llvm.ask("--system-libs support");
+        match expected {
+            Some(expected) => assert_eq!(outcome.success(), expected),
+            None => outcome.refusal(&["the link option"]),
+        }
+    }
+}
+
 fn directives(llvm: &Real, target: &str, features: &str) -> Result<String, String> {
     let environment = |name: &str| match name {
         "TARGET" | "HOST" => Some(target.into()),
@@ -297,6 +403,10 @@ fn a_build_script_emits_what_rustc_needs_for_each() {
         line.contains("z zstd framework=CoreFoundation c++ -Xlinker -rpath"),
         "{line}"
     );
+    // The archive is now needed by its path, which Apple's linker cannot search for.
+    write(apple.prefix.join("lib/libzstd.dylib"), "");
+    let line = directives(&apple, "aarch64-apple-darwin", "").unwrap();
+    assert!(line.contains("z static:-bundle=zstd framework"), "{line}");
     for other in ["aarch64-apple-ios", "aarch64-unknown-linux-gnu"] {
         assert!(
             directives(&apple, other, "")

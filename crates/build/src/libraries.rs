@@ -16,6 +16,7 @@ pub(crate) fn directives(
     let mut list = List {
         folders: line.search_dirs.clone(),
         libraries: Vec::new(),
+        platform: line.platform,
         is_all_static: line.artifact == Artifact::StaticExecutable
             && line.platform == Platform::Unix,
     };
@@ -27,7 +28,7 @@ pub(crate) fn directives(
         system.retain(|library| Some(library) != usual_runtime.as_ref());
     }
     for library in system.iter().chain(&runtime) {
-        list.add_system(library, line.platform);
+        list.add_system(library);
     }
     // rustc chooses the flags of a static program itself, and makes it position-independent.
     if line.artifact != Artifact::StaticExecutable {
@@ -41,6 +42,7 @@ pub(crate) fn directives(
 struct List {
     folders: Vec<PathBuf>,
     libraries: Vec<Directive>,
+    platform: Platform,
     /// rustc asks for a shared system library unless it is told otherwise, even in a static program.
     is_all_static: bool,
 }
@@ -56,7 +58,7 @@ impl List {
         }
     }
 
-    fn add_system(&mut self, library: &SystemLibrary, platform: Platform) {
+    fn add_system(&mut self, library: &SystemLibrary) {
         match library {
             SystemLibrary::Name(name) if self.is_all_static => {
                 self.add(format!("static:-bundle={name}"))
@@ -68,7 +70,7 @@ impl List {
             }
             SystemLibrary::File(path) => self.add_file(path, Linkage::Shared),
             other => {
-                let flags = other.flags(platform).into_iter();
+                let flags = other.flags(self.platform).into_iter();
                 self.libraries.extend(flags.map(Directive::LinkArg));
             }
         }
@@ -81,10 +83,26 @@ impl List {
         {
             self.folders.push(folder.to_owned());
         }
+        if self.platform == Platform::Apple {
+            return self.add_apples_file(path, linkage);
+        }
         let name = path.file_name().unwrap_or_default().display();
         match linkage {
             Linkage::Static => self.add(format!("static:-bundle,+verbatim={name}")),
             Linkage::Shared => self.add(format!("dylib:+verbatim={name}")),
+        }
+    }
+
+    /// Apple's linker cannot look for an exact file name.
+    fn add_apples_file(&mut self, path: &Path, linkage: Linkage) {
+        let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+        match (stem.strip_prefix("lib"), linkage) {
+            (Some(name), Linkage::Static) => self.add(format!("static:-bundle={name}")),
+            (Some(name), Linkage::Shared) => self.add(format!("dylib={name}")),
+            (None, _) => {
+                let path = path.display().to_string();
+                self.libraries.push(Directive::LinkArg(path));
+            }
         }
     }
 

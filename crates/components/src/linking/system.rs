@@ -89,6 +89,10 @@ impl<'a> SystemEntry<'a> {
                 Some(Self::StaticPackage(names))
             }
             Some((_, target)) => package_names(target, platform).map(Self::Package),
+            None if entry.ends_with(".a") && !entry.ends_with(".dll.a") => {
+                let name = library_name(entry).unwrap_or(entry);
+                Some(Self::StaticPackage(vec![name.to_owned()]))
+            }
             None => Some(Self::named(entry)),
         }
     }

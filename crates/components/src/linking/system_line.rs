@@ -3,6 +3,8 @@
 
 use std::path::PathBuf;
 
+use foldhash::HashSet;
+
 use super::private_libraries;
 use super::system::{OF_TOOLCHAIN, SystemEntry};
 use super::system_folders::SystemFolders;
@@ -115,7 +117,10 @@ impl SystemLine {
 
     /// With its last copy, a static library still follows all that use it.
     pub fn keep_last_copies(&mut self) {
-        self.libraries = distinct(self.libraries.drain(..).rev());
+        let mut seen = HashSet::default();
+        self.libraries.reverse();
+        self.libraries
+            .retain(|library| is_switch(library) || seen.insert(library.clone()));
         self.libraries.reverse();
     }
 
@@ -189,6 +194,19 @@ impl SystemLine {
         self.folders.push(found.folder.clone());
         Some(found.into_library())
     }
+}
+
+/// Whether it is a flag that changes how the libraries after it are linked.
+fn is_switch(library: &SystemLibrary) -> bool {
+    const ENDS: [&str; 6] = [
+        "-Bstatic",
+        "-Bdynamic",
+        "as-needed",
+        "whole-archive",
+        "-group",
+        "-state",
+    ];
+    matches!(library, SystemLibrary::Flag(flag) if ENDS.iter().any(|end| flag.ends_with(end)))
 }
 
 /// Only on Unix can that be told. Elsewhere system libraries lie in an SDK.

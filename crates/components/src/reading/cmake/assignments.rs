@@ -1,7 +1,7 @@
 //! The commands that write variables. One that is not understood puts in doubt what it may write.
 
 use super::doubt::{Doubt, Known, Place};
-use super::syntax::{Command, Quoting};
+use super::syntax::{Argument, Command, Quoting};
 use super::variables::Variables;
 
 /// These write no variable. A command whose name starts with `target_` or `add_` does not either.
@@ -12,6 +12,23 @@ const WRITE_NOTHING: [&str; 12] = [
     "set_package_properties", "set_property", "set_target_properties",
 ];
 
+/// What a command may write.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) enum Output {
+    Named(String),
+    /// Any variable whose name has this start and this end. The middle is computed.
+    Like(String, String),
+}
+
+impl Output {
+    pub fn put_in_doubt(&self, variables: &mut Variables, doubt: &Doubt, place: &Place) {
+        match self {
+            Self::Named(name) => variables.set(name, Err(doubt.clone()), place),
+            Self::Like(start, end) => variables.doubt_like(start, end, doubt),
+        }
+    }
+}
+
 /// Carries out `command`. If there is a `doubt` whether it runs, that becomes its result.
 pub(super) fn run(
     variables: &mut Variables,
@@ -19,52 +36,66 @@ pub(super) fn run(
     place: &Place,
     doubt: Option<&Doubt>,
 ) {
-    let outputs = outputs_of(variables, command, place);
+    let outputs = outputs_of(Some(variables), command, place);
     let doubt = match (doubt, &outputs[..]) {
         (_, []) => return,
         (Some(doubt), _) => doubt.clone(),
-        (None, [name]) if is_understood(command) => {
+        (None, [Output::Named(name)]) if is_understood(command) => {
             let value = value_of(variables, name, command, place);
             return variables.set(name, value, place);
         }
         (None, _) => place.unfollowed(format!("this `{:.80}`", command.name)),
     };
-    for name in outputs {
-        variables.set(&name, Err(doubt.clone()), place);
+    for output in outputs {
+        output.put_in_doubt(variables, &doubt, place);
     }
 }
 
-/// The names of the variables that `command` may write.
-pub(super) fn outputs_of(variables: &Variables, command: &Command, place: &Place) -> Vec<String> {
+/// What `command` may write. In the body of a macro no `variables` are known yet.
+pub(super) fn outputs_of(
+    variables: Option<&Variables>,
+    command: &Command,
+    place: &Place,
+) -> Vec<Output> {
+    let expanded = |argument: &Argument| match variables {
+        Some(variables) => Some(variables.expand(argument, place).ok()?.into_owned()),
+        None if argument.text.contains('$') => None,
+        None => Some(argument.text.to_owned()),
+    };
     let last = command.arguments.len().saturating_sub(1);
     let index = match (&*command.name.to_ascii_lowercase(), command.word(0)) {
         (name, _) if WRITE_NOTHING.contains(&name) => return Vec::new(),
         (name, _) if name.starts_with("target_") || name.starts_with("add_") => return Vec::new(),
+        ("pkg_check_modules" | "pkg_search_module" | "cmake_parse_arguments", prefix) => {
+            let (start, _) = prefix.split_once('$').unwrap_or((prefix, ""));
+            return vec![Output::Like(start.into(), String::new())];
+        }
         ("set" | "unset" | "option" | "get_filename_component" | "foreach", _) => 0,
         ("list", "FIND" | "GET" | "JOIN" | "LENGTH" | "SUBLIST") => last,
         ("list", "APPEND" | "PREPEND" | "REMOVE_ITEM" | "REMOVE_DUPLICATES" | "FILTER") => 1,
         ("string", "APPEND" | "PREPEND" | "CONCAT") => 1,
         ("string", "TOLOWER" | "TOUPPER" | "STRIP") => 2,
         ("string", "REPLACE") => 3,
-        _ => return words_like_names(variables, command, place),
+        _ => {
+            let words = command.arguments.iter().filter_map(expanded);
+            let names = words.filter(|word| is_like_name(word));
+            return names.map(Output::Named).collect();
+        }
     };
-    let argument = command.arguments.get(index);
-    let name = argument.and_then(|name| variables.expand(name, place).ok());
-    Vec::from_iter(name.map(String::from))
+    let Some(argument) = command.arguments.get(index) else {
+        return Vec::new();
+    };
+    if let Some(name) = expanded(argument) {
+        return vec![Output::Named(name)];
+    }
+    let (start, _) = argument.text.split_once('$').unwrap_or_default();
+    let (_, end) = argument.text.rsplit_once('}').unwrap_or_default();
+    vec![Output::Like(start.into(), end.into())]
 }
 
-fn words_like_names(variables: &Variables, command: &Command, place: &Place) -> Vec<String> {
+fn is_like_name(word: &str) -> bool {
     let is_of_name = |letter: char| letter.is_ascii_alphanumeric() || letter == '_';
-    let mut names = Vec::new();
-    for argument in &command.arguments {
-        if let Ok(word) = variables.expand(argument, place)
-            && !word.is_empty()
-            && word.chars().all(is_of_name)
-        {
-            names.push(word.into_owned());
-        }
-    }
-    names
+    !word.is_empty() && word.chars().all(is_of_name)
 }
 
 fn is_understood(command: &Command) -> bool {
@@ -86,6 +117,12 @@ fn value_of(
     command: &Command,
     place: &Place,
 ) -> Known<Option<String>> {
+    // The cache is not kept apart here, so what happens to a variable that is set is not known.
+    let has = |keyword: &str| command.arguments.iter().any(|word| word.text == keyword);
+    let changes_cache = command.is("unset") || has("FORCE") || has("INTERNAL");
+    if has("CACHE") && changes_cache && variables.get(name, place)?.is_some() {
+        return Err(place.unfollowed("this change to the cache"));
+    }
     if command.is("unset") {
         return Ok(None);
     }
@@ -120,7 +157,7 @@ fn of_set(
     let last = arguments.last().map(|argument| argument.text);
     let cache = arguments.iter().position(|word| word.text == "CACHE");
     // The parent's variable is another one, and the cache gives only a default.
-    if last == Some("PARENT_SCOPE") || (cache.is_some() && last != Some("FORCE")) {
+    if last == Some("PARENT_SCOPE") || cache.is_some() {
         let current = variables.get(name, place)?;
         if current.is_some() || cache.is_none() {
             return Ok(current.map(String::from));

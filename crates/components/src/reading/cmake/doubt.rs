@@ -53,6 +53,10 @@ pub(crate) struct Doubt {
 }
 
 impl Doubt {
+    pub fn place(&self) -> &Place {
+        &self.place
+    }
+
     /// `subject` is what depends on it.
     pub fn error(&self, subject: impl Display) -> Error {
         let problem = format!("{}, and {subject} depends on it", self.reason);

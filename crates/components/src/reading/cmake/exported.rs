@@ -25,7 +25,7 @@ const UNRELATED: [&str; 13] = [
 pub(super) struct LinkList<'a> {
     pub library: Id,
     pub value: Argument<'a>,
-    is_of_options: bool,
+    pub is_of_options: bool,
 }
 
 pub(super) struct Exported<'a> {
@@ -67,11 +67,11 @@ impl<'a> Exported<'a> {
                 // The last loop checks that the targets of other packages exist.
                 let names = command.after(1).iter().map(|name| name.text);
                 libraries.foreign.extend(names);
-            } else if command.is("target_link_libraries") {
+            } else if command.name.starts_with("target_link_") {
                 let place = exported.file.script.place(command.offset);
                 libraries.doubt_named(
                     command.word(0),
-                    &place.unfollowed("`target_link_libraries`"),
+                    &place.unfollowed(format!("this `{:.80}`", command.name)),
                 );
             } else {
                 exported.run_unrelated(&command)?;

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use foldhash::HashMap;
 use memchr::memmem;
 
-use super::assignments;
+use super::assignments::{self, Output};
 use super::branches::Branches;
 use super::conditions::Conditions;
 use super::doubt::{Doubt, Known, Place};
@@ -39,6 +39,16 @@ pub(super) struct Call {
     pub place: Place,
 }
 
+/// What a call of a function or a macro may do.
+#[derive(Default)]
+struct Definition {
+    outputs: Vec<Output>,
+    /// The names of the commands in it, in small letters.
+    calls: Vec<String>,
+    /// Whether it may include a file, end the one that calls it, or change a target.
+    does_more: bool,
+}
+
 pub(super) struct Interpreter<'a> {
     root: &'a Root,
     /// The end of the Config file.
@@ -46,8 +56,8 @@ pub(super) struct Interpreter<'a> {
     /// The files whose names end so have this package's targets.
     exports_suffix: &'a str,
     variables: Variables,
-    /// For each function and macro, the variables that it may write.
-    definitions: HashMap<String, Vec<String>>,
+    /// The functions and macros, by their names in small letters.
+    definitions: HashMap<String, Definition>,
     includes: usize,
 
     pub exports: Vec<Export>,
@@ -86,6 +96,11 @@ impl<'a> Interpreter<'a> {
         let file = self.end.file.clone();
         let text = text::read(&file)?;
         self.variables.toolchain = triple.or_else(|| stated_triple(&text)).map(Toolchain::of);
+        // `find_package` sets this before it reads the file.
+        if let Some(package) = file_name_in(&file.to_string_lossy()).strip_suffix("Config.cmake") {
+            let folder = file.parent().unwrap_or(&file);
+            self.variables.set_path(&format!("{package}_DIR"), folder);
+        }
         self.run_text(&file, &text, None)
     }
 
@@ -101,7 +116,7 @@ impl<'a> Interpreter<'a> {
                 Nesting::Opens(block) => {
                     branches.open();
                     branches.branch(|| match block {
-                        Block::If => self.holds(&command, &place),
+                        Block::If => self.holds(&command, &script, &place),
                         _ => Err(place.unfollowed(format!("this `{}`", command.name))),
                     });
                     // A loop's variable has a value that is not known.
@@ -113,7 +128,7 @@ impl<'a> Interpreter<'a> {
                 }
                 Nesting::Closes => branches.close(),
                 Nesting::Keeps if command.is("elseif") => {
-                    branches.branch(|| self.holds(&command, &place))
+                    branches.branch(|| self.holds(&command, &script, &place))
                 }
                 Nesting::Keeps if command.is("else") => branches.branch(|| Ok(true)),
                 Nesting::Keeps => {
@@ -133,7 +148,11 @@ impl<'a> Interpreter<'a> {
         Ok(())
     }
 
-    fn holds(&self, command: &Command, place: &Place) -> Known<bool> {
+    fn holds(&self, command: &Command, script: &Script, place: &Place) -> Known<bool> {
+        // The answer may be another in a later turn.
+        if script.in_loop() {
+            return Err(place.unfollowed("a condition in a loop"));
+        }
         // A package that was looked for defines targets with a namespace, such as `ZLIB::ZLIB`.
         let may_be_target = |name: &str| {
             !self.exports.is_empty() || (!self.requests.is_empty() && name.contains("::"))
@@ -149,7 +168,9 @@ impl<'a> Interpreter<'a> {
 
     /// Reads a function or a macro up to its end, and notes what it may write.
     fn define(&mut self, opening: &Command, script: &mut Script) -> Result<()> {
-        let mut outputs = Vec::new();
+        // If conditions choose between several definitions, any of them may be the one.
+        let name = opening.word(0).to_ascii_lowercase();
+        let definition = self.definitions.entry(name).or_default();
         let mut depth = 1;
         while depth > 0
             && let Some(command) = script.next()?
@@ -160,14 +181,16 @@ impl<'a> Interpreter<'a> {
                 Nesting::Keeps if command.is("elseif") => {}
                 Nesting::Keeps => {
                     let place = script.place(command.offset);
-                    outputs.extend(assignments::outputs_of(&self.variables, &command, &place));
-                    // The name of one that it calls stands for what that one writes.
-                    outputs.push(command.name.to_ascii_lowercase());
+                    let outputs = assignments::outputs_of(None, &command, &place);
+                    definition.outputs.extend(outputs);
+                    definition.calls.push(command.name.to_ascii_lowercase());
+                    definition.does_more |= changes_link_libraries(&command)
+                        || command.is("include")
+                        || command.is("cmake_language")
+                        || (command.is("return") && opening.is("macro"));
                 }
             }
         }
-        self.definitions
-            .insert(opening.word(0).to_ascii_lowercase(), outputs);
         Ok(())
     }
 
@@ -191,10 +214,8 @@ impl<'a> Interpreter<'a> {
                 self.properties.push((name.to_owned(), call(3)));
             }
         } else if command.is("find_package") || command.is("find_dependency") {
-            let name = command.word(0);
-            self.requests.push((name.to_owned(), call(1)));
-            let doubt = place.unfollowed(format!("the search for {name:.80}"));
-            self.variables.doubt_unset(&format!("{name}_"), doubt);
+            let call = call(1);
+            self.note_request(command, call);
         } else if command.is("include") {
             self.include(command, place, doubt)?;
         } else if command.is("message") && command.word(0) == "FATAL_ERROR" && doubt.is_none() {
@@ -216,24 +237,42 @@ impl<'a> Interpreter<'a> {
             return;
         }
         // This walks through the definitions that it calls in its turn.
-        let called = command.name.to_ascii_lowercase();
-        let mut names = vec![called.clone()];
+        let doubt = place.unfollowed(format!("this call of `{:.80}`", command.name));
+        let mut names = vec![command.name.to_ascii_lowercase()];
         let mut seen = foldhash::HashSet::default();
         while let Some(name) = names.pop() {
-            if !seen.insert(name.clone()) {
+            let Some(definition) = self.definitions.get(&name) else {
+                continue;
+            };
+            if !seen.insert(name) {
                 continue;
             }
-            if self.variables.spend(name.len(), place).is_err() {
-                return self.doubt_everything(place.unfollowed("this many calls"));
+            let size = definition.calls.len() + definition.outputs.len();
+            if definition.does_more || self.variables.spend(16 * size, place).is_err() {
+                return self.doubt_everything(doubt);
             }
-            match self.definitions.get(&name) {
-                Some(outputs) => names.extend(outputs.iter().cloned()),
-                None if name != called => {
-                    let doubt = place.unfollowed(format!("this call of `{called:.80}`"));
-                    self.variables.set(&name, Err(doubt), place);
-                }
-                None => {}
+            names.extend(definition.calls.iter().cloned());
+            for output in &definition.outputs {
+                output.put_in_doubt(&mut self.variables, &doubt, place);
             }
+        }
+    }
+
+    fn note_request(&mut self, command: &Command, call: Call) {
+        let place = &call.place;
+        let name = match command.arguments.first() {
+            Some(argument) => self.variables.expand(argument, place),
+            None => return,
+        };
+        match name {
+            Ok(name) => {
+                let doubt = place.unfollowed(format!("the search for {name:.80}"));
+                self.variables.doubt_unset(&format!("{name}_"), "", &doubt);
+                self.variables
+                    .set(&format!("{name}_FOUND"), Err(doubt), place);
+                self.requests.push((name.into_owned(), call));
+            }
+            Err(doubt) => self.variables.doubt_unset("", "", &doubt),
         }
     }
 
@@ -274,9 +313,14 @@ impl<'a> Interpreter<'a> {
             });
             return Ok(());
         }
+        if !argument.text.contains(['/', '.', '$']) {
+            return self.include_module(argument.text, place, doubt);
+        }
         // These define functions, or the targets of other packages.
-        let is_module = !argument.text.contains(['/', '.', '$']);
-        if is_module || file_name == "LLVM-Config.cmake" || file_name.ends_with("Targets.cmake") {
+        let beside = place.file.with_file_name(&file_name);
+        if file_name == "LLVM-Config.cmake"
+            || (file_name.ends_with("Targets.cmake") && !self.is_written_by_hand(&beside))
+        {
             return Ok(());
         }
         let path = match path {
@@ -287,7 +331,6 @@ impl<'a> Interpreter<'a> {
             }
         };
         // A build tree that was moved still names its old place.
-        let beside = place.file.with_file_name(&file_name);
         match self.root.reach(&path).or_else(|| self.root.reach(&beside)) {
             Some(file) => self.run_included(&file, place, doubt),
             None if optional || doubt.is_some() => Ok(()),
@@ -295,6 +338,24 @@ impl<'a> Interpreter<'a> {
                 "this includes {file_name:.200}, which does not exist"
             ))),
         }
+    }
+
+    /// A module that is in no folder which the files name is CMake's own, and only defines functions.
+    fn include_module(&mut self, name: &str, place: &Place, doubt: Option<&Doubt>) -> Result<()> {
+        for folder in self.folders("CMAKE_MODULE_PATH").unwrap_or_default() {
+            if let Some(file) = self.root.reach(&folder.join(format!("{name}.cmake"))) {
+                return self.run_included(&file, place, doubt);
+            }
+        }
+        Ok(())
+    }
+
+    fn is_written_by_hand(&self, file: &Path) -> bool {
+        const MARK: &[u8] = b"# Generated by CMake";
+        let Some(file) = self.root.reach(file) else {
+            return false;
+        };
+        text::read_start(&file, 64).is_ok_and(|start| memmem::find(&start, MARK).is_none())
     }
 
     fn run_included(&mut self, file: &Path, place: &Place, doubt: Option<&Doubt>) -> Result<()> {
@@ -308,7 +369,7 @@ impl<'a> Interpreter<'a> {
     }
 
     fn doubt_everything(&mut self, doubt: Doubt) {
-        self.variables.doubt_all(&doubt);
+        self.variables.doubt_like("", "", &doubt);
         self.doubt_of_exports = Some(doubt);
     }
 

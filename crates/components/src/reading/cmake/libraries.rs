@@ -16,7 +16,7 @@ use super::variables::items;
 use crate::names::family::Project;
 use crate::names::graph::{Graph, Id, LibraryKind};
 use crate::reading::text;
-use crate::{Installation, Result};
+use crate::{Installation, Platform, Result};
 
 pub(super) const USUAL_TARGET_COUNT: usize = 400;
 
@@ -106,15 +106,37 @@ impl<'a> Libraries<'a> {
                         .map(Into::into);
                 }
                 match value {
+                    Ok(value) if list.is_of_options => {
+                        match as_link_entries(&value, Platform::of(source.triple), &place) {
+                            Ok(entries) => self.graph[list.library].system.extend(entries),
+                            Err(doubt) => self.doubt(list.library, &doubt),
+                        }
+                    }
                     Ok(value) => self.link_all(list.library, &value, &place)?,
                     Err(doubt) => self.doubt(list.library, &doubt),
                 }
             }
         }
-        for (target, doubt) in source.changed_targets {
+        self.doubt_changed(source.changed_targets);
+        Ok(())
+    }
+
+    /// A target that the Config file changes is a library, or one of its own that a library links.
+    fn doubt_changed(&mut self, changed: &[(String, Doubt)]) {
+        if changed.is_empty() {
+            return;
+        }
+        let doubts: HashMap<&String, &Doubt> =
+            changed.iter().map(|(name, doubt)| (name, doubt)).collect();
+        for (target, doubt) in changed {
             self.doubt_named(target, doubt);
         }
-        Ok(())
+        for id in self.graph.ids() {
+            let mut entries = self.graph[id].system.iter();
+            if let Some(&doubt) = entries.find_map(|entry| doubts.get(entry)) {
+                self.doubt(id, doubt);
+            }
+        }
     }
 
     /// A library counts as unexported until a file defines it.
@@ -214,10 +236,52 @@ impl<'a> Libraries<'a> {
                 self.doubt(id, &place.unfollowed(format!("`{name:.200}`")));
             } else if let Some(flag) = name.strip_prefix("LINKER:") {
                 self.graph[id].system.push(format!("-Wl,{flag}"));
+            } else if let Some(frameworks) = name.strip_prefix("-framework ") {
+                for framework in frameworks.split(" -framework ") {
+                    self.graph[id]
+                        .system
+                        .push(format!("-framework {framework}"));
+                }
             } else {
                 self.graph[id].system.push(name.to_owned());
             }
         }
         Ok(())
     }
+}
+
+/// A target's link options, spelt so that none can be taken for a library of a link list.
+fn as_link_entries(options: &str, platform: Platform, place: &Place) -> Known<Vec<String>> {
+    let mut entries = Vec::new();
+    let mut options = items(options);
+    while let Some(option) = options.next() {
+        let unfollowed = || place.unfollowed(format!("the link option `{option:.200}`"));
+        let for_linker = option.strip_prefix("LINKER:");
+        if option.contains("SHELL:") {
+            return Err(unfollowed());
+        } else if platform == Platform::Msvc {
+            // Microsoft's linker takes either sign and either letter case. `-l` would be a library.
+            let flags = match for_linker {
+                Some(list) => list.split(',').collect(),
+                None => vec![option],
+            };
+            for flag in flags {
+                let flag = flag.strip_prefix(['/', '-']).ok_or_else(unfollowed)?;
+                entries.push(match flag.strip_prefix('l') {
+                    Some(rest) => format!("-L{rest}"),
+                    None => format!("-{flag}"),
+                });
+            }
+        } else if let Some(flag) = for_linker {
+            entries.push(format!("-Wl,{flag}"));
+        } else if option == "-framework" {
+            let name = options.next().ok_or_else(unfollowed)?;
+            entries.push(format!("-framework {name}"));
+        } else if option.starts_with('-') {
+            entries.push(option.to_owned());
+        } else {
+            return Err(unfollowed());
+        }
+    }
+    Ok(entries)
 }

@@ -75,7 +75,13 @@ fn of_set_property<'text, 'command>(
     }
 }
 
+/// Whether a command changes what a target links, or how.
 pub(super) fn changes_link_libraries(command: &Command) -> bool {
+    let sets_properties = command.is("set_property") || command.is("set_target_properties");
     let mut words = command.arguments.iter().map(|argument| argument.text);
-    command.is("target_link_libraries") || words.any(|word| word == LINK_LIBRARIES)
+    command
+        .name
+        .to_ascii_lowercase()
+        .starts_with("target_link_")
+        || (sets_properties && words.any(|word| word.starts_with("INTERFACE_LINK_")))
 }

@@ -97,6 +97,11 @@ impl<'a> Script<'a> {
         Ok(Nesting::Keeps)
     }
 
+    pub fn in_loop(&self) -> bool {
+        let mut names = self.open_blocks.iter().map(|(name, _)| *name);
+        names.any(|name| name == "foreach" || name == "while")
+    }
+
     pub fn in_block(&self) -> bool {
         !self.open_blocks.is_empty()
     }

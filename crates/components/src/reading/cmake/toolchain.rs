@@ -5,8 +5,7 @@ use crate::Platform;
 use crate::machine::{Machine, System};
 
 /// CMake does not set these unless a project or its user does.
-const UNSET: [&str; 9] = [
-    "CMAKE_BUILD_TYPE",
+const UNSET: [&str; 8] = [
     "CMAKE_CROSSCOMPILING",
     "CMAKE_FIND_PACKAGE_PREFER_CONFIG",
     "CMAKE_IMPORT_FILE_VERSION",
@@ -77,6 +76,7 @@ impl Toolchain {
             "CMAKE_C_COMPILER_ID" | "CMAKE_CXX_COMPILER_ID" => {
                 Ok(Some(toolchain.ok_or(())?.compiler_id()))
             }
+            "CMAKE_BUILD_TYPE" => Ok(Some("")),
             "CMAKE_VERSION" => Ok(Some(VERSION)),
             _ if UNSET.contains(&name) => Ok(None),
             _ if name.starts_with("CMAKE_") || name.starts_with("MSVC_") || name == "BSD" => {

@@ -19,20 +19,35 @@ struct Variable {
     place: Option<Place>,
 }
 
+/// The names with some start, in any letter case, and some end.
+struct Doubted {
+    start: String,
+    end: String,
+    doubt: Doubt,
+}
+
+impl Doubted {
+    fn fits(&self, name: &str) -> bool {
+        let start = name.get(..self.start.len());
+        start.is_some_and(|start| start.eq_ignore_ascii_case(&self.start))
+            && name.ends_with(&self.end)
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Variables {
     by_name: HashMap<String, Variable>,
     /// What CMake itself sets follows from this.
     pub toolchain: Option<Toolchain>,
-    /// A name with one of these starts, in capitals, is in doubt unless it has been set since.
-    doubted_starts: Vec<(String, Doubt)>,
+    /// A name that fits one of these is in doubt unless it has been set since.
+    doubted: Vec<Doubted>,
     /// The bytes that expansion has copied so far. Without a limit, a few lines that double a
     /// variable could fill the memory.
     expanded: Cell<u64>,
 }
 
 /// Real files look for a dozen packages.
-const MAX_DOUBTED_STARTS: usize = 100;
+const MAX_DOUBTED: usize = 100;
 
 impl Variables {
     /// `None` if it is not set. `reader` is the place that asks.
@@ -44,13 +59,8 @@ impl Variables {
                 .map(Option::as_deref)
                 .map_err(Doubt::clone);
         }
-        for (start, doubt) in &self.doubted_starts {
-            if name
-                .get(..start.len())
-                .is_some_and(|own| own.eq_ignore_ascii_case(start))
-            {
-                return Err(doubt.clone());
-            }
+        if let Some(doubted) = self.doubted.iter().find(|doubted| doubted.fits(name)) {
+            return Err(doubted.doubt.clone());
         }
         let built_in = Toolchain::variable(self.toolchain.as_ref(), name);
         built_in.map_err(|()| reader.doubt(format!("{name:.80} is known only to a running CMake")))
@@ -90,22 +100,35 @@ impl Variables {
         self.set_path("CMAKE_CURRENT_LIST_DIR", file.parent().unwrap_or(file));
     }
 
-    /// Puts in doubt the variables that are not set and whose names start so.
-    pub fn doubt_unset(&mut self, start: &str, doubt: Doubt) {
-        if self.doubted_starts.len() < MAX_DOUBTED_STARTS {
-            self.doubted_starts.push((start.to_owned(), doubt));
-        } else {
-            self.doubted_starts = vec![(String::new(), doubt)];
+    /// Puts in doubt the variables that are not set and whose names start and end so.
+    pub fn doubt_unset(&mut self, start: &str, end: &str, doubt: &Doubt) {
+        let mut doubted = Doubted {
+            start: start.to_owned(),
+            end: end.to_owned(),
+            doubt: doubt.clone(),
+        };
+        if self.doubted.len() == MAX_DOUBTED {
+            self.doubted.clear();
+            doubted.start.clear();
+            doubted.end.clear();
         }
+        self.doubted.push(doubted);
     }
 
-    /// Puts every variable in doubt, but those that say which LLVM this is and where. No file
-    /// changes these after setting them, and nothing could be answered without them.
-    pub fn doubt_all(&mut self, doubt: &Doubt) {
+    /// The same for those that are set too, but for the ones that say which LLVM this is and where.
+    /// No file changes these after setting them, and nothing could be answered without them.
+    pub fn doubt_like(&mut self, start: &str, end: &str, doubt: &Doubt) {
         const KEPT: [&str; 5] = ["_VERSION", "_TRIPLE", "_PREFIX", "_DIR", "_FILE"];
-        self.by_name
-            .retain(|name, _| KEPT.iter().any(|end| name.ends_with(end)));
-        self.doubted_starts = vec![(String::new(), doubt.clone())];
+        self.doubt_unset(start, end, doubt);
+        // Past the limit only a few variables are left, so that many of these stay quick.
+        let is_past_limit = self.spend(self.by_name.len() * 64, doubt.place()).is_err();
+        if is_past_limit {
+            self.doubt_unset("", "", doubt);
+        }
+        self.by_name.retain(|name, _| {
+            let fits = is_past_limit || (name.starts_with(start) && name.ends_with(end));
+            !fits || KEPT.iter().any(|end| name.ends_with(end))
+        });
     }
 
     /// The arguments as a command gets them. One without quotes is a list, and gives each item.
