@@ -93,6 +93,16 @@ fn msvcs_system_libraries_and_runtime() {
     }
     let code = llvm.ask("cmake core").success();
     assert!(code.contains("set(CMAKE_MSVC_RUNTIME_LIBRARY MultiThreadedDLL)"));
+    assert!(code.contains("\"LINKER:-delayload:ole32.dll\""), "{code}");
+    write(folder.join("own.pc"), llvm.ask("pkg-config core").success());
+    let mut pkg_config = Command::new("pkg-config");
+    pkg_config.args(["--msvc-syntax", "--libs", "own"]);
+    let line = run(pkg_config.env("PKG_CONFIG_PATH", &folder)).success();
+    assert!(
+        line.contains(" LLVMCore.lib LLVMSupport.lib zlibstatic.lib"),
+        "{line}"
+    );
+    assert!(llvm.ask("catalog").success().contains("\"zlibstatic\""));
     let line = llvm.ask("--quote-paths --libs core").words();
     let log = link(Vendor::MsvcStaticDebug, &folder, PROGRAM, &line);
     assert!(

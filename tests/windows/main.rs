@@ -221,6 +221,26 @@ fn a_recipe_builds_rebuilds_installs_and_cleans() {
 }
 
 #[test]
+fn names_that_differ_only_in_case_are_one_file() {
+    let copy = |library: &str, output: &str| {
+        format!(
+            "[library.{library}]\nsources = ['src/h.h']\nsteps = ['copy']\noutput = '{output}'\n"
+        )
+    };
+    let drive = Drive::with_recipe(&copy("a", "H.h"), &[("src/h.h", "mine")]);
+    drive
+        .ask("build --out src")
+        .refusal(&["would overwrite the source"]);
+    assert_eq!(drive.read("src/h.h"), "mine");
+    drive.ask("install").refusal(&["--prefix"]);
+
+    let drive = Drive::with_recipe(&(copy("a", "X") + &copy("b", "x")), &[("src/h.h", "")]);
+    drive
+        .ask("build")
+        .refusal(&["x, which is X on this system"]);
+}
+
+#[test]
 fn commands_past_the_limit_get_response_files() {
     let definitions: Vec<String> = (0..3000)
         .map(|number| format!("'-DNUMBER_{number}'"))

@@ -11,6 +11,9 @@ use crate::output::FileKind;
 /// program.
 pub const RUNS_SCRIPTS: bool = cfg!(unix);
 
+/// Whether there is a usual place to install in.
+pub const HAS_USUAL_PREFIX: bool = cfg!(unix);
+
 /// Has Ctrl-C set `flag` instead of ending this program.
 #[cfg(unix)]
 pub fn catch_interrupts(flag: &Arc<AtomicBool>) -> io::Result<()> {

@@ -2,13 +2,14 @@
 
 use std::ops::Range;
 
+use foldhash::HashMap;
 use petgraph::Direction::Incoming;
 use petgraph::algo::{kosaraju_scc, toposort};
 use petgraph::graph::{DiGraph, NodeIndex};
 
 use crate::paths::{FileId, Paths};
 use crate::state::{Content, State};
-use crate::{Action, Error, ErrorKind, Plan, Word};
+use crate::{Action, Error, ErrorKind, Plan, Word, host};
 
 /// An action's index in the plan.
 pub(crate) type ActionId = NodeIndex<u32>;
@@ -68,6 +69,9 @@ impl<'a> Graph<'a> {
             graph.nodes.push(node);
             graph.makers.resize(paths.len(), None);
             graph.claim_outputs(ActionId::new(index))?;
+        }
+        if host::IGNORES_CASE {
+            check_outputs_differ_in_more_than_case(plan)?;
         }
         Ok(graph)
     }
@@ -229,6 +233,21 @@ impl<'a> Graph<'a> {
         );
         Error::at(self.action(path[0]), ErrorKind::Cycle, message)
     }
+}
+
+fn check_outputs_differ_in_more_than_case(plan: &Plan) -> Result<(), Error> {
+    let mut makers = HashMap::default();
+    for action in &plan.actions {
+        for path in &action.outputs {
+            if let Some((first, other)) = makers.insert(path.to_lowercase(), (path, action))
+                && first != path
+            {
+                let both = format!("{path}, which is {first} on this system");
+                return Err(made_twice(&both, action, other));
+            }
+        }
+    }
+    Ok(())
 }
 
 fn made_twice(path: &str, action: &Action, other: &Action) -> Error {

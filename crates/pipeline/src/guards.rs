@@ -135,10 +135,13 @@ fn inodes_of(file: FileId, files: &mut Files) -> [Option<u64>; 2] {
 }
 
 /// Whether `source` is `file`, or is a link that leads to it. A hard link is a file of its own.
+///
+/// The two have the same inode, so paths that differ only in letter case are one file too.
 fn is_same_file(file: FileId, source: FileId, files: &Files) -> bool {
-    let place: Option<PathBuf> = real_place(files, file);
-    let source_target = files.location(source).canonicalize().ok();
-    place.is_some() && (place == real_place(files, source) || place == source_target)
+    let folded = |path: Option<PathBuf>| Some(path?.to_string_lossy().to_lowercase());
+    let place = folded(real_place(files, file));
+    let source_target = folded(llvm_components_support::real_path(files.location(source)).ok());
+    place.is_some() && (place == folded(real_place(files, source)) || place == source_target)
 }
 
 /// Removes generated headers whose action has left the plan, since a clean build would not find

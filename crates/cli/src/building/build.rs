@@ -11,7 +11,7 @@ use llvm_components_recipes::pipeline::Summary;
 use super::choice::Choice;
 use super::manifest::{ManifestChoice, Tool};
 use super::running::{Running, exit_code};
-use crate::output;
+use crate::{host, output};
 
 #[derive(Args)]
 pub struct RecipeBuild {
@@ -73,6 +73,9 @@ impl RecipeBuild {
     }
 
     pub fn install(&self) -> Result<ExitCode> {
+        if self.choice.prefix.is_none() && !host::HAS_USUAL_PREFIX {
+            bail!("this system has no usual place to install in; name one with --prefix");
+        }
         let project = self.choice.to_build()?;
         let planned = project.plan()?;
         let mut products = planned.products.iter();

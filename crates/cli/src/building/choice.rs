@@ -32,9 +32,9 @@ pub struct Choice {
     /// Change one of the recipe's options
     #[arg(long, value_name = "OPTION=VALUE")]
     set: Vec<String>,
-    /// Where the files are to be installed
-    #[arg(long, value_name = "DIR", default_value = "/usr/local")]
-    prefix: PathBuf,
+    /// Where the files are to be installed [default: /usr/local]
+    #[arg(long, value_name = "DIR")]
+    pub prefix: Option<PathBuf>,
     /// A prefix, its CMake folder, its llvm-config, or a version requirement such as 19 or '>=17'
     #[arg(long, value_name = "LLVM")]
     llvm: Option<PathBuf>,
@@ -97,7 +97,9 @@ impl Choice {
         let mut project = Project::new(recipe, host, source, &self.out);
         project.targets = self.target.clone();
         project.devices = self.device.clone();
-        project.prefix = std::path::absolute(&self.prefix)?;
+        if let Some(prefix) = &self.prefix {
+            project.prefix = std::path::absolute(prefix)?;
+        }
         Ok(project)
     }
 }

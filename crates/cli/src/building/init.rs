@@ -35,7 +35,8 @@ impl Init {
     pub fn run(&self) -> Result<()> {
         let mut paths = Vec::new();
         for (name, _) in FILES {
-            let path = self.folder.join(name);
+            let mut path = self.folder.clone();
+            path.extend(name.split('/'));
             if path.symlink_metadata().is_ok() {
                 let path = path.display();
                 bail!("{path} exists, and nothing is overwritten; name another folder");

@@ -5,10 +5,11 @@ use std::collections::BTreeMap;
 use serde_json::{Value, json};
 
 use crate::linking::system::SystemEntry;
+use crate::linking::system_line::as_on_line;
 use crate::names::graph::{Graph, Id};
 use crate::names::groups;
 use crate::reading::catalog::{Catalog, CatalogLibrary, FORMAT};
-use crate::{Library, Llvm, Package};
+use crate::{Library, Llvm, Package, Platform, SystemLibrary};
 
 pub(crate) fn catalog(llvm: &Llvm) -> String {
     let header = json!(without_libraries(llvm));
@@ -107,6 +108,15 @@ fn entry_of(llvm: &Llvm, library: &Library) -> CatalogLibrary {
         match SystemEntry::parse(written, llvm.settings.platform) {
             Some(SystemEntry::Folder(_)) => {}
             Some(entry @ SystemEntry::Recorded(_)) => system.extend(entry.link_name()),
+            // Such a library has no usual name there.
+            Some(SystemEntry::Package(_) | SystemEntry::StaticPackage(_))
+                if llvm.settings.platform == Platform::Msvc =>
+            {
+                match as_on_line(llvm, written) {
+                    Some(SystemLibrary::Name(name)) => system.push(name),
+                    _ => system.push(written.clone()),
+                }
+            }
             _ => system.push(written.clone()),
         }
     }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::check_package_name;
 use crate::linking::flags::{cxx_runtime_to_add, cxx_standard, no_rtti_flag};
-use crate::{LinkLine, Llvm, Result, Setting, SystemLibrary, host};
+use crate::{LinkLine, Llvm, Platform, Result, Setting, SystemLibrary, host};
 
 pub(crate) fn cmake_target(llvm: &Llvm, line: &LinkLine, name: &str) -> Result<String> {
     check_package_name(name)?;
@@ -15,7 +15,7 @@ pub(crate) fn cmake_target(llvm: &Llvm, line: &LinkLine, name: &str) -> Result<S
         ("INCLUDE_DIRECTORIES", as_text(&line.include_dirs)),
         ("COMPILE_OPTIONS", settings.definitions.clone()),
         ("LINK_DIRECTORIES", as_text(&line.search_dirs)),
-        ("LINK_OPTIONS", line.options.clone()),
+        ("LINK_OPTIONS", link_options(line)),
         ("LINK_LIBRARIES", link_libraries(llvm, line)),
     ];
 
@@ -42,7 +42,11 @@ pub(crate) fn cmake_target(llvm: &Llvm, line: &LinkLine, name: &str) -> Result<S
     // CMake compiles a shared library's sources as position-independent by itself.
     let mut cxx_flags = line.artifact.cxx_flags(line.platform).to_vec();
     if !settings.rtti {
-        cxx_flags.push(no_rtti_flag(line.platform));
+        cxx_flags.push(match line.platform {
+            // Clang builds for this platform with either kind of command line.
+            Platform::Msvc => "$<IF:$<BOOL:${MSVC}>,/GR-,-fno-rtti>",
+            platform => no_rtti_flag(platform),
+        });
     }
     for flag in cxx_flags {
         let option = format!("$<$<COMPILE_LANGUAGE:CXX>:{flag}>");
@@ -61,6 +65,19 @@ fn choosing_runtime(runtime: &str) -> String {
     )
 }
 
+/// With `LINKER:`, a flag for Microsoft's linker reaches it through any compiler.
+fn link_options(line: &LinkLine) -> Vec<String> {
+    let mut options = line.options.clone();
+    for library in &line.system_libraries {
+        if let SystemLibrary::Flag(flag) = library
+            && line.platform == Platform::Msvc
+        {
+            options.push(format!("LINKER:{flag}"));
+        }
+    }
+    options
+}
+
 fn link_libraries(llvm: &Llvm, line: &LinkLine) -> Vec<String> {
     let mut items = Vec::new();
     for library in &line.libraries {
@@ -72,10 +89,11 @@ fn link_libraries(llvm: &Llvm, line: &LinkLine) -> Vec<String> {
     }
     let runtime = cxx_runtime_to_add(llvm, line);
     for library in line.system_libraries.iter().chain(&runtime) {
-        items.push(match library {
-            SystemLibrary::Name(name) => name.clone(),
-            other => other.flags(line.platform).join(" "),
-        });
+        match library {
+            SystemLibrary::Name(name) => items.push(name.clone()),
+            SystemLibrary::Flag(_) if line.platform == Platform::Msvc => {}
+            other => items.push(other.flags(line.platform).join(" ")),
+        }
     }
     items
 }

@@ -2,7 +2,7 @@
 
 use super::check_package_name;
 use crate::linking::flags;
-use crate::{Error, LinkLine, Llvm, Result, host};
+use crate::{Error, LinkLine, Llvm, Platform, Result, SystemLibrary, host};
 
 pub(crate) fn pkg_config(llvm: &Llvm, line: &LinkLine, name: &str) -> Result<String> {
     check_package_name(name)?;
@@ -10,7 +10,10 @@ pub(crate) fn pkg_config(llvm: &Llvm, line: &LinkLine, name: &str) -> Result<Str
     let c_flags = flags::for_c(llvm, &line.include_dirs, line.artifact)?;
     let mut cxx_flags = flags::for_cxx(llvm, &line.include_dirs, line.artifact)?;
     cxx_flags.retain(|flag| !c_flags.contains(flag));
-    let mut libs = line.flags();
+    let mut libs = match line.platform {
+        Platform::Msvc => flags_to_translate(line),
+        _ => line.flags(),
+    };
     if let Some(runtime) = flags::cxx_runtime_to_add(llvm, line) {
         libs.extend(runtime.flags(line.platform));
     }
@@ -26,6 +29,29 @@ pub(crate) fn pkg_config(llvm: &Llvm, line: &LinkLine, name: &str) -> Result<Str
         format!("Libs: {}", joined(&libs)?),
     ];
     Ok(lines.join("\n") + "\n")
+}
+
+/// pkg-config knows only `-L` and `-l`. Its users turn them into what Microsoft's linker takes.
+fn flags_to_translate(line: &LinkLine) -> Vec<String> {
+    let mut flags = Vec::new();
+    for folder in &line.search_dirs {
+        flags.push(format!("-L{}", folder.display()));
+    }
+    flags.extend(line.options.iter().cloned());
+    for (library, word) in line.libraries.iter().zip(line.library_flags()) {
+        if library.found_by_name {
+            flags.push(format!("-l{}", library.name));
+        } else {
+            flags.push(word);
+        }
+    }
+    for library in &line.system_libraries {
+        match library {
+            SystemLibrary::Flag(flag) => flags.push(flag.replacen("-L", "/L", 1)),
+            other => flags.extend(other.flags(Platform::Unix)),
+        }
+    }
+    flags
 }
 
 fn joined(words: &[String]) -> Result<String> {

@@ -76,7 +76,7 @@ fn by_name(files: &Files, graph: &Graph) -> HashMap<Box<str>, Vec<FileId>> {
 /// Where a file is, with the links among its folders resolved. The file itself may be a link.
 pub(crate) fn real_place(files: &Files, file: FileId) -> Option<PathBuf> {
     let location = files.location(file);
-    let folder = location.parent()?.canonicalize().ok()?;
+    let folder = llvm_components_support::real_path(location.parent()?).ok()?;
     Some(folder.join(location.file_name()?))
 }
 

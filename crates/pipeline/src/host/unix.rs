@@ -18,6 +18,9 @@ use super::Force;
 /// These say where scratch files go and where Windows is, and cannot change a result.
 pub(crate) const ALWAYS_INHERITED: &[&str] = &["TMPDIR", "TEMP", "SystemRoot"];
 
+/// Whether two names that differ only in letter case are always one file.
+pub(crate) const IGNORES_CASE: bool = false;
+
 /// The time of a file's last change of any kind, in nanoseconds since 1970.
 pub(crate) fn change_time(metadata: &Metadata) -> Option<i64> {
     let seconds = metadata.ctime().saturating_mul(1_000_000_000);

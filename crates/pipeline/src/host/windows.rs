@@ -28,6 +28,8 @@ pub(crate) const ALWAYS_INHERITED: &[&str] = &[
     "PATHEXT",
 ];
 
+pub(crate) const IGNORES_CASE: bool = true;
+
 /// The standard library gives only the time of the last write.
 pub(crate) fn change_time(_metadata: &Metadata) -> Option<i64> {
     None

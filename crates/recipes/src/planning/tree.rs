@@ -95,7 +95,12 @@ impl Tree {
         self.consulted.insert(self.absolute(folder).into());
         let found = self.matches_of(&path, place)?;
         if found.is_empty() {
-            let advice = "correct it, or the source folder";
+            let state = format!("{}/.llvm-components", self.absolute(folder));
+            let advice = if self.is_file(&format!("{state}/lock")) && folder != "." {
+                format!("files beside {state} count as built, so remove that if they are sources")
+            } else {
+                "correct it, or the source folder".into()
+            };
             return Err(missing(format!(
                 "no file in {} matches `{path}`; {advice}",
                 self.root

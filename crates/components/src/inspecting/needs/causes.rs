@@ -171,6 +171,11 @@ fn target_not_built(llvm: &Llvm, symbol: &str) -> Option<Diagnosis> {
 
 fn cxx_abi(symbol: &str, namesakes: &Namesakes) -> Option<Diagnosis> {
     let llvms = namesakes.in_other_abi(symbol)?;
+    // Names may also differ in what is not compared, such as whether a member is private.
+    let has_mark = |name: &str| name.contains("std::__1") || name.contains("cxx11");
+    if symbol == llvms || !(has_mark(symbol) || has_mark(llvms)) {
+        return None;
+    }
     let flag = if llvms.contains("std::__1") {
         "-stdlib=libc++"
     } else if symbol.contains("std::__1") {
