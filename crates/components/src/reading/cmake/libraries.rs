@@ -217,8 +217,10 @@ impl<'a> Libraries<'a> {
         let public = evaluate(false)?;
         let all = evaluate(true)?;
         let is_public: HashSet<&str> = items(&public).collect();
-        let mut entries: Vec<&str> = items(&all).collect();
-        entries.sort_by_key(|entry| !is_public.contains(entry));
+        let is_linked: HashSet<&str> = items(&all).collect();
+        let mut entries: Vec<&str> = items(&public).collect();
+        entries.retain(|entry| is_linked.contains(entry));
+        entries.extend(items(&all).filter(|entry| !is_public.contains(entry)));
         Ok(entries.join(";"))
     }
 

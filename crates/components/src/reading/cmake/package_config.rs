@@ -33,7 +33,13 @@ impl<'a> PackageConfig<'a> {
         interpreter.run(Some(triple))?;
         let mut wanted = interpreter.requests.iter().map(|(package, _)| package);
         let is_built_on_llvm = wanted.any(|one| one == "LLVM" || Project::named(one).is_some());
-        if is_built_on_llvm && let Some(doubt) = &interpreter.doubt_of_exports {
+        let has_targets = file.with_file_name(format!("{name}Targets.cmake")).exists();
+        // Polly, for one, has no such file, and includes others in a loop.
+        let may_export = has_targets || !interpreter.exports.is_empty();
+        if is_built_on_llvm
+            && may_export
+            && let Some(doubt) = &interpreter.doubt_of_exports
+        {
             return Err(doubt.error(format!("the list of {name}'s libraries")));
         }
         if is_built_on_llvm && !interpreter.exports.is_empty() {
@@ -43,7 +49,6 @@ impl<'a> PackageConfig<'a> {
                 file: file.to_owned(),
             }));
         }
-        let has_targets = file.with_file_name(format!("{name}Targets.cmake")).exists();
         if Project::named(name).is_some() || (is_built_on_llvm && has_targets) {
             let problem = format!(
                 "the file ends before it has asked for LLVM and included {name}Targets.cmake; \
