@@ -1,6 +1,13 @@
-//! Tests that name a release of LLVM show as ignored where the distribution does not have it.
+//! Tests that name a release of LLVM show as ignored where the distribution does not have it. So
+//! do those that need a newer Ninja and CMake, where `scripts/test` could not install them.
 
 fn main() {
+    const NEWER_NINJA: &str = "../target/tools/bin/ninja";
+    println!("cargo::rustc-check-cfg=cfg(newer_tools)");
+    println!("cargo::rerun-if-changed={NEWER_NINJA}");
+    if std::path::Path::new(NEWER_NINJA).exists() {
+        println!("cargo::rustc-cfg=newer_tools");
+    }
     println!("cargo::rustc-check-cfg=cfg(llvm, values(any()))");
     for release in [19, 22] {
         let lld = format!("/usr/lib/llvm-{release}/bin/ld.lld");

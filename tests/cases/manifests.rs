@@ -72,7 +72,6 @@ fn check_project(file: &str, text: &str, configure: &str) {
     }
     run(&mut command(&tree, "-t clean")).success();
     assert!(!tree.top.join("out/main").exists() && tree.top.join("out/build.ninja").exists());
-    run(&mut command(&tree, "-n -t clean")).refusal(&["no dry run"]);
     assert!(!build(&tree, "-n main").is_empty() && !tree.top.join("out/main").exists());
 }
 

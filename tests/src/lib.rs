@@ -1,6 +1,7 @@
 //! What the end-to-end tests and the benchmarks share.
 
 mod cargo;
+mod ninjas;
 mod programs;
 mod real;
 mod run;
@@ -10,6 +11,7 @@ mod tree;
 mod vendor;
 
 pub use cargo::{cargo, repository};
+pub use ninjas::{Ninja, newer_tool};
 pub use programs::{PROGRAMS, Program};
 pub use real::Real;
 pub use run::{Outcome, binary, fixture, product, run, run_with_input, scratch, write};

@@ -28,7 +28,7 @@ use crate::linking::shim::Shim;
 use crate::linking::stand_in;
 use crate::linking::which;
 use crate::linking::why::Why;
-use crate::{building, manual, output};
+use crate::{building, manual, ninja, output};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -62,7 +62,14 @@ enum Task {
         #[arg(allow_hyphen_values = true)]
         arguments: Vec<OsString>,
     },
-    /// Make DIR/bin/llvm-config, a stand-in that is bound to one LLVM
+    /// Behave as Ninja
+    #[command(disable_help_flag = true)]
+    Ninja {
+        /// Ninja's own arguments
+        #[arg(allow_hyphen_values = true)]
+        arguments: Vec<OsString>,
+    },
+    /// Make DIR/bin/llvm-config, a stand-in that is bound to one LLVM, or DIR/bin/ninja
     Shim(Shim),
     /// Print a pkg-config file for some components
     PkgConfig(Export),
@@ -144,7 +151,7 @@ fn put_command_first(arguments: &mut [OsString]) {
 /// Defining every command would take a good part of a query's time, so a query is first tried on a
 /// definition of its own, with only the facts that it asks for. Any error or help comes from the
 /// whole one.
-fn parse(arguments: Vec<OsString>) -> ArgMatches {
+fn parse(mut arguments: Vec<OsString>) -> ArgMatches {
     let is_asked = |fact: &str| {
         let mut words = arguments.iter().map(|word| word.as_encoded_bytes());
         words.any(|word| word.strip_prefix(b"--") == Some(fact.as_bytes()))
@@ -155,6 +162,14 @@ fn parse(arguments: Vec<OsString>) -> ArgMatches {
     {
         return matches;
     }
+    // The words after `build -t TOOL` are the tool's own, unless `build` can take them all.
+    if arguments.get(1).is_some_and(|command| command == "build")
+        && let Some(flag) = arguments.iter().position(|word| word == "-t")
+        && flag + 2 < arguments.len()
+        && whole_command().try_get_matches_from(&arguments).is_err()
+    {
+        arguments.insert(flag + 2, "--".into());
+    }
     whole_command().get_matches_from(arguments)
 }
 
@@ -163,6 +178,11 @@ pub fn run(mut arguments: Vec<OsString>) -> Result<ExitCode> {
         && let Some(suffix) = stand_in::name_suffix(program)
     {
         return stand_in::run(&arguments[1..], suffix);
+    }
+    match &arguments[..] {
+        [program, rest @ ..] if ninja::is_name(program) => return Ok(ninja::run(rest)),
+        [_, command, rest @ ..] if command == ninja::NAME => return Ok(ninja::run(rest)),
+        _ => {}
     }
     put_command_first(&mut arguments);
     if arguments
@@ -185,6 +205,7 @@ fn run_task(task: Task) -> Result<ExitCode> {
         Task::List(list) => list.run()?,
         Task::Packages(packages) => packages.run()?,
         Task::LlvmConfig { arguments } => return stand_in::run(&arguments, ""),
+        Task::Ninja { arguments } => return Ok(ninja::run(&arguments)),
         Task::Needs(needs) => return needs.run(),
         Task::Why(why) => return why.run(),
         Task::Graph(graph) => graph.run()?,

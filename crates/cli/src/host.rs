@@ -2,6 +2,7 @@
 
 use std::io;
 use std::path::Path;
+use std::process::ExitStatus;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
@@ -63,6 +64,15 @@ pub fn set_permissions(builder: &mut tempfile::Builder, kind: FileKind) {
 
 #[cfg(windows)]
 pub fn set_permissions(_builder: &mut tempfile::Builder, _kind: FileKind) {}
+
+/// The number that a shell would give for how a program ended.
+pub fn status_in_shell(status: ExitStatus) -> u8 {
+    #[cfg(unix)]
+    if let Some(signal) = std::os::unix::process::ExitStatusExt::signal(&status) {
+        return 128 + signal as u8;
+    }
+    status.code().map_or(1, |code| code as u8)
+}
 
 pub fn link_folder(target: &Path, link: &Path) -> io::Result<()> {
     #[cfg(unix)]

@@ -5,7 +5,9 @@ mod cli;
 mod host;
 mod linking;
 mod manual;
+mod ninja;
 mod output;
+mod shim_mark;
 
 use std::process::ExitCode;
 

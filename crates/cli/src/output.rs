@@ -1,5 +1,6 @@
 //! Results go to stdout, and everything else to stderr.
 
+use std::borrow::Cow;
 use std::fmt::Display;
 use std::io::{self, ErrorKind, Write};
 use std::path::Path;
@@ -77,10 +78,42 @@ pub fn table<const COLUMNS: usize>(rows: &[[String; COLUMNS]]) -> String {
     text
 }
 
-/// Writes `HEADING: MESSAGE` to stderr. There is nobody to tell if that fails.
+/// What a stream can show.
+pub struct Abilities {
+    /// Whether it is a terminal that can redraw a line.
+    pub is_terminal: bool,
+    pub has_colour: bool,
+}
+
+impl Abilities {
+    pub fn new(is_terminal: bool) -> Self {
+        let is_dumb = std::env::var_os("TERM").is_some_and(|kind| kind == "dumb");
+        let is_terminal = is_terminal && !is_dumb;
+        let is_forced = std::env::var_os("CLICOLOR_FORCE").is_some_and(|value| value != "0");
+        Self {
+            is_terminal,
+            has_colour: is_terminal || is_forced,
+        }
+    }
+}
+
+/// What a command printed. Build systems ask compilers for colours whatever the stream.
+pub fn without_colour_unless(has_colour: bool, printed: &[u8]) -> Cow<'_, [u8]> {
+    if has_colour || !printed.contains(&b'\x1b') {
+        return printed.into();
+    }
+    anstream::adapter::strip_bytes(printed).into_vec().into()
+}
+
+/// Writes to stderr. There is nobody to tell if that fails.
+pub fn print_aside(text: impl AsRef<[u8]>) {
+    _ = io::stderr().write_all(text.as_ref());
+}
+
+/// Writes `HEADING: MESSAGE` to stderr.
 pub fn report(heading: &str, message: impl Display) {
     let indented = message.to_string().replace('\n', "\n  ");
-    _ = io::stderr().write_all(format!("{heading}: {indented}\n").as_bytes());
+    print_aside(format!("{heading}: {indented}\n"));
 }
 
 pub fn error(message: impl Display) {

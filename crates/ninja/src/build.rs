@@ -2,14 +2,17 @@
 //! targets are built.
 
 use std::ffi::OsString;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::thread;
+use std::time::Instant;
 
 use llvm_components_pipeline::{
-    self as pipeline, COMPILER_VARIABLES, Event, Executor, Receipt, Runner, Summary, Workspace,
+    COMPILER_VARIABLES, Event, Executor, Receipt, Runner, Summary, Workspace,
 };
 
-use crate::{Builtins, Error, ErrorKind, Manifest, Result};
+use crate::logs::Keeper;
+use crate::{Builtins, Error, ErrorKind, Manifest, Result, Tool, ToolSummary};
 
 /// A generator that has not settled by then never will.
 const MAX_REGENERATIONS: usize = 10;
@@ -26,11 +29,17 @@ pub struct Build {
     pub file: String,
     /// What to build, as for [`Manifest::select`]. By default it is the manifest's defaults.
     pub targets: Vec<String>,
+    /// Remove a depfile once it is in `.ninja_deps`, as Ninja does. By default it stays.
+    pub removes_depfiles: bool,
+    /// Refuse a `phony` statement that names its output as an input. By default that input is
+    /// ignored.
+    pub refuses_phony_cycles: bool,
     root: PathBuf,
     search_path: Option<OsString>,
     /// The values of [`COMPILER_VARIABLES`].
     compiler_variables: Vec<Option<OsString>>,
     manifest: Option<Manifest>,
+    has_reached_targets: bool,
 }
 
 /// How one pass over one version of the manifest ended.
@@ -62,10 +71,13 @@ impl Build {
         Ok(Self {
             file: "build.ninja".into(),
             targets: Vec::new(),
+            removes_depfiles: false,
+            refuses_phony_cycles: false,
             root,
             search_path: environment("PATH"),
             compiler_variables: COMPILER_VARIABLES.map(&environment).into(),
             manifest: None,
+            has_reached_targets: false,
         })
     }
 
@@ -87,21 +99,34 @@ impl Build {
     /// Brings the manifest and then the targets up to date. A command that fails is reported as an
     /// event and counted in the summary. The executor's own receipt is not used.
     pub fn run(&mut self, executor: &Executor, report: &mut dyn FnMut(Event)) -> Result<Summary> {
+        self.run_showing(executor, &mut |event, _| report(event))
+    }
+
+    /// The same, where an event of an action comes with the manifest that the action is from.
+    pub fn run_showing(
+        &mut self,
+        executor: &Executor,
+        report: &mut dyn FnMut(Event, Option<&Manifest>),
+    ) -> Result<Summary> {
+        let begun = Instant::now();
+        self.has_reached_targets = false;
         for _ in 0..MAX_REGENERATIONS {
             let receipt = Receipt::new(self.receipt_key());
             if !executor.lists_sources
                 && let Some(summary) = receipt.check(&self.root)
             {
+                self.has_reached_targets = true;
                 return Ok(summary);
             }
             self.manifest = None;
-            let (manifest, workspace) = self.read_and_open(executor, report)?;
+            let (mut manifest, workspace) =
+                self.read_and_open(executor, &mut |event| report(event, None))?;
             let Some(workspace) = workspace else {
                 return Ok(Summary::interrupted());
             };
-            let manifest = self.manifest.insert(manifest);
-            if let Pass::Done(summary) = pass(manifest, &self.targets, workspace, receipt, report)?
-            {
+            let pass = self.pass(&mut manifest, workspace, receipt, begun, report);
+            self.manifest = Some(manifest);
+            if let Pass::Done(summary) = pass? {
                 return Ok(summary);
             }
         }
@@ -111,6 +136,12 @@ impl Build {
             self.file
         );
         Err(Error::new(ErrorKind::NeverSettles, problem))
+    }
+
+    /// Whether the last run found the manifest up to date, or made it so. If not, a failure was one
+    /// of its regeneration.
+    pub fn has_reached_targets(&self) -> bool {
+        self.has_reached_targets
     }
 
     /// Reading the manifest takes about as long as loading the state and looking at the files, so
@@ -143,10 +174,18 @@ impl Build {
     /// Removes the manifest's outputs that this crate or Ninja is on record as having made, apart
     /// from a generator's. Returns the number of files.
     pub fn clean(&self, report: &mut dyn FnMut(Event)) -> Result<usize> {
-        let manifest = self.read()?;
-        let made_by_ninja = manifest.ninja_log.made();
-        let was_made = |path: &str| made_by_ninja.contains(path);
-        Ok(pipeline::clean_with(manifest.plan(), &was_made, report)?)
+        let tool = Tool::new("clean", &[] as &[&str])?;
+        Ok(self.run_tool(&tool, &mut io::sink(), report)?.removed)
+    }
+
+    /// Runs one of Ninja's tools, which prints to `out`. A command of a running build may do this.
+    pub fn run_tool(
+        &self,
+        tool: &Tool,
+        out: &mut dyn Write,
+        report: &mut dyn FnMut(Event),
+    ) -> Result<ToolSummary> {
+        tool.run(&self.root, &self.file, out, report)
     }
 
     /// All that a build depends on and that is in no file. Each part has its length before it.
@@ -164,73 +203,75 @@ impl Build {
         }
         parts.extend(self.targets.iter().map(|target| target.as_str().into()));
         let mut key = RULES_VERSION.to_string();
+        if self.refuses_phony_cycles {
+            key += " strict";
+        }
         for part in parts {
             key += &format!(" {}:{part}", part.len());
         }
         key
     }
-}
 
-fn pass(
-    manifest: &mut Manifest,
-    targets: &[String],
-    mut workspace: Workspace,
-    mut receipt: Receipt,
-    report: &mut dyn FnMut(Event),
-) -> Result<Pass> {
-    // Another build may have made the manifest again while this one waited for it.
-    if manifest.has_changed() {
-        return Ok(Pass::Regenerated);
-    }
-    receipt.consulted = manifest.own_files();
-    receipt.consulted.extend_from_slice(&manifest.consulted);
-    workspace.executor.receipt = Some(receipt);
-    let is_dry_run = workspace.executor.dry_run;
-
-    // An unknown target is an error only once the manifest is known to be up to date.
-    let selected = manifest.select(targets);
-    let manifest = &*manifest;
-    let regeneration = manifest.regeneration();
-    if regeneration.is_none() {
-        selected.clone()?;
-    }
-
-    let mut has_warned = false;
-    let mut report_and_withdraw = |event: Event| {
-        if let Event::Started { action, .. } = event
-            && !is_dry_run
-            && let Err(cause) = manifest.ninja_log.withdraw(action)
-            && !has_warned
-        {
-            has_warned = true;
-            report(Event::Warning(&format!(
-                "cannot update .ninja_log ({cause}); remove it before running Ninja here"
-            )));
+    fn pass(
+        &mut self,
+        manifest: &mut Manifest,
+        workspace: Workspace,
+        mut receipt: Receipt,
+        begun: Instant,
+        report: &mut dyn FnMut(Event, Option<&Manifest>),
+    ) -> Result<Pass> {
+        // Another build may have made the manifest again while this one waited for it.
+        if manifest.has_changed() {
+            return Ok(Pass::Regenerated);
         }
-        report(event);
-    };
-    let mut is_regenerated = false;
-    let mut is_target_due = false;
-    let mut goes_on = |so_far: &Summary| {
-        // A dry run cannot know what the new manifest would say.
-        if is_dry_run && so_far.ran > 0 {
-            return false;
+        if self.refuses_phony_cycles {
+            manifest.check_has_no_phony_cycle()?;
         }
-        is_regenerated = manifest.has_changed();
-        is_target_due = !is_regenerated;
-        is_target_due && selected.is_ok()
-    };
-    let summary = workspace.run(
-        manifest.plan(),
-        regeneration.as_slice(),
-        &mut goes_on,
-        &mut report_and_withdraw,
-    )?;
-    if is_regenerated {
-        return Ok(Pass::Regenerated);
+        // An unknown target is an error only once the manifest is known to be up to date.
+        let selected = manifest.select(&self.targets);
+        let manifest = &*manifest;
+        let mut regeneration = manifest.regeneration();
+        // Without a record, the manifest would never seem up to date.
+        if workspace.executor.is_throwaway {
+            regeneration = None;
+        }
+        self.has_reached_targets = regeneration.is_none();
+        if self.has_reached_targets {
+            selected.clone()?;
+        }
+
+        let mut workspace: Workspace<'_> = workspace;
+        receipt.consulted = manifest.own_files();
+        receipt.consulted.extend_from_slice(&manifest.consulted);
+        workspace.executor.receipt = Some(receipt);
+        workspace.peer = Some(Box::new(Keeper::new(
+            manifest,
+            begun,
+            self.removes_depfiles,
+        )));
+        let is_dry_run = workspace.executor.dry_run;
+        let mut is_regenerated = false;
+        let mut goes_on = |so_far: &Summary| {
+            // A dry run cannot know what the new manifest would say.
+            if is_dry_run && so_far.ran > 0 {
+                return false;
+            }
+            is_regenerated = manifest.has_changed();
+            self.has_reached_targets = !is_regenerated;
+            self.has_reached_targets && selected.is_ok()
+        };
+        let summary = workspace.run(
+            manifest.plan(),
+            regeneration.as_slice(),
+            &mut goes_on,
+            &mut |event| report(event, Some(manifest)),
+        )?;
+        if is_regenerated {
+            return Ok(Pass::Regenerated);
+        }
+        if self.has_reached_targets {
+            selected?;
+        }
+        Ok(Pass::Done(summary))
     }
-    if is_target_due {
-        selected?;
-    }
-    Ok(Pass::Done(summary))
 }

@@ -7,6 +7,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use llvm_components_pipeline::{self as pipeline, Word};
+use llvm_components_support::closest;
 
 /// A file and a line in it.
 pub(crate) type Origin = (Word, u32);
@@ -17,6 +18,7 @@ pub struct Error {
     kind: ErrorKind,
     origin: Option<Origin>,
     message: String,
+    paths: Vec<Word>,
     cause: Option<Cause>,
 }
 
@@ -44,6 +46,8 @@ pub enum ErrorKind {
     Plan,
     /// A plan has text that Ninja's syntax cannot hold.
     NotExportable,
+    /// A tool was given arguments that it does not take.
+    Usage,
 }
 
 impl Error {
@@ -52,6 +56,7 @@ impl Error {
             kind,
             origin: None,
             message: message.into(),
+            paths: Vec::new(),
             cause: None,
         }
     }
@@ -68,6 +73,29 @@ impl Error {
         let mut error = Self::new(ErrorKind::Io, format!("{what}: {cause}"));
         error.cause = Some(Cause::Io(Arc::new(AssertUnwindSafe(cause))));
         error
+    }
+
+    /// `name` is as it was typed, and `path` is to be compared with the `known` targets.
+    pub(crate) fn unknown_target<'a>(
+        name: &str,
+        path: &str,
+        known: impl Iterator<Item = &'a str>,
+    ) -> Self {
+        let meant = closest(path, known);
+        let message = match meant {
+            Some(meant) => format!("`{name}` is not a target; did you mean `{meant}`?"),
+            None => format!("`{name}` is not a target"),
+        };
+        let mut error = Self::new(ErrorKind::UnknownTarget, message);
+        error.paths.push(name.into());
+        error.paths.extend(meant.map(Word::from));
+        error
+    }
+
+    /// The same error for the executor. `origin` is its place, unless it has one.
+    pub(crate) fn into_amendment(self, origin: Origin) -> pipeline::Error {
+        let (file, line) = self.origin.unwrap_or(origin);
+        pipeline::Error::in_amendment(&file, line, self.message)
     }
 
     /// Gives it a place, unless it has one.
@@ -88,6 +116,11 @@ impl Error {
             (None, Some(Cause::Plan(cause))) => cause.file(),
             (None, _) => None,
         }
+    }
+
+    /// For an unknown target: its name, and then any that may have been meant.
+    pub fn paths(&self) -> &[Word] {
+        &self.paths
     }
 
     /// The line in that file.

@@ -1,5 +1,6 @@
 //! What differs by the machine that a manifest is built on.
 
+use std::fs::Metadata;
 use std::io;
 use std::path::Path;
 
@@ -20,4 +21,12 @@ pub(crate) fn link(target: &str, path: &Path) -> io::Result<()> {
     return std::os::unix::fs::symlink(target, path);
     #[cfg(windows)]
     return std::os::windows::fs::symlink_file(target, path);
+}
+
+/// What tells a file from another that has taken its place.
+pub(crate) fn inode(metadata: &Metadata) -> u64 {
+    #[cfg(unix)]
+    return std::os::unix::fs::MetadataExt::ino(metadata);
+    #[cfg(windows)]
+    return std::os::windows::fs::MetadataExt::creation_time(metadata);
 }

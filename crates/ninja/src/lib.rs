@@ -2,13 +2,15 @@
 
 mod build;
 mod cmake;
+mod dyndep;
 mod error;
 mod export;
 mod host;
-mod log;
+mod logs;
 mod manifest;
 mod paths;
 mod syntax;
+mod tools;
 mod translate;
 
 pub use build::Build;
@@ -17,5 +19,6 @@ pub use error::{Error, ErrorKind};
 pub use export::{export, is_exported};
 pub use llvm_components_pipeline as pipeline;
 pub use manifest::Manifest;
+pub use tools::{Tool, ToolSummary};
 
 type Result<T> = std::result::Result<T, Error>;

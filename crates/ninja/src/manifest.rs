@@ -3,18 +3,19 @@
 use std::ffi::OsStr;
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::SystemTime;
 
 use foldhash::{HashMap, HashSet};
 use llvm_components_pipeline::{Action, Plan, Tracking, Word};
-use llvm_components_support::closest;
 use typed_arena::Arena;
 
-use crate::log::NinjaLog;
+use crate::dyndep::Dyndeps;
+use crate::logs::{DepsLog, append_withdrawal};
 use crate::paths::canonical;
 use crate::syntax::{Quoting, parse};
-use crate::translate::{Spellings, translate};
-use crate::{Error, ErrorKind, Result, cmake};
+use crate::translate::{Spellings, Statement, translate};
+use crate::{Error, Result, cmake};
 
 /// A `build.ninja` that has been read.
 #[derive(Clone, Debug)]
@@ -30,7 +31,13 @@ pub struct Manifest {
     /// The index of the action that makes the manifest itself.
     generator: Option<usize>,
     defaults: Vec<Word>,
-    pub(crate) ninja_log: NinjaLog,
+    /// One for each action.
+    statements: Vec<Statement>,
+    dyndeps: Arc<Dyndeps>,
+    /// The first `phony` statement that names its output as an input, by its index.
+    phony_cycle: Option<usize>,
+    /// Where Ninja keeps its logs.
+    pub(crate) log_folder: PathBuf,
 }
 
 impl Manifest {
@@ -58,14 +65,11 @@ impl Manifest {
         plan.search_path = search_path.map(OsStr::to_owned);
         plan.builtins = Some(cmake::steps());
         let edges = std::mem::take(&mut parsed.edges);
-        let (actions, consulted) = translate(edges, &parsed, &spellings, search_path)?;
-        plan.actions = actions;
-        let ninja_log = NinjaLog {
-            path: folder
-                .join(parsed.top_variable("builddir"))
-                .join(".ninja_log"),
-            root: root.to_owned(),
-        };
+        let translation = translate(edges, &parsed, &spellings, search_path)?;
+        plan.actions = translation.actions;
+        let dyndeps = Arc::new(Dyndeps::new(spellings.clone(), translation.pure_but_for));
+        plan.amender = Some(dyndeps.clone());
+        let log_folder = folder.join(parsed.top_variable("builddir"));
         let defaults = std::mem::take(&mut parsed.defaults);
         drop(parsed);
 
@@ -80,9 +84,12 @@ impl Manifest {
             file,
             spellings,
             files,
-            consulted,
+            consulted: translation.consulted,
             defaults: Vec::new(),
-            ninja_log,
+            statements: translation.statements,
+            dyndeps,
+            phony_cycle: translation.phony_cycle,
+            log_folder,
         };
         let names: Vec<&str> = defaults.iter().map(|(name, _)| *name).collect();
         manifest.defaults = manifest
@@ -116,9 +123,10 @@ impl Manifest {
         for target in targets {
             names.push(match target.as_ref().strip_suffix('^') {
                 Some(source) => self.first_made_from(source)?,
-                None => target.as_ref(),
+                None => target.as_ref().into(),
             });
         }
+        let names: Vec<&str> = names.iter().map(|name| &**name).collect();
         let mut goals = self.targets(&names).map_err(|(_, error)| error)?;
         if goals.is_empty() {
             goals = self.defaults.clone();
@@ -192,9 +200,56 @@ impl Manifest {
     }
 
     /// Call this before `action` starts. Ninja would otherwise take the new outputs for those of
-    /// the command in its log.
+    /// the command in its log. A [`Build`](crate::Build) keeps that log by itself.
     pub fn withdraw_from_ninjas_log(&self, action: &Action) -> io::Result<()> {
-        self.ninja_log.withdraw(action)
+        // Ninja does not compare a generator's command.
+        if action.tracking == Tracking::Timestamps {
+            return Ok(());
+        }
+        let mut outputs = Vec::new();
+        for path in &action.outputs {
+            outputs.push(path.to_string());
+            if !path.starts_with('/') {
+                outputs.push(format!("{}/{path}", self.spellings.root));
+            }
+        }
+        append_withdrawal(&self.log_folder, &outputs)
+    }
+
+    /// The command of the action at `index` in the plan, as the manifest has it.
+    pub fn command_line(&self, index: usize) -> &str {
+        self.statements[index]
+            .command
+            .as_deref()
+            .unwrap_or_default()
+    }
+
+    /// The outputs of that action as the manifest and any dyndep file spell them. `action` is that
+    /// of an event, which has the outputs of both.
+    pub fn written_outputs(&self, index: usize, action: &Action) -> Vec<Word> {
+        let planned = &self.plan.actions[index].outputs;
+        let mut outputs = self.statements[index]
+            .written_outputs()
+            .unwrap_or(planned)
+            .clone();
+        for added in action.outputs.iter().skip(planned.len()) {
+            outputs.push(self.dyndeps.as_written(added));
+        }
+        outputs
+    }
+
+    pub(crate) fn statement(&self, index: usize) -> &Statement {
+        &self.statements[index]
+    }
+
+    pub(crate) fn check_has_no_phony_cycle(&self) -> Result<()> {
+        let Some(index) = self.phony_cycle else {
+            return Ok(());
+        };
+        let action = &self.plan.actions[index];
+        let name = &action.outputs[0];
+        let problem = format!("dependency cycle: {name} -> {name} [-w phonycycle=err]");
+        Err(Error::invalid(problem).at(&action.origin.clone().unwrap_or_default()))
     }
 
     fn generator(&self) -> Option<&Action> {
@@ -228,7 +283,7 @@ impl Manifest {
         }
     }
 
-    fn first_made_from(&self, source: &str) -> Result<&str> {
+    fn first_made_from(&self, source: &str) -> Result<Word> {
         let path = canonical(source);
         let path = self.spellings.in_plan(&path);
         for action in &self.plan.actions {
@@ -238,19 +293,20 @@ impl Manifest {
                 .chain(&action.after)
                 .any(|file| &**file == path)
             {
-                return Ok(&action.outputs[0]);
+                return Ok(action.outputs[0].clone());
             }
         }
-        Err(self.unknown_target(&format!("{source}^"), path))
+        // A header is known only from what was built.
+        let deps = DepsLog::new(&self.log_folder).loaded();
+        match deps.first_reader_of(&canonical(source)) {
+            Some(output) => Ok(output.into()),
+            None => Err(self.unknown_target(&format!("{source}^"), path)),
+        }
     }
 
     fn unknown_target(&self, name: &str, path: &str) -> Error {
         let outputs = self.plan.actions.iter().flat_map(|action| &action.outputs);
-        let message = match closest(path, outputs.map(|known| &**known)) {
-            Some(known) => format!("`{name}` is not a target; did you mean `{known}`?"),
-            None => format!("`{name}` is not a target"),
-        };
-        Error::new(ErrorKind::UnknownTarget, message)
+        Error::unknown_target(name, path, outputs.map(|known| &**known))
     }
 }
 

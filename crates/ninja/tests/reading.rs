@@ -127,7 +127,10 @@ fn a_broken_or_unsupported_manifest_names_its_line() {
             ":4: a is already made at build.ninja:3",
         ),
         ("build a: r\n  pool = none\n", ":3: no pool `none`"),
-        ("build a: r || d\n  dyndep = d\n", ":3: `dyndep`"),
+        (
+            "build a: r\n  dyndep = d\n",
+            ":3: the dyndep file d is not an input",
+        ),
         ("build a: r\n  deps = msvc\n", ":3: `deps = msvc`"),
         (
             "rule s\n  command = $command\nbuild a: s\n",

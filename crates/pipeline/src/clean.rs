@@ -22,15 +22,6 @@ use crate::{Error, Event, Plan, Receipt};
 /// If the plan owns its root, this also removes former outputs that nobody has changed or made a
 /// source, and the folders that are left empty.
 pub fn clean(plan: &Plan, report: &mut dyn FnMut(Event)) -> Result<usize, Error> {
-    clean_with(plan, &|_| false, report)
-}
-
-/// As [`clean`], where `was_made` says of an output that another tool's record shows it was made.
-pub fn clean_with(
-    plan: &Plan,
-    was_made: &dyn Fn(&str) -> bool,
-    report: &mut dyn FnMut(Event),
-) -> Result<usize, Error> {
     if !plan.root.exists() {
         return Ok(0);
     }
@@ -56,7 +47,7 @@ pub fn clean_with(
         }
         let mut has_run = files.state.record(graph.key(id)).is_some();
         for &output in graph.outputs(id) {
-            if recorded.contains(&output) || was_made(files.text(output)) {
+            if recorded.contains(&output) {
                 has_run = true;
                 doomed.push(output);
             }

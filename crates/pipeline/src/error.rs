@@ -14,6 +14,7 @@ pub struct Error {
     kind: ErrorKind,
     origin: Option<(Word, u32)>,
     message: String,
+    paths: Vec<Word>,
     cause: Option<Arc<AssertUnwindSafe<io::Error>>>,
 }
 
@@ -33,6 +34,8 @@ pub enum ErrorKind {
     Missing,
     /// An action would overwrite a source.
     OutputIsSource,
+    /// A file that amends actions cannot be used.
+    Amendment,
 }
 
 impl Error {
@@ -41,6 +44,7 @@ impl Error {
             kind,
             origin: None,
             message,
+            paths: Vec::new(),
             cause: None,
         }
     }
@@ -50,6 +54,19 @@ impl Error {
             origin: action.origin.clone(),
             ..Self::new(kind, message)
         }
+    }
+
+    /// The error of an [`Amender`](crate::Amender), for this line of this file.
+    pub fn in_amendment(file: &str, line: u32, message: impl Into<String>) -> Self {
+        Self {
+            origin: Some((file.into(), line)),
+            ..Self::new(ErrorKind::Amendment, message.into())
+        }
+    }
+
+    pub(crate) fn about(mut self, paths: impl IntoIterator<Item: Into<Word>>) -> Self {
+        self.paths = paths.into_iter().map(Into::into).collect();
+        self
     }
 
     pub(crate) fn io(what: impl Display, cause: io::Error) -> Self {
@@ -66,6 +83,12 @@ impl Error {
     /// The file that the action at fault comes from, if its [origin](Action::origin) is known.
     pub fn file(&self) -> Option<&Path> {
         self.origin.as_ref().map(|(file, _)| Path::new(&**file))
+    }
+
+    /// The files that it is about: those of a cycle, an output that is made twice, or a missing file
+    /// and then any output that needs it.
+    pub fn paths(&self) -> &[Word] {
+        &self.paths
     }
 
     /// The line in that file.

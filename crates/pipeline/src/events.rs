@@ -1,6 +1,7 @@
 //! What a build reports. The executor never prints.
 
 use std::fmt::{self, Display};
+use std::process::ExitStatus;
 use std::time::Duration;
 
 use crate::{Action, Word};
@@ -16,6 +17,8 @@ pub enum Event<'a> {
     Started {
         /// The action.
         action: &'a Action,
+        /// Its position in the plan.
+        index: usize,
         /// Why it runs.
         reason: &'a Reason,
         /// The details, if the reason is [`Reason::Touched`].
@@ -28,8 +31,12 @@ pub enum Event<'a> {
     Finished {
         /// The action.
         action: &'a Action,
+        /// Its position in the plan.
+        index: usize,
         /// How it ended.
         outcome: &'a Outcome,
+        /// What became of its program, if that is why it failed.
+        fault: Option<Fault>,
         /// What it printed. Past 16 MiB the middle is left out, and a line says so.
         output: &'a [u8],
         /// How long it took.
@@ -65,6 +72,16 @@ pub enum Outcome {
     Failed(String),
     /// The build stopped it.
     Stopped,
+}
+
+/// How a program failed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Fault {
+    /// It could not be started.
+    NotStarted,
+    /// It ended with this status.
+    Ended(ExitStatus),
 }
 
 /// Why an action runs.

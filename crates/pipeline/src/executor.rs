@@ -15,6 +15,15 @@ pub struct Executor<'a> {
     pub jobserver: Option<jobserver::Client>,
     /// How many actions may fail before the build stops. By default 1. 0 counts as 1.
     pub failure_limit: usize,
+    /// After that many failures, let the running actions finish instead of stopping them.
+    pub finishes_running: bool,
+    /// Start no further action beside a running one while the machine's load is within 1 of this.
+    /// The load is known only on Linux.
+    pub max_load: Option<f64>,
+    /// Do not remove an action's response file once it has succeeded.
+    pub keeps_response_files: bool,
+    /// Run every action and keep no record, for a folder that is built once and then removed.
+    pub is_throwaway: bool,
     /// Only report what would start. Nothing is written.
     pub dry_run: bool,
     /// Collect what an action in the [console pool](crate::Pool::Console) prints, like that of any
@@ -36,6 +45,10 @@ impl Default for Executor<'_> {
             jobs: std::thread::available_parallelism().map_or(1, usize::from),
             jobserver: None,
             failure_limit: 1,
+            finishes_running: false,
+            max_load: None,
+            keeps_response_files: false,
+            is_throwaway: false,
             dry_run: false,
             keeps_terminal: false,
             lists_sources: false,

@@ -27,7 +27,7 @@ pub(crate) fn check_nothing_is_missing(
         let file = files.state.paths.id(goal);
         if is_lacking(files, file) {
             let message = format!("{goal} is missing, and nothing makes it");
-            return Err(Error::new(ErrorKind::Missing, message));
+            return Err(Error::new(ErrorKind::Missing, message).about([&**goal]));
         }
     }
     for &id in actions {
@@ -44,7 +44,8 @@ pub(crate) fn check_nothing_is_missing(
                     action.outputs[0],
                     files.text(file)
                 );
-                return Err(Error::at(action, ErrorKind::Missing, message));
+                let paths = [files.text(file), &action.outputs[0]];
+                return Err(Error::at(action, ErrorKind::Missing, message).about(paths));
             }
         }
     }

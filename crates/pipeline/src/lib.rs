@@ -6,6 +6,7 @@
 // - `judge/recording.rs` says what goes on record after a run, and when a run is not trusted.
 // - `run/scheduler.rs` is the loop that judges, starts and collects actions.
 
+mod amender;
 mod clean;
 mod discover;
 mod disk;
@@ -18,21 +19,27 @@ mod host;
 mod judge;
 mod lock;
 mod paths;
+mod peer;
 mod plan;
 mod receipt;
+mod records;
 mod run;
 mod shell_line;
 mod sources;
 mod state;
 mod workspace;
 
-pub use clean::{clean, clean_with};
+pub use amender::Amender;
+pub use clean::clean;
+pub use discover::prerequisites_in;
 pub use error::{Error, ErrorKind};
-pub use events::{Event, Outcome, Progress, Reason, Summary, Touched};
+pub use events::{Event, Fault, Outcome, Progress, Reason, Summary, Touched};
 pub use executor::Executor;
 pub use jobserver;
 pub use judge::COMPILER_VARIABLES;
+pub use peer::{Peer, PeerRun};
 pub use plan::{Action, Command, DepfilePaths, News, Plan, Pool, Step, Tracking, Word};
 pub use receipt::Receipt;
+pub use records::Records;
 pub use run::{BuiltinSteps, Invocation, Processes, Runner, Stop};
 pub use workspace::Workspace;

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::BuiltinSteps;
+use crate::{Amender, BuiltinSteps};
 
 /// An argument or a path. Thousands of actions share most of theirs.
 pub type Word = Arc<str>;
@@ -29,6 +29,8 @@ pub struct Plan {
     pub search_path: Option<OsString>,
     /// What does the plan's built-in steps if the executor's runner has none of its own.
     pub builtins: Option<BuiltinSteps>,
+    /// What reads the files that actions are [amended by](Action::amended_by).
+    pub amender: Option<Arc<dyn Amender>>,
 }
 
 impl Plan {
@@ -41,6 +43,7 @@ impl Plan {
             owns_root: false,
             search_path: None,
             builtins: None,
+            amender: None,
         }
     }
 }
@@ -63,6 +66,8 @@ pub struct Action {
     pub alongside: Vec<Word>,
     /// What it writes. The first identifies it.
     pub outputs: Vec<Word>,
+    /// One of the files that it follows, which names more of its inputs and outputs.
+    pub amended_by: Option<Word>,
     /// A file in Make's syntax in which it lists the headers that it read.
     pub depfile: Option<Word>,
     /// Where the relative paths in the depfile start.
@@ -166,6 +171,9 @@ pub struct Command {
     /// An argument that names a file which the program writes bit by bit. It is given another
     /// name, which is renamed once it has succeeded.
     pub staged: Option<Word>,
+    /// Whether its first argument is a program that it runs, as `ccache` does. That program's
+    /// content then counts too.
+    pub is_launcher: bool,
 }
 
 fn words(items: impl IntoIterator<Item: Into<Word>>) -> Vec<Word> {
@@ -179,6 +187,12 @@ impl Command {
             arguments: words(arguments),
             ..Self::default()
         }
+    }
+
+    /// Its program, and any that this launches.
+    pub(crate) fn programs(&self) -> impl Iterator<Item = &Word> {
+        let count = if self.is_launcher { 2 } else { 1 };
+        self.arguments.iter().take(count)
     }
 }
 

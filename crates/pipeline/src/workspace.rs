@@ -3,13 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use crate::disk::{Files, Round, TICK, Time};
-use crate::graph::{Graph, Selection};
+use crate::graph::{ActionId, Graph, Selection};
 use crate::judge::Judge;
 use crate::lock::Lock;
 use crate::run::{Builtins, Scheduler};
 use crate::sources::list_sources;
 use crate::state::{Access, State};
-use crate::{Error, Event, Executor, Plan, Receipt, Summary, Word, guards};
+use crate::{Error, Event, Executor, Peer, Plan, Receipt, Summary, Word, guards};
 
 /// A build that has taken this many ticks can afford to wait one more for its last outputs to
 /// settle. A shorter one leaves them to be hashed again, and the receipt to be written, by the
@@ -23,8 +23,10 @@ const TICKS_WORTH_WAITING: u32 = 10;
 pub struct Workspace<'a> {
     /// What the build is run with.
     pub executor: Executor<'a>,
+    /// Another tool that builds in this folder.
+    pub peer: Option<Box<dyn Peer + 'a>>,
     files: Files,
-    /// `None` in a dry run.
+    /// `None` in a dry run, and in a throwaway build.
     lock: Option<Lock>,
     opened: Time,
 }
@@ -40,7 +42,7 @@ impl<'a> Workspace<'a> {
         let root = absolute(root)?;
         let mut lock = None;
         let mut access = Access::ReadOnly;
-        if !executor.dry_run {
+        if !executor.dry_run && !executor.is_throwaway {
             let Some(taken) = Lock::take(&root, &executor.interrupt, report)? else {
                 return Ok(None);
             };
@@ -49,6 +51,7 @@ impl<'a> Workspace<'a> {
         }
         Ok(Some(Self {
             executor: executor.clone(),
+            peer: None,
             files: Files::new(&root, State::open(&root, access)),
             lock,
             opened,
@@ -83,6 +86,9 @@ impl<'a> Workspace<'a> {
             },
             selections: Vec::new(),
         };
+        if !executor.is_throwaway {
+            build.judge.peer = self.peer;
+        }
         if !first.is_empty() {
             let summary = build.run_goals(Some(first), report)?;
             if !summary.succeeded() || !goes_on(&summary) {
@@ -105,6 +111,25 @@ pub(crate) fn absolute(root: &Path) -> Result<PathBuf, Error> {
         .map_err(|cause| Error::io(format!("cannot find {}", root.display()), cause))
 }
 
+/// Reads the amendments that no action makes. Returns the actions that are not amended yet. The
+/// inputs of the others may have makers that are still unknown.
+fn amend_by_sources(actions: &[ActionId], judge: &mut Judge) -> Result<Vec<ActionId>, Error> {
+    let graph = judge.graph;
+    let mut unamended = Vec::new();
+    for &id in actions {
+        if let Some(file) = graph.awaited_by(id, &judge.files.state.paths)
+            && graph.maker(file).is_none()
+            && judge.files.is_regular(file)
+        {
+            judge.amend_by(file)?;
+        }
+        if !graph.is_amended(id) {
+            unamended.push(id);
+        }
+    }
+    Ok(unamended)
+}
+
 struct Build<'a> {
     executor: &'a Executor<'a>,
     judge: Judge<'a>,
@@ -122,17 +147,22 @@ impl Build<'_> {
     ) -> Result<Summary, Error> {
         let judge = &mut self.judge;
         let graph = judge.graph;
-        let selection = graph.select(goals, &judge.files.state)?;
+        let mut selection = graph.select(goals, &judge.files.state)?;
         let actions = &selection.order;
         if graph.plan.owns_root && !self.executor.dry_run {
             guards::remove_leftovers(actions, graph, &mut judge.files);
         }
         judge.files.look_at_all(&judge.files_of(actions));
         let named = goals.unwrap_or_default();
-        guards::check_nothing_is_missing(named, actions, graph, &mut judge.files)?;
+        if graph.can_grow() {
+            let unamended = amend_by_sources(actions, judge)?;
+            guards::check_nothing_is_missing(named, &unamended, graph, &mut judge.files)?;
+        } else {
+            guards::check_nothing_is_missing(named, actions, graph, &mut judge.files)?;
+        }
         guards::check_no_output_is_a_source(actions, graph, &mut judge.files)?;
 
-        let scheduler = Scheduler::new(self.executor, judge, &selection, report);
+        let scheduler = Scheduler::new(self.executor, judge, &mut selection, report);
         let mut summary = scheduler.run(self.begun)?;
         if summary.succeeded() {
             judge.adopt_changes_by_followers(&selection);

@@ -9,7 +9,7 @@ use llvm_components_recipes::Planned;
 use llvm_components_recipes::pipeline::Summary;
 
 use super::choice::Choice;
-use super::manifest::{ManifestChoice, Tool};
+use super::manifest::{ManifestChoice, Warning};
 use super::running::{Running, exit_code};
 use crate::{host, output};
 
@@ -27,9 +27,12 @@ pub struct AnyBuild {
     recipe: RecipeBuild,
     #[command(flatten)]
     manifest: ManifestChoice,
-    /// Do this instead of building
-    #[arg(short, value_enum)]
-    tool: Option<Tool>,
+    /// Run one of Ninja's tools instead of building; `-t list` names them
+    #[arg(short)]
+    tool: Option<String>,
+    /// How strictly to read it
+    #[arg(short, value_enum, value_name = "FLAG")]
+    warning: Option<Warning>,
     /// What to build of it [default: its defaults]
     #[arg(value_name = "TARGET")]
     goals: Vec<String>,
@@ -40,7 +43,7 @@ impl AnyBuild {
         if self.manifest.is_given() {
             return self.run_manifest();
         }
-        if self.tool.is_some() || !self.goals.is_empty() {
+        if self.tool.is_some() || self.warning.is_some() || !self.goals.is_empty() {
             bail!(
                 "that is for a build.ninja: add -C DIR, or choose from a recipe with --target \
                  and --device"
@@ -52,16 +55,11 @@ impl AnyBuild {
 
     fn run_manifest(&self) -> Result<ExitCode> {
         let running = &self.recipe.running;
-        let Some(tool) = self.tool else {
-            return Ok(exit_code(&self.manifest.build(&self.goals, running)?));
+        let Some(tool) = &self.tool else {
+            let summary = self.manifest.build(&self.goals, self.warning, running)?;
+            return Ok(exit_code(&summary));
         };
-        if tool == Tool::Clean && running.dry_run {
-            bail!("-t clean has no dry run; leave out -n to remove the files");
-        }
-        if let Some(goal) = self.goals.first() {
-            bail!("-t covers the whole manifest; leave out `{goal}`");
-        }
-        self.manifest.run_tool(tool)?;
+        self.manifest.use_tool(tool, &self.goals, running.dry_run)?;
         Ok(ExitCode::SUCCESS)
     }
 }
@@ -100,14 +98,14 @@ impl RecipeBuild {
             output::note(format!("nothing is built, because {reason}"));
             return Ok(Summary::default());
         }
-        let mut driver = self.running.start()?;
+        let mut shown = self.running.start()?;
         let plan = &planned.plan;
-        let summary = driver.run(&plan.root, |executor, report| executor.run(plan, report))?;
+        let summary = shown.run(&plan.root, |executor, report| executor.run(plan, report))?;
         // A changed command has run, so a file that is there is still right if nothing has.
         let has_run = summary.ran + summary.failed > 0;
         if !self.running.dry_run && (has_run || !planned.compile_commands_file().exists()) {
             planned.write_compile_commands()?;
         }
-        driver.finish(summary)
+        shown.finish(summary)
     }
 }

@@ -7,7 +7,7 @@ use llvm_components_recipes::remove_compile_commands;
 
 use super::choice::Choice;
 use super::export::has_foreign_manifest;
-use super::manifest::{ManifestChoice, Tool};
+use super::manifest::ManifestChoice;
 use crate::output;
 
 #[derive(Args)]
@@ -21,7 +21,7 @@ pub struct Clean {
 impl Clean {
     pub fn run(&self) -> Result<()> {
         if self.manifest.is_given() {
-            return self.manifest.run_tool(Tool::Clean);
+            return self.manifest.use_tool("clean", &[], false);
         }
         let out = &self.choice.out;
         if out.exists() && !out.join(".llvm-components").is_dir() {

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::path::Path;
 use std::time::Duration;
 
+use anyhow::{Context, Result};
 use llvm_components_recipes::pipeline::{
     Action, Event, Outcome, Progress, Reason, Summary, Touched,
 };
@@ -165,6 +166,11 @@ struct Span {
 }
 
 impl Trace {
+    pub fn write(&self, file: &Path) -> Result<()> {
+        std::fs::write(file, serde_json::to_string(self)?)
+            .with_context(|| format!("cannot write {}", file.display()))
+    }
+
     /// Adds the span of an action that has ended, `elapsed` after the build began.
     pub fn add(&mut self, event: &Event, elapsed: Duration) {
         if let Event::Finished {

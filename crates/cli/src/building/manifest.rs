@@ -1,11 +1,13 @@
 //! `build -C`: a `build.ninja` that something else wrote.
 
+use std::error::Error as _;
+use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::{Args, ValueEnum};
-use llvm_components_ninja::{Build, Manifest};
-use llvm_components_recipes::pipeline::Summary;
+use llvm_components_ninja::{Build, Manifest, Tool};
+use llvm_components_recipes::pipeline::{Event, Summary};
 
 use super::running::Running;
 use crate::output;
@@ -26,11 +28,13 @@ pub struct ManifestChoice {
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
-pub enum Tool {
-    /// Remove what has been built
-    Clean,
-    /// Print every command
-    Commands,
+pub enum Warning {
+    /// Refuse a phony statement that names its own output as an input
+    #[value(name = "phonycycle=err")]
+    RefusePhonyCycle,
+    /// Ignore that input
+    #[value(name = "phonycycle=warn")]
+    AllowPhonyCycle,
 }
 
 impl ManifestChoice {
@@ -47,38 +51,76 @@ impl ManifestChoice {
         Ok(build)
     }
 
-    pub fn run_tool(&self, tool: Tool) -> Result<()> {
+    pub fn use_tool(&self, name: &str, words: &[String], dry_run: bool) -> Result<()> {
+        if name == "list" {
+            return output::print(crate::ninja::list_of_tools());
+        }
         let build = self.to_build()?;
-        match tool {
-            Tool::Commands => {
+        let mut tool = Tool::new(name, words)?;
+        tool.dry_run = dry_run;
+        let mut report = |event: Event| {
+            if let Event::Warning(warning) = event {
+                output::warning(warning);
+            }
+        };
+        match name {
+            "commands" if words.is_empty() => {
                 let lines = Manifest::command_lines(build.root(), &build.file)?;
                 output::print(lines.join("\n") + "\n")?;
             }
-            Tool::Clean => {
-                let removed = build.clean(&mut |_| {})?;
-                output::note(format!("removed {removed} files"));
+            "clean" | "cleandead" if !dry_run => {
+                let summary = build.run_tool(&tool, &mut io::sink(), &mut report)?;
+                output::note(format!("removed {} files", summary.removed));
             }
+            _ => run_tool(&build, &tool, &mut report)?,
         }
         Ok(())
     }
 
-    pub fn build(&self, targets: &[String], running: &Running) -> Result<Summary> {
-        let mut driver = running.start()?;
+    pub fn build(
+        &self,
+        targets: &[String],
+        warning: Option<Warning>,
+        running: &Running,
+    ) -> Result<Summary> {
+        let mut shown = running.start()?;
         let mut build = self.to_build()?;
         build.targets = targets.to_vec();
+        build.refuses_phony_cycles = warning == Some(Warning::RefusePhonyCycle);
         let root = build.root().to_owned();
         set_pwd(&root);
-        let summary = driver.run(&root, |executor, report| build.run(executor, report))?;
+        let summary = shown.run(&root, |executor, report| build.run(executor, report))?;
         // Freeing a large manifest piece by piece would be a tenth of a build with little to do.
         std::mem::forget(build);
-        driver.finish(summary)
+        shown.finish(summary)
+    }
+}
+
+/// Runs a tool that prints to stdout. A reader that has seen enough is no failure.
+pub fn run_tool(
+    build: &Build,
+    tool: &Tool,
+    report: &mut dyn FnMut(Event),
+) -> Result<(), llvm_components_ninja::Error> {
+    let mut out = BufWriter::new(io::stdout().lock());
+    let result = build.run_tool(tool, &mut out, report);
+    _ = out.flush();
+    let Err(error) = result else {
+        return Ok(());
+    };
+    match error
+        .source()
+        .and_then(|cause| cause.downcast_ref::<io::Error>())
+    {
+        Some(cause) if cause.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        _ => Err(error),
     }
 }
 
 /// Commands then inherit the right `PWD`. Giving it to each would mean copying the whole
 /// environment each time.
 #[allow(unsafe_code)]
-fn set_pwd(root: &Path) {
+pub fn set_pwd(root: &Path) {
     // SAFETY: no other thread has been started yet.
     unsafe { std::env::set_var("PWD", root) };
 }

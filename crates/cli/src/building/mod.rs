@@ -10,9 +10,9 @@ pub mod step;
 
 // Several commands share these flags.
 pub mod choice;
-mod manifest;
-mod running;
+pub mod manifest;
+pub mod running;
 
 // These show a build while it runs.
-mod events;
+pub mod events;
 mod report;

@@ -4,12 +4,12 @@ use std::io::{IsTerminal, Write, stderr};
 use std::path::Path;
 use std::time::Instant;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use llvm_components_recipes::pipeline::{Action, Event, Outcome, Pool, Progress, Summary};
 
 use super::events::{self, EventJson, Trace, pasteable};
 use super::running::Running;
-use crate::output;
+use crate::output::{self, Abilities};
 
 const ERASE_LINE: &str = "\r\x1b[K";
 const NO_WRAP: &str = "\x1b[?7l";
@@ -21,6 +21,7 @@ pub struct Reporter<'a> {
     begun: Instant,
     started: usize,
     has_terminal: bool,
+    has_colour: bool,
     shows_bar: bool,
     /// That of the action which started last.
     label: String,
@@ -31,12 +32,13 @@ pub struct Reporter<'a> {
 
 impl<'a> Reporter<'a> {
     pub fn new(options: &'a Running) -> Self {
-        let is_dumb = std::env::var_os("TERM").is_some_and(|kind| kind == "dumb");
+        let stream = Abilities::new(stderr().is_terminal());
         Self {
             options,
             begun: Instant::now(),
             started: 0,
-            has_terminal: stderr().is_terminal() && !is_dumb,
+            has_terminal: stream.is_terminal && !options.quiet,
+            has_colour: stream.has_colour,
             shows_bar: false,
             label: String::new(),
             held: None,
@@ -73,7 +75,7 @@ impl<'a> Reporter<'a> {
                 if self.options.verbose {
                     line = pasteable(action, root);
                 }
-                if self.options.explain {
+                if self.options.explains() {
                     line = format!("{line}: {}", events::explanation(reason, touched));
                 }
                 self.show_start(action, &line, progress);
@@ -99,7 +101,8 @@ impl<'a> Reporter<'a> {
         }
         self.started += 1;
         let has_console = action.pool == Some(Pool::Console);
-        if !self.has_terminal || self.options.verbose || self.options.explain || has_console {
+        let needs_line = !self.has_terminal || self.options.verbose || has_console;
+        if (needs_line && !self.options.quiet) || self.options.explains() {
             let number = self.started.min(progress.total);
             self.write(format!("[{number}/{}] {line}\n", progress.total).as_bytes());
         }
@@ -127,7 +130,8 @@ impl<'a> Reporter<'a> {
             Outcome::Succeeded if !printed.is_empty() => format!("{}:\n", action.label),
             _ => return,
         };
-        let mut text = [heading.as_bytes(), printed].concat();
+        let printed = output::without_colour_unless(self.has_colour, printed);
+        let mut text = [heading.as_bytes(), &printed].concat();
         if !text.ends_with(b"\n") {
             text.push(b'\n');
         }
@@ -167,11 +171,13 @@ impl<'a> Reporter<'a> {
     pub fn finish(self, summary: &Summary) -> Result<()> {
         let took = self.begun.elapsed();
         if let Some(file) = &self.options.trace {
-            std::fs::write(file, serde_json::to_string(&self.trace)?)
-                .with_context(|| format!("cannot write {}", file.display()))?;
+            self.trace.write(file)?;
         }
         if self.options.format.is_json() {
             return output::print_json_line(&EventJson::summary(summary, took));
+        }
+        if self.options.quiet && summary.succeeded() {
+            return Ok(());
         }
         let ran = summary.ran;
         if summary.interrupted {

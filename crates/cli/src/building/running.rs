@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
-use clap::Args;
+use clap::{Args, ValueEnum};
 use llvm_components_fork::Forking;
 use llvm_components_recipes::pipeline::{Event, Executor, Processes, Summary, jobserver};
 
@@ -24,15 +24,24 @@ pub struct Running {
     #[arg(short, long, value_name = "N", num_args = 0..=1)]
     #[arg(default_value_t = 1, default_missing_value = "0")]
     keep_going: usize,
+    /// Start no further command while the load average is within 1 of N
+    #[arg(short = 'l', long, value_name = "N")]
+    max_load: Option<f64>,
     /// Only list what would run
     #[arg(short = 'n', long)]
     pub dry_run: bool,
     /// Say why each command runs
     #[arg(long)]
-    pub explain: bool,
+    explain: bool,
+    /// One of Ninja's debugging modes
+    #[arg(short = 'd', value_enum, value_name = "MODE")]
+    modes: Vec<DebugMode>,
     /// Show each command in full
     #[arg(short, long)]
     pub verbose: bool,
+    /// Show no progress, but only what the commands print
+    #[arg(long, conflicts_with = "verbose")]
+    pub quiet: bool,
     /// Start a new process for every command, instead of forking clang and LLVM's tools once they
     /// are loaded
     #[arg(long)]
@@ -44,18 +53,37 @@ pub struct Running {
     pub format: Format,
 }
 
-/// An executor, and the reporting of its build.
-pub struct Driver<'a> {
-    executor: Executor<'a>,
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum DebugMode {
+    /// As --explain
+    Explain,
+    /// Keep depfiles, which `build` always does
+    Keepdepfile,
+    /// Keep a response file once its command has succeeded
+    Keeprsp,
+}
+
+/// An executor that Ctrl-C stops, and the runner that it borrows.
+pub struct Driver {
+    executor: Executor<'static>,
     forking: Option<Forking<Processes>>,
+}
+
+/// A driver, and the reporting of its build.
+pub struct ShownBuild<'a> {
+    driver: Driver,
     reporter: Reporter<'a>,
 }
 
 /// More commands at once would run out of file descriptors.
-const MAX_JOBS: usize = 256;
+pub const MAX_JOBS: usize = 256;
 
 impl Running {
-    pub fn start(&self) -> Result<Driver<'_>> {
+    pub fn explains(&self) -> bool {
+        self.explain || self.modes.contains(&DebugMode::Explain)
+    }
+
+    pub fn start(&self) -> Result<ShownBuild<'_>> {
         let mut executor = Executor::new();
         if self.jobs.is_none() {
             executor.jobserver = inherited_jobserver();
@@ -72,14 +100,10 @@ impl Running {
         };
         executor.keeps_terminal = self.format.is_json();
         executor.dry_run = self.dry_run;
-        host::catch_interrupts(&executor.interrupt).context("cannot handle Ctrl-C")?;
-        let mut forking = None;
-        if !self.no_fork {
-            forking = Some(Forking::new(Processes));
-        }
-        Ok(Driver {
-            executor,
-            forking,
+        executor.max_load = self.max_load.filter(|&load| load > 0.0);
+        executor.keeps_response_files = self.modes.contains(&DebugMode::Keeprsp);
+        Ok(ShownBuild {
+            driver: Driver::new(executor, !self.no_fork)?,
             reporter: Reporter::new(self),
         })
     }
@@ -97,23 +121,39 @@ impl Running {
 }
 
 #[allow(unsafe_code)]
-fn inherited_jobserver() -> Option<jobserver::Client> {
+pub fn inherited_jobserver() -> Option<jobserver::Client> {
     // SAFETY: this is called once, while this process has no file open that the descriptors in
     // MAKEFLAGS could be mistaken for, and `true` has them checked to be pipes.
     unsafe { jobserver::Client::from_env_ext(true) }.client.ok()
 }
 
-impl Driver<'_> {
+impl Driver {
+    pub fn new(executor: Executor<'static>, forks: bool) -> Result<Self> {
+        host::catch_interrupts(&executor.interrupt).context("cannot handle Ctrl-C")?;
+        let mut forking = None;
+        if forks {
+            forking = Some(Forking::new(Processes));
+        }
+        Ok(Self { executor, forking })
+    }
+
+    pub fn executor(&self) -> Executor<'_> {
+        let mut executor = self.executor.clone();
+        if let Some(forking) = &self.forking {
+            executor.runner = forking;
+        }
+        executor
+    }
+}
+
+impl ShownBuild<'_> {
     /// Calls `build` with the executor and a handler that shows its events.
     pub fn run<T>(
         &mut self,
         root: &Path,
         build: impl FnOnce(&Executor, &mut dyn FnMut(Event)) -> T,
     ) -> T {
-        let mut executor = self.executor.clone();
-        if let Some(forking) = &self.forking {
-            executor.runner = forking;
-        }
+        let executor = self.driver.executor();
         let result = build(&executor, &mut |event| self.reporter.report(&event, root));
         self.reporter.pause();
         result

@@ -12,9 +12,7 @@ use llvm_components_support::with_forward_slashes;
 use super::which::Which;
 use crate::host;
 use crate::output::{self, FileKind};
-
-/// A file that has this line may be replaced.
-const MARK: &str = "# Made by `llvm-components shim`, which may replace this file. Format 1.";
+use crate::shim_mark::{MARK, check_is_free, is_marked, script, text_of};
 
 #[derive(Args)]
 pub struct Shim {
@@ -24,6 +22,9 @@ pub struct Shim {
     /// Also write DIR/meson.ini, for Meson's --native-file or --cross-file
     #[arg(long)]
     meson: bool,
+    /// Make DIR/bin/ninja instead, a stand-in for Ninja, which needs no LLVM
+    #[arg(long, conflicts_with_all = ["meson", "llvm", "sysroot", "release", "catalog"])]
+    ninja: bool,
     #[command(flatten)]
     which: Which,
 }
@@ -51,6 +52,9 @@ impl Planned {
 
 impl Shim {
     pub fn run(&self) -> Result<()> {
+        if self.ninja {
+            return crate::ninja::write_shim(&self.folder);
+        }
         let llvm = self.which.open()?;
         let installation = llvm.installation()?;
         let folder = std::path::absolute(&self.folder)?;
@@ -60,7 +64,7 @@ impl Shim {
         let mut files = if host::RUNS_SCRIPTS {
             vec![Planned::marked(
                 &program,
-                script(installation)?,
+                bound_script(installation)?,
                 FileKind::Program,
             )]
         } else {
@@ -126,34 +130,12 @@ pub fn own_binding() -> Result<Option<Binding>> {
     }
 }
 
-fn check_is_free(path: &Path, is_ours: bool) -> Result<()> {
-    if !is_ours && path.symlink_metadata().is_ok() {
-        let path = path.display();
-        bail!("{path} exists and `shim` did not make it; choose another folder, or remove it");
-    }
-    Ok(())
-}
-
-fn text_of(path: &Path) -> Result<&str> {
-    path.to_str()
-        .with_context(|| format!("{} is not UTF-8; move it", path.display()))
-}
-
-fn script(installation: &Installation) -> Result<String> {
-    let this_program = std::env::current_exe().context("cannot tell where this program is")?;
-    let mut words = vec![
-        text_of(&this_program)?,
-        "llvm-config",
-        "--llvm",
-        text_of(installation.cmake_dir())?,
-    ];
+fn bound_script(installation: &Installation) -> Result<String> {
+    let mut words = vec!["llvm-config", "--llvm", text_of(installation.cmake_dir())?];
     if let Some(sysroot) = installation.sysroot() {
         words.extend(["--sysroot", text_of(sysroot)?]);
     }
-    Ok(format!(
-        "#!/bin/sh\n{MARK}\nexec {} \"$@\"\n",
-        shlex::try_join(words)?
-    ))
+    script(&words)
 }
 
 /// Meson splits the answers as a shell would, hence `--quote-paths`. It asks CMake first, which
@@ -170,11 +152,6 @@ fn meson_machine_file(program: &Path) -> Result<String> {
         "{MARK}\n[binaries]\nllvm-config = [{quotes}{path}{quotes}, '--quote-paths']\n\n\
          [cmake]\nCMAKE_DISABLE_FIND_PACKAGE_LLVM = 'ON'\n"
     ))
-}
-
-fn is_marked(path: &Path) -> bool {
-    let text = fs::read_to_string(path).unwrap_or_default();
-    !path.is_symlink() && text.lines().take(2).any(|line| line == MARK)
 }
 
 /// The link lets a search that finds the shim on `PATH` go on to its LLVM. One in a sysroot gets

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::variables::{Binding, Expander, RuleId, ScopeId, Scopes, bound};
 use crate::error::Origin;
-use crate::paths::push_quoted;
+use crate::paths::{canonical, push_quoted};
 use crate::{Error, Result};
 
 pub(super) const RULE_VARIABLES: [&str; 11] = [
@@ -28,8 +28,8 @@ pub(crate) struct Parsed<'a> {
     /// The manifest and the files that it includes.
     pub files: Vec<&'a str>,
     pub(super) scopes: Scopes<'a>,
-    /// The variables of each rule, as written.
-    pub(super) rules: Vec<Vec<Binding<'a>>>,
+    /// The name of each rule, and its variables as written.
+    pub(super) rules: Vec<(&'a str, Vec<Binding<'a>>)>,
     /// The paths and the variables of all edges, one edge after another.
     pub(super) paths: Vec<&'a str>,
     pub(super) bindings: Vec<Binding<'a>>,
@@ -71,6 +71,10 @@ impl Edge<'_> {
     pub fn is_phony(&self) -> bool {
         self.rule.is_none()
     }
+
+    pub fn explicit_input_count(&self) -> usize {
+        (self.starts.implicit_inputs - self.starts.inputs) as usize
+    }
 }
 
 impl<'a> Parsed<'a> {
@@ -98,6 +102,54 @@ impl<'a> Parsed<'a> {
 
     pub(super) fn bindings_of(&self, edge: &Edge) -> &[Binding<'a>] {
         &self.bindings[edge.bindings.start as usize..edge.bindings.end as usize]
+    }
+
+    pub fn rule_name(&self, edge: &Edge) -> &'a str {
+        match edge.rule {
+            Some(rule) => self.rules[rule.0 as usize].0,
+            None => "phony",
+        }
+    }
+
+    /// The names of the rules outside any `subninja`, in order.
+    pub fn top_rules(&self) -> Vec<&'a str> {
+        let mut names: Vec<&str> = self.scopes.get(Scopes::TOP).rules.keys().copied().collect();
+        names.push("phony");
+        names.sort_unstable();
+        names
+    }
+
+    /// The description of one of those, with each variable as `${name}`.
+    pub fn description_of_rule(&self, name: &str) -> Result<Option<String>> {
+        let rule = self.scopes.rule(Scopes::TOP, name);
+        let Some(text) = rule.and_then(|rule| bound(&self.rules[rule.0 as usize].1, "description"))
+        else {
+            return Ok(None);
+        };
+        let mut description = String::new();
+        self.expander
+            .expand(text, &mut description, &|name, result| {
+                *result += &format!("${{{name}}}");
+                Ok(())
+            })?;
+        Ok(Some(description))
+    }
+
+    /// An edge's dyndep file, which must be one of its inputs.
+    pub fn dyndep(&self, edge: &Edge) -> Result<Option<String>> {
+        let written = self.value(edge, "dyndep", Quoting::None)?;
+        if written.is_empty() {
+            return Ok(None);
+        }
+        let path = canonical(&written);
+        if !self
+            .paths_in(edge.starts.inputs..edge.starts.validations)
+            .contains(&&*path)
+        {
+            let problem = format!("the dyndep file {path} is not an input; add `|| {path}`");
+            return Err(Error::invalid(problem).at(&edge.origin));
+        }
+        Ok(Some(path.into_owned()))
     }
 
     pub fn top_variable(&self, name: &str) -> &'a str {
@@ -145,7 +197,7 @@ impl<'a> Parsed<'a> {
             return Ok(());
         }
         if let Some(rule) = edge.rule
-            && let Some(text) = bound(&self.rules[rule.0 as usize], name)
+            && let Some(text) = bound(&self.rules[rule.0 as usize].1, name)
         {
             if depth > RULE_VARIABLES.len() {
                 let problem = format!("the rule defines `{name}` by way of itself");

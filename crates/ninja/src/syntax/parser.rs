@@ -150,7 +150,7 @@ impl<'a> Parser<'a, '_> {
             let problem = format!("the rule `{name}` is already defined; rename one");
             return Err(Error::invalid(problem));
         }
-        self.parsed.rules.push(rule);
+        self.parsed.rules.push((name, rule));
         Ok(())
     }
 
@@ -279,7 +279,7 @@ impl<'a> Parser<'a, '_> {
     }
 }
 
-fn load(root: &Path, file: &str) -> Result<String> {
+pub(super) fn load(root: &Path, file: &str) -> Result<String> {
     let path = root.join(file);
     let cannot_read = format!("cannot read {}", path.display());
     let metadata = path.metadata();

@@ -8,8 +8,10 @@ mod programs;
 mod purity;
 mod shell;
 mod spellings;
+mod statement;
 mod steps;
 
+use std::collections::HashMap;
 use std::ffi::OsStr;
 use std::path::PathBuf;
 
@@ -18,8 +20,9 @@ use llvm_components_pipeline::{Action, DepfilePaths, News, Pool, Tracking, Word}
 
 use crate::syntax::{Edge, Parsed, Quoting};
 use crate::{Error, Result};
-use purity::Purity;
+use purity::{Pure, Purity};
 pub(crate) use spellings::Spellings;
+pub(crate) use statement::Statement;
 use steps::StepMaker;
 
 /// Keeps one copy of each word, since thousands of actions share most of theirs.
@@ -37,13 +40,26 @@ impl Interner {
     }
 }
 
-/// The action of each edge, and the files apart from the manifest's own that those depend on.
+/// What a manifest's edges come to.
+#[derive(Default)]
+pub(crate) struct Translation {
+    pub actions: Vec<Action>,
+    /// One for each action.
+    pub statements: Vec<Statement>,
+    /// The files apart from the manifest's own that the actions were made from.
+    pub consulted: Vec<PathBuf>,
+    /// The compiles with a dyndep file that are pure if a response file is empty, by their output.
+    pub pure_but_for: HashMap<Word, Word>,
+    /// The first `phony` statement that names its output as an input, by its index.
+    pub phony_cycle: Option<usize>,
+}
+
 pub(crate) fn translate(
     mut edges: Vec<Edge>,
     parsed: &Parsed,
     spellings: &Spellings,
     search_path: Option<&OsStr>,
-) -> Result<(Vec<Action>, Vec<PathBuf>)> {
+) -> Result<Translation> {
     let words = HashSet::with_capacity_and_hasher(2 * edges.len(), Default::default());
     let mut translator = Translator {
         parsed,
@@ -51,17 +67,20 @@ pub(crate) fn translate(
         words: Interner(words),
         step_maker: StepMaker::new(&spellings.root, search_path),
         purity: Purity::new(&spellings.root),
+        result: Translation::default(),
     };
-    let mut actions = Vec::with_capacity(edges.len());
+    translator.result.actions.reserve(edges.len());
+    translator.result.statements.reserve(edges.len());
     // The edges give back their memory as the actions take theirs.
     edges.reverse();
     while let Some(edge) = edges.pop() {
-        actions.push(translator.action(&edge)?);
+        translator.add(&edge)?;
         if edges.len() < edges.capacity() / 2 {
             edges.shrink_to_fit();
         }
     }
-    Ok((actions, translator.step_maker.programs.consulted))
+    translator.result.consulted = translator.step_maker.programs.consulted;
+    Ok(translator.result)
 }
 
 struct Translator<'a> {
@@ -70,26 +89,38 @@ struct Translator<'a> {
     words: Interner,
     step_maker: StepMaker<'a>,
     purity: Purity<'a>,
+    result: Translation,
 }
 
 impl Translator<'_> {
-    fn action(&mut self, edge: &Edge) -> Result<Action> {
+    fn add(&mut self, edge: &Edge) -> Result<()> {
         let parsed = self.parsed;
         let mut action = Action::default();
+        let mut statement = Statement::default();
         action.origin = Some(edge.origin.clone());
         action.outputs = self.files(parsed.outputs(edge));
         action.inputs = self.files(parsed.inputs(edge));
         action.after = self.files(parsed.order_only(edge));
         action.alongside = self.files(parsed.validations(edge));
-        drop_second_spellings(&mut action.outputs, parsed.outputs(edge));
+        drop_second_spellings(&mut action.outputs, parsed.outputs(edge), &mut statement);
+        if let Some(path) = parsed.dyndep(edge)? {
+            action.amended_by = Some(self.words.get(self.spellings.in_plan(&path)));
+        }
         if !edge.is_phony() {
-            self.add_command(edge, &mut action)?;
-        } else if let [own] = &action.outputs[..] {
+            self.add_command(edge, &mut action, &mut statement)?;
+        } else if let [own] = &action.outputs[..]
+            && (action.inputs.contains(own) || action.after.contains(own))
+        {
             // Old versions of CMake make a name stand for itself.
             action.inputs.retain(|input| input != own);
             action.after.retain(|input| input != own);
+            self.result
+                .phony_cycle
+                .get_or_insert(self.result.actions.len());
         }
-        Ok(action)
+        self.result.actions.push(action);
+        self.result.statements.push(statement);
+        Ok(())
     }
 
     fn files(&mut self, paths: &[&str]) -> Vec<Word> {
@@ -97,14 +128,20 @@ impl Translator<'_> {
         spelt.map(|path| self.words.get(path)).collect()
     }
 
-    fn add_command(&mut self, edge: &Edge, action: &mut Action) -> Result<()> {
+    fn add_command(
+        &mut self,
+        edge: &Edge,
+        action: &mut Action,
+        statement: &mut Statement,
+    ) -> Result<()> {
         let parsed = self.parsed;
         let text = |name: &str| parsed.value(edge, name, Quoting::ForShell);
         let path = |name: &str| parsed.value(edge, name, Quoting::None);
         let deps = text("deps")?;
-        refuse_unsupported(&deps, &path("dyndep")?).map_err(|error| error.at(&edge.origin))?;
+        check_deps(&deps).map_err(|error| error.at(&edge.origin))?;
 
         let line = Word::from(text("command")?);
+        statement.command = Some(line.clone());
         let description = text("description")?;
         action.label = match description.as_str() {
             "" => line.clone(),
@@ -126,11 +163,16 @@ impl Translator<'_> {
             action.depfile_paths = DepfilePaths::FromRoot;
             // With `deps`, Ninja takes a missing depfile for an empty list.
             action.requires_depfile = deps.is_empty();
+            statement.has_deps = !deps.is_empty();
         }
         let depfile = action.depfile.as_deref();
         let steps = self.step_maker.steps(&line, depfile, &mut self.words);
         action.steps = steps.steps;
         if steps.own_depfile.is_some() {
+            statement
+                .differences
+                .get_or_insert_default()
+                .unconverted_depfile = action.depfile.take();
             action.depfile = steps.own_depfile;
             action.depfile_paths = DepfilePaths::FromCommand;
         }
@@ -143,35 +185,42 @@ impl Translator<'_> {
         };
         if !text("generator")?.is_empty() {
             action.tracking = Tracking::Timestamps;
-        } else if let Err(impurity) = self.purity.judge(action, &mut self.step_maker.programs) {
-            action.impurity = Some(impurity.clone());
-            action.tracking = if purity::may_precompile(&line, action) {
-                Tracking::EveryTouch
-            } else {
-                Tracking::Effects
-            };
+            return Ok(());
         }
+        action.impurity = match self.purity.judge(action, &mut self.step_maker.programs) {
+            Ok(Pure::Always) => return Ok(()),
+            Ok(Pure::IfEmpty(argument)) => {
+                let file = Word::from(&argument[1..]);
+                self.result
+                    .pure_but_for
+                    .insert(action.outputs[0].clone(), file);
+                Some(argument.clone())
+            }
+            Err(impurity) => Some(impurity.clone()),
+        };
+        action.tracking = if purity::may_precompile(&line, action) {
+            Tracking::EveryTouch
+        } else {
+            Tracking::Effects
+        };
         Ok(())
     }
 }
 
 /// Keeps one of an output's two spellings. An output that is written twice in the same way stays
 /// twice, and is refused later.
-fn drop_second_spellings(outputs: &mut Vec<Word>, written: &[&str]) {
+fn drop_second_spellings(outputs: &mut Vec<Word>, written: &[&str], statement: &mut Statement) {
     let mut pairs = outputs.iter().zip(written);
     if pairs.all(|(output, written)| output.len() == written.len()) {
         return;
     }
     let mut seen = HashSet::default();
     outputs.retain(|output| seen.insert(output.clone()));
+    let written = written.iter().map(|&path| path.into()).collect();
+    statement.differences.get_or_insert_default().outputs = Some(written);
 }
 
-fn refuse_unsupported(deps: &str, dyndep: &str) -> Result<()> {
-    if !dyndep.is_empty() {
-        return Err(Error::unsupported(
-            "`dyndep`, which Fortran and C++ modules use, is not supported; run Ninja",
-        ));
-    }
+fn check_deps(deps: &str) -> Result<()> {
     match deps {
         "" | "gcc" => Ok(()),
         "msvc" => Err(Error::unsupported(

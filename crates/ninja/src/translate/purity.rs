@@ -30,9 +30,14 @@ enum Tool {
     Converter,
 }
 
+/// A command without the launcher before it, if there is one.
+fn launched(command: &Command) -> &[Word] {
+    &command.arguments[usize::from(command.is_launcher)..]
+}
+
 /// The kind of `/usr/bin/aarch64-linux-gnu-clang-19`, if it is known.
 fn tool_of(command: &Command) -> Option<Tool> {
-    let name = command.arguments[0].rsplit('/').next()?;
+    let name = launched(command)[0].rsplit('/').next()?;
     let name = name.trim_end_matches(|last: char| last.is_ascii_digit() || last == '.');
     let name = name.trim_end_matches('-');
     let without_triple = match name.rsplit_once('-') {
@@ -57,7 +62,13 @@ pub(super) struct Purity<'a> {
 }
 
 /// `Err` has the argument, the program or the output that makes an action impure.
-type Judgement<'w> = Result<(), &'w Word>;
+type Judgement<'w> = Result<Pure<'w>, &'w Word>;
+
+pub(super) enum Pure<'w> {
+    Always,
+    /// This argument names a response file that is written with the action's dyndep file.
+    IfEmpty(&'w Word),
+}
 
 impl<'a> Purity<'a> {
     pub fn new(root: &'a str) -> Self {
@@ -68,22 +79,15 @@ impl<'a> Purity<'a> {
     }
 
     pub fn judge<'w>(&mut self, action: &'w Action, programs: &mut Programs) -> Judgement<'w> {
-        match &action.steps[..] {
-            [Step::Run(command)] => match tool_of(command) {
-                // A script under a tool's name may do anything.
-                Some(_) if programs.form_of(&command.arguments[0]) == Form::Script => {
-                    return Err(&command.arguments[0]);
-                }
-                Some(Tool::Compiler) => self.judge_compile(action, command)?,
-                Some(_) => self.judge_llvm_tool(action, command)?,
-                None => return Err(&command.arguments[0]),
-            },
+        let pure = match &action.steps[..] {
+            [Step::Run(command)] => self.judge_command(action, command, programs)?,
             [Step::Builtin(words)] => match CmakeStep::parse(words) {
                 Some(step) if step.verb == Verb::CreateSymlink => {
                     let link = &step.operands[1];
                     if !self.is_same(step.folder, link, &action.outputs[0]) {
                         return Err(link);
                     }
+                    Pure::Always
                 }
                 _ => return Err(&words[0]),
             },
@@ -96,15 +100,36 @@ impl<'a> Purity<'a> {
                 return Err(&arguments[0]);
             }
             _ => return Err(&action.outputs[0]),
-        }
+        };
         match action.outputs.get(1) {
             Some(second) => Err(second),
-            None => Ok(()),
+            None => Ok(pure),
+        }
+    }
+
+    fn judge_command<'w>(
+        &mut self,
+        action: &'w Action,
+        command: &'w Command,
+        programs: &mut Programs,
+    ) -> Judgement<'w> {
+        let program = &launched(command)[0];
+        let tool = tool_of(command).ok_or(program)?;
+        // A script under a tool's name may do anything.
+        for name in [&command.arguments[0], program] {
+            if programs.form_of(name) == Form::Script {
+                return Err(name);
+            }
+        }
+        match tool {
+            Tool::Compiler => self.judge_compile(action, command),
+            _ if command.is_launcher => Err(&command.arguments[0]),
+            _ => self.judge_llvm_tool(action, command),
         }
     }
 
     fn judge_compile<'w>(&mut self, action: &'w Action, command: &'w Command) -> Judgement<'w> {
-        let program = &command.arguments[0];
+        let program = &launched(command)[0];
         let folder = command.folder.as_deref().unwrap_or(".");
         // No one argument of a link is to blame.
         let stops_before_linking = |word: &Word| matches!(&**word, "-c" | "-S" | "-E");
@@ -116,8 +141,9 @@ impl<'a> Purity<'a> {
         let mut writes_output = false;
         let mut writes_depfile = false;
         let mut has_language = false;
+        let mut pure = Pure::Always;
         let mut sources = Vec::new();
-        let mut arguments = command.arguments[1..].iter();
+        let mut arguments = launched(command)[1..].iter();
         while let Some(argument) = arguments.next() {
             let mut value = || arguments.next().ok_or(argument);
             match &**argument {
@@ -147,6 +173,9 @@ impl<'a> Purity<'a> {
                     Verdict::TakesValue => _ = value()?,
                     Verdict::Unknown => return Err(argument),
                 },
+                _ if matches!(pure, Pure::Always) && is_module_map(argument, action, command) => {
+                    pure = Pure::IfEmpty(argument);
+                }
                 source => {
                     let (_, extension) = source.rsplit_once('.').unwrap_or_default();
                     let is_known = has_language || EXTENSIONS.contains(&extension);
@@ -177,7 +206,7 @@ impl<'a> Purity<'a> {
         if !is_compile || !writes_output || !is_complete {
             return Err(program);
         }
-        Ok(())
+        Ok(pure)
     }
 
     fn verdict(&mut self, flag: &Word) -> Verdict {
@@ -216,7 +245,7 @@ impl<'a> Purity<'a> {
         if !writes_output {
             return Err(&command.arguments[0]);
         }
-        Ok(())
+        Ok(Pure::Always)
     }
 
     /// Whether `path`, as seen from `folder`, is the file that the manifest calls `named`.
@@ -235,6 +264,17 @@ impl<'a> Purity<'a> {
         let whole = canonical(&whole);
         below(self.root, &whole).unwrap_or(&whole).to_owned()
     }
+}
+
+/// Whether an argument names the response file that CMake writes beside a dyndep file.
+fn is_module_map(argument: &str, action: &Action, command: &Command) -> bool {
+    let Some(file) = argument.strip_prefix('@') else {
+        return false;
+    };
+    action.amended_by.is_some()
+        && command.folder.is_none()
+        && file.ends_with(".modmap")
+        && action.inputs.iter().any(|input| &**input == file)
 }
 
 /// Whether an impure command may keep or check the times of its inputs, as clang does for a

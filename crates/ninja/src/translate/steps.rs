@@ -91,6 +91,7 @@ impl<'a> StepMaker<'a> {
             }
             let mut command = Command::new(words.iter().map(|word| interner.get(word)));
             command.folder = folder.clone();
+            command.is_launcher = is_launch(&words);
             steps.push(command.into());
         }
         if steps.is_empty() {
@@ -108,6 +109,15 @@ impl<'a> StepMaker<'a> {
         }
         self.programs.form_of(program) == Form::Binary
     }
+}
+
+/// Whether a compiler cache is to run the program that follows it. It gives the same bytes.
+fn is_launch(words: &[&str]) -> bool {
+    let [launcher, program, ..] = words else {
+        return false;
+    };
+    let name = launcher.rsplit('/').next().unwrap_or_default();
+    ["ccache", "sccache"].contains(&name) && !program.starts_with('-') && !program.contains('=')
 }
 
 /// The depfile that `cmake -E` with these arguments would convert into the edge's. That step only

@@ -59,6 +59,11 @@ pub(crate) struct Discoverer {
     includes: HashMap<Digest, Rc<Includes>>,
 }
 
+/// The files that the text of a depfile names as read. `None` if it is not a depfile.
+pub fn prerequisites_in(text: &[u8]) -> Option<Vec<Vec<u8>>> {
+    Some(depfile::parse(text).ok()?.prerequisites)
+}
+
 pub(crate) fn read_depfile(action: &Action, files: &mut Files) -> Listed {
     let Some(path) = &action.depfile else {
         return Listed::Nothing;

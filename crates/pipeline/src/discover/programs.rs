@@ -88,16 +88,15 @@ impl<'a> Programs<'a> {
         }
     }
 
+    /// `name` is one of the command's programs.
     pub fn find(
         &mut self,
+        name: &'a str,
         action: &'a Action,
         command: &'a Command,
         recency: Recency,
         files: &mut Files,
     ) -> Rc<Program> {
-        let Some(name) = command.arguments.first() else {
-            return Rc::default();
-        };
         let request = Request {
             name,
             folder: command.folder.as_deref().unwrap_or("."),

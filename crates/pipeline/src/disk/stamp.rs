@@ -22,11 +22,13 @@ const SECOND: i64 = 1_000_000_000;
 pub(crate) struct Time(pub i64);
 
 impl Time {
+    pub const BEFORE_ALL: Self = Self(-1);
+
     pub fn now() -> Self {
         Self::of(SystemTime::now())
     }
 
-    fn of(time: SystemTime) -> Self {
+    pub fn of(time: SystemTime) -> Self {
         let since = time.duration_since(SystemTime::UNIX_EPOCH);
         Self(i64::try_from(since.unwrap_or_default().as_nanos()).unwrap_or(i64::MAX))
     }
@@ -42,6 +44,12 @@ impl Time {
 
     pub fn elapsed(self) -> Duration {
         Duration::from_nanos(u64::try_from(Self::now().0 - self.0).unwrap_or(0))
+    }
+}
+
+impl From<Time> for SystemTime {
+    fn from(time: Time) -> Self {
+        Self::UNIX_EPOCH + Duration::from_nanos(u64::try_from(time.0).unwrap_or(0))
     }
 }
 

@@ -27,6 +27,12 @@ pub(crate) fn change_time(metadata: &Metadata) -> Option<i64> {
     Some(seconds.saturating_add(metadata.ctime_nsec()))
 }
 
+/// The machine's load over the last minute. Only Linux has this file.
+pub(crate) fn load_average() -> Option<f64> {
+    let text = std::fs::read_to_string("/proc/loadavg").ok()?;
+    text.split(' ').next()?.parse().ok()
+}
+
 pub(crate) fn inode(metadata: &Metadata) -> u64 {
     metadata.ino()
 }

@@ -35,6 +35,10 @@ pub(crate) fn change_time(_metadata: &Metadata) -> Option<i64> {
     None
 }
 
+pub(crate) fn load_average() -> Option<f64> {
+    None
+}
+
 pub(crate) fn inode(_metadata: &Metadata) -> u64 {
     0
 }

@@ -2,6 +2,7 @@
 //!
 //! This file only gathers the evidence. The rules are in `freshness.rs`.
 
+mod adoption;
 mod freshness;
 mod recording;
 mod signature;
@@ -20,7 +21,7 @@ use crate::paths::FileId;
 use crate::plan::Kind;
 use crate::run::Builtins;
 use crate::state::{Content, LookupId, Status, ToolsId};
-use crate::{Reason, Touched};
+use crate::{Error, Peer, Reason, Touched};
 pub(crate) use freshness::Cause;
 use freshness::{Evidence, cause_to_generate, cause_to_run, is_usable, latest_written};
 pub(crate) use recording::Start;
@@ -31,6 +32,7 @@ use touches::PassedOn;
 pub(crate) struct Judge<'a> {
     pub files: Files,
     pub graph: &'a Graph<'a>,
+    pub peer: Option<Box<dyn Peer + 'a>>,
     builtins: Builtins<'a>,
     /// When this pass over the plan began. What runs in it counts as touched then.
     begun: Time,
@@ -56,6 +58,7 @@ impl<'a> Judge<'a> {
         Self {
             files,
             graph,
+            peer: None,
             builtins,
             begun: Time::now(),
             effects_ended: Time::default(),
@@ -101,6 +104,14 @@ impl<'a> Judge<'a> {
 
     /// `None` if the action is up to date. All that it needs must be [settled](Self::settle).
     pub fn cause_to_run(&mut self, id: ActionId) -> Option<Cause> {
+        let cause = self.cause_by_record(id)?;
+        if self.adopt(id) {
+            return None;
+        }
+        Some(cause)
+    }
+
+    fn cause_by_record(&mut self, id: ActionId) -> Option<Cause> {
         let kind = self.graph.action(id).kind();
         let key = self.graph.key(id);
         if kind == Kind::Alias {
@@ -112,6 +123,9 @@ impl<'a> Judge<'a> {
         let mut now = std::mem::take(&mut self.evidence);
         self.gather(id, &mut now);
         let cause = match self.files.state.record(key) {
+            None if kind == Kind::Generator => {
+                cause_to_generate(None, &now).or_else(|| self.cause_known_to_peer(id, &now.inputs))
+            }
             record if kind == Kind::Generator => cause_to_generate(record, &now),
             Some(old) if old.status == Status::Format1 => self.upgrade(id, old.clone(), &now),
             Some(record) => cause_to_run(kind, record, &now, &self.files.state),
@@ -119,6 +133,14 @@ impl<'a> Judge<'a> {
         };
         self.evidence = now;
         cause
+    }
+
+    /// Amends the actions that await `file`, which must be up to date.
+    pub fn amend_by(&mut self, file: FileId) -> Result<(), Error> {
+        // This look puts the file on the receipt.
+        self.files.target(file);
+        let root = self.files.root().to_owned();
+        self.graph.amend(file, &root, &mut self.files.state.paths)
     }
 
     /// The time of the action's last run, or else the plan's guess.
@@ -138,7 +160,7 @@ impl<'a> Judge<'a> {
             if self.cause_to_run(id).is_some() {
                 return false;
             }
-            if selection.has_followers(id) {
+            if selection.may_have_followers(id) {
                 self.settle(id);
             }
         }
@@ -202,18 +224,20 @@ impl<'a> Judge<'a> {
                     now.headers.push(self.see(file));
                 }
             }
-            // Ninja removes a depfile once it has copied it to its own log. So a missing one means
-            // "no headers" only if the outputs come from the run that is on record here.
-            Listed::Nothing => {
-                let record = self.files.state.record(self.graph.key(id));
-                let is_own_run = record.is_some_and(|record| {
-                    record.headers().is_empty()
-                        && record.outputs_modified == latest_written(&now.outputs)
-                });
-                if action.requires_depfile || !is_own_run {
-                    now.lost_depfile = Some(depfile);
+            // Ninja removes a depfile once it has copied it to its own log. So the record can stand
+            // for a missing one, if the outputs come from that very run.
+            Listed::Nothing => match self.files.state.record(self.graph.key(id)) {
+                Some(record)
+                    if !action.requires_depfile
+                        && record.outputs_modified == latest_written(&now.outputs) =>
+                {
+                    for version in record.headers().to_vec() {
+                        let file = self.files.state.version(version).file;
+                        now.headers.push(self.see(file));
+                    }
                 }
-            }
+                _ => now.lost_depfile = Some(depfile),
+            },
             Listed::Unreadable => now.lost_depfile = Some(depfile),
         }
     }

@@ -53,8 +53,10 @@ impl<'a> Judge<'a> {
         // These looks are what those after the run are compared with.
         self.files.look_at_all(graph.inputs(id));
         for command in action.commands() {
-            self.programs
-                .find(action, command, Recency::LastTick, &mut self.files);
+            for name in command.programs() {
+                self.programs
+                    .find(name, action, command, Recency::LastTick, &mut self.files);
+            }
         }
         let mut inputs = Vec::new();
         if action.kind() != Kind::Pure {
@@ -125,9 +127,15 @@ impl<'a> Judge<'a> {
 
     /// `None` if the action's depfile is not understood.
     pub(super) fn discover(&mut self, id: ActionId) -> Option<Discovered> {
+        let listed = read_depfile(self.graph.action(id), &mut self.files);
+        self.discover_in(id, listed)
+    }
+
+    /// The same, where `listed` stands for the depfile.
+    pub(super) fn discover_in(&mut self, id: ActionId, listed: Listed) -> Option<Discovered> {
         let graph = self.graph;
         let action = graph.action(id);
-        let (listed, lacks_depfile) = match read_depfile(action, &mut self.files) {
+        let (listed, lacks_depfile) = match listed {
             Listed::Files(listed) => (listed, false),
             Listed::Nothing => (Vec::new(), action.requires_depfile),
             Listed::Unreadable => return None,
@@ -331,7 +339,7 @@ impl<'a> Judge<'a> {
         }
     }
 
-    fn see_all(&mut self, files: &[FileId]) -> Vec<Seen> {
+    pub(super) fn see_all(&mut self, files: &[FileId]) -> Vec<Seen> {
         files.iter().map(|&file| self.see(file)).collect()
     }
 

@@ -1,5 +1,7 @@
 //! Digests of what an action does: its steps and its environment.
 
+use smallvec::SmallVec;
+
 use super::Judge;
 use crate::discover::Recency;
 use crate::state::{Digest, Signature};
@@ -104,21 +106,22 @@ impl<'a> Judge<'a> {
                     });
                 }
                 Step::Run(command) => {
-                    // A bare name counts as the program that it finds on `PATH`.
-                    let program = self
-                        .programs
-                        .find(action, command, recency, &mut self.files);
                     parts.add((command.arguments.len() as u32).to_le_bytes());
-                    if let Some((name, others)) = command.arguments.split_first() {
+                    // A bare name counts as the program that it finds on `PATH`.
+                    let mut programs = SmallVec::<[_; 2]>::new();
+                    for name in command.programs() {
+                        let files = &mut self.files;
+                        let program = self.programs.find(name, action, command, recency, files);
                         parts.add(program.found_at.as_deref().unwrap_or(name));
-                        for argument in others {
-                            parts.add(&**argument);
-                        }
+                        programs.push(program);
+                    }
+                    for argument in &command.arguments[programs.len()..] {
+                        parts.add(&**argument);
                     }
                     parts.add(command.folder.as_deref().unwrap_or_default());
                     parts.add(command.stdout.as_deref().unwrap_or_default());
                     if matches!(edition, Edition::Current) {
-                        for interpreter in &program.interpreters {
+                        for interpreter in programs.iter().flat_map(|one| &one.interpreters) {
                             parts.add(interpreter);
                         }
                     }

@@ -21,16 +21,18 @@ impl<'a> Judge<'a> {
         let mut versions = Vec::new();
         let mut since = Time::default();
         for command in action.commands() {
-            let files = &mut self.files;
-            let program = self
-                .programs
-                .find(action, command, Recency::LastTick, files);
-            for part in self.programs.parts(&program, files) {
-                // A command may run a program that the same action has just made.
-                let file = files.state.version(part.version).file;
-                if self.graph.maker(file) != Some(id) {
-                    versions.push(part.version);
-                    since = since.max(part.since);
+            for name in command.programs() {
+                let files = &mut self.files;
+                let program = self
+                    .programs
+                    .find(name, action, command, Recency::LastTick, files);
+                for part in self.programs.parts(&program, files) {
+                    // A command may run a program that the same action has just made.
+                    let file = files.state.version(part.version).file;
+                    if self.graph.maker(file) != Some(id) {
+                        versions.push(part.version);
+                        since = since.max(part.since);
+                    }
                 }
             }
         }

@@ -1,6 +1,7 @@
 //! Runs one action's steps, and clears up after a failure. Knows nothing of other actions or of
 //! the state.
 
+use std::cell::Cell;
 use std::fs::{self, File};
 use std::io::{self, PipeWriter};
 use std::panic::{self, AssertUnwindSafe};
@@ -10,7 +11,7 @@ use super::Builtins;
 use super::messages::Collector;
 use crate::disk::{Entry, FileType};
 use crate::plan::Kind;
-use crate::{Action, Command, Invocation, Outcome, Plan, Pool, Runner, Step, Stop};
+use crate::{Action, Command, Fault, Invocation, Outcome, Plan, Pool, Runner, Step, Stop};
 
 /// What all jobs of a build have in common.
 #[derive(Clone, Copy)]
@@ -21,12 +22,15 @@ pub(super) struct Setting<'a> {
     pub runner: &'a dyn Runner,
     /// Whether the console pool gets this process's terminal.
     pub lends_terminal: bool,
+    pub keeps_response_files: bool,
 }
 
 pub(super) struct Job<'a> {
     pub setting: Setting<'a>,
     pub action: &'a Action,
     pub stop: &'a Stop,
+    /// It is set when a program fails.
+    pub fault: Cell<Option<Fault>>,
 }
 
 /// A file that is written under another name until it is whole.
@@ -49,7 +53,9 @@ impl Job<'_> {
         self.stop.forget_left_behind();
 
         let Err(problem) = result else {
-            if let Some((path, _)) = &self.action.response_file {
+            if let Some((path, _)) = &self.action.response_file
+                && !self.setting.keeps_response_files
+            {
                 remove(&self.at(path));
             }
             return (Outcome::Succeeded, printed);
@@ -188,11 +194,15 @@ impl Job<'_> {
         let mut result = match self.setting.runner.run(invocation, self.stop) {
             Ok(status) if status.success() => Ok(()),
             Ok(status) => {
+                self.fault.set(Some(Fault::Ended(status)));
                 let name = program.rsplit(is_separator).next().unwrap_or(program);
                 Err(format!("{name} ended with {status}"))
             }
             Err(_) if !folder.is_dir() => Err(format!("cannot enter {}", folder.display())),
-            Err(cause) => Err(cannot_run(cause)),
+            Err(cause) => {
+                self.fault.set(Some(Fault::NotStarted));
+                Err(cannot_run(cause))
+            }
         };
         for Staged { partial, whole } in staged {
             if result.is_ok() {

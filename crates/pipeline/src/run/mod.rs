@@ -1,5 +1,6 @@
 //! Runs the actions that must run.
 
+mod growing;
 mod invocation;
 mod job;
 mod mailbox;

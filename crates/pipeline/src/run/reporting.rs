@@ -3,6 +3,8 @@
 use std::time::Duration;
 
 use super::workers::Ended;
+use crate::graph::ActionId;
+use crate::plan::Kind;
 use crate::{Action, Event, Outcome, Progress, Reason, Summary, Touched};
 
 pub(super) struct Reporting<'a> {
@@ -33,7 +35,10 @@ impl<'a> Reporting<'a> {
     }
 
     /// Counts an action that may have to run.
-    pub fn expect(&mut self, cost: Duration) {
+    pub fn expect(&mut self, action: &Action, cost: Duration) {
+        if action.kind() == Kind::Alias {
+            return;
+        }
         self.total += 1;
         self.cost_left += cost;
     }
@@ -59,6 +64,7 @@ impl<'a> Reporting<'a> {
     /// `longest_chain` is the expected time of the longest chain of actions that is still to start.
     pub fn started(
         &mut self,
+        id: ActionId,
         action: &Action,
         reason: &Reason,
         touched: Option<&Touched>,
@@ -67,6 +73,7 @@ impl<'a> Reporting<'a> {
         let progress = self.progress(longest_chain);
         (self.report)(Event::Started {
             action,
+            index: id.index(),
             reason,
             touched,
             progress,
@@ -77,7 +84,9 @@ impl<'a> Reporting<'a> {
         let progress = self.progress(longest_chain);
         (self.report)(Event::Finished {
             action,
+            index: ended.id.index(),
             outcome: &ended.outcome,
+            fault: ended.fault,
             output: &ended.output,
             duration: ended.took,
             slot: ended.slot,

@@ -11,7 +11,6 @@ use std::time::Duration;
 
 use foldhash::HashMap;
 use petgraph::Direction::Incoming;
-use petgraph::graph::DiGraph;
 
 use crate::graph::{ActionId, Selection};
 use crate::{Plan, Pool};
@@ -22,6 +21,13 @@ const MAX_INPUT_BYTES: u64 = 50_000_000;
 /// The greatest starts first. Of equals, that is the earliest in the plan.
 type Priority = (Duration, Reverse<ActionId>);
 
+#[derive(Clone, Copy, PartialEq)]
+enum Stage {
+    Unselected,
+    Selected,
+    Done,
+}
+
 #[derive(Default)]
 struct PoolUse {
     running: usize,
@@ -30,7 +36,10 @@ struct PoolUse {
 
 pub(super) struct Schedule<'a> {
     plan: &'a Plan,
-    edges: &'a DiGraph<(), ()>,
+    pub selection: &'a mut Selection,
+    stages: Vec<Stage>,
+    /// The actions that are done, in that order.
+    done: Vec<ActionId>,
     /// Each action's cost together with that of the longest chain after it.
     chains: Vec<Duration>,
     /// For each action, how many of those that it needs are not done.
@@ -44,20 +53,23 @@ impl<'a> Schedule<'a> {
     /// `cost` gives the expected time of an action.
     pub fn new(
         plan: &'a Plan,
-        selection: &'a Selection,
+        selection: &'a mut Selection,
         cost: impl Fn(ActionId) -> Duration,
     ) -> Self {
-        let edges = &selection.edges;
         let mut schedule = Self {
             plan,
-            edges,
+            selection,
+            stages: vec![Stage::Unselected; plan.actions.len()],
+            done: Vec::new(),
             chains: vec![Duration::ZERO; plan.actions.len()],
             needs_left: vec![0; plan.actions.len()],
             to_judge: Vec::new(),
             runnable: BinaryHeap::new(),
             pools: HashMap::default(),
         };
-        for &id in selection.order.iter().rev() {
+        let edges = &schedule.selection.edges;
+        for &id in schedule.selection.order.iter().rev() {
+            schedule.stages[id.index()] = Stage::Selected;
             let chains_after = edges
                 .neighbors(id)
                 .map(|next| schedule.chains[next.index()]);
@@ -70,6 +82,38 @@ impl<'a> Schedule<'a> {
             }
         }
         schedule
+    }
+
+    /// Adds an action that needs nothing so far. `false` if it is in the build already.
+    pub fn select(&mut self, id: ActionId, cost: Duration) -> bool {
+        if self.stages[id.index()] != Stage::Unselected {
+            return false;
+        }
+        self.stages[id.index()] = Stage::Selected;
+        self.selection.order.push(id);
+        self.chains[id.index()] = cost;
+        self.to_judge.push(id);
+        true
+    }
+
+    /// Has an action that is not judged yet wait for `need`. `false` if that is done.
+    pub fn wait_for(&mut self, id: ActionId, need: ActionId) -> bool {
+        if self.stages[need.index()] == Stage::Done {
+            return false;
+        }
+        self.selection.edges.add_edge(need, id, ());
+        self.needs_left[id.index()] += 1;
+        true
+    }
+
+    /// Whether every action is done. If so, the selection's order now heeds the edges that were
+    /// added.
+    pub fn finish(&mut self) -> bool {
+        if self.done.len() < self.selection.order.len() {
+            return false;
+        }
+        self.selection.order = std::mem::take(&mut self.done);
+        true
     }
 
     pub fn next_to_judge(&mut self) -> Option<ActionId> {
@@ -85,7 +129,9 @@ impl<'a> Schedule<'a> {
 
     /// Call this when an action's outputs are up to date, whether it ran or not.
     pub fn is_done(&mut self, id: ActionId) {
-        for follower in self.edges.neighbors(id) {
+        self.stages[id.index()] = Stage::Done;
+        self.done.push(id);
+        for follower in self.selection.edges.neighbors(id) {
             self.needs_left[follower.index()] -= 1;
             if self.needs_left[follower.index()] == 0 {
                 self.to_judge.push(follower);

@@ -24,41 +24,43 @@ use crate::{Error, Event, Executor, Outcome, Summary};
 
 pub(crate) struct Scheduler<'a, 'plan> {
     executor: &'a Executor<'a>,
-    judge: &'a mut Judge<'plan>,
-    selection: &'a Selection,
-    schedule: Schedule<'a>,
-    reporting: Reporting<'a>,
+    pub(super) judge: &'a mut Judge<'plan>,
+    pub(super) schedule: Schedule<'a>,
+    pub(super) reporting: Reporting<'a>,
     /// Why each action that waits for a slot must run.
     causes: HashMap<ActionId, Cause>,
     running: HashMap<ActionId, Start>,
     /// In a dry run, the actions that would have run, and the aliases for them.
-    would_run: HashSet<ActionId>,
+    pub(super) would_run: HashSet<ActionId>,
+    /// The actions that joined the build because an amended action needs them.
+    pub(super) late: HashSet<ActionId>,
+    /// What was found wrong with the plan during the build. That stops it.
+    error: Option<Error>,
 }
 
 impl<'a, 'plan: 'a> Scheduler<'a, 'plan> {
     pub fn new(
         executor: &'a Executor<'a>,
         judge: &'a mut Judge<'plan>,
-        selection: &'a Selection,
+        selection: &'a mut Selection,
         report: &'a mut dyn FnMut(Event),
     ) -> Self {
         let graph = judge.graph;
         let mut reporting = Reporting::new(report, executor.jobs);
         for &id in &selection.order {
-            if graph.action(id).kind() != Kind::Alias {
-                reporting.expect(judge.expected_time(id));
-            }
+            reporting.expect(graph.action(id), judge.expected_time(id));
         }
         let schedule = Schedule::new(graph.plan, selection, |id| judge.expected_time(id));
         Self {
             executor,
             judge,
-            selection,
             schedule,
             reporting,
             causes: HashMap::default(),
             running: HashMap::default(),
             would_run: HashSet::default(),
+            late: HashSet::default(),
+            error: None,
         }
     }
 
@@ -70,15 +72,25 @@ impl<'a, 'plan: 'a> Scheduler<'a, 'plan> {
         } else if self.schedule.has_runnable() {
             // A header that was saved just before the build must not look as if it had changed
             // during a command.
-            thread::sleep(begun.next_tick().remaining());
+            if !self.executor.is_throwaway {
+                thread::sleep(begun.next_tick().remaining());
+            }
             let root = self.judge.files.root().to_owned();
             let setting = Setting {
                 plan: self.judge.graph.plan,
                 root: &root,
                 runner: self.executor.runner,
                 lends_terminal: !self.executor.keeps_terminal,
+                keeps_response_files: self.executor.keeps_response_files,
             };
             thread::scope(|scope| self.run_all(scope, setting))?;
+        }
+        if let Some(error) = self.error {
+            return Err(error);
+        }
+        // If nothing has failed, an action can be left waiting only for itself.
+        if self.reporting.summary.succeeded() && !self.schedule.finish() {
+            return Err(self.judge.graph.cycle_in(&self.schedule.selection.edges));
         }
         Ok(self.reporting.summary)
     }
@@ -87,22 +99,29 @@ impl<'a, 'plan: 'a> Scheduler<'a, 'plan> {
         &mut self,
         scope: &'scope Scope<'scope, '_>,
         setting: Setting<'scope>,
-    ) -> Result<(), Error> {
+    ) -> Result<(), Error>
+    where
+        'plan: 'scope,
+    {
         let executor = self.executor;
         let messages = Arc::new(Mailbox::new());
         let mut slots = Slots::new(executor.jobs, executor.jobserver.clone(), messages.clone());
+        slots.max_load = executor.max_load;
         let mut shutdown = Shutdown::default();
         let mut workers: Vec<Worker> = Vec::new();
         loop {
             // First, see whether the build should end.
             let summary = &mut self.reporting.summary;
             summary.interrupted |= executor.interrupt.load(Ordering::SeqCst);
-            if summary.interrupted || summary.failed >= executor.failure_limit.max(1) {
+            let has_failed = summary.failed >= executor.failure_limit.max(1);
+            let must_stop = summary.interrupted || self.error.is_some();
+            if must_stop || (has_failed && !executor.finishes_running) {
                 shutdown.proceed();
             }
 
             // Then start as much as there are slots for.
             while !shutdown.has_begun()
+                && !has_failed
                 && self.schedule.has_runnable()
                 && let Some(slot) = slots.take()
             {
@@ -149,7 +168,19 @@ impl<'a, 'plan: 'a> Scheduler<'a, 'plan> {
 
     /// Judges every action whose needs are done. One that is up to date may make others ready.
     fn judge_ready_actions(&mut self) {
-        while let Some(id) = self.schedule.next_to_judge() {
+        while self.error.is_none()
+            && let Some(id) = self.schedule.next_to_judge()
+        {
+            if self.judge.graph.can_grow() {
+                match self.must_wait_again(id) {
+                    Ok(false) => {}
+                    Ok(true) => continue,
+                    Err(error) => {
+                        self.error = Some(error);
+                        return;
+                    }
+                }
+            }
             let is_alias = self.judge.graph.action(id).kind() == Kind::Alias;
             let pending = self.input_that_may_change(id);
             if is_alias {
@@ -157,6 +188,8 @@ impl<'a, 'plan: 'a> Scheduler<'a, 'plan> {
                     self.would_run.insert(id);
                 }
                 self.mark_done(id);
+            } else if self.executor.is_throwaway {
+                self.must_run(id, Cause::New);
             } else if let Some(cause) = self.judge.cause_to_run(id).or(pending) {
                 self.must_run(id, cause);
             } else {
@@ -180,16 +213,31 @@ impl<'a, 'plan: 'a> Scheduler<'a, 'plan> {
     }
 
     fn mark_done(&mut self, id: ActionId) {
-        if self.selection.has_followers(id) {
+        if self.schedule.selection.may_have_followers(id) && !self.executor.is_throwaway {
             self.judge.settle(id);
+        }
+        if self.judge.graph.can_grow()
+            && let Err(error) = self.amend_by_outputs_of(id)
+        {
+            self.error.get_or_insert(error);
         }
         self.schedule.is_done(id);
     }
 
-    fn start(&mut self, id: ActionId, worker: &mut Worker) {
+    fn start<'scope>(&mut self, id: ActionId, worker: &mut Worker<'scope>)
+    where
+        'plan: 'scope,
+    {
         self.announce(id);
+        let action = self.judge.graph.action(id);
+        if self.executor.is_throwaway {
+            return worker.run(id, action, Duration::ZERO);
+        }
+        if let Err(warning) = self.judge.tell_peer_of_start(id) {
+            self.reporting.warn(&warning);
+        }
         let start = self.judge.starting(id);
-        worker.run(id, start.time().remaining());
+        worker.run(id, action, start.time().remaining());
         self.running.insert(id, start);
     }
 
@@ -199,7 +247,7 @@ impl<'a, 'plan: 'a> Scheduler<'a, 'plan> {
         let action = self.judge.graph.action(id);
         let longest_chain = self.schedule.longest_chain();
         self.reporting
-            .started(action, &reason, touched.as_ref(), longest_chain);
+            .started(id, action, &reason, touched.as_ref(), longest_chain);
     }
 
     /// Records an action that has ended, judges its followers, and reports it.
@@ -208,9 +256,12 @@ impl<'a, 'plan: 'a> Scheduler<'a, 'plan> {
         let expected = self.judge.expected_time(id);
         if let Some(start) = self.running.remove(&id)
             && ended.outcome == Outcome::Succeeded
-            && let Err(problem) = self.judge.succeeded(id, start, ended.took)
         {
-            ended.outcome = Outcome::Failed(problem);
+            if let Err(problem) = self.judge.succeeded(id, start, ended.took) {
+                ended.outcome = Outcome::Failed(problem);
+            } else if let Err(warning) = self.judge.tell_peer_of_success(id, ended.took) {
+                self.reporting.warn(&warning);
+            }
         }
         // A terminal's Ctrl-C reaches a command on the console before it reaches this loop.
         let is_interrupted = self.executor.interrupt.load(Ordering::SeqCst);
@@ -234,7 +285,9 @@ impl<'a, 'plan: 'a> Scheduler<'a, 'plan> {
 
     /// A dry run: each action that must run is announced, and taken to succeed at once.
     fn announce_all(&mut self) {
-        while let Some(id) = self.schedule.next_to_start() {
+        while self.error.is_none()
+            && let Some(id) = self.schedule.next_to_start()
+        {
             self.announce(id);
             self.would_run.insert(id);
             self.schedule.has_ended(id);
@@ -254,8 +307,13 @@ impl<'a, 'plan: 'a> Scheduler<'a, 'plan> {
             return None;
         }
         let graph = self.judge.graph;
-        let recorded = self.judge.files.state.discovered(graph.key(id));
-        let declared = graph.inputs(id).iter().copied();
+        let state = &self.judge.files.state;
+        let recorded = state.discovered(graph.key(id));
+        let declared = graph
+            .inputs(id)
+            .iter()
+            .copied()
+            .chain(graph.awaited_by(id, &state.paths));
         for file in declared.chain(recorded.map(|version| version.file)) {
             if let Some(maker) = graph.maker(file)
                 && self.would_run.contains(&maker)

@@ -1,4 +1,4 @@
-//! How many actions may run at once: the limit of jobs, and Make's or Cargo's tokens.
+//! How many actions may run at once: the limit of jobs, the machine's load, and Make's or Cargo's tokens.
 
 use std::io;
 use std::sync::Arc;
@@ -7,9 +7,11 @@ use jobserver::{Acquired, Client, HelperThread};
 
 use super::mailbox::Mailbox;
 use super::workers::Message;
+use crate::host::load_average;
 
 pub(super) struct Slots {
     limit: usize,
+    pub max_load: Option<f64>,
     /// How many slots were ever used. They are numbered from 0.
     opened: usize,
     free: Vec<usize>,
@@ -32,6 +34,7 @@ impl Slots {
     ) -> Self {
         let mut slots = Self {
             limit: limit.max(1),
+            max_load: None,
             opened: 0,
             free: Vec::new(),
             jobserver: None,
@@ -63,7 +66,7 @@ impl Slots {
     /// A slot for one more action. If only a token is lacking, one is asked for.
     pub fn take(&mut self) -> Option<usize> {
         let running = self.running();
-        if running >= self.limit {
+        if running >= self.limit || (running > 0 && self.is_overloaded()) {
             return None;
         }
         if let Some(tokens) = &mut self.jobserver
@@ -80,6 +83,14 @@ impl Slots {
             self.opened += 1;
         }
         self.free.pop()
+    }
+
+    /// Whether one more action would take the machine's load past the limit.
+    fn is_overloaded(&self) -> bool {
+        let Some(max_load) = self.max_load else {
+            return false;
+        };
+        load_average().is_some_and(|load| load + 1.0 > max_load)
     }
 
     pub fn give_back(&mut self, slot: usize) {

@@ -1,5 +1,6 @@
 //! A thread for each job slot. It only runs the actions that it is sent.
 
+use std::cell::Cell;
 use std::io;
 use std::sync::Arc;
 use std::thread::{self, Scope};
@@ -10,7 +11,7 @@ use super::job::{Job, Setting};
 use super::mailbox::Mailbox;
 use super::messages::Collector;
 use crate::graph::ActionId;
-use crate::{Outcome, Stop};
+use crate::{Action, Fault, Outcome, Stop};
 
 /// What wakes the scheduler.
 pub(super) enum Message {
@@ -22,25 +23,30 @@ pub(super) struct Ended {
     pub id: ActionId,
     pub slot: usize,
     pub outcome: Outcome,
+    pub fault: Option<Fault>,
     pub output: Vec<u8>,
     pub took: Duration,
 }
 
-enum Order {
-    Run { id: ActionId, delay: Duration },
+enum Order<'a> {
+    Run {
+        id: ActionId,
+        action: &'a Action,
+        delay: Duration,
+    },
     End,
 }
 
 /// Its thread ends when it is dropped.
-pub(super) struct Worker {
-    orders: Arc<Mailbox<Order>>,
+pub(super) struct Worker<'a> {
+    orders: Arc<Mailbox<Order<'a>>>,
     collector: Arc<Collector>,
     /// When it was last sent an action.
     sent: Instant,
 }
 
-impl Worker {
-    pub fn start<'scope>(
+impl<'scope> Worker<'scope> {
+    pub fn start(
         scope: &'scope Scope<'scope, '_>,
         setting: Setting<'scope>,
         slot: usize,
@@ -52,12 +58,13 @@ impl Worker {
         let orders = Arc::new(Mailbox::new());
         let new_orders = orders.clone();
         thread::Builder::new().spawn_scoped(scope, move || {
-            while let Some(Order::Run { id, delay }) = new_orders.receive() {
+            while let Some(Order::Run { id, action, delay }) = new_orders.receive() {
                 thread::sleep(delay);
                 let job = Job {
                     setting,
-                    action: &setting.plan.actions[id.index()],
+                    action,
                     stop: &stop,
+                    fault: Cell::new(None),
                 };
                 let clock = Instant::now();
                 let (outcome, output) = job.run(&shared);
@@ -65,6 +72,7 @@ impl Worker {
                     id,
                     slot,
                     outcome,
+                    fault: job.fault.get(),
                     output,
                     took: clock.elapsed(),
                 }));
@@ -77,9 +85,9 @@ impl Worker {
         })
     }
 
-    pub fn run(&mut self, id: ActionId, delay: Duration) {
+    pub fn run(&mut self, id: ActionId, action: &'scope Action, delay: Duration) {
         self.sent = Instant::now();
-        self.orders.send(Order::Run { id, delay });
+        self.orders.send(Order::Run { id, action, delay });
     }
 
     /// Call this now and then. A job that takes a while may have filled its pipe.
@@ -90,7 +98,7 @@ impl Worker {
     }
 }
 
-impl Drop for Worker {
+impl Drop for Worker<'_> {
     fn drop(&mut self) {
         self.orders.send(Order::End);
     }

@@ -1,5 +1,8 @@
 //! Which action makes and reads which file, and which actions some goals need.
 
+mod amending;
+
+use std::cell::{OnceCell, RefCell};
 use std::ops::Range;
 
 use foldhash::HashMap;
@@ -10,6 +13,7 @@ use petgraph::graph::{DiGraph, NodeIndex};
 use crate::paths::{FileId, Paths};
 use crate::state::{Content, State};
 use crate::{Action, Error, ErrorKind, Plan, Word, host};
+use amending::Amended;
 
 /// An action's index in the plan.
 pub(crate) type ActionId = NodeIndex<u32>;
@@ -25,6 +29,10 @@ pub(crate) struct Graph<'a> {
     nodes: Vec<Node>,
     /// By [`FileId`].
     makers: Vec<Option<ActionId>>,
+    /// For each file that amends actions, those actions.
+    amendable: HashMap<FileId, Vec<ActionId>>,
+    /// The makers of the outputs that amendments have added.
+    late_makers: RefCell<HashMap<FileId, ActionId>>,
 }
 
 /// Where an action's files are in [`Graph::files`].
@@ -32,6 +40,7 @@ struct Node {
     outputs: Range<u32>,
     inputs: Range<u32>,
     after: Range<u32>,
+    amended: OnceCell<Box<Amended>>,
 }
 
 /// The actions that some goals need.
@@ -40,11 +49,13 @@ pub(crate) struct Selection {
     pub order: Vec<ActionId>,
     /// An edge leads from an action to one that needs it.
     pub edges: DiGraph<(), ()>,
+    /// Whether an action may turn out to need others than `edges` show.
+    pub can_grow: bool,
 }
 
 impl Selection {
-    pub fn has_followers(&self, id: ActionId) -> bool {
-        self.edges.neighbors(id).next().is_some()
+    pub fn may_have_followers(&self, id: ActionId) -> bool {
+        self.can_grow || self.edges.neighbors(id).next().is_some()
     }
 }
 
@@ -55,6 +66,8 @@ impl<'a> Graph<'a> {
             files: Vec::new(),
             nodes: Vec::with_capacity(plan.actions.len()),
             makers: Vec::new(),
+            amendable: HashMap::default(),
+            late_makers: RefCell::default(),
         };
         for (index, action) in plan.actions.iter().enumerate() {
             if action.outputs.is_empty() {
@@ -65,7 +78,12 @@ impl<'a> Graph<'a> {
                 outputs: graph.add_files(&action.outputs, paths),
                 inputs: graph.add_files(&action.inputs, paths),
                 after: graph.add_files(&action.after, paths),
+                amended: OnceCell::new(),
             };
+            if let Some(file) = &action.amended_by {
+                let awaiting = graph.amendable.entry(paths.id(file)).or_default();
+                awaiting.push(ActionId::new(index));
+            }
             graph.nodes.push(node);
             graph.makers.resize(paths.len(), None);
             graph.claim_outputs(ActionId::new(index))?;
@@ -83,7 +101,7 @@ impl<'a> Graph<'a> {
     }
 
     fn claim_outputs(&mut self, id: ActionId) -> Result<(), Error> {
-        let action = self.action(id);
+        let action = &self.plan.actions[id.index()];
         for (position, path) in action.outputs.iter().enumerate() {
             let file = self.outputs(id)[position];
             if let Some(other) = self.makers[file.index()].replace(id)
@@ -99,16 +117,27 @@ impl<'a> Graph<'a> {
         (0..self.nodes.len()).map(ActionId::new)
     }
 
-    pub fn action(&self, id: ActionId) -> &'a Action {
-        &self.plan.actions[id.index()]
+    pub fn action(&self, id: ActionId) -> &Action {
+        match self.nodes[id.index()].amended.get() {
+            Some(amended) => &amended.action,
+            None => &self.plan.actions[id.index()],
+        }
     }
 
     pub fn outputs(&self, id: ActionId) -> &[FileId] {
-        self.files_in(&self.nodes[id.index()].outputs)
+        let node = &self.nodes[id.index()];
+        match node.amended.get() {
+            Some(amended) => &amended.outputs,
+            None => self.files_in(&node.outputs),
+        }
     }
 
     pub fn inputs(&self, id: ActionId) -> &[FileId] {
-        self.files_in(&self.nodes[id.index()].inputs)
+        let node = &self.nodes[id.index()];
+        match node.amended.get() {
+            Some(amended) => &amended.inputs,
+            None => self.files_in(&node.inputs),
+        }
     }
 
     pub fn after(&self, id: ActionId) -> &[FileId] {
@@ -126,7 +155,11 @@ impl<'a> Graph<'a> {
 
     /// The action that has the file as an output.
     pub fn maker(&self, file: FileId) -> Option<ActionId> {
-        *self.makers.get(file.index())?
+        match self.makers.get(file.index()) {
+            Some(&Some(maker)) => Some(maker),
+            _ if self.can_grow() => self.late_makers.borrow().get(&file).copied(),
+            _ => None,
+        }
     }
 
     /// The actions that `goals` need, or all of them.
@@ -153,7 +186,11 @@ impl<'a> Graph<'a> {
         }
         let mut order = order.map_err(|_| self.cycle_in(&edges))?;
         order.retain(|id| is_selected[id.index()]);
-        Ok(Selection { order, edges })
+        Ok(Selection {
+            order,
+            edges,
+            can_grow: self.can_grow(),
+        })
     }
 
     fn makers_of(&self, words: &[Word], paths: &Paths) -> impl Iterator<Item = ActionId> {
@@ -205,7 +242,7 @@ impl<'a> Graph<'a> {
         (edges, is_selected)
     }
 
-    fn cycle_in(&self, edges: &DiGraph<(), ()>) -> Error {
+    pub fn cycle_in(&self, edges: &DiGraph<(), ()>) -> Error {
         // In a strongly connected part, following any needs leads back to an earlier action.
         let is_cyclic = |part: &Vec<_>| part.len() > 1 || edges.contains_edge(part[0], part[0]);
         let parts = kosaraju_scc(edges);
@@ -226,12 +263,15 @@ impl<'a> Graph<'a> {
         }
         path.truncate(MAX_SHOWN);
         path.push(path[0]);
-        let names = path.iter().map(|&id| &*self.action(id).outputs[0]);
+        let names: Vec<&str> = path
+            .iter()
+            .map(|&id| &*self.action(id).outputs[0])
+            .collect();
         let message = format!(
             "these files form a cycle: {}\nremove one of those dependencies",
-            names.collect::<Vec<_>>().join(" -> ")
+            names.join(" -> ")
         );
-        Error::at(self.action(path[0]), ErrorKind::Cycle, message)
+        Error::at(self.action(path[0]), ErrorKind::Cycle, message).about(names)
     }
 }
 
@@ -263,5 +303,5 @@ fn made_twice(path: &str, action: &Action, other: &Action) -> Error {
         };
         format!("two actions make {path}; the other is from {first}\ngive each a name of its own")
     };
-    Error::at(action, ErrorKind::DuplicateOutput, message)
+    Error::at(action, ErrorKind::DuplicateOutput, message).about([path])
 }

@@ -1,0 +1,14 @@
+//! For actions whose files are known only once another action has run, as with C++ modules.
+
+use std::fmt::Debug;
+use std::panic::{RefUnwindSafe, UnwindSafe};
+use std::path::Path;
+
+use crate::{Action, Error};
+
+/// Reads the files that actions are [amended by](Action::amended_by).
+pub trait Amender: Debug + Send + Sync + UnwindSafe + RefUnwindSafe {
+    /// Completes all the `actions` that name `file`, which is up to date. It may add to the end of
+    /// their inputs and outputs, and change how they are tracked. An error ends the build.
+    fn amend(&self, root: &Path, file: &str, actions: &mut [Action]) -> Result<(), Error>;
+}

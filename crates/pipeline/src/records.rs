@@ -1,0 +1,75 @@
+//! What the state says was made, for a caller that chooses itself what to remove.
+
+use std::path::Path;
+use std::sync::atomic::AtomicBool;
+
+use foldhash::HashMap;
+
+use crate::lock::Lock;
+use crate::paths::FileId;
+use crate::state::{Access, State};
+use crate::workspace::absolute;
+use crate::{Error, Event, Receipt};
+
+/// The records of a build folder. No other build starts there until this is dropped.
+pub struct Records {
+    state: State,
+    /// For each file that was made, the first output of its action.
+    keys: HashMap<FileId, FileId>,
+    lock: Option<Lock>,
+}
+
+impl Records {
+    /// Waits for any other build in `root`.
+    pub fn open(root: &Path, report: &mut dyn FnMut(Event)) -> Result<Self, Error> {
+        let root = absolute(root)?;
+        let lock = Lock::take(&root, &AtomicBool::new(false), report)?;
+        let depth = lock.as_ref().map_or(0, |lock| lock.depth);
+        Receipt::remove(&root);
+        Ok(Self::of(State::open(&root, Access::Write { depth }), lock))
+    }
+
+    /// Only reads them, and does not wait.
+    pub fn read(root: &Path) -> Self {
+        Self::of(State::open(root, Access::ReadOnly), None)
+    }
+
+    fn of(state: State, lock: Option<Lock>) -> Self {
+        let mut keys = HashMap::default();
+        for (key, record) in state.records() {
+            for &output in &record.outputs {
+                keys.insert(state.version(output).file, *key);
+            }
+        }
+        Self { state, keys, lock }
+    }
+
+    /// Whether an action has made the file that a plan spells so.
+    pub fn has_made(&self, path: &str) -> bool {
+        self.key_of(path).is_some()
+    }
+
+    /// Whether the action with this first output has ever started.
+    pub fn has_started(&self, path: &str) -> bool {
+        let key = self.state.paths.find(path);
+        key.is_some_and(|key| self.state.record(key).is_some())
+    }
+
+    /// Forgets the run that made a file, so that a later file of that name is not taken for it.
+    pub fn forget(&mut self, path: &str) {
+        if let Some(key) = self.key_of(path) {
+            self.state.forget(key);
+        }
+    }
+
+    fn key_of(&self, path: &str) -> Option<FileId> {
+        self.keys.get(&self.state.paths.find(path)?).copied()
+    }
+}
+
+impl Drop for Records {
+    fn drop(&mut self) {
+        self.state.finish();
+        self.lock.take();
+    }
+}
