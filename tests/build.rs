@@ -1,5 +1,6 @@
 //! Tests that name a release of LLVM show as ignored where the distribution does not have it. So
-//! do those that need a newer Ninja and CMake, where `scripts/test` could not install them.
+//! do those that need a newer Ninja and CMake, or BuildBox, where `scripts/test` could not install
+//! them.
 
 fn main() {
     const NEWER_NINJA: &str = "../target/tools/bin/ninja";
@@ -7,6 +8,12 @@ fn main() {
     println!("cargo::rerun-if-changed={NEWER_NINJA}");
     if std::path::Path::new(NEWER_NINJA).exists() {
         println!("cargo::rustc-cfg=newer_tools");
+    }
+    const BUILDBOX: &str = "../target/buildbox/bin/buildbox-casd";
+    println!("cargo::rustc-check-cfg=cfg(buildbox)");
+    println!("cargo::rerun-if-changed={BUILDBOX}");
+    if std::path::Path::new(BUILDBOX).exists() {
+        println!("cargo::rustc-cfg=buildbox");
     }
     println!("cargo::rustc-check-cfg=cfg(llvm, values(any()))");
     for release in [19, 22] {

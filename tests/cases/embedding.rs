@@ -100,4 +100,26 @@ fn the_example_compiler_follows_its_runtime_and_otherwise_rebuilds_nothing() {
     assert!(build().success().contains("gives 49."));
     tree.shell("cd compiler/runtime; mkdir host; echo 'int rt_scale(int x) { return -x; }' > host/scale.c; echo scale.c > host/SOURCES");
     assert!(build().success().contains("gives -7."));
+
+    // With a cache, a command does not run for an edit that is undone.
+    let script = format!("#!/bin/sh\ntee -a '{}/runs' < \"$1\"\n", tree.top.display());
+    tree.write("../compiler/runtime/note.sh", &script);
+    tree.write("../note.toml", NOTE_LIBRARY);
+    tree.shell("cat note.toml >> compiler/runtime/llvm-components.toml");
+    for note in ["one", "two", "one"] {
+        tree.write("../compiler/runtime/note.txt", note);
+        run(cargo(&folder, "build --offline")
+            .env("LLVM_COMPONENTS_PREFIX", Real::newest().prefix)
+            .env("LLVM_COMPONENTS_CACHE", tree.top.join("cache")))
+        .success();
+    }
+    assert_eq!(tree.shell("cat runs"), "onetwo");
 }
+
+const NOTE_LIBRARY: &str = r#"
+[library.note]
+per-device = false
+sources = ["note.txt"]
+steps = [{ step = "command", run = ["./note.sh", "{input}"], stdout = true, pure = true }]
+output = "note.out"
+"#;

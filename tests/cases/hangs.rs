@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use llvm_components_tests::{binary, run};
+use llvm_components_tests::{Ninja, binary, run};
 
 use crate::executing::{is_running, signal, start, wait_until};
 use crate::manifests::{build, by_hand, command};
@@ -80,4 +80,26 @@ fn threads_that_cannot_start_are_no_panic() {
         let expected = ["cannot run over 1 jobs", "cannot start a thread"][status as usize];
         assert!(outcome.stderr.contains(expected), "{}", outcome.stderr);
     }
+}
+
+#[test]
+fn the_stand_in_passes_an_interrupt_on_and_lets_a_command_clean_up() {
+    let line =
+        "trap 'sleep 2.5; touch cleaned; exit 1' INT; touch begun; while :; do sleep 0.1; done";
+    let tree = by_hand(&format!("build a: run\n  line = {line}"));
+    let mut process = start(Ninja::StandIn.command(&tree.top, "-C out"));
+    wait_until("the command runs", || tree.top.join("out/begun").exists());
+    signal("INT", process.id());
+    assert_eq!(process.wait().unwrap().code(), Some(130));
+    assert!(tree.top.join("out/cleaned").exists());
+}
+
+#[test]
+fn the_stand_in_gives_a_shells_status_for_a_script_that_may_not_run() {
+    let tree = by_hand("build a: run\n  line = ./script");
+    tree.shell("echo : > out/script");
+    assert_eq!(
+        Ninja::StandIn.run(&tree.top, "-C out --verb").status,
+        Some(126)
+    );
 }

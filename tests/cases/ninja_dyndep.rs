@@ -99,3 +99,41 @@ fn a_file_that_is_a_source_can_name_the_maker_of_a_declared_input() {
         "[1/2] a\n[2/2] z"
     );
 }
+
+/// `a` also makes `a.mod` from `in`, which only the file `made` says.
+const LATE_MAKER: &str = r"build made: run
+  line = printf 'ninja_dyndep_version = 1\nbuild a | a.mod: dyndep\n' > made
+build a: run in || made
+  line = sleep 0.1; cp in a.mod; touch a
+  dyndep = made
+";
+
+#[test]
+fn a_file_that_is_up_to_date_is_read_before_anything_is_judged() {
+    let by_dyndep = r"build needs: run
+  line = printf 'ninja_dyndep_version = 1\nbuild z: dyndep | a.mod\n' > needs
+build z: run || needs
+  line = cp a.mod z
+  dyndep = needs
+";
+    let declared = "build z: run a.mod\n  line = cp a.mod z\n";
+    let by_depfile = "build z: run\n  line = cp a.mod z; echo z: a.mod > z.d\n  depfile = z.d\n";
+    for reader in [by_dyndep, declared, by_depfile] {
+        for manifest in [[LATE_MAKER, reader].concat(), [reader, LATE_MAKER].concat()] {
+            let (_guard, folder) = folder_with(&manifest);
+            write(folder.join("in"), "1");
+            Ninja::StandIn.run(&folder, "a").success();
+            Ninja::StandIn.run(&folder, "").success();
+            write(folder.join("in"), "22");
+            if reader == declared {
+                std::fs::remove_file(folder.join("a.mod")).unwrap();
+            }
+            Ninja::StandIn.run(&folder, "").success();
+            assert_eq!(
+                std::fs::read(folder.join("z")).unwrap(),
+                b"22",
+                "{manifest}"
+            );
+        }
+    }
+}

@@ -189,3 +189,96 @@ build inner: run lib\n  line = for call in -trestat -trecompact -tcleandead -tco
     fs::remove_dir_all(folder.join(".llvm-components")).unwrap();
     assert_eq!(Ninja::StandIn.run(&folder, "").success(), NOTHING);
 }
+
+fn content(folder: &Path, name: &str) -> String {
+    fs::read_to_string(folder.join(name)).unwrap()
+}
+
+#[test]
+fn an_output_that_is_written_with_an_old_time_is_not_taken_for_unchanged() {
+    for way in ["mid", "name"] {
+        let (_guard, folder) = folder_with(&format!(
+            "build mid: run in\n  line = cp in mid; touch -d 200$$(cat in)-01-01 mid\n  restat = 1
+build name: phony mid\nbuild out: run {way}\n  line = cp mid out"
+        ));
+        write(folder.join("in"), "1");
+        Ninja::System.run(&folder, "").success();
+        shell(&folder, "printf 2 > in");
+        Ninja::StandIn.run(&folder, "").success();
+        assert_eq!(content(&folder, "out"), "2");
+    }
+}
+
+const UNDECLARED: &str = "build made.h: run in\n  line = sleep 0.1; cp in made.h
+build out: run\n  line = cp made.h out; echo out: made.h > out.d\n  depfile = out.d\n";
+
+#[test]
+fn a_generated_header_that_only_ninja_knows_of_is_made_first() {
+    for (deps, goal) in [("  deps = gcc", "out"), ("  deps = gcc", ""), ("", "out")] {
+        let (_guard, folder) = folder_with(&format!("{UNDECLARED}{deps}"));
+        write(folder.join("in"), "1");
+        for goal in ["made.h", "out"] {
+            Ninja::System.run(&folder, goal).success();
+        }
+        shell(&folder, "printf 2 > in");
+        Ninja::StandIn.run(&folder, goal).success();
+        assert_eq!(content(&folder, "out"), "2");
+    }
+}
+
+#[test]
+fn a_header_that_is_first_read_brings_its_maker_into_the_next_build() {
+    let (_guard, folder) = folder_with(&UNDECLARED.replace("cp made.h", "sleep 0.4; cp made.h"));
+    write(folder.join("in"), "1");
+    Ninja::StandIn.run(&folder, "made.h").success();
+    shell(&folder, "printf 2 > in");
+    for _ in 0..2 {
+        Ninja::StandIn.run(&folder, "out").success();
+    }
+    assert_eq!(content(&folder, "out"), "2");
+}
+
+#[test]
+fn a_generator_that_failed_under_one_tool_runs_again_under_the_other() {
+    for [first, second] in [
+        [Ninja::StandIn, Ninja::System],
+        [Ninja::System, Ninja::StandIn],
+    ] {
+        let (_guard, folder) = folder_with(
+            "build out: run in\n  line = echo half > out; test ! -e broken && cp in out\n  generator = 1",
+        );
+        write(folder.join("in"), "1");
+        Ninja::System.run(&folder, "").success();
+        shell(&folder, "printf 2 > in");
+        Ninja::StandIn.run(&folder, "").success();
+        shell(&folder, "printf 3 > in; touch broken");
+        assert_eq!(first.run(&folder, "").status, Some(1));
+        shell(&folder, "rm broken");
+        second.run(&folder, "").success();
+        assert_eq!(content(&folder, "out"), "3");
+    }
+}
+
+#[test]
+fn a_command_that_rewrites_its_own_source_settles() {
+    for line in ["touch in", "sed -i s/a/b/ in", "chmod +x in"] {
+        let (_guard, folder) = folder_with(&format!(
+            "build out: run in\n  line = {line}; cp in out\n  restat = 1"
+        ));
+        write(folder.join("in"), "a");
+        for _ in 0..2 {
+            Ninja::StandIn.run(&folder, "").success();
+        }
+        assert_eq!(Ninja::StandIn.run(&folder, "").success(), NOTHING, "{line}");
+    }
+}
+
+#[test]
+fn cleaning_reaches_what_a_failure_wrote_and_nothing_else() {
+    let (_guard, folder) = folder_with("build written mine: run\n  line = mkdir written; false");
+    write(folder.join("mine"), "mine");
+    assert_eq!(Ninja::StandIn.run(&folder, "").status, Some(1));
+    Ninja::StandIn.run(&folder, "-t clean").success();
+    assert!(!folder.join("written").exists());
+    assert_eq!(content(&folder, "mine"), "mine");
+}

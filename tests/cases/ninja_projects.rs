@@ -294,3 +294,37 @@ add_custom_target(t ALL DEPENDS made)\n";
         "ninja: no work to do.\ntwo"
     );
 }
+
+fn check_custom_compile(cmake: PathBuf) {
+    let lists = "add_custom_command(OUTPUT a.o DEPENDS a.c DEPFILE a.d VERBATIM
+  COMMAND cc -MD -MF a.d -c ${CMAKE_CURRENT_SOURCE_DIR}/a.c -o a.o)
+add_custom_command(OUTPUT copy DEPENDS a.o COMMAND cp a.o copy)\nadd_custom_target(x ALL DEPENDS copy)\n";
+    let top = "cmake_minimum_required(VERSION 3.20)\nproject(p NONE)\nadd_subdirectory(sub)\n";
+    let files = [
+        ("CMakeLists.txt", top),
+        ("sub/CMakeLists.txt", lists),
+        ("sub/a.c", "#include \"a.h\"\n"),
+        ("sub/a.h", ""),
+    ];
+    let project = Project::new(cmake, &files);
+    project.configure("-G Ninja");
+    project.shell("cmake --build out");
+    let after_comment = project.shell("echo '// why' > src/sub/a.h; cmake --build out");
+    assert!(
+        after_comment.contains("a.o") && !after_comment.contains("copy"),
+        "{after_comment}"
+    );
+    let after_edit = project.shell("echo 'int a;' > src/sub/a.h; cmake --build out");
+    assert!(after_edit.contains("copy"), "{after_edit}");
+}
+
+#[test]
+fn a_custom_command_that_compiles_stops_early_under_the_systems_cmake() {
+    check_custom_compile(system_cmake());
+}
+
+#[test]
+#[cfg_attr(not(newer_tools), ignore = "needs CMake 4")]
+fn a_custom_command_that_compiles_stops_early_under_a_newer_cmake() {
+    check_custom_compile(newer_tool("cmake"));
+}

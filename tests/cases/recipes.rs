@@ -4,11 +4,7 @@ use std::fs;
 
 use llvm_components_tests::{Tree, product, repository, run};
 
-fn starter() -> Tree {
-    let tree = Tree::new(&[]);
-    run(product(["init", "src"]).current_dir(&tree.top)).success();
-    tree
-}
+use crate::oversights::starter;
 
 fn examples(page: &str) -> Vec<String> {
     let text = fs::read_to_string(repository().join(page)).unwrap();

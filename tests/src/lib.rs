@@ -1,6 +1,8 @@
 //! What the end-to-end tests and the benchmarks share.
 
+mod buildbox;
 mod cargo;
+mod generated;
 mod ninjas;
 mod programs;
 mod real;
@@ -10,6 +12,7 @@ mod timing;
 mod tree;
 mod vendor;
 
+pub use buildbox::BuildBox;
 pub use cargo::{cargo, repository};
 pub use ninjas::{Ninja, newer_tool};
 pub use programs::{PROGRAMS, Program};

@@ -13,7 +13,7 @@ use tempfile::TempDir;
 /// where it is.
 pub fn binary() -> &'static Path {
     static BINARY: LazyLock<PathBuf> = LazyLock::new(|| {
-        let mut cargo = Command::new(env!("CARGO"));
+        let mut cargo = crate::cargo::bare_cargo();
         cargo.current_dir(env!("CARGO_MANIFEST_DIR")).args([
             "build",
             "--package=llvm-components",

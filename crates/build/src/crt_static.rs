@@ -15,7 +15,8 @@ pub(crate) fn is_on(environment: &Environment) -> bool {
     if features.split(',').any(|feature| feature == FEATURE) {
         return true;
     }
-    // Cargo does not report the feature where it is only the target's default, as on most of musl's.
+    // Cargo does not report the feature where it is only the target's default, as on most of
+    // musl's.
     environment.target.contains("musl") && is_on_for_rustc(environment)
 }
 

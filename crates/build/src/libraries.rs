@@ -6,8 +6,8 @@ use llvm_components_resolver::{Artifact, LibraryFile, LinkLine, Linkage, Platfor
 
 use crate::Directive;
 
-/// The folders and then the libraries of `line`, followed by the C++ `runtime`. That takes the place of
-/// the `usual_runtime`, which the line may have.
+/// The folders and then the libraries of `line`, followed by the C++ `runtime`. That takes the
+/// place of the `usual_runtime`, which the line may have.
 pub(crate) fn directives(
     line: &LinkLine,
     usual_runtime: Option<SystemLibrary>,
@@ -43,7 +43,8 @@ struct List {
     folders: Vec<PathBuf>,
     libraries: Vec<Directive>,
     platform: Platform,
-    /// rustc asks for a shared system library unless it is told otherwise, even in a static program.
+    /// rustc asks for a shared system library unless it is told otherwise, even in a static
+    /// program.
     is_all_static: bool,
 }
 

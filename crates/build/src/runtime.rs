@@ -4,6 +4,7 @@ use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use llvm_components_cache::{Cache, Setting, Settings};
 use llvm_components_recipes::pipeline::{Event, Executor, Outcome, Summary, jobserver};
 use llvm_components_recipes::{self as recipes, Host, Planned, Project, Recipe};
 use llvm_components_resolver::{Llvm, split_names};
@@ -70,7 +71,8 @@ impl Runtime {
     }
 
     /// Builds with the tools of `llvm`, within Cargo's job slots, and prints the rerun conditions
-    /// and any warnings. In a cross build, pass an LLVM of the host. Returns the finished files.
+    /// and any warnings. It uses the cache that `LLVM_COMPONENTS_CACHE` names. In a cross build,
+    /// pass an LLVM of the host. Returns the finished files.
     pub fn build(&self, llvm: &Llvm) -> Result<Vec<PathBuf>, Error> {
         let out = std::env::var_os("OUT_DIR").ok_or_else(|| outside_build_script("OUT_DIR"))?;
         // Cargo must watch each variable that the recipe asks for.
@@ -84,7 +86,10 @@ impl Runtime {
         let planned = project.plan().map_err(of_recipe)?;
         let mut warnings = planned.warnings.clone();
         warnings.extend(planned.skipped.clone());
-        let summary = run(&planned, &mut warnings)?;
+        // Of the cache's settings only this one changes the outputs. Cargo would also keep the
+        // value of a variable that it watches, and one may hold a token.
+        variables.borrow_mut().insert(Setting::BaseDir.variable());
+        let summary = run(&planned, &cache(&mut warnings)?, &mut warnings)?;
 
         let mut directives = Vec::new();
         for path in watched(&planned, &summary, &project.source) {
@@ -128,15 +133,33 @@ fn of_recipe(error: recipes::Error) -> Error {
     Error::wrapping(Category::Recipe, error.clone(), error.file(), error.line())
 }
 
-/// What a command that succeeds has printed is added to `warnings`.
-fn run(planned: &Planned, warnings: &mut Vec<String>) -> Result<Summary, Error> {
+fn cache(warnings: &mut Vec<String>) -> Result<Cache, Error> {
+    let failure = |error| Error::wrapping(Category::Environment, error, None, None);
+    let settings = Settings::read(|setting| std::env::var_os(setting.variable()));
+    let mut settings = settings.map_err(failure)?;
+    // A variable that is meant for another build must not break this package's.
+    if !cfg!(feature = "remote") && settings.remote.take().is_some() {
+        let variable = Setting::Remote.variable();
+        warnings.push(format!(
+            "{variable} is ignored without llvm-components-build's `remote` feature"
+        ));
+    }
+    Cache::new(settings).map_err(failure)
+}
+
+/// What a command that succeeds has printed is added to `warnings`, and so are the executor's own.
+fn run(planned: &Planned, cache: &Cache, warnings: &mut Vec<String>) -> Result<Summary, Error> {
     let mut executor = Executor::new();
+    cache.attach(&mut executor);
     let jobs = std::env::var("NUM_JOBS").unwrap_or_default();
     executor.jobs = jobs.parse().unwrap_or(1);
     executor.jobserver = cargos_jobserver();
     executor.lists_sources = true;
     let mut failures = String::new();
     let result = executor.run(&planned.plan, &mut |event| {
+        if let Event::Warning(warning) = event {
+            warnings.push(warning.to_owned());
+        }
         let Event::Finished {
             action,
             outcome,
@@ -169,26 +192,10 @@ fn cargos_jobserver() -> Option<jobserver::Client> {
     unsafe { jobserver::Client::from_env_ext(true) }.client.ok()
 }
 
-/// Cargo always reruns for a path that is missing, and it looks through a whole folder. So a file
-/// that may appear is watched by way of the nearest folder, as long as that is among the sources
-/// and does not hold the build.
+/// Cargo looks through a whole folder, so one that holds the build is not watched.
 fn watched(planned: &Planned, summary: &Summary, source: &Path) -> BTreeSet<PathBuf> {
     let root = &planned.plan.root;
-    let source = real_path(source).unwrap_or_default();
-    let mut paths = planned.consulted.clone();
-    for path in summary.sources.iter().chain(&summary.absent) {
-        paths.push(root.join(&**path));
-    }
-    let holds_build = |folder: &Path| real_path(folder).is_ok_and(|real| root.starts_with(real));
-
-    let mut watched = BTreeSet::new();
-    for path in paths {
-        let Some(nearest) = path.ancestors().find(|above| above.exists()) else {
-            continue;
-        };
-        if nearest.is_file() || (nearest.starts_with(&source) && !holds_build(nearest)) {
-            watched.insert(nearest.to_owned());
-        }
-    }
-    watched
+    planned.watched(summary, source, |folder| {
+        !real_path(folder).is_ok_and(|real| root.starts_with(real))
+    })
 }

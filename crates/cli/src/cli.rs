@@ -9,9 +9,14 @@ use clap_complete::Shell;
 use llvm_components_recipes::BUILT_IN;
 use llvm_components_resolver::Llvm;
 
+use crate::answers::diff::Diff;
+use crate::answers::symbols::Symbols;
+use crate::answers::timings::Timings;
 use crate::building::build::{AnyBuild, RecipeBuild};
+use crate::building::caching::Upkeep;
 use crate::building::choice::Choice;
 use crate::building::clean::Clean;
+use crate::building::cmake;
 use crate::building::devices::Devices;
 use crate::building::init::Init;
 use crate::building::sources::Sources;
@@ -77,16 +82,31 @@ enum Task {
     Cmake(Export),
     /// Build a recipe's bitcode libraries, or run a build.ninja
     Build(AnyBuild),
-    /// Build, and then look for functions that a library calls and does not define
+    /// Build, and then look for what a library uses and does not define, or has lost
     Check(RecipeBuild),
     /// Build, and then copy the finished files below a prefix. DESTDIR is honoured
     Install(RecipeBuild),
     /// Remove what has been built
     Clean(Clean),
+    /// Show how much the local cache holds, or remove results from it
+    Cache(Upkeep),
     /// Show each library's sources, their layers and what they shadow
     Sources(Sources),
     /// Show a recipe's targets and devices, or the files that serve one device
     Devices(Devices),
+    /// Show what libraries define and leave undefined, and which source supplies each symbol
+    Symbols(Symbols),
+    /// Show which symbols and functions differ between two libraries or two output folders
+    Diff(Diff),
+    /// Show where a build's time went
+    Timings(Timings),
+    /// Print CMake code that defines llvm_components_add_runtime
+    CmakeModule,
+    /// Print what that function needs to know of a recipe
+    #[command(hide = true)]
+    CmakeFacts(cmake::Facts),
+    /// Print a JSON Schema of the recipe format, for editors
+    Schema,
     /// Write a recipe's plan as a build.ninja in the output folder
     ExportNinja(Choice),
     /// Write a starter recipe and a small runtime for it
@@ -217,7 +237,14 @@ fn run_task(task: Task) -> Result<ExitCode> {
         Task::Check(build) => return build.check(),
         Task::Install(build) => return build.install(),
         Task::Clean(clean) => clean.run()?,
+        Task::Cache(upkeep) => upkeep.run()?,
         Task::Sources(sources) => sources.run()?,
+        Task::Symbols(symbols) => return symbols.run(),
+        Task::Diff(diff) => return diff.run(),
+        Task::Timings(timings) => timings.run()?,
+        Task::CmakeModule => output::print(cmake::MODULE)?,
+        Task::CmakeFacts(facts) => facts.run()?,
+        Task::Schema => output::print(llvm_components_recipes::schema())?,
         Task::Devices(devices) => devices.run()?,
         Task::ExportNinja(choice) => building::export::run(&choice)?,
         Task::Init(init) => init.run()?,

@@ -1,5 +1,6 @@
 //! The `llvm-components` command: parse, call a library, print.
 
+mod answers;
 mod building;
 mod cli;
 mod host;

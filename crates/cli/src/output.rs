@@ -78,6 +78,14 @@ pub fn table<const COLUMNS: usize>(rows: &[[String; COLUMNS]]) -> String {
     text
 }
 
+/// A name from a file, with any control character spelt out.
+pub fn printable(name: &str) -> Cow<'_, str> {
+    if !name.contains(char::is_control) {
+        return name.into();
+    }
+    name.escape_debug().to_string().into()
+}
+
 /// What a stream can show.
 pub struct Abilities {
     /// Whether it is a terminal that can redraw a line.

@@ -337,8 +337,9 @@ impl Llvm {
         reading::catalog::open(file.as_ref())
     }
 
-    /// This LLVM as a catalog, with the packages that have been read. Each setting and each library has a line of its own, so that two
-    /// catalogs compare well. If this LLVM has [doubts](Llvm::doubts), the catalog says so and is refused when it is opened.
+    /// This LLVM as a catalog, with the packages that have been read. Each setting and each library
+    /// has a line of its own, so that two catalogs compare well. If this LLVM has
+    /// [doubts](Llvm::doubts), the catalog says so and is refused when it is opened.
     pub fn to_catalog(&self) -> String {
         showing::catalog(self)
     }

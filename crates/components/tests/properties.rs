@@ -85,9 +85,9 @@ fn names(libraries: Vec<&Library>) -> Vec<String> {
 /// The order as `llvm-config` defines it: a recursive walk, reversed.
 fn visit(name: &String, case: &Case, order: &mut Vec<String>) {
     if !order.contains(name) {
-        case.needs[name]
-            .iter()
-            .for_each(|needed| visit(needed, case, order));
+        for needed in &case.needs[name] {
+            visit(needed, case, order);
+        }
         order.insert(0, name.clone());
     }
 }
@@ -99,7 +99,8 @@ proptest! {
     fn a_closure_is_closed_minimal_unique_and_ordered(case in any_case(), picks in picks()) {
         let components = case.llvm.components();
         let request = request(components, &picks);
-        let (roots, order) = (names(components.named(&request)?), names(components.closure(&request)?));
+        let roots = names(components.named(&request)?);
+        let order = names(components.closure(&request)?);
         prop_assert_eq!(order.iter().collect::<BTreeSet<_>>().len(), order.len());
         prop_assert!(roots.iter().all(|root| order.contains(root)));
         for (place, name) in order.iter().enumerate() {
@@ -107,7 +108,9 @@ proptest! {
             prop_assert!(roots.contains(name) || order[..place].iter().any(|user| case.needs[user].contains(name)));
         }
         let mut walked = Vec::new();
-        roots.iter().for_each(|root| visit(root, &case, &mut walked));
+        for root in &roots {
+            visit(root, &case, &mut walked);
+        }
         prop_assert_eq!(order, walked);
     }
 
@@ -120,7 +123,8 @@ proptest! {
 
     #[test]
     fn a_union_of_requests_gives_the_union_of_sets(case in any_case(), first in picks(), second in picks()) {
-        let (first, second) = (request(case.llvm.components(), &first), request(case.llvm.components(), &second));
+        let first = request(case.llvm.components(), &first);
+        let second = request(case.llvm.components(), &second);
         let set = |names: &[String]| BTreeSet::from_iter(case.llvm.link(&Request::new(names)).unwrap().flags());
         prop_assert_eq!(&set(&first) | &set(&second), set(&[first, second].concat()));
     }

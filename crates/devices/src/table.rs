@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::{Error, ErrorKind, Selection, Target, select};
+use crate::{Error, ErrorKind, Selection, Target, Variant, select};
 
 /// Targets in which every name means one thing.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -30,6 +30,20 @@ impl Table {
     /// The rows.
     pub fn targets(&self) -> &[Target] {
         &self.targets
+    }
+
+    /// Every variant, even of the targets that cannot be built here.
+    pub fn variants(&self) -> Vec<Variant> {
+        let mut variants = Vec::new();
+        for target in &self.targets {
+            if target.devices.is_empty() {
+                variants.push(target.variant(None));
+            }
+            for device in &target.devices {
+                variants.push(target.variant(Some(device.clone())));
+            }
+        }
+        variants
     }
 
     /// The variants for some targets and devices.

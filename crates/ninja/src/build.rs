@@ -111,7 +111,7 @@ impl Build {
         let begun = Instant::now();
         self.has_reached_targets = false;
         for _ in 0..MAX_REGENERATIONS {
-            let receipt = Receipt::new(self.receipt_key());
+            let receipt = Receipt::new(self.receipt_key(executor));
             if !executor.lists_sources
                 && let Some(summary) = receipt.check(&self.root)
             {
@@ -189,7 +189,7 @@ impl Build {
     }
 
     /// All that a build depends on and that is in no file. Each part has its length before it.
-    fn receipt_key(&self) -> String {
+    fn receipt_key(&self, executor: &Executor) -> String {
         let mut parts = vec![
             Builtins.builtin_version().into(),
             self.root.to_string_lossy(),
@@ -205,6 +205,10 @@ impl Build {
         let mut key = RULES_VERSION.to_string();
         if self.refuses_phony_cycles {
             key += " strict";
+        }
+        if let Some(base) = &executor.base_folder {
+            key += " relative";
+            parts.push(base.to_string_lossy());
         }
         for part in parts {
             key += &format!(" {}:{part}", part.len());

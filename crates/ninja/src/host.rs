@@ -6,7 +6,8 @@ use std::path::Path;
 
 use crate::{Error, Result};
 
-/// Manifests are read and written with the quoting of a POSIX shell, which then runs their commands.
+/// Manifests are read and written with the quoting of a POSIX shell, which then runs their
+/// commands.
 pub(crate) fn check_has_shell() -> Result<()> {
     if cfg!(unix) {
         return Ok(());

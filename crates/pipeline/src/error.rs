@@ -85,8 +85,8 @@ impl Error {
         self.origin.as_ref().map(|(file, _)| Path::new(&**file))
     }
 
-    /// The files that it is about: those of a cycle, an output that is made twice, or a missing file
-    /// and then any output that needs it.
+    /// The files that it is about: those of a cycle, an output that is made twice, or a missing
+    /// file and then any output that needs it.
     pub fn paths(&self) -> &[Word] {
         &self.paths
     }

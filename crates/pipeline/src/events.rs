@@ -4,7 +4,7 @@ use std::fmt::{self, Display};
 use std::process::ExitStatus;
 use std::time::Duration;
 
-use crate::{Action, Word};
+use crate::{Action, Source, Word};
 
 /// Something that happened.
 #[derive(Clone, Debug)]
@@ -23,6 +23,8 @@ pub enum Event<'a> {
         reason: &'a Reason,
         /// The details, if the reason is [`Reason::Touched`].
         touched: Option<&'a Touched>,
+        /// Why the executor's supplier, if it has one, had no result for it.
+        miss: Option<&'a str>,
         /// How far the build is.
         progress: Progress,
     },
@@ -41,13 +43,23 @@ pub enum Event<'a> {
         output: &'a [u8],
         /// How long it took.
         duration: Duration,
-        /// The job slot that it had, counted from 0.
+        /// The job slot that it had, counted from 0. What did not run here has a higher number.
         slot: usize,
+        /// Where its outputs came from.
+        source: Source,
         /// How far the build is.
         progress: Progress,
     },
     /// Something went wrong that does not stop the build.
     Warning(&'a str),
+    /// An action that was sent to another machine is to run here after all.
+    #[non_exhaustive]
+    Returned {
+        /// The action.
+        action: &'a Action,
+        /// What kept it from running there.
+        why: &'a str,
+    },
 }
 
 /// How far a build is.
@@ -80,6 +92,8 @@ pub enum Outcome {
 pub enum Fault {
     /// It could not be started.
     NotStarted,
+    /// It is there, but may not be run.
+    NotAllowed,
     /// It ended with this status.
     Ended(ExitStatus),
 }
@@ -165,6 +179,10 @@ impl Display for Touched {
 pub struct Summary {
     /// The actions that ran and succeeded, or that a dry run would start.
     pub ran: usize,
+    /// How many of those ran on another machine.
+    pub remote: usize,
+    /// The actions whose outputs came from a cache, so that they did not run.
+    pub cached: usize,
     /// Those that were up to date.
     pub fresh: usize,
     /// Those that failed.
@@ -185,6 +203,11 @@ impl Summary {
             interrupted: true,
             ..Self::default()
         }
+    }
+
+    /// How many actions got new outputs, whether by running or from a cache.
+    pub fn made(&self) -> usize {
+        self.ran + self.cached
     }
 
     /// Whether everything is up to date now.

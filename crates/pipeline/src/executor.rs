@@ -1,9 +1,10 @@
 //! How to run plans.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use crate::{Error, Event, Plan, Processes, Receipt, Runner, Summary, Workspace};
+use crate::{Error, Event, Plan, Processes, Receipt, Runner, Summary, Supplier, Workspace};
 
 /// How to run plans.
 #[derive(Clone)]
@@ -17,6 +18,8 @@ pub struct Executor<'a> {
     pub failure_limit: usize,
     /// After that many failures, let the running actions finish instead of stopping them.
     pub finishes_running: bool,
+    /// After an interrupt, give the running programs `SIGINT` and ten seconds before stopping them.
+    pub passes_interrupt_on: bool,
     /// Start no further action beside a running one while the machine's load is within 1 of this.
     /// The load is known only on Linux.
     pub max_load: Option<f64>,
@@ -37,6 +40,11 @@ pub struct Executor<'a> {
     pub receipt: Option<Receipt>,
     /// What carries out the steps.
     pub runner: &'a dyn Runner,
+    /// What is asked for the result of a pure action before that runs.
+    pub supplier: Option<&'a dyn Supplier>,
+    /// An absolute folder. In the commands of the actions that a supplier may be asked for, the
+    /// paths below it and below the root are made relative. That may change their outputs.
+    pub base_folder: Option<PathBuf>,
 }
 
 impl Default for Executor<'_> {
@@ -46,6 +54,7 @@ impl Default for Executor<'_> {
             jobserver: None,
             failure_limit: 1,
             finishes_running: false,
+            passes_interrupt_on: false,
             max_load: None,
             keeps_response_files: false,
             is_throwaway: false,
@@ -55,6 +64,8 @@ impl Default for Executor<'_> {
             interrupt: Arc::default(),
             receipt: None,
             runner: &Processes,
+            supplier: None,
+            base_folder: None,
         }
     }
 }

@@ -23,15 +23,18 @@ mod peer;
 mod plan;
 mod receipt;
 mod records;
+mod relative;
+mod response_file;
 mod run;
 mod shell_line;
 mod sources;
 mod state;
+mod supply;
 mod workspace;
 
 pub use amender::Amender;
 pub use clean::clean;
-pub use discover::prerequisites_in;
+pub use discover::{files_of_program, is_compiler, prerequisites_in};
 pub use error::{Error, ErrorKind};
 pub use events::{Event, Fault, Outcome, Progress, Reason, Summary, Touched};
 pub use executor::Executor;
@@ -41,5 +44,10 @@ pub use peer::{Peer, PeerRun};
 pub use plan::{Action, Command, DepfilePaths, News, Plan, Pool, Step, Tracking, Word};
 pub use receipt::Receipt;
 pub use records::Records;
+pub use response_file::words_in;
 pub use run::{BuiltinSteps, Invocation, Processes, Runner, Stop};
+pub use supply::{
+    FileKind, Fingerprint, FinishedRun, Footprint, Made, Output, Request, Sending, Source,
+    Supplier, Task, Workers,
+};
 pub use workspace::Workspace;

@@ -86,6 +86,10 @@ pub struct Action {
     pub tracking: Tracking,
     /// The argument or program that keeps it from being tracked by content alone, for messages.
     pub impurity: Option<Word>,
+    /// Whether it must always run on this machine, though it is tracked by content alone. That is
+    /// for a program which nobody has vouched for, and keeps it from any
+    /// [`Supplier`](crate::Supplier).
+    pub is_never_cached: bool,
     /// When its outputs count as touched, if it is not tracked by content alone.
     pub news: News,
     /// A limit that it shares with others.
@@ -254,7 +258,7 @@ impl Action {
     }
 
     /// The value of a variable as its commands get it.
-    pub(crate) fn variable(&self, name: &str) -> Option<OsString> {
+    pub fn variable(&self, name: &str) -> Option<OsString> {
         match declared(&self.environment, name) {
             Some(value) => Some(value.into()),
             None if self.inherits_environment => std::env::var_os(name),

@@ -2,12 +2,13 @@
 
 use std::path::Path;
 use std::sync::atomic::AtomicBool;
+use std::time::Duration;
 
 use foldhash::HashMap;
 
 use crate::lock::Lock;
 use crate::paths::FileId;
-use crate::state::{Access, State};
+use crate::state::{Access, State, Status};
 use crate::workspace::absolute;
 use crate::{Error, Event, Receipt};
 
@@ -53,6 +54,16 @@ impl Records {
     pub fn has_started(&self, path: &str) -> bool {
         let key = self.state.paths.find(path);
         key.is_some_and(|key| self.state.record(key).is_some())
+    }
+
+    /// How long the last run took of the action with this first output, if that run was finished.
+    /// For outputs from a cache, it is the time of the run that made them.
+    pub fn time_of(&self, path: &str) -> Option<Duration> {
+        let record = self.state.record(self.state.paths.find(path)?)?;
+        if record.status == Status::Unfinished || record.outputs.is_empty() {
+            return None;
+        }
+        Some(Duration::from_millis(record.milliseconds.into()))
     }
 
     /// Forgets the run that made a file, so that a later file of that name is not taken for it.

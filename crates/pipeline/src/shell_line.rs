@@ -35,8 +35,24 @@ impl Action {
         } else if !self.environment.is_empty() {
             words.push("env".to_owned());
         }
+        if self
+            .environment
+            .iter()
+            .any(|(name, _)| name.starts_with('-'))
+        {
+            words.push("--".to_owned());
+        }
         for (name, value) in self.environment.iter() {
             words.push(quoted(&format!("{name}={value}")));
+        }
+        // `env` would take such a program for one more variable.
+        if !words.is_empty()
+            && command
+                .arguments
+                .first()
+                .is_some_and(|name| name.contains('='))
+        {
+            words.push(r#"/bin/sh -c 'exec "$0" "$@"'"#.to_owned());
         }
         words.extend(command.arguments.iter().map(|word| quoted(word)));
 

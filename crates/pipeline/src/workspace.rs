@@ -3,12 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use crate::disk::{Files, Round, TICK, Time};
-use crate::graph::{ActionId, Graph, Selection};
+use crate::graph::{ActionId, Graph, Hearsay, Selection};
 use crate::judge::Judge;
 use crate::lock::Lock;
+use crate::relative::{Relative, with_relative_commands};
 use crate::run::{Builtins, Scheduler};
 use crate::sources::list_sources;
-use crate::state::{Access, State};
+use crate::state::{Access, Content, State};
 use crate::{Error, Event, Executor, Peer, Plan, Receipt, Summary, Word, guards};
 
 /// A build that has taken this many ticks can afford to wait one more for its last outputs to
@@ -75,6 +76,14 @@ impl<'a> Workspace<'a> {
     ) -> Result<Summary, Error> {
         let executor = &self.executor;
         let mut files = self.files;
+        let respelt;
+        let mut plan = plan;
+        let mut relative = None;
+        if let Some(base) = &executor.base_folder {
+            respelt = with_relative_commands(plan, base, files.root());
+            plan = &respelt;
+            relative = Relative::new(base, files.root(), files.root());
+        }
         files.state.reserve(plan.actions.len());
         let graph = Graph::new(plan, &mut files.state.paths)?;
         let mut build = Build {
@@ -86,6 +95,7 @@ impl<'a> Workspace<'a> {
             },
             selections: Vec::new(),
         };
+        build.judge.supplied.relative = relative;
         if !executor.is_throwaway {
             build.judge.peer = self.peer;
         }
@@ -111,11 +121,37 @@ pub(crate) fn absolute(root: &Path) -> Result<PathBuf, Error> {
         .map_err(|cause| Error::io(format!("cannot find {}", root.display()), cause))
 }
 
-/// Reads the amendments that no action makes. Returns the actions that are not amended yet. The
-/// inputs of the others may have makers that are still unknown.
-fn amend_by_sources(actions: &[ActionId], judge: &mut Judge) -> Result<Vec<ActionId>, Error> {
+/// The actions that some goals need, with their files looked at.
+fn select(
+    goals: Option<&[Word]>,
+    executor: &Executor,
+    judge: &mut Judge,
+) -> Result<Selection, Error> {
     let graph = judge.graph;
-    let mut unamended = Vec::new();
+    let mut hearsay = Hearsay::default();
+    // A header that only the peer knows of can bring in further actions, with such headers again.
+    loop {
+        let selection = graph.select(goals, &judge.files.state, &hearsay)?;
+        if graph.plan.owns_root && !executor.dry_run {
+            guards::remove_leftovers(&selection.order, graph, &mut judge.files);
+        }
+        judge.files.look_at_all(&judge.files_of(&selection.order));
+        let known = hearsay.len();
+        for &id in &selection.order {
+            let needs = judge.needs_known_to_peer(id);
+            if !needs.is_empty() {
+                hearsay.insert(id, needs);
+            }
+        }
+        if hearsay.len() == known {
+            return Ok(selection);
+        }
+    }
+}
+
+/// Reads the amendments that no action makes.
+fn amend_by_sources(actions: &[ActionId], judge: &mut Judge) -> Result<(), Error> {
+    let graph = judge.graph;
     for &id in actions {
         if let Some(file) = graph.awaited_by(id, &judge.files.state.paths)
             && graph.maker(file).is_none()
@@ -123,11 +159,30 @@ fn amend_by_sources(actions: &[ActionId], judge: &mut Judge) -> Result<Vec<Actio
         {
             judge.amend_by(file)?;
         }
-        if !graph.is_amended(id) {
-            unamended.push(id);
+    }
+    Ok(())
+}
+
+/// Whether an action has turned out to read a file whose maker was no part of this build. The next
+/// build takes that maker in, and may have work for it.
+fn has_new_needs(selections: &[Selection], judge: &Judge) -> bool {
+    let graph = judge.graph;
+    let mut is_selected = vec![false; graph.plan.actions.len()];
+    let selected = selections.iter().flat_map(|selection| &selection.order);
+    for id in selected.clone() {
+        is_selected[id.index()] = true;
+    }
+    for &id in selected {
+        for version in judge.files.state.discovered(graph.key(id)) {
+            if let Some(maker) = graph.maker(version.file)
+                && !is_selected[maker.index()]
+                && version.content != Content::Absent
+            {
+                return true;
+            }
         }
     }
-    Ok(unamended)
+    false
 }
 
 struct Build<'a> {
@@ -147,16 +202,13 @@ impl Build<'_> {
     ) -> Result<Summary, Error> {
         let judge = &mut self.judge;
         let graph = judge.graph;
-        let mut selection = graph.select(goals, &judge.files.state)?;
+        let mut selection = select(goals, self.executor, judge)?;
         let actions = &selection.order;
-        if graph.plan.owns_root && !self.executor.dry_run {
-            guards::remove_leftovers(actions, graph, &mut judge.files);
-        }
-        judge.files.look_at_all(&judge.files_of(actions));
         let named = goals.unwrap_or_default();
         if graph.can_grow() {
-            let unamended = amend_by_sources(actions, judge)?;
-            guards::check_nothing_is_missing(named, &unamended, graph, &mut judge.files)?;
+            amend_by_sources(actions, judge)?;
+            // The scheduler checks the actions, once it knows what the amendments make.
+            guards::check_nothing_is_missing(named, &[], graph, &mut judge.files)?;
         } else {
             guards::check_nothing_is_missing(named, actions, graph, &mut judge.files)?;
         }
@@ -203,8 +255,8 @@ impl Build<'_> {
                 }
             }
         }
-        if judge.files.are_all_settled() {
-            receipt.write(&judge.files, summary.ran + summary.fresh);
+        if judge.files.are_all_settled() && !has_new_needs(&self.selections, judge) {
+            receipt.write(&judge.files, summary.made() + summary.fresh);
         }
     }
 }

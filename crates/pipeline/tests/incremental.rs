@@ -27,9 +27,8 @@ struct Mixer {
 
 impl Runner for Mixer {
     fn builtin(&self, arguments: &[Word], root: &Path) -> Result<(), String> {
-        let (out, read) = (root.join(&*arguments[0]), |name: &str| {
-            fs::read(root.join(name)).unwrap()[0] as usize
-        });
+        let out = root.join(&*arguments[0]);
+        let read = |name: &str| fs::read(root.join(name)).unwrap()[0] as usize;
         self.order.lock().unwrap().push(arguments[0].to_string());
         if self
             .fails_in
@@ -71,7 +70,8 @@ fn plan(root: &Path, shape: &Shape) -> Plan {
 
 fn build(plan: &Plan, mixer: &Mixer, jobs: usize, interrupt_after: usize) -> Summary {
     let mut executor = Executor::new();
-    (executor.runner, executor.jobs) = (mixer, jobs);
+    executor.runner = mixer;
+    executor.jobs = jobs;
     let mut finished = 0;
     let mut report = |event: Event| {
         finished += usize::from(matches!(event, Event::Finished { .. }));
@@ -119,10 +119,14 @@ proptest! {
         mut shape in prop::collection::vec((prop::collection::vec(any::<prop::sample::Index>(), 1..4), 0..3_usize), 1..8),
         changes in prop::collection::vec(change(), 1..12),
     ) {
-        let (folder, clean) = (tempfile::tempdir()?, tempfile::tempdir()?);
-        let (root, count) = (folder.path(), SOURCES + shape.len());
+        let folder = tempfile::tempdir()?;
+        let clean = tempfile::tempdir()?;
+        let root = folder.path();
+        let count = SOURCES + shape.len();
         let file = |root: &Path, number: usize| root.join(format!("f{number}"));
-        (0..SOURCES).try_for_each(|number| fs::write(file(root, number), [number as u8]))?;
+        for number in 0..SOURCES {
+            fs::write(file(root, number), [number as u8])?;
+        }
         whole_build(&plan(root, &shape));
         for change in changes {
             match change {
@@ -143,7 +147,9 @@ proptest! {
                 }
             }
         }
-        (0..SOURCES).try_for_each(|number| fs::copy(file(root, number), file(clean.path(), number)).map(drop))?;
+        for number in 0..SOURCES {
+            fs::copy(file(root, number), file(clean.path(), number))?;
+        }
         prop_assert!(whole_build(&plan(root, &shape)).succeeded() && whole_build(&plan(clean.path(), &shape)).succeeded());
         for number in 0..count {
             prop_assert_eq!(fs::read(file(root, number))?, fs::read(file(clean.path(), number))?);
@@ -153,8 +159,9 @@ proptest! {
 }
 
 fn chain(root: &Path, steps: &[(&str, &str)]) -> Plan {
-    (0..SOURCES)
-        .for_each(|number| fs::write(root.join(format!("f{number}")), [number as u8]).unwrap());
+    for number in 0..SOURCES {
+        fs::write(root.join(format!("f{number}")), [number as u8]).unwrap();
+    }
     let action = |&(input, output): &(&str, &str)| {
         Action::new([input], [output])
             .then(Step::Builtin([output, "", input].map(Word::from).into()))
@@ -255,10 +262,8 @@ fn the_longest_chain_starts_first_and_a_pool_limits_its_members() {
         &[("f0", "alone"), ("f1", "start"), ("start", "end")],
     );
     for (action, seconds) in plan.actions.iter_mut().zip([5, 1, 9]) {
-        (action.cost, action.pool) = (
-            Duration::from_secs(seconds),
-            Some(Pool::Limited("one".into(), 1)),
-        );
+        action.cost = Duration::from_secs(seconds);
+        action.pool = Some(Pool::Limited("one".into(), 1));
     }
     let mixer = Mixer::default();
     build(&plan, &mixer, 3, usize::MAX);

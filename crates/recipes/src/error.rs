@@ -5,7 +5,10 @@ use std::io;
 use std::path::Path;
 
 use llvm_components_pipeline::Word;
-use llvm_components_support::{Failure, closest};
+use llvm_components_support::{Failure, abridged, closest};
+
+/// The most valid names that a message lists.
+const MAX_SHOWN: usize = 100;
 
 /// A failure, worded to be shown as it is. `Debug` reads like `Display`.
 #[derive(Clone, PartialEq, Eq, thiserror::Error)]
@@ -45,6 +48,8 @@ pub enum ErrorKind {
     /// The LLVM lacks what the recipe asks of it. The source is a
     /// [`resolver::Error`](crate::resolver::Error).
     Llvm,
+    /// A library, an output or a value of an axis was asked for that the plan does not have.
+    BadGoal,
 }
 
 impl Error {
@@ -110,7 +115,7 @@ impl fmt::Debug for Error {
 }
 
 /// A line of a recipe.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct Place {
     pub file: Word,
     pub line: u32,
@@ -137,7 +142,7 @@ pub(crate) fn unknown<'a>(
     let advice = match closest(name, known.iter().copied()) {
         Some(close) => format!("did you mean `{close}`?"),
         None if known.is_empty() => "there are none".to_owned(),
-        None => format!("the valid ones are: {}", known.join(", ")),
+        None => format!("the valid ones are: {}", abridged(&known, ", ", MAX_SHOWN)),
     };
     format!("`{name}` is not {what}; {advice}")
 }

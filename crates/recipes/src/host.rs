@@ -9,9 +9,9 @@ use std::process::Command;
 
 use llvm_components_pipeline::Word;
 use llvm_components_resolver::Llvm;
-use llvm_components_support::files_on_path;
-use llvm_components_support::with_forward_slashes;
+use llvm_components_support::{files_on_path, real_path, with_forward_slashes};
 
+use crate::tool_release::release_of;
 use crate::{Error, ErrorKind, Result};
 
 /// These read each other's output, so one of another release must never stand in.
@@ -30,7 +30,8 @@ const GPU_TOOLS: [&str; 3] = ["offload-arch", "nvptx-arch", "amdgpu-arch"];
 /// What a recipe can ask about the machine. Each answer is found once and then stays the same.
 ///
 /// A tool is looked for in the [tool folder](Self::with_tool_folder), beside LLVM's own, on `PATH`
-/// as `NAME-19`, and on `PATH` as `NAME`. The last is not tried for clang and LLVM's main tools.
+/// as `NAME-19`, and on `PATH` as `NAME`. There, clang and LLVM's main tools count only if
+/// they are of the LLVM's release.
 pub struct Host<'a> {
     pub(crate) llvm: Llvm,
     environment: &'a dyn Fn(&str) -> Option<OsString>,
@@ -107,6 +108,11 @@ impl<'a> Host<'a> {
         (self.environment)(name).map(|value| value.to_string_lossy().into())
     }
 
+    /// Where a recipe would find a program, such as `llvm-dis`.
+    pub fn path_of_tool(&self, name: &str) -> Option<PathBuf> {
+        self.tool(name).map(|path| PathBuf::from(&*path))
+    }
+
     /// The absolute path of a program.
     pub(crate) fn tool(&self, name: &str) -> Option<Word> {
         if let Some(known) = self.tools.borrow().get(name) {
@@ -145,15 +151,60 @@ impl<'a> Host<'a> {
         let path = (self.environment)("PATH")?;
         let on_path = |name: &str| files_on_path(&path, format!("{name}{EXE_SUFFIX}")).next();
         let found = on_path(&format!("{name}-{}", self.llvm.version().major()));
-        if found.is_some() || is_matched {
+        if found.is_some() {
             return found;
         }
-        on_path(name)
+        if !is_matched {
+            return on_path(name);
+        }
+        let major = self.llvm.version().major();
+        let mut candidates = files_on_path(&path, format!("{name}{EXE_SUFFIX}"));
+        candidates.find(|file| release_of(file).is_some_and(|(_, other)| other == major))
+    }
+
+    /// What to say if a tool in the `used` ones is of another release than the LLVM.
+    pub(crate) fn mismatch_among(&self, used: &BTreeSet<String>) -> Option<String> {
+        let version = self.llvm.version();
+        let installation = self.llvm.installation().ok();
+        let own_folder =
+            installation.and_then(|installation| real_path(installation.bin_dir()).ok());
+        let mut lines = Vec::new();
+        for name in MATCHED_TOOLS.iter().filter(|name| used.contains(**name)) {
+            let path = self.tool(name)?;
+            // Asking takes longer than a build with nothing to do.
+            if real_path(&*path).ok()?.parent() == own_folder.as_deref() {
+                continue;
+            }
+            if let Some((other, major)) = release_of(Path::new(&*path))
+                && major != version.major()
+            {
+                lines.push(format!(
+                    "{name} is of release {other}, not {version} as the chosen LLVM: {path}"
+                ));
+            }
+        }
+        if lines.is_empty() {
+            return None;
+        }
+        lines.push(
+            "an LLVM cannot read the bitcode of a later one; take both from one release".into(),
+        );
+        Some(lines.join("\n"))
     }
 
     /// What to do about a tool that is missing.
     pub(crate) fn advice(&self, tool: &str) -> String {
         let major = self.llvm.version().major();
+        let path = (self.environment)("PATH").unwrap_or_default();
+        if self.tool_folder.is_none()
+            && let Some(file) = files_on_path(&path, format!("{tool}{EXE_SUFFIX}")).next()
+            && let Some((other, _)) = release_of(&file)
+        {
+            let file = file.display();
+            return format!(
+                "{file} is of release {other}; install {tool} {major}, or choose that LLVM"
+            );
+        }
         match (tool, &self.tool_folder) {
             (_, Some(folder)) if MATCHED_TOOLS.contains(&tool) => {
                 format!("put it in {}", folder.display())

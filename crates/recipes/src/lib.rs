@@ -9,6 +9,8 @@ mod format;
 
 mod builtins;
 
+mod tool_release;
+
 mod host;
 
 mod planned;
@@ -20,13 +22,16 @@ mod system;
 
 pub use builtins::Builtins;
 pub use error::{Error, ErrorKind};
-pub use format::{BUILT_IN, DEFAULT_FILE, Recipe};
+pub use format::{BUILT_IN, DEFAULT_FILE, Recipe, schema};
 pub use host::Host;
 pub use llvm_components_devices as devices;
 pub use llvm_components_pipeline as pipeline;
 pub use llvm_components_resolver as resolver;
 pub use llvm_components_sources as sources;
-pub use planned::{CompileCommand, Listing, Planned, Product, remove_compile_commands};
+pub use planned::{
+    CompileCommand, Embedding, LibraryPlan, Listing, Loss, Origin, Part, Planned, Product,
+    is_clangs_mark, remove_compile_commands,
+};
 pub use project::Project;
 
 type Result<T> = std::result::Result<T, Error>;

@@ -6,7 +6,7 @@ use llvm_components_devices::{Selection, Table};
 use llvm_components_pipeline::Word;
 use llvm_components_support::{real_path, with_forward_slashes};
 
-use crate::planning::{Context, Planner, Purpose, Scope};
+use crate::planning::{Context, Planner, Purpose, Scope, Wishes};
 use crate::{Error, ErrorKind, Host, Listing, Planned, Product, Recipe, Result, system};
 
 /// A recipe, and what to apply it to.
@@ -26,6 +26,12 @@ pub struct Project<'a> {
     pub devices: Vec<String>,
     /// Where the files will be installed. By default it is `/usr/local`.
     pub prefix: PathBuf,
+    /// The libraries to build. An empty list means all.
+    pub libraries: Vec<String>,
+    /// The finished files to build, as paths in the output folder. An empty list means all.
+    pub outputs: Vec<String>,
+    /// The names and values of axes. If there are any, only the libraries that have them are built.
+    pub axes: Vec<(String, String)>,
 }
 
 impl<'a> Project<'a> {
@@ -44,32 +50,43 @@ impl<'a> Project<'a> {
             targets: Vec::new(),
             devices: Vec::new(),
             prefix: "/usr/local".into(),
+            libraries: Vec::new(),
+            outputs: Vec::new(),
+            axes: Vec::new(),
         }
     }
 
     /// The plan that builds it. Every source and every tool that this needs exists.
     pub fn plan(&self) -> Result<Planned> {
-        let (planned, _) = self.plan_for(Purpose::Build)?;
-        Ok(planned)
+        self.plan_for(Purpose::Build)
     }
 
-    /// The same, with the recipe's `check` steps.
+    /// The same, with the recipe's `check` steps and with all that a [review](Planned::review)
+    /// needs.
     pub fn plan_with_checks(&self) -> Result<Planned> {
-        let (planned, _) = self.plan_for(Purpose::Check)?;
-        Ok(planned)
+        self.plan_for(Purpose::Check)
+    }
+
+    /// The same without those steps, for asking about [origins](Planned::origins).
+    pub fn plan_with_origins(&self) -> Result<Planned> {
+        self.plan_for(Purpose::Origins)
     }
 
     /// Each library's sources. No tool is needed.
     pub fn sources(&self) -> Result<Vec<Listing>> {
-        let (_, listings) = self.plan_for(Purpose::Sources)?;
-        Ok(listings)
+        Ok(self.sources_and_warnings()?.0)
+    }
+
+    /// The same, with what the user should know of them.
+    pub fn sources_and_warnings(&self) -> Result<(Vec<Listing>, Vec<String>)> {
+        let planned = self.plan_for(Purpose::Sources)?;
+        Ok((planned.listings, planned.warnings))
     }
 
     /// The finished files that do not take their names from a source. Neither the sources nor any
     /// tool is needed.
     pub fn products(&self) -> Result<Vec<Product>> {
-        let (planned, _) = self.plan_for(Purpose::Names)?;
-        Ok(planned.products)
+        Ok(self.plan_for(Purpose::Names)?.products)
     }
 
     /// The recipe's device table on this machine.
@@ -104,14 +121,34 @@ impl<'a> Project<'a> {
         selection.map_err(|cause| Error::wrapping(ErrorKind::BadSelection, cause))
     }
 
-    fn plan_for(&self, purpose: Purpose) -> Result<(Planned, Vec<Listing>)> {
+    fn plan_for(&self, purpose: Purpose) -> Result<Planned> {
         let (source, out) = self.real_folders()?;
-        let context = self.context(&source)?;
+        let mut mismatch = None;
+        if purpose != Purpose::Names {
+            mismatch = self.recipe.follows.mismatch(&source);
+        }
+        match (self.plan_in(&source, out, purpose), mismatch) {
+            (Ok(mut planned), mismatch) => {
+                planned.warnings.splice(..0, mismatch);
+                planned.consulted.extend(self.recipe.follows.paths(&source));
+                Ok(planned)
+            }
+            (Err(error), Some(mismatch)) => Err(error.advise_below(mismatch)),
+            (Err(error), None) => Err(error),
+        }
+    }
+
+    fn plan_in(&self, source: &Path, out: PathBuf, purpose: Purpose) -> Result<Planned> {
+        let context = self.context(source)?;
         let mut planner = Planner::new(&context, out, purpose);
         // A recipe that is skipped may have nothing to select from, such as a GPU.
         if !planner.skips()? {
-            let has_targets = !self.table()?.targets().is_empty();
-            planner.add_libraries(self.selection()?, has_targets)?;
+            let wishes = Wishes {
+                libraries: &self.libraries,
+                outputs: &self.outputs,
+                axes: &self.axes,
+            };
+            planner.add_libraries(&self.table()?, self.selection()?, wishes)?;
         }
         Ok(planner.finish())
     }

@@ -34,3 +34,23 @@ pub(crate) fn program_file(path: String) -> String {
         path
     }
 }
+
+pub(crate) fn can_run(metadata: &std::fs::Metadata) -> bool {
+    #[cfg(unix)]
+    return std::os::unix::fs::MetadataExt::mode(metadata) & 0o111 != 0;
+    #[cfg(not(unix))]
+    return metadata.is_dir();
+}
+
+/// The copy gets the usual mode of a file or of a program. So nothing else of the original's mode
+/// needs watching.
+pub(crate) fn copy_to_new(from: &Path, to: &Path) -> io::Result<()> {
+    let mut original = std::fs::File::open(from)?;
+    let mut options = std::fs::File::options();
+    #[cfg(unix)]
+    if can_run(&original.metadata()?) {
+        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o777);
+    }
+    let mut copy = options.write(true).create_new(true).open(to)?;
+    io::copy(&mut original, &mut copy).map(drop)
+}

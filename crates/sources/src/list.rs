@@ -68,6 +68,11 @@ impl List {
         }
         Self { entries }
     }
+
+    /// Its entries, in written order.
+    pub fn entries(&self) -> &[Entry] {
+        &self.entries
+    }
 }
 
 fn without_comment(line: &str) -> &str {

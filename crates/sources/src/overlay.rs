@@ -34,6 +34,13 @@ impl Overlay {
 
     /// The files to build from the tree at `root`. Each that a list contributes must exist.
     pub fn read(&self, root: &Path) -> Result<Vec<Source>, Error> {
+        let sources = self.read_lists(root)?;
+        check_all_exist(&sources, root)?;
+        Ok(sources)
+    }
+
+    /// The same, for a caller that looks for the files itself.
+    pub fn read_lists(&self, root: &Path) -> Result<Vec<Source>, Error> {
         let mut lists = Vec::new();
         for list in self.lists() {
             let path = root.join(&list);
@@ -47,9 +54,7 @@ impl Overlay {
                 return Err(Error(failure));
             }
         }
-        let sources = resolve(&self.listed_before, &lists, self.identity);
-        check_all_exist(&sources, root)?;
-        Ok(sources)
+        Ok(resolve(&self.listed_before, &lists, self.identity))
     }
 
     /// The lists that are looked for, in rising priority.

@@ -7,8 +7,8 @@ use crate::bitstream::{Block, top_level_blocks, word_at};
 use crate::error::Fault;
 use crate::{ErrorKind, Format, Module, Symbol};
 
-const MODULE_BLOCK: u64 = 8;
-const STRING_TABLE_BLOCK: u64 = 23;
+pub(crate) const MODULE_BLOCK: u64 = 8;
+pub(crate) const STRING_TABLE_BLOCK: u64 = 23;
 const SYMBOL_TABLE_BLOCK: u64 = 25;
 
 /// These differ only in parts of the table that are not read here.
@@ -32,6 +32,7 @@ const WEAK: usize = 1 << 4;
 const GLOBAL: usize = 1 << 10;
 /// This marks intrinsics, and variables such as `llvm.used`.
 const FORMAT_SPECIFIC: usize = 1 << 11;
+const EXECUTABLE: usize = 1 << 13;
 
 pub(crate) fn parse(bytes: &[u8], label: String) -> Result<Module<'_>, Fault> {
     let blocks = top_level_blocks(bytes).ok_or_else(Fault::damaged)?;
@@ -86,6 +87,7 @@ impl<'a> Table<'a> {
                     is_defined: flags & UNDEFINED == 0,
                     is_weak: flags & WEAK != 0,
                     is_hidden: flags & VISIBILITY == HIDDEN,
+                    is_function: flags & EXECUTABLE != 0,
                 });
             }
         }

@@ -9,9 +9,9 @@ const MAGIC: &[u8] = b"BC\xc0\xde";
 const WRAPPER_MAGIC: &[u8] = b"\xde\xc0\x17\x0b";
 
 // These are the ids that every block starts its entries with.
-const ENTER_SUBBLOCK: u64 = 1;
-const DEFINE_ABBREVIATION: u64 = 2;
-const FIRST_ABBREVIATION: u64 = 4;
+pub(crate) const ENTER_SUBBLOCK: u64 = 1;
+pub(crate) const DEFINE_ABBREVIATION: u64 = 2;
+pub(crate) const FIRST_ABBREVIATION: u64 = 4;
 
 const BLOB_ENCODING: u64 = 5;
 
@@ -21,8 +21,8 @@ const MIN_BLOCK_SIZE: usize = 12;
 pub(crate) struct Block<'a> {
     pub id: u64,
     /// The width in bits of the id that starts each entry.
-    entry_width: u32,
-    content: &'a [u8],
+    pub entry_width: u32,
+    pub content: &'a [u8],
 }
 
 pub(crate) fn is_bitcode(start: &[u8]) -> bool {
@@ -89,17 +89,17 @@ impl<'a> Block<'a> {
 }
 
 /// Reads numbers from bytes whose least significant bit comes first.
-struct Bits<'a> {
+pub(crate) struct Bits<'a> {
     bytes: &'a [u8],
     position: usize,
 }
 
 impl<'a> Bits<'a> {
-    fn new(bytes: &'a [u8]) -> Self {
+    pub fn new(bytes: &'a [u8]) -> Self {
         Self { bytes, position: 0 }
     }
 
-    fn fixed(&mut self, width: u32) -> Option<u64> {
+    pub fn fixed(&mut self, width: u32) -> Option<u64> {
         let mut value = 0;
         for shift in 0..width {
             let bit = self.bytes.get(self.position / 8)? >> (self.position % 8) & 1;
@@ -110,7 +110,7 @@ impl<'a> Bits<'a> {
     }
 
     /// A number in chunks of `width` bits. The top bit of each says that another follows.
-    fn variable(&mut self, width: u32) -> Option<u64> {
+    pub fn variable(&mut self, width: u32) -> Option<u64> {
         let mut value = 0;
         let mut shift = 0;
         loop {
@@ -120,6 +120,16 @@ impl<'a> Bits<'a> {
                 return Some(value);
             }
         }
+    }
+
+    /// Goes to the next whole word, and then that many further.
+    pub fn skip_words(&mut self, count: u64) -> Option<()> {
+        let word = self
+            .position
+            .div_ceil(32)
+            .checked_add(usize::try_from(count).ok()?)?;
+        self.position = word.checked_mul(32)?;
+        Some(())
     }
 
     /// What follows, from the next whole word on.

@@ -7,7 +7,8 @@ use msvc_demangler::DemangleFlags;
 /// No real symbol is this long, and demangling is not linear.
 const MAX_LENGTH: usize = 4096;
 
-/// The C++ spelling of a name in the Itanium ABI's mangling or in Microsoft's. Any other name is returned as it is.
+/// The C++ spelling of a name in the Itanium ABI's mangling or in Microsoft's. Any other name is
+/// returned as it is.
 pub fn demangle(name: &str) -> Cow<'_, str> {
     if name.starts_with('?') && name.len() <= MAX_LENGTH {
         let text = msvc_demangler::demangle(name, DemangleFlags::llvm());

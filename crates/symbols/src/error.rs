@@ -28,7 +28,7 @@ pub enum ErrorKind {
 
 /// An error before it is known which file it is about.
 pub(crate) struct Fault {
-    kind: ErrorKind,
+    pub kind: ErrorKind,
     /// This follows the file's name.
     problem: String,
     advice: &'static str,

@@ -7,9 +7,11 @@ mod definitions;
 mod demangle;
 mod error;
 mod exports;
+mod globals;
 mod module;
 mod native;
 mod reader;
+mod records;
 
 pub use definitions::definitions;
 #[cfg(feature = "demangle")]

@@ -32,6 +32,8 @@ pub struct Symbol<'a> {
     pub is_weak: bool,
     /// Whether a shared library that has this definition would not export it.
     pub is_hidden: bool,
+    /// Whether it is code. An object file, unlike bitcode, rarely says so of what it only uses.
+    pub is_function: bool,
 }
 
 /// A kind of file.

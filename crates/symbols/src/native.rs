@@ -79,6 +79,7 @@ fn of_elf<'a, Elf: FileHeader, R: ReadRef<'a>>(
             is_defined: !symbol.is_undefined(endian),
             is_weak: symbol.st_bind() != elf::STB_GLOBAL,
             is_hidden: matches!(symbol.st_visibility(), elf::STV_HIDDEN | elf::STV_INTERNAL),
+            is_function: matches!(symbol.st_type(), elf::STT_FUNC | elf::STT_GNU_IFUNC),
         });
     }
     Ok(symbols)
@@ -108,6 +109,7 @@ fn of_any_format<'a>(file: &File<'a, impl ReadRef<'a>>) -> Result<Vec<Symbol<'a>
                 is_weak: symbol.is_weak(),
                 is_hidden: file.format() == BinaryFormat::MachO
                     && symbol.scope() == SymbolScope::Linkage,
+                is_function: symbol.kind() == object::SymbolKind::Text,
             });
         }
     }

@@ -9,7 +9,7 @@ use object::{FileKind, ReadCache, ReadCacheRange, ReadRef};
 
 use crate::bitstream::is_bitcode;
 use crate::error::Fault;
-use crate::{Error, ErrorKind, Format, Module, bitcode, native};
+use crate::{Error, ErrorKind, Format, Module, bitcode, globals, native};
 
 /// Reads an object file, a shared library, a bitcode file, or an archive of such files.
 #[derive(Debug)]
@@ -18,6 +18,7 @@ pub struct Reader {
     pending: VecDeque<Part>,
     /// What has been read of the current part.
     cache: Option<ReadCache<File>>,
+    needs_table: bool,
 }
 
 /// The place of one module.
@@ -61,7 +62,18 @@ impl Reader {
             path: path.to_owned(),
             pending,
             cache: Some(cache),
+            needs_table: true,
         })
+    }
+
+    /// Has it also read bitcode without a symbol table, such as `llvm-as` makes of IR that has no
+    /// data layout. Such a module has no machine and no producer. Its names are those of the IR,
+    /// which a linker may spell otherwise, and those of its inline assembly are missing.
+    pub fn even_without_table(self) -> Self {
+        Self {
+            needs_table: false,
+            ..self
+        }
     }
 
     /// The next module, or `None` after the last.
@@ -72,7 +84,7 @@ impl Reader {
         let cache = self.cache.insert(open(&part.file)?);
         let length = (&*cache).len().unwrap_or_default();
         let data = cache.range(part.offset, part.size.unwrap_or(length));
-        match parse(data, part.label.clone()) {
+        match parse(data, part.label.clone(), self.needs_table) {
             Ok(module) => Ok(Some(module)),
             Err(fault) => Err(fault.of(&self.path, &part.label)),
         }
@@ -92,12 +104,22 @@ pub(crate) fn open(path: &Path) -> Result<ReadCache<File>, Error> {
 
 const NAME_OBJECTS: &str = "name object files, archives or bitcode";
 
-fn parse(data: ReadCacheRange<'_, File>, label: String) -> Result<Module<'_>, Fault> {
+fn parse(
+    data: ReadCacheRange<'_, File>,
+    label: String,
+    needs_table: bool,
+) -> Result<Module<'_>, Fault> {
     match content_of(data)? {
         Content::Native => native::parse(data, label),
         Content::Bitcode => {
             let whole = data.len().and_then(|size| data.read_bytes_at(0, size));
-            bitcode::parse(whole.map_err(|()| Fault::damaged())?, label)
+            let whole = whole.map_err(|()| Fault::damaged())?;
+            match bitcode::parse(whole, label.clone()) {
+                Err(fault) if fault.kind == ErrorKind::NoSymbolTable && !needs_table => {
+                    globals::parse(whole, label).ok_or_else(Fault::damaged)
+                }
+                other => other,
+            }
         }
         Content::Archive => Err(Fault::new(
             ErrorKind::Unsupported,

@@ -127,7 +127,8 @@ fn bitcode_has_its_triple_its_producer_and_each_symbols_traits() {
 
 #[test]
 fn bitcode_without_a_table_is_refused_with_advice_that_works() {
-    let (bin, folder) = (&toolchains()[0], tempfile::tempdir().unwrap());
+    let bin = &toolchains()[0];
+    let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("a.ll"), "define void @f() { ret void }").unwrap();
     run(bin, folder.path(), "llvm-as a.ll");
     let error = read(&folder.path().join("a.bc")).unwrap_err();
@@ -142,7 +143,8 @@ fn bitcode_without_a_table_is_refused_with_advice_that_works() {
 
 #[test]
 fn a_shared_library_is_asked_for_single_names_with_or_without_a_hash_table() {
-    let (bin, folder) = (&toolchains()[0], tempfile::tempdir().unwrap());
+    let bin = &toolchains()[0];
+    let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("a.cpp"), SOURCE).unwrap();
     for style in ["gnu", "sysv"] {
         run(

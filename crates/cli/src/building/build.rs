@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::time::SystemTime;
 
 use anyhow::{Result, bail};
 use clap::Args;
@@ -9,6 +10,7 @@ use llvm_components_recipes::Planned;
 use llvm_components_recipes::pipeline::Summary;
 
 use super::choice::Choice;
+use super::depfile::Outside;
 use super::manifest::{ManifestChoice, Warning};
 use super::running::{Running, exit_code};
 use crate::{host, output};
@@ -25,6 +27,8 @@ pub struct RecipeBuild {
 pub struct AnyBuild {
     #[command(flatten)]
     recipe: RecipeBuild,
+    #[command(flatten)]
+    outside: Outside,
     #[command(flatten)]
     manifest: ManifestChoice,
     /// Run one of Ninja's tools instead of building; `-t list` names them
@@ -43,14 +47,27 @@ impl AnyBuild {
         if self.manifest.is_given() {
             return self.run_manifest();
         }
+        if let [word] = &self.goals[..]
+            && ["auto", "always", "off"].contains(&word.as_str())
+        {
+            bail!("`{word}` stands alone; write --remote-exec={word}");
+        }
         if self.tool.is_some() || self.warning.is_some() || !self.goals.is_empty() {
             bail!(
                 "that is for a build.ninja: add -C DIR, or choose from a recipe with --target \
                  and --device"
             );
         }
-        let planned = self.recipe.choice.to_build()?.plan()?;
-        Ok(exit_code(&self.recipe.build(&planned)?))
+        let begun = SystemTime::now();
+        let project = self.recipe.choice.to_build()?;
+        let planned = project.plan()?;
+        let summary =
+            build_listing_sources(&planned, &self.recipe.running, self.outside.is_given())?;
+        if summary.succeeded() {
+            self.outside
+                .write(&planned, &summary, &project.source, begun)?;
+        }
+        Ok(exit_code(&summary))
     }
 
     fn run_manifest(&self) -> Result<ExitCode> {
@@ -66,8 +83,14 @@ impl AnyBuild {
 
 impl RecipeBuild {
     pub fn check(&self) -> Result<ExitCode> {
-        let planned = self.choice.to_build()?.plan_with_checks()?;
-        Ok(exit_code(&self.build(&planned)?))
+        let mut planned = self.choice.to_build()?.plan_with_checks()?;
+        let summary = build_planned(&planned, &self.running)?;
+        // A failed check is often the sign of a lost definition, so the review is made then too.
+        if !summary.interrupted && !self.running.dry_run {
+            build_shadowed(&mut planned, &self.running)?;
+            show_warnings(&planned.review(), &self.running)?;
+        }
+        Ok(exit_code(&summary))
     }
 
     pub fn install(&self) -> Result<ExitCode> {
@@ -80,7 +103,7 @@ impl RecipeBuild {
         if planned.skipped.is_none() && products.all(|product| product.install.is_none()) {
             bail!("the recipe installs nothing; give a library `install = \"lib\"`");
         }
-        let summary = self.build(&planned)?;
+        let summary = build_planned(&planned, &self.running)?;
         if summary.succeeded() && !self.running.dry_run {
             let staging = std::env::var_os("DESTDIR").filter(|folder| !folder.is_empty());
             let staging = staging.map(PathBuf::from);
@@ -89,23 +112,61 @@ impl RecipeBuild {
         }
         Ok(exit_code(&summary))
     }
+}
 
-    fn build(&self, planned: &Planned) -> Result<Summary> {
-        for warning in &planned.warnings {
-            output::warning(warning);
-        }
-        if let Some(reason) = &planned.skipped {
-            output::note(format!("nothing is built, because {reason}"));
-            return Ok(Summary::default());
-        }
-        let mut shown = self.running.start()?;
-        let plan = &planned.plan;
-        let summary = shown.run(&plan.root, |executor, report| executor.run(plan, report))?;
-        // A changed command has run, so a file that is there is still right if nothing has.
-        let has_run = summary.ran + summary.failed > 0;
-        if !self.running.dry_run && (has_run || !planned.compile_commands_file().exists()) {
-            planned.write_compile_commands()?;
-        }
-        shown.finish(summary)
+fn show_warnings(warnings: &[String], running: &Running) -> Result<()> {
+    for warning in warnings {
+        output::warning(warning);
     }
+    if running.deny_warnings && !warnings.is_empty() {
+        bail!("there are warnings, and --deny-warnings makes them errors");
+    }
+    Ok(())
+}
+
+pub fn build_planned(planned: &Planned, running: &Running) -> Result<Summary> {
+    build_listing_sources(planned, running, false)
+}
+
+fn build_listing_sources(
+    planned: &Planned,
+    running: &Running,
+    lists_sources: bool,
+) -> Result<Summary> {
+    show_warnings(&planned.warnings, running)?;
+    if let Some(reason) = &planned.skipped {
+        output::note(format!("nothing is built, because {reason}"));
+        return Ok(Summary::default());
+    }
+    let mut shown = running.start()?;
+    shown.tidy_messages();
+    let summary = shown.run(&planned.plan.root, |executor, report| {
+        let mut executor = executor.clone();
+        executor.lists_sources = lists_sources;
+        executor.run(&planned.plan, report)
+    })?;
+    if !running.dry_run {
+        planned.write_compile_commands()?;
+    }
+    shown.finish(summary)
+}
+
+/// Compiles the files that others shadow, without a word. Such a file may well not compile for the
+/// target that has replaced it.
+pub fn build_shadowed(planned: &mut Planned, running: &Running) -> Result<()> {
+    let objects = planned.shadowed_objects();
+    if objects.is_empty() {
+        return Ok(());
+    }
+    planned.plan.goals = Some(objects);
+    let plan = &planned.plan;
+    let summary = running.start()?.run(&plan.root, |executor, _| {
+        let mut executor = executor.clone();
+        executor.failure_limit = usize::MAX;
+        executor.run(plan, &mut |_| {})
+    })?;
+    if summary.interrupted {
+        bail!("interrupted");
+    }
+    Ok(())
 }

@@ -29,6 +29,15 @@ pub struct Choice {
     /// Devices or their aliases, between commas, or `auto` for this machine's GPUs [default: all]
     #[arg(long, value_name = "DEVICES")]
     device: Vec<String>,
+    /// Only these libraries, between commas [default: all]
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    library: Vec<String>,
+    /// Only this finished file, as a path in the output folder
+    #[arg(long, value_name = "FILE", allow_hyphen_values = true)]
+    output: Vec<String>,
+    /// Only the libraries that have this value on an axis of their matrix
+    #[arg(long, value_name = "AXIS=VALUE")]
+    axis: Vec<String>,
     /// Change one of the recipe's options
     #[arg(long, value_name = "OPTION=VALUE")]
     set: Vec<String>,
@@ -37,7 +46,7 @@ pub struct Choice {
     pub prefix: Option<PathBuf>,
     /// A prefix, its CMake folder, its llvm-config, or a version requirement such as 19 or '>=17'
     #[arg(long, value_name = "LLVM")]
-    llvm: Option<PathBuf>,
+    pub llvm: Option<PathBuf>,
     /// Take clang and LLVM's tools from this folder
     #[arg(long, value_name = "DIR")]
     tools: Option<PathBuf>,
@@ -97,6 +106,22 @@ impl Choice {
         let mut project = Project::new(recipe, host, source, &self.out);
         project.targets = self.target.clone();
         project.devices = self.device.clone();
+        project.libraries = self.library.clone();
+        for path in &self.output {
+            // A shell completes the path with its folder.
+            let inside = Path::new(path).strip_prefix(&self.out).ok();
+            project
+                .outputs
+                .push(inside.and_then(Path::to_str).unwrap_or(path).to_owned());
+        }
+        for setting in &self.axis {
+            let Some((axis, values)) = setting.split_once('=') else {
+                bail!("`{setting}` has no value; write --axis {setting}=VALUE");
+            };
+            for value in values.split(',') {
+                project.axes.push((axis.to_owned(), value.to_owned()));
+            }
+        }
         if let Some(prefix) = &self.prefix {
             project.prefix = std::path::absolute(prefix)?;
         }

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use llvm_components_recipes::pipeline::{
-    Action, Event, Outcome, Progress, Reason, Summary, Touched,
+    Action, Event, Outcome, Progress, Reason, Source, Summary, Touched,
 };
 use serde::Serialize;
 
@@ -17,10 +17,14 @@ pub fn pasteable(action: &Action, root: &Path) -> String {
 }
 
 /// Why an action runs, as `--explain` says it.
-pub fn explanation(reason: &Reason, touched: Option<&Touched>) -> String {
-    match touched {
+pub fn explanation(reason: &Reason, touched: Option<&Touched>, miss: Option<&str>) -> String {
+    let why = match touched {
         Some(touched) => touched.to_string(),
         None => reason.to_string(),
+    };
+    match miss {
+        Some(miss) => format!("{why}; cache miss: {miss}"),
+        None => why,
     }
 }
 
@@ -30,6 +34,8 @@ pub enum EventJson<'a> {
     Waiting,
     Started {
         reason: String,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        miss: Option<&'a str>,
         command: String,
         #[serde(flatten)]
         action: ActionJson<'a>,
@@ -39,14 +45,21 @@ pub enum EventJson<'a> {
         problem: Option<&'a str>,
         output: Cow<'a, str>,
         seconds: f64,
+        source: SourceJson,
         #[serde(flatten)]
         action: ActionJson<'a>,
+    },
+    Returned {
+        label: &'a str,
+        reason: &'a str,
     },
     Installed {
         path: Cow<'a, str>,
     },
     Summary {
         ran: usize,
+        remote: usize,
+        cached: usize,
         fresh: usize,
         failed: usize,
         interrupted: bool,
@@ -60,6 +73,14 @@ pub enum Status {
     Succeeded,
     Failed,
     Stopped,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum SourceJson {
+    Here,
+    Cache,
+    Worker,
 }
 
 /// What every event of an action has.
@@ -86,10 +107,12 @@ impl<'a> EventJson<'a> {
                 action,
                 reason,
                 touched,
+                miss,
                 progress,
                 ..
             } => Some(Self::Started {
-                reason: explanation(reason, touched),
+                reason: explanation(reason, touched, None),
+                miss,
                 command: pasteable(action, root),
                 action: ActionJson::new(action, progress),
             }),
@@ -98,6 +121,7 @@ impl<'a> EventJson<'a> {
                 outcome,
                 output,
                 duration,
+                source,
                 progress,
                 ..
             } => {
@@ -111,9 +135,18 @@ impl<'a> EventJson<'a> {
                     problem,
                     output: String::from_utf8_lossy(output),
                     seconds: duration.as_secs_f64(),
+                    source: match source {
+                        Source::Cache => SourceJson::Cache,
+                        Source::Worker => SourceJson::Worker,
+                        _ => SourceJson::Here,
+                    },
                     action: ActionJson::new(action, progress),
                 })
             }
+            Event::Returned { action, why, .. } => Some(Self::Returned {
+                label: &action.label,
+                reason: why,
+            }),
             _ => None,
         }
     }
@@ -121,6 +154,8 @@ impl<'a> EventJson<'a> {
     pub fn summary(summary: &Summary, took: Duration) -> Self {
         Self::Summary {
             ran: summary.ran,
+            remote: summary.remote,
+            cached: summary.cached,
             fresh: summary.fresh,
             failed: summary.failed,
             interrupted: summary.interrupted,

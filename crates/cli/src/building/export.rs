@@ -11,6 +11,9 @@ const FILE: &str = "build.ninja";
 
 pub fn run(choice: &Choice) -> Result<()> {
     let planned = choice.to_build()?.plan()?;
+    for warning in &planned.warnings {
+        output::warning(warning);
+    }
     if let Some(reason) = &planned.skipped {
         bail!("there is nothing to export, because {reason}");
     }

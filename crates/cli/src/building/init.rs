@@ -24,6 +24,9 @@ const FILES: &[(&str, &str)] = starter![
     "nvptx64/thread.c"
 ];
 
+/// The recipe's first line points editors to this.
+const SCHEMA_FILE: &str = "llvm-components.schema.json";
+
 #[derive(Args)]
 pub struct Init {
     /// Where to write them
@@ -33,8 +36,10 @@ pub struct Init {
 
 impl Init {
     pub fn run(&self) -> Result<()> {
+        let schema = llvm_components_recipes::schema();
+        let files = [FILES, &[(SCHEMA_FILE, &schema)]].concat();
         let mut paths = Vec::new();
-        for (name, _) in FILES {
+        for (name, _) in &files {
             let mut path = self.folder.clone();
             path.extend(name.split('/'));
             if path.symlink_metadata().is_ok() {
@@ -43,7 +48,7 @@ impl Init {
             }
             paths.push(path);
         }
-        for (path, (_, text)) in paths.iter().zip(FILES) {
+        for (path, (_, text)) in paths.iter().zip(files) {
             output::write_file(path, text, FileKind::Text)?;
         }
         output::print_lines(paths.iter().map(|path| path.display()))?;

@@ -12,8 +12,9 @@ use llvm_components_recipes::pipeline::{Event, Summary};
 use super::running::Running;
 use crate::output;
 
-const OF_RECIPES: [&str; 9] = [
-    "recipe", "source", "out", "target", "device", "set", "prefix", "llvm", "tools",
+const OF_RECIPES: [&str; 12] = [
+    "recipe", "source", "out", "target", "device", "set", "prefix", "llvm", "tools", "library",
+    "output", "axis",
 ];
 
 #[derive(Args)]
@@ -49,6 +50,16 @@ impl ManifestChoice {
             build.file = file.clone();
         }
         Ok(build)
+    }
+
+    pub fn read(&self) -> Result<Manifest> {
+        let build = self.to_build()?;
+        let search_path = std::env::var_os("PATH");
+        Ok(Manifest::read(
+            build.root(),
+            &build.file,
+            search_path.as_deref(),
+        )?)
     }
 
     pub fn use_tool(&self, name: &str, words: &[String], dry_run: bool) -> Result<()> {

@@ -2,6 +2,7 @@
 
 pub mod build;
 pub mod clean;
+pub mod cmake;
 pub mod devices;
 pub mod export;
 pub mod init;
@@ -9,10 +10,13 @@ pub mod sources;
 pub mod step;
 
 // Several commands share these flags.
+pub mod caching;
 pub mod choice;
+mod depfile;
 pub mod manifest;
 pub mod running;
 
 // These show a build while it runs.
+mod diagnostics;
 pub mod events;
 mod report;

@@ -1,12 +1,15 @@
 //! Shows a build: a bar on a terminal, plain lines elsewhere, or JSON events.
 
+use std::borrow::Cow;
 use std::io::{IsTerminal, Write, stderr};
 use std::path::Path;
 use std::time::Instant;
 
 use anyhow::Result;
-use llvm_components_recipes::pipeline::{Action, Event, Outcome, Pool, Progress, Summary};
+use llvm_components_recipes::pipeline::{Action, Event, Outcome, Pool, Progress, Source, Summary};
 
+use super::caching::sources_of_outputs;
+use super::diagnostics::{Shown, coloured};
 use super::events::{self, EventJson, Trace, pasteable};
 use super::running::Running;
 use crate::output::{self, Abilities};
@@ -28,6 +31,8 @@ pub struct Reporter<'a> {
     /// While a command has the terminal, what others print waits here.
     held: Option<Vec<u8>>,
     trace: Trace,
+    /// It is there if what commands print is to be tidied.
+    pub shown: Option<Shown>,
 }
 
 impl<'a> Reporter<'a> {
@@ -43,6 +48,7 @@ impl<'a> Reporter<'a> {
             label: String::new(),
             held: None,
             trace: Trace::default(),
+            shown: None,
         }
     }
 
@@ -68,6 +74,7 @@ impl<'a> Reporter<'a> {
                 action,
                 reason,
                 touched,
+                miss,
                 progress,
                 ..
             } => {
@@ -76,19 +83,26 @@ impl<'a> Reporter<'a> {
                     line = pasteable(action, root);
                 }
                 if self.options.explains() {
-                    line = format!("{line}: {}", events::explanation(reason, touched));
+                    line = format!("{line}: {}", events::explanation(reason, touched, miss));
                 }
                 self.show_start(action, &line, progress);
             }
             Event::Finished {
                 action,
+                source,
                 outcome,
                 output,
                 progress,
                 ..
             } => {
+                if source == Source::Cache && self.options.explains() {
+                    self.write(format!("{}: taken from the cache\n", action.label).as_bytes());
+                }
                 self.show_end(action, outcome, output, root);
                 self.draw(progress);
+            }
+            Event::Returned { action, why, .. } if self.options.explains() => {
+                self.write(format!("{}: runs here after all: {why}\n", action.label).as_bytes());
             }
             _ => {}
         }
@@ -122,7 +136,13 @@ impl<'a> Reporter<'a> {
         {
             self.write(&held);
         }
+        let tidied = self.tidied(printed);
+        let is_repeat = !printed.is_empty() && tidied.is_empty();
+        let printed = &*tidied;
         let heading = match outcome {
+            Outcome::Failed(_) if is_repeat => {
+                format!("error: {} failed, with the messages above\n", action.label)
+            }
             Outcome::Failed(problem) => {
                 let command = pasteable(action, root);
                 format!("error: {} failed: {problem}\n{command}\n", action.label)
@@ -136,6 +156,17 @@ impl<'a> Reporter<'a> {
             text.push(b'\n');
         }
         self.write(&text);
+    }
+
+    fn tidied<'p>(&mut self, printed: &'p [u8]) -> Cow<'p, [u8]> {
+        let (Some(shown), Ok(text)) = (&mut self.shown, str::from_utf8(printed)) else {
+            return printed.into();
+        };
+        let mut text = shown.without_repeats(text);
+        if self.has_colour {
+            text = coloured(&text);
+        }
+        text.into_bytes().into()
     }
 
     fn write(&mut self, bytes: &[u8]) {
@@ -179,27 +210,29 @@ impl<'a> Reporter<'a> {
         if self.options.quiet && summary.succeeded() {
             return Ok(());
         }
-        let ran = summary.ran;
+        let made = summary.made();
         if summary.interrupted {
             output::report(
                 "interrupted",
-                format!("{ran} finished and will not run again"),
+                format!("{made} finished and will not run again"),
             );
         } else if summary.failed > 0 {
             output::report(
                 "stopped",
-                format!("{} failed, {ran} finished", summary.failed),
+                format!("{} failed, {made} finished", summary.failed),
             );
-        } else if ran == 0 {
+        } else if made == 0 {
             output::report("done", "nothing to do");
         } else if self.options.dry_run {
-            output::report("done", format!("up to {ran} would run"));
+            output::report("done", format!("up to {made} would run"));
         } else {
             let seconds = took.as_secs_f64();
+            let sources = sources_of_outputs(summary);
+            let ran = summary.ran;
             let fresh = summary.fresh;
             output::report(
                 "done",
-                format!("{ran} ran in {seconds:.1} s, {fresh} up to date"),
+                format!("{ran} ran in {seconds:.1} s{sources}, {fresh} up to date"),
             );
         }
         Ok(())

@@ -1,13 +1,18 @@
 //! The flags that say how to run a plan, and the executor that they set up.
 
+use std::io::{IsTerminal, stderr};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::sync::OnceLock;
 
 use anyhow::{Context, Result};
-use clap::{Args, ValueEnum};
+use clap::{Args, Command, FromArgMatches, ValueEnum};
+use llvm_components_cache::{Cache, Settings};
 use llvm_components_fork::Forking;
 use llvm_components_recipes::pipeline::{Event, Executor, Processes, Summary, jobserver};
 
+use super::caching::Caching;
+use super::diagnostics::Shown;
 use super::events::EventJson;
 use super::report::Reporter;
 use crate::host;
@@ -30,7 +35,7 @@ pub struct Running {
     /// Only list what would run
     #[arg(short = 'n', long)]
     pub dry_run: bool,
-    /// Say why each command runs
+    /// Say why each command runs, and why a cache had no result for it
     #[arg(long)]
     explain: bool,
     /// One of Ninja's debugging modes
@@ -49,8 +54,13 @@ pub struct Running {
     /// Write a timeline for chrome://tracing or Perfetto
     #[arg(long, value_name = "FILE")]
     pub trace: Option<PathBuf>,
+    /// Fail if there is a warning about the recipe, its lists or its libraries
+    #[arg(long)]
+    pub deny_warnings: bool,
     #[command(flatten)]
     pub format: Format,
+    #[command(flatten)]
+    caching: Caching,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -63,10 +73,11 @@ pub enum DebugMode {
     Keeprsp,
 }
 
-/// An executor that Ctrl-C stops, and the runner that it borrows.
+/// An executor that Ctrl-C stops, and the runner and the cache that it borrows.
 pub struct Driver {
     executor: Executor<'static>,
     forking: Option<Forking<Processes>>,
+    cache: Cache,
 }
 
 /// A driver, and the reporting of its build.
@@ -79,6 +90,14 @@ pub struct ShownBuild<'a> {
 pub const MAX_JOBS: usize = 256;
 
 impl Running {
+    /// The defaults, for a command that builds only in order to answer.
+    pub fn for_a_question() -> Result<Self> {
+        let matches = Self::augment_args(Command::new("")).get_matches_from([""]);
+        let mut running = Self::from_arg_matches(&matches)?;
+        running.quiet = !stderr().is_terminal();
+        Ok(running)
+    }
+
     pub fn explains(&self) -> bool {
         self.explain || self.modes.contains(&DebugMode::Explain)
     }
@@ -103,7 +122,7 @@ impl Running {
         executor.max_load = self.max_load.filter(|&load| load > 0.0);
         executor.keeps_response_files = self.modes.contains(&DebugMode::Keeprsp);
         Ok(ShownBuild {
-            driver: Driver::new(executor, !self.no_fork)?,
+            driver: Driver::new(executor, !self.no_fork, self.caching.settings()?)?,
             reporter: Reporter::new(self),
         })
     }
@@ -122,19 +141,26 @@ impl Running {
 
 #[allow(unsafe_code)]
 pub fn inherited_jobserver() -> Option<jobserver::Client> {
+    static CLIENT: OnceLock<Option<jobserver::Client>> = OnceLock::new();
+
     // SAFETY: this is called once, while this process has no file open that the descriptors in
     // MAKEFLAGS could be mistaken for, and `true` has them checked to be pipes.
-    unsafe { jobserver::Client::from_env_ext(true) }.client.ok()
+    let adopt = || unsafe { jobserver::Client::from_env_ext(true) }.client.ok();
+    CLIENT.get_or_init(adopt).clone()
 }
 
 impl Driver {
-    pub fn new(executor: Executor<'static>, forks: bool) -> Result<Self> {
+    pub fn new(executor: Executor<'static>, forks: bool, caching: Settings) -> Result<Self> {
         host::catch_interrupts(&executor.interrupt).context("cannot handle Ctrl-C")?;
         let mut forking = None;
         if forks {
             forking = Some(Forking::new(Processes));
         }
-        Ok(Self { executor, forking })
+        Ok(Self {
+            executor,
+            forking,
+            cache: Cache::new(caching)?,
+        })
     }
 
     pub fn executor(&self) -> Executor<'_> {
@@ -142,11 +168,17 @@ impl Driver {
         if let Some(forking) = &self.forking {
             executor.runner = forking;
         }
+        self.cache.attach(&mut executor);
         executor
     }
 }
 
 impl ShownBuild<'_> {
+    /// Has the messages of the commands coloured, and each shown only once.
+    pub fn tidy_messages(&mut self) {
+        self.reporter.shown = Some(Shown::default());
+    }
+
     /// Calls `build` with the executor and a handler that shows its events.
     pub fn run<T>(
         &mut self,

@@ -1,9 +1,12 @@
 //! `sources`: which file each library takes from which layer.
 
-use anyhow::Result;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
 use clap::Args;
 use llvm_components_recipes::Listing;
-use llvm_components_recipes::sources::Entry;
+use llvm_components_recipes::sources::{Entry, normalize};
+use llvm_components_support::real_path;
 use serde::Serialize;
 
 use super::choice::Choice;
@@ -11,6 +14,9 @@ use crate::output::{self, Format};
 
 #[derive(Args)]
 pub struct Sources {
+    /// Show only the sources that have this name or path, or that shadow such a one
+    #[arg(value_name = "FILE")]
+    file: Option<String>,
     #[command(flatten)]
     format: Format,
     #[command(flatten)]
@@ -48,7 +54,14 @@ struct EntryJson<'a> {
 
 impl Sources {
     pub fn run(&self) -> Result<()> {
-        let listings = self.choice.to_ask()?.sources()?;
+        let project = self.choice.to_ask()?;
+        let (mut listings, warnings) = project.sources_and_warnings()?;
+        for warning in warnings {
+            output::warning(warning);
+        }
+        if let Some(file) = &self.file {
+            keep_only(file, &project.source, &mut listings)?;
+        }
         if self.format.is_json() {
             let libraries = listings.iter().map(json_of).collect();
             return output::print_json(&SourcesJson { libraries });
@@ -56,6 +69,30 @@ impl Sources {
         let sections: Vec<String> = listings.iter().map(text_of).collect();
         output::print(sections.join("\n"))
     }
+}
+
+/// `file` is the end of a path in the tree, or else any path that leads there.
+fn keep_only(file: &str, tree: &Path, listings: &mut Vec<Listing>) -> Result<()> {
+    let mut wanted = PathBuf::from(normalize(file));
+    if wanted.components().count() > 1
+        && let (Ok(whole), Ok(tree)) = (real_path(file), real_path(tree))
+        && let Ok(inside) = whole.strip_prefix(tree)
+    {
+        wanted = inside.to_owned();
+    }
+    let is_wanted = |path: &str| Path::new(path).ends_with(&wanted);
+    for listing in listings.iter_mut() {
+        listing.generated.retain(|path| is_wanted(path));
+        listing.sources.retain(|source| {
+            is_wanted(&source.entry.path)
+                || source.shadowed.iter().any(|entry| is_wanted(&entry.path))
+        });
+    }
+    listings.retain(|listing| listing.sources.len() + listing.generated.len() > 0);
+    if listings.is_empty() {
+        bail!("no library has {file}; add it to a SOURCES list, or to the recipe's `sources`");
+    }
+    Ok(())
 }
 
 fn text_of(listing: &Listing) -> String {

@@ -19,8 +19,8 @@ const SHOWN_PER_CAUSE: usize = 5;
 
 #[derive(Args)]
 pub struct Needs {
-    /// Object files, bitcode, archives, rlibs, or symbols, mangled or as in C++. With none, or `-`, a
-    /// linker's log on stdin
+    /// Object files, bitcode, archives, rlibs, or symbols, mangled or as in C++. With none, or `-`,
+    /// a linker's log on stdin
     #[arg(value_name = "FILE|SYMBOL")]
     inputs: Vec<PathBuf>,
     /// Show the symbols that call for each component

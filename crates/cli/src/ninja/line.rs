@@ -84,7 +84,8 @@ impl Lines {
     }
 }
 
-/// A line with a gap in its middle if it is wider than `width`. Colour codes take no room, and stay.
+/// A line with a gap in its middle if it is wider than `width`. Colour codes take no room, and
+/// stay.
 fn shortened(line: &str, width: usize) -> String {
     let mut is_in_code = false;
     let mut letters = Vec::new();

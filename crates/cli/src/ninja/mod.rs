@@ -13,9 +13,11 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
+use llvm_components_cache::Settings;
 use llvm_components_ninja::pipeline::{Event, Executor, Summary};
 use llvm_components_ninja::{Build, ErrorKind, Tool};
 
+use crate::building::caching::{Caching, sources_of_outputs};
 use crate::building::manifest::{run_tool, set_pwd};
 use crate::building::running::{Driver, MAX_JOBS, inherited_jobserver};
 pub use options::list_of_tools;
@@ -56,6 +58,8 @@ fn try_run(arguments: &[OsString]) -> Result<u8> {
             return Ok(status);
         }
     };
+    // A relative path in a variable starts where this program was started.
+    let caching = Caching::default().settings();
     if let Some(folder) = &options.folder {
         if options.tool.is_none() && options.verbosity != Verbosity::Quiet {
             // Editors look for these very quotes.
@@ -70,7 +74,7 @@ fn try_run(arguments: &[OsString]) -> Result<u8> {
     }
     match &options.tool {
         Some(name) => use_tool(name, &options, &build),
-        None => build_targets(&options, build),
+        None => build_targets(&options, build, caching),
     }
 }
 
@@ -95,14 +99,20 @@ fn use_tool(name: &str, options: &Options, build: &Build) -> Result<u8> {
     Ok(1)
 }
 
-fn build_targets(options: &Options, mut build: Build) -> Result<u8> {
+fn build_targets(options: &Options, mut build: Build, caching: Result<Settings>) -> Result<u8> {
     build.targets = options.words.clone();
     build.removes_depfiles = !options.keeps_depfiles;
     build.refuses_phony_cycles = options.refuses_phony_cycles;
     set_pwd(build.root());
     let executor = executor_for(options, &build);
     let forks = !options.no_fork && !executor.is_throwaway;
-    let driver = Driver::new(executor, forks)?;
+    // CMake would take a wrong setting for a broken compiler, and a check's paths are never reused.
+    let caching = if executor.is_throwaway {
+        Settings::default()
+    } else {
+        caching?
+    };
+    let driver = Driver::new(executor, forks, caching)?;
     let executor = driver.executor();
     let mut screen = Screen::new(options, &executor, build.root())?;
     let result = build.run_showing(&executor, &mut |event, manifest| {
@@ -147,6 +157,7 @@ fn executor_for(options: &Options, build: &Build) -> Executor<'static> {
     };
     executor.failure_limit = options.failure_limit;
     executor.finishes_running = true;
+    executor.passes_interrupt_on = true;
     executor.max_load = options.max_load;
     executor.keeps_response_files = options.keeps_response_files;
     executor.dry_run = options.dry_run;
@@ -168,8 +179,14 @@ fn conclude(summary: &Summary, build: &Build, options: &Options, screen: &Screen
         return INTERRUPTED;
     }
     if summary.failed == 0 {
-        if summary.ran == 0 && options.verbosity != Verbosity::Quiet {
+        let sources = sources_of_outputs(summary);
+        if options.verbosity == Verbosity::Quiet {
+            return 0;
+        }
+        if summary.made() == 0 {
             inform("no work to do.");
+        } else if !sources.is_empty() {
+            inform(format!("{} ran{sources}.", summary.ran));
         }
         return 0;
     }

@@ -34,6 +34,7 @@ This is llvm-components, standing in for Ninja. Without targets it builds the de
   LLVM_COMPONENTS_EXPLAIN=1   say why each command runs, and what prevents an early stop
   LLVM_COMPONENTS_NO_FORK=1   start a new process for every command
   LLVM_COMPONENTS_TRACE=FILE  write a timeline to FILE in the build folder
+  LLVM_COMPONENTS_CACHE=DIR   keep results in DIR; each caching flag of `build` has such a variable
 ";
 
 const MODES: &str = "\
@@ -127,9 +128,15 @@ impl Call {
                     options.max_load = if load > 0.0 { Some(load) } else { None };
                 }
                 Short('n') => options.dry_run = true,
-                Short('v') | Long("verbose") => options.verbosity = Verbosity::Verbose,
-                Long("quiet") => options.verbosity = Verbosity::Quiet,
-                Long("version") => return answer(&format!("{VERSION}\n"), 0),
+                Short('v') => options.verbosity = Verbosity::Verbose,
+                // As with getopt, any start of a name will do that fits no other.
+                Long(name) if name.len() > 3 && "verbose".starts_with(name) => {
+                    options.verbosity = Verbosity::Verbose
+                }
+                Long(name) if "quiet".starts_with(name) => options.verbosity = Verbosity::Quiet,
+                Long(name) if name.len() > 3 && "version".starts_with(name) => {
+                    return answer(&format!("{VERSION}\n"), 0);
+                }
                 Short('d') => match &*parser.value()?.string()? {
                     "list" => return answer(MODES, 1),
                     mode => options.set_mode(mode)?,

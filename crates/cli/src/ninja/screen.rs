@@ -9,7 +9,7 @@ use std::time::Instant;
 use anyhow::Result;
 use llvm_components_ninja::Manifest;
 use llvm_components_ninja::pipeline::{
-    Action, Event, Executor, Fault, Outcome, Pool, Reason, Touched, Word,
+    Action, Event, Executor, Fault, Outcome, Pool, Reason, Source, Touched, Word,
 };
 
 use super::INTERRUPTED;
@@ -20,7 +20,8 @@ use super::wording::{complain, inform};
 use crate::building::events::{Trace, explanation};
 use crate::{host, output};
 
-/// What a shell gives for a program that it cannot find.
+/// What a shell gives for a program that it may not run, and for one that it cannot find.
+const NOT_ALLOWED: u8 = 126;
 const NOT_FOUND: u8 = 127;
 
 pub struct Screen<'a> {
@@ -77,8 +78,23 @@ impl<'a> Screen<'a> {
         if self.options.trace.is_some() {
             self.trace.add(event, self.counts.elapsed);
         }
+        if let Event::Finished {
+            action,
+            source: Source::Cache,
+            ..
+        } = event
+            && self.options.explaining.is_some()
+        {
+            self.show_explanation(&format!("{}: taken from the cache", action.outputs[0]));
+        }
         match (event, manifest) {
             (Event::Waiting, _) => inform("waiting for another build in this folder."),
+            (Event::Returned { action, why, .. }, _) if self.options.explaining.is_some() => {
+                self.show_explanation(&format!(
+                    "{}: runs here after all: {why}",
+                    action.outputs[0]
+                ));
+            }
             (Event::Warning(warning), _) => {
                 self.lines.text(b"");
                 complain("warning", warning);
@@ -89,6 +105,7 @@ impl<'a> Screen<'a> {
                     index,
                     reason,
                     touched,
+                    miss,
                     progress,
                     ..
                 },
@@ -99,7 +116,7 @@ impl<'a> Screen<'a> {
                 self.counts.total = progress.total;
                 self.counts.running += 1;
                 self.counts.started = progress.finished + self.counts.running;
-                self.explain(action, reason, touched);
+                self.explain(action, reason, touched, miss);
                 self.show_start(Job {
                     action,
                     index,
@@ -174,6 +191,7 @@ impl<'a> Screen<'a> {
         }
         let code = match fault {
             Some(Fault::Ended(status)) => host::status_in_shell(status),
+            Some(Fault::NotAllowed) => NOT_ALLOWED,
             Some(_) => NOT_FOUND,
             None => 1,
         };
@@ -226,7 +244,13 @@ impl<'a> Screen<'a> {
         self.lines.text(text.as_bytes());
     }
 
-    fn explain(&mut self, action: &Action, reason: &Reason, touched: Option<&Touched>) {
+    fn explain(
+        &mut self,
+        action: &Action,
+        reason: &Reason,
+        touched: Option<&Touched>,
+        miss: Option<&str>,
+    ) {
         let Some(explaining) = self.options.explaining else {
             return;
         };
@@ -241,9 +265,17 @@ impl<'a> Screen<'a> {
         };
         let text = match dirty {
             Some(file) if explaining == Explaining::AsNinja => format!("{file} is dirty"),
-            _ => format!("{}: {}", action.outputs[0], explanation(reason, touched)),
+            _ => format!(
+                "{}: {}",
+                action.outputs[0],
+                explanation(reason, touched, miss)
+            ),
         };
         self.made.extend(action.outputs.iter().cloned());
+        self.show_explanation(&text);
+    }
+
+    fn show_explanation(&mut self, text: &str) {
         self.lines.text(b"");
         output::print_aside(format!("ninja explain: {text}\n"));
     }

@@ -8,8 +8,8 @@ use crate::Version;
 
 pub(crate) const PACKAGE_FILE: &str = "LLVMConfig.cmake";
 
-/// Where, under its prefix, a shim has a link to the CMake folder of the LLVM that it stands for. On
-/// Windows it is a file with a [`Binding`].
+/// Where, under its prefix, a shim has a link to the CMake folder of the LLVM that it stands for.
+/// On Windows it is a file with a [`Binding`].
 pub const SHIM_LINK: &str = "share/llvm-components/bound-to";
 
 /// Where the package lies under a prefix. [`prefix_of`] must know the depth of each.

@@ -39,7 +39,8 @@ pub(super) fn fewest<'a>(
     Ok(chosen)
 }
 
-/// A component if there is one, or else an archive, and among those the one that adds the fewest libraries.
+/// A component if there is one, or else an archive, and among those the one that adds the fewest
+/// libraries.
 fn cheapest(graph: &Graph, definers: &[Id], covered: &HashSet<Id>) -> Result<Option<Id>> {
     let mut ranked = Vec::new();
     for &id in definers {

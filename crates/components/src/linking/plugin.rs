@@ -24,7 +24,8 @@ pub(super) fn line(llvm: &Llvm, request: &Request) -> Result<LinkLine> {
     Ok(line)
 }
 
-/// [`LinkMode::Shared`] says that the host loads libLLVM and the umbrellas, whatever LLVM's own tools do.
+/// [`LinkMode::Shared`] says that the host loads libLLVM and the umbrellas, whatever LLVM's own
+/// tools do.
 fn shared_with_host(llvm: &Llvm, order: &[Id], mode: LinkMode) -> Result<Vec<LibraryFile>> {
     let graph = &llvm.components.graph;
     let mut ids = order.to_vec();

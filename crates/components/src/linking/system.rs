@@ -84,7 +84,8 @@ impl<'a> SystemEntry<'a> {
         match entry.rsplit_once("::") {
             Some((_, target)) if target.to_ascii_lowercase().ends_with("static") => {
                 let mut names = package_names(target, platform)?;
-                // Microsoft's toolchain has one suffix for both kinds, and the name tells them apart.
+                // Microsoft's toolchain has one suffix for both kinds, and the name tells them
+                // apart.
                 names.sort_by_key(|name| !name.ends_with("static") && name != "libxml2s");
                 Some(Self::StaticPackage(names))
             }

@@ -189,7 +189,8 @@ impl<'a> Loader<'a> {
 
 /// `llvm` with the package whose `NAMEConfig.cmake` is `file`. `None` if that is not built on LLVM.
 fn with_package(llvm: &Llvm, name: &str, file: &Path) -> Result<Option<Llvm>> {
-    // Most CMake packages have nothing to do with LLVM, and what is wrong with those does not matter.
+    // Most CMake packages have nothing to do with LLVM, and what is wrong with those does not
+    // matter.
     if Project::named(name).is_none() && !PackageConfig::might_be_built_on_llvm(file) {
         return Ok(None);
     }

@@ -129,7 +129,8 @@ impl CommandLog {
     }
 
     /// Keeps Ninja from taking a half-made output for that of the command in its line. The hash is
-    /// overwritten where it stands, since a further line would show as a run in a trace of the build.
+    /// overwritten where it stands, since a further line would show as a run in a trace of the
+    /// build.
     pub fn withdraw(&mut self, outputs: &[impl AsRef<str>]) -> io::Result<()> {
         self.prepare()?;
         for output in outputs {
@@ -141,6 +142,18 @@ impl CommandLog {
             }
         }
         Ok(())
+    }
+
+    /// The same for a generator, whose hash Ninja ignores. It gets a line that is older than any
+    /// input.
+    pub fn outdate(&mut self, outputs: &[impl AsRef<str>]) -> io::Result<()> {
+        let run = Run {
+            start: 0,
+            end: 0,
+            mtime: 1,
+            hash: WITHDRAWN,
+        };
+        self.add(outputs, "", run)
     }
 
     /// Adds a run, whose hash is worked out from `command`.

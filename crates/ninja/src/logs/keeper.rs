@@ -62,7 +62,7 @@ impl<'a> Keeper<'a> {
         self.record_depfile(index, action, &outputs)?;
         // Ninja writes the time at which the command started. The time of the newest input says the
         // same to it, and tells a line from here apart from that of a later run by Ninja.
-        let mut mtime = as_of.map_or(0, nanoseconds);
+        let mut mtime = as_of.map_or(0, |time| nanoseconds(time).max(1));
         // A generator may write its own inputs.
         if action.tracking == Tracking::Timestamps {
             let times = outputs.iter().filter_map(|output| self.mtime(output));
@@ -188,7 +188,10 @@ impl Peer for Keeper<'_> {
 
     fn starting(&mut self, index: usize, action: &Action) -> Result<(), String> {
         let outputs = self.manifest.written_outputs(index, action);
-        let result = self.commands.withdraw(&outputs);
+        let result = match action.tracking {
+            Tracking::Timestamps => self.commands.outdate(&outputs),
+            _ => self.commands.withdraw(&outputs),
+        };
         self.warning_for(result)
     }
 

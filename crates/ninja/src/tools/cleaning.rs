@@ -1,4 +1,5 @@
-//! `clean` and `cleandead`. Unlike Ninja, they remove only what a build is on record as having made.
+//! `clean` and `cleandead`. Unlike Ninja, they remove only what a build is on record as having
+//! made.
 
 use std::fs;
 

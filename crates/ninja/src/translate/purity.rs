@@ -4,7 +4,7 @@
 use std::time::Duration;
 
 use foldhash::{HashMap, HashSet};
-use llvm_components_pipeline::{Action, Command, DepfilePaths, Step, Word};
+use llvm_components_pipeline::{Action, Command, DepfilePaths, Step, Word, words_in};
 
 use super::harmless::{Verdict, of_compiler_flag, of_llvm_flag};
 use super::programs::{Form, Programs};
@@ -228,6 +228,9 @@ impl<'a> Purity<'a> {
     fn judge_llvm_tool<'w>(&self, action: &'w Action, command: &'w Command) -> Judgement<'w> {
         let folder = command.folder.as_deref().unwrap_or(".");
         let declared: HashSet<&str> = action.inputs.iter().map(|path| &**path).collect();
+        let is_input = |word: &str| {
+            !word.starts_with(['-', '@']) && declared.contains(&*self.in_plan(folder, word))
+        };
         let mut writes_output = false;
         let mut arguments = command.arguments[1..].iter();
         while let Some(argument) = arguments.next() {
@@ -238,7 +241,13 @@ impl<'a> Purity<'a> {
                 if of_llvm_flag(argument) != Verdict::Harmless {
                     return Err(argument);
                 }
-            } else if !declared.contains(&*self.in_plan(folder, argument)) {
+            } else if let Some(file) = argument.strip_prefix('@') {
+                let (path, content) = action.response_file.as_ref().ok_or(argument)?;
+                let has_only_inputs = words_in(content).iter().all(|word| is_input(word));
+                if !self.is_same(folder, file, path) || !has_only_inputs {
+                    return Err(argument);
+                }
+            } else if !is_input(argument) {
                 return Err(argument);
             }
         }

@@ -8,6 +8,7 @@ use super::Interner;
 use super::programs::{Form, Programs};
 use super::shell::{self, Words};
 use crate::cmake::CmakeStep;
+use crate::paths::below;
 
 /// What a command line comes to.
 pub(super) struct Steps {
@@ -17,6 +18,7 @@ pub(super) struct Steps {
 }
 
 pub(super) struct StepMaker<'a> {
+    root: &'a str,
     search_path: Option<&'a OsStr>,
     pub programs: Programs<'a>,
 }
@@ -24,6 +26,7 @@ pub(super) struct StepMaker<'a> {
 impl<'a> StepMaker<'a> {
     pub fn new(root: &'a str, search_path: Option<&'a OsStr>) -> Self {
         Self {
+            root,
             search_path,
             programs: Programs::new(root, search_path),
         }
@@ -75,7 +78,8 @@ impl<'a> StepMaker<'a> {
                 && self.is_cmake(program)
             {
                 if matches!(steps[..], [Step::Run(_)])
-                    && let Some(raw) = converted_depfile(arguments, folder.as_deref(), depfile)
+                    && let Some(raw) =
+                        converted_depfile(arguments, folder.as_deref(), self.root, depfile)
                 {
                     own_depfile = Some(interner.get(raw));
                     continue;
@@ -125,6 +129,7 @@ fn is_launch(words: &[&str]) -> bool {
 fn converted_depfile<'w>(
     arguments: &[&'w str],
     folder: Option<&str>,
+    root: &str,
     depfile: Option<&str>,
 ) -> Option<&'w str> {
     let [
@@ -139,7 +144,9 @@ fn converted_depfile<'w>(
     else {
         return None;
     };
-    if depfile != Some(to) || folder != Some(base) {
+    // CMake 4 spells the edge's depfile from the root.
+    let is_edges = depfile? == to || depfile == below(root, to);
+    if !is_edges || folder != Some(base) {
         return None;
     }
     Some(from)

@@ -280,8 +280,8 @@ impl<'a> Reader<'a> {
     }
 }
 
-/// Whether it is a name such as `cc`, `clang++-19` or `arm-none-eabi-gcc`.
-fn is_compiler(name: &str) -> bool {
+/// Whether a program's name is that of a C compiler, such as `clang++-19` or `arm-none-eabi-gcc`.
+pub fn is_compiler(name: &str) -> bool {
     let name = name.trim_end_matches(".exe");
     let name = name.trim_end_matches(|last: char| last.is_ascii_digit() || "-.".contains(last));
     let last_part = name.rsplit('-').next().unwrap_or(name);

@@ -80,7 +80,7 @@ pub(crate) fn real_place(files: &Files, file: FileId) -> Option<PathBuf> {
     Some(folder.join(location.file_name()?))
 }
 
-fn without_steps_back(path: &str) -> String {
+pub(crate) fn without_steps_back(path: &str) -> String {
     let mut parts: Vec<&str> = Vec::new();
     for part in path.split('/') {
         let can_step_back = parts.last().is_some_and(|last| !["", ".."].contains(last));

@@ -12,6 +12,18 @@ use crate::paths::text_of_bytes;
 /// No file system takes a longer path.
 const MAX_NAME: usize = 4096;
 
+/// Each of these gives the path of a source. Clang names a lambda by its place, and puts the place
+/// of an annotation beside it.
+const GIVING_PATHS: [&str; 7] = [
+    "__FILE__",
+    "__builtin_FILE",
+    "__builtin_source_location",
+    "__PRETTY_FUNCTION__",
+    "__FUNCSIG__",
+    "annotate(",
+    "__annotate__",
+];
+
 /// Where the search for a name starts.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Start {
@@ -36,6 +48,10 @@ pub(super) struct Includes {
     pub assembled: Vec<String>,
     /// Whether it uses the clock, or has the assembler read a file that cannot be named.
     pub reads_more: bool,
+    /// Whether it asks about a name that a macro puts together.
+    pub asks_by_call: bool,
+    /// Whether it uses something that gives the path of a source.
+    pub spells_paths: bool,
 }
 
 impl Includes {
@@ -76,6 +92,7 @@ impl Includes {
             }
             let clock = ["__DATE__", "__TIME__", "__TIMESTAMP__"];
             self.reads_more |= clock.iter().any(|name| line.contains(name));
+            self.spells_paths |= GIVING_PATHS.iter().any(|name| line.contains(name));
         }
         if line.contains(".inc") {
             for keyword in [".incbin", ".include "] {
@@ -125,7 +142,11 @@ impl Includes {
         match written_name(argument) {
             Some((name, _)) if is_next => self.names.push((name, Start::Anywhere)),
             Some(name) => self.names.push(name),
-            None => self.asks_by_macro = true,
+            None => {
+                let (_, after_name) = split_identifier(argument.trim_start());
+                self.asks_by_call |= after_name.trim_start().starts_with(['(', '#']);
+                self.asks_by_macro = true;
+            }
         }
     }
 

@@ -7,7 +7,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use object::elf::{DT_NEEDED, DT_RPATH, DT_RUNPATH, FileHeader32, FileHeader64};
-use object::read::elf::{Dyn, FileHeader};
+use object::read::elf::{Dyn, FileHeader, ProgramHeader};
 use object::{Endianness, ReadCache};
 
 /// Linux reads no more of a `#!` line.
@@ -18,6 +18,7 @@ const MAX_INTERPRETER_LINE: u64 = 256;
 struct Needs {
     libraries: Vec<String>,
     run_paths: Vec<String>,
+    loader: Option<PathBuf>,
 }
 
 /// The program, a script's interpreter and their ELF libraries, with the places where one would be
@@ -68,6 +69,17 @@ pub(super) fn of_program(program: &Path, library_path: &[PathBuf]) -> Vec<PathBu
     all
 }
 
+/// The files that it takes to start a program on a machine that has none: the program, a script's
+/// interpreter, their ELF libraries, and the loader.
+pub fn files_of_program(program: &Path) -> Vec<PathBuf> {
+    let mut files = of_program(program, &[]);
+    files.retain(|file| file.is_file());
+    let needs = files.iter().filter_map(|file| needs_of(file));
+    let loaders: HashSet<PathBuf> = needs.filter_map(|needs| needs.loader).collect();
+    files.extend(loaders);
+    files
+}
+
 /// What follows the `#!` of a script.
 pub(super) fn interpreter_line(program: &Path) -> Option<String> {
     let mut start = Vec::new();
@@ -89,6 +101,11 @@ fn needs<Elf: FileHeader<Endian = Endianness>>(data: &ReadCache<File>) -> Option
     let (entries, link) = sections.dynamic(endian, data).ok()??;
     let strings = sections.strings(endian, data, link).ok()?;
     let mut needs = Needs::default();
+    for segment in header.program_headers(endian, data).unwrap_or_default() {
+        if let Ok(Some(path)) = segment.interpreter(endian, data) {
+            needs.loader = Some(String::from_utf8_lossy(path).into_owned().into());
+        }
+    }
     for entry in entries {
         let list = match entry.tag(endian) {
             DT_NEEDED => &mut needs.libraries,

@@ -128,7 +128,8 @@ impl<'a> Lookups<'a> {
                 names.push(path.to_owned());
             }
             for (at, _) in path.match_indices('/') {
-                let (folder, name) = (&path[..at], &path[at + 1..]);
+                let folder = &path[..at];
+                let name = &path[at + 1..];
                 if folders.contains(folder) {
                     names.push(name.to_owned());
                 } else if in_brackets.contains(name) {

@@ -1,8 +1,10 @@
 //! What an action turned out to depend on without declaring it: its tools, the headers that it
 //! read, and the places where it looked for those.
 
+mod companions;
 mod depfile;
 mod flags;
+mod foresight;
 mod identity;
 mod includes;
 mod libraries;
@@ -19,9 +21,11 @@ use crate::paths::{FileId, text_of_bytes};
 use crate::state::{Content, Digest, LookupId};
 use crate::{Action, DepfilePaths};
 use flags::Flags;
+pub use flags::is_compiler;
 use identity::Identities;
-pub(crate) use identity::real_place;
+pub(crate) use identity::{real_place, without_steps_back};
 use includes::Includes;
+pub use libraries::files_of_program;
 use lookups::{Lookups, Source};
 pub(crate) use programs::{Programs, Recency};
 
@@ -50,6 +54,8 @@ pub(crate) struct Headers {
     pub lookups: Box<[LookupId]>,
     /// Whether it depends on more than those.
     pub reads_more: bool,
+    /// Whether the path of one may show in its output.
+    pub spells_paths: bool,
 }
 
 #[derive(Default)]
@@ -133,6 +139,7 @@ impl Discoverer {
         for file in to_scan {
             let includes = self.includes_of(file, files);
             headers.reads_more |= includes.reads_more;
+            headers.spells_paths |= includes.spells_paths;
             sources.push((file, includes));
         }
         headers.reads_more |= flags.omits_headers;
@@ -147,6 +154,11 @@ impl Discoverer {
             headers.read.push(self.identities.of(file, files, graph));
         }
         headers
+    }
+
+    /// Whether a file asks about a header whose name only the preprocessor can work out.
+    pub fn asks_by_call(&mut self, file: FileId, files: &mut Files) -> bool {
+        self.includes_of(file, files).asks_by_call
     }
 
     fn includes_of(&mut self, file: FileId, files: &mut Files) -> Rc<Includes> {

@@ -287,10 +287,15 @@ impl Files {
 
     fn ensure_look(&mut self, file: FileId) {
         if !self.has_valid_look(file) {
-            let taken = Time::now();
-            let entry = Entry::at(&self.location(file));
-            self.take_in(file, entry, taken);
+            self.look_again(file);
         }
+    }
+
+    /// Call this when one file is known to have changed.
+    pub fn look_again(&mut self, file: FileId) {
+        let taken = Time::now();
+        let entry = Entry::at(&self.location(file));
+        self.take_in(file, entry, taken);
     }
 
     fn look(&mut self, file: FileId) -> &Look {

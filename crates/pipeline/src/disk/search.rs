@@ -72,6 +72,19 @@ impl Searcher {
         found
     }
 
+    /// The files that `name` leads to, for a list of folders that is not to go on record.
+    pub fn find_among(&mut self, files: &mut Files, folders: &[FileId], name: &str) -> Vec<FileId> {
+        let parts = parts_of(files, name);
+        let mut found = Vec::new();
+        for &folder in folders {
+            if self.may_hold(files, folder, &parts) {
+                found.push(files.id_below(folder, name));
+            }
+        }
+        found.retain(|&file| files.is_regular(file));
+        found
+    }
+
     fn may_hold(&mut self, files: &mut Files, mut folder: FileId, parts: &[Part]) -> bool {
         for part in parts {
             let listing = self.listings.entry(folder).or_default();

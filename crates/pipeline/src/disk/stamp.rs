@@ -18,7 +18,9 @@ const COARSE_TICK: Duration = Duration::from_secs(2);
 const SECOND: i64 = 1_000_000_000;
 
 /// Nanoseconds since 1970.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
 pub(crate) struct Time(pub i64);
 
 impl Time {
@@ -54,7 +56,7 @@ impl From<Time> for SystemTime {
 }
 
 /// What changes whenever a file does. `changed` is the ctime, which no program can set back.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct Stamp {
     pub size: u64,
     pub modified: Time,

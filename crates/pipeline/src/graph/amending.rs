@@ -24,6 +24,11 @@ impl Graph<'_> {
         self.nodes[id.index()].amended.get().is_some()
     }
 
+    /// Whether only an amendment says which action makes `file`.
+    pub fn is_made_late(&self, file: FileId) -> bool {
+        self.late_makers.borrow().contains_key(&file)
+    }
+
     /// Whether some actions are still to be amended by `file`.
     pub fn is_awaited(&self, file: FileId) -> bool {
         let actions = self.amendable.get(&file);

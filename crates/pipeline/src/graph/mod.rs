@@ -18,6 +18,9 @@ use amending::Amended;
 /// An action's index in the plan.
 pub(crate) type ActionId = NodeIndex<u32>;
 
+/// For some actions, the makers of the headers that another tool knows them to have read.
+pub(crate) type Hearsay = HashMap<ActionId, Vec<ActionId>>;
+
 /// The most files of a cycle that a message shows.
 const MAX_SHOWN: usize = 20;
 
@@ -163,13 +166,18 @@ impl<'a> Graph<'a> {
     }
 
     /// The actions that `goals` need, or all of them.
-    pub fn select(&self, goals: Option<&[Word]>, state: &State) -> Result<Selection, Error> {
+    pub fn select(
+        &self,
+        goals: Option<&[Word]>,
+        state: &State,
+        hearsay: &Hearsay,
+    ) -> Result<Selection, Error> {
         let wanted: Vec<ActionId> = match goals {
             Some(goals) => self.makers_of(goals, &state.paths).collect(),
             None => self.all().collect(),
         };
         // A generated header that a depfile named should be made first.
-        let (mut edges, mut is_selected) = self.needs_of(&wanted, state, |_, _| true);
+        let (mut edges, mut is_selected) = self.needs_of(&wanted, state, hearsay, |_, _| true);
         let mut order = toposort(&edges, None);
         // That is old knowledge, though. Where it forms a cycle with the new plan, it is left out.
         if order.is_err() {
@@ -179,7 +187,7 @@ impl<'a> Graph<'a> {
                     part_of[id.index()] = number;
                 }
             }
-            (edges, is_selected) = self.needs_of(&wanted, state, |reader, maker| {
+            (edges, is_selected) = self.needs_of(&wanted, state, hearsay, |reader, maker| {
                 part_of[reader.index()] != part_of[maker.index()]
             });
             order = toposort(&edges, None);
@@ -205,6 +213,7 @@ impl<'a> Graph<'a> {
         &self,
         wanted: &[ActionId],
         state: &State,
+        hearsay: &Hearsay,
         heeds_record: impl Fn(ActionId, ActionId) -> bool,
     ) -> (DiGraph<(), ()>, Vec<bool>) {
         let mut edges = DiGraph::with_capacity(self.nodes.len(), 0);
@@ -228,6 +237,11 @@ impl<'a> Graph<'a> {
                     && version.content != Content::Absent
                     && heeds_record(id, maker)
                 {
+                    needed.push(maker);
+                }
+            }
+            for &maker in hearsay.get(&id).into_iter().flatten() {
+                if heeds_record(id, maker) {
                     needed.push(maker);
                 }
             }

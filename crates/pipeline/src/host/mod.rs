@@ -7,8 +7,10 @@ mod imp;
 pub(crate) use imp::*;
 
 /// How firmly processes are stopped.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Force {
+    /// As a terminal's Ctrl-C.
+    Interrupt,
     Ask,
     Kill,
 }

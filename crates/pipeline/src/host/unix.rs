@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use std::fs::{File, Metadata};
 use std::io::{self, PipeReader};
 use std::os::unix::ffi::OsStringExt;
-use std::os::unix::fs::MetadataExt;
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -62,6 +62,19 @@ pub(crate) fn open_quietly(path: &Path) -> io::Result<File> {
         }
     }
     File::open(path)
+}
+
+/// A new file that can be run.
+pub(crate) fn create_program(path: &Path) -> io::Result<File> {
+    File::options()
+        .write(true)
+        .create_new(true)
+        .mode(0o777)
+        .open(path)
+}
+
+pub(crate) fn create_link(text: &str, path: &Path) -> io::Result<()> {
+    std::os::unix::fs::symlink(text, path)
 }
 
 /// Whether it is certain that nothing more will come through a pipe.
@@ -124,8 +137,9 @@ impl Group {
 
     /// Call this only while the leader has not been waited for.
     pub fn stop(&self, force: Force) {
-        // A process that has the terminal leads no group.
+        // A process that has the terminal leads no group, and has had its Ctrl-C from there.
         if !self.stop_members(force)
+            && force != Force::Interrupt
             && let Some(process) = self.0
         {
             _ = process::kill_process(process, signal_of(force));
@@ -147,6 +161,7 @@ impl Group {
 
 fn signal_of(force: Force) -> Signal {
     match force {
+        Force::Interrupt => Signal::INT,
         Force::Ask => Signal::TERM,
         Force::Kill => Signal::KILL,
     }

@@ -55,6 +55,14 @@ pub(crate) fn is_drive(folder: &str) -> bool {
     matches!(folder.as_bytes(), [letter, b':'] if letter.is_ascii_alphabetic())
 }
 
+pub(crate) fn create_program(path: &Path) -> io::Result<File> {
+    File::create_new(path)
+}
+
+pub(crate) fn create_link(text: &str, path: &Path) -> io::Result<()> {
+    std::os::windows::fs::symlink_file(text, path)
+}
+
 pub(crate) fn open_quietly(path: &Path) -> io::Result<File> {
     File::open(path)
 }

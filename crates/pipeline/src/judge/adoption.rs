@@ -10,13 +10,13 @@ use foldhash::HashSet;
 
 use super::Judge;
 use super::freshness::{Cause, Seen, latest_written};
-use crate::News;
 use crate::discover::{Listed, read_depfile};
-use crate::disk::Time;
+use crate::disk::{Files, Time};
 use crate::graph::ActionId;
-use crate::paths::text_of_bytes;
+use crate::paths::{FileId, text_of_bytes};
 use crate::plan::Kind;
 use crate::state::{Content, Record, Status};
+use crate::{Action, News, PeerRun};
 
 impl Judge<'_> {
     /// Whether an action that has no run on record to show for its outputs is up to date by the
@@ -41,13 +41,7 @@ impl Judge<'_> {
         }
         let old = self.files.state.record(graph.key(id));
         let ran_at = old.map(|old| old.ran_at).unwrap_or_default();
-        let listed = match run.headers {
-            Some(paths) => {
-                let paths = paths.iter().map(|path| text_of_bytes(path));
-                Listed::Files(paths.map(|path| self.files.id_in("", &path)).collect())
-            }
-            None => read_depfile(action, &mut self.files),
-        };
+        let listed = headers_of(&run, action, &mut self.files);
 
         let is_newer = |seen: Seen| seen.touches.any.is_some_and(|touch| touch.time > as_of);
         for &input in graph.inputs(id) {
@@ -67,6 +61,9 @@ impl Judge<'_> {
                 return false;
             }
         }
+        if self.was_any_written_here(graph.inputs(id), &discovered.read, as_of) {
+            return false;
+        }
         discovered.reads_more |= action.kind() == Kind::Pure;
         let snapshot = self.snapshot(id, discovered, as_of, &HashSet::default());
         let record = Record {
@@ -81,6 +78,69 @@ impl Judge<'_> {
         };
         self.files.state.set_record(graph.key(id), record);
         true
+    }
+
+    /// Whether a run here has written one of these files since `time`. It may have given the file
+    /// an older time than that, as unpacking an archive does.
+    fn was_any_written_here(&mut self, inputs: &[FileId], headers: &[FileId], time: Time) -> bool {
+        let graph = self.graph;
+        let mut pending = [inputs, headers].concat();
+        let mut aliases = HashSet::default();
+        while let Some(file) = pending.pop() {
+            let Some(maker) = graph.maker(file) else {
+                continue;
+            };
+            if graph.action(maker).kind() == Kind::Alias {
+                if aliases.insert(maker) {
+                    pending.extend(graph.inputs(maker));
+                }
+                continue;
+            }
+            let ran_at = self
+                .files
+                .state
+                .record(graph.key(maker))
+                .map(|record| record.ran_at);
+            if let Some(ran_at) = ran_at
+                && ran_at > time
+                && self
+                    .files
+                    .entry(file)
+                    .is_some_and(|entry| entry.stamp.settles() > ran_at)
+            {
+                return true;
+            }
+        }
+        false
+    }
+
+    /// The makers of the headers that only the peer knows an action to have read.
+    pub fn needs_known_to_peer(&mut self, id: ActionId) -> Vec<ActionId> {
+        let graph = self.graph;
+        let action = graph.action(id);
+        if self.peer.is_none() || action.depfile.is_none() {
+            return Vec::new();
+        }
+        let times = graph
+            .outputs(id)
+            .iter()
+            .map(|&output| self.files.modified(output));
+        let Some(Some(modified)) = times.max() else {
+            return Vec::new();
+        };
+        let record = self.files.state.record(graph.key(id));
+        if record.is_some_and(|record| record.outputs_modified == modified) {
+            return Vec::new();
+        }
+        let peer = self.peer.as_mut();
+        let Some(run) = peer.and_then(|peer| peer.last_run(id.index(), action)) else {
+            return Vec::new();
+        };
+        let Listed::Files(headers) = headers_of(&run, action, &mut self.files) else {
+            return Vec::new();
+        };
+        let makers = headers.into_iter().filter_map(|file| graph.maker(file));
+        makers.filter(|&maker| maker != id).collect()
     }
 
     /// The time up to which the record knows best. `None` if the outputs show that no later run has
@@ -137,4 +197,12 @@ impl Judge<'_> {
         let as_of = record.map(|record| record.as_of.into());
         peer.succeeded(id.index(), self.graph.action(id), as_of, took)
     }
+}
+
+fn headers_of(run: &PeerRun, action: &Action, files: &mut Files) -> Listed {
+    let Some(paths) = &run.headers else {
+        return read_depfile(action, files);
+    };
+    let paths = paths.iter().map(|path| text_of_bytes(path));
+    Listed::Files(paths.map(|path| files.id_in("", &path)).collect())
 }

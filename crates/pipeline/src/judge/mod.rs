@@ -6,6 +6,7 @@ mod adoption;
 mod freshness;
 mod recording;
 mod signature;
+mod supplied;
 mod tools;
 mod touches;
 mod upgrade;
@@ -27,12 +28,14 @@ use freshness::{Evidence, cause_to_generate, cause_to_run, is_usable, latest_wri
 pub(crate) use recording::Start;
 pub use signature::COMPILER_VARIABLES;
 use signature::{Edition, Inherited, Parts};
+use supplied::Supplied;
 use touches::PassedOn;
 
 pub(crate) struct Judge<'a> {
     pub files: Files,
     pub graph: &'a Graph<'a>,
     pub peer: Option<Box<dyn Peer + 'a>>,
+    pub supplied: Supplied,
     builtins: Builtins<'a>,
     /// When this pass over the plan began. What runs in it counts as touched then.
     begun: Time,
@@ -59,6 +62,7 @@ impl<'a> Judge<'a> {
             files,
             graph,
             peer: None,
+            supplied: Supplied::default(),
             builtins,
             begun: Time::now(),
             effects_ended: Time::default(),
@@ -123,10 +127,14 @@ impl<'a> Judge<'a> {
         let mut now = std::mem::take(&mut self.evidence);
         self.gather(id, &mut now);
         let cause = match self.files.state.record(key) {
-            None if kind == Kind::Generator => {
-                cause_to_generate(None, &now).or_else(|| self.cause_known_to_peer(id, &now.inputs))
+            record if kind == Kind::Generator => {
+                let written = latest_written(&now.outputs);
+                let is_as_left = record.is_some_and(|record| record.outputs_modified == written);
+                match cause_to_generate(record, &now) {
+                    None if !is_as_left => self.cause_known_to_peer(id, &now.inputs),
+                    cause => cause,
+                }
             }
-            record if kind == Kind::Generator => cause_to_generate(record, &now),
             Some(old) if old.status == Status::Format1 => self.upgrade(id, old.clone(), &now),
             Some(record) => cause_to_run(kind, record, &now, &self.files.state),
             None => Some(Cause::New),

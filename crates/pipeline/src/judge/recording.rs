@@ -25,6 +25,10 @@ pub(crate) struct Start {
     time: Time,
     /// The bytes of each input, if the action is of a kind that may change its inputs.
     inputs: Vec<Writing>,
+    /// The same for its outputs, which a failure does not remove.
+    outputs: Vec<Writing>,
+    /// The inputs as its last run left them, if that run was not trusted.
+    inputs_after_doubtful_run: Versions,
 }
 
 impl Start {
@@ -41,6 +45,7 @@ pub(super) struct Discovered {
     pub tools: Tools,
     pub lookups: Box<[LookupId]>,
     pub reads_more: bool,
+    pub spells_paths: bool,
     /// Whether it needs a depfile and has none.
     pub lacks_depfile: bool,
 }
@@ -58,10 +63,23 @@ impl<'a> Judge<'a> {
                     .find(name, action, command, Recency::LastTick, &mut self.files);
             }
         }
-        let mut inputs = Vec::new();
+        let mut start = Start {
+            time: Time::default(),
+            inputs: Vec::new(),
+            outputs: Vec::new(),
+            inputs_after_doubtful_run: Versions::new(),
+        };
         if action.kind() != Kind::Pure {
             for &input in graph.inputs(id) {
-                inputs.push(self.files.writing(input));
+                start.inputs.push(self.files.writing(input));
+            }
+            for &output in graph.outputs(id) {
+                start.outputs.push(self.files.writing(output));
+            }
+            if let Some(record) = self.files.state.record(graph.key(id))
+                && record.status == Status::Unfinished
+            {
+                start.inputs_after_doubtful_run = record.inputs.clone();
             }
             // After half a run, side effects may be missing that no output shows.
             self.files
@@ -71,23 +89,42 @@ impl<'a> Judge<'a> {
         }
         // A header that is first seen after the run, and was written less than a tick before it,
         // would look as if it had changed during the run.
-        let mut time = Time::now();
+        start.time = Time::now();
         if action.depfile.is_some() {
-            time = time.max(self.effects_ended.next_tick());
+            start.time = start.time.max(self.effects_ended.next_tick());
         }
-        Start { time, inputs }
+        start
     }
 
-    /// Call this when an action has failed or was stopped.
-    pub fn failed(&mut self, id: ActionId) {
+    /// Call this when an action has failed or was stopped. `start` is that of a run on this
+    /// machine.
+    pub fn failed(&mut self, id: ActionId, start: Option<&Start>) {
         self.files.start_round();
-        self.files
-            .state
-            .set_unfinished(self.graph.key(id), self.begun);
+        let key = self.graph.key(id);
+        self.files.state.set_unfinished(key, self.begun);
+        let Some(start) = start else {
+            return;
+        };
+        // Cleaning removes only what is on record as made, and must reach what a failure has left.
+        let mut record = self.files.state.record(key).cloned().unwrap_or_default();
+        let known = record.outputs.len();
+        for (&output, before) in self.graph.outputs(id).iter().zip(&start.outputs) {
+            let mut recorded = record.outputs.iter();
+            if !recorded.any(|&version| self.files.state.version(version).file == output)
+                && self.files.entry(output).is_some()
+                && !self.files.writing(output).is_same_as(before)
+            {
+                let seen = self.see(output);
+                record.outputs.extend(self.versions(&[seen]));
+            }
+        }
+        if record.outputs.len() > known {
+            self.files.state.set_record(key, record);
+        }
     }
 
     /// Call this when an action's steps have succeeded. An error makes the action a failure.
-    pub fn succeeded(&mut self, id: ActionId, start: Start, took: Duration) -> Result<(), String> {
+    pub fn succeeded(&mut self, id: ActionId, start: &Start, took: Duration) -> Result<(), String> {
         self.files.start_round();
         let graph = self.graph;
         let action = graph.action(id);
@@ -103,7 +140,7 @@ impl<'a> Judge<'a> {
             self.effects_started.insert(id, start.time);
         }
         self.files.look_at_all(graph.inputs(id));
-        let own_changes = self.adopt_own_changes(id, &start);
+        let own_changes = self.adopt_own_changes(id, start);
         let Some(discovered) = self.discover(id) else {
             let depfile = action.depfile.as_deref().unwrap_or_default();
             return Err(format!("{depfile} is not a depfile"));
@@ -133,24 +170,31 @@ impl<'a> Judge<'a> {
 
     /// The same, where `listed` stands for the depfile.
     pub(super) fn discover_in(&mut self, id: ActionId, listed: Listed) -> Option<Discovered> {
+        match listed {
+            Listed::Files(listed) => Some(self.discover_by(id, &listed)),
+            Listed::Nothing => Some(Discovered {
+                lacks_depfile: self.graph.action(id).requires_depfile,
+                ..self.discover_by(id, &[])
+            }),
+            Listed::Unreadable => None,
+        }
+    }
+
+    /// The same for a depfile that lists these files.
+    pub(super) fn discover_by(&mut self, id: ActionId, listed: &[FileId]) -> Discovered {
         let graph = self.graph;
-        let action = graph.action(id);
-        let (listed, lacks_depfile) = match listed {
-            Listed::Files(listed) => (listed, false),
-            Listed::Nothing => (Vec::new(), action.requires_depfile),
-            Listed::Unreadable => return None,
-        };
-        let mut headers = self.discoverer.headers(id, &listed, &mut self.files, graph);
+        let mut headers = self.discoverer.headers(id, listed, &mut self.files, graph);
         headers.read.sort_unstable();
         headers.read.dedup();
         headers.read.retain(|&file| graph.maker(file) != Some(id));
-        Some(Discovered {
+        Discovered {
             read: headers.read,
             tools: self.tools_of(id),
             lookups: headers.lookups,
             reads_more: headers.reads_more,
-            lacks_depfile,
-        })
+            spells_paths: headers.spells_paths,
+            lacks_depfile: false,
+        }
     }
 
     /// Whether all that the action read was the same throughout its run, and is still there.
@@ -274,8 +318,11 @@ impl<'a> Judge<'a> {
         }
     }
 
-    /// An action with effects may strip a built input, or change a source's mode. Neither is an
-    /// edit to build again for. Returns the inputs whose changes this accounts for.
+    /// An action with effects may strip a built input, change a source's mode, or format a source.
+    /// None is an edit to build again for. Returns the inputs whose changes this accounts for.
+    ///
+    /// A source that is written during one run may have been saved by its user. One that gets the
+    /// same bytes during two runs in a row was written by the action.
     fn adopt_own_changes(&mut self, id: ActionId, start: &Start) -> HashSet<FileId> {
         let graph = self.graph;
         let mut accounted = HashSet::default();
@@ -291,6 +338,11 @@ impl<'a> Judge<'a> {
             {
                 accounted.insert(input);
                 self.record_outputs_anew(maker);
+            } else if start
+                .inputs_after_doubtful_run
+                .contains(&self.versions(&[seen])[0])
+            {
+                accounted.insert(input);
             }
         }
         accounted
@@ -343,7 +395,7 @@ impl<'a> Judge<'a> {
         files.iter().map(|&file| self.see(file)).collect()
     }
 
-    fn versions(&mut self, files: &[Seen]) -> Versions {
+    pub(super) fn versions(&mut self, files: &[Seen]) -> Versions {
         let mut versions = Versions::with_capacity(files.len());
         for &Seen { file, content, .. } in files {
             versions.push(self.files.state.version_id(Version { file, content }));

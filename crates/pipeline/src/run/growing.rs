@@ -11,6 +11,23 @@ use crate::state::Content;
 use crate::{Error, guards};
 
 impl Scheduler<'_, '_> {
+    /// The first judging. The amendments that are up to date are read before anything else, and a
+    /// file is missing only if none of them names its maker.
+    pub(super) fn judge_amendments_first(&mut self) {
+        let graph = self.judge.graph;
+        let mut makers = self.schedule.selection.order.clone();
+        makers.retain(|&id| graph.outputs(id).iter().any(|&file| graph.is_awaited(file)));
+        self.schedule.hurry(makers);
+        self.judge_ready_actions();
+
+        let mut waiting = self.schedule.selection.order.clone();
+        waiting.retain(|&id| self.schedule.is_waiting(id) && !graph.is_amended(id));
+        let checked = guards::check_nothing_is_missing(&[], &waiting, graph, &mut self.judge.files);
+        if let Err(error) = checked {
+            self.error.get_or_insert(error);
+        }
+    }
+
     /// Call this when an action is done.
     pub(super) fn amend_by_outputs_of(&mut self, id: ActionId) -> Result<(), Error> {
         let graph = self.judge.graph;
@@ -31,13 +48,17 @@ impl Scheduler<'_, '_> {
         let graph = self.judge.graph;
         let declared = graph.inputs(id).iter().chain(graph.after(id));
         let mut needed: Vec<FileId> = declared.copied().collect();
-        if self.late.contains(&id) {
-            let recorded = self.judge.files.state.discovered(graph.key(id));
-            for version in recorded {
-                if version.content != Content::Absent && graph.maker(version.file) != Some(id) {
-                    needed.push(version.file);
-                }
+        let is_late = self.late.contains(&id);
+        for version in self.judge.files.state.discovered(graph.key(id)) {
+            // The other makers of such files were known when the actions were selected.
+            if (is_late || graph.is_made_late(version.file))
+                && version.content != Content::Absent
+                && graph.maker(version.file) != Some(id)
+            {
+                needed.push(version.file);
             }
+        }
+        if is_late {
             for path in &graph.action(id).alongside {
                 let file = self.judge.files.state.paths.id(path);
                 if let Some(maker) = graph.maker(file) {
@@ -55,8 +76,8 @@ impl Scheduler<'_, '_> {
         }
 
         let files = &mut self.judge.files;
-        if graph.is_amended(id) || self.late.contains(&id) {
-            guards::check_nothing_is_missing(&[], &[id], graph, files)?;
+        guards::check_nothing_is_missing(&[], &[id], graph, files)?;
+        if graph.is_amended(id) || is_late {
             guards::check_no_output_is_a_source(&[id], graph, files)?;
         }
         if let Some(file) = graph.awaited_by(id, &files.state.paths)

@@ -126,7 +126,7 @@ impl Job<'_> {
         collector.wait(self.stop);
         *printed = collector.take_text();
         // A stop may have cut short a background child that was still writing an output.
-        if self.stop.has_killed_left_behind() {
+        if self.stop.has_stopped_left_behind() {
             return Err("it was stopped".into());
         }
         result
@@ -200,7 +200,10 @@ impl Job<'_> {
             }
             Err(_) if !folder.is_dir() => Err(format!("cannot enter {}", folder.display())),
             Err(cause) => {
-                self.fault.set(Some(Fault::NotStarted));
+                self.fault.set(Some(match cause.kind() {
+                    std::io::ErrorKind::PermissionDenied => Fault::NotAllowed,
+                    _ => Fault::NotStarted,
+                }));
                 Err(cannot_run(cause))
             }
         };

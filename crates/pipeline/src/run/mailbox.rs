@@ -7,7 +7,7 @@ use std::collections::VecDeque;
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-pub(super) struct Mailbox<T> {
+pub(crate) struct Mailbox<T> {
     messages: Mutex<VecDeque<T>>,
     has_message: Condvar,
 }
@@ -30,6 +30,10 @@ impl<T> Mailbox<T> {
             .has_message
             .wait_while(self.messages(), |all| all.is_empty());
         waited.unwrap_or_else(PoisonError::into_inner).pop_front()
+    }
+
+    pub fn receive_now(&self) -> Option<T> {
+        self.messages().pop_front()
     }
 
     /// `None` if no message comes in that time.

@@ -73,7 +73,7 @@ impl Collector {
         }
         self.keep_reading();
         while locked(&self.closings).recv_timeout(POLL) == Err(RecvTimeoutError::Timeout) {
-            let is_stopped = stop.is_requested();
+            let is_stopped = stop.is_firm();
             stop.tend_left_behind();
             if is_stopped {
                 break;

@@ -11,6 +11,7 @@ mod schedule;
 mod scheduler;
 mod shutdown;
 mod slots;
+mod supplying;
 mod workers;
 
 use std::time::Duration;
@@ -18,10 +19,12 @@ use std::time::Duration;
 pub use invocation::Invocation;
 pub(crate) use invocation::candidates_on_path;
 pub(crate) use job::partial;
+pub(crate) use mailbox::Mailbox;
 pub(crate) use runner::Builtins;
 pub use runner::{BuiltinSteps, Processes, Runner};
 pub(crate) use scheduler::Scheduler;
 pub use shutdown::Stop;
+pub(crate) use workers::Message;
 
 /// How often something that waits looks whether the build has been interrupted.
 pub(crate) const POLL: Duration = Duration::from_millis(20);

@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::workers::Ended;
 use crate::graph::ActionId;
 use crate::plan::Kind;
-use crate::{Action, Event, Outcome, Progress, Reason, Summary, Touched};
+use crate::{Action, Event, Outcome, Progress, Reason, Source, Summary, Touched};
 
 pub(super) struct Reporting<'a> {
     pub summary: Summary,
@@ -49,11 +49,22 @@ impl<'a> Reporting<'a> {
         self.cost_left = self.cost_left.saturating_sub(cost);
     }
 
-    pub fn count_ended(&mut self, outcome: &Outcome, cost: Duration, took: Duration) {
-        match outcome {
-            Outcome::Succeeded => self.summary.ran += 1,
-            Outcome::Failed(_) => self.summary.failed += 1,
-            Outcome::Stopped => {}
+    pub fn count_ended(
+        &mut self,
+        outcome: &Outcome,
+        source: Source,
+        cost: Duration,
+        took: Duration,
+    ) {
+        match (outcome, source) {
+            (Outcome::Succeeded, Source::Here) => self.summary.ran += 1,
+            (Outcome::Succeeded, Source::Cache) => self.summary.cached += 1,
+            (Outcome::Succeeded, Source::Worker) => {
+                self.summary.ran += 1;
+                self.summary.remote += 1;
+            }
+            (Outcome::Failed(_), _) => self.summary.failed += 1,
+            (Outcome::Stopped, _) => {}
         }
         self.finished += 1;
         self.cost_left = self.cost_left.saturating_sub(cost);
@@ -68,6 +79,7 @@ impl<'a> Reporting<'a> {
         action: &Action,
         reason: &Reason,
         touched: Option<&Touched>,
+        miss: Option<&str>,
         longest_chain: Duration,
     ) {
         let progress = self.progress(longest_chain);
@@ -76,6 +88,7 @@ impl<'a> Reporting<'a> {
             index: id.index(),
             reason,
             touched,
+            miss,
             progress,
         });
     }
@@ -90,8 +103,13 @@ impl<'a> Reporting<'a> {
             output: &ended.output,
             duration: ended.took,
             slot: ended.slot,
+            source: ended.source,
             progress,
         });
+    }
+
+    pub fn returned(&mut self, action: &Action, why: &str) {
+        (self.report)(Event::Returned { action, why });
     }
 
     pub fn warn(&mut self, warning: &str) {

@@ -19,7 +19,15 @@ use crate::{Plan, Pool};
 const MAX_INPUT_BYTES: u64 = 50_000_000;
 
 /// The greatest starts first. Of equals, that is the earliest in the plan.
-type Priority = (Duration, Reverse<ActionId>);
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Priority(Duration, Reverse<ActionId>);
+
+impl Priority {
+    pub fn action(self) -> ActionId {
+        let Self(_, Reverse(id)) = self;
+        id
+    }
+}
 
 #[derive(Clone, Copy, PartialEq)]
 enum Stage {
@@ -45,6 +53,9 @@ pub(super) struct Schedule<'a> {
     /// For each action, how many of those that it needs are not done.
     needs_left: Vec<u32>,
     to_judge: Vec<ActionId>,
+    /// The actions that are judged before any other, if there are such.
+    is_urgent: Vec<bool>,
+    urgent_to_judge: Vec<ActionId>,
     runnable: BinaryHeap<Priority>,
     pools: HashMap<&'a Pool, PoolUse>,
 }
@@ -64,6 +75,8 @@ impl<'a> Schedule<'a> {
             chains: vec![Duration::ZERO; plan.actions.len()],
             needs_left: vec![0; plan.actions.len()],
             to_judge: Vec::new(),
+            is_urgent: vec![false; plan.actions.len()],
+            urgent_to_judge: Vec::new(),
             runnable: BinaryHeap::new(),
             pools: HashMap::default(),
         };
@@ -117,14 +130,39 @@ impl<'a> Schedule<'a> {
     }
 
     pub fn next_to_judge(&mut self) -> Option<ActionId> {
-        self.to_judge.pop()
+        self.urgent_to_judge.pop().or_else(|| self.to_judge.pop())
+    }
+
+    /// Has some actions and all that they need judged before any other. Call this at the start.
+    pub fn hurry(&mut self, mut pending: Vec<ActionId>) {
+        while let Some(id) = pending.pop() {
+            if !self.is_urgent[id.index()] {
+                self.is_urgent[id.index()] = true;
+                pending.extend(self.selection.edges.neighbors_directed(id, Incoming));
+            }
+        }
+        let urgent = self
+            .to_judge
+            .extract_if(.., |id| self.is_urgent[id.index()]);
+        self.urgent_to_judge.extend(urgent);
+    }
+
+    pub fn is_waiting(&self, id: ActionId) -> bool {
+        self.needs_left[id.index()] > 0
     }
 
     /// Of actions that are guessed to cost the same, the one with the most input goes first.
-    pub fn must_run(&mut self, id: ActionId, input_bytes: u64) {
-        let bonus = Duration::from_nanos(input_bytes.min(MAX_INPUT_BYTES));
-        let chain = self.chains[id.index()];
-        self.runnable.push((chain + bonus, Reverse(id)));
+    pub fn weigh(&mut self, id: ActionId, input_bytes: u64) {
+        self.chains[id.index()] += Duration::from_nanos(input_bytes.min(MAX_INPUT_BYTES));
+    }
+
+    pub fn priority(&self, id: ActionId) -> Priority {
+        Priority(self.chains[id.index()], Reverse(id))
+    }
+
+    /// Has an action wait for a job slot.
+    pub fn must_run(&mut self, priority: Priority) {
+        self.runnable.push(priority);
     }
 
     /// Call this when an action's outputs are up to date, whether it ran or not.
@@ -133,7 +171,12 @@ impl<'a> Schedule<'a> {
         self.done.push(id);
         for follower in self.selection.edges.neighbors(id) {
             self.needs_left[follower.index()] -= 1;
-            if self.needs_left[follower.index()] == 0 {
+            if self.is_waiting(follower) {
+                continue;
+            }
+            if self.is_urgent[follower.index()] {
+                self.urgent_to_judge.push(follower);
+            } else {
                 self.to_judge.push(follower);
             }
         }
@@ -146,7 +189,7 @@ impl<'a> Schedule<'a> {
 
     pub fn longest_chain(&self) -> Duration {
         match self.runnable.peek() {
-            Some((chain, _)) => *chain,
+            Some(Priority(chain, _)) => *chain,
             None => Duration::ZERO,
         }
     }
@@ -154,7 +197,7 @@ impl<'a> Schedule<'a> {
     pub fn next_to_start(&mut self) -> Option<ActionId> {
         loop {
             let priority = self.runnable.pop()?;
-            let (_, Reverse(id)) = priority;
+            let id = priority.action();
             let Some(pool) = &self.plan.actions[id.index()].pool else {
                 return Some(id);
             };

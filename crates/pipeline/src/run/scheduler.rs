@@ -15,18 +15,22 @@ use super::reporting::Reporting;
 use super::schedule::Schedule;
 use super::shutdown::Shutdown;
 use super::slots::Slots;
+use super::supplying::{Lengths, Supplying};
 use super::workers::{Ended, Message, Worker};
 use crate::disk::Time;
 use crate::graph::{ActionId, Selection};
+use crate::host::Force;
 use crate::judge::{Cause, Judge, Start};
 use crate::plan::Kind;
-use crate::{Error, Event, Executor, Outcome, Summary};
+use crate::{Error, Event, Executor, Outcome, Source, Summary};
 
 pub(crate) struct Scheduler<'a, 'plan> {
-    executor: &'a Executor<'a>,
+    pub(super) executor: &'a Executor<'a>,
     pub(super) judge: &'a mut Judge<'plan>,
     pub(super) schedule: Schedule<'a>,
     pub(super) reporting: Reporting<'a>,
+    pub(super) supplying: Option<Supplying<'a>>,
+    pub(super) messages: Arc<Mailbox<Message>>,
     /// Why each action that waits for a slot must run.
     causes: HashMap<ActionId, Cause>,
     running: HashMap<ActionId, Start>,
@@ -35,7 +39,7 @@ pub(crate) struct Scheduler<'a, 'plan> {
     /// The actions that joined the build because an amended action needs them.
     pub(super) late: HashSet<ActionId>,
     /// What was found wrong with the plan during the build. That stops it.
-    error: Option<Error>,
+    pub(super) error: Option<Error>,
 }
 
 impl<'a, 'plan: 'a> Scheduler<'a, 'plan> {
@@ -51,11 +55,21 @@ impl<'a, 'plan: 'a> Scheduler<'a, 'plan> {
             reporting.expect(graph.action(id), judge.expected_time(id));
         }
         let schedule = Schedule::new(graph.plan, selection, |id| judge.expected_time(id));
+        let messages = Arc::new(Mailbox::new());
+        let mut supplying = None;
+        if let Some(supplier) = executor.supplier
+            && !executor.dry_run
+            && !executor.is_throwaway
+        {
+            supplying = Some(Supplying::new(supplier, judge, messages.clone()));
+        }
         Self {
             executor,
             judge,
             schedule,
             reporting,
+            supplying,
+            messages,
             causes: HashMap::default(),
             running: HashMap::default(),
             would_run: HashSet::default(),
@@ -66,10 +80,14 @@ impl<'a, 'plan: 'a> Scheduler<'a, 'plan> {
 
     /// `begun` is when the caller began to prepare this build.
     pub fn run(mut self, begun: Time) -> Result<Summary, Error> {
-        self.judge_ready_actions();
+        if self.judge.graph.can_grow() {
+            self.judge_amendments_first();
+        } else {
+            self.judge_ready_actions();
+        }
         if self.executor.dry_run {
             self.announce_all();
-        } else if self.schedule.has_runnable() {
+        } else if self.schedule.has_runnable() || self.supplier_has_work() {
             // A header that was saved just before the build must not look as if it had changed
             // during a command.
             if !self.executor.is_throwaway {
@@ -84,6 +102,7 @@ impl<'a, 'plan: 'a> Scheduler<'a, 'plan> {
                 keeps_response_files: self.executor.keeps_response_files,
             };
             thread::scope(|scope| self.run_all(scope, setting))?;
+            self.stop_supplying();
         }
         if let Some(error) = self.error {
             return Err(error);
@@ -104,7 +123,7 @@ impl<'a, 'plan: 'a> Scheduler<'a, 'plan> {
         'plan: 'scope,
     {
         let executor = self.executor;
-        let messages = Arc::new(Mailbox::new());
+        let messages = self.messages.clone();
         let mut slots = Slots::new(executor.jobs, executor.jobserver.clone(), messages.clone());
         slots.max_load = executor.max_load;
         let mut shutdown = Shutdown::default();
@@ -115,14 +134,20 @@ impl<'a, 'plan: 'a> Scheduler<'a, 'plan> {
             summary.interrupted |= executor.interrupt.load(Ordering::SeqCst);
             let has_failed = summary.failed >= executor.failure_limit.max(1);
             let must_stop = summary.interrupted || self.error.is_some();
-            if must_stop || (has_failed && !executor.finishes_running) {
-                shutdown.proceed();
+            if summary.interrupted && executor.passes_interrupt_on {
+                shutdown.proceed(Force::Interrupt);
+            } else if must_stop || (has_failed && !executor.finishes_running) {
+                shutdown.proceed(Force::Ask);
             }
 
             // Then start as much as there are slots for.
-            while !shutdown.has_begun()
-                && !has_failed
-                && self.schedule.has_runnable()
+            let may_start = !shutdown.has_begun() && !has_failed;
+            if may_start {
+                self.start_lookups();
+                self.send_away(Lengths::Long);
+            }
+            while may_start
+                && self.has_one_for_here()
                 && let Some(slot) = slots.take()
             {
                 if slot == workers.len() {
@@ -140,13 +165,20 @@ impl<'a, 'plan: 'a> Scheduler<'a, 'plan> {
                         }
                     }
                 }
-                match self.schedule.next_to_start() {
+                match self.next_for_here() {
                     Some(id) => self.start(id, &mut workers[slot]),
                     None => slots.give_back(slot),
                 }
             }
+            if may_start {
+                self.send_away(Lengths::All);
+            }
             slots.return_spare_tokens();
-            if slots.running() == 0 {
+            let supplying = self.supplying.as_ref();
+            let awaits_workers =
+                !shutdown.has_begun() && supplying.is_some_and(Supplying::has_actions_away);
+            let awaits_supplier = may_start && self.supplier_has_work();
+            if slots.running() == 0 && !awaits_workers && !awaits_supplier {
                 return Ok(());
             }
 
@@ -155,22 +187,43 @@ impl<'a, 'plan: 'a> Scheduler<'a, 'plan> {
                 worker.tend();
             }
             self.judge.files.state.flush();
+            self.report_suppliers_warnings();
             match messages.receive_within(POLL) {
                 Some(Message::Ended(ended)) => {
                     slots.give_back(ended.slot);
                     self.take_in(ended);
                 }
                 Some(Message::Token(token)) => slots.add_token(token),
+                Some(Message::Inquiry(inquiry)) => self.reply_to(inquiry),
+                Some(Message::Answer(id, answer)) => self.take_answer(id, answer),
                 None => {}
             }
         }
     }
 
+    fn supplier_has_work(&self) -> bool {
+        self.supplying.as_ref().is_some_and(Supplying::has_work)
+    }
+
+    fn has_one_for_here(&self) -> bool {
+        let supplying = self.supplying.as_ref();
+        self.schedule.has_runnable() || supplying.is_some_and(Supplying::has_one_for_here)
+    }
+
+    /// What cannot run anywhere else comes first.
+    fn next_for_here(&mut self) -> Option<ActionId> {
+        match self.schedule.next_to_start() {
+            Some(id) => Some(id),
+            None => self.supplying.as_mut()?.next_for_here(),
+        }
+    }
+
     /// Judges every action whose needs are done. One that is up to date may make others ready.
-    fn judge_ready_actions(&mut self) {
+    pub(super) fn judge_ready_actions(&mut self) {
         while self.error.is_none()
             && let Some(id) = self.schedule.next_to_judge()
         {
+            self.judge.notice_deliveries();
             if self.judge.graph.can_grow() {
                 match self.must_wait_again(id) {
                     Ok(false) => {}
@@ -199,8 +252,7 @@ impl<'a, 'plan: 'a> Scheduler<'a, 'plan> {
         }
     }
 
-    /// From here on the action's inputs are final, and it has no slot yet. So this is the place
-    /// where its outputs could be had from elsewhere, and be handed to [`Self::take_in`].
+    /// From here on the action's inputs are final, so a supplier can be asked for its outputs.
     fn must_run(&mut self, id: ActionId, cause: Cause) {
         let mut input_bytes: u64 = 0;
         for &input in self.judge.graph.inputs(id) {
@@ -209,7 +261,15 @@ impl<'a, 'plan: 'a> Scheduler<'a, 'plan> {
             }
         }
         self.causes.insert(id, cause);
-        self.schedule.must_run(id, input_bytes);
+        self.schedule.weigh(id, input_bytes);
+        let priority = self.schedule.priority(id);
+        if let Some(supplying) = &mut self.supplying {
+            match self.judge.why_not_supplied(id, cause) {
+                Some(why) => supplying.note_miss(id, why),
+                None => return supplying.look_up_later(priority),
+            }
+        }
+        self.schedule.must_run(priority);
     }
 
     fn mark_done(&mut self, id: ActionId) {
@@ -241,46 +301,69 @@ impl<'a, 'plan: 'a> Scheduler<'a, 'plan> {
         self.running.insert(id, start);
     }
 
-    fn announce(&mut self, id: ActionId) {
+    pub(super) fn announce(&mut self, id: ActionId) {
+        let mut miss = None;
+        if let Some(supplying) = &mut self.supplying {
+            if supplying.was_announced(id) {
+                return;
+            }
+            miss = supplying.take_miss(id);
+        }
         let cause = self.causes.remove(&id).unwrap_or(Cause::New);
         let (reason, touched) = self.judge.explain(id, cause);
         let action = self.judge.graph.action(id);
         let longest_chain = self.schedule.longest_chain();
-        self.reporting
-            .started(id, action, &reason, touched.as_ref(), longest_chain);
+        self.reporting.started(
+            id,
+            action,
+            &reason,
+            touched.as_ref(),
+            miss.as_deref(),
+            longest_chain,
+        );
     }
 
-    /// Records an action that has ended, judges its followers, and reports it.
+    /// Records an action that has ended on this machine, and concludes it.
     fn take_in(&mut self, mut ended: Ended) {
         let id = ended.id;
         let expected = self.judge.expected_time(id);
-        if let Some(start) = self.running.remove(&id)
+        let start = self.running.remove(&id);
+        if let Some(start) = &start
             && ended.outcome == Outcome::Succeeded
         {
             if let Err(problem) = self.judge.succeeded(id, start, ended.took) {
                 ended.outcome = Outcome::Failed(problem);
-            } else if let Err(warning) = self.judge.tell_peer_of_success(id, ended.took) {
-                self.reporting.warn(&warning);
+            } else {
+                self.offer_to_supplier(&ended, start);
+                if let Err(warning) = self.judge.tell_peer_of_success(id, ended.took) {
+                    self.reporting.warn(&warning);
+                }
             }
+        }
+        if ended.outcome != Outcome::Succeeded {
+            self.judge.failed(id, start.as_ref());
         }
         // A terminal's Ctrl-C reaches a command on the console before it reaches this loop.
         let is_interrupted = self.executor.interrupt.load(Ordering::SeqCst);
         if is_interrupted && matches!(ended.outcome, Outcome::Failed(_)) {
             ended.outcome = Outcome::Stopped;
         }
-
         self.schedule.has_ended(id);
+        self.conclude(&ended, expected);
+    }
+
+    /// Judges the followers of an action that has ended anywhere, and reports it.
+    pub(super) fn conclude(&mut self, ended: &Ended, expected: Duration) {
+        let id = ended.id;
         self.reporting
-            .count_ended(&ended.outcome, expected, ended.took);
+            .count_ended(&ended.outcome, ended.source, expected, ended.took);
         if ended.outcome == Outcome::Succeeded {
             self.mark_done(id);
             self.judge_ready_actions();
-        } else {
-            self.judge.failed(id);
         }
         let action = self.judge.graph.action(id);
         self.reporting
-            .finished(action, &ended, self.schedule.longest_chain());
+            .finished(action, ended, self.schedule.longest_chain());
     }
 
     /// A dry run: each action that must run is announced, and taken to succeed at once.
@@ -293,6 +376,7 @@ impl<'a, 'plan: 'a> Scheduler<'a, 'plan> {
             self.schedule.has_ended(id);
             self.reporting.count_ended(
                 &Outcome::Succeeded,
+                Source::Here,
                 self.judge.expected_time(id),
                 Duration::ZERO,
             );

@@ -10,10 +10,14 @@ use crate::host::{Force, Group};
 /// How long stopped programs get to clean up.
 const GRACE: Duration = Duration::from_secs(2);
 
+/// How long programs get to end by themselves, where an interrupt is passed on to them.
+const PATIENCE: Duration = Duration::from_secs(10);
+
 /// The scheduler's side, which stops the jobs of all slots.
 #[derive(Default)]
 pub(super) struct Shutdown {
-    begun: Option<Instant>,
+    /// The latest signal, and when it was first sent.
+    latest: Option<(Force, Instant)>,
     stops: Vec<Arc<Stop>>,
 }
 
@@ -26,19 +30,20 @@ impl Shutdown {
     }
 
     pub fn has_begun(&self) -> bool {
-        self.begun.is_some()
+        self.latest.is_some()
     }
 
-    /// Call this again and again once the build should end.
-    pub fn proceed(&mut self) {
-        match self.begun {
-            None => {
-                self.begun = Some(Instant::now());
-                self.request(Force::Ask);
-            }
-            Some(begun) if begun.elapsed() > GRACE => self.request(Force::Kill),
-            Some(_) => {}
-        }
+    /// Call this again and again once the build should end. The signals begin with `first`.
+    pub fn proceed(&mut self, first: Force) {
+        let force = match self.latest {
+            None => first,
+            Some((Force::Interrupt, sent)) if sent.elapsed() > PATIENCE => Force::Ask,
+            Some((Force::Ask, sent)) if sent.elapsed() > GRACE => Force::Kill,
+            Some((Force::Kill, _)) => Force::Kill,
+            Some(_) => return,
+        };
+        self.latest = Some((force, Instant::now()));
+        self.request(force);
     }
 
     fn request(&self, force: Force) {
@@ -59,6 +64,8 @@ impl Drop for Shutdown {
 #[derive(Debug, Default)]
 pub struct Stop {
     is_requested: AtomicBool,
+    /// Whether its processes are no longer left to end by themselves.
+    is_firm: AtomicBool,
     processes: Mutex<Watched>,
 }
 
@@ -67,7 +74,7 @@ struct Watched {
     running: Vec<(u32, Group)>,
     /// The groups of processes that have ended, in which background children may live on.
     left_behind: Vec<Group>,
-    has_killed_left_behind: bool,
+    has_stopped_left_behind: bool,
 }
 
 impl Stop {
@@ -78,10 +85,22 @@ impl Stop {
     }
 
     fn request_with(&self, force: Force) {
+        self.is_firm
+            .fetch_or(force != Force::Interrupt, Ordering::SeqCst);
         self.is_requested.store(true, Ordering::SeqCst);
-        for (_, group) in &self.processes().running {
+        let mut processes = self.processes();
+        for (_, group) in &processes.running {
             group.stop(force);
         }
+        if force == Force::Interrupt {
+            let groups = processes.left_behind.iter();
+            let reached = groups.filter(|group| group.stop_members(force)).count();
+            processes.has_stopped_left_behind |= reached > 0;
+        }
+    }
+
+    pub(super) fn is_firm(&self) -> bool {
+        self.is_firm.load(Ordering::SeqCst)
     }
 
     /// Whether the build is ending, so that no further step should start.
@@ -115,16 +134,18 @@ impl Stop {
     pub(super) fn tend_left_behind(&self) {
         let mut processes = self.processes();
         processes.left_behind.retain(Group::has_members);
-        if self.is_requested() {
+        if self.is_requested() && !processes.left_behind.is_empty() {
+            processes.has_stopped_left_behind = true;
+        }
+        if self.is_firm() {
             while let Some(group) = processes.left_behind.pop() {
                 group.stop_members(Force::Kill);
-                processes.has_killed_left_behind = true;
             }
         }
     }
 
-    pub(super) fn has_killed_left_behind(&self) -> bool {
-        self.processes().has_killed_left_behind
+    pub(super) fn has_stopped_left_behind(&self) -> bool {
+        self.processes().has_stopped_left_behind
     }
 
     /// Call this when a job has ended. What it left running, such as a compiler's server, stays.

@@ -1,4 +1,5 @@
-//! How many actions may run at once: the limit of jobs, the machine's load, and Make's or Cargo's tokens.
+//! How many actions may run at once: the limit of jobs, the machine's load, and Make's or Cargo's
+//! tokens.
 
 use std::io;
 use std::sync::Arc;

@@ -11,17 +11,21 @@ use super::job::{Job, Setting};
 use super::mailbox::Mailbox;
 use super::messages::Collector;
 use crate::graph::ActionId;
-use crate::{Action, Fault, Outcome, Stop};
+use crate::supply::{Answer, Inquiry};
+use crate::{Action, Fault, Outcome, Source, Stop};
 
 /// What wakes the scheduler.
-pub(super) enum Message {
+pub(crate) enum Message {
     Ended(Ended),
+    Inquiry(Inquiry),
+    Answer(ActionId, Answer),
     Token(io::Result<jobserver::Acquired>),
 }
 
-pub(super) struct Ended {
+pub(crate) struct Ended {
     pub id: ActionId,
     pub slot: usize,
+    pub source: Source,
     pub outcome: Outcome,
     pub fault: Option<Fault>,
     pub output: Vec<u8>,
@@ -71,6 +75,7 @@ impl<'scope> Worker<'scope> {
                 to_scheduler.send(Message::Ended(Ended {
                     id,
                     slot,
+                    source: Source::Here,
                     outcome,
                     fault: job.fault.get(),
                     output,

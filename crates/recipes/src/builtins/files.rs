@@ -40,7 +40,7 @@ pub(super) fn write(
 /// absolute, and then it stays so.
 pub(super) fn seen_from(file: &str, target: &str) -> PathBuf {
     let mut up = String::new();
-    for folder in Path::new(file).ancestors().skip(1) {
+    for folder in Path::new(file.trim_start_matches("./")).ancestors().skip(1) {
         if let Ok(rest) = Path::new(target).strip_prefix(folder) {
             return Path::new(&up).join(rest);
         }

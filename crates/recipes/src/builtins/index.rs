@@ -37,6 +37,15 @@ fn modules<'a>(entries: &[IndexEntry<'a>]) -> BTreeMap<&'a str, &'a str> {
         .collect()
 }
 
+/// A name for a parameter that hides no module.
+fn parameter(usual: &str, entries: &[IndexEntry]) -> String {
+    let mut name = usual.to_owned();
+    while entries.iter().any(|entry| entry.symbol == name) {
+        name.insert_str(0, "the_");
+    }
+    name
+}
+
 fn write_rust(
     function: &str,
     path: &str,
@@ -51,12 +60,13 @@ fn write_rust(
             seen_from(path, file).to_string_lossy()
         )?;
     }
+    let key = parameter("name", entries);
     writeln!(out, "\n/// The module for a variant, a device or an alias.")?;
     writeln!(
         out,
-        "pub fn {function}(name: &str) -> Option<&'static [u8]> {{"
+        "pub fn {function}({key}: &str) -> Option<&'static [u8]> {{"
     )?;
-    writeln!(out, "    match name {{")?;
+    writeln!(out, "    match {key} {{")?;
     for IndexEntry { name, symbol, .. } in entries {
         writeln!(out, "        {name:?} => Some({symbol}),")?;
     }
@@ -64,6 +74,8 @@ fn write_rust(
 }
 
 fn write_c(function: &str, entries: &[IndexEntry], out: &mut dyn Write) -> io::Result<()> {
+    let key = parameter("name", entries);
+    let length = parameter("length", entries);
     write!(out, "#include <string.h>\n{C_START}")?;
     for symbol in modules(entries).keys() {
         writeln!(out, "extern unsigned char {symbol}[];")?;
@@ -71,11 +83,14 @@ fn write_c(function: &str, entries: &[IndexEntry], out: &mut dyn Write) -> io::R
     }
     writeln!(
         out,
-        "const unsigned char *{function}(const char *name, size_t *length) {{"
+        "const unsigned char *{function}(const char *{key}, size_t *{length}) {{"
     )?;
     for IndexEntry { name, symbol, .. } in entries {
-        write!(out, "  if (!strcmp(name, {}))", c_string(name.as_bytes()))?;
-        writeln!(out, " return *length = (size_t){symbol}_length, {symbol};")?;
+        write!(out, "  if (!strcmp({key}, {}))", c_string(name.as_bytes()))?;
+        writeln!(
+            out,
+            " return *{length} = (size_t){symbol}_length, {symbol};"
+        )?;
     }
     write!(out, "  return NULL;\n}}\n{C_END}")
 }

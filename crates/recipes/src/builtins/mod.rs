@@ -15,7 +15,7 @@ use std::sync::LazyLock;
 
 use llvm_components_pipeline::{BuiltinSteps, Runner, Word};
 
-use crate::system::make_link;
+use crate::system::{copy_to_new, make_link};
 pub(crate) use embed::EmbedForm;
 pub(crate) use files::{replace, replace_through};
 use files::{seen_from, write};
@@ -70,7 +70,7 @@ fn run(step: BuiltinStep, root: &Path) -> io::Result<()> {
         BuiltinStep::FolderFor { file } => fs::create_dir_all(at(file).parent().unwrap_or(root)),
         BuiltinStep::Remove { file } => fs::remove_file(at(file)),
         BuiltinStep::Copy { from, to } => {
-            replace(&at(to), |partial| fs::copy(at(from), partial).map(drop))
+            replace(&at(to), |partial| copy_to_new(&at(from), partial))
         }
         BuiltinStep::Alias { target, link } => {
             let relative = seen_from(link, target);

@@ -5,9 +5,9 @@ use crate::Result;
 use crate::language::{Mention, Node};
 
 #[rustfmt::skip]
-const KEYS: [&str; 14] = [
+pub(super) const KEYS: [&str; 15] = [
     "when", "unless", "per-device", "matrix", "sources", "layers", "same-file", "flags", "steps",
-    "output", "install", "components", "link", "environment",
+    "output", "install", "components", "link", "environment", "launcher",
 ];
 
 #[derive(Clone, Debug)]

@@ -29,8 +29,8 @@ const MAX_SIZE: u64 = 4 << 20;
 const MAX_EXTENSIONS: usize = 16;
 
 #[rustfmt::skip]
-const KEYS: [&str; 8] = [
-    "format", "extends", "options", "variables", "skip", "targets", "aliases", "library",
+pub(super) const KEYS: [&str; 9] = [
+    "format", "extends", "follows", "options", "variables", "skip", "targets", "aliases", "library",
 ];
 
 #[derive(Default)]
@@ -65,11 +65,11 @@ impl Loader {
             let folder = path.parent().unwrap_or(path);
             base = Some(self.load(Path::new(name.text()?), folder, Some(&name.place))?);
         }
-        Ok(document.over(base))
+        document.extending(base)
     }
 
     fn read(&mut self, path: &Path) -> Result<String> {
-        if self.files.len() == MAX_EXTENSIONS {
+        if self.files.len() > MAX_EXTENSIONS {
             let problem = format!(
                 "recipes extend each other in a circle, or more than {MAX_EXTENSIONS} deep"
             );

@@ -3,13 +3,17 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+use glob::Pattern;
+use llvm_components_pipeline::Word;
+
 use super::Library;
+use super::follows::Follows;
 use super::loading::Loader;
 use super::order::in_order;
 use super::placeholders::{is_open_ended, is_reserved, predefined};
 use super::targets::Targets;
 use crate::error::{Place, unknown};
-use crate::language::{Condition, Mention, Node, Toml, Words};
+use crate::language::{Alternative, Condition, Mention, Node, Toml, Words};
 use crate::{Error, ErrorKind, Result};
 
 /// What to build, checked but not yet applied to a tree.
@@ -22,6 +26,13 @@ pub struct Recipe {
     pub(crate) targets: Targets,
     /// Each comes after those that it mentions.
     pub(crate) libraries: Vec<Library>,
+    /// What messages call its own file, as against those that it extends.
+    pub(crate) file: Word,
+    pub(crate) follows: Follows,
+    /// Every part of every condition in it.
+    pub(crate) alternatives: Vec<Alternative>,
+    /// A glob for each word that may name a file of the tree, under any choice.
+    named_files: Vec<Pattern>,
     files: Vec<PathBuf>,
 }
 
@@ -98,6 +109,33 @@ impl Recipe {
         Ok(())
     }
 
+    /// Whether some library names this file of the tree, at least under other options.
+    pub(crate) fn could_name(&self, path: &str) -> bool {
+        self.named_files.iter().any(|pattern| pattern.matches(path))
+    }
+
+    /// Every value of an axis. `None` if it is none, or if its values are worked out.
+    pub(crate) fn fixed_values_of_axis(&self, name: &str) -> Option<Vec<Word>> {
+        let key = format!("matrix.{name}");
+        let mut values = Vec::new();
+        for words in self
+            .libraries
+            .iter()
+            .filter_map(|library| library.settings.get(&key))
+        {
+            for template in words.templates() {
+                if !template.is_literal() {
+                    return None;
+                }
+                values.push(template.written().into());
+            }
+        }
+        if values.is_empty() || self.values.contains_key(name) {
+            return None;
+        }
+        Some(values)
+    }
+
     fn from_document(document: &Node, files: Vec<PathBuf>) -> Result<Self> {
         let mut mentions = Vec::new();
         let values = parse_values(document, &mut mentions)?;
@@ -119,13 +157,21 @@ impl Recipe {
             return Err(document.place.error(problem));
         }
         check_mentions(&mentions, &values, &libraries)?;
-        check_all_are_used(&libraries, &mentions)?;
+        let named_files = named_files(&libraries, &values);
+        let libraries = without_unused(in_order(&libraries)?, &document.place.file)?;
         Ok(Self {
+            file: document.place.file.clone(),
+            follows: Follows::parse(document)?,
+            alternatives: mentions
+                .into_iter()
+                .filter_map(|mention| mention.starts)
+                .collect(),
+            named_files,
             values,
             options,
             skips,
             targets,
-            libraries: in_order(&libraries)?,
+            libraries,
             files,
         })
     }
@@ -194,7 +240,7 @@ fn check_mentions(
             known.insert(axis.to_owned());
         }
     }
-    for Mention { name, place } in mentions {
+    for Mention { name, place, .. } in mentions {
         if !known.contains(name) && !is_open_ended(name) {
             let known = known.iter().map(String::as_str);
             return Err(place.error(unknown("a placeholder", name, known)));
@@ -203,14 +249,55 @@ fn check_mentions(
     Ok(())
 }
 
-fn check_all_are_used(libraries: &[Library], mentions: &[Mention]) -> Result<()> {
-    let mentioned: BTreeSet<&str> = mentions.iter().filter_map(Mention::library).collect();
-    for library in libraries {
-        let name = library.name.as_str();
-        if !library.has_output() && !mentioned.contains(name) {
+/// Leaves out the libraries that have no finished file and that nothing uses. That is a slip only
+/// in one that the recipe's own `file` has, and does not switch off.
+fn without_unused(in_order: Vec<Library>, file: &str) -> Result<Vec<Library>> {
+    let mut mentioned: BTreeSet<String> = BTreeSet::new();
+    let mut mentioned_by_any: BTreeSet<String> = BTreeSet::new();
+    let mut used = Vec::new();
+    for library in in_order.into_iter().rev() {
+        let name = &library.name;
+        let settings = &library.settings;
+        let needs = library
+            .needs
+            .iter()
+            .filter_map(Mention::library)
+            .map(String::from);
+        mentioned_by_any.extend(needs.clone());
+        if library.has_output() || mentioned.contains(name) {
+            mentioned.extend(needs);
+            used.push(library);
+        } else if *settings.place.file == *file
+            && settings.condition.is_absent()
+            && !mentioned_by_any.contains(name)
+        {
             let problem = format!("nothing uses the library `{name}`; give it an `output`");
-            return Err(library.settings.place.error(problem));
+            return Err(settings.place.error(problem));
         }
     }
-    Ok(())
+    used.reverse();
+    Ok(used)
+}
+
+fn named_files(libraries: &[Library], values: &BTreeMap<String, Words>) -> Vec<Pattern> {
+    let mut lists: Vec<&Words> = values.values().collect();
+    for library in libraries {
+        lists.extend(library.settings.get("sources"));
+        for step in &library.steps {
+            lists.extend(
+                ["with", "inputs"]
+                    .iter()
+                    .filter_map(|key| step.settings.get(key)),
+            );
+        }
+    }
+    let mut patterns = Vec::new();
+    for template in lists.into_iter().flat_map(Words::templates) {
+        let text = template.with_wildcards();
+        // What is only a placeholder has its words elsewhere.
+        if text != "*" {
+            patterns.extend(Pattern::new(text.trim_start_matches("./")));
+        }
+    }
+    patterns
 }

@@ -8,12 +8,13 @@ use crate::language::{Bindings, Condition, Mention, Node, Words};
 
 /// The keys that take `true`, `false` or a condition.
 #[rustfmt::skip]
-const TRUTHS: [&str; 8] = [
+pub(super) const TRUTHS: [&str; 9] = [
     "internalize", "only-needed", "backend", "copy", "stdout", "each", "depfile", "per-device",
+    "pure",
 ];
 
 /// The keys that take a table of values. Any other key takes words.
-const TABLES: [&str; 3] = ["matrix", "values", "environment"];
+pub(super) const TABLES: [&str; 3] = ["matrix", "values", "environment"];
 
 #[derive(Clone, Debug)]
 pub(crate) struct Settings {

@@ -32,7 +32,7 @@ pub(crate) enum StepKind {
 
 /// Each step's name, and the keys that it has besides [`OF_EVERY_STEP`].
 #[rustfmt::skip]
-const STEPS: [(&str, StepKind, &[&str]); 16] = [
+pub(super) const STEPS: [(&str, StepKind, &[&str]); 16] = [
     ("compile", StepKind::Compile, &["flags", "triple", "emit"]),
     ("assemble", StepKind::Assemble, &[]),
     ("link", StepKind::Link, &[
@@ -43,17 +43,17 @@ const STEPS: [(&str, StepKind, &[&str]); 16] = [
     ("spirv", StepKind::Spirv, &["flags", "backend"]),
     ("archive", StepKind::Archive, &[]),
     ("alias", StepKind::Alias, &["names", "copy"]),
-    ("check", StepKind::Check, &[]),
+    ("check", StepKind::Check, &["external"]),
     ("copy", StepKind::Copy, &[]),
     ("embed", StepKind::Embed, &["symbol", "form", "names"]),
     ("index", StepKind::Index, &["symbol"]),
     ("amalgamate", StepKind::Amalgamate, &["licence", "guard"]),
     ("template", StepKind::Template, &["values"]),
     ("write", StepKind::Write, &["lines"]),
-    ("command", StepKind::Command, &["run", "stdout", "each", "depfile"]),
+    ("command", StepKind::Command, &["run", "stdout", "each", "depfile", "pure"]),
 ];
 
-const OF_EVERY_STEP: [&str; 6] = ["step", "when", "unless", "name", "output", "inputs"];
+pub(super) const OF_EVERY_STEP: [&str; 6] = ["step", "when", "unless", "name", "output", "inputs"];
 
 #[derive(Clone, Debug)]
 pub(crate) struct RecipeStep {

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use llvm_components_devices::{Device, Table, Target};
+use llvm_components_pipeline::Word;
 
 use super::Settings;
 use crate::error::Place;
@@ -10,7 +11,7 @@ use crate::language::{Bindings, Mention, Node, Template, Words};
 use crate::{Error, ErrorKind, Result};
 
 #[rustfmt::skip]
-const KEYS: [&str; 7] = [
+pub(super) const KEYS: [&str; 7] = [
     "devices", "clang-triple", "folder", "device-prefix", "when", "unless", "because",
 ];
 
@@ -19,6 +20,8 @@ pub(crate) struct Targets {
     rows: Vec<Row>,
     /// The other names of each device.
     aliases: BTreeMap<String, Words>,
+    /// The recipe's own file. A device whose aliases it inherits may have been removed.
+    file: Word,
 }
 
 #[derive(Clone, Debug)]
@@ -44,7 +47,12 @@ impl Targets {
         for (device, node) in document.entries_of("aliases")? {
             aliases.insert(device.clone(), Words::parse(node, mentions)?);
         }
-        Ok(Self { rows, aliases })
+        let file = document.place.file.clone();
+        Ok(Self {
+            rows,
+            aliases,
+            file,
+        })
     }
 
     pub fn table(&self, bindings: &dyn Bindings) -> Result<Table> {
@@ -72,7 +80,7 @@ impl Targets {
         let devices = targets.iter().flat_map(|target| &target.devices);
         let listed: BTreeSet<&String> = devices.map(|device| &device.name).collect();
         for (device, aliases) in &self.aliases {
-            if !aliases.is_empty() && !listed.contains(device) {
+            if aliases.place.file == self.file && !aliases.is_empty() && !listed.contains(device) {
                 let advice = "add it to one, or empty this list";
                 let problem = format!("no target has the device `{device}`; {advice}");
                 return Err(aliases.place.error(problem));

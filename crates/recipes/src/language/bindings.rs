@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use llvm_components_pipeline::Word;
 
+use super::Alternative;
 use crate::Result;
 use crate::error::Place;
 
@@ -28,6 +29,8 @@ pub(crate) trait Bindings {
 pub(crate) struct Mention {
     pub name: String,
     pub place: Place,
+    /// The part of a condition that this is the first test of.
+    pub starts: Option<Alternative>,
 }
 
 impl Mention {
@@ -35,6 +38,7 @@ impl Mention {
         Self {
             name: name.to_owned(),
             place: place.clone(),
+            starts: None,
         }
     }
 

@@ -7,6 +7,7 @@ use llvm_components_resolver::Requirement;
 use super::bindings::{Bindings, Mention, is_true};
 use super::document::{Node, Toml};
 use crate::Result;
+use crate::error::Place;
 
 /// It holds if any alternative of `when` does, or there is no `when`, and none of `unless` does.
 #[derive(Clone, Debug, Default)]
@@ -17,7 +18,7 @@ pub(crate) struct Condition {
 
 /// One table, such as `{ arch = "amdgcn", fast = true }`. All of its tests must pass.
 #[derive(Clone, Debug, Default)]
-struct Alternative {
+pub(crate) struct Alternative {
     tests: Vec<Test>,
 }
 
@@ -57,6 +58,11 @@ impl Condition {
         Ok(!any_holds(&self.unless, bindings)?)
     }
 
+    /// Whether nothing is written in it.
+    pub fn is_absent(&self) -> bool {
+        self.when.is_none() && self.unless.is_empty()
+    }
+
     /// Whether any of its tests is on this name.
     pub fn tests(&self, name: &str) -> bool {
         let alternatives = self.when.iter().flatten().chain(&self.unless);
@@ -70,7 +76,11 @@ fn parse_alternatives(node: &Node, mentions: &mut Vec<Mention>) -> Result<Vec<Al
     for table in node.items() {
         let mut alternative = Alternative::default();
         alternative.add_tests(table, "")?;
+        let earlier = mentions.len();
         mentions.extend(alternative.tests.iter().map(|test| test.subject.clone()));
+        if let Some(first) = mentions.get_mut(earlier) {
+            first.starts = Some(alternative.clone());
+        }
         alternatives.push(alternative);
     }
     Ok(alternatives)
@@ -108,14 +118,47 @@ impl Alternative {
 
     /// It stops at the first test that fails, so a later one may use a name that has no value then.
     fn holds(&self, bindings: &dyn Bindings) -> Result<bool> {
+        all_pass(&self.tests, bindings)
+    }
+
+    /// Whether its tests of these names pass.
+    pub fn holds_as_to(&self, names: &[&str], bindings: &dyn Bindings) -> Result<bool> {
+        let tests = self
+            .tests
+            .iter()
+            .filter(|test| names.contains(&&*test.subject.name));
+        all_pass(tests, bindings)
+    }
+
+    pub fn place(&self) -> Option<&Place> {
+        Some(&self.tests.first()?.subject.place)
+    }
+
+    /// Each glob, with the name that it is to match.
+    pub fn patterns(&self) -> Vec<(&str, &Pattern)> {
+        let mut patterns = Vec::new();
         for Test { subject, any_of } in &self.tests {
-            let words = bindings.value(&subject.name, &subject.place)?;
-            if !any_of.iter().any(|expected| expected.is_met_by(&words)) {
-                return Ok(false);
+            for expected in any_of {
+                if let Expected::Glob(pattern) = expected {
+                    patterns.push((subject.name.as_str(), pattern));
+                }
             }
         }
-        Ok(true)
+        patterns
     }
+}
+
+fn all_pass<'a>(
+    tests: impl IntoIterator<Item = &'a Test>,
+    bindings: &dyn Bindings,
+) -> Result<bool> {
+    for Test { subject, any_of } in tests {
+        let words = bindings.value(&subject.name, &subject.place)?;
+        if !any_of.iter().any(|expected| expected.is_met_by(&words)) {
+            return Ok(false);
+        }
+    }
+    Ok(true)
 }
 
 impl Expected {

@@ -1,15 +1,11 @@
 //! TOML as a tree in which every value knows its line, even after one recipe has been laid over
 //! another.
 
-use foldhash::HashMap;
 use llvm_components_pipeline::Word;
 use toml::de::{DeTable, DeValue};
 
 use crate::error::{Place, unknown};
 use crate::{Error, ErrorKind, Result};
-
-/// In a list, this stands for the list of the recipe that is extended.
-const INHERITED: &str = "...";
 
 #[derive(Clone, Debug)]
 pub(crate) struct Node {
@@ -41,16 +37,6 @@ impl Node {
                 Err(place.error_of(ErrorKind::Syntax, problem))
             }
         }
-    }
-
-    /// Lays this over `base`. Tables are merged key by key, and any other value replaces the old.
-    pub fn over(self, base: Option<Node>) -> Self {
-        let value = match self.value {
-            Toml::Table(entries) => Toml::Table(merged(entries, base)),
-            Toml::List(items) => Toml::List(spliced(items, base)),
-            value => value,
-        };
-        Self { value, ..self }
     }
 
     pub fn mismatch(&self, wanted: &str) -> Error {
@@ -128,38 +114,6 @@ impl Node {
     pub fn items_of(&self, key: &str) -> &[Node] {
         self.get(key).map_or(&[], Node::items)
     }
-}
-
-/// The old keys keep their order, and the new ones follow.
-fn merged(entries: Vec<(String, Node)>, base: Option<Node>) -> Vec<(String, Node)> {
-    let mut merged = match base.map(|base| base.value) {
-        Some(Toml::Table(old)) => old,
-        _ => Vec::new(),
-    };
-    let old_keys = merged.iter().map(|(key, _)| key.clone());
-    let index_of: HashMap<String, usize> = old_keys.zip(0..).collect();
-    for (key, node) in entries {
-        if let Some(&index) = index_of.get(&key) {
-            let (_, old) = &mut merged[index];
-            *old = node.over(Some(old.clone()));
-        } else {
-            merged.push((key, node.over(None)));
-        }
-    }
-    merged
-}
-
-/// Puts the old items in place of the first [`INHERITED`], and drops any other.
-fn spliced(items: Vec<Node>, base: Option<Node>) -> Vec<Node> {
-    let mut inherited = base.map_or(Vec::new(), |base| base.items().to_vec());
-    let mut spliced = Vec::new();
-    for item in items {
-        match &item.value {
-            Toml::Text(text) if text == INHERITED => spliced.append(&mut inherited),
-            _ => spliced.push(item),
-        }
-    }
-    spliced
 }
 
 /// Turns the parser's offsets into lines.

@@ -6,11 +6,13 @@
 mod bindings;
 mod condition;
 mod document;
+mod editing;
 mod template;
 mod words;
 
 pub(crate) use bindings::{Bindings, Mention, Value};
-pub(crate) use condition::Condition;
+pub(crate) use condition::{Alternative, Condition};
 pub(crate) use document::{Node, Toml};
+pub(crate) use editing::REMOVE;
 pub(crate) use template::{Template, file_name, identifier};
 pub(crate) use words::Words;

@@ -113,6 +113,31 @@ impl Template {
         self.placeholders().next().is_none()
     }
 
+    /// Its text, with `*` for each placeholder.
+    pub fn with_wildcards(&self) -> String {
+        let mut text = String::new();
+        for part in &self.parts {
+            match part {
+                Part::Literal(literal) => text += literal,
+                Part::Placeholder { .. } if text.ends_with('*') => {}
+                Part::Placeholder { .. } => text.push('*'),
+            }
+        }
+        text
+    }
+
+    /// Its text, without any filters.
+    pub fn written(&self) -> String {
+        let mut text = String::new();
+        for part in &self.parts {
+            match part {
+                Part::Literal(literal) => text += literal,
+                Part::Placeholder { name, .. } => text += &format!("{{{name}}}"),
+            }
+        }
+        text
+    }
+
     /// The name in each of its placeholders.
     pub fn placeholders(&self) -> impl Iterator<Item = &str> {
         self.parts.iter().filter_map(|part| match part {

@@ -111,6 +111,23 @@ impl Words {
         })
     }
 
+    /// The templates of all its branches.
+    pub fn templates(&self) -> Vec<&Template> {
+        let mut templates = Vec::new();
+        for piece in &self.pieces {
+            match piece {
+                Piece::Text(template) => templates.push(template),
+                Piece::Choice {
+                    then, otherwise, ..
+                } => {
+                    templates.extend(then.templates());
+                    templates.extend(otherwise.templates());
+                }
+            }
+        }
+        templates
+    }
+
     /// Whether nothing is written in it.
     pub fn is_empty(&self) -> bool {
         self.pieces.is_empty()

@@ -48,6 +48,17 @@ pub(super) fn write<'a>(
     written.map_err(|cause| Error::io("write", path, cause))
 }
 
+/// Whether the file has exactly these commands. It may be far larger than the plan.
+pub(super) fn is_in<'a>(path: &Path, commands: impl Iterator<Item = CompileCommand<'a>>) -> bool {
+    let mut old = blake3::Hasher::new();
+    let mut new = blake3::Hasher::new();
+    File::open(path)
+        .and_then(|file| old.update_reader(file))
+        .is_ok()
+        && write_entries(BufWriter::with_capacity(1 << 16, &mut new), commands).is_ok()
+        && old.finalize() == new.finalize()
+}
+
 fn write_entries<'a>(
     mut out: impl Write,
     commands: impl Iterator<Item = CompileCommand<'a>>,

@@ -2,6 +2,9 @@
 
 mod compile_commands;
 mod install;
+mod libraries;
+mod review;
+mod watching;
 
 use std::path::{Path, PathBuf};
 
@@ -12,6 +15,8 @@ use llvm_components_sources::Source;
 
 use crate::{Result, builtins};
 pub use compile_commands::{CompileCommand, remove_compile_commands};
+pub use libraries::{LibraryPlan, Origin, Part};
+pub use review::{Loss, is_clangs_mark};
 
 /// What a project comes to.
 #[derive(Clone, Debug)]
@@ -28,6 +33,12 @@ pub struct Planned {
     /// The files and folders that planning looked at, present or not. The plan holds while they
     /// stay as they are.
     pub consulted: Vec<PathBuf>,
+    /// Each build of each library, in the order of their actions.
+    pub libraries: Vec<LibraryPlan>,
+    /// The C and C++ files that its `embed` and `index` steps write.
+    pub embeddings: Vec<Embedding>,
+    /// Only a plan for the sources has these.
+    pub(crate) listings: Vec<Listing>,
     /// The outputs of the `compile` steps.
     pub(crate) compiled: HashSet<Word>,
 }
@@ -44,6 +55,18 @@ pub struct Product {
     pub alias_of: Option<Word>,
     /// The folder that it is installed in: below the prefix, or absolute.
     pub install: Option<Word>,
+}
+
+/// A generated file that defines a module or an index.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Embedding {
+    /// Its path in the output folder.
+    pub path: Word,
+    /// The name of the module's bytes, or of the index's function.
+    pub symbol: Word,
+    /// Whether it is an index.
+    pub is_index: bool,
 }
 
 /// The sources of one build of a library.
@@ -71,6 +94,9 @@ impl Planned {
             skipped: None,
             warnings: Vec::new(),
             consulted: Vec::new(),
+            libraries: Vec::new(),
+            embeddings: Vec::new(),
+            listings: Vec::new(),
             compiled: HashSet::default(),
         }
     }
@@ -87,7 +113,8 @@ impl Planned {
     pub fn compile_commands(&self) -> impl Iterator<Item = CompileCommand<'_>> {
         self.plan.actions.iter().filter_map(|action| {
             let output = self.compiled.get(action.outputs.first()?)?;
-            let arguments = action.commands().next()?.arguments.iter();
+            let command = action.commands().next()?;
+            let arguments = command.arguments.iter().skip(command.is_launcher.into());
             Some(CompileCommand {
                 directory: &self.plan.root,
                 file: action.inputs.first()?,
@@ -102,8 +129,12 @@ impl Planned {
         self.plan.root.join(compile_commands::FILE)
     }
 
-    /// Writes [that file](Self::compile_commands_file).
+    /// Writes [that file](Self::compile_commands_file), unless it is right already.
     pub fn write_compile_commands(&self) -> Result<()> {
-        compile_commands::write(&self.compile_commands_file(), self.compile_commands())
+        let path = self.compile_commands_file();
+        if compile_commands::is_in(&path, self.compile_commands()) {
+            return Ok(());
+        }
+        compile_commands::write(&path, self.compile_commands())
     }
 }

@@ -17,6 +17,10 @@ pub(super) struct Item {
     pub embedded: Option<Embedded>,
     /// How many sources went into it, as a guess at what a step on it costs.
     pub weight: u32,
+    /// Whether it stems from a source that can be run, and so may have that mode too.
+    pub is_program: bool,
+    /// Whether it is bitcode, an object or an archive.
+    pub has_symbols: bool,
 }
 
 /// What the file of an `embed` step defines.
@@ -31,11 +35,13 @@ impl Item {
     pub fn source(path: Word, name: &str) -> Self {
         let name = Word::from(name);
         Self {
+            has_symbols: has_symbols(&path),
             path,
             file: name.clone(),
             name,
             embedded: None,
             weight: 1,
+            is_program: false,
         }
     }
 
@@ -44,4 +50,11 @@ impl Item {
         let (_, extension) = name.rsplit_once('.').unwrap_or_default();
         extension
     }
+}
+
+/// `name` may also be only the end of one.
+pub(super) fn has_symbols(name: &str) -> bool {
+    [".bc", ".o", ".a"]
+        .iter()
+        .any(|ending| name.ends_with(ending))
 }

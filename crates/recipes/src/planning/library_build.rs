@@ -6,11 +6,12 @@ use llvm_components_pipeline::Word;
 use llvm_components_sources::normalize;
 
 use super::item::Item;
+use super::oversights::Oversights;
 use super::scope::Scope;
 use super::tree::Tree;
 use crate::error::Place;
 use crate::format::Library;
-use crate::{Planned, Product, Result};
+use crate::{LibraryPlan, Planned, Product, Result};
 
 /// The folder of the intermediate files, in the output folder.
 pub(super) const INTERMEDIATE: &str = "obj";
@@ -35,6 +36,8 @@ pub(crate) enum Purpose {
     Build,
     /// To build, and to run the `check` steps.
     Check,
+    /// To build, and then to ask which source supplied each symbol.
+    Origins,
     /// Only to list the sources.
     Sources,
     /// Only to name the finished files. The tree is not read.
@@ -43,7 +46,11 @@ pub(crate) enum Purpose {
 
 impl Purpose {
     pub(super) fn is_to_run(self) -> bool {
-        matches!(self, Self::Build | Self::Check)
+        matches!(self, Self::Build | Self::Check | Self::Origins)
+    }
+
+    pub(super) fn keeps_parts(self) -> bool {
+        matches!(self, Self::Check | Self::Origins)
     }
 }
 
@@ -51,6 +58,7 @@ impl Purpose {
 pub(super) struct Draft {
     pub planned: Planned,
     pub tree: Tree,
+    pub oversights: Oversights,
     /// The symbols that `embed` steps have made up, as the recipe named none.
     pub default_symbols: HashSet<Word>,
 }
@@ -65,6 +73,7 @@ pub(super) struct LibraryBuild<'a> {
     pub made_by_others: &'a HashMap<Word, Item>,
     pub purpose: Purpose,
     pub draft: &'a mut Draft,
+    pub plan: LibraryPlan,
 }
 
 impl LibraryBuild<'_> {
@@ -81,7 +90,8 @@ impl LibraryBuild<'_> {
         parts.join("/").into()
     }
 
-    /// Lists a finished file, and returns its path. `place` is where its name is written.
+    /// Lists a finished file, and returns its path as commands spell it.
+    /// `place` is where its name is written.
     pub fn add_product(
         &mut self,
         name: &str,
@@ -100,10 +110,19 @@ impl LibraryBuild<'_> {
             self.draft.planned.products.push(Product {
                 path: path.clone(),
                 variant: self.variant.cloned(),
-                alias_of,
+                alias_of: alias_of.map(|target| normalize(&target).into()),
                 install,
             });
+            self.plan.products.push(path.clone());
         }
-        Ok(path)
+        Ok(as_operand(&path))
     }
+}
+
+/// A path in the output folder, spelt so that no program takes it for a flag or a response file.
+pub(super) fn as_operand(path: &Word) -> Word {
+    if path.starts_with(['-', '@']) {
+        return format!("./{path}").into();
+    }
+    path.clone()
 }

@@ -6,11 +6,15 @@
 // Each of these uses only those above it.
 mod item;
 
+mod globs;
+
 mod tree;
 
 mod scope;
 
 mod matrix;
+
+mod oversights;
 
 mod library_build;
 
@@ -18,8 +22,11 @@ mod sources;
 
 mod steps;
 
+mod goals;
+
 mod planner;
 
+pub(crate) use goals::Wishes;
 pub(crate) use library_build::Purpose;
 pub(crate) use planner::Planner;
 pub(crate) use scope::{Context, Scope};

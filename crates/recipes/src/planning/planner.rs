@@ -4,19 +4,21 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use foldhash::{HashMap, HashSet};
-use llvm_components_devices::{Selection, Variant};
+use llvm_components_devices::{Selection, Table, Variant};
 use llvm_components_resolver::{LinkMode, Request};
 use llvm_components_support::with_forward_slashes;
 
+use super::goals::Wishes;
 use super::item::Item;
 use super::library_build::{Draft, LibraryBuild, Purpose};
 use super::matrix::{self, Axis, Point, Results};
+use super::oversights::Oversights;
 use super::scope::{Context, Scope};
 use super::sources::sources_of;
-use super::steps::add_steps;
+use super::steps::{add_steps, least_actions};
 use super::tree::Tree;
 use crate::format::{Library, StepKind};
-use crate::{Error, ErrorKind, Listing, Planned, Result};
+use crate::{Error, ErrorKind, LibraryPlan, Planned, Result};
 
 const MAX_ACTIONS: usize = 1_000_000;
 
@@ -24,7 +26,6 @@ pub(crate) struct Planner<'a> {
     context: &'a Context<'a>,
     purpose: Purpose,
     draft: Draft,
-    listings: Vec<Listing>,
     /// What each library has made so far, by its placeholder `library.NAME`.
     results: HashMap<String, Results<'a>>,
 }
@@ -34,13 +35,13 @@ impl<'a> Planner<'a> {
         let draft = Draft {
             tree: Tree::new(context.source.clone(), out.clone()),
             planned: Planned::empty(out),
+            oversights: Oversights::default(),
             default_symbols: HashSet::default(),
         };
         Self {
             context,
             purpose,
             draft,
-            listings: Vec::new(),
             results: HashMap::default(),
         }
     }
@@ -60,41 +61,99 @@ impl<'a> Planner<'a> {
         Ok(false)
     }
 
-    /// In a recipe without targets, each library is built once.
-    pub fn add_libraries(&mut self, selection: Selection, has_targets: bool) -> Result<()> {
-        self.draft.planned.warnings = selection.warnings;
-        let mut top = Scope::new(self.context);
-        top.bind(
-            "devices",
-            selection.variants.iter().filter_map(Variant::cpu),
-        );
-        for library in &self.context.recipe.libraries {
-            let variants = if has_targets && is_per_device(library, &top)? {
-                selection.variants.iter().map(Some).collect()
-            } else {
-                vec![None]
-            };
-            self.add_library(library, &variants, &top)?;
-        }
+    pub fn add_libraries(
+        &mut self,
+        table: &Table,
+        selection: Selection,
+        wishes: Wishes,
+    ) -> Result<()> {
+        let added = self.add_each_library(table, &selection, wishes);
+        // A missing file is the likely cause of any other error.
+        self.draft.tree.check_nothing_is_missing()?;
+        added?;
         if self.purpose.is_to_run() {
             self.check_tools()?;
         }
         if self.purpose == Purpose::Check {
             self.check_has_checks()?;
         }
+        if self.purpose != Purpose::Names {
+            let is_whole = wishes.libraries.is_empty();
+            self.find_oversights(table, &selection.variants, is_whole)?;
+        }
+        let planned = &mut self.draft.planned;
+        planned.warnings = selection.warnings;
+        planned.warnings.append(&mut self.draft.oversights.warnings);
+        if self.purpose.is_to_run() {
+            let used = self.context.used_tools.borrow();
+            planned
+                .warnings
+                .extend(self.context.host.mismatch_among(&used));
+            // With its goals, a plan does not make what only an unselected variant would use.
+            wishes.apply(planned)?;
+        }
         Ok(())
     }
 
-    pub fn finish(self) -> (Planned, Vec<Listing>) {
+    pub fn finish(self) -> Planned {
         let mut planned = self.draft.planned;
-        // With these as its goals, a plan does not make what only an unselected variant would use.
-        let goals = planned.plan.goals.get_or_insert_default();
-        for product in &planned.products {
-            goals.push(product.path.clone());
-        }
+        planned.plan.goals.get_or_insert_default();
         planned.consulted = self.context.recipe.files().to_vec();
         planned.consulted.extend(self.draft.tree.consulted);
-        (planned, self.listings)
+        planned
+    }
+
+    /// In a recipe without targets, each library is built once.
+    fn add_each_library(
+        &mut self,
+        table: &Table,
+        selection: &Selection,
+        wishes: Wishes,
+    ) -> Result<()> {
+        let mut top = Scope::new(self.context);
+        top.bind(
+            "devices",
+            selection.variants.iter().filter_map(Variant::cpu),
+        );
+        let names = wishes.libraries_to_plan(self.context.recipe)?;
+        for library in &self.context.recipe.libraries {
+            if !names.contains(library.name.as_str()) {
+                continue;
+            }
+            let variants = if !table.targets().is_empty() && is_per_device(library, &top)? {
+                selection.variants.iter().map(Some).collect()
+            } else {
+                vec![None]
+            };
+            self.add_library(library, &variants, &top)?;
+        }
+        Ok(())
+    }
+
+    /// `has_all_libraries` says whether each was planned.
+    fn find_oversights(
+        &mut self,
+        table: &Table,
+        selected: &[Variant],
+        has_all_libraries: bool,
+    ) -> Result<()> {
+        let Draft {
+            oversights, tree, ..
+        } = &mut self.draft;
+        for (place, problem) in std::mem::take(&mut tree.passed_over) {
+            oversights.warn(&place, problem);
+        }
+        let mut variants = table.variants();
+        let suffixes: HashSet<String> = selected.iter().map(Variant::suffix).collect();
+        let is_whole =
+            has_all_libraries && variants.iter().all(|one| suffixes.contains(&one.suffix()));
+        variants.extend_from_slice(selected);
+        if is_whole {
+            oversights.check_open_layers(self.context.recipe, tree);
+        }
+        oversights.check_conditions(self.context, &variants, is_whole)?;
+        oversights.check_unlisted(self.context, tree);
+        Ok(())
     }
 
     fn add_library(
@@ -103,23 +162,53 @@ impl<'a> Planner<'a> {
         variants: &[Option<&Variant>],
         top: &Scope,
     ) -> Result<()> {
-        let mut results = Results::default();
-        for &variant in variants {
+        let mut scopes = Vec::new();
+        let mut builds = Vec::new();
+        for (number, &variant) in variants.iter().enumerate() {
             let mut scope = top.inner();
             if let Some(variant) = variant {
                 scope.bind_variant(variant);
             }
             for point in matrix::points(library, variant, variants.len(), &scope)? {
-                if let Some(items) = self.add_build(library, variant, &point, &scope)? {
-                    results.add(point, items);
+                builds.push((number, point));
+            }
+            scopes.push(scope);
+        }
+
+        // If the first build suggests too many actions, the sources of all are counted before any
+        // further action is made.
+        let mut results = Results::default();
+        let earlier = self.draft.planned.plan.actions.len();
+        for (position, (number, point)) in builds.iter().enumerate() {
+            let made = self.in_build(
+                library,
+                variants[*number],
+                point,
+                &scopes[*number],
+                add_build,
+            )?;
+            if let Some(items) = made {
+                results.add(point.clone(), items);
+            }
+            let mut count = self.draft.planned.plan.actions.len();
+            if position == 0 && earlier + (count - earlier) * builds.len() > MAX_ACTIONS {
+                for (number, point) in &builds[1..] {
+                    if count <= MAX_ACTIONS {
+                        let scope = &scopes[*number];
+                        let least =
+                            self.in_build(library, variants[*number], point, scope, least_actions)?;
+                        count += least.unwrap_or(0);
+                    }
                 }
-                if self.draft.planned.plan.actions.len() > MAX_ACTIONS {
-                    let problem = format!(
-                        "the plan is past the limit of {MAX_ACTIONS} actions; build fewer variants"
-                    );
-                    let place = &library.settings.place;
-                    return Err(place.error_of(ErrorKind::TooLarge, problem));
-                }
+            }
+            if count > MAX_ACTIONS {
+                let problem = format!(
+                    "the plan is past the limit of {MAX_ACTIONS} actions; build fewer variants"
+                );
+                return Err(library
+                    .settings
+                    .place
+                    .error_of(ErrorKind::TooLarge, problem));
             }
         }
         self.results
@@ -127,18 +216,21 @@ impl<'a> Planner<'a> {
         Ok(())
     }
 
-    /// The files that the library leaves at one point. `None` if its condition rules that out.
-    fn add_build(
+    /// Calls `work` for the library at one point. `None` if its condition rules that out.
+    fn in_build<T>(
         &mut self,
         library: &'a Library,
         variant: Option<&Variant>,
         point: &Point<'a>,
         of_variant: &Scope,
-    ) -> Result<Option<Vec<Item>>> {
+        work: fn(&mut LibraryBuild) -> Result<T>,
+    ) -> Result<Option<T>> {
         let mut scope = of_variant.inner();
+        let mut plan = LibraryPlan::default();
         for (axis, value) in &point.values {
             if let Axis::Named(name) = axis {
                 scope.bind(name, [value.clone()]);
+                plan.axes.push((name.to_string(), value.to_string()));
             }
         }
         let mut made_by_others = HashMap::default();
@@ -164,10 +256,9 @@ impl<'a> Planner<'a> {
             made_by_others: &made_by_others,
             purpose: self.purpose,
             draft: &mut self.draft,
+            plan,
         };
-        let (sources, listing) = sources_of(&mut build)?;
-        self.listings.extend(listing);
-        add_steps(&mut build, sources).map(Some)
+        work(&mut build).map(Some)
     }
 
     fn check_tools(&self) -> Result<()> {
@@ -194,6 +285,21 @@ impl<'a> Planner<'a> {
         let problem = "the recipe checks nothing; add \"check\" to a library's steps";
         Err(Error::new(ErrorKind::Invalid, problem))
     }
+}
+
+/// Adds the actions of one build, and returns the files that its last step leaves.
+fn add_build(build: &mut LibraryBuild) -> Result<Vec<Item>> {
+    let first = build.draft.planned.plan.actions.len();
+    let starts = sources_of(build)?;
+    let items = add_steps(build, starts)?;
+    build.draft.planned.libraries.push(LibraryPlan {
+        name: build.library.name.clone(),
+        variant: build.key.to_owned(),
+        actions: first..build.draft.planned.plan.actions.len(),
+        results: items.iter().map(|item| item.path.clone()).collect(),
+        ..std::mem::take(&mut build.plan)
+    });
+    Ok(items)
 }
 
 fn is_per_device(library: &Library, scope: &Scope) -> Result<bool> {

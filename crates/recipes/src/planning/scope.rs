@@ -1,7 +1,7 @@
 //! What each placeholder stands for, at one point of a plan.
 
 use std::cell::{Cell, RefCell};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
 use std::path::Path;
 
@@ -27,6 +27,7 @@ pub(crate) struct Context<'a> {
     prefix: &'a Path,
     /// Each tool that was needed and not found, and where it was first needed.
     pub(super) missing_tools: RefCell<BTreeMap<String, Place>>,
+    pub(super) used_tools: RefCell<BTreeSet<String>>,
     shared_words: RefCell<HashSet<Word>>,
     nesting: Cell<usize>,
 }
@@ -39,6 +40,7 @@ impl<'a> Context<'a> {
             source,
             prefix,
             missing_tools: RefCell::default(),
+            used_tools: RefCell::default(),
             shared_words: RefCell::default(),
             nesting: Cell::new(0),
         }
@@ -47,6 +49,10 @@ impl<'a> Context<'a> {
     /// A program that the plan needs. All that are missing are reported together, at the end.
     pub(super) fn tool(&self, name: &str, place: &Place) -> Word {
         if let Some(path) = self.host.tool(name) {
+            let mut used = self.used_tools.borrow_mut();
+            if !used.contains(name) {
+                used.insert(name.to_owned());
+            }
             return path;
         }
         let mut missing = self.missing_tools.borrow_mut();

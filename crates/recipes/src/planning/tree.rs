@@ -3,22 +3,40 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use foldhash::HashMap;
-use glob::{MatchOptions, Pattern};
+use foldhash::{HashMap, HashSet};
+use glob::{Pattern, PatternError};
 use llvm_components_pipeline::Word;
 use llvm_components_sources::normalize;
+use llvm_components_support::abridged;
 
+use super::globs::{MAX_REPEATS, Matches};
 use crate::error::Place;
+use crate::system::can_run;
 use crate::{Error, ErrorKind, Result};
+
+/// The most missing files that a message names.
+const MAX_MISSING: usize = 200;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    File,
+    Program,
+    Other,
+}
 
 pub(super) struct Tree {
     pub root: Word,
     out: PathBuf,
-    /// Whether each absolute path is a file.
-    files: HashMap<Word, bool>,
+    /// What is at each absolute path.
+    files: HashMap<Word, Kind>,
     globs: HashMap<String, Vec<String>>,
     /// The lists that were read, and the folders that were searched.
     pub consulted: BTreeSet<PathBuf>,
+    /// Planning goes on past a missing file, so that all are reported at once.
+    missing: Vec<Error>,
+    missing_paths: HashSet<String>,
+    /// What globs have passed over, and where each is written.
+    pub passed_over: Vec<(Place, String)>,
 }
 
 impl Tree {
@@ -29,6 +47,9 @@ impl Tree {
             files: HashMap::default(),
             globs: HashMap::default(),
             consulted: BTreeSet::new(),
+            missing: Vec::new(),
+            missing_paths: HashSet::default(),
+            passed_over: Vec::new(),
         }
     }
 
@@ -46,13 +67,49 @@ impl Tree {
         normalize(inside.and_then(Path::to_str).unwrap_or(path))
     }
 
-    fn is_file(&mut self, path: &str) -> bool {
+    fn kind_of(&mut self, path: &str) -> Kind {
         if let Some(&known) = self.files.get(path) {
             return known;
         }
-        let is_file = Path::new(path).is_file();
-        self.files.insert(path.into(), is_file);
-        is_file
+        let kind = match std::fs::metadata(path) {
+            Ok(metadata) if metadata.is_file() && can_run(&metadata) => Kind::Program,
+            Ok(metadata) if metadata.is_file() => Kind::File,
+            _ => Kind::Other,
+        };
+        self.files.insert(path.into(), kind);
+        kind
+    }
+
+    pub fn is_file(&mut self, path: &str) -> bool {
+        self.kind_of(path) != Kind::Other
+    }
+
+    pub fn is_program(&mut self, path: &str) -> bool {
+        self.kind_of(path) == Kind::Program
+    }
+
+    /// `problem` is about `path`, and is kept only if it is the first.
+    pub fn note_missing(&mut self, path: &str, place: &Place, problem: String) {
+        if self.missing_paths.insert(path.to_owned()) {
+            self.missing
+                .push(place.error_of(ErrorKind::MissingSource, problem));
+        }
+    }
+
+    pub fn has_missing(&self) -> bool {
+        !self.missing.is_empty()
+    }
+
+    pub fn check_nothing_is_missing(&self) -> Result<()> {
+        let Some((first, rest)) = self.missing.split_first() else {
+            return Ok(());
+        };
+        if rest.is_empty() {
+            return Err(first.clone());
+        }
+        Err(first
+            .clone()
+            .advise_below(abridged(rest, "\n", MAX_MISSING)))
     }
 
     /// The files of the tree in an argument such as `--exports=/tree/one,/tree/other`. A separator
@@ -75,10 +132,9 @@ impl Tree {
         found
     }
 
-    /// The files that a path or a glob names, relative to the root and sorted. There is at least
-    /// one.
+    /// The files that a path or a glob names, relative to the root and sorted. If there is none,
+    /// that is noted, and the result is what was written.
     pub fn find(&mut self, written: &str, place: &Place) -> Result<Vec<String>> {
-        let missing = |problem: String| place.error_of(ErrorKind::MissingSource, problem);
         let path = self.relative(written);
         let absolute = self.absolute(&path);
         if self.is_file(&absolute) {
@@ -89,63 +145,88 @@ impl Tree {
         }
         let Some(first_wildcard) = path.find(['*', '?', '[']) else {
             let advice = "correct its name, or the source folder";
-            return Err(missing(format!("{absolute} is missing; {advice}")));
+            self.note_missing(&absolute, place, format!("{absolute} is missing; {advice}"));
+            return Ok(vec![path]);
         };
         let (folder, _) = path[..first_wildcard].rsplit_once('/').unwrap_or((".", ""));
         self.consulted.insert(self.absolute(folder).into());
-        let found = self.matches_of(&path, place)?;
+        let matches = self.matches_of(&path);
+        let matches = matches
+            .map_err(|cause| place.error(format!("`{path}` is not a pattern: {}", cause.msg)))?;
+        if matches.repeats > MAX_REPEATS {
+            let problem = format!(
+                "links lead `{path}` into the same folders over {MAX_REPEATS} times; name the \
+                 folders without `**`"
+            );
+            return Err(place.error_of(ErrorKind::TooLarge, problem));
+        }
+        let mut found = self.names_of(&matches);
+        self.consulted.extend(matches.folders);
         if found.is_empty() {
             let state = format!("{}/.llvm-components", self.absolute(folder));
             let advice = if self.is_file(&format!("{state}/lock")) && folder != "." {
                 format!("files beside {state} count as built, so remove that if they are sources")
             } else {
-                "correct it, or the source folder".into()
+                matches
+                    .problems
+                    .first()
+                    .cloned()
+                    .unwrap_or("correct it, or the source folder".into())
             };
-            return Err(missing(format!(
-                "no file in {} matches `{path}`; {advice}",
-                self.root
-            )));
+            let problem = format!("no file in {} matches `{path}`; {advice}", self.root);
+            self.note_missing(&absolute, place, problem);
+            found.push(path.clone());
+        }
+        for problem in matches.problems {
+            self.passed_over.push((place.clone(), problem));
         }
         self.globs.insert(path, found.clone());
         Ok(found)
     }
 
-    fn matches_of(&mut self, glob: &str, place: &Place) -> Result<Vec<String>> {
-        let pattern = if Path::new(glob).is_absolute() {
-            glob.to_owned()
-        } else {
-            format!("{}/{glob}", Pattern::escape(&self.root))
-        };
-        let options = MatchOptions {
-            require_literal_leading_dot: true,
-            ..MatchOptions::new()
-        };
-        let paths = glob::glob_with(&pattern, options)
-            .map_err(|cause| place.error(format!("`{glob}` is not a pattern: {}", cause.msg)))?;
-        let mut found = Vec::new();
-        for path in paths {
-            let path = path.map_err(|cause| Error::wrapping(ErrorKind::Io, cause).at(place))?;
-            if !self.is_built(&path) && path.is_file() {
-                found.push(self.relative(&path.to_string_lossy()));
+    /// The files that a glob matches, where it is no fault if there are none.
+    pub fn quiet_matches(&self, glob: &str) -> Vec<String> {
+        self.names_of(&self.matches_of(glob).unwrap_or_default())
+    }
+
+    /// The files with these extensions below a layer, but for those of a layer inside it.
+    pub fn sources_below(&mut self, layer: &str, extensions: &[&str]) -> Vec<String> {
+        let mut sources = Vec::new();
+        for path in self.quiet_matches(&format!("{}/**/*.*", Pattern::escape(layer))) {
+            let (_, extension) = path.rsplit_once('.').unwrap_or_default();
+            let folders = path.match_indices('/').map(|(end, _)| &path[..end]);
+            let mut inner = folders.filter(|folder| layer == "." || folder.len() > layer.len());
+            if extensions.contains(&extension)
+                && !inner.any(|folder| self.is_file(&self.absolute(&format!("{folder}/SOURCES"))))
+            {
+                sources.push(path);
             }
         }
-        found.sort();
-        Ok(found)
+        sources
+    }
+
+    fn matches_of(&self, glob: &str) -> std::result::Result<Matches, PatternError> {
+        Matches::of(glob, Path::new(&*self.root), &|folder| {
+            self.is_built(folder)
+        })
+    }
+
+    fn names_of(&self, matches: &Matches) -> Vec<String> {
+        let paths = matches.files.iter();
+        let mut names: Vec<String> = paths
+            .map(|path| self.relative(&path.to_string_lossy()))
+            .collect();
+        names.sort();
+        names.dedup();
+        names
     }
 
     /// What any build has made is no source, whichever output folder it went to.
-    fn is_built(&mut self, file: &Path) -> bool {
-        if file.starts_with(&self.out) {
-            return true;
-        }
-        for folder in file.ancestors().skip(1) {
-            if folder == Path::new(&*self.root) {
-                break;
-            }
-            if self.is_file(&format!("{}/.llvm-components/lock", folder.display())) {
-                return true;
-            }
-        }
-        false
+    fn is_built(&self, folder: &Path) -> bool {
+        let mut inside = folder
+            .ancestors()
+            .take_while(|above| *above != Path::new(&*self.root));
+        folder.starts_with(&self.out)
+            || inside.any(|above| above.join(".llvm-components/lock").is_file())
     }
 }

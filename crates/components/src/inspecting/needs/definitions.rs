@@ -26,7 +26,8 @@ pub(super) fn each_definition(
     let mut installed = 0;
     for id in libraries_to_read(llvm)? {
         let library = &graph[id];
-        // A package may have a shared library beside its archives, as Clang has for its C interface.
+        // A package may have a shared library beside its archives, as Clang has for its C
+        // interface.
         let file = files::file_of(llvm, id, linkage)?;
         let file = file.filter(|file| file.linkage == linkage || library.package.is_some());
         let Some(path) = file.and_then(|file| file.path) else {

@@ -41,7 +41,8 @@ fn before<'a>(text: &'a str, mark: &str) -> &'a str {
     text.split_once(mark).map_or(text, |(start, _)| start)
 }
 
-/// The names in a text that has nothing but one on each line, or that `nm -u` printed. Otherwise none.
+/// The names in a text that has nothing but one on each line, or that `nm -u` printed. Otherwise
+/// none.
 pub(super) fn list_of_names(text: &str) -> Vec<&str> {
     if is_of_nm(text) {
         return text.lines().filter_map(undefined_in_nm).collect();

@@ -84,7 +84,8 @@ impl<'a> Exported<'a> {
     fn define(&mut self, command: &Command<'a>, libraries: &mut Libraries<'a>) -> Result<()> {
         let name = command.word(0);
         let kind = match command.word(1) {
-            // MLIR exports the objects of some archives once more, under names such as `obj.MLIRIR`.
+            // MLIR exports the objects of some archives once more, under names such as
+            // `obj.MLIRIR`.
             "OBJECT" if name.starts_with("obj.") && libraries.package.is_some() => None,
             "STATIC" => Some(LibraryKind::Static),
             "SHARED" => Some(LibraryKind::Shared),

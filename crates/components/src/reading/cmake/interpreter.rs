@@ -340,7 +340,8 @@ impl<'a> Interpreter<'a> {
         }
     }
 
-    /// A module that is in no folder which the files name is CMake's own, and only defines functions.
+    /// A module that is in no folder which the files name is CMake's own, and only defines
+    /// functions.
     fn include_module(&mut self, name: &str, place: &Place, doubt: Option<&Doubt>) -> Result<()> {
         for folder in self.folders("CMAKE_MODULE_PATH").unwrap_or_default() {
             if let Some(file) = self.root.reach(&folder.join(format!("{name}.cmake"))) {

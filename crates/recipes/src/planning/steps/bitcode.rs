@@ -24,7 +24,7 @@ pub(super) fn assemble(build: &mut LibraryBuild, task: &Task) -> Result<Item> {
 pub(super) fn optimize(build: &mut LibraryBuild, task: &Task) -> Result<Item> {
     let mut start = vec![task.tool("opt")];
     if task.has("flags") {
-        start.extend(task.words("flags")?);
+        start.extend(task.flags(build)?);
     } else {
         start.push("-O3".into());
     }
@@ -45,7 +45,7 @@ pub(super) fn spirv(build: &mut LibraryBuild, task: &Task) -> Result<Item> {
     } else {
         start.push(task.tool("llvm-spirv"));
     }
-    start.extend(task.words("flags")?);
+    start.extend(task.flags(build)?);
     let result = task.declare_result(build, ".spv")?;
     let action = task.action("translate", &result.path, cost(task, 20));
     task.add(build, action.then(conversion(start, task, &result)))?;
@@ -55,7 +55,7 @@ pub(super) fn spirv(build: &mut LibraryBuild, task: &Task) -> Result<Item> {
 pub(super) fn link(build: &mut LibraryBuild, task: &Task) -> Result<Item> {
     let result = task.declare_result(build, ".bc")?;
     let mut arguments = vec![task.tool("llvm-link")];
-    arguments.extend(task.words("flags")?);
+    arguments.extend(task.flags(build)?);
     for flag in ["internalize", "only-needed"] {
         if task.truth(flag)? {
             arguments.push(format!("--{flag}").into());
@@ -151,8 +151,9 @@ pub(super) fn check(build: &mut LibraryBuild, task: &Task) -> Result<Item> {
             build,
             action.then(check).then(BuiltinStep::Remove { file: &text }),
         )?;
-        let goals = build.draft.planned.plan.goals.get_or_insert_default();
-        goals.push(passed);
+        build.plan.external.extend(task.words("external")?);
+        build.plan.checks.push(passed);
+        build.plan.checked.push(item.path.clone());
     }
     Ok(item.clone())
 }

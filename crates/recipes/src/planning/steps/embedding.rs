@@ -7,12 +7,13 @@ use llvm_components_pipeline::Word;
 use llvm_components_resolver::Platform;
 use llvm_components_support::with_forward_slashes;
 
+use super::keywords::{Language, is_keyword};
 use super::task::Task;
-use crate::Result;
 use crate::builtins::{BuiltinStep, EmbedForm, IndexEntry};
 use crate::language::identifier;
 use crate::planning::item::{Embedded, Item};
 use crate::planning::library_build::{LibraryBuild, Purpose};
+use crate::{Embedding, Result};
 
 pub(super) fn embed(build: &mut LibraryBuild, task: &Task) -> Result<Item> {
     let forms = EmbedForm::ALL.map(|form| (form.keyword(), form));
@@ -21,7 +22,7 @@ pub(super) fn embed(build: &mut LibraryBuild, task: &Task) -> Result<Item> {
     let is_rust = chosen.is_some_and(EmbedForm::is_rust);
     let mut result = task.declare_result(build, if is_rust { ".rs" } else { ".c" })?;
     let form = chosen.unwrap_or_else(|| default_form(task, &result));
-    let symbol = symbol_of_module(build, task)?;
+    let symbol = symbol_of_module(build, task, language_of(&result, form.is_rust()))?;
 
     // An assembler looks for the file from wherever it is run.
     let mut from = task.item().path.to_string();
@@ -36,9 +37,20 @@ pub(super) fn embed(build: &mut LibraryBuild, task: &Task) -> Result<Item> {
         to: &result.path,
     };
     task.add_builtin(build, "embed", &result.path, step)?;
+    if !form.is_rust() {
+        note_embedding(build, &result, &symbol, false);
+    }
     let names = names_of_module(build, task)?;
     result.embedded = Some(Embedded { symbol, names });
     Ok(result)
+}
+
+fn note_embedding(build: &mut LibraryBuild, result: &Item, symbol: &Word, is_index: bool) {
+    build.draft.planned.embeddings.push(Embedding {
+        path: result.path.clone(),
+        symbol: symbol.clone(),
+        is_index,
+    });
 }
 
 fn default_form(task: &Task, result: &Item) -> EmbedForm {
@@ -53,12 +65,20 @@ fn default_form(task: &Task, result: &Item) -> EmbedForm {
     }
 }
 
+fn language_of(result: &Item, is_rust: bool) -> Language {
+    match result.extension() {
+        _ if is_rust => Language::Rust,
+        "c" => Language::C,
+        _ => Language::Cxx,
+    }
+}
+
 fn is_rust(item: &Item) -> bool {
     item.extension() == "rs"
 }
 
 /// By default it has the library's name, the point, and the file if there are several.
-fn symbol_of_module(build: &mut LibraryBuild, task: &Task) -> Result<Word> {
+fn symbol_of_module(build: &mut LibraryBuild, task: &Task, language: Language) -> Result<Word> {
     let mut default = build.library.name.clone();
     if !build.key.is_empty() {
         default += &format!("_{}", build.key);
@@ -66,7 +86,7 @@ fn symbol_of_module(build: &mut LibraryBuild, task: &Task) -> Result<Word> {
     if task.files_in_step > 1 {
         default += &format!("_{}", task.item().file);
     }
-    let symbol = symbol_or(&default, task)?;
+    let symbol = symbol_or(&default, build, task, language)?;
     if !task.has("symbol") && !build.draft.default_symbols.insert(symbol.clone()) {
         return Err(task.error(format!(
             "two files would define `{symbol}`; give this step a `symbol` that tells them apart"
@@ -75,9 +95,31 @@ fn symbol_of_module(build: &mut LibraryBuild, task: &Task) -> Result<Word> {
     Ok(symbol)
 }
 
-/// The step's `symbol`, or else `default` as an identifier.
-fn symbol_or(default: &str, task: &Task) -> Result<Word> {
-    let symbol = task.word("symbol")?.unwrap_or(identifier(default).into());
+/// The step's `symbol`, or else `default` as an identifier. A keyword gets an underscore.
+fn symbol_or(
+    default: &str,
+    build: &mut LibraryBuild,
+    task: &Task,
+    language: Language,
+) -> Result<Word> {
+    let mut default = identifier(default);
+    if default.starts_with(|first: char| first.is_ascii_digit()) {
+        default.insert(0, '_');
+    }
+    let symbol = task.word("symbol")?.unwrap_or(default.into());
+    if is_keyword(&symbol, language) {
+        let problem = format!(
+            "`{symbol}` is taken in the generated code, so the symbol is `{symbol}_`; give this \
+             step another `symbol`"
+        );
+        build.draft.oversights.warn(&task.settings.place, problem);
+        return Ok(format!("{symbol}_").into());
+    }
+    if matches!(language, Language::C) && is_keyword(&symbol, Language::Cxx) {
+        let problem =
+            format!("C++ cannot use the symbol `{symbol}`; give this step another `symbol`");
+        build.draft.oversights.warn(&task.settings.place, problem);
+    }
     let starts_well = symbol.starts_with(|first: char| !first.is_ascii_digit());
     if !starts_well || *symbol != identifier(&symbol) {
         return Err(task.error(format!(
@@ -120,13 +162,21 @@ pub(super) fn index(build: &mut LibraryBuild, task: &Task) -> Result<Item> {
         return Ok(result);
     }
     let modules = modules_of(task, &result)?;
-    let function = symbol_or(&build.library.name, task)?;
+    let function = symbol_or(
+        &build.library.name,
+        build,
+        task,
+        language_of(&result, is_rust(&result)),
+    )?;
     let step = BuiltinStep::Index {
         function: &function,
         to: &result.path,
         entries: entries_of(&modules, task)?,
     };
     task.add_builtin(build, "index", &result.path, step)?;
+    if !is_rust(&result) {
+        note_embedding(build, &result, &function, true);
+    }
     Ok(result)
 }
 

@@ -13,6 +13,15 @@ use crate::system::HAS_LINKS;
 pub(super) fn copy(build: &mut LibraryBuild, task: &Task) -> Result<Item> {
     let mut result = task.declare_result(build, "")?;
     result.embedded = task.item().embedded.clone();
+    result.has_symbols |= task.item().has_symbols;
+    // A copy keeps its name, which an earlier step of this build may have used.
+    let is_own = task
+        .item()
+        .path
+        .starts_with(&format!("{}/", build.intermediate("")));
+    if is_own && result.path == build.intermediate(&task.item().name) {
+        result.path = build.intermediate(&format!("copy.{}/{}", task.number, result.name));
+    }
     let step = BuiltinStep::Copy {
         from: &task.item().path,
         to: &result.path,

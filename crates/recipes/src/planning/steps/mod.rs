@@ -6,41 +6,111 @@ mod command;
 mod compile;
 mod embedding;
 mod files;
+mod keywords;
+mod offload;
+mod parts;
 mod response_file;
 mod task;
 
 use super::item::Item;
 use super::library_build::LibraryBuild;
+use super::sources::{Start, sources_of};
 use crate::Result;
 use crate::format::{RecipeStep, StepKind};
 use task::Task;
 
 /// Adds the actions of one build, and returns the files that its last step leaves.
-pub(super) fn add_steps(build: &mut LibraryBuild, sources: Vec<Item>) -> Result<Vec<Item>> {
-    let mut items = sources;
-    for step in chosen_steps(build)? {
-        let task = Task {
-            items: &items,
-            files_in_step: items.len(),
-            ..step
-        };
-        let can_start = matches!(task.kind, StepKind::Command | StepKind::Write);
-        if items.is_empty() && !can_start {
-            let problem =
-                "this step has no file to work on; give the library `sources` or `layers`";
-            return Err(task.error(problem));
-        }
-        items = if takes_all_files(&task)? {
-            apply_to_all(build, &task)?
-        } else {
-            apply_to_each(build, &task)?
-        };
+pub(super) fn add_steps(build: &mut LibraryBuild, starts: Vec<Start>) -> Result<Vec<Item>> {
+    let steps = chosen_steps(build)?;
+    check_order(build, &steps);
+    let compiles = |task: &&Task| matches!(task.kind, StepKind::Compile | StepKind::Assemble);
+    let (compiling, later) = steps.split_at(steps.iter().take_while(compiles).count());
+    let mut items: Vec<Item> = starts.iter().map(|start| start.item.clone()).collect();
+    for step in compiling {
+        items = apply_step(build, step, &items)?;
+    }
+    if build.purpose.keeps_parts() {
+        build.plan.parts = parts::of(build, compiling, &starts, &items);
+    }
+    note_code(build, &items);
+    for step in later {
+        items = apply_step(build, step, &items)?;
+        note_code(build, &items);
     }
     Ok(items)
 }
 
+/// A number of actions that one build has at least. It is far quicker than making them.
+pub(super) fn least_actions(build: &mut LibraryBuild) -> Result<usize> {
+    let listings = build.draft.planned.listings.len();
+    let starts = sources_of(build)?;
+    build.draft.planned.listings.truncate(listings);
+    let mut files = starts.len();
+    let mut is_first = true;
+    let mut count = 0;
+    for task in chosen_steps(build)? {
+        let is_for_some = task.settings.condition.tests("file");
+        if takes_all_files(&task)? {
+            files = 1;
+        }
+        count += match task.kind {
+            _ if is_for_some => 0,
+            StepKind::Compile if is_first => starts
+                .iter()
+                .filter(|start| compile::is_source(&start.item))
+                .count(),
+            StepKind::Compile | StepKind::Assemble | StepKind::Alias | StepKind::Check => 0,
+            _ => files,
+        };
+        is_first = false;
+    }
+    Ok(count)
+}
+
+fn apply_step(build: &mut LibraryBuild, step: &Task, items: &[Item]) -> Result<Vec<Item>> {
+    let task = Task {
+        items,
+        files_in_step: items.len(),
+        ..*step
+    };
+    let can_start = matches!(task.kind, StepKind::Command | StepKind::Write);
+    if items.is_empty() && !can_start {
+        let problem = "this step has no file to work on; give the library `sources` or `layers`";
+        return Err(task.error(problem));
+    }
+    for item in items {
+        build.draft.oversights.files.insert(item.file.clone());
+    }
+    if takes_all_files(&task)? {
+        apply_to_all(build, &task)
+    } else {
+        apply_to_each(build, &task)
+    }
+}
+
+/// What a step leaves is the library's code, until a step turns it into something else.
+fn note_code(build: &mut LibraryBuild, items: &[Item]) {
+    if !items.is_empty() && items.iter().all(|item| item.has_symbols) {
+        build.plan.code = items.iter().map(|item| item.path.clone()).collect();
+    }
+}
+
+fn check_order(build: &mut LibraryBuild, steps: &[Task]) {
+    let for_all = steps
+        .iter()
+        .filter(|task| !task.settings.condition.tests("file"));
+    let mut after_prepare = for_all.skip_while(|task| task.kind != StepKind::Prepare);
+    if let Some(task) =
+        after_prepare.find(|task| task.kind == StepKind::Optimize && !task.has("flags"))
+    {
+        let problem = "`optimize` after `prepare` drops every function that nothing in the library \
+                       calls; put `prepare` last";
+        build.draft.oversights.warn(&task.settings.place, problem);
+    }
+}
+
 /// The steps whose conditions hold, each as a task that has no files yet.
-fn chosen_steps<'a>(build: &LibraryBuild<'a>) -> Result<Vec<Task<'a>>> {
+fn chosen_steps<'a>(build: &mut LibraryBuild<'a>) -> Result<Vec<Task<'a>>> {
     let library = build.library;
     let mut tasks = Vec::new();
     for (index, RecipeStep { kind, settings }) in library.steps.iter().enumerate() {
@@ -54,7 +124,12 @@ fn chosen_steps<'a>(build: &LibraryBuild<'a>) -> Result<Vec<Task<'a>>> {
     if let Some(output) = library.settings.get("output") {
         let makes_file = |task: &&mut Task| !matches!(task.kind, StepKind::Alias | StepKind::Check);
         match tasks.iter_mut().rfind(makes_file) {
-            Some(last) => last.output = last.output.or(Some(output)),
+            Some(last) if last.output.is_some() => {
+                let problem = "this file is not made, since the last step has an `output` of its \
+                               own; remove one of the two";
+                build.draft.oversights.warn(&output.place, problem);
+            }
+            Some(last) => last.output = Some(output),
             None => tasks.insert(
                 0,
                 Task::new(StepKind::Copy, 0, &library.settings, build.scope),

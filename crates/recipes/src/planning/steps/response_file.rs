@@ -37,7 +37,7 @@ pub(super) fn shorten(action: &mut Action) {
             && length_of(&command.arguments) > MAX_COMMAND_LENGTH
             && command.arguments.len() > KEPT + 1
         {
-            let flags = 1..command.arguments.len() - KEPT;
+            let flags = 1 + usize::from(command.is_launcher)..command.arguments.len() - KEPT;
             let argument = add(action, &command.arguments[flags.clone()]);
             command.arguments.splice(flags, [argument]);
         }

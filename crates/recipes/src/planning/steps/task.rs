@@ -10,7 +10,7 @@ use crate::builtins::BuiltinStep;
 use crate::format::placeholders::gives_built_path;
 use crate::format::{Settings, StepKind};
 use crate::language::{Bindings, Words, file_name};
-use crate::planning::item::Item;
+use crate::planning::item::{Item, has_symbols};
 use crate::planning::library_build::{LibraryBuild, Purpose};
 use crate::planning::scope::Scope;
 use crate::{Error, Result};
@@ -130,6 +130,29 @@ impl<'a> Task<'a> {
         self.items.iter().map(|item| item.path.clone()).collect()
     }
 
+    /// Whether its result may get the mode of a source that can be run.
+    fn passes_mode_on(&self) -> bool {
+        matches!(
+            self.kind,
+            StepKind::Copy | StepKind::Alias | StepKind::Command
+        ) && self.items.iter().any(|item| item.is_program)
+    }
+
+    /// The words of its `flags`.
+    pub fn flags(&self, build: &mut LibraryBuild) -> Result<Vec<Word>> {
+        let mut flags = Vec::new();
+        if let Some(words) = self.settings.get("flags") {
+            for (flag, template) in words.traced(self.scope)? {
+                build
+                    .draft
+                    .oversights
+                    .note_flag(&flag, &template.place, &build.draft.tree.root);
+                flags.push(flag);
+            }
+        }
+        Ok(flags)
+    }
+
     /// How many sources went into its files.
     pub fn weight(&self) -> u32 {
         let weights = self.items.iter().map(|item| item.weight);
@@ -157,6 +180,8 @@ impl Task<'_> {
             file_name(&path).into()
         };
         Ok(Item {
+            is_program: self.passes_mode_on(),
+            has_symbols: has_symbols(ending) || has_symbols(&path),
             path,
             name,
             file,
@@ -195,6 +220,13 @@ impl Task<'_> {
             if let Some(value) = words.optional(self.scope)? {
                 environment.push((self.shared(name), value));
             }
+        }
+        // A mode is no part of a file's content, so this makes a `chmod` rerun the action.
+        if self.passes_mode_on() {
+            let programs = self.items.iter().filter(|item| item.is_program);
+            let files: Vec<&str> = programs.map(|item| &*item.file).collect();
+            let digest = blake3::hash(files.join("\n").as_bytes()).to_hex();
+            environment.push((self.shared("LLVM_COMPONENTS_MODES"), digest[..16].into()));
         }
         if environment != *action.environment {
             action.environment = environment.into();

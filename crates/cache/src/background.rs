@@ -1,0 +1,99 @@
+//! The threads on which a cache works, so that the scheduler never waits for a disk or a server.
+//!
+//! One thread runs every task, however many are in flight. A few more read and write files.
+
+use std::sync::{Arc, Condvar, Mutex, OnceLock, PoisonError};
+use std::time::Duration;
+
+use tokio::runtime::{Builder, Handle};
+use tokio::sync::oneshot;
+
+use crate::warnings::locked;
+
+/// Each may hold one whole result in memory.
+const FILE_THREADS: usize = 4;
+
+/// It starts no thread before it is used, so a build with nothing to do pays nothing.
+#[derive(Default)]
+pub(crate) struct Background {
+    running: OnceLock<Option<Running>>,
+    duties: Arc<Duties>,
+}
+
+struct Running {
+    handle: Handle,
+    /// Dropping this ends the thread.
+    _stop: oneshot::Sender<()>,
+}
+
+/// Counts the tasks that a build waits for at its end.
+#[derive(Default)]
+struct Duties {
+    count: Mutex<usize>,
+    changed: Condvar,
+}
+
+/// One such task. It is over when this is dropped.
+pub(crate) struct Duty(Arc<Duties>);
+
+impl Drop for Duty {
+    fn drop(&mut self) {
+        let mut count = locked(&self.0.count);
+        *count -= 1;
+        if *count == 0 {
+            self.0.changed.notify_all();
+        }
+    }
+}
+
+impl Background {
+    /// If the system gives no thread, the task is dropped.
+    pub fn start(&self, task: impl Future<Output = ()> + Send + 'static) {
+        if let Some(running) = self.running.get_or_init(Running::new) {
+            running.handle.spawn(task);
+        }
+    }
+
+    pub fn duty(&self) -> Duty {
+        *locked(&self.duties.count) += 1;
+        Duty(self.duties.clone())
+    }
+
+    /// Waits at most that long for every duty to be over. `true` if they are.
+    pub fn wait(&self, patience: Duration) -> bool {
+        let count = locked(&self.duties.count);
+        let changed = &self.duties.changed;
+        let waited = changed.wait_timeout_while(count, patience, |count| *count > 0);
+        let (count, _) = waited.unwrap_or_else(PoisonError::into_inner);
+        *count == 0
+    }
+}
+
+impl Running {
+    fn new() -> Option<Self> {
+        let mut builder = Builder::new_current_thread();
+        builder.enable_all().max_blocking_threads(FILE_THREADS);
+        let runtime = builder.build().ok()?;
+        let handle = runtime.handle().clone();
+        let (stop, stopped) = oneshot::channel();
+        let thread = std::thread::Builder::new().spawn(move || {
+            _ = runtime.block_on(stopped);
+            runtime.shutdown_background();
+        });
+        thread.ok()?;
+        Some(Self {
+            handle,
+            _stop: stop,
+        })
+    }
+}
+
+/// Does some work that may wait for a disk.
+pub(crate) async fn on_disk<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
+    match tokio::task::spawn_blocking(work).await {
+        Ok(result) => result,
+        Err(error) if error.is_panic() => std::panic::resume_unwind(error.into_panic()),
+        // The runtime is shutting down, and will drop the caller.
+        Err(_) => std::future::pending().await,
+    }
+}

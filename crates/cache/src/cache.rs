@@ -1,0 +1,182 @@
+//! The supplier that an executor speaks with.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use llvm_components_pipeline::{Executor, FinishedRun, Request, Supplier, Workers};
+
+use crate::background::{Background, on_disk};
+use crate::index::Index;
+use crate::key::Key;
+use crate::probe::Probes;
+use crate::shared::Shared;
+use crate::warnings::{Topic, Warnings};
+use crate::{Error, Folder, Setting, Settings};
+
+/// A local cache, a shared one, both or neither.
+pub struct Cache {
+    stores: Arc<Stores>,
+    background: Background,
+    base_folder: Option<PathBuf>,
+}
+
+/// What every task of a cache works with.
+pub(crate) struct Stores {
+    pub folder: Option<Folder>,
+    pub shared: Option<Shared>,
+    pub warnings: Arc<Warnings>,
+    pub probes: Probes,
+    /// Whether a write in the folder has failed. The next ones would too.
+    pub is_full: AtomicBool,
+}
+
+impl Cache {
+    /// Checks the settings. It neither makes the folder nor speaks with the server yet.
+    pub fn new(settings: Settings) -> Result<Self, Error> {
+        if let Some(base) = &settings.base_folder
+            && !base.is_dir()
+        {
+            let problem = format!(
+                "{} is {}, which is no folder",
+                Setting::BaseDir,
+                base.display()
+            );
+            return Err(Error::new(problem));
+        }
+        let warnings = Arc::new(Warnings::default());
+        let mut stores = Stores {
+            folder: settings
+                .folder
+                .map(|folder| Folder::new(&folder, settings.size_limit)),
+            shared: None,
+            probes: Probes::default(),
+            warnings: warnings.clone(),
+            is_full: AtomicBool::new(false),
+        };
+        if let Some(remote) = settings.remote {
+            stores.shared = Some(Shared::new(remote, warnings)?);
+        }
+        Ok(Self {
+            stores: Arc::new(stores),
+            background: Background::default(),
+            base_folder: settings.base_folder,
+        })
+    }
+
+    /// Has an executor use this cache, if it has anywhere to keep results, and its base folder.
+    pub fn attach<'a>(&'a self, executor: &mut Executor<'a>) {
+        executor.base_folder = self.base_folder.clone();
+        if self.stores.folder.is_some() || self.stores.shared.is_some() {
+            executor.supplier = Some(self);
+        }
+    }
+}
+
+impl Supplier for Cache {
+    fn look_up(&self, request: Request) {
+        self.background
+            .start(self.stores.clone().look_up(Arc::new(request)));
+    }
+
+    fn keep(&self, run: FinishedRun) {
+        let duty = self.background.duty();
+        let stores = self.stores.clone();
+        self.background.start(async move {
+            stores.keep(run).await;
+            drop(duty);
+        });
+    }
+
+    fn workers(&self) -> Option<Workers> {
+        self.stores.shared.as_ref()?.workers()
+    }
+
+    fn execute(&self, request: Request) {
+        let duty = self.background.duty();
+        let stores = self.stores.clone();
+        self.background.start(async move {
+            stores.execute(Arc::new(request)).await;
+            drop(duty);
+        });
+    }
+
+    fn finish(&self, patience: Duration) -> bool {
+        if !self.background.wait(patience) {
+            return false;
+        }
+        if self
+            .stores
+            .folder
+            .as_ref()
+            .is_some_and(Folder::has_uncounted)
+        {
+            let duty = self.background.duty();
+            let stores = self.stores.clone();
+            self.background.start(on_disk(move || {
+                if let Some(Err(error)) = stores.folder.as_ref().map(Folder::count) {
+                    stores.stop_writing(&error);
+                }
+                drop(duty);
+            }));
+        }
+        self.background.wait(patience)
+    }
+
+    fn take_warnings(&self) -> Vec<String> {
+        self.stores.warnings.take()
+    }
+}
+
+/// These wait for the disk, and turn what goes wrong there into a warning.
+impl Stores {
+    pub fn read_local(&self, key: Key) -> Option<Vec<u8>> {
+        match self.folder.as_ref()?.get(key) {
+            Ok(bytes) => bytes,
+            Err(error) => {
+                let warning = format!("{error}; what the cache cannot give is built here");
+                self.warnings.add(Topic::Folder, warning);
+                None
+            }
+        }
+    }
+
+    pub fn local_index(&self, command: Key) -> Index {
+        let Some(bytes) = self.read_local(command) else {
+            return Index::default();
+        };
+        Index::decode(command, &bytes).unwrap_or_else(|| {
+            self.discard_damaged(command);
+            Index::default()
+        })
+    }
+
+    pub fn discard_damaged(&self, key: Key) {
+        if let Some(folder) = &self.folder {
+            let path = folder.path_of(key);
+            let warning = format!("{} was damaged, so its command runs again", path.display());
+            self.warnings.add(Topic::Folder, warning);
+            folder.remove(key);
+        }
+    }
+
+    pub fn can_write_local(&self) -> bool {
+        self.folder.is_some() && !self.is_full.load(Ordering::Relaxed)
+    }
+
+    pub fn write_local(&self, key: Key, bytes: &[u8]) {
+        if let Some(folder) = &self.folder
+            && self.can_write_local()
+            && let Err(error) = folder.put(key, bytes)
+        {
+            self.stop_writing(&error);
+        }
+    }
+
+    fn stop_writing(&self, error: &Error) {
+        self.is_full.store(true, Ordering::Relaxed);
+        let warning = format!("{error}; this build adds nothing more to the cache");
+        self.warnings.add(Topic::Folder, warning);
+    }
+}

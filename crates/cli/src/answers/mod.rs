@@ -1,0 +1,11 @@
+//! The commands that ask about what has been built.
+
+pub mod diff;
+pub mod symbols;
+pub mod timings;
+
+mod diff_text;
+mod disassembler;
+mod names;
+mod page;
+mod survey;

@@ -1,0 +1,92 @@
+//! One HTML page of functions by devices. It has its data as JSON, which its script shows as text.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use llvm_components_compare::Library;
+use serde_json::{Value, json};
+
+use super::disassembler;
+use super::survey::{Status, Surveyed};
+use crate::output::{self, FileKind};
+
+const PAGE: &str = include_str!("page.html");
+const PLACE_OF_DATA: &str = "\"DATA\"";
+
+/// Each text is in the page once, and cells have its number.
+#[derive(Default)]
+struct Texts {
+    numbers: BTreeMap<String, usize>,
+    all: Vec<String>,
+}
+
+impl Texts {
+    fn number(&mut self, text: &str) -> usize {
+        *self.numbers.entry(text.to_owned()).or_insert_with(|| {
+            self.all.push(text.to_owned());
+            self.all.len() - 1
+        })
+    }
+}
+
+pub(super) fn write(file: &Path, libraries: &[Surveyed], llvm: Option<&Path>) -> Result<()> {
+    let mut bitcode: Vec<PathBuf> = libraries
+        .iter()
+        .flat_map(|library| library.files.clone())
+        .collect();
+    bitcode.retain(|file| Library::is_bitcode(file).unwrap_or(false));
+    let mut code = BTreeMap::new();
+    if !bitcode.is_empty() {
+        let llvm_dis = disassembler::find(llvm, &bitcode)?;
+        let read = disassembler::in_parallel(&bitcode, |file| disassembler::read(file, &llvm_dis))?;
+        code.extend(bitcode.into_iter().zip(read));
+    }
+
+    let mut texts = Texts::default();
+    let mut tables = Vec::new();
+    for group in libraries.chunk_by(|one, other| one.library == other.library) {
+        tables.push(table_of(group, &code, &mut texts));
+    }
+    // With no `<` in it, nothing in the data can end its element.
+    let data = json!({ "tables": tables, "texts": texts.all })
+        .to_string()
+        .replace('<', "\\u003c");
+    output::write_file(file, PAGE.replacen(PLACE_OF_DATA, &data, 1), FileKind::Text)
+}
+
+/// A cell is `null` for a gap, 0 for an undefined symbol, and else a list of its number of
+/// instructions, its layer, its file and what it shadows.
+fn table_of(group: &[Surveyed], code: &BTreeMap<PathBuf, Library>, texts: &mut Texts) -> Value {
+    let mut rows: BTreeMap<(&str, &str), Vec<Value>> = BTreeMap::new();
+    let mut columns = Vec::new();
+    for (position, library) in group.iter().enumerate() {
+        columns.push(json!({ "name": library.column(), "bytes": library.bytes }));
+        for entry in &library.symbols {
+            let row = rows.entry((&entry.demangled, &entry.name));
+            let row = row.or_insert_with(|| vec![Value::Null; group.len()]);
+            let mut files = library.files.iter().filter_map(|file| code.get(file));
+            let unlayered = if entry.file.is_some() {
+                "no layer"
+            } else {
+                "defined"
+            };
+            row[position] = match entry.status {
+                Status::Lacking => Value::Null,
+                Status::Undefined => json!(0),
+                Status::Defined => json!([
+                    files.find_map(|file| file.instructions_of(&entry.name)),
+                    texts.number(entry.layer.as_deref().unwrap_or(unlayered)),
+                    texts.number(entry.file.as_deref().unwrap_or_default()),
+                    texts.number(&entry.shadows.join(", ")),
+                ]),
+            };
+        }
+    }
+    let rows: Vec<Value> = rows
+        .into_iter()
+        .map(|((name, _), cells)| json!([name, cells]))
+        .collect();
+    let name = group[0].library.as_deref().unwrap_or("Libraries");
+    json!({ "name": name, "columns": columns, "rows": rows })
+}

@@ -1,0 +1,186 @@
+//! `symbols`: what libraries define and leave undefined.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{Result, bail};
+use clap::Args;
+use llvm_components_support::abridged;
+use serde::Serialize;
+
+use super::names::readable;
+use super::page;
+use super::survey::{Entry, Status, Surveyed, add_gaps};
+use crate::building::build::{build_planned, build_shadowed};
+use crate::building::choice::Choice;
+use crate::building::running::{Running, exit_code};
+use crate::output::{self, Format, printable};
+
+/// The most variants that one line names.
+const MAX_VARIANTS: usize = 3;
+
+/// Fewer names are not worth a thread.
+const LEAST_SHARE: usize = 1000;
+
+#[derive(Args)]
+pub struct Symbols {
+    /// Bitcode libraries, objects or archives [default: the recipe's libraries, which are built
+    /// first]
+    #[arg(value_name = "FILE")]
+    #[arg(conflicts_with_all = ["recipe", "source", "target", "device"])]
+    #[arg(conflicts_with_all = ["library", "output", "axis"])]
+    files: Vec<PathBuf>,
+    /// Show only the symbols that have this text in their names
+    #[arg(long = "match", value_name = "TEXT")]
+    wanted: Option<String>,
+    /// Show only what is undefined, and what another variant or a shadowed file defines
+    #[arg(long)]
+    gaps: bool,
+    /// Show the names as a linker has them
+    #[arg(long)]
+    mangled: bool,
+    /// Write a page of functions by devices instead
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["format", "gaps", "mangled"])]
+    html: Option<PathBuf>,
+    #[command(flatten)]
+    format: Format,
+    #[command(flatten)]
+    choice: Choice,
+}
+
+#[derive(Serialize)]
+struct SymbolsJson {
+    libraries: Vec<Surveyed>,
+}
+
+impl Symbols {
+    pub fn run(&self) -> Result<ExitCode> {
+        let mut libraries = Vec::new();
+        for file in &self.files {
+            libraries.push(Surveyed::of_files(vec![file.clone()])?);
+        }
+        if self.files.is_empty() {
+            let project = self.choice.to_build()?;
+            let mut planned = project.plan_with_origins()?;
+            let running = Running::for_a_question()?;
+            let summary = build_planned(&planned, &running)?;
+            if !summary.succeeded() {
+                return Ok(exit_code(&summary));
+            }
+            build_shadowed(&mut planned, &running)?;
+            let is_named = |name: &str| project.libraries.iter().any(|other| other == name);
+            libraries = Surveyed::of_plan(&planned, is_named)?;
+            if libraries.is_empty() {
+                bail!("the recipe builds no library of code here; name some files instead");
+            }
+        } else if self.gaps || self.html.is_some() {
+            add_gaps(&mut libraries);
+        }
+        for library in &mut libraries {
+            self.narrow(library);
+        }
+
+        if let Some(file) = &self.html {
+            page::write(file, &libraries, self.choice.llvm.as_deref())?;
+            output::print_lines([file.display()])?;
+        } else if self.format.is_json() {
+            output::print_json(&SymbolsJson { libraries })?;
+        } else {
+            let has_titles = self.files.len() != 1;
+            let sections = libraries
+                .iter()
+                .map(|library| self.text_of(library, has_titles));
+            output::print(Vec::from_iter(sections).join("\n"))?;
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+
+    fn narrow(&self, library: &mut Surveyed) {
+        if self.gaps {
+            library
+                .symbols
+                .retain(|entry| entry.status != Status::Defined);
+        }
+        if !self.mangled || self.format.is_json() {
+            demangle_all(&mut library.symbols);
+        }
+        if let Some(text) = &self.wanted {
+            library
+                .symbols
+                .retain(|entry| entry.name.contains(text) || entry.demangled.contains(text));
+        }
+    }
+
+    fn text_of(&self, library: &Surveyed, has_title: bool) -> String {
+        let mut text = String::new();
+        if has_title {
+            text = format!("{}:\n", printable(&library.title()));
+        }
+        let mut rows = Vec::new();
+        for entry in &library.symbols {
+            let name = if self.mangled {
+                &entry.name
+            } else {
+                &entry.demangled
+            };
+            let start = format!("{} {}", letter_of(entry), printable(name));
+            if library.library.is_none() && !self.gaps {
+                text += &start;
+                text.push('\n');
+                continue;
+            }
+            let file = entry.file.clone().unwrap_or_default();
+            rows.push([
+                start,
+                file,
+                entry.layer.clone().unwrap_or_default(),
+                remark_on(entry),
+            ]);
+        }
+        text + &output::table(&rows)
+    }
+}
+
+/// This is most of the time for a large library, so each processor takes a share.
+fn demangle_all(entries: &mut [Entry]) {
+    let processors = std::thread::available_parallelism().map_or(1, usize::from);
+    let share = entries.len().div_ceil(processors).max(LEAST_SHARE);
+    std::thread::scope(|scope| {
+        for chunk in entries.chunks_mut(share) {
+            scope.spawn(move || {
+                for entry in chunk {
+                    entry.demangled = readable(&entry.name);
+                }
+            });
+        }
+    });
+}
+
+/// These are `llvm-nm`'s letters for bitcode, and a dash for what is not there at all.
+fn letter_of(entry: &Entry) -> char {
+    match (entry.status, entry.weak) {
+        (Status::Lacking, _) => '-',
+        (Status::Undefined, true) => 'w',
+        (Status::Undefined, false) => 'U',
+        (Status::Defined, true) => 'W',
+        (Status::Defined, false) if entry.function => 'T',
+        (Status::Defined, false) => 'D',
+    }
+}
+
+fn remark_on(entry: &Entry) -> String {
+    let mut parts = Vec::new();
+    let files = entry.shadows.join(", ");
+    if entry.status == Status::Defined && !files.is_empty() {
+        parts.push(format!("shadows {files}"));
+    } else if !files.is_empty() {
+        parts.push(format!("lost with {files}, which is shadowed"));
+    }
+    if !entry.defined_for.is_empty() {
+        parts.push(format!(
+            "defined for {}",
+            abridged(&entry.defined_for, ", ", MAX_VARIANTS)
+        ));
+    }
+    parts.join("; ")
+}

@@ -1,0 +1,144 @@
+//! Splits a piece of textual IR into its own text and its references to other parts of the module.
+//!
+//! A number such as that of `!12` or `#3` changes when something is added far away. So a reference
+//! is kept apart, to be replaced by what it stands for once the whole module has been read.
+
+use foldhash::HashMap;
+
+/// These attachments only say where in the source something is.
+const POSITIONS: [&[u8]; 4] = [b"!dbg ", b"!srcloc ", b"!DIAssignID ", b"!heapallocsite "];
+
+/// A name or a number with its sign, such as `@cos` or `!12`, as [`Names`] has numbered it.
+pub(crate) type Reference = u32;
+
+#[derive(Default)]
+pub(crate) struct Names {
+    numbers: HashMap<Box<[u8]>, Reference>,
+    texts: Vec<Box<[u8]>>,
+}
+
+impl Names {
+    pub fn number(&mut self, name: &[u8]) -> Reference {
+        if let Some(&known) = self.numbers.get(name) {
+            return known;
+        }
+        let number = self.texts.len() as Reference;
+        self.numbers.insert(name.into(), number);
+        self.texts.push(name.into());
+        number
+    }
+
+    pub fn text(&self, reference: Reference) -> &[u8] {
+        &self.texts[reference as usize]
+    }
+}
+
+/// One function, variable, type, group of attributes or node of metadata.
+pub(crate) struct Outline {
+    pub own_text: blake3::Hash,
+    pub references: Box<[Reference]>,
+}
+
+/// An outline in the making.
+#[derive(Default)]
+pub(crate) struct Sketch {
+    text: Vec<u8>,
+    references: Vec<Reference>,
+    /// A function's values and blocks count by the order in which they first appear.
+    locals: HashMap<Box<[u8]>, u32>,
+}
+
+impl Sketch {
+    pub fn finish(&mut self) -> Outline {
+        let outline = Outline {
+            own_text: blake3::hash(&self.text),
+            references: self.references.as_slice().into(),
+        };
+        self.text.clear();
+        self.references.clear();
+        self.locals.clear();
+        outline
+    }
+
+    pub fn forget_punctuation(&mut self) {
+        self.text.retain(|byte| !b",! ".contains(byte));
+    }
+
+    pub fn add_label(&mut self, line: &[u8]) {
+        self.add_local(&line[..name_length(line)]);
+        self.text.push(b':');
+    }
+
+    pub fn add_line(&mut self, line: &[u8], names: &mut Names) {
+        let mut rest = line;
+        while let Some(at) = rest.iter().position(|byte| b"\"%@!#;".contains(byte)) {
+            self.text.extend_from_slice(&rest[..at]);
+            rest = &rest[at..];
+            if rest[0] == b';' {
+                rest = &[];
+            } else {
+                rest = &rest[self.add_token(rest, names)..];
+            }
+        }
+        self.text.extend_from_slice(rest);
+        self.text.truncate(self.text.trim_ascii_end().len());
+        self.text.push(b'\n');
+    }
+
+    /// `text` starts with a quote or a sign. Returns how much of it was taken.
+    fn add_token(&mut self, text: &[u8], names: &mut Names) -> usize {
+        if text[0] == b'"' {
+            let length = name_length(text);
+            self.text.extend_from_slice(&text[..length]);
+            return length;
+        }
+        if let Some(kind) = POSITIONS.iter().find(|kind| text.starts_with(kind)) {
+            while self.text.ends_with(b" ") || self.text.ends_with(b",") {
+                self.text.pop();
+            }
+            let node = text.get(kind.len() + 1..).unwrap_or_default();
+            return text.len().min(kind.len() + 1 + name_length(node));
+        }
+        let token = &text[..1 + name_length(&text[1..])];
+        let is_numbered = token.get(1).is_some_and(u8::is_ascii_digit);
+        match token[0] {
+            // Types are defined before anything else, so any other such name is a local one.
+            b'%' if is_numbered || !names.numbers.contains_key(token) => {
+                self.add_local(&token[1..])
+            }
+            b'!' | b'#' if !is_numbered => self.text.extend_from_slice(token),
+            sign => {
+                self.text.push(sign);
+                self.references.push(names.number(token));
+            }
+        }
+        token.len()
+    }
+
+    fn add_local(&mut self, name: &[u8]) {
+        let number = match self.locals.get(name) {
+            Some(&known) => known,
+            None => {
+                let next = self.locals.len() as u32;
+                self.locals.insert(name.into(), next);
+                next
+            }
+        };
+        self.text.push(b'%');
+        self.text.extend(number.to_le_bytes());
+        self.text.push(b'%');
+    }
+}
+
+/// The length of the name that a text starts with, with any quotes. A quote inside is written
+/// `\22`.
+pub(crate) fn name_length(text: &[u8]) -> usize {
+    if let Some(quoted) = text.strip_prefix(b"\"") {
+        return quoted
+            .iter()
+            .position(|&byte| byte == b'"')
+            .map_or(text.len(), |end| end + 2);
+    }
+    let is_in_name = |byte: &&u8| byte.is_ascii_alphanumeric() || b"-$._".contains(byte);
+    text.iter().take_while(is_in_name).count()
+}

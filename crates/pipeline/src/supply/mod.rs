@@ -1,0 +1,83 @@
+//! Lets something else come up with a pure action's outputs: a cache, or another machine.
+//!
+//! The executor says what an action depends on, and it alone writes in the build folder. What a
+//! key is, where results are kept and how they travel is the supplier's business.
+
+mod footprint;
+mod made;
+mod request;
+
+use std::time::Duration;
+
+pub use footprint::{FileKind, Fingerprint, Footprint};
+pub(crate) use made::Written;
+pub use made::{FinishedRun, Made, Output};
+pub(crate) use request::{Answer, Desk, Inquiry, Question};
+pub use request::{Request, Task};
+
+/// A source of the results of pure actions.
+///
+/// The executor calls it from the thread that schedules the build, so only [`finish`](Self::finish)
+/// may wait. A request can be answered later, from any thread.
+pub trait Supplier: Sync {
+    /// Asks for the result of an action that would otherwise run.
+    fn look_up(&self, request: Request);
+
+    /// Offers the result of an action that has run here, while nothing that it read changed.
+    fn keep(&self, run: FinishedRun);
+
+    /// How actions may be sent to other machines now. By default they may not.
+    fn workers(&self) -> Option<Workers> {
+        None
+    }
+
+    /// Has another machine run an action. If the request is declined, the action runs here.
+    fn execute(&self, request: Request) {
+        request.decline("there is no other machine");
+    }
+
+    /// Waits at most that long for all that was offered to be stored. `true` once it is.
+    fn finish(&self, patience: Duration) -> bool;
+
+    /// What has gone wrong since the last call, to be reported as warnings.
+    fn take_warnings(&self) -> Vec<String>;
+}
+
+/// The other machines of a [`Supplier`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Workers {
+    /// How many actions may be away at once. They do not count as the executor's jobs.
+    pub slots: usize,
+    /// Which actions go.
+    pub sending: Sending,
+}
+
+impl Workers {
+    /// Workers with that many slots.
+    pub fn new(slots: usize, sending: Sending) -> Self {
+        Self { slots, sending }
+    }
+}
+
+/// Which of the actions that can run elsewhere do so.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Sending {
+    /// The long ones, and the short ones for which no job slot is free.
+    Auto,
+    /// All of them.
+    Always,
+}
+
+/// Where an action's outputs came from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Source {
+    /// It ran on this machine.
+    Here,
+    /// They were kept from an earlier run.
+    Cache,
+    /// It ran on another machine.
+    Worker,
+}

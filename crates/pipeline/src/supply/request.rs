@@ -1,0 +1,190 @@
+//! How a supplier speaks with the scheduler about one action, from any thread.
+
+use std::io;
+use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, PoisonError, RwLock};
+use std::time::{Duration, Instant};
+
+use super::{Footprint, Made};
+use crate::graph::ActionId;
+use crate::run::{Mailbox, Message};
+use crate::{Action, Word};
+
+/// A pure action, and where it is to run.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Task {
+    /// The action.
+    pub action: Action,
+    /// The plan's root, made absolute.
+    pub root: Arc<Path>,
+    /// The same with its links resolved.
+    pub real_root: Arc<Path>,
+    /// Text that changes whenever a built-in step may give other bytes.
+    pub builtin_version: Word,
+}
+
+/// An action that waits for a supplier's answer. Dropping the request declines it.
+pub struct Request {
+    id: ActionId,
+    task: Task,
+    desk: Arc<Desk>,
+    is_answered: AtomicBool,
+}
+
+/// What all requests of a build share.
+pub(crate) struct Desk {
+    messages: Arc<Mailbox<Message>>,
+    /// Whoever writes in the build folder or waits for a reply holds this for reading.
+    is_open: RwLock<bool>,
+}
+
+/// A question about an action's files.
+pub(crate) struct Inquiry {
+    pub id: ActionId,
+    pub question: Question,
+    pub reply: Box<dyn FnOnce(Footprint) + Send>,
+}
+
+pub(crate) enum Question {
+    Inspect {
+        listed: Vec<Word>,
+    },
+    Foresee {
+        known: Vec<Word>,
+        folders: Vec<Word>,
+    },
+}
+
+pub(crate) enum Answer {
+    Delivered {
+        printed: Vec<u8>,
+        /// How long the action took when it ran.
+        took: Duration,
+        /// How long it took to write its outputs.
+        written_in: Duration,
+    },
+    Declined {
+        why: String,
+        can_be_sent: bool,
+    },
+}
+
+impl Desk {
+    pub fn new(messages: Arc<Mailbox<Message>>) -> Self {
+        Self {
+            messages,
+            is_open: RwLock::new(true),
+        }
+    }
+
+    /// Waits for any outputs that are being written. After this, no request changes or sends
+    /// anything.
+    pub fn close(&self) {
+        *self.is_open.write().unwrap_or_else(PoisonError::into_inner) = false;
+    }
+
+    fn is_open(&self) -> bool {
+        *self.is_open.read().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Sends the message that `make` gives, unless the build has ended.
+    fn send(&self, make: impl FnOnce() -> io::Result<Message>) -> io::Result<()> {
+        let is_open = self.is_open.read().unwrap_or_else(PoisonError::into_inner);
+        if *is_open {
+            self.messages.send(make()?);
+        }
+        Ok(())
+    }
+}
+
+impl Request {
+    pub(crate) fn new(id: ActionId, task: Task, desk: Arc<Desk>) -> Self {
+        Self {
+            id,
+            task,
+            desk,
+            is_answered: AtomicBool::new(false),
+        }
+    }
+
+    /// The action.
+    pub fn task(&self) -> &Task {
+        &self.task
+    }
+
+    /// Whether the build still waits for an answer.
+    pub fn is_wanted(&self) -> bool {
+        self.desk.is_open()
+    }
+
+    /// Asks what the action depends on now, if its depfile were to list these files. `reply` is
+    /// called on the scheduler's thread, or dropped if the build has ended.
+    pub fn inspect(&self, listed: Vec<Word>, reply: impl FnOnce(Footprint) + Send + 'static) {
+        self.ask(Question::Inspect { listed }, Box::new(reply));
+    }
+
+    /// The same for a guess at all the headers that a compile may read. It starts from the
+    /// action's sources and the `known` headers, and also searches the compiler's own `folders`.
+    pub fn foresee(
+        &self,
+        known: Vec<Word>,
+        folders: Vec<Word>,
+        reply: impl FnOnce(Footprint) + Send + 'static,
+    ) {
+        self.ask(Question::Foresee { known, folders }, Box::new(reply));
+    }
+
+    fn ask(&self, question: Question, reply: Box<dyn FnOnce(Footprint) + Send>) {
+        let inquiry = Inquiry {
+            id: self.id,
+            question,
+            reply,
+        };
+        _ = self.desk.send(|| Ok(Message::Inquiry(inquiry)));
+    }
+
+    /// Writes the action's outputs. `made` must be what the action makes of the footprint that
+    /// [`inspect`](Self::inspect) gave last, since that goes on record. After an error the request
+    /// is still open.
+    pub fn deliver(&self, made: &Made) -> io::Result<()> {
+        self.desk.send(|| {
+            if self.is_answered.load(Ordering::SeqCst) {
+                return Err(io::Error::other("the request has had its answer"));
+            }
+            let clock = Instant::now();
+            made.write(&self.task)?;
+            self.is_answered.store(true, Ordering::SeqCst);
+            let answer = Answer::Delivered {
+                printed: made.printed.to_vec(),
+                took: made.took,
+                written_in: clock.elapsed(),
+            };
+            Ok(Message::Answer(self.id, answer))
+        })
+    }
+
+    /// Has the action run on this machine. `why` is for [`Event::Started`](crate::Event::Started).
+    pub fn decline(&self, why: impl Into<String>) {
+        self.answer_without_outputs(why.into(), false);
+    }
+
+    /// The same for a lookup, where the action may also be [sent](crate::Supplier::execute) away.
+    pub fn decline_for_now(&self, why: impl Into<String>) {
+        self.answer_without_outputs(why.into(), true);
+    }
+
+    fn answer_without_outputs(&self, why: String, can_be_sent: bool) {
+        if !self.is_answered.swap(true, Ordering::SeqCst) {
+            let answer = Answer::Declined { why, can_be_sent };
+            _ = self.desk.send(|| Ok(Message::Answer(self.id, answer)));
+        }
+    }
+}
+
+impl Drop for Request {
+    fn drop(&mut self) {
+        self.decline("the cache gave no answer");
+    }
+}

@@ -1,0 +1,215 @@
+//! Has a worker run a command, and fetches what it made.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use bazel_remote_apis::google::protobuf;
+use futures_util::future::try_join_all;
+
+use crate::downloads::Room;
+use crate::error::Result;
+use crate::{Blob, Digest, Error, ErrorKind, Server, Tree, api};
+
+/// A command with all that it needs.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Job {
+    /// The program first.
+    pub arguments: Vec<String>,
+    /// The variables that it gets.
+    pub environment: BTreeMap<String, String>,
+    /// The files that it finds.
+    pub inputs: Tree,
+    /// The folder of `inputs` that it runs in.
+    pub folder: String,
+    /// The files to bring back, as seen from that folder.
+    pub outputs: Vec<String>,
+    /// The names and values of the properties that its worker must have.
+    pub platform: Vec<(String, String)>,
+    /// How long to wait for it once it has started.
+    pub patience: Duration,
+}
+
+/// A job that has run. Further downloads wait while too many bytes are held, so drop it soon.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Finished {
+    /// The exit status of its program.
+    pub exit_code: i32,
+    /// One for each of its outputs, or `None` where it wrote no file. A failure has none.
+    pub outputs: Vec<Option<OutputFile>>,
+    /// What it printed to standard output.
+    pub stdout: Vec<u8>,
+    /// What it printed to standard error.
+    pub stderr: Vec<u8>,
+    /// How long its program ran, if the worker says.
+    pub took: Option<Duration>,
+    _room: Room,
+}
+
+/// A file that a job wrote.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct OutputFile {
+    /// Its content.
+    pub bytes: Vec<u8>,
+    /// Whether it can be run.
+    pub is_program: bool,
+}
+
+impl Server {
+    pub(crate) async fn run_job(&self, mut job: Job) -> Result<Finished> {
+        let mut blobs = Vec::new();
+        let action = self.encode(&mut job, &mut blobs);
+        self.upload(&blobs).await?;
+        let mut result = self.operate(&action, job.patience).await;
+        // The server may have evicted a blob that an earlier job sent.
+        if result
+            .as_ref()
+            .is_err_and(|error| error.kind() == ErrorKind::Missing)
+        {
+            self.0.uploads.forget(&blobs);
+            self.upload(&blobs).await?;
+            result = self.operate(&action, job.patience).await;
+        }
+        self.fetch(result?, &job.outputs).await
+    }
+
+    /// Adds to `blobs` all that the server needs, and returns the action's digest.
+    fn encode(&self, job: &mut Job, blobs: &mut Vec<Blob>) -> Digest {
+        let mut platform = api::Platform::default();
+        job.platform.sort();
+        for (name, value) in job.platform.drain(..) {
+            platform
+                .properties
+                .push(api::platform::Property { name, value });
+        }
+        let mut command = api::Command {
+            arguments: job.arguments.clone(),
+            working_directory: job.folder.trim_matches('/').to_owned(),
+            ..Default::default()
+        };
+        for (name, value) in std::mem::take(&mut job.environment) {
+            let variable = api::command::EnvironmentVariable { name, value };
+            command.environment_variables.push(variable);
+        }
+        self.name_outputs(&mut command, job.outputs.clone());
+        // Before version 2.2 it was only here, and later ones allow both places.
+        #[allow(deprecated)]
+        {
+            command.platform = Some(platform.clone());
+        }
+        let command = Blob::of_message(&command);
+
+        let mut inputs = std::mem::take(&mut job.inputs);
+        inputs.add_folder(&job.folder);
+        // Whether a result is fit to be kept is for the caller to say. A server would also keep a
+        // failure, or what an image has made that has changed since.
+        let action = Blob::of_message(&api::Action {
+            command_digest: Some(command.digest.message()),
+            input_root_digest: Some(inputs.encode(blobs).message()),
+            do_not_cache: true,
+            platform: Some(platform),
+            ..Default::default()
+        });
+        let digest = action.digest.clone();
+        blobs.extend([command, action]);
+        digest
+    }
+
+    #[allow(deprecated)]
+    pub(crate) fn name_outputs(&self, command: &mut api::Command, mut paths: Vec<String>) {
+        paths.sort();
+        paths.dedup();
+        if self.0.capabilities.has_output_paths {
+            command.output_paths = paths;
+        } else {
+            command.output_files = paths;
+        }
+    }
+
+    async fn fetch(&self, mut result: api::ActionResult, paths: &[String]) -> Result<Finished> {
+        let exit_code = result.exit_code;
+        let took = result.execution_metadata.as_ref().and_then(time_taken);
+        let stdout = printed(
+            result.stdout_digest.take(),
+            std::mem::take(&mut result.stdout_raw),
+        )?;
+        let stderr = printed(
+            result.stderr_digest.take(),
+            std::mem::take(&mut result.stderr_raw),
+        )?;
+        let mut files = files_in(result, paths)?;
+        if exit_code != 0 {
+            files.clear();
+        }
+
+        let mut wanted = vec![stdout, stderr];
+        for file in files.iter_mut().flatten() {
+            let digest = Digest::of_message(file.digest.take())?;
+            wanted.push((digest, std::mem::take(&mut file.contents)));
+        }
+        let sizes = wanted.iter().map(|(digest, _)| digest.size);
+        let room = self
+            .0
+            .downloads
+            .room_for(sizes.fold(0, u64::saturating_add))
+            .await?;
+        let downloads = wanted
+            .into_iter()
+            .map(|(digest, inline)| self.download(digest, inline));
+        let mut blobs = try_join_all(downloads).await?.into_iter();
+
+        let mut finished = Finished {
+            exit_code,
+            stdout: blobs.next().unwrap_or_default(),
+            stderr: blobs.next().unwrap_or_default(),
+            outputs: Vec::new(),
+            took,
+            _room: room,
+        };
+        for file in files {
+            finished.outputs.push(file.map(|file| OutputFile {
+                bytes: blobs.next().unwrap_or_default(),
+                is_program: file.is_executable,
+            }));
+        }
+        Ok(finished)
+    }
+}
+
+/// A stream may come as a digest, inline, or as both.
+fn printed(digest: Option<api::Digest>, inline: Vec<u8>) -> Result<(Digest, Vec<u8>)> {
+    match digest {
+        Some(digest) if !digest.hash.is_empty() => Ok((Digest::of_message(Some(digest))?, inline)),
+        _ => Ok((Digest::of(&inline), inline)),
+    }
+}
+
+fn time_taken(metadata: &api::ExecutedActionMetadata) -> Option<Duration> {
+    let since_1970 = |time: &Option<protobuf::Timestamp>| {
+        let time = time.as_ref()?;
+        let seconds = Duration::from_secs(time.seconds.try_into().ok()?);
+        seconds.checked_add(Duration::from_nanos(time.nanos.try_into().ok()?))
+    };
+    let start = since_1970(&metadata.execution_start_timestamp)?;
+    since_1970(&metadata.execution_completed_timestamp)?.checked_sub(start)
+}
+
+/// The result's file at each of `paths`. It must have nothing else.
+pub(crate) fn files_in(
+    result: api::ActionResult,
+    paths: &[String],
+) -> Result<Vec<Option<api::OutputFile>>> {
+    let mut named: Vec<&String> = Vec::new();
+    named.extend(result.output_files.iter().map(|file| &file.path));
+    named.extend(result.output_symlinks.iter().map(|link| &link.path));
+    named.extend(result.output_directories.iter().map(|folder| &folder.path));
+    if let Some(path) = named.iter().find(|path| !paths.contains(path)) {
+        return Err(Error::corrupt(format!(
+            "{path:?}, which is no output of the command"
+        )));
+    }
+    let file_at = |path: &String| result.output_files.iter().find(|file| file.path == *path);
+    Ok(paths.iter().map(|path| file_at(path).cloned()).collect())
+}

@@ -1,0 +1,242 @@
+//! Follows one execution to its end, across broken streams.
+//!
+//! A stream may rightly be silent for as long as its command runs. So silence only makes the client
+//! ask the server something else, to tell a long command from a dead server.
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use bazel_remote_apis::google::longrunning::{Operation, operation};
+use bazel_remote_apis::google::rpc;
+use prost::Message;
+use tonic::{Code, Status, Streaming};
+
+use crate::api::execution_client::ExecutionClient;
+use crate::api::execution_stage::Value as Stage;
+use crate::capabilities::{self, SHA_256};
+use crate::connection::{MAX_MESSAGE, may_pass};
+use crate::error::Result;
+use crate::{Digest, Error, ErrorKind, Server, api};
+
+/// How many streams of one job may end early without having told anything new.
+const MAX_BREAKS: u32 = 3;
+
+const PAUSE: Duration = Duration::from_millis(100);
+
+/// After this many timeouts in which no job of this client ran, the server has no worker for it.
+const TIMEOUTS_IN_QUEUE: u32 = 2;
+
+/// What all jobs of a client know together.
+pub(crate) struct Activity(Mutex<Signs>);
+
+struct Signs {
+    /// When a job was last known to run.
+    worked: Instant,
+    /// When the server was last asked whether it lives.
+    asked: Instant,
+}
+
+impl Activity {
+    pub fn new() -> Self {
+        Self(Mutex::new(Signs {
+            worked: Instant::now(),
+            asked: Instant::now(),
+        }))
+    }
+
+    fn signs(&self) -> MutexGuard<'_, Signs> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// How far one job is.
+struct Watch {
+    /// The operation's name, once the server has given it one.
+    name: Option<String>,
+    submitted: Instant,
+    started: Option<Instant>,
+    patience: Duration,
+}
+
+/// How one stream ended.
+enum End {
+    Done(Box<Operation>),
+    Early(Status),
+}
+
+impl Server {
+    pub(crate) async fn operate(
+        &self,
+        action: &Digest,
+        patience: Duration,
+    ) -> Result<api::ActionResult> {
+        let mut watch = Watch {
+            name: None,
+            submitted: Instant::now(),
+            started: None,
+            patience,
+        };
+        let mut breaks = 0;
+        loop {
+            let opened = Instant::now();
+            let status = match self.follow_stream(action, &mut watch).await? {
+                End::Done(operation) => return result_of(*operation),
+                End::Early(status) => status,
+            };
+            match status.code() {
+                Code::FailedPrecondition => return Err(missing_inputs(status.message())),
+                // The server has forgotten the operation, so it is started again.
+                Code::NotFound if watch.name.is_some() => watch.name = None,
+                Code::DeadlineExceeded => {}
+                _ if may_pass(&status) => {}
+                _ => return Err(status.into()),
+            }
+            // A proxy may cut every stream after a minute, however well the job is doing.
+            if opened.elapsed() < self.0.connection.address.timeout {
+                breaks += 1;
+            }
+            if breaks > MAX_BREAKS {
+                capabilities::ask(&self.0.connection).await?;
+                return Err(Error::new(ErrorKind::Refused, Error::from(status)));
+            }
+            tokio::time::sleep(PAUSE * breaks).await;
+        }
+    }
+
+    async fn follow_stream(&self, action: &Digest, watch: &mut Watch) -> Result<End> {
+        let opening = self.open_stream(action, watch.name.clone());
+        let mut stream = match self.patiently(watch, opening).await? {
+            Ok(stream) => stream,
+            Err(status) => return Ok(End::Early(status)),
+        };
+        loop {
+            let operation = match self.patiently(watch, stream.message()).await? {
+                Ok(Some(operation)) => operation,
+                Ok(None) => return Ok(End::Early(Status::unavailable("a stream ended early"))),
+                Err(status) => return Ok(End::Early(status)),
+            };
+            if operation.done {
+                self.0.activity.signs().worked = Instant::now();
+                return Ok(End::Done(Box::new(operation)));
+            }
+            match stage_of(&operation) {
+                // A server need not report stages at all.
+                Stage::Unknown | Stage::Executing | Stage::Completed => {
+                    watch.started.get_or_insert_with(Instant::now);
+                }
+                Stage::CacheCheck | Stage::Queued => {}
+            }
+            if !operation.name.is_empty() {
+                watch.name = Some(operation.name);
+            }
+        }
+    }
+
+    async fn open_stream(
+        &self,
+        action: &Digest,
+        name: Option<String>,
+    ) -> std::result::Result<Streaming<Operation>, Status> {
+        let connection = &self.0.connection;
+        let client = ExecutionClient::new(connection.channel_for_jobs());
+        let mut client = client.max_decoding_message_size(MAX_MESSAGE);
+        let response = match name {
+            Some(name) => {
+                let request = connection.request(api::WaitExecutionRequest { name });
+                client.wait_execution(request).await?
+            }
+            None => {
+                let request = connection.request(api::ExecuteRequest {
+                    instance_name: connection.instance(),
+                    action_digest: Some(action.message()),
+                    skip_cache_lookup: true,
+                    digest_function: SHA_256,
+                    ..Default::default()
+                });
+                client.execute(request).await?
+            }
+        };
+        Ok(response.into_inner())
+    }
+
+    /// Waits for a step for as long as there is reason to hope.
+    async fn patiently<T>(&self, watch: &Watch, step: impl Future<Output = T>) -> Result<T> {
+        let mut step = std::pin::pin!(step);
+        loop {
+            self.check_is_worth_waiting(watch).await?;
+            let tick = self.0.connection.address.timeout / 4;
+            if let Ok(result) = tokio::time::timeout(tick, &mut step).await {
+                return Ok(result);
+            }
+        }
+    }
+
+    async fn check_is_worth_waiting(&self, watch: &Watch) -> Result<()> {
+        let connection = &self.0.connection;
+        let timeout = connection.address.timeout;
+        connection.check_is_alive()?;
+        let must_ask = {
+            let mut signs = self.0.activity.signs();
+            if let Some(started) = watch.started {
+                signs.worked = Instant::now();
+                if started.elapsed() > watch.patience {
+                    let seconds = watch.patience.as_secs();
+                    let problem = format!("a worker took over {seconds} s for one command");
+                    return Err(Error::new(ErrorKind::Refused, problem));
+                }
+            }
+            let idle = signs.worked.max(watch.submitted).elapsed();
+            if idle > timeout * TIMEOUTS_IN_QUEUE {
+                let problem = format!("no worker took a command within {} s", idle.as_secs());
+                return Err(Error::new(ErrorKind::Refused, problem));
+            }
+            let must_ask = signs.asked.max(watch.submitted).elapsed() > timeout / 2;
+            if must_ask {
+                signs.asked = Instant::now();
+            }
+            must_ask
+        };
+        if must_ask {
+            capabilities::ask(connection).await?;
+        }
+        Ok(())
+    }
+}
+
+fn stage_of(operation: &Operation) -> Stage {
+    let Some(metadata) = &operation.metadata else {
+        return Stage::Unknown;
+    };
+    let metadata = api::ExecuteOperationMetadata::decode(&*metadata.value);
+    metadata.map_or(Stage::Unknown, |metadata| metadata.stage())
+}
+
+fn missing_inputs(message: &str) -> Error {
+    Error::new(ErrorKind::Missing, format!("it lacks an input: {message}"))
+}
+
+fn result_of(operation: Operation) -> Result<api::ActionResult> {
+    let response = match operation.result {
+        Some(operation::Result::Response(response)) => response,
+        Some(operation::Result::Error(status)) => return Err(error_of(&status)),
+        None => return Err(Error::corrupt("a finished operation without a result")),
+    };
+    let response = api::ExecuteResponse::decode(&*response.value);
+    let response = response.map_err(|_| Error::corrupt("a malformed result"))?;
+    if let Some(status) = &response.status
+        && status.code != 0
+    {
+        return Err(error_of(status));
+    }
+    response
+        .result
+        .ok_or_else(|| Error::corrupt("a finished operation without a result"))
+}
+
+/// Such a status is about one job, and says nothing of the server.
+fn error_of(status: &rpc::Status) -> Error {
+    match Code::from(status.code) {
+        Code::FailedPrecondition | Code::NotFound => missing_inputs(&status.message),
+        code => Error::new(ErrorKind::Isolated, Error::of_code(code, &status.message)),
+    }
+}

@@ -1,0 +1,303 @@
+//! Gets blobs onto a server: only those that it lacks, the small ones in batches and the others as
+//! streams.
+
+use std::collections::{HashMap, HashSet};
+use std::io::{self, Read, Write};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use bazel_remote_apis::google::bytestream::WriteRequest;
+use bazel_remote_apis::google::bytestream::byte_stream_client::ByteStreamClient;
+use futures_util::future::{Either, select, try_join_all};
+use tokio::sync::{OnceCell, Semaphore, mpsc};
+use tokio_stream::wrappers::ReceiverStream;
+use tonic::Status;
+
+use crate::api::batch_update_blobs_request::Request as Update;
+use crate::api::content_addressable_storage_client::ContentAddressableStorageClient as Storage;
+use crate::batching::Batcher;
+use crate::blob::on_bytes;
+use crate::capabilities::{SHA_256, ZSTD};
+use crate::error::Result;
+use crate::{Blob, Digest, Error, ErrorKind, Server, api};
+
+/// Sending a blob of this size costs no more than asking whether it is needed.
+const TINY: u64 = 256;
+
+const CHUNK: u64 = 256 << 10;
+const STREAMS_AT_ONCE: usize = 2;
+
+/// Bitcode shrinks to about a quarter at this level, and higher ones add little.
+const ZSTD_LEVEL: i32 = 1;
+
+pub(crate) struct Uploads {
+    /// The blobs that are on the server, or on their way. Many jobs need the same tool at once.
+    sent: Mutex<HashMap<Digest, Arc<OnceCell<()>>>>,
+    /// The answer is whether the blob is missing.
+    questions: Arc<Batcher<Digest, bool>>,
+    batches: Arc<Batcher<Blob, ()>>,
+    streams: Semaphore,
+}
+
+impl Uploads {
+    pub fn new(batch_size: u64) -> Self {
+        Self {
+            sent: Mutex::default(),
+            questions: Batcher::new(batch_size),
+            batches: Batcher::new(batch_size),
+            streams: Semaphore::new(STREAMS_AT_ONCE),
+        }
+    }
+
+    /// Call this when the server may have evicted some blobs.
+    pub fn forget(&self, blobs: &[Blob]) {
+        let mut sent = self.sent();
+        for blob in blobs {
+            sent.remove(&blob.digest);
+        }
+    }
+
+    fn sent(&self) -> MutexGuard<'_, HashMap<Digest, Arc<OnceCell<()>>>> {
+        self.sent.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+fn unreadable(cause: io::Error) -> Error {
+    Error::new(
+        ErrorKind::Isolated,
+        format!("cannot read a file to send: {cause}"),
+    )
+}
+
+impl Server {
+    /// Afterwards the server has all these blobs.
+    pub(crate) async fn upload(&self, blobs: &[Blob]) -> Result<()> {
+        let mut uploads = Vec::new();
+        for blob in blobs {
+            let cell = self
+                .0
+                .uploads
+                .sent()
+                .entry(blob.digest.clone())
+                .or_default()
+                .clone();
+            // Every server has the empty blob.
+            if blob.digest.size > 0 && !cell.initialized() {
+                uploads.push(Box::pin(async move {
+                    cell.get_or_try_init(|| self.upload_one(blob))
+                        .await
+                        .copied()
+                }));
+            }
+        }
+        try_join_all(uploads).await?;
+        Ok(())
+    }
+
+    async fn upload_one(&self, blob: &Blob) -> Result<()> {
+        let uploads = &self.0.uploads;
+        let size = blob.digest.size;
+        if size > self.0.capabilities.max_blob_size {
+            let problem = format!("it takes no file of {size} bytes");
+            return Err(Error::new(ErrorKind::Isolated, problem));
+        }
+        if size > TINY {
+            let server = self.clone();
+            let send = move |digests| async move { server.find_missing(digests).await };
+            if !uploads
+                .questions
+                .submit(blob.digest.clone(), 0, send)
+                .await?
+            {
+                return Ok(());
+            }
+        }
+        if uploads.batches.takes(size) {
+            let server = self.clone();
+            let send = move |blobs| async move { server.send_batch(blobs).await };
+            return uploads.batches.submit(blob.clone(), size, send).await;
+        }
+        let _turn = uploads.streams.acquire().await;
+        self.0
+            .connection
+            .retrying(|| self.send_stream(blob))
+            .await?
+    }
+
+    async fn find_missing(&self, digests: Vec<Digest>) -> Result<Vec<Result<bool>>> {
+        let connection = &self.0.connection;
+        let message = api::FindMissingBlobsRequest {
+            instance_name: connection.instance(),
+            blob_digests: digests.iter().map(Digest::message).collect(),
+            digest_function: SHA_256,
+        };
+        let size = prost::Message::encoded_len(&message) as u64;
+        let send = |channel, request| async move {
+            Storage::new(channel).find_missing_blobs(request).await
+        };
+        let answer = connection.call(size, message, send).await?;
+        let missing = answer.missing_blob_digests.into_iter();
+        let missing: HashSet<String> = missing.map(|digest| digest.hash).collect();
+        Ok(digests
+            .iter()
+            .map(|digest| Ok(missing.contains(&digest.hash)))
+            .collect())
+    }
+
+    async fn send_batch(&self, blobs: Vec<Blob>) -> Result<Vec<Result<()>>> {
+        let connection = &self.0.connection;
+        let digests: Vec<Digest> = blobs.iter().map(|blob| blob.digest.clone()).collect();
+        let size = digests.iter().map(|digest| digest.size).sum();
+        let compresses = self.0.capabilities.takes_compressed_batches;
+        let updates = on_bytes(size, move || {
+            let updates = blobs.iter().map(|blob| update_for(blob, compresses));
+            updates.collect::<io::Result<Vec<Update>>>()
+        });
+        let message = api::BatchUpdateBlobsRequest {
+            instance_name: connection.instance(),
+            requests: updates.await.map_err(unreadable)?,
+            digest_function: SHA_256,
+        };
+        let send = |channel, request| async move {
+            Storage::new(channel).batch_update_blobs(request).await
+        };
+        let answer = connection.call(size, message, send).await?;
+
+        // The responses may come in any order.
+        let mut results = HashMap::new();
+        for response in answer.responses {
+            let result = Error::check(response.status.as_ref());
+            results.insert(Digest::of_message(response.digest)?, result);
+        }
+        let unanswered = || Err(Error::corrupt("no answer for a blob of a batch"));
+        let result_for = |digest| results.get(digest).cloned().unwrap_or_else(unanswered);
+        Ok(digests.iter().map(result_for).collect())
+    }
+
+    /// One try, which starts from the first byte under a new name. The outer error is the call's.
+    async fn send_stream(&self, blob: &Blob) -> std::result::Result<Result<()>, Status> {
+        let connection = &self.0.connection;
+        let Digest { hash, size } = &blob.digest;
+        let compresses = self.0.capabilities.compresses;
+        let kind = if compresses {
+            "compressed-blobs/zstd"
+        } else {
+            "blobs"
+        };
+        let id = uuid::Uuid::new_v4();
+        let name = connection.resource(&format!("uploads/{id}/{kind}/{hash}/{size}"));
+        let chunks = match Chunks::new(blob, compresses) {
+            Ok(chunks) => chunks,
+            Err(cause) => return Ok(Err(unreadable(cause))),
+        };
+
+        let (sender, receiver) = mpsc::channel(1);
+        let mut client = ByteStreamClient::new(connection.channel());
+        let call = Box::pin(client.write(connection.request(ReceiverStream::new(receiver))));
+        let feeding = Box::pin(self.feed(name, chunks, sender));
+        // The server answers early if another client has sent the blob meanwhile.
+        let answer = match select(call, feeding).await {
+            Either::Left((answer, _)) => answer?,
+            Either::Right((fed, call)) => {
+                if let Err(error) = fed? {
+                    return Ok(Err(error));
+                }
+                // Some chunks are still on their way, and the server may now hash them all.
+                let work = (*size).min(16 * CHUNK) + size / 64;
+                connection.in_time(work, call).await??
+            }
+        };
+        // For a compressed blob, servers differ in what they count.
+        if !compresses && answer.get_ref().committed_size != *size as i64 {
+            return Ok(Err(Error::corrupt("a wrong size for a blob that it took")));
+        }
+        Ok(Ok(()))
+    }
+
+    async fn feed(
+        &self,
+        mut name: String,
+        mut chunks: Chunks,
+        sender: mpsc::Sender<WriteRequest>,
+    ) -> std::result::Result<Result<()>, Status> {
+        let mut offset = 0;
+        while !chunks.is_done {
+            let next = on_bytes(CHUNK, move || (chunks.next(), chunks)).await;
+            chunks = next.1;
+            let data = match next.0 {
+                Ok(data) => data,
+                Err(cause) => return Ok(Err(unreadable(cause))),
+            };
+            if data.is_empty() && !chunks.is_done {
+                continue;
+            }
+            let length = data.len() as i64;
+            let request = WriteRequest {
+                // Only the first request needs it.
+                resource_name: std::mem::take(&mut name),
+                write_offset: offset,
+                finish_write: chunks.is_done,
+                data,
+            };
+            offset += length;
+            let sent = self.0.connection.in_time(CHUNK, sender.send(request));
+            if sent.await?.is_err() {
+                break;
+            }
+        }
+        Ok(Ok(()))
+    }
+}
+
+fn update_for(blob: &Blob, compresses: bool) -> io::Result<Update> {
+    let mut update = Update {
+        digest: Some(blob.digest.message()),
+        ..Update::default()
+    };
+    blob.open()?.read_to_end(&mut update.data)?;
+    if compresses && blob.digest.size > TINY {
+        let packed = zstd::bulk::compress(&update.data, ZSTD_LEVEL)?;
+        if packed.len() < update.data.len() {
+            update.data = packed;
+            update.compressor = ZSTD;
+        }
+    }
+    Ok(update)
+}
+
+/// The pieces of a blob as they travel.
+struct Chunks {
+    reader: Box<dyn Read + Send>,
+    left: u64,
+    encoder: Option<zstd::Encoder<'static, Vec<u8>>>,
+    is_done: bool,
+}
+
+impl Chunks {
+    fn new(blob: &Blob, compresses: bool) -> io::Result<Self> {
+        let mut encoder = None;
+        if compresses {
+            encoder = Some(zstd::Encoder::new(Vec::new(), ZSTD_LEVEL)?);
+        }
+        Ok(Self {
+            reader: blob.open()?,
+            left: blob.digest.size,
+            encoder,
+            is_done: false,
+        })
+    }
+
+    fn next(&mut self) -> io::Result<Vec<u8>> {
+        let mut chunk = vec![0; self.left.min(CHUNK) as usize];
+        self.reader.read_exact(&mut chunk)?;
+        self.left -= chunk.len() as u64;
+        self.is_done = self.left == 0;
+        let Some(encoder) = &mut self.encoder else {
+            return Ok(chunk);
+        };
+        encoder.write_all(&chunk)?;
+        if self.is_done {
+            encoder.do_finish()?;
+        }
+        Ok(std::mem::take(encoder.get_mut()))
+    }
+}

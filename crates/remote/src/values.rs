@@ -1,0 +1,120 @@
+//! Keeps values under keys, in a server's action cache.
+//!
+//! That cache maps actions to their results. So a key becomes an action whose command names it and
+//! is never run, and the value is that action's one output file.
+
+use std::ops::Deref;
+
+use crate::api::action_cache_client::ActionCacheClient;
+use crate::blob::on_bytes;
+use crate::capabilities::SHA_256;
+use crate::connection::MAX_MESSAGE;
+use crate::downloads::Room;
+use crate::error::Result;
+use crate::{Blob, Digest, Error, ErrorKind, Server, api};
+
+const OUTPUT: &str = "value";
+
+/// Bytes from a server. Further downloads wait while too many are held, so drop it soon.
+pub struct Value {
+    bytes: Vec<u8>,
+    _room: Room,
+}
+
+impl Deref for Value {
+    type Target = [u8];
+
+    fn deref(&self) -> &[u8] {
+        &self.bytes
+    }
+}
+
+impl Server {
+    /// The action for a key, and its command.
+    fn action_for(&self, key: &str) -> (Blob, Blob) {
+        let mut command = api::Command {
+            arguments: vec!["llvm-components-value".into(), key.into()],
+            ..Default::default()
+        };
+        self.name_outputs(&mut command, vec![OUTPUT.into()]);
+        let command = Blob::of_message(&command);
+        let action = Blob::of_message(&api::Action {
+            command_digest: Some(command.digest.message()),
+            // An empty folder is encoded as no bytes.
+            input_root_digest: Some(Digest::of(b"").message()),
+            ..Default::default()
+        });
+        (action, command)
+    }
+
+    pub(crate) async fn get_value(&self, key: &str) -> Result<Option<Value>> {
+        match self.get_present_value(key).await {
+            Ok(value) => Ok(Some(value)),
+            Err(error) if error.kind() == ErrorKind::Missing => Ok(None),
+            Err(error) => Err(error),
+        }
+    }
+
+    async fn get_present_value(&self, key: &str) -> Result<Value> {
+        let connection = &self.0.connection;
+        let (action, _) = self.action_for(key);
+        // The value is not asked for inline. That would be neither compressed nor limited in size.
+        let message = api::GetActionResultRequest {
+            instance_name: connection.instance(),
+            action_digest: Some(action.digest.message()),
+            digest_function: SHA_256,
+            ..Default::default()
+        };
+        let send = |channel, request| async move {
+            let mut client = ActionCacheClient::new(channel).max_decoding_message_size(MAX_MESSAGE);
+            client.get_action_result(request).await
+        };
+        let result = connection.call(0, message, send).await?;
+        if result.exit_code != 0 {
+            return Err(Error::new(ErrorKind::Missing, "it has only a failure"));
+        }
+        let mut files = crate::execution::files_in(result, &[OUTPUT.into()])?;
+        let file = files.pop().flatten();
+        let file = file.ok_or_else(|| Error::corrupt("a result without its output"))?;
+        let digest = Digest::of_message(file.digest)?;
+        let room = self.0.downloads.room_for(digest.size).await?;
+        Ok(Value {
+            bytes: self.download(digest, file.contents).await?,
+            _room: room,
+        })
+    }
+
+    pub(crate) async fn put_value(&self, key: &str, value: Vec<u8>) -> Result<()> {
+        let connection = &self.0.connection;
+        let value = on_bytes(value.len() as u64, || Blob::new(value)).await;
+        let (action, command) = self.action_for(key);
+        let output = api::OutputFile {
+            path: OUTPUT.into(),
+            digest: Some(value.digest.message()),
+            ..Default::default()
+        };
+        let message = api::UpdateActionResultRequest {
+            instance_name: connection.instance(),
+            action_digest: Some(action.digest.message()),
+            action_result: Some(api::ActionResult {
+                output_files: vec![output],
+                ..Default::default()
+            }),
+            results_cache_policy: None,
+            digest_function: SHA_256,
+        };
+        // The specification wants the action and its command on the server too. No other call will
+        // need these blobs, so they are not remembered.
+        let blobs = [value, action, command];
+        let uploaded = self.upload(&blobs).await;
+        self.0.uploads.forget(&blobs);
+        uploaded?;
+        let send = |channel, request| async move {
+            ActionCacheClient::new(channel)
+                .update_action_result(request)
+                .await
+        };
+        connection.call(0, message, send).await?;
+        Ok(())
+    }
+}

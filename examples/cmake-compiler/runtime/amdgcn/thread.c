@@ -1,0 +1,3 @@
+#include <device.h>
+
+unsigned rt_thread_id(void) { return __builtin_amdgcn_workitem_id_x(); }

@@ -1,0 +1,3 @@
+#include <device.h>
+
+unsigned rt_scale(unsigned value) { return RT_SCALE * value; }

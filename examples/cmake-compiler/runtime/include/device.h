@@ -1,0 +1,4 @@
+#define RT_SCALE 1001
+
+unsigned rt_thread_id(void);
+unsigned rt_scale(unsigned value);
