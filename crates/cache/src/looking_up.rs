@@ -14,6 +14,8 @@ use crate::reading::Reading;
 use crate::roots::Roots;
 use crate::rules::{makes_link, why_command_is_unfit, why_files_are_unfit};
 
+pub(crate) const ENDED: &str = "the build has ended";
+
 #[derive(Clone, Copy, PartialEq)]
 enum Place {
     Folder,
@@ -95,7 +97,7 @@ impl Stores {
             return Attempt::Absent;
         }
         let Some(footprint) = inspect(request, kept.headers()).await else {
-            return Attempt::Failed("the build has ended".into());
+            return Attempt::Failed(ENDED.into());
         };
         let stores = self.clone();
         let asking = request.clone();

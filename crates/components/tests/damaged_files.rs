@@ -32,9 +32,9 @@ impl Package {
                 )
             })
             .collect();
-        files
-            .iter()
-            .for_each(|(file, bytes)| fs::write(file, bytes).unwrap());
+        for (file, bytes) in &files {
+            fs::write(file, bytes).unwrap();
+        }
         Self { prefix, files }
     }
 

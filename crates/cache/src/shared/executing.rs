@@ -21,11 +21,9 @@ use crate::background::on_disk;
 use crate::cache::Stores;
 use crate::index::Note;
 use crate::keeping::Packed;
-use crate::looking_up::inspect;
+use crate::looking_up::{ENDED, inspect};
 use crate::probe::Habits;
 use crate::rules::{why_footprint_is_unfit, working_folder};
-
-const ENDED: &str = "the build has ended";
 
 const POLL: Duration = Duration::from_millis(200);
 

@@ -7,7 +7,7 @@ use anyhow::Result;
 use clap::Args;
 use llvm_components_recipes::pipeline::Word;
 use llvm_components_recipes::{Embedding, Planned};
-use llvm_components_support::with_forward_slashes;
+use llvm_components_support::{cmake_quoted, with_forward_slashes};
 
 use super::choice::Choice;
 use crate::output;
@@ -68,7 +68,10 @@ impl Facts {
         text += &list("installed", installed.into_iter());
         text += &list("install_folders", folders.into_iter());
         text += &list("install_names", names.into_iter());
-        text += &format!("set(runtime_header {})\n", quoted(&header(&embeddings)));
+        text += &format!(
+            "set(runtime_header {})\n",
+            cmake_quoted(&header(&embeddings))
+        );
         output::print(text)
     }
 }
@@ -115,16 +118,8 @@ fn list(name: &str, paths: impl Iterator<Item = PathBuf>) -> String {
     for path in paths {
         text += &format!(
             "\n  {}",
-            quoted(&with_forward_slashes(&path).replace(';', "\\;"))
+            cmake_quoted(&with_forward_slashes(&path).replace(';', "\\;"))
         );
     }
     text + ")\n"
-}
-
-fn quoted(text: &str) -> String {
-    let escaped = text
-        .replace('\\', r"\\")
-        .replace('"', "\\\"")
-        .replace('$', r"\$");
-    format!("\"{escaped}\"")
 }

@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use llvm_components_support::cmake_quoted;
+
 use super::check_package_name;
 use crate::linking::flags::{cxx_runtime_to_add, cxx_standard, no_rtti_flag};
 use crate::{LinkLine, Llvm, Platform, Result, Setting, SystemLibrary, host};
@@ -108,10 +110,6 @@ fn as_text(paths: &[PathBuf]) -> Vec<String> {
 /// One item of a property, in which neither a variable nor a generator expression is evaluated.
 fn quoted(item: &str) -> String {
     // `$<1:$>` gives a `$` only after generator expressions have been looked for.
-    let escaped = host::with_forward_slashes(item.as_ref())
-        .replace("$<", "$<1:$><")
-        .replace('\\', r"\\")
-        .replace('"', "\\\"")
-        .replace('$', r"\$");
-    format!("\"{escaped}\"")
+    let text = host::with_forward_slashes(item.as_ref()).replace("$<", "$<1:$><");
+    cmake_quoted(&text)
 }

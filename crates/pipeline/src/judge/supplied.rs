@@ -53,13 +53,15 @@ impl<'a> Judge<'a> {
     /// Why none may stand in for a run with this cause. A stamp may tell of a change that no
     /// content shows.
     pub fn why_not_supplied(&self, id: ActionId, cause: Cause) -> Option<String> {
+        if let Some(why) = self.why_never_supplied(id) {
+            return Some(why);
+        }
         if let Cause::Touched(file) = cause
             && self.graph.maker(file).is_some()
-            && self.why_never_supplied(id).is_none()
         {
             return Some("a touch may stand for a change that no content shows".into());
         }
-        self.why_never_supplied(id)
+        None
     }
 
     pub fn builtin_version(&self) -> &str {

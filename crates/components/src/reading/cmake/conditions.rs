@@ -142,9 +142,10 @@ impl Conditions<'_> {
             return None;
         }
         let file = |path: &str| {
-            self.root
-                .reach(Path::new(path))
-                .filter(|_| !path.is_empty())
+            if path.is_empty() {
+                return None;
+            }
+            self.root.reach(Path::new(path))
         };
         Some(operand.text().and_then(|text| match test {
             "DEFINED" => Ok(self.variables.get(text, self.place)?.is_some()),
