@@ -24,7 +24,7 @@ pub(crate) fn find(
         PREFIX_VARIABLE => None,
         _ => environment.plain(name),
     });
-    search = search.for_machine(&environment.target);
+    search = search.ask_wrappers().for_machine(&environment.target);
     if let Some(requirement) = requirement {
         search = search.require(requirement.parse()?);
     }

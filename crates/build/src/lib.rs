@@ -10,6 +10,8 @@ mod libraries;
 mod link;
 #[cfg(feature = "metadata")]
 mod metadata;
+#[cfg(feature = "symbols")]
+mod repair;
 #[cfg(feature = "recipes")]
 mod runtime;
 

@@ -24,16 +24,20 @@ pub(crate) fn directives(
         list.add_own(library);
     }
     let mut system = line.system_libraries.clone();
-    if line.artifact != Artifact::Executable {
+    if matches!(
+        line.artifact,
+        Artifact::Library | Artifact::StaticExecutable
+    ) {
         system.retain(|library| Some(library) != usual_runtime.as_ref());
     }
     for library in system.iter().chain(&runtime) {
         list.add_system(library);
     }
     // rustc chooses the flags of a static program itself, and makes it position-independent.
-    if line.artifact != Artifact::StaticExecutable {
-        list.libraries
-            .extend(line.options.iter().cloned().map(Directive::LinkArg));
+    for flag in line.option_flags() {
+        if flag != "-static" {
+            list.libraries.push(Directive::LinkArg(flag));
+        }
     }
     let folders = list.folders.into_iter().map(Directive::LinkSearch);
     folders.chain(list.libraries).collect()

@@ -15,6 +15,9 @@ use crate::{Category, Error, cfgs, choosing, crt_static, libraries};
 /// A component without libraries, which keeps an empty request from meaning `all`.
 const NOTHING: &str = "backend";
 
+/// A packager sets this, and tells the loader in another way.
+const NO_RUN_PATH_VARIABLE: &str = "LLVM_COMPONENTS_NO_RPATH";
+
 /// What to link. The [crate's page](crate) has an example.
 #[derive(Clone, Debug, Default)]
 pub struct Link {
@@ -94,11 +97,11 @@ impl Link {
         Ok(linked)
     }
 
-    /// Works out the directives for this environment, and prints nothing.
+    /// Works out the directives for this environment, and prints nothing. Archives that GNU ld
+    /// would mislink get repaired copies in `OUT_DIR`.
     pub fn probe(&self, environment: impl Fn(&str) -> Option<OsString>) -> Result<Linked, Error> {
         let mut environment = Environment::new(&environment)?;
         let llvm = choosing::find(self.version.as_deref(), &mut environment)?;
-        let installation = llvm.installation()?;
         let mut names = self.required_names(&environment);
         let line = self.line(&llvm, &names, &mut environment)?;
         for name in &self.optional {
@@ -108,14 +111,14 @@ impl Link {
         }
 
         let runtime = cxx_runtime(&llvm, &line, &mut environment);
-        let mut directives = libraries::directives(&line, llvm.cxx_runtime(&line), runtime);
-        directives.extend(crt_static::for_msvc(&llvm, &environment)?);
-        if !environment.is_cross && needs_run_path(installation, &line) {
-            let folder = installation.lib_dir().to_string_lossy();
-            for word in ["-Xlinker", "-rpath", "-Xlinker", &folder] {
-                directives.push(Directive::LinkArg(word.into()));
-            }
+        let for_rustc = as_rustc_links_it(&llvm, &line, &mut environment)?;
+        let mut directives = libraries::directives(&for_rustc, llvm.cxx_runtime(&line), runtime);
+        if for_rustc.forbids_relaxation && crt_static::is_on(&environment) {
+            // The start-up code of a static program needs relaxation unless its address is fixed.
+            directives.push(Directive::LinkArg("-no-pie".into()));
+            directives.push(Directive::LinkArg("-static".into()));
         }
+        directives.extend(crt_static::for_msvc(&llvm, &environment)?);
         directives.extend(line.warnings.iter().cloned().map(Directive::Warning));
         let llvm = llvm.with_packages_for(&names)?.into_owned();
         directives.extend(cfgs::directives(&llvm, &names)?);
@@ -158,7 +161,7 @@ impl Link {
         }
         let mut artifact = self.artifact;
         // On other platforms the feature is only about the C runtime.
-        if artifact == Artifact::Executable
+        if matches!(artifact, Artifact::Executable | Artifact::Jit)
             && llvm.settings().platform == Platform::Unix
             && crt_static::is_on(environment)
         {
@@ -182,6 +185,12 @@ impl Link {
                     "LLVM_COMPONENTS_LINK=static or =shared chooses the mode in a Cargo build";
                 Err(Error::from(error).advise_below(advice))
             }
+            Ok(mut line) if artifact != self.artifact && self.artifact == Artifact::Jit => {
+                let warning = "under crt-static a JIT cannot look up the program's functions by name; \
+                               give it their addresses";
+                line.warnings.push(warning.to_owned());
+                Ok(line)
+            }
             result => Ok(result?),
         }
     }
@@ -194,7 +203,11 @@ impl Link {
             .iter()
             .filter_map(|package| package.installation());
         let installations = llvm.installation().into_iter().chain(of_packages);
-        let mut paths: Vec<PathBuf> = installations.map(|one| one.cmake_dir().into()).collect();
+        let mut paths = Vec::new();
+        for installation in installations {
+            let files = installation.package_files();
+            paths.extend(files[0].parent().map(Path::to_owned));
+        }
         for library in &line.libraries {
             paths.extend(library.path.clone());
         }
@@ -218,17 +231,47 @@ fn cxx_runtime(
     Some(SystemLibrary::Name(variable.value.to_string_lossy().into()))
 }
 
-/// The loader knows where a distribution's shared libraries are, but not conda's, a build tree's or
-/// those of `/usr/local/llvm19`.
-fn needs_run_path(installation: &Installation, line: &LinkLine) -> bool {
-    let prefix = installation.prefix();
-    let is_of_distribution = prefix == Path::new("/usr")
-        || prefix.starts_with("/usr/lib")
-        || prefix.starts_with("/usr/lib64");
+/// `line` with the run paths and the archives that suit a Cargo build.
+fn as_rustc_links_it(
+    llvm: &Llvm,
+    line: &LinkLine,
+    environment: &mut Environment,
+) -> Result<LinkLine, Error> {
+    let installation = llvm.installation()?;
+    let mut line = line.clone();
+    // Without a sysroot, nothing tells where another machine has a folder of this one.
+    let is_place_unknown = environment.is_cross && installation.sysroot().is_none();
+    if is_place_unknown
+        || environment
+            .filled(NO_RUN_PATH_VARIABLE)
+            .is_some_and(|one| one.value != "0")
+    {
+        line.run_paths.clear();
+    } else if may_load_from_lib_dir(llvm, installation, &line) {
+        line.run_paths.push(installation.lib_dir().to_owned());
+    }
+
+    #[cfg(feature = "symbols")]
+    if line.forbids_relaxation {
+        let out_dir = PathBuf::from(environment.of_cargo("OUT_DIR"));
+        let is_repaired = out_dir.is_dir() && crate::repair::archives(&mut line, &out_dir)?;
+        if is_repaired && crt_static::is_on(environment) {
+            line.forbids_relaxation = false;
+        }
+    }
+    Ok(line)
+}
+
+/// Every crate's libraries are looked for in LLVM's folder too. So the program may get a shared
+/// library from there that is not on the line, such as conda's libffi.
+fn may_load_from_lib_dir(llvm: &Llvm, installation: &Installation, line: &LinkLine) -> bool {
+    let folder = installation.lib_dir();
     matches!(line.platform, Platform::Unix | Platform::Apple)
         && line.artifact != Artifact::StaticExecutable
         && installation.sysroot().is_none()
-        && !is_of_distribution
+        && !llvm.is_of_distribution()
+        && !folder.to_string_lossy().contains(':')
+        && !line.run_paths.iter().any(|other| other == folder)
 }
 
 fn is_about_mode(kind: ErrorKind) -> bool {

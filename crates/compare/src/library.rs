@@ -89,7 +89,7 @@ impl Library {
     }
 
     fn read_symbols(&mut self, path: &Path) -> Result<(), symbols::Error> {
-        let mut reader = Reader::open(path)?.even_without_table();
+        let mut reader = Reader::open(path)?;
         while let Some(module) = reader.next_module()? {
             for symbol in module.symbols {
                 let name = String::from_utf8_lossy(symbol.name).into_owned();

@@ -12,6 +12,9 @@ use llvm_components_support::Failure;
 pub enum ErrorKind {
     /// No usable LLVM is where it was looked for.
     NotFound,
+    /// The first `llvm-config` on `PATH` is of an LLVM that cannot be used. No other is taken in
+    /// its place.
+    UnusableOnPath,
     /// A file cannot be read.
     Io,
     /// A file or a value is cut short, too large or not understood.

@@ -57,3 +57,13 @@ pub(crate) fn usual_places(mut variable: impl FnMut(&str) -> Option<PathBuf>) ->
 pub(crate) fn tidy(path: impl AsRef<Path>) -> PathBuf {
     path.as_ref().components().collect()
 }
+
+/// Whether a shell would take this file for a program.
+pub(crate) fn is_executable(file: &Path) -> bool {
+    #[cfg(unix)]
+    return file.metadata().is_ok_and(|metadata| {
+        std::os::unix::fs::PermissionsExt::mode(&metadata.permissions()) & 0o111 != 0
+    });
+    #[cfg(not(unix))]
+    return file.is_file();
+}

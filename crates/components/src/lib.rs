@@ -22,6 +22,7 @@ mod llvm;
 mod machine;
 mod package;
 mod platform;
+mod process;
 mod settings;
 mod version;
 
@@ -31,7 +32,9 @@ pub use finding::{
     Binding, Candidate, Origin, PACKAGE_PATH_VARIABLE, PREFIX_VARIABLE, SHIM_LINK, Search,
 };
 #[cfg(feature = "inspect")]
-pub use inspecting::{Cause, Fault, Finding, Hint, HintKind, Need, Needs, Symbols, Unresolved};
+pub use inspecting::{
+    Cause, Compiler, Fault, Finding, Hint, HintKind, Need, Needs, Symbols, Unresolved,
+};
 pub use linking::{
     Artifact, LibraryFile, LinkLine, LinkMode, Linkage, Policy, Request, Skipped, SystemLibrary,
     split_names,

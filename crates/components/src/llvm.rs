@@ -4,17 +4,17 @@ use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
 use crate::finding::{Root, SearchPaths, places};
-use crate::linking::{flags, unfolding};
+use crate::linking::{flags, relaxation, unfolding};
 use crate::names::family::Project;
 use crate::names::graph::Id;
 use crate::reading::packages;
 use crate::{
     Artifact, CRuntime, Chain, Components, Diagram, Error, ErrorKind, Installation, Library,
-    LibraryFile, LinkLine, Package, Request, Result, Setting, Settings, SystemLibrary, Version,
-    linking, reading, showing, split_names,
+    LibraryFile, LinkLine, LinkMode, Package, Request, Result, Setting, Settings, SystemLibrary,
+    Version, linking, reading, showing, split_names,
 };
 #[cfg(feature = "inspect")]
-use crate::{Finding, Needs, Symbols, inspecting};
+use crate::{Compiler, Finding, Needs, Symbols, inspecting};
 
 /// One LLVM: its settings, its components and, unless it comes from a catalog, its files.
 #[derive(Clone, Debug)]
@@ -48,8 +48,8 @@ impl Llvm {
     pub fn open(location: impl AsRef<Path>) -> Result<Self> {
         let location = location.as_ref();
         let root = Root::default();
-        match places::package_at(location, &root) {
-            Ok(package) => reading::read_package(&package, root),
+        match places::source_at(location, &root) {
+            Ok(source) => reading::read(&source, root),
             Err(absence) => {
                 let problem = format!("no usable LLVM at {}: {absence}", location.display());
                 Err(Error::not_found(problem))
@@ -101,6 +101,14 @@ impl Llvm {
     /// Whether this is a catalog, which knows names and order but has no files.
     pub fn is_catalog(&self) -> bool {
         self.installation.is_none()
+    }
+
+    /// Whether it is a distribution's own, which lies in `/usr` or under `/usr/lib`. The system's
+    /// linker and loader then need no help with it.
+    pub fn is_of_distribution(&self) -> bool {
+        let installation = self.installation.as_ref();
+        installation.is_some_and(Installation::is_in_system_folder)
+            && !self.settings.host_triple.contains("-conda-")
     }
 
     /// Its folders. An error for a catalog.
@@ -209,6 +217,21 @@ impl Llvm {
     /// needs.
     pub fn search_dirs(&self) -> Result<Vec<PathBuf>> {
         linking::search_dirs(self)
+    }
+
+    /// What the stand-in for `llvm-config` prints for `--ldflags`, which does not depend on the
+    /// components: the [folders](Llvm::search_dirs), and `-Wl,--no-relax` where GNU ld might
+    /// mislink the archives.
+    pub fn llvm_config_ldflags(&self, mode: LinkMode) -> Result<Vec<String>> {
+        let mut flags = Vec::new();
+        for folder in self.search_dirs()? {
+            flags.push(self.settings.platform.search_flag(&folder));
+        }
+        // A caller often asks for the libraries in another call, which may be a static one.
+        if mode != LinkMode::Shared && relaxation::endangers_archives_of(self) {
+            flags.push(relaxation::NO_RELAX.to_owned());
+        }
+        Ok(flags)
     }
 
     /// libLLVM, the shared library of all components, if it is installed.
@@ -391,5 +414,12 @@ impl Llvm {
     /// ```
     pub fn doctor(&self, library_path: &[PathBuf]) -> Result<Vec<Finding>> {
         inspecting::doctor(self, library_path)
+    }
+
+    /// Compiles a small JIT, links it statically and shared, and runs it. The findings say what
+    /// failed. `None` if nothing can be tried here: in a sysroot, for another machine, for MSVC, or
+    /// without a backend for this machine.
+    pub fn try_jit(&self, compiler: &Compiler) -> Result<Option<Vec<Finding>>> {
+        inspecting::trial(self, compiler)
     }
 }

@@ -81,6 +81,20 @@ impl<'a> Machine<'a> {
     }
 }
 
+/// Whether a program for this triple runs on the machine that this one runs on. The C library is
+/// not compared, since this program may have been linked statically against another.
+pub(crate) fn is_this_machine(triple: &str) -> bool {
+    use std::env::consts::{ARCH, OS};
+
+    let own_architecture = match ARCH {
+        "x86" => "i386",
+        "powerpc64" if cfg!(target_endian = "little") => "powerpc64le",
+        other => other,
+    };
+    let machine = Machine::of(triple);
+    machine.architecture == own_architecture && machine.system == system_of(&[OS])
+}
+
 /// `parts` are those of a triple after the architecture. The vendor may be missing.
 fn system_of(parts: &[&str]) -> System {
     let has = |marks: &[&str]| {

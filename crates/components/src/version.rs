@@ -59,6 +59,12 @@ impl Version {
         self.numbers == other.numbers
     }
 
+    /// Whether it was built between two releases, as `19.0.0git` was.
+    #[cfg(all(feature = "catalog", feature = "symbols"))]
+    pub(crate) fn is_development(&self) -> bool {
+        self.stage == Stage::Development
+    }
+
     /// What follows the numbers, such as `git`.
     pub(crate) fn suffix(&self) -> &str {
         self.written.trim_start_matches(is_numeric)

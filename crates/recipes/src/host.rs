@@ -29,8 +29,8 @@ const GPU_TOOLS: [&str; 3] = ["offload-arch", "nvptx-arch", "amdgpu-arch"];
 
 /// What a recipe can ask about the machine. Each answer is found once and then stays the same.
 ///
-/// A tool is looked for in the [tool folder](Self::with_tool_folder), beside LLVM's own, on `PATH`
-/// as `NAME-19`, and on `PATH` as `NAME`. There, clang and LLVM's main tools count only if
+/// A tool is looked for in the [tool folder](Self::with_tool_folder) and then beside LLVM's own,
+/// as `NAME` or `NAME-19`. After that it is looked for on `PATH` as `NAME-19`, and as `NAME`. There, clang and LLVM's main tools count only if
 /// they are of the LLVM's release.
 pub struct Host<'a> {
     pub(crate) llvm: Llvm,
@@ -129,13 +129,19 @@ impl<'a> Host<'a> {
         found
     }
 
-    /// It looks in the tool folder, beside LLVM's tools, on `PATH` under Debian's name `NAME-19`,
-    /// and last on `PATH` under the name itself.
     fn find_tool(&self, name: &str) -> Option<PathBuf> {
         let is_matched = MATCHED_TOOLS.contains(&name);
         let in_folder = |folder: &Path| {
-            let file = folder.join(format!("{name}{EXE_SUFFIX}"));
-            if file.is_file() { Some(file) } else { None }
+            // conda-forge's `clang-21` has no plain `clang`.
+            let major = self.llvm.version().major();
+            let names = [
+                format!("{name}{EXE_SUFFIX}"),
+                format!("{name}-{major}{EXE_SUFFIX}"),
+            ];
+            names
+                .map(|name| folder.join(name))
+                .into_iter()
+                .find(|file| file.is_file())
         };
         if let Some(folder) = &self.tool_folder {
             let found = in_folder(folder);
@@ -204,6 +210,16 @@ impl<'a> Host<'a> {
             return format!(
                 "{file} is of release {other}; install {tool} {major}, or choose that LLVM"
             );
+        }
+        if self.tool_folder.is_none()
+            && MATCHED_TOOLS.contains(&tool)
+            && let Some(tree) = self
+                .llvm
+                .installation()
+                .ok()
+                .and_then(|one| one.build_tree())
+        {
+            return format!("build the target {tool} in {}", tree.display());
         }
         match (tool, &self.tool_folder) {
             (_, Some(folder)) if MATCHED_TOOLS.contains(&tool) => {

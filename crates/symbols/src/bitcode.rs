@@ -5,14 +5,14 @@
 
 use crate::bitstream::{Block, top_level_blocks, word_at};
 use crate::error::Fault;
-use crate::{ErrorKind, Format, Module, Symbol};
+use crate::{Format, Module, Symbol};
 
 pub(crate) const MODULE_BLOCK: u64 = 8;
 pub(crate) const STRING_TABLE_BLOCK: u64 = 23;
 const SYMBOL_TABLE_BLOCK: u64 = 25;
 
 /// These differ only in parts of the table that are not read here.
-const KNOWN_VERSIONS: [usize; 2] = [2, 3];
+const KNOWN_VERSIONS: [usize; 3] = [2, 3, 4];
 
 // The offsets of the header's fields.
 const VERSION: usize = 0;
@@ -34,10 +34,16 @@ const GLOBAL: usize = 1 << 10;
 const FORMAT_SPECIFIC: usize = 1 << 11;
 const EXECUTABLE: usize = 1 << 13;
 
-pub(crate) fn parse(bytes: &[u8], label: String) -> Result<Module<'_>, Fault> {
+/// `None` if the file has no table that can be used.
+///
+/// LLVM leaves the table out for a module without a data layout, and for some with assembly. A later
+/// release may also write a version that is not known here.
+pub(crate) fn parse(bytes: &[u8], label: String) -> Result<Option<Module<'_>>, Fault> {
     let blocks = top_level_blocks(bytes).ok_or_else(Fault::damaged)?;
-    let table = Table::find(&blocks)?;
-    table.module(label).ok_or_else(Fault::damaged)
+    let Some(table) = Table::find(&blocks)? else {
+        return Ok(None);
+    };
+    Ok(Some(table.module(label).ok_or_else(Fault::damaged)?))
 }
 
 struct Table<'a> {
@@ -46,7 +52,7 @@ struct Table<'a> {
 }
 
 impl<'a> Table<'a> {
-    fn find(blocks: &[Block<'a>]) -> Result<Self, Fault> {
+    fn find(blocks: &[Block<'a>]) -> Result<Option<Self>, Fault> {
         // Every file since LLVM 5 ends with its strings, so one that does not was cut.
         let strings = match blocks.last() {
             Some(last) if last.id == STRING_TABLE_BLOCK => last.blob(),
@@ -54,24 +60,19 @@ impl<'a> Table<'a> {
         };
         let strings = strings.ok_or_else(Fault::damaged)?;
         let Some(block) = blocks.iter().rfind(|block| block.id == SYMBOL_TABLE_BLOCK) else {
-            return Err(no_table());
+            return Ok(None);
         };
         let words = block.blob().ok_or_else(Fault::damaged)?;
         let version = word_at(words, VERSION).ok_or_else(Fault::damaged)?;
         if !KNOWN_VERSIONS.contains(&version) {
-            let problem = format!("has a symbol table of version {version}, which is not known");
-            return Err(Fault::new(
-                ErrorKind::Unsupported,
-                problem,
-                "upgrade llvm-components",
-            ));
+            return Ok(None);
         }
         // Files that were joined by `llvm-cat -b` have a table for only one of their modules.
         let modules = blocks.iter().filter(|block| block.id == MODULE_BLOCK);
         if word_at(words, MODULE_COUNT) != Some(modules.count()) {
-            return Err(no_table());
+            return Ok(None);
         }
-        Ok(Self { words, strings })
+        Ok(Some(Self { words, strings }))
     }
 
     fn module(&self, label: String) -> Option<Module<'a>> {
@@ -105,13 +106,4 @@ impl<'a> Table<'a> {
         let size = word_at(self.words, offset + 4)?;
         self.strings.get(start..)?.get(..size)
     }
-}
-
-/// LLVM leaves the table out for a module without a data layout, and for some with assembly.
-fn no_table() -> Fault {
-    Fault::new(
-        ErrorKind::NoSymbolTable,
-        "is bitcode without a symbol table",
-        "pass it through `opt -mtriple=TRIPLE`, which writes one",
-    )
 }

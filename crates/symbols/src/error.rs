@@ -20,7 +20,7 @@ pub enum ErrorKind {
     UnknownFormat,
     /// It is cut short or garbled.
     Damaged,
-    /// It is bitcode without a symbol table, or an archive without an index.
+    /// It is an archive without an index.
     NoSymbolTable,
     /// It is of a kind that is not read, such as a universal binary.
     Unsupported,

@@ -9,7 +9,8 @@ use object::{FileKind, ReadCache, ReadCacheRange, ReadRef};
 
 use crate::bitstream::is_bitcode;
 use crate::error::Fault;
-use crate::{Error, ErrorKind, Format, Module, bitcode, globals, native};
+use crate::globals::Globals;
+use crate::{Error, ErrorKind, Format, Module, bitcode, native};
 
 /// Reads an object file, a shared library, a bitcode file, or an archive of such files.
 #[derive(Debug)]
@@ -18,7 +19,8 @@ pub struct Reader {
     pending: VecDeque<Part>,
     /// What has been read of the current part.
     cache: Option<ReadCache<File>>,
-    needs_table: bool,
+    /// The current part, if it is bitcode without a usable symbol table.
+    globals: Globals,
 }
 
 /// The place of one module.
@@ -62,18 +64,8 @@ impl Reader {
             path: path.to_owned(),
             pending,
             cache: Some(cache),
-            needs_table: true,
+            globals: Globals::default(),
         })
-    }
-
-    /// Has it also read bitcode without a symbol table, such as `llvm-as` makes of IR that has no
-    /// data layout. Such a module has no machine and no producer. Its names are those of the IR,
-    /// which a linker may spell otherwise, and those of its inline assembly are missing.
-    pub fn even_without_table(self) -> Self {
-        Self {
-            needs_table: false,
-            ..self
-        }
     }
 
     /// The next module, or `None` after the last.
@@ -84,7 +76,7 @@ impl Reader {
         let cache = self.cache.insert(open(&part.file)?);
         let length = (&*cache).len().unwrap_or_default();
         let data = cache.range(part.offset, part.size.unwrap_or(length));
-        match parse(data, part.label.clone(), self.needs_table) {
+        match parse(data, part.label.clone(), &mut self.globals) {
             Ok(module) => Ok(Some(module)),
             Err(fault) => Err(fault.of(&self.path, &part.label)),
         }
@@ -104,22 +96,21 @@ pub(crate) fn open(path: &Path) -> Result<ReadCache<File>, Error> {
 
 const NAME_OBJECTS: &str = "name object files, archives or bitcode";
 
-fn parse(
-    data: ReadCacheRange<'_, File>,
+fn parse<'a>(
+    data: ReadCacheRange<'a, File>,
     label: String,
-    needs_table: bool,
-) -> Result<Module<'_>, Fault> {
+    globals: &'a mut Globals,
+) -> Result<Module<'a>, Fault> {
     match content_of(data)? {
         Content::Native => native::parse(data, label),
         Content::Bitcode => {
             let whole = data.len().and_then(|size| data.read_bytes_at(0, size));
             let whole = whole.map_err(|()| Fault::damaged())?;
-            match bitcode::parse(whole, label.clone()) {
-                Err(fault) if fault.kind == ErrorKind::NoSymbolTable && !needs_table => {
-                    globals::parse(whole, label).ok_or_else(Fault::damaged)
-                }
-                other => other,
+            if let Some(module) = bitcode::parse(whole, label.clone())? {
+                return Ok(module);
             }
+            *globals = Globals::parse(whole).ok_or_else(Fault::damaged)?;
+            Ok(globals.module(label))
         }
         Content::Archive => Err(Fault::new(
             ErrorKind::Unsupported,

@@ -6,7 +6,10 @@ const END_BLOCK: u64 = 0;
 const UNABBREVIATED: u64 = 3;
 
 /// Only so many numbers of a record are kept. The first is its code.
-const KEPT: usize = 12;
+const KEPT: usize = 256;
+
+/// What each number of six bits stands for, where it is a letter.
+const LETTERS: &[u8; 64] = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._";
 
 /// How an abbreviation writes one number, or the rest of a record.
 #[derive(Clone, Copy)]
@@ -14,6 +17,7 @@ enum Operand {
     Literal(u64),
     Fixed(u32),
     Variable(u32),
+    Letter,
     /// The next operand says how its items are written.
     Array,
     Blob,
@@ -62,8 +66,7 @@ fn abbreviation(bits: &mut Bits) -> Option<Vec<Operand>> {
                 _ => return None,
             },
             3 => Operand::Array,
-            // This is a letter of six bits, whose value is not needed.
-            4 => Operand::Fixed(6),
+            4 => Operand::Letter,
             5 => Operand::Blob,
             _ => return None,
         });
@@ -89,6 +92,7 @@ fn record(operands: &[Operand], bits: &mut Bits) -> Option<Vec<u64>> {
                 Operand::Literal(number) if count == 1 => number,
                 Operand::Fixed(width) => bits.fixed(width)?,
                 Operand::Variable(width) => bits.variable(width)?,
+                Operand::Letter => u64::from(LETTERS[bits.fixed(6)? as usize]),
                 _ => return None,
             };
             if numbers.len() < KEPT {

@@ -50,7 +50,7 @@ impl Surveyed {
         let mut symbols = Vec::new();
         let mut bytes = 0;
         for file in &files {
-            let mut reader = Reader::open(file)?.even_without_table();
+            let mut reader = Reader::open(file)?;
             bytes += file.metadata().map_or(0, |metadata| metadata.len());
             while let Some(module) = reader.next_module()? {
                 for symbol in module.symbols {
@@ -113,7 +113,7 @@ impl Surveyed {
         let mut surveyed = Self::of_files(files.collect())?;
         surveyed.library = Some(library.name.clone());
         surveyed.variant = Some(library.variant.clone());
-        let origins = planned.origins(library);
+        let origins = planned.origins(library)?;
         for entry in &mut surveyed.symbols {
             if entry.status == Status::Defined
                 && !is_clangs_mark(&entry.name)
@@ -124,7 +124,7 @@ impl Surveyed {
                 entry.shadows = origin.shadows.iter().map(|file| file.to_string()).collect();
             }
         }
-        for loss in planned.losses(library) {
+        for loss in planned.losses(library)? {
             for name in loss.names {
                 surveyed
                     .entry(&name)

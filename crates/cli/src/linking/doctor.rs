@@ -1,12 +1,13 @@
 //! `doctor`: what is wrong with an installation.
 
+use std::ffi::OsString;
 use std::io::{IsTerminal, stderr};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use clap::Args;
-use llvm_components_resolver::{Finding, Llvm};
+use llvm_components_resolver::{Compiler, Fault, Finding, Llvm};
 use serde::Serialize;
 
 use super::which::{LlvmJson, Which};
@@ -16,6 +17,9 @@ use crate::output::{self, Format};
 pub struct Doctor {
     #[command(flatten)]
     format: Format,
+    /// Only look at the files, and do not compile, link and run a small JIT
+    #[arg(long)]
+    no_run: bool,
     #[command(flatten)]
     which: Which,
 }
@@ -25,6 +29,8 @@ struct DoctorJson<'a> {
     /// `None` if it cannot be read.
     llvm: Option<LlvmJson<'a>>,
     can_link: bool,
+    /// Whether a small JIT was built and run, or that was attempted.
+    tried_jit: bool,
     findings: Vec<FindingJson<'a>>,
 }
 
@@ -41,13 +47,27 @@ impl Doctor {
         if self.which.names_catalog() {
             bail!("a catalog has no files to check; leave out --release or --catalog");
         }
-        let findings = self.which.search()?.doctor(&self.library_path())?;
-        let can_link = !findings.iter().any(|finding| finding.breaks_linking);
+        let mut findings = self.which.search()?.doctor(&self.library_path())?;
         let llvm = self.which.open().ok();
+        let mut tried_jit = false;
+        // After an error, the trial would only fail for the same reason.
+        if let Some(llvm) = &llvm
+            && !self.no_run
+            && !findings.iter().any(|finding| finding.breaks_linking)
+            && let Some(of_trial) = llvm.try_jit(&users_compiler()?)?
+        {
+            tried_jit = of_trial
+                .iter()
+                .all(|finding| finding.fault != Fault::NoCompiler);
+            findings.extend(of_trial);
+            findings.sort_by_key(|finding| !finding.breaks_linking);
+        }
+        let can_link = !findings.iter().any(|finding| finding.breaks_linking);
         if self.format.is_json() {
             output::print_json(&DoctorJson {
                 llvm: llvm.as_ref().map(LlvmJson::new),
                 can_link,
+                tried_jit,
                 findings: findings.iter().map(json_of).collect(),
             })?;
             return Ok(output::status(can_link));
@@ -57,7 +77,7 @@ impl Doctor {
         if let Some(llvm) = llvm
             && (!findings.is_empty() || stderr().is_terminal())
         {
-            note_verdict(&llvm, can_link)?;
+            note_verdict(&llvm, &findings, tried_jit)?;
         }
         Ok(output::status(can_link))
     }
@@ -69,6 +89,24 @@ impl Doctor {
             _ => Vec::new(),
         }
     }
+}
+
+/// The compiler that Make would run. Each of these variables may have several words.
+fn users_compiler() -> Result<Compiler> {
+    let words = |name: &str| -> Result<Vec<OsString>> {
+        let value = std::env::var_os(name).unwrap_or_default();
+        if name == "CXX" && Path::new(&value).is_file() {
+            return Ok(vec![value]);
+        }
+        let words = value.to_str().and_then(shlex::split);
+        let words = words.with_context(|| format!("{name} has an open quote, or is not UTF-8"))?;
+        Ok(words.into_iter().map(OsString::from).collect())
+    };
+    let mut command = words("CXX")?.into_iter();
+    let mut compiler = Compiler::new(command.next().unwrap_or("c++".into()));
+    compiler.flags = command.chain(words("CXXFLAGS")?).collect();
+    compiler.link_flags = words("LDFLAGS")?;
+    Ok(compiler)
 }
 
 fn severity_of(finding: &Finding) -> &'static str {
@@ -93,12 +131,19 @@ fn json_of(finding: &Finding) -> FindingJson<'_> {
     }
 }
 
-fn note_verdict(llvm: &Llvm, can_link: bool) -> Result<()> {
+fn note_verdict(llvm: &Llvm, findings: &[Finding], tried_jit: bool) -> Result<()> {
     let prefix = llvm.installation()?.prefix().display();
-    let verdict = if can_link {
-        "can be linked"
-    } else {
+    let verdict = if findings.iter().any(|finding| finding.breaks_linking) {
         "needs repair"
+    } else if !tried_jit {
+        "can be linked, as far as its files show"
+    } else if findings
+        .iter()
+        .any(|finding| finding.fault == Fault::TrialFailed)
+    {
+        "can be linked, but only in its default mode"
+    } else {
+        "can be linked, and a small JIT runs on it"
     };
     output::note(format!("LLVM {} in {prefix} {verdict}", llvm.version()));
     Ok(())

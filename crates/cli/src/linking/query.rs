@@ -141,6 +141,16 @@ impl Query {
         let has_system_libs = answers
             .iter()
             .any(|(fact, _)| fact.subject == Subject::Line(OfLine::SystemLibs));
+        if let Some(line) = line
+            && winner.is_none()
+            && answers
+                .iter()
+                .any(|(fact, _)| fact.subject == Subject::Line(OfLine::LdFlags))
+        {
+            for warning in &line.warnings {
+                output::warning(warning);
+            }
+        }
         match line {
             Some(line) if winner.is_some() => note_gaps(line),
             Some(line) if has_system_libs => note_system_gaps(line),

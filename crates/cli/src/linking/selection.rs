@@ -30,6 +30,9 @@ pub struct WhatToLink {
     /// Link the component libraries, or libLLVM where they are not installed [default]
     #[arg(long, overrides_with_all = ["link_static", "link_shared"])]
     ignore_libllvm: bool,
+    /// Leave out the run path by which the program finds its shared libraries
+    #[arg(long)]
+    no_rpath: bool,
 }
 
 fn artifact_parser() -> impl TypedValueParser<Value = Artifact> {
@@ -52,7 +55,10 @@ impl WhatToLink {
         } else {
             LinkMode::Components
         };
-        let request = Request::new(&self.names).optional(&self.optional);
+        let mut request = Request::new(&self.names).optional(&self.optional);
+        if self.no_rpath {
+            request = request.without_run_path();
+        }
         Ok(request.mode(mode).artifact(self.artifact))
     }
 

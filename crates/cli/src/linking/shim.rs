@@ -111,7 +111,7 @@ fn copy_with_binding(
         kind: FileKind::Program,
         is_ours: is_marked(link),
     };
-    let binding = Binding::new(installation.cmake_dir(), installation.sysroot());
+    let binding = Binding::new(installation.location(), installation.sysroot());
     Ok(vec![
         copy,
         Planned::marked(link, binding.to_string(), FileKind::Text),
@@ -131,7 +131,7 @@ pub fn own_binding() -> Result<Option<Binding>> {
 }
 
 fn bound_script(installation: &Installation) -> Result<String> {
-    let mut words = vec!["llvm-config", "--llvm", text_of(installation.cmake_dir())?];
+    let mut words = vec!["llvm-config", "--llvm", text_of(installation.location())?];
     if let Some(sysroot) = installation.sysroot() {
         words.extend(["--sysroot", text_of(sysroot)?]);
     }
@@ -162,7 +162,7 @@ fn relink(link: &Path, installation: &Installation) -> Result<()> {
     }
     if installation.sysroot().is_none() {
         fs::create_dir_all(link.with_file_name(""))?;
-        host::link_folder(installation.cmake_dir(), link)?;
+        host::link_folder(installation.location(), link)?;
     }
     Ok(())
 }

@@ -55,7 +55,7 @@ pub fn run(arguments: &[OsString], suffix: &str) -> Result<ExitCode> {
 
     let mut call = Call {
         llvm: &llvm,
-        mode: LinkMode::Default,
+        mode: mode_of(&words),
         components: Vec::new(),
         of_line: Vec::new(),
         answers: Vec::new(),
@@ -65,6 +65,20 @@ pub fn run(arguments: &[OsString], suffix: &str) -> Result<ExitCode> {
     let quote_paths = has("--quote-paths");
     output::print_lines(call.answers.iter().map(|answer| answer.text(quote_paths)))?;
     outcome
+}
+
+/// The last flag for a link mode wins.
+fn mode_of(words: &[String]) -> LinkMode {
+    let mut mode = LinkMode::Default;
+    for word in words {
+        match word.as_str() {
+            "--link-static" => mode = LinkMode::Static,
+            "--link-shared" => mode = LinkMode::Shared,
+            "--ignore-libllvm" => mode = LinkMode::Components,
+            _ => {}
+        }
+    }
+    mode
 }
 
 fn version_in(suffix: &str) -> Option<PathBuf> {
@@ -166,22 +180,15 @@ impl<'a> Call<'a> {
         let llvm = self.llvm;
         let major = llvm.version().major();
         match flag {
-            "--link-static" => self.mode = LinkMode::Static,
-            "--link-shared" => self.mode = LinkMode::Shared,
-            "--ignore-libllvm" => self.mode = LinkMode::Components,
-            "--quote-paths" => {}
+            "--link-static" | "--link-shared" | "--ignore-libllvm" | "--quote-paths" => {}
             "--help" if major >= 15 => show_usage(),
             "--src-root" if major < 16 => {
                 let installation = llvm.installation()?;
                 let folder = installation.source_dir().unwrap_or(installation.prefix());
                 self.answers.push(Answer::path(folder));
             }
-            // To the original, this does not depend on the components.
             "--ldflags" => {
-                let mut flags = Vec::new();
-                for folder in llvm.search_dirs()? {
-                    flags.push(llvm.settings().platform.search_flag(&folder));
-                }
+                let flags = llvm.llvm_config_ldflags(self.mode)?;
                 self.answers.push(Answer::Words(flags));
             }
             _ => {

@@ -38,7 +38,7 @@ pub struct Which {
 
 impl Which {
     pub fn search(&self) -> Result<Search> {
-        let mut search = Search::new(|name| std::env::var_os(name));
+        let mut search = Search::new(|name| std::env::var_os(name)).ask_wrappers();
         if let Some(sysroot) = &self.sysroot {
             search = search.sysroot(sysroot);
         }

@@ -7,14 +7,15 @@ use super::SHIM_LINK;
 use crate::reading::text;
 use crate::{Error, Result};
 
-const MARK: &str = "# Made by `llvm-components shim`, which may replace this file. Format 1.";
+pub(super) const MARK: &str =
+    "# Made by `llvm-components shim`, which may replace this file. Format 1.";
 
 /// The LLVM that a shim stands for. `Display` gives the text of its file, which lies at
 /// [`SHIM_LINK`] under the shim's prefix.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Binding {
-    /// The folder of its `LLVMConfig.cmake`.
+    /// Its [location](crate::Installation::location), which is usually its CMake folder.
     pub cmake_dir: PathBuf,
     /// The sysroot that it lies in.
     pub sysroot: Option<PathBuf>,

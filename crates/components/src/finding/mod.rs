@@ -1,4 +1,4 @@
-//! Finds the `LLVMConfig.cmake` of an installation, and chooses among several.
+//! Finds an installation, and chooses among several.
 //!
 //! `places.rs` knows the install layouts.
 
@@ -8,6 +8,7 @@ pub(crate) mod places;
 mod root;
 mod search;
 mod sightings;
+mod wrapper;
 
 pub use binding::Binding;
 pub use packages::PACKAGE_PATH_VARIABLE;

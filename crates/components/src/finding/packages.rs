@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::Root;
 use crate::names::distinct;
-use crate::names::family::PROJECTS;
+use crate::names::family::{PROJECTS, Project};
 use crate::{Error, Installation, Result};
 
 /// The environment variable that lists further prefixes of packages.
@@ -17,6 +17,8 @@ const CMAKE_VARIABLES: [&str; 2] = ["CMAKE_PREFIX_PATH", "NIXPKGS_CMAKE_PREFIX_P
 
 /// Where, under a prefix, each package has a folder.
 const CMAKE_FOLDERS: [&str; 3] = ["lib/cmake", "lib64/cmake", "share/cmake"];
+
+const LIB_FOLDERS: [&str; 2] = ["lib", "lib64"];
 
 const CONFIG_SUFFIX: &str = "Config.cmake";
 
@@ -86,7 +88,8 @@ pub(crate) fn folders(llvm: &Installation, paths: &SearchPaths) -> Result<Vec<Pa
     let mut folders = Vec::new();
     for prefix in &paths.named {
         let found = under_prefix(&root.as_typed(prefix), root);
-        if found.is_empty() {
+        // It may be the half of a split package that has the libraries.
+        if found.is_empty() && !has_libraries_of_project(&root.as_typed(prefix), root) {
             let problem = format!("{} has no CMake package in lib/cmake", prefix.display());
             return Err(Error::not_found(problem).advise("name the prefix that it is installed in"));
         }
@@ -103,6 +106,34 @@ pub(crate) fn folders(llvm: &Installation, paths: &SearchPaths) -> Result<Vec<Pa
     }
     folders.retain(|folder| folder.name() != "llvm");
     Ok(distinct(folders))
+}
+
+fn has_libraries_of_project(prefix: &Path, root: &Root) -> bool {
+    let mut files = LIB_FOLDERS
+        .iter()
+        .flat_map(|name| root.list(&prefix.join(name), "lib"));
+    files.any(|file| Project::of_component(&file["lib".len()..]).is_some())
+}
+
+/// The folders in which a package's libraries may lie if they are not beside its CMake files, as
+/// under Nix. A prefix with CMake files of LLVM or of that package is another installation, whose
+/// libraries may be of another version.
+pub(crate) fn library_folders(package: &str, root: &Root, paths: &SearchPaths) -> Vec<PathBuf> {
+    let mut prefixes: Vec<PathBuf> = paths.named.iter().map(|one| root.as_typed(one)).collect();
+    prefixes.extend(paths.of_variable.iter().chain(&paths.of_cmake).cloned());
+    let is_own = |folder: &PackageFolder| {
+        let name = folder.name();
+        name == "llvm" || name.eq_ignore_ascii_case(package)
+    };
+    let mut folders = Vec::new();
+    for prefix in prefixes {
+        if !under_prefix(&prefix, root).iter().any(is_own) {
+            for name in LIB_FOLDERS {
+                folders.extend(root.reach(&prefix.join(name)));
+            }
+        }
+    }
+    folders
 }
 
 /// As for CMake, a package's own folder will do in place of its prefix.

@@ -1,5 +1,6 @@
 //! Where LLVM is usually installed, and where in an installation its CMake package lies.
 
+use std::env::consts::EXE_SUFFIX;
 use std::fmt::{self, Display};
 use std::path::{Path, PathBuf};
 
@@ -23,12 +24,43 @@ const PACKAGE_FOLDERS: [&str; 7] = [
     SHIM_LINK,
 ];
 
-/// Why a location has no package.
+/// Every installation has this header, which states its version.
+pub(crate) const CONFIG_HEADER: &str = "include/llvm/Config/llvm-config.h";
+
+/// What an installation is read from.
+#[derive(Clone)]
+pub(crate) enum Source {
+    /// The real path of its `LLVMConfig.cmake`.
+    Package(PathBuf),
+    /// It is *bare*: it has headers and libraries, and no CMake files.
+    Bare { prefix: PathBuf, lib_dir: PathBuf },
+}
+
+impl Source {
+    pub fn prefix(&self) -> PathBuf {
+        match self {
+            Self::Package(file) => prefix_of(file.parent().unwrap_or(file)),
+            Self::Bare { prefix, .. } => prefix.clone(),
+        }
+    }
+}
+
+/// Why a location has no LLVM that can be used.
+#[derive(Clone)]
 pub(crate) enum Absence {
     /// Nothing there looks like LLVM.
-    Nothing(&'static str),
+    Nothing(String),
     /// LLVM is there without its development files.
     RuntimeOnly { problem: String, advice: String },
+}
+
+impl Absence {
+    /// The same, with some words before its problem.
+    pub fn after(mut self, start: &str) -> Self {
+        let (Self::Nothing(problem) | Self::RuntimeOnly { problem, .. }) = &mut self;
+        *problem = format!("{start} {problem}");
+        self
+    }
 }
 
 impl Display for Absence {
@@ -56,45 +88,85 @@ pub(super) fn expand(pattern: &Path, root: &Root) -> Vec<PathBuf> {
 }
 
 /// The `LLVMConfig.cmake` of a prefix or a CMake folder.
-pub(super) fn package_under(prefix: &Path, root: &Root) -> Option<PathBuf> {
+pub(crate) fn package_under(prefix: &Path, root: &Root) -> Option<PathBuf> {
     for folder in PACKAGE_FOLDERS {
         if let Some(package) = root.reach(&prefix.join(folder).join(PACKAGE_FILE)) {
             return Some(package);
         }
     }
-    // A shim for an LLVM in a sysroot leads nowhere, since that would be taken for this machine's.
-    if let Ok(Some(binding)) = Binding::under(&root.reroot(prefix))
-        && binding.sysroot.is_none()
-    {
-        return root.reach(&binding.cmake_dir.join(PACKAGE_FILE));
+    if let Some(location) = bound_location(prefix, root) {
+        return root.reach(&location.join(PACKAGE_FILE));
     }
     root.reach(&prefix.join(PACKAGE_FILE))
 }
 
-/// The real path of the `LLVMConfig.cmake` that belongs to a prefix, a CMake folder or an
-/// `llvm-config`.
-pub(crate) fn package_at(location: &Path, root: &Root) -> Result<PathBuf, Absence> {
-    let in_prefix = |prefix: &Path| root.resolve(&package_under(prefix, root)?);
+/// What a shim's file names. One for an LLVM in a sysroot leads nowhere, since that would be taken
+/// for this machine's.
+fn bound_location(prefix: &Path, root: &Root) -> Option<PathBuf> {
+    let binding = Binding::under(&root.reroot(prefix)).ok()??;
+    match binding.sysroot {
+        Some(_) => None,
+        None => Some(binding.cmake_dir),
+    }
+}
+
+/// The bare installation in a prefix, or that of a shim there.
+pub(super) fn bare_under(prefix: &Path, root: &Root) -> Option<Source> {
+    let mut candidates = vec![prefix.to_owned(), prefix.join(SHIM_LINK)];
+    candidates.extend(bound_location(prefix, root));
+    let has_headers = |prefix: &&PathBuf| root.reach(&prefix.join(CONFIG_HEADER)).is_some();
+    let prefix = root.resolve(candidates.iter().find(has_headers)?)?;
+    for name in ["lib", "lib64", "lib32"] {
+        let lib_dir = prefix.join(name);
+        let is_llvms = |file: &String| file.starts_with("libLLVM") || file == "LLVMSupport.lib";
+        if root.list(&lib_dir, "").iter().any(is_llvms) {
+            let lib_dir = root.reach(&lib_dir)?;
+            return Some(Source::Bare { prefix, lib_dir });
+        }
+    }
+    None
+}
+
+/// The installation that belongs to a prefix, a CMake folder or an `llvm-config`, by its place.
+pub(crate) fn source_at(location: &Path, root: &Root) -> Result<Source, Absence> {
+    let in_prefix = |prefix: &Path| match package_under(prefix, root) {
+        Some(package) => Some(Source::Package(root.resolve(&package)?)),
+        None => bare_under(prefix, root),
+    };
     if !location.is_file()
-        && let Some(package) = in_prefix(location)
+        && let Some(source) = in_prefix(location)
     {
-        return Ok(package);
+        return Ok(source);
     }
     let Some(real) = root.resolve(location) else {
-        return Err(Absence::Nothing("it does not exist"));
+        return Err(Absence::Nothing("it does not exist".into()));
     };
     if real.ends_with(PACKAGE_FILE) {
-        return Ok(real);
+        return Ok(Source::Package(real));
     }
     if real.is_dir() {
         return Err(absence_in(&real, root));
     }
     let Some(prefix) = prefix_of_llvm_config(&real) else {
-        return Err(Absence::Nothing(
-            "it is not an installation's own llvm-config",
-        ));
+        let problem = "it is not an installation's own llvm-config";
+        return Err(Absence::Nothing(problem.into()));
     };
     in_prefix(prefix).ok_or_else(|| absence_in(prefix, root))
+}
+
+/// The `llvm-config` that a location is, or that it has as a prefix.
+pub(super) fn llvm_config_at(location: &Path) -> Option<PathBuf> {
+    if location.is_file() && name_of(location).contains("llvm-config") {
+        return Some(location.to_owned());
+    }
+    let program = location
+        .join("bin")
+        .join(format!("llvm-config{EXE_SUFFIX}"));
+    if program.is_file() {
+        Some(program)
+    } else {
+        None
+    }
 }
 
 /// The program lies in `bin`, or in vcpkg's `tools/llvm`.
@@ -128,10 +200,16 @@ fn absence_in(prefix: &Path, root: &Root) -> Absence {
     }
     let has_libllvm = !root.list(&prefix.join("lib"), "libLLVM").is_empty();
     if has("bin/llvm-ar") || has("bin/opt") || has_libllvm {
-        let advice = "install LLVM's development package".into();
+        let advice = if prefix.starts_with("/nix/store") {
+            "name LLVM's `dev` output".into()
+        } else {
+            "install LLVM's development package".into()
+        };
         return Absence::RuntimeOnly { problem, advice };
     }
-    Absence::Nothing("it has no LLVMConfig.cmake in lib/cmake/llvm, lib64/cmake/llvm or share/llvm")
+    let problem = "it has no LLVMConfig.cmake in lib/cmake/llvm, lib64/cmake/llvm or share/llvm, \
+                   and not both LLVM's headers and its libraries";
+    Absence::Nothing(problem.into())
 }
 
 /// The 19 of `llvm-19` or `llvm@19`, for an installation whose files are too damaged to say.

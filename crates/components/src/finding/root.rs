@@ -43,6 +43,17 @@ impl Root {
         }
     }
 
+    /// A path in the sysroot as the other machine sees it.
+    pub fn as_seen_inside(&self, path: &Path) -> PathBuf {
+        match self
+            .sysroot()
+            .and_then(|sysroot| path.strip_prefix(sysroot).ok())
+        {
+            Some(rest) => Path::new("/").join(rest),
+            None => path.to_owned(),
+        }
+    }
+
     /// Where a path that a user typed lies. Under a sysroot it may be given as the other machine
     /// sees it, or as this one does, by any spelling of the sysroot.
     pub fn as_typed(&self, path: &Path) -> PathBuf {

@@ -5,9 +5,8 @@ use std::path::PathBuf;
 
 use super::sightings::{Hints, Sighting};
 use super::{Origin, PREFIX_VARIABLE, Root, SearchPaths};
-use crate::machine::Machine;
-use crate::reading::read_package;
-use crate::{Error, ErrorKind, Llvm, Requirement, Result, Version};
+use crate::machine::{Machine, is_this_machine};
+use crate::{Error, ErrorKind, Llvm, Requirement, Result, Version, reading};
 #[cfg(feature = "inspect")]
 use crate::{Finding, finding::places};
 
@@ -32,7 +31,8 @@ pub struct Candidate {
 /// 1. The one at the location given to [`Search::at`]. No other is tried.
 /// 2. The one that `LLVM_COMPONENTS_PREFIX` names. No other is tried unless there is a
 ///    [requirement](Search::require).
-/// 3. That of each `llvm-config` on `PATH`, which is never run.
+/// 3. That of each `llvm-config` on `PATH`. If the first has no usable LLVM, no other is tried
+///    unless there is a requirement.
 /// 4. Those in the usual places, newest first.
 #[derive(Clone, Debug, Default)]
 pub struct Search {
@@ -57,6 +57,14 @@ impl Search {
     /// `PATH`.
     pub fn at(mut self, location: impl Into<PathBuf>) -> Self {
         self.hints.named = Some(location.into());
+        self
+    }
+
+    /// Lets it run an `llvm-config` whose place does not tell its LLVM, such as the wrapper of a
+    /// Python package, to ask for that LLVM's folders. Otherwise it starts no program, and such a
+    /// wrapper is an error. Nothing is run under a [sysroot](Search::sysroot).
+    pub fn ask_wrappers(mut self) -> Self {
+        self.hints.wrappers.may_be_run = true;
         self
     }
 
@@ -108,6 +116,9 @@ impl Search {
             if self.tries_only_one() && error.kind() == ErrorKind::NotFound {
                 return Err(unusable(&sighting, &error));
             }
+            if self.is_meant_but_broken(&sighting) {
+                return Err(unusable_on_path(&sighting, &error));
+            }
             if !self.can_pass_over(&sighting, &error) {
                 return Err(error);
             }
@@ -150,24 +161,27 @@ impl Search {
             Ok(findings) => return Ok(findings),
             Err(error) => error,
         };
-        if error.kind() != ErrorKind::NotFound {
+        if !matches!(
+            error.kind(),
+            ErrorKind::NotFound | ErrorKind::UnusableOnPath
+        ) {
             return Ok(vec![Finding::damaged(&error)]);
         }
         let root = Root::new(self.sysroot.as_deref())?;
-        for Sighting { location, .. } in self.sightings(&root) {
-            let is_wanted = match (&self.requirement, places::version_in_name(&location)) {
+        for sighting in self.sightings(&root) {
+            let location = &sighting.location;
+            let is_wanted = match (&self.requirement, places::version_in_name(location)) {
                 (None, _) => true,
                 (Some(requirement), Some(version)) => requirement.matches(&version),
                 (Some(_), None) => false,
             };
-            if let Err(places::Absence::RuntimeOnly { problem, advice }) =
-                places::package_at(&location, &root)
+            if let Some(places::Absence::RuntimeOnly { problem, advice }) = &sighting.absence
                 && is_wanted
             {
                 let problem = format!("{}: {problem}", location.display());
-                return Ok(vec![Finding::runtime_only(problem, advice)]);
+                return Ok(vec![Finding::runtime_only(problem, advice.clone())]);
             }
-            if self.tries_only_one() {
+            if self.tries_only_one() || self.is_meant_but_broken(&sighting) {
                 break;
             }
         }
@@ -183,10 +197,19 @@ impl Search {
         self.hints.named.is_some() || variable_decides
     }
 
+    /// Whether this is the `llvm-config` that the user gets by typing that, and its LLVM is not
+    /// usable. It says nothing of which LLVM a cross build is meant to take.
+    fn is_meant_but_broken(&self, sighting: &Sighting) -> bool {
+        sighting.origin == Origin::Path
+            && sighting.is_broken_llvm_config
+            && self.requirement.is_none()
+            && self.triple.as_deref().is_none_or(is_this_machine)
+    }
+
     /// A damaged LLVM that would have been chosen ends the search, since taking another would hide
     /// the damage.
     fn can_pass_over(&self, sighting: &Sighting, error: &Error) -> bool {
-        if self.tries_only_one() {
+        if self.tries_only_one() || self.is_meant_but_broken(sighting) {
             return false;
         }
         if error.kind() == ErrorKind::NotFound {
@@ -209,7 +232,7 @@ impl Search {
             let problem = format!("its version {version} does not match `{requirement}`");
             return Err(Error::not_found(problem));
         }
-        let mut llvm = read_package(&sighting.package.clone()?, root.clone())?;
+        let mut llvm = reading::read(&sighting.source.clone()?, root.clone())?;
         llvm.search_paths = self.search_paths.clone();
         let host = &llvm.settings().host_triple;
         if let Some(triple) = &self.triple
@@ -252,6 +275,14 @@ fn unusable(sighting: &Sighting, error: &Error) -> Error {
         place += &format!(" (from {PREFIX_VARIABLE})");
     }
     Error::not_found(format!("no usable LLVM at {place}: {error}"))
+}
+
+fn unusable_on_path(sighting: &Sighting, error: &Error) -> Error {
+    let program = sighting.location.display();
+    let problem = format!("the llvm-config on PATH, {program}, has no usable LLVM: {error}");
+    Error::new(ErrorKind::UnusableOnPath, problem).advise_below(format!(
+        "mend it, take it off PATH, or choose another LLVM with --llvm or {PREFIX_VARIABLE}"
+    ))
 }
 
 fn why_it_comes_first(origin: Origin) -> String {

@@ -11,9 +11,9 @@ use std::path::{Path, PathBuf};
 use llvm_components_support::files_on_path;
 
 use super::Root;
-use super::places::{self, Absence};
-use crate::reading::package_version;
-use crate::{Error, Requirement, Result, Version, host};
+use super::places::{self, Absence, Source};
+use super::wrapper::Wrappers;
+use crate::{Error, Requirement, Result, Version, host, reading};
 
 /// The environment variable that chooses an LLVM.
 pub const PREFIX_VARIABLE: &str = "LLVM_COMPONENTS_PREFIX";
@@ -51,9 +51,13 @@ pub(super) struct Sighting {
     /// The prefix, or what was looked at if it has no package.
     pub location: PathBuf,
     pub origin: Origin,
-    /// The real path of its `LLVMConfig.cmake`.
-    pub package: Result<PathBuf>,
+    pub source: Result<Source>,
     pub version: Option<Version>,
+    /// Why there is no source, if that is not because of damage.
+    #[cfg_attr(not(feature = "inspect"), allow(dead_code))]
+    pub absence: Option<Absence>,
+    /// Whether this is an `llvm-config` that stands for an LLVM which cannot be used.
+    pub is_broken_llvm_config: bool,
 }
 
 /// What the caller and the environment say of where to look.
@@ -61,6 +65,7 @@ pub(super) struct Sighting {
 pub(super) struct Hints {
     pub named: Option<PathBuf>,
     pub prefix_variable: Option<PathBuf>,
+    pub wrappers: Wrappers,
     path: Option<OsString>,
     places_variable: Option<Vec<PathBuf>>,
     /// This is empty if no environment was given.
@@ -74,6 +79,7 @@ impl Hints {
         Self {
             named: None,
             prefix_variable: variable(PREFIX_VARIABLE).map(PathBuf::from),
+            wrappers: Wrappers::new(&mut variable),
             path: variable("PATH"),
             places_variable: variable(PLACES_VARIABLE).map(folders),
             places_of_host: host::usual_places(|name| variable(name).map(PathBuf::from)),
@@ -121,7 +127,7 @@ impl Hints {
         let locations = named.chain(of_variable).chain(on_path).chain(usual);
         let mut seen = HashSet::new();
         locations
-            .filter_map(|(location, origin)| look_at(location, origin, root))
+            .filter_map(|(location, origin)| self.look_at(location, origin, root))
             .filter(move |sighting| seen.insert(sighting.location.clone()))
     }
 
@@ -155,46 +161,73 @@ impl Hints {
         });
         prefixes
     }
+
+    /// What is at `location`. `None` where a mere guess finds nothing.
+    fn look_at(&self, location: PathBuf, origin: Origin, root: &Root) -> Option<Sighting> {
+        let mut absence = match places::source_at(&location, root) {
+            Ok(source) => return Some(look_at_source(source, origin, root)),
+            Err(absence) => absence,
+        };
+        let is_worth_listing = match absence {
+            Absence::Nothing(_) => false,
+            // Any system's `/usr` has a few of LLVM's files, whose installations are listed already.
+            Absence::RuntimeOnly { .. } => !location.ends_with("usr"),
+        };
+        if origin == Origin::UsualPlace && !is_worth_listing {
+            return None;
+        }
+
+        let mut is_broken_llvm_config = false;
+        if origin != Origin::UsualPlace
+            && root.sysroot().is_none()
+            && let Some(program) = places::llvm_config_at(&location)
+            && !self.wrappers.leads_nowhere(&program)
+        {
+            is_broken_llvm_config = true;
+            if origin == Origin::Path && program.is_relative() {
+                // Such a folder is a part of whatever checkout the user is in.
+                absence = absence.after("it is not run, since its folder on PATH is relative, and");
+            } else if self.wrappers.may_be_run {
+                match self.wrappers.ask(&program) {
+                    Ok(source) => return Some(look_at_source(source, origin, root)),
+                    // If it cannot say, its place may.
+                    Err(Absence::Nothing(_)) if is_worth_listing => {}
+                    Err(answer) => absence = answer,
+                }
+            }
+        }
+        Some(Sighting {
+            location,
+            origin,
+            source: Err(Error::not_found(&absence)),
+            version: None,
+            absence: Some(absence),
+            is_broken_llvm_config,
+        })
+    }
 }
 
 fn version_under(prefix: &Path, root: &Root) -> Option<Version> {
-    let package = places::package_under(prefix, root)?;
-    let version = package_version(&package, root).ok();
+    let source = match places::package_under(prefix, root) {
+        Some(package) => Source::Package(package),
+        None => places::bare_under(prefix, root)?,
+    };
+    let version = reading::version(&source, root).ok();
     version.or_else(|| places::version_in_name(prefix))
 }
 
-/// What is at `location`. `None` where a mere guess finds nothing.
-fn look_at(location: PathBuf, origin: Origin, root: &Root) -> Option<Sighting> {
-    let absence = match places::package_at(&location, root) {
-        Ok(package) => return look_at_package(package, origin, root),
-        Err(absence) => absence,
-    };
-    let is_worth_listing = match absence {
-        Absence::Nothing(_) => false,
-        // Any system's `/usr` has a few of LLVM's files, whose installations are listed already.
-        Absence::RuntimeOnly { .. } => !location.ends_with("usr"),
-    };
-    if origin == Origin::UsualPlace && !is_worth_listing {
-        return None;
-    }
-    Some(Sighting {
-        location,
-        origin,
-        package: Err(Error::not_found(absence)),
-        version: None,
-    })
-}
-
-fn look_at_package(package: PathBuf, origin: Origin, root: &Root) -> Option<Sighting> {
-    let location = places::prefix_of(package.parent()?);
-    let (package, version) = match package_version(&package, root) {
-        Ok(version) => (Ok(package), Some(version)),
+fn look_at_source(source: Source, origin: Origin, root: &Root) -> Sighting {
+    let location = source.prefix();
+    let (source, version) = match reading::version(&source, root) {
+        Ok(version) => (Ok(source), Some(version)),
         Err(error) => (Err(error), places::version_in_name(&location)),
     };
-    Some(Sighting {
+    Sighting {
         location,
         origin,
-        package,
+        source,
         version,
-    })
+        absence: None,
+        is_broken_llvm_config: false,
+    }
 }

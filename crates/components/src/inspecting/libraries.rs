@@ -8,16 +8,17 @@ use memchr::memmem;
 
 use super::qualified::qualified_name;
 use crate::linking::files;
+use crate::names::family::Project;
 use crate::names::graph::{Graph, Id, LibraryKind};
 use crate::{Error, ErrorKind, Linkage, Llvm, Result};
 
 /// Visits the symbols that a library defines. Of an archive only the index is read.
-pub(super) fn defined_in(path: &Path, visit: impl FnMut(&[u8])) -> Result<()> {
+pub(crate) fn defined_in(path: &Path, visit: impl FnMut(&[u8])) -> Result<()> {
     symbols::definitions(path, visit).map_err(installed_error)
 }
 
 /// The symbols that an archive needs from other libraries of LLVM's family.
-pub(super) fn undefined_in(path: &Path) -> Result<HashSet<Vec<u8>>> {
+pub(crate) fn undefined_in(path: &Path) -> Result<HashSet<Vec<u8>>> {
     let mut names = HashSet::default();
     let mut reader = Reader::open(path).map_err(installed_error)?;
     while let Some(module) = reader.next_module().map_err(installed_error)? {
@@ -30,6 +31,21 @@ pub(super) fn undefined_in(path: &Path) -> Result<HashSet<Vec<u8>>> {
         }
     }
     defined_in(path, |name| _ = names.remove(name))?;
+    Ok(names)
+}
+
+/// The symbols that a library needs from outside LLVM's family.
+#[cfg(feature = "catalog")]
+pub(crate) fn foreign_symbols(path: &Path) -> Result<HashSet<String>> {
+    let mut names = HashSet::default();
+    let mut reader = Reader::open(path).map_err(installed_error)?;
+    while let Some(module) = reader.next_module().map_err(installed_error)? {
+        for symbol in &module.symbols {
+            if !symbol.is_defined && !mentions_family(symbol.name) {
+                names.insert(String::from_utf8_lossy(undecorated(symbol.name)).into_owned());
+            }
+        }
+    }
     Ok(names)
 }
 
@@ -56,12 +72,16 @@ pub(super) fn mentions_family(name: &[u8]) -> bool {
         .any(|mark| memmem::find(name, mark.as_bytes()).is_some())
         || name.starts_with(b"isl_")
         || name.starts_with(b"__jit_debug")
+        || str::from_utf8(name).is_ok_and(|name| Project::of_c_symbol(name).is_some())
 }
 
 /// A name without what Mach-O, 32-bit COFF and DLL imports put before it.
 pub(super) fn undecorated(name: &[u8]) -> &[u8] {
-    const STARTS: [&str; 7] = [
+    const STARTS: [&str; 10] = [
         "_Z",
+        "_Fortran",
+        "CFI_",
+        "circt",
         "LLVM",
         "llvm",
         "clang_",
@@ -84,7 +104,7 @@ pub(super) fn undecorated(name: &[u8]) -> &[u8] {
 }
 
 /// A library's archive, if it has one and that is installed.
-pub(super) fn archive_of(llvm: &Llvm, id: Id) -> Result<Option<PathBuf>> {
+pub(crate) fn archive_of(llvm: &Llvm, id: Id) -> Result<Option<PathBuf>> {
     if llvm.components.graph[id].kind != LibraryKind::Static {
         return Ok(None);
     }

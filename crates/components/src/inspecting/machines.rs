@@ -22,6 +22,10 @@ const KNOWN: [&str; 9] = [
 ];
 
 pub(super) fn fits(module: &Module, triple: &str) -> bool {
+    // Bitcode without a triple is compiled for whatever it is linked with.
+    if module.format == Format::Bitcode && module.machine.is_empty() {
+        return true;
+    }
     let platform = Platform::of(triple);
     let has_format = match module.format {
         Format::Elf => platform == Platform::Unix,

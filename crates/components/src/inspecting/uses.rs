@@ -15,6 +15,23 @@ use crate::{Linkage, Llvm, Result};
 
 /// For each of `users`, libraries that between them bring in all that it uses.
 pub(crate) fn read_uses(llvm: &Llvm, users: &[Id]) -> Result<Vec<Vec<Id>>> {
+    read(llvm, users, MissingArchive::IsAnError)
+}
+
+/// The same as far as the archives are installed. A link that needs another one says so itself.
+#[cfg(feature = "catalog")]
+pub(crate) fn read_uses_of_installed(llvm: &Llvm, users: &[Id]) -> Result<Vec<Vec<Id>>> {
+    read(llvm, users, MissingArchive::IsPassedOver)
+}
+
+#[derive(PartialEq)]
+enum MissingArchive {
+    IsAnError,
+    #[cfg(feature = "catalog")]
+    IsPassedOver,
+}
+
+fn read(llvm: &Llvm, users: &[Id], missing: MissingArchive) -> Result<Vec<Vec<Id>>> {
     let graph = &llvm.components.graph;
     let mut table = Table::default();
     let mut symbols_by_user = Vec::new();
@@ -50,7 +67,9 @@ pub(crate) fn read_uses(llvm: &Llvm, users: &[Id]) -> Result<Vec<Vec<Id>>> {
             lacking.push(id);
         }
     }
-    check_nothing_lacks(llvm, &table, &lacking)?;
+    if missing == MissingArchive::IsAnError {
+        check_nothing_lacks(llvm, &table, &lacking)?;
+    }
 
     let mut uses = Vec::new();
     for (&user, symbols) in users.iter().zip(symbols_by_user) {

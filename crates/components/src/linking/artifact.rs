@@ -12,6 +12,8 @@ pub enum Artifact {
     /// A program.
     #[default]
     Executable,
+    /// A program that compiles code at run time, and lets that code call its own functions.
+    Jit,
     /// A program that loads no shared library at all.
     StaticExecutable,
     /// A shared library that has LLVM inside and shows none of its symbols.
@@ -22,8 +24,9 @@ pub enum Artifact {
 
 impl Artifact {
     /// Every kind.
-    pub const ALL: [Self; 4] = [
+    pub const ALL: [Self; 5] = [
         Self::Executable,
+        Self::Jit,
         Self::StaticExecutable,
         Self::Library,
         Self::Plugin,
@@ -33,6 +36,7 @@ impl Artifact {
     pub fn keyword(self) -> &'static str {
         match self {
             Self::Executable => "executable",
+            Self::Jit => "jit",
             Self::StaticExecutable => "static-executable",
             Self::Library => "library",
             Self::Plugin => "plugin",
@@ -58,7 +62,7 @@ impl Artifact {
                 "--link-shared",
             ),
             (Self::Library | Self::StaticExecutable, _) => Ok(LinkMode::Static),
-            (Self::Executable | Self::Plugin, _) => Ok(asked),
+            (Self::Executable | Self::Jit | Self::Plugin, _) => Ok(asked),
         }
     }
 
@@ -80,6 +84,10 @@ impl Artifact {
                     options.push("-Wl,-Bsymbolic-functions".to_owned());
                 }
             }
+            // A JIT asks the loader for a name, and the loader knows only those that are exported.
+            (Self::Jit, Platform::Unix) => options.push("-Wl,--export-dynamic".to_owned()),
+            (Self::Jit, Platform::Apple) => options.push("-Wl,-export_dynamic".to_owned()),
+            (Self::Jit, Platform::MinGw) => options.push("-Wl,--export-all-symbols".to_owned()),
             (Self::Plugin, Platform::Apple) => {
                 options.push("-Wl,-undefined,dynamic_lookup".to_owned());
             }
@@ -119,7 +127,7 @@ impl FromStr for Artifact {
         let found = Self::ALL.into_iter().find(|kind| kind.keyword() == keyword);
         found.ok_or_else(|| {
             Error::malformed(format!("`{text}` is not a kind of thing to link"))
-                .advise("use `executable`, `static-executable`, `library` or `plugin`")
+                .advise("use `executable`, `jit`, `static-executable`, `library` or `plugin`")
         })
     }
 }

@@ -157,7 +157,8 @@ impl<'a> Attempt<'a> {
     fn user_of_libllvm(&self, order: &[Id]) -> Option<Id> {
         let libllvm = order.iter().find(|&&id| self.graph[id].is_libllvm())?;
         let mut users = self.graph.dependents(*libllvm);
-        users.find(|user| order.contains(user))
+        // With no user, it was named itself.
+        Some(users.find(|user| order.contains(user)).unwrap_or(*libllvm))
     }
 
     /// `None` if the link must be static, and nothing more can be found out.
@@ -192,17 +193,21 @@ impl<'a> Attempt<'a> {
     fn no_static_link(&self, culprit: Id, roots: &[Id], reason: &str) -> Error {
         let library = &self.graph[culprit];
         let mut problem = library.name().to_owned();
-        if library.kind == LibraryKind::Shared {
-            problem += " exists only as a shared library, which";
+        if library.is_libllvm() {
+            problem += " is the shared library libLLVM";
+        } else if library.kind == LibraryKind::Shared {
+            problem += &format!(" exists only as a shared library, which {reason}");
+        } else {
+            problem += &format!(" {reason}");
         }
-        problem += &format!(" {reason}, so it has no static link");
+        problem += ", so it has no static link";
         if let Some(chain) = self.graph.shortest_chain(roots, |id| id == culprit)
             && chain.len() > 1
         {
             problem += &format!(", and {} needs it", self.graph[chain[0]].name());
         }
         let advice = match self.request.artifact {
-            Artifact::Executable => "use --link-shared",
+            Artifact::Executable | Artifact::Jit => "use --link-shared",
             _ => "leave it out, or link an ordinary executable",
         };
         Error::new(ErrorKind::MissingLibrary, problem).advise(advice)

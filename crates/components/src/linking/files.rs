@@ -67,7 +67,7 @@ pub(crate) fn ships(llvm: &Llvm, linkage: Linkage) -> Result<bool> {
 }
 
 /// The file that a library would have by the platform's convention.
-pub(super) fn usual_file(llvm: &Llvm, library: &Library, linkage: Linkage) -> LibraryFile {
+pub(crate) fn usual_file(llvm: &Llvm, library: &Library, linkage: Linkage) -> LibraryFile {
     Home::of(llvm, library).usual(link_name(llvm, library), linkage)
 }
 

@@ -3,7 +3,8 @@
 use std::fmt::{self, Display};
 use std::path::PathBuf;
 
-use super::flags;
+use super::relaxation::NO_RELAX;
+use super::{flags, run_path};
 use crate::names::graph::Id;
 use crate::{Artifact, Llvm, Platform, SystemLibrary};
 
@@ -71,6 +72,11 @@ pub struct LinkLine {
     pub artifact: Artifact,
     /// The linker's options for that, such as `-static`.
     pub options: Vec<String>,
+    /// Whether it has an archive that GNU ld might mislink, so that it needs `-Wl,--no-relax`.
+    pub forbids_relaxation: bool,
+    /// The folders in which the loader must look for its shared libraries. Under a sysroot they are
+    /// as the other machine sees them.
+    pub run_paths: Vec<PathBuf>,
     /// Why the result may not work, though it links.
     pub warnings: Vec<String>,
     /// The folders of the headers of LLVM and of the packages on the line. Empty in a catalog.
@@ -89,14 +95,29 @@ impl LinkLine {
             skipped: Vec::new(),
             artifact: Artifact::Executable,
             options: Vec::new(),
+            forbids_relaxation: false,
+            run_paths: Vec::new(),
             warnings: Vec::new(),
             include_dirs: flags::include_dirs(llvm, order),
         }
     }
 
-    /// The words of `--ldflags`: the [search flags](Self::search_flags) and the options.
+    /// The words of `--ldflags`: the [search flags](Self::search_flags), and then the
+    /// [others](Self::option_flags).
     pub fn linker_flags(&self) -> Vec<String> {
-        [self.search_flags(), self.options.clone()].concat()
+        [self.search_flags(), self.option_flags()].concat()
+    }
+
+    /// The options, the flag against relaxation, and the run paths.
+    pub fn option_flags(&self) -> Vec<String> {
+        let mut flags = self.options.clone();
+        if self.forbids_relaxation {
+            flags.push(NO_RELAX.to_owned());
+        }
+        for folder in &self.run_paths {
+            flags.extend(run_path::flags(folder));
+        }
+        flags
     }
 
     /// A flag for each folder to search.

@@ -4,11 +4,12 @@ use std::borrow::Cow;
 
 use super::attempt::Attempt;
 use super::roots::Roots;
-use super::{files, flags, plugin, run_path, unfolding};
+use super::{files, flags, plugin, relaxation, run_path, unfolding};
 use crate::names::graph::Id;
 use crate::reading::packages;
 use crate::{
-    Artifact, ErrorKind, LinkLine, LinkMode, Linkage, Llvm, Policy, Request, Result, Setting,
+    Artifact, ErrorKind, LinkLine, LinkMode, Linkage, Llvm, Platform, Policy, Request, Result,
+    Setting,
 };
 
 pub(crate) fn link(llvm: &Llvm, request: &Request) -> Result<LinkLine> {
@@ -22,7 +23,10 @@ pub(crate) fn link(llvm: &Llvm, request: &Request) -> Result<LinkLine> {
     };
     line.artifact = artifact;
     line.options = artifact.options(line.platform, &line.libraries);
-    line.options.extend(run_path::options(&llvm, &line)?);
+    line.forbids_relaxation = relaxation::endangers(&llvm, &line);
+    if !request.without_run_path {
+        run_path::add(&llvm, &mut line);
+    }
     // With the C++ runtime on the line, a C compiler can drive the link too.
     if matches!(artifact, Artifact::Library | Artifact::StaticExecutable) {
         let runtime = flags::cxx_runtime(&llvm, &line);
@@ -33,6 +37,11 @@ pub(crate) fn link(llvm: &Llvm, request: &Request) -> Result<LinkLine> {
     if artifact == Artifact::Library && !llvm.settings.position_independent {
         let warning = "this LLVM was built with LLVM_ENABLE_PIC off, \
                        so a linker may refuse its archives in a shared library";
+        line.warnings.push(warning.to_owned());
+    }
+    if artifact == Artifact::Jit && line.platform == Platform::Msvc {
+        let warning = "Microsoft's linker cannot export every function; \
+                       mark those that compiled code calls with __declspec(dllexport)";
         line.warnings.push(warning.to_owned());
     }
     Ok(line)

@@ -1,10 +1,12 @@
 //! What to say when a library has no file.
 
+use std::path::Path;
+
 use llvm_components_support::abridged;
 
 use super::files;
 use crate::names::family::{self, Project};
-use crate::names::graph::LibraryKind;
+use crate::names::graph::{LIBLLVM, LibraryKind};
 use crate::reading::packages;
 use crate::{Error, ErrorKind, Installation, Library, Linkage, Llvm};
 
@@ -40,6 +42,20 @@ pub(crate) fn libraries(
 pub(super) fn libllvm(llvm: &Llvm) -> Error {
     let [name, ..] = files::libllvm_names(llvm);
     let mut advice = String::from("install LLVM's shared library");
+    if let Some(tree) = llvm
+        .installation
+        .as_ref()
+        .and_then(Installation::build_tree)
+    {
+        advice = if llvm.components.graph.libllvm().is_some() {
+            build_advice(tree, &[LIBLLVM])
+        } else {
+            format!(
+                "configure {} with -DLLVM_BUILD_LLVM_DYLIB=ON",
+                tree.display()
+            )
+        };
+    }
     if files::ships(llvm, Linkage::Static).unwrap_or(false) {
         advice = format!("use --link-static, or {advice}");
     }
@@ -47,8 +63,25 @@ pub(super) fn libllvm(llvm: &Llvm) -> Error {
     lacking(llvm.installation.as_ref(), &[file_name]).advise_below(advice)
 }
 
-/// What to install to get these libraries.
+fn build_advice(tree: &Path, targets: &[&str]) -> String {
+    let mut tree = tree.display().to_string();
+    if tree.contains(|letter: char| !letter.is_alphanumeric() && !"/\\:._-+".contains(letter)) {
+        tree = format!("'{}'", tree.replace('\'', r"'\''"));
+    }
+    let targets = targets.join(" ");
+    format!("build what is missing: cmake --build {tree} --target {targets}")
+}
+
+/// What to install or to build to get these libraries.
 pub(crate) fn package_advice(llvm: &Llvm, libraries: &[&Library]) -> String {
+    if let Some(first) = libraries.first()
+        && let Some(tree) = llvm
+            .installation_of(first)
+            .and_then(Installation::build_tree)
+    {
+        let targets: Vec<&str> = libraries.iter().map(|library| library.name()).collect();
+        return build_advice(tree, &targets);
+    }
     let major = llvm.version().major();
     if let Some(package) = libraries.first().and_then(|library| library.package()) {
         return family::install_advice(package, major);

@@ -44,6 +44,7 @@ pub struct Request {
     pub(crate) policy: Policy,
     pub(crate) artifact: Artifact,
     pub(crate) without_dependencies: bool,
+    pub(crate) without_run_path: bool,
 }
 
 impl Request {
@@ -82,6 +83,14 @@ impl Request {
     pub fn without_dependencies(self) -> Self {
         Self {
             without_dependencies: true,
+            ..self
+        }
+    }
+
+    /// Leaves the run path out. This is for a packager, who tells the loader in another way.
+    pub fn without_run_path(self) -> Self {
+        Self {
+            without_run_path: true,
             ..self
         }
     }

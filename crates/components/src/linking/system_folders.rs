@@ -38,18 +38,24 @@ impl<'a> SystemFolders<'a> {
     }
 
     pub fn of_system(&self) -> Vec<PathBuf> {
-        let triple = &self.settings.host_triple;
-        let multiarch = multiarch_folder(triple);
+        // The BSDs' linkers do not look in `/usr/local`.
+        if self.settings.host_triple.contains("bsd") {
+            return self.of_loader();
+        }
+        self.under(&["/usr", "/", "/usr/local"])
+    }
+
+    /// Those that every loader searches. Some search `/usr/local` too, but only after `ldconfig`.
+    pub fn of_loader(&self) -> Vec<PathBuf> {
+        self.under(&["/usr", "/"])
+    }
+
+    fn under(&self, tops: &[&str]) -> Vec<PathBuf> {
+        let multiarch = multiarch_folder(&self.settings.host_triple);
         let subfolders: &[&str] = match self.settings.platform {
             Platform::Unix => &[&multiarch, "lib64", "lib"],
             Platform::Apple => &["lib"],
             Platform::MinGw | Platform::Msvc => &[],
-        };
-        // The BSDs' linkers do not look in `/usr/local`.
-        let tops: &[&str] = if triple.contains("bsd") {
-            &["/usr", "/"]
-        } else {
-            &["/usr", "/", "/usr/local"]
         };
         let mut folders = Vec::new();
         for top in tops {

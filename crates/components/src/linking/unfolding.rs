@@ -63,6 +63,13 @@ fn uses_of(llvm: &Llvm, ids: &[Id]) -> Result<Vec<Vec<Id>>> {
 fn replace_umbrellas(graph: &mut Graph, library: Id, used: &[Id]) {
     let mut dependencies = graph.dependencies(library);
     dependencies.retain(|&id| !graph[id].is_umbrella());
+    graph.set_dependencies(library, &dependencies);
+    add_uses(graph, library, used);
+}
+
+/// Makes `library` depend on the libraries whose symbols it uses.
+pub(crate) fn add_uses(graph: &mut Graph, library: Id, used: &[Id]) {
+    let mut dependencies = graph.dependencies(library);
     for &other in used {
         // A use of a library that itself needs this one has no place in a link order.
         if graph.shortest_chain(&[other], |id| id == library).is_none() {

@@ -5,10 +5,12 @@ use std::collections::BTreeMap;
 use foldhash::{HashMap, HashMapExt};
 
 use super::distinct;
+use super::family::Project;
 use super::graph::{Graph, Id, LIBLLVM, LibraryKind};
 use super::groups::{self, Group};
 use super::misnamed::misnamed;
 use super::targets::{ALL_TARGETS_GROUPS, PARTS};
+use super::umbrellas;
 use crate::settings::Doubts;
 use crate::{
     Error, ErrorKind, Library, Linkage, Policy, Result, Setting, Targets, Version, split_names,
@@ -43,6 +45,8 @@ pub struct Components {
     by_name: HashMap<String, Id>,
     /// The groups of each package.
     pub(crate) groups: BTreeMap<String, Vec<Group>>,
+    /// The packages that ship an umbrella in place of their libraries, each with that umbrella.
+    umbrellas_alone: Vec<(&'static Project, Id)>,
     /// They are kept here for the whole LLVM, since some of them concern its names.
     pub(crate) doubts: Doubts,
 }
@@ -69,6 +73,7 @@ impl Components {
             targets,
             by_name,
             groups: BTreeMap::new(),
+            umbrellas_alone: Vec::new(),
             doubts: Doubts::default(),
         };
         if components.linkage() == Linkage::Static {
@@ -87,10 +92,26 @@ impl Components {
             let name = self.graph[id].name().to_ascii_lowercase();
             self.by_name.entry(name).or_insert(id);
         }
+        if let Some(project) = Project::named(package)
+            && let Some(umbrella) = self.graph.umbrella_of(package)
+            && self.library(&project.base.to_ascii_lowercase()).is_none()
+        {
+            self.umbrellas_alone.push((project, umbrella));
+        }
     }
 
-    pub(crate) fn add_groups(&mut self, package: &str, groups: Vec<Group>) {
+    pub(crate) fn add_groups(&mut self, package: &str, mut groups: Vec<Group>) {
+        if let Some(umbrella) = self.umbrella_alone_of(package) {
+            groups::add_umbrella(&mut groups, package, umbrella);
+        }
         self.groups.insert(package.to_owned(), groups);
+    }
+
+    /// The umbrella of a package that ships it in place of its libraries.
+    pub(crate) fn umbrella_alone_of(&self, package: &str) -> Option<Id> {
+        let mut umbrellas = self.umbrellas_alone.iter();
+        let (_, umbrella) = umbrellas.find(|(project, _)| project.name == package)?;
+        Some(*umbrella)
     }
 
     /// The names of a package's groups, such as `mlir-dialects`.
@@ -248,14 +269,36 @@ impl Components {
             "native" => Some(self.parts(native, &PARTS)),
             "nativecodegen" => Some(self.parts(native, &["CodeGen", "Desc", "Info"])),
             "engine" => self.engine(policy),
-            _ => {
+            _ if policy == Policy::LlvmConfig => {
                 let id = self.library(name)?;
-                if policy == Policy::LlvmConfig && !self.graph[id].is_component() {
+                if !self.graph[id].is_component() {
                     return None;
                 }
                 Some(vec![id])
             }
+            _ => {
+                let id = self.library(name).or_else(|| self.by_cmake_name(name));
+                Some(vec![id.or_else(|| self.umbrella_holding(name))?])
+            }
         }
+    }
+
+    /// One of LLVM's libraries by its whole name, such as `llvmcore`, or libLLVM by `llvm`.
+    fn by_cmake_name(&self, name: &str) -> Option<Id> {
+        let id = match name.strip_prefix("llvm")? {
+            "" => self.graph.libllvm()?,
+            component => self.library(component)?,
+        };
+        if !self.graph[id].name().eq_ignore_ascii_case(name) {
+            return None;
+        }
+        Some(id)
+    }
+
+    fn umbrella_holding(&self, name: &str) -> Option<Id> {
+        let mut umbrellas = self.umbrellas_alone.iter();
+        let (_, umbrella) = umbrellas.find(|(project, _)| umbrellas::holds(project, name))?;
+        Some(*umbrella)
     }
 
     fn group_of_package(&self, name: &str) -> Option<Vec<Id>> {

@@ -3,11 +3,16 @@
 //! Any package is read without an entry here. An entry only serves to tell a user what is missing
 //! when the package is not installed, and so cannot speak for itself.
 
+#[derive(Debug)]
 pub(crate) struct Project {
     /// The name of its CMake package.
     pub name: &'static str,
     /// What the names of its libraries start with.
     prefixes: &'static [&'static str],
+    /// The library that nearly all of its others need.
+    pub base: &'static str,
+    /// What the symbols of its C interfaces start with.
+    c_prefixes: &'static [&'static str],
     /// Its C++ namespaces.
     pub namespaces: &'static [&'static str],
     /// Its development package on Debian, in which `N` stands for the release.
@@ -19,6 +24,8 @@ pub(crate) static PROJECTS: [Project; 5] = [
     Project {
         name: "Clang",
         prefixes: &["clang", "libclang"],
+        base: "clangBasic",
+        c_prefixes: &["clang_"],
         namespaces: &["clang"],
         debian: Some("libclang-N-dev"),
         conda: "clangdev",
@@ -26,6 +33,8 @@ pub(crate) static PROJECTS: [Project; 5] = [
     Project {
         name: "LLD",
         prefixes: &["lld"],
+        base: "lldCommon",
+        c_prefixes: &[],
         namespaces: &["lld"],
         debian: Some("liblld-N-dev"),
         conda: "lld",
@@ -33,6 +42,8 @@ pub(crate) static PROJECTS: [Project; 5] = [
     Project {
         name: "MLIR",
         prefixes: &["MLIR"],
+        base: "MLIRSupport",
+        c_prefixes: &["mlir"],
         namespaces: &["mlir"],
         debian: Some("libmlir-N-dev"),
         conda: "mlir",
@@ -40,6 +51,8 @@ pub(crate) static PROJECTS: [Project; 5] = [
     Project {
         name: "Flang",
         prefixes: &["flang", "Fortran", "FIR", "HLFIR"],
+        base: "FortranParser",
+        c_prefixes: &["_Fortran", "CFI_"],
         namespaces: &["Fortran", "fir", "hlfir"],
         debian: Some("libflang-N-dev"),
         conda: "flang",
@@ -47,6 +60,8 @@ pub(crate) static PROJECTS: [Project; 5] = [
     Project {
         name: "CIRCT",
         prefixes: &["CIRCT"],
+        base: "CIRCTSupport",
+        c_prefixes: &["circt"],
         namespaces: &["circt"],
         debian: None,
         conda: "circt",
@@ -70,6 +85,22 @@ impl Project {
                 _ => seems_of_package(name, prefix),
             })
         })
+    }
+
+    /// The project whose C interface has this symbol.
+    #[cfg_attr(not(feature = "symbols"), allow(dead_code))]
+    pub fn of_c_symbol(symbol: &str) -> Option<&'static Self> {
+        for project in &PROJECTS {
+            for prefix in project.c_prefixes {
+                // `mlirContextCreate` is MLIR's, and `mlirish` is not.
+                if let Some(rest) = symbol.strip_prefix(prefix)
+                    && (prefix.ends_with('_') || rest.starts_with(char::is_uppercase))
+                {
+                    return Some(project);
+                }
+            }
+        }
+        None
     }
 
     pub fn install_advice(&self, major: u64) -> String {

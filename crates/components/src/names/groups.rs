@@ -47,3 +47,27 @@ pub(crate) fn name_for(property: &str, package: &str) -> Option<String> {
         subject => Some(format!("{package}-{subject}s")),
     }
 }
+
+/// Makes each group stand for the umbrella, where a package ships that in place of its libraries.
+pub(crate) fn add_umbrella(groups: &mut Vec<Group>, package: &str, umbrella: Id) {
+    let mut names = vec![format!("{ALL}{package}").to_ascii_lowercase()];
+    let known: &[&str] = match package {
+        "LLD" => &["lld-drivers"],
+        "MLIR" => &[
+            "mlir-dialects",
+            "mlir-conversions",
+            "mlir-extensions",
+            "mlir-translations",
+        ],
+        _ => &[],
+    };
+    names.extend(known.iter().map(|&name| name.to_owned()));
+    for name in names {
+        match groups.iter_mut().find(|(group, _)| *group == name) {
+            Some((_, members)) => members.push(umbrella),
+            None => groups.push((name, vec![umbrella])),
+        }
+    }
+    // Any other group is of libraries that the umbrella does not hold.
+    groups.retain(|(_, members)| !members.is_empty());
+}

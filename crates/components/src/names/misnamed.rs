@@ -5,6 +5,7 @@ use llvm_components_support::closest;
 use super::family::Project;
 use super::releases::releases_with;
 use super::targets::{ALL_TARGETS_GROUPS, belongs_to};
+use super::umbrellas;
 use crate::platform::library_name;
 use crate::{Among, Components, Error, ErrorKind, Policy};
 
@@ -14,7 +15,12 @@ const EXPERIMENTAL_TARGETS: [&str; 5] = ["ARC", "CSKY", "DirectX", "M68k", "Xten
 const CHOOSE_ANOTHER: &str = "choose another LLVM, or make the component optional";
 
 pub(super) fn misnamed(components: &Components, typed: &str) -> Error {
-    let name = components.canonical(typed);
+    let whole_name = components.canonical(typed);
+    // CMake's `LLVMCore` is the component `core`.
+    let name = match whole_name.strip_prefix("llvm") {
+        Some(rest) if rest.starts_with(char::is_alphanumeric) => rest.to_owned(),
+        _ => whole_name.clone(),
+    };
     let version = &components.version;
     if let Some(target) = unbuilt_target(components, &name) {
         let problem =
@@ -24,7 +30,7 @@ pub(super) fn misnamed(components: &Components, typed: &str) -> Error {
             .advise_below(format!("{CHOOSE_ANOTHER}; the built targets are: {built}"));
     }
     // Only a caller with `llvm-config`'s policy can have failed to find such a name.
-    if components.lookup(&name, Policy::Precise).is_some() {
+    if components.lookup(&whole_name, Policy::Precise).is_some() {
         let problem = format!("llvm-config has no component `{typed}`");
         return Error::new(ErrorKind::UnknownComponent, problem)
             .advise(format!("`llvm-components --libs {typed}` accepts it"));
@@ -52,6 +58,18 @@ fn of_package(components: &Components, typed: &str, package: &str) -> Error {
     let groups = components.groups_of(package);
     let mut known: Vec<&str> = graph.ids_of(package).map(|id| graph[id].name()).collect();
     known.extend(&groups);
+    if let Some(umbrella) = components.umbrella_alone_of(package) {
+        if umbrellas::is_left_out(typed) {
+            let umbrella = graph[umbrella].name();
+            let problem = format!(
+                "{package} {} is installed as {umbrella} alone, which does not hold `{typed}`",
+                components.version
+            );
+            return Error::new(ErrorKind::UnknownComponent, problem)
+                .advise(format!("choose a {package} that has its static libraries"));
+        }
+        known.extend(umbrellas::known_names(package));
+    }
     let problem = format!("{package} {} has no library `{typed}`", components.version);
     let list = format!("`llvm-components packages {package}` lists the names");
     if typed.eq_ignore_ascii_case(package) {

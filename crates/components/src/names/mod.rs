@@ -7,6 +7,7 @@ pub(crate) mod groups;
 mod misnamed;
 pub(crate) mod releases;
 mod targets;
+mod umbrellas;
 
 use std::hash::Hash;
 

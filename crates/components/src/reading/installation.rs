@@ -17,10 +17,13 @@ pub struct Installation {
     pub(crate) root: Root,
     pub(crate) export_files: Vec<PathBuf>,
     prefix: PathBuf,
-    /// The prefix that the files were written for. It differs from `prefix` in a build tree that
-    /// was moved.
+    /// The prefix that the files were written for.
     recorded_prefix: PathBuf,
+    /// Where that is today. It differs in a build tree that was moved.
+    recorded_prefix_today: PathBuf,
+    /// Its `NAMEConfig.cmake`, or the `llvm-config.h` of a bare installation.
     config_file: PathBuf,
+    cmake_dir: PathBuf,
     bin_dir: PathBuf,
     lib_dir: PathBuf,
     include_dirs: Vec<PathBuf>,
@@ -65,19 +68,26 @@ impl Installation {
         // to no libraries, a packager has put the CMake files at another depth. A build tree states
         // no prefix, and has the absolute paths of the place where it was made. In both cases the
         // prefix follows from where the CMake folder lies now.
-        let prefix = match stated_prefix {
+        let today = match stated_prefix {
             Some(prefix) if root.reach(&lib_dir).is_some() => root.reroot(&prefix),
             _ => root.reroot(&usual_prefix),
         };
-        let actual = |recorded: &Path| relocated(recorded, &recorded_prefix, &prefix, &root);
+        // Nix states the prefix of the programs, and has the headers and these files in another.
+        let mut prefix = today.clone();
+        if !cmake_dir.starts_with(&today) && places::package_under(&today, &root).is_none() {
+            prefix = root.reroot(&usual_prefix);
+        }
+        let actual = |recorded: &Path| relocated(recorded, &recorded_prefix, &today, &root);
         Ok(Self {
             export_files: export_files(config.exports(), cmake_dir, &root),
             config_file: config_file.to_owned(),
+            cmake_dir: cmake_dir.to_owned(),
             bin_dir: actual(&bin_dir),
             lib_dir: actual(&lib_dir),
             include_dirs: distinct(include_dirs.iter().map(|folder| actual(folder))),
             source_dir: source_dir.as_deref().map(actual),
             locations: OnceLock::new(),
+            recorded_prefix_today: today,
             prefix,
             recorded_prefix,
             root,
@@ -105,6 +115,8 @@ impl Installation {
         Ok(Self {
             export_files: export_files(config.exports(), cmake_dir, &root),
             config_file: config_file.to_owned(),
+            cmake_dir: cmake_dir.to_owned(),
+            recorded_prefix_today: prefix.clone(),
             bin_dir: prefix.join("bin"),
             lib_dir,
             include_dirs: distinct(include_dirs.iter().map(actual)),
@@ -116,14 +128,74 @@ impl Installation {
         })
     }
 
+    /// One without CMake files has every folder in its usual place.
+    #[cfg(all(feature = "catalog", feature = "symbols"))]
+    pub(super) fn bare(prefix: &Path, lib_dir: &Path, root: Root) -> Self {
+        let folder = |name: &str| {
+            let path = prefix.join(name);
+            root.reach(&path).unwrap_or(path)
+        };
+        Self {
+            export_files: Vec::new(),
+            prefix: prefix.to_owned(),
+            recorded_prefix: prefix.to_owned(),
+            recorded_prefix_today: prefix.to_owned(),
+            config_file: prefix.join(places::CONFIG_HEADER),
+            cmake_dir: lib_dir.join("cmake").join("llvm"),
+            bin_dir: folder("bin"),
+            lib_dir: lib_dir.to_owned(),
+            include_dirs: vec![folder("include")],
+            source_dir: None,
+            locations: OnceLock::from(Ok(HashMap::default())),
+            root,
+        }
+    }
+
+    /// For a package whose libraries lie in another prefix than its CMake files.
+    pub(super) fn set_lib_dir(&mut self, folder: PathBuf) {
+        self.lib_dir = folder;
+    }
+
     /// The installation prefix, or the top of a build tree.
     pub fn prefix(&self) -> &Path {
         &self.prefix
     }
 
-    /// The folder of `LLVMConfig.cmake`, or of a package's file like it.
+    /// The folder of `LLVMConfig.cmake`, or of a package's file like it. If it has no CMake files,
+    /// this is where they would be.
     pub fn cmake_dir(&self) -> &Path {
-        folder_of(&self.config_file)
+        &self.cmake_dir
+    }
+
+    /// Whether it has CMake files. If not, it is read from its headers and its libraries.
+    pub fn has_cmake_files(&self) -> bool {
+        self.config_file.starts_with(&self.cmake_dir)
+    }
+
+    /// The path by which [`Search::at`](crate::Search::at) finds this LLVM again.
+    pub fn location(&self) -> &Path {
+        if self.has_cmake_files() {
+            &self.cmake_dir
+        } else {
+            &self.prefix
+        }
+    }
+
+    /// The folder to run `cmake --build` on, if this is a build tree and not an installed LLVM.
+    pub fn build_tree(&self) -> Option<&Path> {
+        let has_cache = |folder: &&Path| self.root.reach(&folder.join("CMakeCache.txt")).is_some();
+        if self.source_dir.is_none() {
+            return Some(self.prefix()).filter(has_cache);
+        }
+        // LLVM may be a subdirectory of a larger project.
+        self.prefix.ancestors().find(has_cache)
+    }
+
+    /// Whether it lies where only a distribution's packages do.
+    pub(crate) fn is_in_system_folder(&self) -> bool {
+        let prefix = self.root.as_seen_inside(&self.prefix);
+        let tops = ["/usr/lib", "/usr/lib32", "/usr/lib64"];
+        prefix == Path::new("/usr") || tops.iter().any(|top| prefix.starts_with(top))
     }
 
     /// The folder of its programs. It need not exist.
@@ -151,7 +223,7 @@ impl Installation {
         self.root.sysroot()
     }
 
-    /// The CMake files that its names and its graph come from.
+    /// The CMake files that its names and its graph come from, or else the header with its version.
     pub fn package_files(&self) -> Vec<PathBuf> {
         let mut files = vec![self.config_file.clone()];
         files.extend(self.export_files.iter().cloned());
@@ -179,7 +251,12 @@ impl Installation {
         let Some(recorded) = locations.get(library) else {
             return Ok(None);
         };
-        let path = relocated(recorded, &self.recorded_prefix, &self.prefix, &self.root);
+        let path = relocated(
+            recorded,
+            &self.recorded_prefix,
+            &self.recorded_prefix_today,
+            &self.root,
+        );
         Ok(self.root.reach(&path))
     }
 

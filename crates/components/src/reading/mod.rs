@@ -1,8 +1,12 @@
-//! Turns files into an [`Llvm`]: an installation's CMake package, or a catalog.
+//! Turns files into an [`Llvm`]: an installation's CMake package, its headers and libraries where it
+//! has no such package, or a catalog.
 
+#[cfg(all(feature = "catalog", feature = "symbols"))]
+mod bare;
 #[cfg(feature = "catalog")]
 pub(crate) mod catalog;
 mod cmake;
+pub(crate) mod headers;
 mod installation;
 pub(crate) mod packages;
 pub(crate) mod text;
@@ -10,15 +14,39 @@ pub(crate) mod text;
 use std::path::Path;
 
 use crate::finding::Root;
+use crate::finding::places::{CONFIG_HEADER, Source};
 use crate::settings::Doubts;
-use crate::{Components, Error, ErrorKind, Llvm, Result, Setting, Settings};
+use crate::{Components, Error, ErrorKind, Llvm, Result, Setting, Settings, Version};
+pub(crate) use cmake::Doubt;
 use cmake::{Config, GraphSource};
-pub(crate) use cmake::{Doubt, package_version};
+use headers::Header;
 pub use installation::Installation;
 pub use text::MAX_FILE_SIZE;
 
+/// An installation's version, without the rest of it.
+pub(crate) fn version(source: &Source, root: &Root) -> Result<Version> {
+    match source {
+        Source::Package(file) => cmake::package_version(file, root),
+        Source::Bare { prefix, .. } => Header::find(&prefix.join(CONFIG_HEADER), root)?.version(),
+    }
+}
+
+pub(crate) fn read(source: &Source, root: Root) -> Result<Llvm> {
+    match source {
+        Source::Package(file) => read_package(file, root),
+        #[cfg(all(feature = "catalog", feature = "symbols"))]
+        Source::Bare { prefix, lib_dir } => bare::read(Installation::bare(prefix, lib_dir, root)),
+        #[cfg(not(all(feature = "catalog", feature = "symbols")))]
+        Source::Bare { lib_dir, .. } => {
+            let problem = format!("the LLVM in {} has no CMake files", lib_dir.display());
+            Err(Error::new(ErrorKind::Unsupported, problem)
+                .advise("turn on the Cargo features `catalog` and `symbols`, which do without"))
+        }
+    }
+}
+
 /// Reads the installation whose `LLVMConfig.cmake` has the real path `package`.
-pub(crate) fn read_package(package: &Path, root: Root) -> Result<Llvm> {
+fn read_package(package: &Path, root: Root) -> Result<Llvm> {
     if package.to_str().is_none_or(|path| path.contains(';')) {
         let problem = format!(
             "cannot read {}: a CMake package cannot lie under a name that has a `;` \

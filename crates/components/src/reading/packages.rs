@@ -4,15 +4,16 @@
 //! packages are read only for a name that is still unknown after that.
 
 use std::borrow::Cow;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::cmake::{self, GraphSource, PackageConfig, WantedVersion};
 use super::known_build_type;
-use crate::finding::packages::{PackageFolder, folders};
+use crate::finding::packages::{PackageFolder, folders, library_folders};
+use crate::linking::files;
 use crate::names::family::{self, Project, seems_of_package};
 use crate::names::graph::{Id, LibraryKind};
 use crate::names::groups;
-use crate::{Error, ErrorKind, Installation, Llvm, Package, Result, Setting};
+use crate::{Error, ErrorKind, Installation, Linkage, Llvm, Package, Result, Setting};
 
 /// `llvm` with the packages that have these names. A name that no package has is left to the
 /// caller, unless it is `required` and its package is known to be missing.
@@ -63,7 +64,19 @@ pub(crate) fn not_installed(llvm: &Llvm, package: &str, subject: &str) -> Error 
         return error(problem).advise("ask an installation that has it, or a catalog of one");
     };
     let prefix = installation.prefix().display();
-    let install = family::install_advice(package, version.major());
+    let mut install = family::install_advice(package, version.major());
+    if let Some(tree) = installation.build_tree() {
+        let project = package.to_ascii_lowercase();
+        install = format!(
+            "add {project} to LLVM_ENABLE_PROJECTS in {}",
+            tree.display()
+        );
+    } else if !installation.has_cmake_files() {
+        return error(format!(
+            "{subject} needs the CMake files of {package}, and LLVM {version} in {prefix} has none"
+        ))
+        .advise_below("install its lib/cmake, or choose another LLVM");
+    }
     error(format!(
         "{subject} needs {package}, which is not installed with LLVM {version} in {prefix}"
     ))
@@ -245,7 +258,41 @@ fn with_package(llvm: &Llvm, name: &str, file: &Path) -> Result<Option<Llvm>> {
         version: config.wanted_version()?.map(|wanted| wanted.version),
         installation: Some(installation),
     });
+    if let Some(folder) = split_off_lib_dir(&llvm, name)?
+        && let Some(package) = llvm.packages.last_mut()
+        && let Some(installation) = &mut package.installation
+    {
+        installation.set_lib_dir(folder);
+    }
     Ok(Some(llvm))
+}
+
+/// The folder with a package's libraries, if none of them is where its files say.
+fn split_off_lib_dir(llvm: &Llvm, package: &str) -> Result<Option<PathBuf>> {
+    let root = &llvm.installation()?.root;
+    let folders = library_folders(package, root, &llvm.search_paths);
+    if folders.is_empty() {
+        return Ok(None);
+    }
+    let graph = &llvm.components.graph;
+    let mut file_names = Vec::new();
+    for id in graph.ids_of(package) {
+        if files::file_of(llvm, id, Linkage::Shared)?.is_some() {
+            return Ok(None);
+        }
+        let linkage = match graph[id].kind {
+            LibraryKind::Shared => Linkage::Shared,
+            _ => Linkage::Static,
+        };
+        file_names.push(files::usual_file(llvm, &graph[id], linkage).file_name);
+    }
+    let has_any = |folder: &PathBuf| {
+        let present = root.list(folder, "");
+        file_names
+            .iter()
+            .any(|name| present.binary_search(name).is_ok())
+    };
+    Ok(folders.into_iter().find(has_any))
 }
 
 fn check_version(llvm: &Llvm, name: &str, file: &Path, config: &PackageConfig) -> Result<()> {

@@ -6,6 +6,8 @@ use llvm_components_support::cmake_quoted;
 
 use super::check_package_name;
 use crate::linking::flags::{cxx_runtime_to_add, cxx_standard, no_rtti_flag};
+use crate::linking::relaxation::NO_RELAX;
+use crate::linking::run_path;
 use crate::{LinkLine, Llvm, Platform, Result, Setting, SystemLibrary, host};
 
 pub(crate) fn cmake_target(llvm: &Llvm, line: &LinkLine, name: &str) -> Result<String> {
@@ -70,6 +72,19 @@ fn choosing_runtime(runtime: &str) -> String {
 /// With `LINKER:`, a flag for Microsoft's linker reaches it through any compiler.
 fn link_options(line: &LinkLine) -> Vec<String> {
     let mut options = line.options.clone();
+    if line.forbids_relaxation {
+        options.push(NO_RELAX.to_owned());
+    }
+    for folder in &line.run_paths {
+        options.push(match &run_path::flags(folder)[..] {
+            [flag] => flag.clone(),
+            // CMake would take a repeated `-Xlinker` for a copy, and drop it.
+            flags => format!(
+                "SHELL:{}",
+                flags.iter().map(shell_quoted).collect::<Vec<_>>().join(" ")
+            ),
+        });
+    }
     for library in &line.system_libraries {
         if let SystemLibrary::Flag(flag) = library
             && line.platform == Platform::Msvc
@@ -78,6 +93,12 @@ fn link_options(line: &LinkLine) -> Vec<String> {
         }
     }
     options
+}
+
+/// One word as CMake's `SHELL:` reads it.
+fn shell_quoted(word: impl AsRef<str>) -> String {
+    let escaped = word.as_ref().replace('\\', "\\\\").replace('"', "\\\"");
+    format!("\"{escaped}\"")
 }
 
 fn link_libraries(llvm: &Llvm, line: &LinkLine) -> Vec<String> {

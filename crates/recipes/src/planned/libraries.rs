@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::path::Path;
 
 use llvm_components_pipeline::Word;
-use llvm_components_symbols::{Reader, Symbol};
+use llvm_components_symbols::{self as symbols, Reader, Symbol};
 
 use super::Planned;
 
@@ -62,22 +62,25 @@ pub struct Origin<'a> {
     pub shadows: Vec<&'a str>,
 }
 
-/// Calls `visit` for each symbol of a file. `false` if it has none that can be read.
-pub(super) fn visit_symbols(path: &Path, mut visit: impl FnMut(String, &Symbol)) -> bool {
-    let Ok(mut reader) = Reader::open(path).map(Reader::even_without_table) else {
-        return false;
+/// Calls `visit` for each symbol of a file. `false` if the file has not been built, or is of a kind
+/// that has no symbols, such as text.
+pub(super) fn visit_symbols(
+    path: &Path,
+    mut visit: impl FnMut(String, &Symbol),
+) -> Result<bool, symbols::Error> {
+    if !path.exists() {
+        return Ok(false);
+    }
+    let mut reader = match Reader::open(path) {
+        Err(error) if error.kind() == symbols::ErrorKind::UnknownFormat => return Ok(false),
+        reader => reader?,
     };
-    loop {
-        match reader.next_module() {
-            Ok(Some(module)) => {
-                for symbol in &module.symbols {
-                    visit(String::from_utf8_lossy(symbol.name).into_owned(), symbol);
-                }
-            }
-            Ok(None) => return true,
-            Err(_) => return false,
+    while let Some(module) = reader.next_module()? {
+        for symbol in &module.symbols {
+            visit(String::from_utf8_lossy(symbol.name).into_owned(), symbol);
         }
     }
+    Ok(true)
 }
 
 impl Planned {
@@ -95,20 +98,26 @@ impl Planned {
 
     /// For each name that a built library's sources define, the source that supplies it. The other
     /// libraries of the same variant count too, since it may have linked them in.
-    pub fn origins<'a>(&'a self, library: &'a LibraryPlan) -> BTreeMap<String, Origin<'a>> {
-        let mut origins = self.origins_in(library);
+    pub fn origins<'a>(
+        &'a self,
+        library: &'a LibraryPlan,
+    ) -> Result<BTreeMap<String, Origin<'a>>, symbols::Error> {
+        let mut origins = self.origins_in(library)?;
         for other in &self.libraries {
             if library.needs(other, self) {
-                for (name, origin) in self.origins(other) {
+                for (name, origin) in self.origins(other)? {
                     origins.entry(name).or_insert(origin);
                 }
             }
         }
-        origins
+        Ok(origins)
     }
 
     /// A higher layer comes first, and so the first definition wins unless it is weak.
-    fn origins_in<'a>(&self, library: &'a LibraryPlan) -> BTreeMap<String, Origin<'a>> {
+    fn origins_in<'a>(
+        &self,
+        library: &'a LibraryPlan,
+    ) -> Result<BTreeMap<String, Origin<'a>>, symbols::Error> {
         let mut origins: BTreeMap<String, Origin> = BTreeMap::new();
         let mut weak = BTreeSet::new();
         for part in &library.parts {
@@ -130,27 +139,30 @@ impl Planned {
                 } else if !weak.contains(&name) {
                     origin.shadows.push(&part.file);
                 }
-            });
+            })?;
         }
         for shadowed in library.parts.iter().flat_map(|part| &part.shadowed) {
-            for name in self.definitions_in(&shadowed.object).unwrap_or_default() {
+            for name in self.definitions_in(&shadowed.object)?.unwrap_or_default() {
                 if let Some(origin) = origins.get_mut(&name) {
                     origin.shadows.push(&shadowed.file);
                 }
             }
         }
-        origins
+        Ok(origins)
     }
 
-    /// `None` if the file is missing, or has no symbols that can be read.
-    pub(super) fn definitions_in(&self, file: &str) -> Option<BTreeSet<String>> {
+    /// `None` if the file is missing, or is of a kind that has no symbols.
+    pub(super) fn definitions_in(
+        &self,
+        file: &str,
+    ) -> Result<Option<BTreeSet<String>>, symbols::Error> {
         let mut names = BTreeSet::new();
         let is_read = visit_symbols(&self.plan.root.join(file), |name, symbol| {
             if symbol.is_defined {
                 names.insert(name);
             }
-        });
-        if is_read { Some(names) } else { None }
+        })?;
+        Ok(if is_read { Some(names) } else { None })
     }
 }
 

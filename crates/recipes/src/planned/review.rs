@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use llvm_components_support::abridged;
-use llvm_components_symbols::demangle;
+use llvm_components_symbols::{Error, demangle};
 
 use super::libraries::visit_symbols;
 use super::{LibraryPlan, Part, Planned};
@@ -29,44 +29,54 @@ impl Planned {
     pub fn review(&self) -> Vec<String> {
         let mut warnings = Vec::new();
         for library in self.libraries.iter().filter(|library| library.is_wanted) {
-            self.review_variables(library, &mut warnings);
-            for Loss {
-                part,
-                shadowed,
-                names,
-            } in self.losses(library)
-            {
-                warnings.push(format!(
-                    "in {}, {} shadows {} but does not define {}",
-                    title(library),
-                    part.file,
-                    shadowed.file,
-                    listed(&names)
-                ));
-            }
-            if self.is_empty(library)
-                && self
-                    .defined_by_parts(library)
-                    .is_some_and(|all| !all.is_empty())
-            {
-                warnings.push(format!(
-                    "{} defines nothing, though its sources do; `optimize` and `link` drop what \
-                     `prepare` or `internalize` has marked as unused, so put them before that",
-                    title(library)
-                ));
+            if let Err(error) = self.review_library(library, &mut warnings) {
+                warnings.push(format!("{} was not checked whole: {error}", title(library)));
             }
         }
         warnings
     }
 
-    fn review_variables(&self, library: &LibraryPlan, warnings: &mut Vec<String>) {
+    fn review_library(
+        &self,
+        library: &LibraryPlan,
+        warnings: &mut Vec<String>,
+    ) -> Result<(), Error> {
+        self.review_variables(library, warnings)?;
+        for loss in self.losses(library)? {
+            warnings.push(format!(
+                "in {}, {} shadows {} but does not define {}",
+                title(library),
+                loss.part.file,
+                loss.shadowed.file,
+                listed(&loss.names)
+            ));
+        }
+        if self.is_empty(library)?
+            && self
+                .defined_by_parts(library)?
+                .is_some_and(|all| !all.is_empty())
+        {
+            warnings.push(format!(
+                "{} defines nothing, though its sources do; `optimize` and `link` drop what \
+                 `prepare` or `internalize` has marked as unused, so put them before that",
+                title(library)
+            ));
+        }
+        Ok(())
+    }
+
+    fn review_variables(
+        &self,
+        library: &LibraryPlan,
+        warnings: &mut Vec<String>,
+    ) -> Result<(), Error> {
         for file in &library.checked {
             let mut names = BTreeSet::new();
             visit_symbols(&self.plan.root.join(&**file), |name, symbol| {
                 if !symbol.is_defined && !symbol.is_function && !symbol.is_weak {
                     names.insert(name);
                 }
-            });
+            })?;
             names.retain(|name| {
                 !library
                     .external
@@ -81,13 +91,14 @@ impl Planned {
                 ));
             }
         }
+        Ok(())
     }
 
     /// What a built library lacks because a file shadows one that defined more.
-    pub fn losses<'a>(&self, library: &'a LibraryPlan) -> Vec<Loss<'a>> {
+    pub fn losses<'a>(&self, library: &'a LibraryPlan) -> Result<Vec<Loss<'a>>, Error> {
         let mut losses = Vec::new();
-        let Some(defined) = self.defined_by_parts(library) else {
-            return losses;
+        let Some(defined) = self.defined_by_parts(library)? else {
+            return Ok(losses);
         };
         for part in &library.parts {
             for shadowed in &part.shadowed {
@@ -102,7 +113,7 @@ impl Planned {
                     {
                         names.insert(name);
                     }
-                });
+                })?;
                 if !names.is_empty() {
                     losses.push(Loss {
                         part,
@@ -112,25 +123,31 @@ impl Planned {
                 }
             }
         }
-        losses
+        Ok(losses)
     }
 
     /// `None` if one of the library's objects is not built.
-    fn defined_by_parts(&self, library: &LibraryPlan) -> Option<BTreeSet<String>> {
+    fn defined_by_parts(&self, library: &LibraryPlan) -> Result<Option<BTreeSet<String>>, Error> {
         let mut defined = BTreeSet::new();
         for part in &library.parts {
-            self.plan.root.join(&*part.object).metadata().ok()?;
-            defined.extend(self.definitions_in(&part.object).unwrap_or_default());
+            if !self.plan.root.join(&*part.object).exists() {
+                return Ok(None);
+            }
+            defined.extend(self.definitions_in(&part.object)?.unwrap_or_default());
         }
-        Some(defined)
+        Ok(Some(defined))
     }
 
-    fn is_empty(&self, library: &LibraryPlan) -> bool {
-        let defines_nothing = |file: &str| {
-            self.definitions_in(file)
-                .is_some_and(|names| names.is_empty())
-        };
-        !library.code.is_empty() && library.code.iter().all(|file| defines_nothing(file))
+    fn is_empty(&self, library: &LibraryPlan) -> Result<bool, Error> {
+        for file in &library.code {
+            if self
+                .definitions_in(file)?
+                .is_none_or(|names| !names.is_empty())
+            {
+                return Ok(false);
+            }
+        }
+        Ok(!library.code.is_empty())
     }
 }
 

@@ -32,6 +32,12 @@ pub enum Fault {
     Libcxx,
     /// A package file is sound, but does something that only CMake can follow.
     NotFollowed,
+    /// It has no CMake files, so `find_package` does not find it.
+    NoCmakeFiles,
+    /// There is no compiler to try a program with.
+    NoCompiler,
+    /// A small program did not compile, link or run.
+    TrialFailed,
 }
 
 impl Fault {
@@ -51,6 +57,9 @@ impl Fault {
             Self::BitcodeArchives => "bitcode-archives",
             Self::Libcxx => "libcxx",
             Self::NotFollowed => "not-followed",
+            Self::NoCmakeFiles => "no-cmake-files",
+            Self::NoCompiler => "no-compiler",
+            Self::TrialFailed => "trial-failed",
         }
     }
 }

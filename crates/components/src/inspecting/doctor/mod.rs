@@ -1,10 +1,11 @@
-//! Checks an installation, without running any of it.
+//! Checks an installation. Only `trial` runs anything.
 
 pub(super) mod archives;
 mod finding;
 mod libraries;
 mod packages;
 mod system;
+mod trial;
 mod version_marks;
 mod versions;
 
@@ -13,10 +14,19 @@ use std::path::PathBuf;
 use crate::reading;
 use crate::{Llvm, Result, Setting};
 pub use finding::{Fault, Finding};
+pub use trial::Compiler;
+pub(crate) use trial::trial;
 
 pub(crate) fn doctor(llvm: &Llvm, library_path: &[PathBuf]) -> Result<Vec<Finding>> {
     let installation = llvm.installation()?;
     let mut findings: Vec<Finding> = llvm.doubts().iter().map(Finding::not_followed).collect();
+    if !installation.has_cmake_files() {
+        findings = vec![Finding::minor(
+            Fault::NoCmakeFiles,
+            "it has no CMake files, so each query reads its archives and CMake cannot find it",
+            "install its lib/cmake, or give CMake the output of `llvm-components cmake`",
+        )];
+    }
     if llvm.check(&[Setting::Libraries, Setting::LibDir]).is_err() {
         for finding in &mut findings {
             finding.breaks_linking = true;

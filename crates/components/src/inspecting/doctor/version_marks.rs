@@ -7,18 +7,6 @@ use memchr::memmem;
 use object::{Object, ObjectSection, ReadCache};
 
 use crate::Version;
-use crate::reading::text;
-
-/// The version in `llvm/Config/llvm-config.h`.
-pub(super) fn of_config_header(header: &Path) -> Option<Version> {
-    let text = text::read(header).ok()?;
-    let mut numbers = Vec::new();
-    for part in ["MAJOR", "MINOR", "PATCH"] {
-        let (_, rest) = text.split_once(&format!("#define LLVM_VERSION_{part} "))?;
-        numbers.push(rest.split_whitespace().next()?);
-    }
-    numbers.join(".").parse().ok()
-}
 
 /// The C headers state no version, but Debian keeps them in a folder such as `llvm-c-19`.
 pub(super) fn of_c_header(real_path: &Path) -> Option<u64> {

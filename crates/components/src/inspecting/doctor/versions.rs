@@ -2,6 +2,7 @@
 
 use super::{Fault, Finding, version_marks};
 use crate::linking::files;
+use crate::reading::headers::Header;
 use crate::{Installation, Linkage, Llvm, Result, Version};
 
 const TOOLS: [&str; 10] = [
@@ -41,7 +42,7 @@ pub(super) fn check_headers_and_libraries(
     let package = llvm.version();
     let libraries = version_of_libraries(llvm)?.unwrap_or(package.clone());
     let mut strangers = Vec::new();
-    if let Some(version) = version_marks::of_config_header(&config_header)
+    if let Ok(version) = Header::find(&config_header, root).and_then(|header| header.version())
         && !version.has_numbers_of(&libraries)
     {
         strangers.push(format!("{} is of LLVM {version}", config_header.display()));

@@ -1,6 +1,10 @@
 //! What a user should know besides the components: that this is a plugin, or why a link failed
 //! although no component is missing.
 
+use std::collections::BTreeSet;
+
+use llvm_components_support::abridged;
+
 use super::symbols::Symbols;
 use super::troubles::Troubles;
 use crate::inspecting::doctor::archives;
@@ -72,6 +76,8 @@ pub struct Hint {
 pub enum HintKind {
     /// The input is a plugin.
     Plugin,
+    /// Code that a JIT compiled did not find a function of its host.
+    JitSymbols,
     /// A process had LLVM twice.
     TwoCopies,
     /// The link lacked the C++ runtime.
@@ -99,6 +105,7 @@ impl HintKind {
     pub fn keyword(self) -> &'static str {
         match self {
             Self::Plugin => "plugin",
+            Self::JitSymbols => "jit-symbols",
             Self::TwoCopies => "two-copies",
             Self::CxxRuntime => "cxx-runtime",
             Self::SystemLibrary => "system-library",
@@ -137,7 +144,9 @@ pub(super) fn hints(
         let text = format!("the answer may lack a package that cannot be read: {error}");
         hints.push(Hint::new(HintKind::UnreadablePackage, text));
     }
-    if let Some(entry) = &symbols.plugin_entry {
+    if let Some(entry) = &symbols.plugin_entry
+        && !symbols.defines_main
+    {
         let text = format!(
             "`{entry}` makes this a plugin; ask for its line with `--for plugin`, \
              or its host gets a second LLVM"
@@ -174,6 +183,12 @@ fn of_wrong_flags(llvm: &Llvm, troubles: &Troubles) -> Vec<Hint> {
             format!("this LLVM was compiled with {runtime}; compile everything with that flag");
         hints.push(Hint::new(HintKind::CRuntime, text));
     }
+    if !troubles.unfound_by_jit.is_empty() {
+        hints.push(Hint::new(
+            HintKind::JitSymbols,
+            jit_symbols(&troubles.unfound_by_jit),
+        ));
+    }
     if troubles.lacks_resource_dir {
         let text = "Clang's own headers were not found; \
                     give the tool `-resource-dir` and the folder that `--resource-dir` prints";
@@ -182,11 +197,22 @@ fn of_wrong_flags(llvm: &Llvm, troubles: &Troubles) -> Vec<Hint> {
     if let Some(library) = &troubles.unfound_own_library {
         let text = format!(
             "the library {library} was not found; link with `--ldflags`, \
-             and for the loader add -Wl,-rpath and the folder that `--libdir` prints"
+             which has its folder for the linker and a run path for the loader"
         );
         hints.push(Hint::new(HintKind::LibraryFolder, text));
     }
     hints
+}
+
+fn jit_symbols(names: &BTreeSet<String>) -> String {
+    let names: Vec<&String> = names.iter().collect();
+    format!(
+        "the JIT did not find {}. If the program defines that, link it with `--for jit`, which \
+         exports its functions, and declare the function `extern \"C\"` with default visibility. \
+         ORC must also search the process, as DynamicLibrarySearchGenerator::GetForCurrentProcess \
+         makes it. Otherwise, add the module or the library that defines it to the JIT",
+        abridged(&names, ", ", 5)
+    )
 }
 
 fn of_installation(llvm: &Llvm, symbols: &Symbols, needs: &Needs) -> Vec<Hint> {

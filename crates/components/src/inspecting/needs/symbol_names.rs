@@ -47,13 +47,8 @@ pub(super) fn project_of(name: &str) -> Option<&'static Project> {
     if is_intricate(name) && demangled(name) != name {
         return project_of(&demangled(name));
     }
-    if name.starts_with("clang_") {
-        return Project::named("Clang");
-    }
-    if let Some(rest) = name.strip_prefix("mlir")
-        && rest.starts_with(|next: char| next.is_ascii_uppercase())
-    {
-        return Project::named("MLIR");
+    if let Some(project) = Project::of_c_symbol(name) {
+        return Some(project);
     }
     let [outermost, _, ..] = qualified_name(name)[..] else {
         return None;

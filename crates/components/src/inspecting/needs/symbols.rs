@@ -59,6 +59,8 @@ pub struct Symbols {
     pub(super) troubles: Troubles,
     /// What shows that the objects are a plugin.
     pub(super) plugin_entry: Option<String>,
+    /// A program may have a plugin's code inside, and is still no plugin.
+    pub(super) defines_main: bool,
     pub(super) is_compiled_with_libcxx: bool,
 }
 
@@ -87,7 +89,10 @@ impl Symbols {
         for symbol in &module.symbols {
             let name = undecorated(symbol.name);
             self.is_compiled_with_libcxx |= memmem::find(name, b"St3__1").is_some();
-            if !might_be_of_family(name) {
+            self.defines_main |= symbol.is_defined && matches!(name, b"main" | b"_main");
+            // A package that is not known may have any name in its C interface.
+            let is_c_name = !name.starts_with(b"_") && !name.starts_with(b"?");
+            if !is_c_name && !might_be_of_family(name) {
                 continue;
             }
             let name = String::from_utf8_lossy(name);

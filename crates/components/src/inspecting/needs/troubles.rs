@@ -20,6 +20,8 @@ pub(super) struct Troubles {
     pub unfound_own_library: Option<String>,
     /// The headers of LLVM's family that a compiler did not find.
     pub missing_headers: BTreeSet<String>,
+    /// The symbols that a JIT did not find.
+    pub unfound_by_jit: BTreeSet<String>,
     /// The system libraries that a linker did not find.
     pub missing_libraries: BTreeSet<String>,
 }
@@ -57,6 +59,8 @@ impl Troubles {
             self.has_mixed_runtimes = true;
         } else if has(&["'stddef.h' file not found", "'stdarg.h' file not found"]) {
             self.lacks_resource_dir = true;
+        } else if let Some(names) = unfound_by_jit(line) {
+            self.unfound_by_jit.extend(names);
         } else if let Some(header) = missing_header(line) {
             if self.missing_headers.len() < MAX_REPORTED {
                 self.missing_headers.insert(header.to_owned());
@@ -72,6 +76,21 @@ impl Troubles {
         }
         true
     }
+}
+
+/// These are the words of ORC, and the two ways in which MCJIT says it.
+fn unfound_by_jit(line: &str) -> Option<Vec<String>> {
+    let list = if let Some((_, rest)) = line.split_once("Symbols not found: [") {
+        rest.split(']').next()?
+    } else if let Some((_, rest)) = line.split_once("Program used external function '") {
+        rest.split('\'').next()?
+    } else {
+        line.split_once("LLVM ERROR: Symbol not found: ")?.1
+    };
+    let names = list
+        .split([',', ' '])
+        .filter(|name| !name.trim().is_empty());
+    Some(names.map(|name| name.trim().to_owned()).collect())
 }
 
 /// These are the words of GCC, clang and cl.exe.

@@ -1,0 +1,125 @@
+//! An `llvm-config` whose place does not tell its LLVM, such as the script that a Python package
+//! installs. Only the program itself can say where that LLVM is.
+
+use std::env::{join_paths, split_paths};
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
+
+use super::binding::{Binding, MARK};
+use super::places::{self, Absence, Source};
+use super::root::Root;
+use crate::host::real_path;
+use crate::reading::text;
+use crate::{host, process};
+
+/// It lists the wrappers that are waiting for an answer. A wrapper may run our own stand-in, which
+/// would find that wrapper on `PATH` and ask it again without end.
+const ASKED_VARIABLE: &str = "LLVM_COMPONENTS_ASKED";
+
+const TIME_LIMIT: Duration = Duration::from_secs(30);
+
+/// Whether wrappers may be run, and which must not be.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Wrappers {
+    pub may_be_run: bool,
+    waiting: Vec<PathBuf>,
+}
+
+impl Wrappers {
+    pub fn new(mut environment: impl FnMut(&str) -> Option<OsString>) -> Self {
+        let list = environment(ASKED_VARIABLE).unwrap_or_default();
+        Self {
+            may_be_run: false,
+            waiting: split_paths(&list).collect(),
+        }
+    }
+
+    /// Whether `program` stands for no LLVM of this machine: a shell would not run it, it is our
+    /// stand-in and chooses as this search does, or it is a shim for a sysroot.
+    pub fn leads_nowhere(&self, program: &Path) -> bool {
+        let Ok(real) = real_path(program) else {
+            return true;
+        };
+        !host::is_executable(&real)
+            || real.file_stem() == Some("llvm-components".as_ref())
+            || self.waiting.contains(&real)
+            || is_shim_for_sysroot(&real)
+    }
+
+    /// The LLVM that `program` says it is of.
+    pub fn ask(&self, program: &Path) -> Result<Source, Absence> {
+        let root = Root::default();
+        let cmake_dir = self.folder(program, "--cmakedir");
+        if let Ok(folder) = &cmake_dir
+            && let Ok(source) = places::source_at(folder, &root)
+        {
+            return Ok(source);
+        }
+        let prefix = match (self.folder(program, "--prefix"), cmake_dir) {
+            (Ok(prefix), _) => prefix,
+            (Err(_), Ok(cmake_dir)) => places::prefix_of(&cmake_dir),
+            (Err(problem), Err(_)) => return Err(Absence::Nothing(problem)),
+        };
+        let found = places::source_at(&prefix, &root);
+        found.map_err(|absence| absence.after(&format!("its LLVM is in {}, and", prefix.display())))
+    }
+
+    /// Scripts that only imitate `llvm-config` often take one flag at a time.
+    fn folder(&self, program: &Path, flag: &str) -> Result<PathBuf, String> {
+        let cannot_ask =
+            |cause: &dyn std::fmt::Display| format!("it cannot be asked for {flag}: {cause}");
+        let mut waiting = self.waiting.clone();
+        waiting.push(real_path(program).map_err(|cause| cannot_ask(&cause))?);
+        let waiting = join_paths(waiting).map_err(|cause| cannot_ask(&cause))?;
+        // A bare name would be looked for on `PATH`. A link stays, since the program may go by its name.
+        let program = std::path::absolute(program).map_err(|cause| cannot_ask(&cause))?;
+        let mut command = Command::new(program);
+        command.arg(flag).env(ASKED_VARIABLE, waiting);
+        let finished =
+            process::run(&mut command, TIME_LIMIT).map_err(|cause| cannot_ask(&cause))?;
+
+        if !finished.status.success() {
+            let mut problem = format!("it failed when asked for {flag} ({})", finished.status);
+            // Python ends a traceback with its cause, and others start with theirs.
+            let mut lines = finished
+                .stderr
+                .lines()
+                .filter(|line| !line.trim().is_empty());
+            let line = if finished.stderr.starts_with("Traceback") {
+                lines.next_back()
+            } else {
+                lines.next()
+            };
+            if let Some(line) = line {
+                problem += &format!(": {line:.400}");
+            }
+            return Err(problem);
+        }
+        // The answer comes after anything that a wrapper says of its own.
+        let answer = finished
+            .stdout
+            .trim()
+            .lines()
+            .next_back()
+            .unwrap_or_default();
+        if !Path::new(answer).is_absolute() {
+            return Err(format!(
+                "its answer to {flag} is no folder: `{answer:.200}`"
+            ));
+        }
+        Ok(PathBuf::from(answer))
+    }
+}
+
+fn is_shim_for_sysroot(program: &Path) -> bool {
+    if let Some(prefix) = program.ancestors().nth(2)
+        && let Ok(Some(binding)) = Binding::under(prefix)
+    {
+        return binding.sysroot.is_some();
+    }
+    let start = text::read_start(program, 1 << 14).unwrap_or_default();
+    let script = String::from_utf8_lossy(&start);
+    script.contains(MARK) && script.contains(" --sysroot ")
+}

@@ -1,0 +1,242 @@
+//! Compiles, links and runs a small JIT. That finds what no look at the files can, such as a
+//! compiler that is too old or a linker that damages the code.
+
+use std::env::consts::EXE_SUFFIX;
+use std::ffi::OsString;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
+
+use super::{Fault, Finding};
+use crate::host::real_path;
+use crate::linking::flags::cxx_standard;
+use crate::machine::is_this_machine;
+use crate::process::{self, Finished};
+use crate::{
+    Artifact, Error, LinkLine, LinkMode, Linkage, Llvm, Platform, Request, Result, Symbols,
+};
+
+const SOURCE: &str = include_str!("trial.cpp");
+const RESULT: &str = "42";
+
+/// A static link of a debugging build takes minutes.
+const BUILD_LIMIT: Duration = Duration::from_secs(900);
+const RUN_LIMIT: Duration = Duration::from_secs(60);
+
+const SHOWN_LINES: usize = 8;
+
+/// A C++ compiler that takes GCC's flags, as the user runs it.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Compiler {
+    /// The program, such as `c++`.
+    pub program: OsString,
+    /// What it gets in every call, as from `CXXFLAGS`.
+    pub flags: Vec<OsString>,
+    /// What it gets besides when it links, as from `LDFLAGS`.
+    pub link_flags: Vec<OsString>,
+}
+
+impl Compiler {
+    /// One without any flags.
+    pub fn new(program: impl Into<OsString>) -> Self {
+        Self {
+            program: program.into(),
+            flags: Vec::new(),
+            link_flags: Vec::new(),
+        }
+    }
+
+    fn command(&self) -> Command {
+        let mut command = Command::new(&self.program);
+        // Its messages are read, and only the English ones are known.
+        command.args(&self.flags).env("LC_ALL", "C");
+        command
+    }
+}
+
+/// `None` if this LLVM's programs cannot be built or run here.
+pub(crate) fn trial(llvm: &Llvm, compiler: &Compiler) -> Result<Option<Vec<Finding>>> {
+    let settings = &llvm.settings;
+    let can_run = llvm.installation()?.sysroot().is_none()
+        && is_this_machine(&settings.host_triple)
+        && settings.platform != Platform::Msvc
+        && llvm
+            .components
+            .targets()
+            .built
+            .contains(&llvm.components.targets().native);
+    if !can_run {
+        return Ok(None);
+    }
+    let folder = tempfile::tempdir().map_err(|cause| Error::io(&std::env::temp_dir(), cause))?;
+    let source = folder.path().join("trial.cpp");
+    std::fs::write(&source, SOURCE).map_err(|cause| Error::io(&source, cause))?;
+    let trial = Trial {
+        llvm,
+        compiler,
+        request: Request::new(["orcjit", "native"]).artifact(Artifact::Jit),
+        object: source.with_extension("o"),
+    };
+    if let Some(finding) = trial.compile(&source)? {
+        return Ok(Some(vec![finding]));
+    }
+
+    let default_linkage = llvm.link(&trial.request)?.linkage;
+    let mut findings = Vec::new();
+    for mode in [LinkMode::Static, LinkMode::Shared] {
+        // Many an LLVM has only one kind of library, and that is no fault.
+        let Ok(line) = llvm.link(&trial.request.clone().mode(mode)) else {
+            continue;
+        };
+        let program = folder.path().join(format!("{}{EXE_SUFFIX}", line.linkage));
+        let finding = trial
+            .link(&line, &program)
+            .or_else(|| trial.run(&line, &program));
+        if let Some(mut finding) = finding {
+            finding.breaks_linking = line.linkage == default_linkage;
+            findings.push(finding);
+        }
+    }
+    Ok(Some(findings))
+}
+
+struct Trial<'a> {
+    llvm: &'a Llvm,
+    compiler: &'a Compiler,
+    request: Request,
+    object: PathBuf,
+}
+
+impl Trial<'_> {
+    fn compile(&self, source: &Path) -> Result<Option<Finding>> {
+        let mut command = self.compiler.command();
+        command.args(self.llvm.cxx_flags_for(&self.request)?);
+        command.arg("-c").arg(source).arg("-o").arg(&self.object);
+        let name = self.compiler.program.display();
+        let outcome = process::run(&mut command, BUILD_LIMIT);
+        if let Err(cause) = &outcome
+            && cause.kind() != io::ErrorKind::TimedOut
+        {
+            return Ok(Some(Finding::minor(
+                Fault::NoCompiler,
+                format!("no program was tried, since `{name}` cannot be run: {cause}"),
+                "install a C++ compiler, or name one in CXX",
+            )));
+        }
+        let standard = cxx_standard(&self.llvm.settings);
+        Ok(self.failure(
+            &outcome,
+            &format!("`{name}` cannot compile a small JIT"),
+            &format!("check CXXFLAGS, or name a compiler with all of C++{standard} in CXX"),
+        ))
+    }
+
+    fn link(&self, line: &LinkLine, program: &Path) -> Option<Finding> {
+        let mut command = self.compiler.command();
+        command.args(&self.compiler.link_flags);
+        command
+            .arg(&self.object)
+            .arg("-o")
+            .arg(program)
+            .args(line.flags());
+        if self.llvm.settings.host_triple.contains("linux") {
+            command.arg("-ldl");
+        }
+        let name = self.compiler.program.display();
+        self.failure(
+            &process::run(&mut command, BUILD_LIMIT),
+            &format!("`{name}` cannot link a small JIT with the {} line", line.linkage),
+            "check LDFLAGS, or name in CXX a compiler that is as new as the one that built this LLVM",
+        )
+    }
+
+    fn run(&self, line: &LinkLine, program: &Path) -> Option<Finding> {
+        let subject = format!("a small JIT links with the {} line, but", line.linkage);
+        let outcome = process::run(&mut Command::new(program), RUN_LIMIT);
+        let advice = match (&outcome, line.linkage) {
+            (Err(cause), _) if cause.kind() == io::ErrorKind::PermissionDenied => {
+                "set TMPDIR to a folder whose programs may be run"
+            }
+            (_, Linkage::Static) => {
+                "try another linker, as with LDFLAGS=-fuse-ld=lld, or link with --link-shared"
+            }
+            (_, Linkage::Shared) => {
+                "check that LD_LIBRARY_PATH has no other LLVM or C++ library, or link with --link-static"
+            }
+        };
+        if let Some(finding) = self.failure(&outcome, &format!("{subject} does not run"), advice) {
+            return Some(finding);
+        }
+        let printed = outcome.ok()?.stdout;
+        let mut lines = printed.lines();
+        let result = lines.next().unwrap_or_default();
+        if result != RESULT {
+            let problem = format!("{subject} gives `{result:.40}` in place of {RESULT}");
+            return Some(Finding::fatal(Fault::TrialFailed, problem, advice));
+        }
+        let loaded = real_path(lines.next()?).ok()?;
+        let mut linked = line
+            .libraries
+            .iter()
+            .filter_map(|file| real_path(file.path.as_ref()?).ok());
+        if line.linkage == Linkage::Static || linked.any(|file| file == loaded) {
+            return None;
+        }
+        Some(Finding::fatal(
+            Fault::TrialFailed,
+            format!("{subject} loads another LLVM: {}", loaded.display()),
+            "take its folder out of LD_LIBRARY_PATH and of any run path in LDFLAGS, which come first",
+        ))
+    }
+
+    /// `None` if the step succeeded. `usual_advice` is for output that says nothing more exact.
+    fn failure(
+        &self,
+        outcome: &io::Result<Finished>,
+        what: &str,
+        usual_advice: &str,
+    ) -> Option<Finding> {
+        let finished = match outcome {
+            Ok(finished) if finished.status.success() => return None,
+            Ok(finished) => finished,
+            Err(cause) => {
+                let problem = format!("{what}: {cause}");
+                return Some(Finding::fatal(Fault::TrialFailed, problem, usual_advice));
+            }
+        };
+        let mut problem = format!("{what} ({})", finished.status);
+        for line in telling_lines(&finished.stderr) {
+            problem += &format!("\n    {line:.300}");
+        }
+        let advice = self.advice_for(&finished.stderr);
+        let advice = advice.unwrap_or_else(|| usual_advice.to_owned());
+        Some(Finding::fatal(Fault::TrialFailed, problem, advice))
+    }
+
+    /// What `needs` makes of a log.
+    fn advice_for(&self, log: &str) -> Option<String> {
+        if log.contains("GLIBCXX_") || log.contains("CXXABI_") {
+            let advice = "this LLVM needs a newer libstdc++; name a newer compiler in CXX";
+            return Some(advice.to_owned());
+        }
+        let mut symbols = Symbols::new();
+        symbols.add_log(log).ok()?;
+        let needs = self.llvm.needs(&symbols).ok()?;
+        if let Some(hint) = needs.hints.into_iter().next() {
+            return Some(hint.text);
+        }
+        Some(needs.unresolved.into_iter().next()?.explanation)
+    }
+}
+
+/// The first lines of a log. A compiler's chain of includes says nothing, and is left out.
+fn telling_lines(log: &str) -> impl Iterator<Item = &str> {
+    let lines = log.lines().map(str::trim);
+    let is_of_chain =
+        |line: &str| line.starts_with("In file included") || line.starts_with("from ");
+    lines
+        .filter(move |line| !line.is_empty() && !is_of_chain(line))
+        .take(SHOWN_LINES)
+}
