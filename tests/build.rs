@@ -1,6 +1,6 @@
 //! Tests that name a release of LLVM show as ignored where the distribution does not have it. So
-//! do those that need a newer Ninja and CMake, or BuildBox, where `scripts/test` could not install
-//! them.
+//! do those that need a newer Ninja and CMake, conda-forge's LLVM or BuildBox, where `scripts/test`
+//! could not install them.
 
 fn main() {
     const NEWER_NINJA: &str = "../target/tools/bin/ninja";
@@ -14,6 +14,12 @@ fn main() {
     println!("cargo::rerun-if-changed={BUILDBOX}");
     if std::path::Path::new(BUILDBOX).exists() {
         println!("cargo::rustc-cfg=buildbox");
+    }
+    const CONDA_LLVM: &str = "../target/conda-llvm/bin/llvm-config";
+    println!("cargo::rustc-check-cfg=cfg(conda_llvm)");
+    println!("cargo::rerun-if-changed={CONDA_LLVM}");
+    if std::path::Path::new(CONDA_LLVM).exists() {
+        println!("cargo::rustc-cfg=conda_llvm");
     }
     println!("cargo::rustc-check-cfg=cfg(llvm, values(any()))");
     for release in [19, 22] {

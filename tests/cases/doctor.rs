@@ -11,7 +11,7 @@ fn check(fault: &str, breaks_linking: bool, mention: &str, plant: impl FnOnce(&R
     let (_folder, prefix) = scratch();
     let llvm = Real::newest().copy_to(&prefix);
     plant(&llvm);
-    let outcome = llvm.ask("doctor --format json");
+    let outcome = llvm.ask("doctor --no-run --format json");
     let report: serde_json::Value = serde_json::from_str(&outcome.stdout).expect(&outcome.stderr);
     let faults: Vec<_> = report["findings"]
         .as_array()
@@ -24,7 +24,10 @@ fn check(fault: &str, breaks_linking: bool, mention: &str, plant: impl FnOnce(&R
         (outcome.status, &report["can_link"]),
         (Some(breaks_linking.into()), &(!breaks_linking).into())
     );
-    assert!(llvm.ask("doctor").stdout.contains(mention), "{report:#}");
+    assert!(
+        llvm.ask("doctor --no-run").stdout.contains(mention),
+        "{report:#}"
+    );
 }
 
 fn link_also(llvm: &Real, library: &str, entry: &str) {
@@ -126,6 +129,14 @@ fn headers_libraries_and_tools_of_other_versions() {
 #[test]
 fn a_runtime_only_package() {
     check("runtime-only", true, "development package", |llvm| {
+        fs::remove_dir_all(llvm.prefix.join("lib/cmake")).unwrap();
+        fs::remove_dir_all(llvm.prefix.join("include")).unwrap();
+    });
+}
+
+#[test]
+fn an_installation_without_cmake_files() {
+    check("no-cmake-files", false, "CMake cannot find it", |llvm| {
         fs::remove_dir_all(llvm.prefix.join("lib/cmake")).unwrap()
     });
 }

@@ -48,7 +48,7 @@ fn scripted(scripts: &[(&str, &str)]) -> Tree {
 }
 
 pub fn start(mut command: Command) -> Child {
-    command
+    llvm_components_tests::forget_settings(&mut command)
         .stdout(Stdio::piped())
         .stderr(Stdio::piped())
         .spawn()

@@ -182,3 +182,65 @@ fn libllvm_is_found_under_each_of_its_names() {
     copy.ask("--link-shared --libs")
         .refusal(&[&format!("libLLVM-{}.so", copy.major), "use --link-static"]);
 }
+
+#[test]
+fn a_build_tree_that_is_not_built_names_the_targets_to_build() {
+    let (_folder, folder) = scratch();
+    let build = folder.join("build");
+    let mut cmake = Command::new("cmake");
+    run(cmake
+        .args(["-GNinja", "-DCMAKE_BUILD_TYPE=Release", "-B"])
+        .arg(&build)
+        .arg(fixture("small-llvm")))
+    .success();
+    for mode in ["--link-static", "--link-shared"] {
+        let outcome = ask(&build, &format!("{mode} --libs core"));
+        outcome.refusal(&["--target LLVM"]);
+        assert!(!outcome.stderr.contains("install"), "{outcome:?}");
+        let start = outcome.stderr.find("cmake --build").unwrap();
+        run(Command::new("sh").args(["-ec", &outcome.stderr[start..]])).success();
+        ask(&build, &format!("{mode} --libs core")).success();
+    }
+    ask(&build, "--libs clangAST").refusal(&["LLVM_ENABLE_PROJECTS"]);
+}
+
+#[test]
+fn the_prefix_of_a_split_llvm_is_the_one_with_its_headers() {
+    let (_folder, folder) = scratch();
+    let dev = Real::newest().copy_to(&folder.join("dev"));
+    let (programs, libraries) = (folder.join("out"), Real::newest().prefix.join("lib"));
+    fs::create_dir_all(programs.join("bin")).unwrap();
+    dev.edit("LLVMConfig.cmake", |text| {
+        format!(
+            "{text}set(LLVM_INSTALL_PREFIX {programs:?})\nset(LLVM_LIBRARY_DIR {libraries:?})\n\
+             set(LLVM_TOOLS_BINARY_DIR {:?})\n",
+            programs.join("bin")
+        )
+    });
+    let expected = [dev.prefix.clone(), programs.join("bin"), libraries];
+    assert_eq!(
+        ask(&dev.prefix, "--prefix --bindir --libdir").words(),
+        expected.map(|path| path.display().to_string())
+    );
+}
+
+#[test]
+fn a_list_of_cmake_targets_can_be_pasted() {
+    let llvm = Real::newest();
+    assert_eq!(
+        llvm.ask("--libs LLVMCore;LLVMX86CodeGen;LLVMipo").success(),
+        llvm.ask("--libs core x86codegen ipo").success()
+    );
+    assert_eq!(
+        llvm.ask("--libs LLVMCore;LLVM").success(),
+        format!("-lLLVM-{}", llvm.major)
+    );
+    llvm.ask("--link-static --libs LLVM")
+        .refusal(&["no static link"]);
+    llvm.ask("--libs LLVMCoer")
+        .refusal(&["did you mean `core`"]);
+    llvm.ask("--libs LLVMCSKYCodeGen")
+        .refusal(&["did not build"]);
+    llvm.stand_in("--libs LLVMCore")
+        .refusal(&["llvm-config has no component"]);
+}

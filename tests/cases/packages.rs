@@ -240,3 +240,97 @@ fn a_recipes_components_may_be_a_packages() {
         "{plan}"
     );
 }
+
+/// The package has only its umbrella, as on Fedora.
+fn install_umbrella(prefix: &Path, name: &str, umbrella: &str) {
+    install(prefix, name, "19.1.7", &[(umbrella, "")]);
+    let targets = prefix.join(format!(
+        "lib/cmake/{}/{name}Targets.cmake",
+        name.to_lowercase()
+    ));
+    let text = fs::read_to_string(&targets).unwrap();
+    write(targets, text.replace("STATIC", "SHARED"));
+    let archive = prefix.join(format!("lib/lib{umbrella}.a"));
+    fs::rename(&archive, archive.with_extension("so")).unwrap();
+}
+
+#[test]
+fn an_umbrella_that_is_alone_serves_each_name_and_group() {
+    let (_folder, prefix) = scratch();
+    install_umbrella(&prefix, "Clang", "clang-cpp");
+    install_umbrella(&prefix, "MLIR", "MLIR");
+    let llvm = Sample::default().installed(&prefix);
+    for (names, umbrella) in [
+        ("clangBasic clangTooling", "-lclang-cpp"),
+        ("all-clang", "-lclang-cpp"),
+        ("clangOfALaterRelease", "-lclang-cpp"),
+        ("MLIRIR mlir-conversions", "-lMLIR"),
+        ("all-mlir", "-lMLIR"),
+    ] {
+        assert_eq!(llvm.ask(&format!("--libs {names}")).success(), umbrella);
+    }
+    llvm.ask("--libs clangBasik")
+        .refusal(&["did you mean `clangBasic`"]);
+    for name in ["clangTidy", "MLIRCAPIIR"] {
+        llvm.ask(&format!("--libs {name}"))
+            .refusal(&["does not hold"]);
+    }
+}
+
+#[test]
+fn archives_in_another_prefix_are_found_unless_that_is_another_installation() {
+    let (_folder, folder) = scratch();
+    let llvm = Sample::default().installed(&folder.join("llvm"));
+    let (dev, out, other) = (folder.join("dev"), folder.join("out"), folder.join("other"));
+    install(&dev, "MLIR", "19.1.7", &MLIR);
+    install(&other, "MLIR", "22.1.0", &MLIR);
+    fs::create_dir_all(out.join("lib")).unwrap();
+    for (name, _) in MLIR {
+        let archive = format!("lib/lib{name}.a");
+        fs::rename(dev.join(&archive), out.join(&archive)).unwrap();
+    }
+    let ask = |prefixes: &[&Path]| {
+        let mut command = product(["--quote-paths", "--libfiles", "MLIRIR", "--llvm"]);
+        let list = std::env::join_paths(prefixes).unwrap();
+        run(command.arg(&llvm.prefix).env("CMAKE_PREFIX_PATH", list))
+    };
+    assert_eq!(
+        Path::new(&ask(&[&dev, &other, &out]).words()[0]),
+        out.join("lib/libMLIRIR.a")
+    );
+    ask(&[&dev, &other]).refusal(&["libMLIRIR.a"]);
+}
+
+#[test]
+fn needs_finds_the_c_symbols_of_any_package_and_knows_a_program_from_a_plugin() {
+    let (_folder, folder) = scratch();
+    let llvm = Real::newest().copy_to(&folder);
+    let version = llvm.ask("--llvm-version").success();
+    install(
+        &folder,
+        "Flang",
+        &version,
+        &[("FortranRuntime", "LLVMSupport")],
+    );
+    install(&folder, "Weave", &version, &[("WeaveC", "LLVMSupport")]);
+    write(folder.join("fortran.c"), "void _FortranAStop(void) {}");
+    write(folder.join("weave.c"), "void shuttle(void) {}");
+    write(
+        folder.join("tool.c"),
+        "void _FortranAStop(void), shuttle(void); void llvmGetPassPluginInfo(void) {}\n\
+         int main(void) { _FortranAStop(); shuttle(); }",
+    );
+    let script = "cc -c *.c; rm lib/libFortranRuntime.a lib/libWeaveC.a\n\
+                  ar rcs lib/libFortranRuntime.a fortran.o; ar rcs lib/libWeaveC.a weave.o";
+    run(std::process::Command::new("sh")
+        .args(["-ec", script])
+        .current_dir(&folder))
+    .success();
+    let outcome = run(product(["needs", "--llvm"])
+        .arg(&folder)
+        .arg(folder.join("tool.o")));
+    assert_eq!(
+        (&*outcome.success(), &*outcome.stderr),
+        ("FortranRuntime WeaveC", "")
+    );
+}

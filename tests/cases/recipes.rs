@@ -193,3 +193,24 @@ fn a_mistake_points_at_its_line_before_anything_runs() {
         tree.run("build").refusal(&[expected]);
     }
 }
+
+#[test]
+fn tools_may_have_the_release_in_their_names() {
+    let mut tree = Tree::new(&[
+        (
+            "llvm-components.toml",
+            "format = 1\n[library.a]\nsources = ['a.c']\nsteps = ['compile', 'link']\noutput = 'a.bc'\n",
+        ),
+        ("a.c", "int answer(void) { return 42; }"),
+    ]);
+    let original = tree.llvm.clone();
+    tree.llvm = original.copy_to(&tree.top.join("llvm"));
+    std::fs::create_dir(tree.llvm.tool("")).unwrap();
+    for tool in ["clang", "llvm-link"] {
+        let link = tree.llvm.tool(&format!("{tool}-{}", original.major));
+        std::os::unix::fs::symlink(original.tool(tool), link).unwrap();
+    }
+    llvm_components_tests::run(tree.command("build").env("PATH", "")).success();
+    tree.llvm = original;
+    assert!(tree.output("a.bc").contains("@answer"));
+}

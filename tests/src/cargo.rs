@@ -36,10 +36,7 @@ pub fn cargo(folder: &Path, arguments: &str) -> Command {
             .expect("the folder exists");
     }
     let mut command = bare_cargo();
-    command
-        .current_dir(folder)
-        .args(arguments.split(' '))
-        .env_remove("LLVM_COMPONENTS_PREFIX");
+    command.current_dir(folder).args(arguments.split(' '));
     command
         .env("CARGO_TARGET_DIR", binary().with_file_name("nested"))
         .env("CARGO_PROFILE_DEV_DEBUG", "false");

@@ -58,6 +58,12 @@ impl Real {
             .collect()
     }
 
+    /// conda-forge's 21.1.8, whose archives GNU ld mislinks. `scripts/test` installs it.
+    pub fn conda() -> Self {
+        let prefix = crate::repository().join("target/conda-llvm");
+        Self::at(prefix.canonicalize().expect("scripts/test installs it"))
+    }
+
     /// The packaged one of this release.
     pub fn release(major: u32) -> Self {
         Self::at(format!("/usr/lib/llvm-{major}").into())

@@ -36,14 +36,26 @@ pub fn binary() -> &'static Path {
     &BINARY
 }
 
-/// A command line of the product, free of the variables that choose an LLVM.
+/// A command line of the product, free of the developer's settings.
 pub fn product(arguments: impl IntoIterator<Item: AsRef<OsStr>>) -> Command {
     let mut command = Command::new(binary());
+    command.args(arguments);
+    for name in ["CMAKE_PREFIX_PATH", "CXX", "CXXFLAGS", "LDFLAGS"] {
+        command.env_remove(name);
+    }
+    forget_settings(&mut command);
     command
-        .args(arguments)
-        .env_remove("LLVM_COMPONENTS_PREFIX")
-        .env_remove("LLVM_COMPONENTS_SEARCH_PATH")
-        .env_remove("CMAKE_PREFIX_PATH");
+}
+
+/// Takes away each of the product's variables that `command` would inherit, so that a test never
+/// reaches the developer's LLVM, cache or server. One that the test has set stays.
+pub fn forget_settings(command: &mut Command) -> &mut Command {
+    for (name, _) in std::env::vars_os() {
+        let is_set_by_test = command.get_envs().any(|(other, _)| other == name);
+        if name.as_encoded_bytes().starts_with(b"LLVM_COMPONENTS_") && !is_set_by_test {
+            command.env_remove(name);
+        }
+    }
     command
 }
 
@@ -62,7 +74,7 @@ pub struct Outcome {
 
 /// Runs a program to its end. One that is missing fails the test.
 pub fn run(command: &mut Command) -> Outcome {
-    let output = command.output().unwrap_or_else(|error| {
+    let output = forget_settings(command).output().unwrap_or_else(|error| {
         panic!("cannot run {command:?}: {error}; scripts/test installs it")
     });
     let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();

@@ -3,7 +3,7 @@
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-use crate::run;
+use crate::{forget_settings, run};
 
 /// The median time of each command. They take turns, so that a change in the machine's load falls
 /// on all alike.
@@ -17,7 +17,9 @@ pub fn median_times(commands: &mut [Command], rounds: usize) -> Vec<Duration> {
                 .stdout(Stdio::null())
                 .stderr(Stdio::null());
             let start = Instant::now();
-            let status = command.status().expect("the program exists");
+            let status = forget_settings(command)
+                .status()
+                .expect("the program exists");
             times.push(start.elapsed());
             assert!(status.success(), "{command:?} failed");
         }
@@ -49,7 +51,9 @@ pub fn peak_memory_kib(command: &Command) -> u64 {
 pub fn own_cpu_time(command: &mut Command) -> Duration {
     command.env_remove("LD_LIBRARY_PATH");
     command.stdout(Stdio::null()).stderr(Stdio::null());
-    let mut child = command.spawn().expect("the program exists");
+    let mut child = forget_settings(command)
+        .spawn()
+        .expect("the program exists");
     // A process that has ended keeps its figures until it is waited for.
     let ticks: u64 = loop {
         std::thread::sleep(Duration::from_millis(50));

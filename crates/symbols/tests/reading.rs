@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
 
-use llvm_components_symbols::{Error, ErrorKind, Exports, Reader, definitions};
+use llvm_components_symbols::{Error, Exports, Reader, definitions};
 use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::RngSeed;
@@ -125,20 +125,78 @@ fn bitcode_has_its_triple_its_producer_and_each_symbols_traits() {
     }
 }
 
+/// Every kind of global. Without a data layout, `llvm-as` writes no symbol table.
+const GLOBALS: &str = r#"
+    @variable = global i32 1
+    @tentative = common global i32 0
+    @outside = external global i32
+    @"\01exact" = hidden global i32 2
+    @local = internal global i32 3
+    @other_name = alias i32, i32* @variable
+    @other_function = weak alias void (), void ()* @function
+    define void @function() { ret void }
+    define linkonce_odr void @inline() { ret void }
+    declare extern_weak void @optional()
+    declare void @llvm.trap()"#;
+
+/// All that is read of each symbol.
+fn described(path: &Path) -> (String, Option<String>, BTreeSet<String>) {
+    let mut reader = Reader::open(path).unwrap();
+    let module = reader.next_module().unwrap().unwrap();
+    let symbols = module.symbols.iter().map(|symbol| format!("{symbol:?}"));
+    let producer = module.producer.map(String::from);
+    (module.machine.to_owned(), producer, symbols.collect())
+}
+
+/// Gives the symbol table another version.
+fn set_table_version(path: &Path, version: u8) {
+    let mut bytes = fs::read(path).unwrap();
+    let word = |bytes: &[u8], at: usize| u32::from_le_bytes(bytes[at..at + 4].try_into().unwrap());
+    // A wrapper has 20 bytes before the magic.
+    let mut at = if bytes.starts_with(b"BC") { 4 } else { 24 };
+    while word(&bytes, at) >> 2 & 255 != 25 {
+        at += 8 + 4 * word(&bytes, at + 4) as usize;
+    }
+    // The block's header and that of its one record come first.
+    assert!((2..=4).contains(&word(&bytes, at + 16)));
+    bytes[at + 16] = version;
+    fs::write(path, bytes).unwrap();
+}
+
 #[test]
-fn bitcode_without_a_table_is_refused_with_advice_that_works() {
-    let bin = &toolchains()[0];
-    let folder = tempfile::tempdir().unwrap();
-    fs::write(folder.path().join("a.ll"), "define void @f() { ret void }").unwrap();
-    run(bin, folder.path(), "llvm-as a.ll");
-    let error = read(&folder.path().join("a.bc")).unwrap_err();
-    assert_eq!(error.kind(), ErrorKind::NoSymbolTable);
-    run(
-        bin,
-        folder.path(),
-        "opt -mtriple=x86_64-linux-gnu a.bc -o b.bc",
-    );
-    assert_eq!(read(&folder.path().join("b.bc")).unwrap().len(), 1);
+fn bitcode_without_a_table_is_read_from_its_records() {
+    for bin in toolchains() {
+        let folder = tempfile::tempdir().unwrap();
+        fs::write(folder.path().join("a.ll"), GLOBALS).unwrap();
+        run(&bin, folder.path(), "llvm-as a.ll");
+        let names = "exact function inline other_function other_name tentative variable";
+        let mut expected: BTreeSet<_> = names.split(' ').map(|name| (name.into(), true)).collect();
+        expected.extend([("optional".into(), false), ("outside".into(), false)]);
+        assert_eq!(
+            read(&folder.path().join("a.bc")).unwrap(),
+            expected,
+            "{bin:?}"
+        );
+    }
+}
+
+#[test]
+fn a_table_of_any_version_gives_the_same_module() {
+    for bin in toolchains() {
+        let folder = tempfile::tempdir().unwrap();
+        fs::write(folder.path().join("a.ll"), GLOBALS).unwrap();
+        for triple in ["x86_64-unknown-linux-gnu", "arm64-apple-macosx13.0.0"] {
+            let command = format!("clang -w -c -emit-llvm --target={triple} a.ll -o a.bc");
+            run(&bin, folder.path(), &command);
+            let path = folder.path().join("a.bc");
+            let of_table = described(&path);
+            assert_eq!(of_table.2.len(), 9);
+            for version in [4, 200] {
+                set_table_version(&path, version);
+                assert_eq!(described(&path), of_table, "{bin:?} {triple} {version}");
+            }
+        }
+    }
 }
 
 #[test]

@@ -34,7 +34,15 @@ pub(super) fn read(installation: Installation) -> Result<Llvm> {
     let all = Vec::from_iter(llvm.components.graph.ids());
     let uses = inspecting::read_uses_of_installed(&llvm, &all)?;
     for (id, used) in all.into_iter().zip(uses) {
-        add_uses(&mut llvm.components.graph, id, &used);
+        if used.is_empty() {
+            continue;
+        }
+        let graph = &mut llvm.components.graph;
+        add_uses(graph, id, &used);
+        // LLVM's source lists dependencies by the alphabet, nearly always.
+        let mut dependencies = graph.dependencies(id);
+        dependencies.sort_by_key(|&other| graph[other].name().to_ascii_lowercase());
+        graph.set_dependencies(id, &dependencies);
     }
     system::add(&mut llvm)?;
     settings::add_from_libraries(&mut llvm)?;

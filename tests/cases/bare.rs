@@ -1,0 +1,120 @@
+//! Installations that have headers and libraries, and no CMake files.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use llvm_components_tests::{PROGRAMS, Real, run, scratch, write};
+
+/// A copy of `original` without `lib/cmake`, and with its own `llvm-config`.
+fn bare(original: &Real, prefix: &Path) -> Real {
+    let llvm = original.copy_to(prefix);
+    fs::remove_dir_all(prefix.join("lib/cmake")).unwrap();
+    fs::create_dir(prefix.join("bin")).unwrap();
+    fs::copy(original.tool("llvm-config"), llvm.tool("llvm-config")).unwrap();
+    llvm
+}
+
+#[test]
+fn each_of_debians_releases_answers_as_its_llvm_config() {
+    for original in Real::all()
+        .iter()
+        .filter(|llvm| llvm.prefix.starts_with("/usr/lib"))
+    {
+        let (_folder, prefix) = scratch();
+        let llvm = bare(original, &prefix);
+        let facts = "--version --prefix --includedir --libdir --cmakedir --cxxflags --components \
+                     --targets-built --host-target --build-mode --assertion-mode --has-rtti";
+        for query in [
+            &format!("{facts} --libs core"),
+            "--link-static --libs --system-libs x86 nvptx orcjit passes option",
+        ] {
+            let words = |text: String| {
+                text.split_whitespace()
+                    .map(String::from)
+                    .collect::<Vec<_>>()
+            };
+            let expected = words(llvm.llvm_config(query).success());
+            assert_eq!(
+                words(llvm.stand_in(query).success()),
+                expected,
+                "LLVM {}",
+                llvm.major
+            );
+        }
+    }
+}
+
+/// No catalog has this release, and its `LLVMRemarks` has a name that none has.
+#[test]
+fn the_symbols_give_a_line_for_what_no_catalog_knows() {
+    let (original, (_folder, folder)) = (Real::newest(), scratch());
+    let llvm = bare(&original, &folder.join("llvm"));
+    let lib = llvm.prefix.join("lib");
+    fs::rename(lib.join("libLLVMRemarks.a"), lib.join("libLLVMNotes.a")).unwrap();
+    let headers = llvm.prefix.join("include/llvm");
+    fs::remove_file(&headers).unwrap();
+    let mut copy = Command::new("cp");
+    run(copy
+        .arg("-rL")
+        .arg(original.prefix.join("include/llvm"))
+        .arg(&headers))
+    .success();
+    let config = fs::read_to_string(headers.join("Config/llvm-config.h")).unwrap();
+    let line = "#define LLVM_VERSION_STRING \"99.0.0git\"\r\n";
+    write(
+        headers.join("Config/llvm-config.h"),
+        format!("\u{feff}{line}{config}"),
+    );
+
+    let libraries = BTreeSet::from_iter(llvm.ask("--libs core").words());
+    assert!(libraries.contains("-lLLVMNotes") && !libraries.contains("-lLLVMRemarks"));
+    let program = &PROGRAMS[0];
+    let object = program.compile(&original, &folder);
+    let line = llvm
+        .ask("--quote-paths --ldflags --libs --system-libs core")
+        .words();
+    run(Command::new("c++")
+        .arg(&object)
+        .args(line)
+        .arg("-o")
+        .arg(folder.join("a")))
+    .success();
+    assert!(
+        run(&mut Command::new(folder.join("a")))
+            .success()
+            .contains(program.output)
+    );
+}
+
+#[test]
+fn libllvm_alone_will_do_and_a_shim_finds_it_again() {
+    let (_folder, folder) = scratch();
+    let llvm = bare(&Real::newest(), &folder.join("llvm"));
+    llvm.remove_libraries(|name| name.ends_with(".a"));
+    fs::remove_dir_all(llvm.prefix.join("bin")).unwrap();
+    let libllvm = format!("-lLLVM-{}", llvm.major);
+    assert_eq!(
+        llvm.ask("--has-rtti --libs x86").success(),
+        format!("YES\n{libllvm}")
+    );
+    llvm.ask("--build-mode")
+        .refusal(&["no CMake files", "build type"]);
+    llvm.ask("--libs clangAST")
+        .refusal(&["CMake files of Clang"]);
+
+    let shim = llvm.shim(&folder.join("shim"));
+    assert_eq!(
+        run(Command::new(&shim).args(["--libs", "core"])).success(),
+        libllvm
+    );
+    let through_shim = Real {
+        prefix: folder.join("shim"),
+        ..llvm.clone()
+    };
+    assert_eq!(
+        Path::new(&through_shim.ask("--prefix").success()),
+        llvm.prefix
+    );
+}
