@@ -104,8 +104,12 @@ fn zstd_outside_the_linkers_path_adds_its_folder() {
     write(brew.join("lib/libzstd.dylib"), "");
     let brew = brew.display();
     assert_eq!(
-        answer(&llvm, "--ldflags --system-libs core"),
+        llvm.stand_in("--ldflags --system-libs core").success(),
         format!("-L{brew}/Cellar/llvm/19.1.7/lib -L{brew}/lib\n-lzstd")
+    );
+    assert_eq!(
+        llvm.ask("--ldflags core").success(),
+        format!("-L{brew}/Cellar/llvm/19.1.7/lib -L{brew}/lib -Wl,-rpath,{brew}/lib")
     );
 }
 
@@ -235,7 +239,7 @@ fn paths_with_spaces_can_be_quoted_for_every_version() {
     let lib = prefix.join("lib").display().to_string();
     assert_eq!(
         answer(&llvm, "--ldflags --libfiles --quote-paths support"),
-        format!("\"-L{lib}\"\n\"{lib}/libLLVMSupport.a\"")
+        format!("\"-L{lib}\" -Wl,--no-relax\n\"{lib}/libLLVMSupport.a\"")
     );
     assert_eq!(llvm.ask("--format json --libdir").json()["libdir"], lib);
 }

@@ -410,7 +410,7 @@ fn a_build_script_emits_what_rustc_needs_for_each() {
     let apple = Vendor::Apple.install(&folder.join("apple"));
     let line = directives(&apple, "aarch64-apple-darwin", "").unwrap();
     assert!(
-        line.contains("z zstd framework=CoreFoundation c++ -Xlinker -rpath"),
+        line.contains("z zstd framework=CoreFoundation c++ -Wl,-rpath,"),
         "{line}"
     );
     // The archive is now needed by its path, which Apple's linker cannot search for.
