@@ -16,7 +16,7 @@ const DATA_LAYOUT: u64 = 3;
 const VARIABLE: u64 = 7;
 const FUNCTION: u64 = 8;
 const ALIAS: u64 = 14;
-const IFUNC: u64 = 15;
+const IFUNC: u64 = 18;
 
 // The linkages.
 const LOCAL: [u64; 4] = [3, 9, 13, 14];

@@ -135,6 +135,8 @@ const GLOBALS: &str = r#"
     @other_name = alias i32, i32* @variable
     @other_function = weak alias void (), void ()* @function
     define void @function() { ret void }
+    @chosen = weak hidden ifunc void (), void ()* ()* @resolver
+    define internal void ()* @resolver() { ret void ()* @function }
     define linkonce_odr void @inline() { ret void }
     declare extern_weak void @optional()
     declare void @llvm.trap()"#;
@@ -169,7 +171,7 @@ fn bitcode_without_a_table_is_read_from_its_records() {
         let folder = tempfile::tempdir().unwrap();
         fs::write(folder.path().join("a.ll"), GLOBALS).unwrap();
         run(&bin, folder.path(), "llvm-as a.ll");
-        let names = "exact function inline other_function other_name tentative variable";
+        let names = "chosen exact function inline other_function other_name tentative variable";
         let mut expected: BTreeSet<_> = names.split(' ').map(|name| (name.into(), true)).collect();
         expected.extend([("optional".into(), false), ("outside".into(), false)]);
         assert_eq!(
@@ -190,7 +192,7 @@ fn a_table_of_any_version_gives_the_same_module() {
             run(&bin, folder.path(), &command);
             let path = folder.path().join("a.bc");
             let of_table = described(&path);
-            assert_eq!(of_table.2.len(), 9);
+            assert_eq!(of_table.2.len(), 10);
             for version in [4, 200] {
                 set_table_version(&path, version);
                 assert_eq!(described(&path), of_table, "{bin:?} {triple} {version}");
