@@ -96,6 +96,68 @@ fn a_wrapper_that_knows_only_its_prefix_will_do() {
 }
 
 #[test]
+fn a_progress_bar_and_a_notice_do_not_hide_the_answer() {
+    let machine = Machine::new();
+    machine
+        .wrapper(r#"printf '50%%\r%s\nA new release is out\n/no/folder\n' "$top/site-packages""#);
+    assert_eq!(machine.ask("--llvm-version").success(), "23.1.0");
+}
+
+#[test]
+fn a_script_is_asked_even_with_another_llvm_around_it() {
+    let machine = Machine::new();
+    let around = Sample {
+        version: "14.0.6",
+        ..Sample::default()
+    };
+    around.install(&machine.top.join("venv"));
+    machine.working_wrapper();
+    assert_eq!(
+        machine.ask("--llvm-version --llvm venv").success(),
+        "14.0.6"
+    );
+    let mut from_relative = machine.command("--llvm-version");
+    assert_eq!(
+        run(from_relative.env("PATH", "venv/bin")).success(),
+        "14.0.6"
+    );
+    assert!(!machine.was_asked());
+    for choice in ["", " --llvm venv/bin/llvm-config"] {
+        assert_eq!(
+            machine.ask(&format!("--llvm-version{choice}")).success(),
+            "23.1.0"
+        );
+    }
+
+    machine.wrapper("exit 1");
+    assert_eq!(machine.ask("--llvm-version").success(), "14.0.6");
+    write(machine.top.join("runtime/bin/opt"), "");
+    machine.wrapper(r#"echo "$top/runtime""#);
+    machine
+        .ask("--llvm-version")
+        .refusal(&["no development files"]);
+}
+
+#[test]
+fn a_wrappers_failure_is_told_even_with_a_libllvm_beside_it() {
+    let machine = Machine::new();
+    write(machine.top.join("venv/lib/libLLVM-14.so"), "");
+    machine.wrapper("echo 'no such Python' >&2; exit 3");
+    machine
+        .ask("--libs core")
+        .refusal(&["no such Python", "no development files"]);
+}
+
+#[test]
+fn a_missing_interpreter_is_named() {
+    let machine = Machine::new();
+    write(machine.working_wrapper(), "#! /gone/python3 -u\n");
+    machine
+        .ask("--libs core")
+        .refusal(&["its interpreter /gone/python3 does not exist"]);
+}
+
+#[test]
 fn a_wrapper_without_a_usable_llvm_is_an_error_and_no_other_answers() {
     let machine = Machine::new();
     write(machine.top.join("runtime/bin/opt"), "");

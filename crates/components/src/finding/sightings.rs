@@ -12,7 +12,7 @@ use llvm_components_support::files_on_path;
 
 use super::Root;
 use super::places::{self, Absence, Source};
-use super::wrapper::Wrappers;
+use super::wrapper::{Wrappers, is_foreign_script};
 use crate::{Error, Requirement, Result, Version, host, reading};
 
 /// The environment variable that chooses an LLVM.
@@ -165,7 +165,7 @@ impl Hints {
     /// What is at `location`. `None` where a mere guess finds nothing.
     fn look_at(&self, location: PathBuf, origin: Origin, root: &Root) -> Option<Sighting> {
         let mut absence = match places::source_at(&location, root) {
-            Ok(source) => return Some(look_at_source(source, origin, root)),
+            Ok(source) => return Some(self.look_past_script(location, source, origin, root)),
             Err(absence) => absence,
         };
         let is_worth_listing = match absence {
@@ -190,20 +190,59 @@ impl Hints {
             } else if self.wrappers.may_be_run {
                 match self.wrappers.ask(&program) {
                     Ok(source) => return Some(look_at_source(source, origin, root)),
-                    // If it cannot say, its place may.
-                    Err(Absence::Nothing(_)) if is_worth_listing => {}
+                    // If it cannot say, its place may tell more.
+                    Err(Absence::Nothing(problem)) if is_worth_listing => {
+                        absence = absence.after(&format!("{problem}; going by its place,"));
+                    }
                     Err(answer) => absence = answer,
                 }
             }
         }
-        Some(Sighting {
+        Some(look_at_absence(
             location,
+            absence,
             origin,
-            source: Err(Error::not_found(&absence)),
-            version: None,
-            absence: Some(absence),
             is_broken_llvm_config,
-        })
+        ))
+    }
+
+    /// A script may stand for another LLVM than the one `around` it, so it is asked first. A prefix
+    /// means the LLVM that is in it, whatever its `bin` has.
+    fn look_past_script(
+        &self,
+        location: PathBuf,
+        around: Source,
+        origin: Origin,
+        root: &Root,
+    ) -> Sighting {
+        let may_be_run = self.wrappers.may_be_run
+            && origin != Origin::UsualPlace
+            && root.sysroot().is_none()
+            && !(origin == Origin::Path && location.is_relative());
+        if !may_be_run || !is_foreign_script(&location) || self.wrappers.leads_nowhere(&location) {
+            return look_at_source(around, origin, root);
+        }
+        match self.wrappers.ask(&location) {
+            Ok(source) => look_at_source(source, origin, root),
+            Err(Absence::Nothing(_)) => look_at_source(around, origin, root),
+            Err(absence) => look_at_absence(location, absence, origin, true),
+        }
+    }
+}
+
+fn look_at_absence(
+    location: PathBuf,
+    absence: Absence,
+    origin: Origin,
+    is_broken_llvm_config: bool,
+) -> Sighting {
+    Sighting {
+        location,
+        origin,
+        source: Err(Error::not_found(&absence)),
+        version: None,
+        absence: Some(absence),
+        is_broken_llvm_config,
     }
 }
 

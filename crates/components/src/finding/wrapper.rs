@@ -75,10 +75,16 @@ impl Wrappers {
         let waiting = join_paths(waiting).map_err(|cause| cannot_ask(&cause))?;
         // A bare name would be looked for on `PATH`. A link stays, since the program may go by its name.
         let program = std::path::absolute(program).map_err(|cause| cannot_ask(&cause))?;
-        let mut command = Command::new(program);
+        let mut command = Command::new(&program);
         command.arg(flag).env(ASKED_VARIABLE, waiting);
-        let finished =
-            process::run(&mut command, TIME_LIMIT).map_err(|cause| cannot_ask(&cause))?;
+        let finished = process::run(&mut command, TIME_LIMIT).map_err(|cause| {
+            match missing_interpreter(&program) {
+                Some(name) => {
+                    format!("it cannot be run, since its interpreter {name} does not exist")
+                }
+                None => cannot_ask(&cause),
+            }
+        })?;
 
         if !finished.status.success() {
             let mut problem = format!("it failed when asked for {flag} ({})", finished.status);
@@ -97,20 +103,51 @@ impl Wrappers {
             }
             return Err(problem);
         }
-        // The answer comes after anything that a wrapper says of its own.
-        let answer = finished
-            .stdout
-            .trim()
-            .lines()
-            .next_back()
-            .unwrap_or_default();
-        if !Path::new(answer).is_absolute() {
-            return Err(format!(
-                "its answer to {flag} is no folder: `{answer:.200}`"
-            ));
-        }
-        Ok(PathBuf::from(answer))
+        folder_in(&finished.stdout).ok_or_else(|| {
+            let last_line = finished.stdout.trim().lines().next_back();
+            let answer = last_line.unwrap_or_default();
+            format!("its answer to {flag} is no folder: `{answer:.200}`")
+        })
     }
+}
+
+/// A wrapper may print a progress bar or a notice around its answer. So the answer is the last line
+/// that names a folder, or else the last that is an absolute path.
+fn folder_in(output: &str) -> Option<PathBuf> {
+    let lines = output
+        .rsplit(['\n', '\r'])
+        .map(|line| Path::new(line.trim()));
+    let paths: Vec<&Path> = lines.filter(|path| path.is_absolute()).collect();
+    let folder = paths.iter().find(|path| path.is_dir()).or(paths.first())?;
+    Some(folder.to_path_buf())
+}
+
+/// Whether `program` is a script, and not a shim of ours.
+pub(super) fn is_foreign_script(program: &Path) -> bool {
+    let is_script =
+        program.is_file() && text::read_start(program, 2).is_ok_and(|start| start == b"#!");
+    is_script && !start_of(program).contains(MARK)
+}
+
+/// The program that a script's first line names, if it does not exist.
+fn missing_interpreter(script: &Path) -> Option<String> {
+    let start = start_of(script);
+    // The kernel takes a carriage return for a part of the name.
+    let mut words = start
+        .strip_prefix("#!")?
+        .trim_start()
+        .split([' ', '\t', '\n']);
+    let interpreter = words.next()?;
+    if Path::new(interpreter).exists() {
+        return None;
+    }
+    Some(interpreter.replace('\r', "\\r"))
+}
+
+/// It is empty if the file cannot be read.
+fn start_of(program: &Path) -> String {
+    let bytes = text::read_start(program, 1 << 14).unwrap_or_default();
+    String::from_utf8_lossy(&bytes).into_owned()
 }
 
 fn is_shim_for_sysroot(program: &Path) -> bool {
@@ -119,7 +156,6 @@ fn is_shim_for_sysroot(program: &Path) -> bool {
     {
         return binding.sysroot.is_some();
     }
-    let start = text::read_start(program, 1 << 14).unwrap_or_default();
-    let script = String::from_utf8_lossy(&start);
+    let script = start_of(program);
     script.contains(MARK) && script.contains(" --sysroot ")
 }
