@@ -235,6 +235,19 @@ fn a_list_of_cmake_targets_can_be_pasted() {
         llvm.ask("--libs LLVMCore;LLVM").success(),
         format!("-lLLVM-{}", llvm.major)
     );
+    for names in ["LLVMX86", "core --optional LLVMX86"] {
+        assert_eq!(
+            llvm.ask(&format!("--libs {names}")).success(),
+            llvm.ask(&format!("--libs {}", names.replace("LLVMX86", "x86")))
+                .success()
+        );
+    }
+    llvm.ask("--libs core --optional LLVMNative")
+        .refusal(&["did you mean `native`"]);
+    assert_eq!(
+        llvm.ask("classify LLVMX86CodeGen").words(),
+        ["LLVMX86CodeGen", "target-library", "X86", "built"]
+    );
     llvm.ask("--link-static --libs LLVM")
         .refusal(&["no static link"]);
     llvm.ask("--libs LLVMCoer")

@@ -277,6 +277,11 @@ impl Components {
                 Some(vec![id])
             }
             _ => {
+                if let Some(target) = name.strip_prefix("llvm")
+                    && built.iter().any(|one| one.eq_ignore_ascii_case(target))
+                {
+                    return self.lookup(target, policy);
+                }
                 let id = self.library(name).or_else(|| self.by_cmake_name(name));
                 Some(vec![id.or_else(|| self.umbrella_holding(name))?])
             }

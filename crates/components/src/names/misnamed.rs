@@ -35,6 +35,11 @@ pub(super) fn misnamed(components: &Components, typed: &str) -> Error {
         return Error::new(ErrorKind::UnknownComponent, problem)
             .advise(format!("`llvm-components --libs {typed}` accepts it"));
     }
+    // A group such as `native` has no second name with `LLVM` before it.
+    if components.lookup(&name, Policy::Precise).is_some() {
+        let problem = format!("LLVM {version} has no component `{typed}`");
+        return Error::new(ErrorKind::Misspelt, problem).advise(format!("did you mean `{name}`?"));
+    }
     if let Some(error) = of_other_builds(components, typed, &name) {
         return error;
     }

@@ -50,8 +50,13 @@ pub struct Targets {
 }
 
 impl Targets {
-    /// The target that `name` names, or names a library of: `X86` for `x86codegen`.
+    /// The target that `name` names, or names a library of: `X86` for `x86codegen` or for
+    /// `LLVMX86CodeGen`.
     pub fn owner(&self, name: &str, among: Among) -> Option<&str> {
+        let name = match name.split_at_checked("llvm".len()) {
+            Some((start, rest)) if start.eq_ignore_ascii_case("llvm") => rest,
+            _ => name,
+        };
         let lists: &[&[String]] = match among {
             Among::Known => &[&self.built, &self.omitted],
             Among::Built => &[&self.built],
