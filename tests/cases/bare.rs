@@ -89,6 +89,39 @@ fn the_symbols_give_a_line_for_what_no_catalog_knows() {
 }
 
 #[test]
+fn a_config_header_that_only_includes_the_real_one_will_do() {
+    let (original, (_folder, prefix)) = (Real::newest(), scratch());
+    let llvm = bare(&original, &prefix);
+    llvm.remove_libraries(|name| name.ends_with(".a"));
+    let headers = prefix.join("include/llvm");
+    fs::remove_file(&headers).unwrap();
+    fs::create_dir(&headers).unwrap();
+    let mut copy = Command::new("cp");
+    copy.arg("-rL")
+        .arg(original.prefix.join("include/llvm/Config"));
+    run(copy.arg(&headers)).success();
+    let config = headers.join("Config/llvm-config.h");
+    fs::rename(&config, config.with_file_name("llvm-config-64.h")).unwrap();
+    write(
+        config,
+        "#if __WORDSIZE == 32\n#include \"llvm-config-32.h\"\n#else\n#include \"llvm-config-64.h\"\n#endif\n",
+    );
+    let query = "--llvm-version --host-target";
+    assert_eq!(llvm.ask(query).success(), original.ask(query).success());
+}
+
+#[test]
+fn cmakedir_has_a_warning_except_from_the_stand_in() {
+    let (_folder, prefix) = scratch();
+    let llvm = bare(&Real::newest(), &prefix);
+    llvm.remove_libraries(|name| name.ends_with(".a"));
+    let (own, stand_in) = (llvm.ask("--cmakedir"), llvm.stand_in("--cmakedir"));
+    assert_eq!(own.success(), stand_in.success());
+    assert!(own.stderr.contains("no CMake files"), "{own:?}");
+    assert_eq!(stand_in.stderr, "");
+}
+
+#[test]
 fn libllvm_alone_will_do_and_a_shim_finds_it_again() {
     let (_folder, folder) = scratch();
     let llvm = bare(&Real::newest(), &folder.join("llvm"));

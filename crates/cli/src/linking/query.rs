@@ -65,6 +65,16 @@ impl Query {
         self.check_components_are_used(&facts)?;
         // The process is about to end, and freeing the graph would be a twentieth of its work.
         let llvm = ManuallyDrop::new(self.open_for(&facts)?);
+        if facts
+            .iter()
+            .any(|fact| fact.subject == Subject::Llvm(OfLlvm::CmakeDir))
+            && !llvm.installation()?.has_cmake_files()
+        {
+            output::warning(
+                "this LLVM has no CMake files, so `find_package` will find nothing in that folder; \
+                 give CMake the output of `llvm-components cmake` instead",
+            );
+        }
         if facts.is_empty() {
             facts.extend(&FACTS);
             if llvm.c_runtime().is_some() {

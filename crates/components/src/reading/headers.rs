@@ -21,6 +21,19 @@ impl Header {
         })
     }
 
+    /// Reads `llvm-config.h`. Fedora's only includes the real one, of which there is one for each
+    /// word size.
+    pub fn find_config(path: &Path, root: &Root) -> Result<Self> {
+        let header = Self::find(path, root)?;
+        for name in ["llvm-config-64.h", "llvm-config-32.h"] {
+            let included = path.with_file_name(name);
+            if header.text.contains(name) && root.reach(&included).is_some() {
+                return Self::find(&included, root);
+            }
+        }
+        Ok(header)
+    }
+
     /// What a macro is defined as, without quotes.
     pub fn value(&self, name: &str) -> Option<&str> {
         for line in self.text.lines() {

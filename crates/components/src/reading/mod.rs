@@ -27,7 +27,9 @@ pub use text::MAX_FILE_SIZE;
 pub(crate) fn version(source: &Source, root: &Root) -> Result<Version> {
     match source {
         Source::Package(file) => cmake::package_version(file, root),
-        Source::Bare { prefix, .. } => Header::find(&prefix.join(CONFIG_HEADER), root)?.version(),
+        Source::Bare { prefix, .. } => {
+            Header::find_config(&prefix.join(CONFIG_HEADER), root)?.version()
+        }
     }
 }
 

@@ -42,7 +42,8 @@ pub(super) fn check_headers_and_libraries(
     let package = llvm.version();
     let libraries = version_of_libraries(llvm)?.unwrap_or(package.clone());
     let mut strangers = Vec::new();
-    if let Ok(version) = Header::find(&config_header, root).and_then(|header| header.version())
+    if let Ok(version) =
+        Header::find_config(&config_header, root).and_then(|header| header.version())
         && !version.has_numbers_of(&libraries)
     {
         strangers.push(format!("{} is of LLVM {version}", config_header.display()));

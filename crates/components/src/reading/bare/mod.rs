@@ -17,7 +17,7 @@ use crate::names::releases::RELEASES;
 use crate::{Components, Llvm, Result, Targets};
 
 pub(super) fn read(installation: Installation) -> Result<Llvm> {
-    let config = Header::find(
+    let config = Header::find_config(
         &installation.prefix().join(CONFIG_HEADER),
         &installation.root,
     )?;
