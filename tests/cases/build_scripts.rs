@@ -101,6 +101,33 @@ fn a_dependency_links_offline_in_a_workspace_that_it_is_no_member_of() {
 }
 
 #[test]
+fn a_library_for_a_jit_is_told_what_its_program_must_do() {
+    const WARNING: &str = "does nothing for a program that depends on this library";
+    let (_folder, folder) = scratch();
+    let (engine, app) = (folder.join("engine"), folder.join("app"));
+    write_library(&engine, "engine", "components = ['core']\nfor = 'jit'");
+    let build = |folder: &Path, arguments: &str| {
+        run(cargo(folder, arguments).env("LLVM_COMPONENTS_PREFIX", Real::newest().prefix))
+    };
+    let outcome = build(&engine, "check --offline");
+    assert!(outcome.stderr.contains(WARNING), "{outcome:?}");
+
+    write_library(&engine, "engine", "components = ['core']");
+    let table = "components = []\nfor = 'jit'\n[dependencies]\nengine.path = '../engine'";
+    write_library(&app, "app", table);
+    write(app.join("src/lib.rs"), "");
+    let source = r#"
+        unsafe extern "C" { fn dlsym(handle: usize, name: *const std::ffi::c_char) -> usize; }
+        #[unsafe(no_mangle)] pub extern "C" fn of_host() {}
+        #[used] static KEPT: extern "C" fn() = of_host;
+        fn main() { println!("{}", engine::report()[0] && unsafe { dlsym(0, c"of_host".as_ptr()) } != 0); }"#;
+    write(app.join("src/main.rs"), source);
+    let outcome = build(&app, "run --offline");
+    assert_eq!(outcome.success(), "true");
+    assert!(!outcome.stderr.contains(WARNING), "{outcome:?}");
+}
+
+#[test]
 fn a_mistake_in_the_table_reads_well_when_unwrapped() {
     let (_folder, folder) = scratch();
     for (table, expected) in [

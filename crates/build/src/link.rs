@@ -28,6 +28,8 @@ pub struct Link {
     mode: LinkMode,
     artifact: Artifact,
     pub(crate) manifest: Option<PathBuf>,
+    /// Whether the package is known to be a Rust library without a program.
+    pub(crate) is_only_library: bool,
 }
 
 /// The LLVM that was chosen, and how it is linked.
@@ -120,6 +122,12 @@ impl Link {
         }
         directives.extend(crt_static::for_msvc(&llvm, &environment)?);
         directives.extend(line.warnings.iter().cloned().map(Directive::Warning));
+        if self.artifact == Artifact::Jit && self.is_only_library {
+            let warning = "`for = \"jit\"` does nothing for a program that depends on this library, since \
+                           Cargo passes no linker argument on; give the program's package a build script \
+                           with `components = []` and `for = \"jit\"`";
+            directives.push(Directive::Warning(warning.to_owned()));
+        }
         let llvm = llvm.with_packages_for(&names)?.into_owned();
         directives.extend(cfgs::directives(&llvm, &names)?);
         for path in self.watched_files(&llvm, &line) {

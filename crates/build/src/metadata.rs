@@ -44,8 +44,15 @@ impl Link {
             ));
         }
         link.manifest = Some(manifest);
+        link.is_only_library = is_only_library(&package);
         Ok(link)
     }
+}
+
+fn is_only_library(package: &Package) -> bool {
+    let targets = &package.targets;
+    let has_library = targets.iter().any(|one| one.is_lib() || one.is_rlib());
+    has_library && !targets.iter().any(|one| one.is_bin())
 }
 
 fn variable(name: &str) -> Result<OsString, Error> {
