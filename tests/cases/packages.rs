@@ -266,12 +266,19 @@ fn an_umbrella_that_is_alone_serves_each_name_and_group() {
         ("clangOfALaterRelease", "-lclang-cpp"),
         ("MLIRIR mlir-conversions", "-lMLIR"),
         ("all-mlir", "-lMLIR"),
+        ("MLIRExecutionEngineUtils", "-lMLIR"),
     ] {
         assert_eq!(llvm.ask(&format!("--libs {names}")).success(), umbrella);
     }
     llvm.ask("--libs clangBasik")
         .refusal(&["did you mean `clangBasic`"]);
-    for name in ["clangTidy", "MLIRCAPIIR"] {
+    for name in [
+        "clangTidy",
+        "MLIRCAPIIR",
+        "MLIRJitRunner",
+        "MLIRSparseTensorRuntime",
+        "MLIRMeshTest",
+    ] {
         llvm.ask(&format!("--libs {name}"))
             .refusal(&["does not hold"]);
     }
@@ -299,6 +306,37 @@ fn archives_in_another_prefix_are_found_unless_that_is_another_installation() {
         out.join("lib/libMLIRIR.a")
     );
     ask(&[&dev, &other]).refusal(&["libMLIRIR.a"]);
+}
+
+#[test]
+fn a_relative_prefix_gives_absolute_paths() {
+    let (_folder, folder) = scratch();
+    let llvm = Sample::default().installed(&folder.join("llvm"));
+    install_umbrella(&folder.join("dev"), "MLIR", "MLIR");
+    let lib = folder.join("out/lib");
+    fs::create_dir_all(&lib).unwrap();
+    fs::rename(folder.join("dev/lib/libMLIR.so"), lib.join("libMLIR.so")).unwrap();
+    let mut command = product(["--quote-paths", "--ldflags", "--libs", "MLIRIR", "--llvm"]);
+    command.arg(&llvm.prefix).current_dir(&folder);
+    command.args(["--package-prefix", "dev", "--package-prefix", "out"]);
+    let flags = run(&mut command).words();
+    let lib = lib.display();
+    for flag in [format!("-Wl,-rpath,{lib}"), format!("{lib}/libMLIR.so")] {
+        assert!(flags.contains(&flag), "{flags:?}");
+    }
+}
+
+#[test]
+fn a_runtime_beside_a_distributions_llvm_gives_no_run_path() {
+    let (_folder, sysroot) = scratch();
+    let prefix = sysroot.join("usr/lib/llvm-19");
+    with_mlir(&prefix);
+    write(prefix.join("lib/libc++.so"), "");
+    let mut command = product(["--quote-paths", "--ldflags", "MLIRIR", "--sysroot"]);
+    assert_eq!(
+        run(command.arg(&sysroot)).words(),
+        [format!("-L{}/lib", prefix.display())]
+    );
 }
 
 #[test]

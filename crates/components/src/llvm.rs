@@ -103,8 +103,8 @@ impl Llvm {
         self.installation.is_none()
     }
 
-    /// Whether it is a distribution's own, which lies in `/usr` or under `/usr/lib`. The system's
-    /// linker and loader then need no help with it.
+    /// Whether it is a distribution's own, which lies in `/usr` or in `/usr/lib/llvm*`. The
+    /// system's linker and loader then need no help with it.
     pub fn is_of_distribution(&self) -> bool {
         let installation = self.installation.as_ref();
         installation.is_some_and(Installation::is_in_system_folder)

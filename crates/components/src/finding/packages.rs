@@ -129,7 +129,7 @@ pub(crate) fn library_folders(package: &str, root: &Root, paths: &SearchPaths) -
     for prefix in prefixes {
         if !under_prefix(&prefix, root).iter().any(is_own) {
             for name in LIB_FOLDERS {
-                folders.extend(root.reach(&prefix.join(name)));
+                folders.extend(root.resolve(&prefix.join(name)));
             }
         }
     }

@@ -114,9 +114,7 @@ impl LinkLine {
         if self.forbids_relaxation {
             flags.push(NO_RELAX.to_owned());
         }
-        for folder in &self.run_paths {
-            flags.extend(run_path::flags(folder));
-        }
+        flags.extend(run_path::flags(&self.run_paths, self.platform));
         flags
     }
 

@@ -29,15 +29,27 @@ pub(super) fn add(llvm: &Llvm, line: &mut LinkLine) {
     }
 }
 
-/// The linker's words for one folder. `-Wl,` splits at commas.
-pub(crate) fn flags(folder: &Path) -> Vec<String> {
-    let folder = folder.display().to_string();
-    if folder.contains(',') {
-        return ["-Xlinker", "-rpath", "-Xlinker", &folder]
-            .map(String::from)
-            .into();
+/// The compiler's words for these run paths.
+///
+/// `-Wl,` splits at commas, so a folder with one needs `-Xlinker`. pkgconf drops that word where it
+/// is repeated, so on ELF all the folders then go into one flag.
+pub(crate) fn flags(folders: &[PathBuf], platform: Platform) -> Vec<String> {
+    let folders: Vec<String> = folders
+        .iter()
+        .map(|one| one.display().to_string())
+        .collect();
+    if platform == Platform::Unix && folders.iter().any(|folder| folder.contains(',')) {
+        return vec!["-Xlinker".into(), format!("-rpath={}", folders.join(":"))];
     }
-    vec![format!("-Wl,-rpath,{folder}")]
+    let mut flags = Vec::new();
+    for folder in folders {
+        if folder.contains(',') {
+            flags.extend(["-Xlinker", "-rpath", "-Xlinker", &folder].map(String::from));
+        } else {
+            flags.push(format!("-Wl,-rpath,{folder}"));
+        }
+    }
+    flags
 }
 
 fn folders(llvm: &Llvm, line: &LinkLine) -> Vec<PathBuf> {
@@ -70,7 +82,7 @@ fn folders(llvm: &Llvm, line: &LinkLine) -> Vec<PathBuf> {
     }
 
     let mut folders = Vec::new();
-    for file in shared_files(line, installation) {
+    for file in shared_files(line, installation, is_of_distribution) {
         if let Some(folder) = folder_to_load_from(&file, &known, installation) {
             folders.push(installation.root.as_seen_inside(&folder));
         }
@@ -79,7 +91,11 @@ fn folders(llvm: &Llvm, line: &LinkLine) -> Vec<PathBuf> {
 }
 
 /// The shared libraries that a linker takes for this line, apart from those in its own folders.
-fn shared_files(line: &LinkLine, installation: &Installation) -> Vec<PathBuf> {
+fn shared_files(
+    line: &LinkLine,
+    installation: &Installation,
+    is_of_distribution: bool,
+) -> Vec<PathBuf> {
     let mut files = Vec::new();
     for library in &line.libraries {
         if library.linkage == Linkage::Shared {
@@ -96,12 +112,14 @@ fn shared_files(line: &LinkLine, installation: &Installation) -> Vec<PathBuf> {
             _ => {}
         }
     }
+    let mut folders = line.search_dirs.clone();
+    if is_of_distribution {
+        // Its loader has a copy of any runtime that lies beside its LLVM, such as Debian's libc++.
+        folders.retain(|folder| folder != installation.lib_dir());
+    }
     for name in names {
         let file_name = line.platform.file_name(name, Linkage::Shared);
-        let mut candidates = line
-            .search_dirs
-            .iter()
-            .map(|folder| folder.join(&file_name));
+        let mut candidates = folders.iter().map(|folder| folder.join(&file_name));
         files.extend(candidates.find_map(|path| installation.root.reach(&path)));
     }
     files
@@ -110,7 +128,8 @@ fn shared_files(line: &LinkLine, installation: &Installation) -> Vec<PathBuf> {
 /// `None` if the library really lies in one of the `known` folders.
 ///
 /// The loader asks for a versioned name, which lies beside the real file. Where the folder on the
-/// line has that file too, as a prefix of links does, that folder is the more lasting choice.
+/// line has that file too, as a prefix of links does, that folder is the more lasting choice. But
+/// it must be absolute, or the loader would look under whatever folder the program is started in.
 fn folder_to_load_from(
     file: &Path,
     known: &[PathBuf],
@@ -122,7 +141,7 @@ fn folder_to_load_from(
         return None;
     }
     let beside = file.with_file_name(real.file_name()?);
-    if installation.root.resolve(&beside).as_ref() == Some(&real) {
+    if beside.is_absolute() && installation.root.resolve(&beside).as_ref() == Some(&real) {
         return Some(file.parent()?.to_owned());
     }
     Some(real_folder.to_owned())

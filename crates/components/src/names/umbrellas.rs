@@ -23,12 +23,12 @@ const OF_CLANG: [&str; 46] = [
 
 /// No umbrella holds a library whose name starts in one of these ways, in lower case.
 #[rustfmt::skip]
-const LEFT_OUT: [&str; 20] = [
+const LEFT_OUT: [&str; 21] = [
     "clangapplyreplacements", "clangchangenamespace", "clangdaemon", "clangdmain", "clangdmonitoring",
     "clangdoc", "clangdremote", "clangdsupport", "clanginclude", "clangmove", "clangpseudo",
     "clangquery", "clangreorderfields", "clangtidy",
-    "mlircapi", "mlirexecutionengine", "mlirjitrunner", "mlirmliroptmain", "mlirtablegen",
-    "mlirtblgen",
+    "mlircapi", "mlirexecutionengine", "mlirjitrunner", "mlirmliroptmain",
+    "mlirsparsetensorruntime", "mlirtablegen", "mlirtblgen",
 ];
 
 /// Whether a lower-case name is that of a library in the project's umbrella.
@@ -54,7 +54,12 @@ pub(super) fn holds(project: &Project, name: &str) -> bool {
 
 pub(super) fn is_left_out(name: &str) -> bool {
     let name = name.to_ascii_lowercase();
-    let is_for_tests = name.starts_with("mlirtest") || name.ends_with("testpasses");
+    // MLIR's GPU passes use this part of the execution engine.
+    if name == "mlirexecutionengineutils" {
+        return false;
+    }
+    let is_for_tests =
+        name.starts_with("mlirtest") || name.ends_with("testpasses") || name == "mlirmeshtest";
     is_for_tests || LEFT_OUT.iter().any(|start| name.starts_with(start))
 }
 

@@ -191,11 +191,16 @@ impl Installation {
         self.prefix.ancestors().find(has_cache)
     }
 
-    /// Whether it lies where only a distribution's packages do.
+    /// Whether it lies where a distribution puts its LLVM. Other folders under `/usr/lib`, such as
+    /// Python's, hold what was built elsewhere.
     pub(crate) fn is_in_system_folder(&self) -> bool {
         let prefix = self.root.as_seen_inside(&self.prefix);
-        let tops = ["/usr/lib", "/usr/lib32", "/usr/lib64"];
-        prefix == Path::new("/usr") || tops.iter().any(|top| prefix.starts_with(top))
+        for top in ["/usr/lib", "/usr/lib32", "/usr/lib64"] {
+            if let Ok(rest) = prefix.strip_prefix(top) {
+                return rest.to_string_lossy().starts_with("llvm");
+            }
+        }
+        prefix == Path::new("/usr")
     }
 
     /// The folder of its programs. It need not exist.

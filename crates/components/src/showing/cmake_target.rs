@@ -76,7 +76,8 @@ fn link_options(line: &LinkLine) -> Vec<String> {
         options.push(NO_RELAX.to_owned());
     }
     for folder in &line.run_paths {
-        options.push(match &run_path::flags(folder)[..] {
+        let flags = run_path::flags(std::slice::from_ref(folder), line.platform);
+        options.push(match &flags[..] {
             [flag] => flag.clone(),
             // CMake would take a repeated `-Xlinker` for a copy, and drop it.
             flags => format!(
