@@ -186,6 +186,12 @@ fn a_run_path_in_a_sysroot_is_as_the_target_sees_it() {
     for (prefix, expected) in [
         ("opt/llvm", vec!["-Wl,-rpath,/opt/llvm/lib"]),
         ("usr", vec![]),
+        ("usr/lib/llvm-19", vec![]),
+        ("usr/lib64/llvm/19", vec![]),
+        (
+            "usr/lib/python3/llvm",
+            vec!["-Wl,-rpath,/usr/lib/python3/llvm/lib"],
+        ),
     ] {
         with_shared_libraries("aarch64-unknown-linux-gnu", &sysroot.join(prefix));
         let mut query = product(["--quote-paths", "--link-shared", "--ldflags", "--sysroot"]);
@@ -252,7 +258,20 @@ fn a_program_loads_the_llvm_that_it_was_linked_with() {
         .args(["-ec", "cmake -G Ninja . && ninja"])
         .current_dir(&folder))
     .success();
-    for program in ["by_hand", "by_cmake"] {
+    write(
+        folder.join("own.pc"),
+        llvm.ask("pkg-config --link-shared --name own core")
+            .success()
+            + "\n",
+    );
+    let mut pkg_config = Command::new("pkg-config");
+    let line = run(pkg_config.args(["--libs", "./own.pc"]).current_dir(&folder)).words();
+    run(Command::new("cc")
+        .args(["a.c", "-o", "by_pkg_config"])
+        .args(line)
+        .current_dir(&folder))
+    .success();
+    for program in ["by_hand", "by_cmake", "by_pkg_config"] {
         let loaded = run(Command::new("ldd").arg(folder.join(program))).success();
         assert!(loaded.contains(own.to_str().unwrap()), "{loaded}");
     }
@@ -305,6 +324,68 @@ fn doctor_says_which_step_of_its_trial_failed() {
         status == Some(1) && text.contains("loads another LLVM"),
         "{text}"
     );
+}
+
+#[test]
+fn doctor_blames_the_users_settings_and_not_the_llvm() {
+    let (_folder, folder) = scratch();
+    let (llvm, _) = with_own_libllvm(&folder);
+    // Without archives, the shared line is the only one to try.
+    llvm.remove_libraries(|name| name.starts_with("libLLVM") && name.ends_with(".a"));
+    let outcome = run(product(["doctor", "--llvm"])
+        .arg(&llvm.prefix)
+        .env("CXX", "gcc"));
+    assert_eq!(outcome.status, Some(1));
+    for part in ["CXX is `gcc`", "CXX is a C compiler"] {
+        assert!(outcome.stdout.contains(part), "{outcome:?}");
+    }
+    assert!(
+        outcome.stderr.contains("no error in its files"),
+        "{outcome:?}"
+    );
+}
+
+#[test]
+#[cfg_attr(not(conda_llvm), ignore = "needs conda-forge's LLVM")]
+fn doctor_names_a_flag_that_cannot_go_with_the_line() {
+    let llvm = Real::conda();
+    let (_, text) = findings(&llvm, "LDFLAGS", "-static-pie");
+    for part in [
+        "LDFLAGS is `-static-pie`",
+        "leave out -static-pie",
+        NO_RELAX,
+    ] {
+        assert!(text.contains(part), "{text}");
+    }
+    let clang = Real::family().tool("clang++");
+    let (_, text) = findings(&llvm, "CXX", format!("{} -stdlib=libc++", clang.display()));
+    assert!(text.contains("leave out -stdlib=libc++"), "{text}");
+    assert!(text.lines().all(|line| line.len() < 160), "{text}");
+}
+
+#[test]
+fn needs_gives_the_run_path_for_a_library_that_the_loader_lacks() {
+    let (_folder, folder) = scratch();
+    let (llvm, own) = with_own_libllvm(&folder);
+    let own_flag = format!("`-Wl,-rpath,{}/lib`", folder.display());
+    for (file, kind, flag) in [
+        (
+            own.file_name().unwrap().to_str().unwrap(),
+            "library-folder",
+            own_flag.as_str(),
+        ),
+        ("libLLVM.so.99.1", "library-folder", "-Wl,-rpath,DIR"),
+        ("libzstd.so.1", "system-library", "-Wl,-rpath,DIR"),
+    ] {
+        let log = format!(
+            "./jit: error while loading shared libraries: {file}: \
+             cannot open shared object file: No such file or directory\n"
+        );
+        let mut needs = product(["needs", "--format", "json", "--llvm"]);
+        let hint = &run_with_input(needs.arg(&llvm.prefix), log).json()["hints"][0];
+        assert_eq!(hint["kind"], kind);
+        assert!(hint["text"].as_str().unwrap().contains(flag), "{hint}");
+    }
 }
 
 #[test]

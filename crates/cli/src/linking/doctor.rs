@@ -59,7 +59,7 @@ impl Doctor {
             tried_jit = of_trial
                 .iter()
                 .all(|finding| finding.fault != Fault::NoCompiler);
-            findings.extend(of_trial);
+            findings.extend(of_trial.into_iter().map(with_variables));
             findings.sort_by_key(|finding| !finding.breaks_linking);
         }
         let can_link = !findings.iter().any(|finding| finding.breaks_linking);
@@ -109,6 +109,21 @@ fn users_compiler() -> Result<Compiler> {
     Ok(compiler)
 }
 
+/// Adds the user's variables to a failure of the trial, since they may be its cause.
+fn with_variables(mut finding: Finding) -> Finding {
+    if finding.fault != Fault::TrialFailed {
+        return finding;
+    }
+    for name in ["CXX", "CXXFLAGS", "LDFLAGS"] {
+        if let Some(value) = std::env::var_os(name)
+            && !value.is_empty()
+        {
+            finding.problem += &format!("\n  {name} is `{}`", value.display());
+        }
+    }
+    finding
+}
+
 fn severity_of(finding: &Finding) -> &'static str {
     if finding.breaks_linking {
         "error"
@@ -133,8 +148,14 @@ fn json_of(finding: &Finding) -> FindingJson<'_> {
 
 fn note_verdict(llvm: &Llvm, findings: &[Finding], tried_jit: bool) -> Result<()> {
     let prefix = llvm.installation()?.prefix().display();
-    let verdict = if findings.iter().any(|finding| finding.breaks_linking) {
+    let errors: Vec<&Finding> = findings
+        .iter()
+        .filter(|finding| finding.breaks_linking)
+        .collect();
+    let verdict = if errors.iter().any(|error| error.fault != Fault::TrialFailed) {
         "needs repair"
+    } else if !errors.is_empty() {
+        "shows no error in its files, but a small JIT fails with this compiler and these settings"
     } else if !tried_jit {
         "can be linked, as far as its files show"
     } else if findings

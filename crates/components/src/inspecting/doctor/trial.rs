@@ -11,10 +11,12 @@ use std::time::Duration;
 use super::{Fault, Finding};
 use crate::host::real_path;
 use crate::linking::flags::cxx_standard;
+use crate::linking::relaxation::NO_RELAX;
 use crate::machine::is_this_machine;
 use crate::process::{self, Finished};
 use crate::{
     Artifact, Error, LinkLine, LinkMode, Linkage, Llvm, Platform, Request, Result, Symbols,
+    SystemLibrary,
 };
 
 const SOURCE: &str = include_str!("trial.cpp");
@@ -25,6 +27,10 @@ const BUILD_LIMIT: Duration = Duration::from_secs(900);
 const RUN_LIMIT: Duration = Duration::from_secs(60);
 
 const SHOWN_LINES: usize = 8;
+
+/// How many characters are shown from the start and from the end of a long line.
+const SHOWN_START: usize = 50;
+const SHOWN_END: usize = 90;
 
 /// A C++ compiler that takes GCC's flags, as the user runs it.
 #[derive(Clone, Debug)]
@@ -53,6 +59,24 @@ impl Compiler {
         // Its messages are read, and only the English ones are known.
         command.args(&self.flags).env("LC_ALL", "C");
         command
+    }
+
+    fn has_flag(&self, flag: &str) -> bool {
+        let mut flags = self.flags.iter().chain(&self.link_flags);
+        flags.any(|one| one == flag)
+    }
+
+    /// Whether it has a name like `gcc` or `clang-19`. It may follow a launcher such as ccache.
+    fn is_for_c(&self) -> bool {
+        let flags = self.flags.iter();
+        let programs = flags.take_while(|word| !word.to_string_lossy().starts_with('-'));
+        let program = programs.last().unwrap_or(&self.program);
+        let name = Path::new(program)
+            .file_stem()
+            .unwrap_or_default()
+            .to_string_lossy();
+        name.split('-')
+            .any(|part| ["cc", "gcc", "clang"].contains(&part))
     }
 }
 
@@ -96,6 +120,9 @@ pub(crate) fn trial(llvm: &Llvm, compiler: &Compiler) -> Result<Option<Vec<Findi
             .or_else(|| trial.run(&line, &program));
         if let Some(mut finding) = finding {
             finding.breaks_linking = line.linkage == default_linkage;
+            if let Some(advice) = trial.advice_on_flags(&line) {
+                finding.advice = advice;
+            }
             findings.push(finding);
         }
     }
@@ -208,15 +235,55 @@ impl Trial<'_> {
         };
         let mut problem = format!("{what} ({})", finished.status);
         for line in telling_lines(&finished.stderr) {
-            problem += &format!("\n    {line:.300}");
+            problem += &format!("\n    {}", shortened(line));
         }
         let advice = self.advice_for(&finished.stderr);
         let advice = advice.unwrap_or_else(|| usual_advice.to_owned());
         Some(Finding::fatal(Fault::TrialFailed, problem, advice))
     }
 
+    /// For a flag of the user's that cannot go with `line`. The messages that it causes mislead.
+    fn advice_on_flags(&self, line: &LinkLine) -> Option<String> {
+        for flag in ["-static-pie", "-static"] {
+            if !self.compiler.has_flag(flag) {
+                continue;
+            }
+            let reason = if flag == "-static-pie" && line.forbids_relaxation {
+                format!("such a program cannot start with this line's {NO_RELAX}")
+            } else {
+                "this line is not for a static program".to_owned()
+            };
+            return Some(format!(
+                "leave out {flag}, since {reason}; `--for static-executable` gives the line for one"
+            ));
+        }
+        if self.compiler.has_flag("-stdlib=libc++") && self.llvm_uses_libstdcxx() {
+            return Some(
+                "leave out -stdlib=libc++, since this LLVM was built with libstdc++".to_owned(),
+            );
+        }
+        None
+    }
+
+    /// Only its archives tell.
+    fn llvm_uses_libstdcxx(&self) -> bool {
+        let request = self.request.clone().mode(LinkMode::Static);
+        let Ok(line) = self.llvm.link(&request) else {
+            return false;
+        };
+        self.llvm.cxx_runtime(&line) == Some(SystemLibrary::Name("stdc++".into()))
+    }
+
     /// What `needs` makes of a log.
     fn advice_for(&self, log: &str) -> Option<String> {
+        let lacks_runtime = log.contains("DSO missing")
+            || (log.contains("undefined")
+                && (log.contains("std::") || log.contains("operator new")));
+        if lacks_runtime && self.compiler.is_for_c() {
+            let advice = "CXX is a C compiler, which does not link the C++ runtime; \
+                          name a C++ compiler there, such as g++ or clang++";
+            return Some(advice.to_owned());
+        }
         if log.contains("GLIBCXX_") || log.contains("CXXABI_") {
             let advice = "this LLVM needs a newer libstdc++; name a newer compiler in CXX";
             return Some(advice.to_owned());
@@ -231,11 +298,25 @@ impl Trial<'_> {
     }
 }
 
-/// The first lines of a log. A compiler's chain of includes says nothing, and is left out.
+/// A linker's line starts with the file and ends with the fault, so its middle is left out.
+fn shortened(line: &str) -> String {
+    let letters: Vec<char> = line.chars().collect();
+    if letters.len() <= SHOWN_START + SHOWN_END {
+        return line.to_owned();
+    }
+    let start = String::from_iter(&letters[..SHOWN_START]);
+    let end = String::from_iter(&letters[letters.len() - SHOWN_END..]);
+    format!("{start}...{end}")
+}
+
+/// The first lines of a log, without those that only say where the next one comes from.
 fn telling_lines(log: &str) -> impl Iterator<Item = &str> {
     let lines = log.lines().map(str::trim);
-    let is_of_chain =
-        |line: &str| line.starts_with("In file included") || line.starts_with("from ");
+    let is_of_chain = |line: &str| {
+        line.starts_with("In file included")
+            || line.starts_with("from ")
+            || line.contains(": in function `")
+    };
     lines
         .filter(move |line| !line.is_empty() && !is_of_chain(line))
         .take(SHOWN_LINES)

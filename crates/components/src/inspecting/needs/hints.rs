@@ -6,12 +6,13 @@ use std::collections::BTreeSet;
 use llvm_components_support::abridged;
 
 use super::symbols::Symbols;
-use super::troubles::Troubles;
+use super::troubles::{Troubles, is_of_family};
 use crate::inspecting::doctor::archives;
+use crate::linking::run_path;
 use crate::linking::system::{OF_TOOLCHAIN, debian_package};
 use crate::names::family::{self, Project};
 use crate::reading::packages;
-use crate::{Error, Finding, Llvm, Needs, Platform, SystemLibrary};
+use crate::{Error, Finding, Llvm, Needs, Package, Platform, SystemLibrary};
 
 /// The symbols of each system library start in one of these ways.
 const SYSTEM_LIBRARIES: [(&str, &[&str]); 10] = [
@@ -201,7 +202,38 @@ fn of_wrong_flags(llvm: &Llvm, troubles: &Troubles) -> Vec<Hint> {
         );
         hints.push(Hint::new(HintKind::LibraryFolder, text));
     }
+    if let Some(file) = &troubles.unloaded_file {
+        hints.push(unloaded_file(llvm, file));
+    }
     hints
+}
+
+/// The hint has the flag itself, since the program may have got its line from an `llvm-config`.
+fn unloaded_file(llvm: &Llvm, file: &str) -> Hint {
+    let (llvm, _) = packages::those(llvm, |_| true);
+    let of_packages = llvm.packages().iter().filter_map(Package::installation);
+    for installation in llvm.installation.iter().chain(of_packages) {
+        let (root, folder) = (&installation.root, installation.lib_dir());
+        if root.reach(&folder.join(file)).is_some() {
+            let flags = run_path::flags(&[root.as_seen_inside(folder)], llvm.settings.platform);
+            let text = format!(
+                "the loader did not find {file}; link with `{}`, \
+                 which `llvm-components --ldflags` has and `llvm-config --ldflags` lacks",
+                flags.join(" ")
+            );
+            return Hint::new(HintKind::LibraryFolder, text);
+        }
+    }
+    let name = file.trim_start_matches("lib").split(".so").next();
+    let kind = match name {
+        Some(name) if is_of_family(name) => HintKind::LibraryFolder,
+        _ => HintKind::SystemLibrary,
+    };
+    let text = format!(
+        "the loader did not find {file}, and it is not in this LLVM's folder; \
+         install it, or link with `-Wl,-rpath,DIR`, where DIR is the folder that has it"
+    );
+    Hint::new(kind, text)
 }
 
 fn jit_symbols(names: &BTreeSet<String>) -> String {

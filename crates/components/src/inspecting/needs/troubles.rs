@@ -16,8 +16,10 @@ pub(super) struct Troubles {
     pub has_mixed_runtimes: bool,
     /// Clang's libraries did not find the headers that come with Clang.
     pub lacks_resource_dir: bool,
-    /// A linker or the loader did not find this library of LLVM's family.
+    /// A linker did not find this library of LLVM's family.
     pub unfound_own_library: Option<String>,
+    /// The loader did not find the shared library with this file name.
+    pub unloaded_file: Option<String>,
     /// The headers of LLVM's family that a compiler did not find.
     pub missing_headers: BTreeSet<String>,
     /// The symbols that a JIT did not find.
@@ -65,6 +67,8 @@ impl Troubles {
             if self.missing_headers.len() < MAX_REPORTED {
                 self.missing_headers.insert(header.to_owned());
             }
+        } else if let Some(file) = unloaded_file(line) {
+            self.unloaded_file.get_or_insert(file.to_owned());
         } else if let Some(library) = missing_library(line) {
             if is_of_family(library) {
                 self.unfound_own_library.get_or_insert(library.to_owned());
@@ -109,19 +113,22 @@ fn missing_header(line: &str) -> Option<&str> {
     })
 }
 
-/// These are the words of GNU ld, of lld and of the loader.
+/// These are the words of glibc's loader.
+fn unloaded_file(line: &str) -> Option<&str> {
+    let (_, rest) = line.split_once("while loading shared libraries: ")?;
+    let (file, _) = rest.split_once(':')?;
+    Some(file).filter(|file| file.starts_with("lib"))
+}
+
+/// These are the words of GNU ld and of lld.
 fn missing_library(line: &str) -> Option<&str> {
-    let marks = [
-        "cannot find -l",
-        "unable to find library -l",
-        "while loading shared libraries: lib",
-    ];
+    let marks = ["cannot find -l", "unable to find library -l"];
     let (_, rest) = marks.iter().find_map(|mark| line.split_once(mark))?;
     let name = rest.split([':', ' ']).next()?;
     name.split(".so").next().filter(|name| !name.is_empty())
 }
 
-fn is_of_family(library: &str) -> bool {
+pub(super) fn is_of_family(library: &str) -> bool {
     library.starts_with("LLVM")
         || library.starts_with("Polly")
         || Project::of_component(library).is_some()
