@@ -155,6 +155,9 @@ fn run(planned: &Planned, cache: &Cache, warnings: &mut Vec<String>) -> Result<S
     executor.jobs = jobs.parse().unwrap_or(1);
     executor.jobserver = cargos_jobserver();
     executor.lists_sources = true;
+    let unobserved = std::env::var("LLVM_COMPONENTS_NO_OBSERVE").unwrap_or_default();
+    executor.observes =
+        ["", "0", "off", "no", "false"].contains(&&*unobserved.to_ascii_lowercase());
     let mut failures = String::new();
     let result = executor.run(&planned.plan, &mut |event| {
         if let Event::Warning(warning) = event {

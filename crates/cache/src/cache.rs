@@ -10,7 +10,6 @@ use llvm_components_pipeline::{Executor, FinishedRun, Request, Supplier, Workers
 use crate::background::{Background, on_disk};
 use crate::index::Index;
 use crate::key::Key;
-use crate::probe::Probes;
 use crate::shared::Shared;
 use crate::warnings::{Topic, Warnings};
 use crate::{Error, Folder, Setting, Settings};
@@ -27,7 +26,6 @@ pub(crate) struct Stores {
     pub folder: Option<Folder>,
     pub shared: Option<Shared>,
     pub warnings: Arc<Warnings>,
-    pub probes: Probes,
     /// Whether a write in the folder has failed. The next ones would too.
     pub is_full: AtomicBool,
 }
@@ -51,7 +49,6 @@ impl Cache {
                 .folder
                 .map(|folder| Folder::new(&folder, settings.size_limit)),
             shared: None,
-            probes: Probes::default(),
             warnings: warnings.clone(),
             is_full: AtomicBool::new(false),
         };

@@ -6,7 +6,7 @@ use crate::key::Key;
 use crate::reading::Reading;
 use crate::seal::{opened, sealed};
 
-/// A lookup tries each in turn. Runs that read the same headers share one, whatever is in those.
+/// A lookup tries each in turn. Runs that depend on the same things share one, whatever is in those.
 const MAX_READINGS: usize = 8;
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]

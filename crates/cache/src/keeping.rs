@@ -3,16 +3,17 @@
 use std::sync::Arc;
 
 use llvm_components_pipeline::{FinishedRun, Footprint, Made, Task};
+use llvm_components_preload::Process;
 
 use crate::background::on_disk;
 use crate::cache::Stores;
 use crate::entry::{self, MAX_RESULT};
+use crate::fitness::why_run_is_unfit;
 use crate::index::Note;
 use crate::key::Key;
-use crate::probe::Probes;
-use crate::reading::{Reading, Ties};
+use crate::reading::Reading;
 use crate::roots::Roots;
-use crate::rules::{ties_of, why_command_is_unfit, why_run_is_unfit};
+use crate::ties::Ties;
 
 /// A run as it is written down.
 pub(crate) struct Packed {
@@ -28,7 +29,7 @@ impl Packed {
         task: &Task,
         footprint: &Footprint,
         made: &Made,
-        probes: &Probes,
+        processes: &[Process],
         image: &str,
     ) -> Self {
         if let Some(why) = why_run_is_unfit(task, footprint, made) {
@@ -36,10 +37,10 @@ impl Packed {
         }
         let ties = Ties {
             to_image: !image.is_empty(),
-            ..ties_of(task, footprint, made)
+            ..Ties::of(task, footprint, made, processes)
         };
         let command = Key::of_command(task);
-        let reading = Reading::new(task, footprint, &probes.habits_for_key(task), ties, image);
+        let reading = Reading::new(task, footprint, &ties, image);
         let key = reading.key(command);
         Self {
             command,
@@ -57,7 +58,10 @@ impl Packed {
     }
 
     /// `None` if an output has changed since the run.
-    fn of_run(run: &FinishedRun, probes: &Probes) -> Option<Self> {
+    fn of_run(run: &FinishedRun) -> Option<Self> {
+        if let Some(why) = &run.refusal {
+            return Some(Self::refused(&run.task, why.clone()));
+        }
         if run.size > MAX_RESULT {
             let why = format!("its outputs take more than {} MiB", MAX_RESULT >> 20);
             return Some(Self::refused(&run.task, why));
@@ -66,7 +70,7 @@ impl Packed {
             &run.task,
             &run.footprint,
             &run.read()?,
-            probes,
+            &run.processes,
             "",
         ))
     }
@@ -74,26 +78,20 @@ impl Packed {
 
 impl Stores {
     pub async fn keep(self: Arc<Self>, run: FinishedRun) {
-        if why_command_is_unfit(&run.task).is_some() {
-            return;
-        }
         let run = Arc::new(run);
         if self.can_write_local() {
             let stores = self.clone();
             let run = run.clone();
-            on_disk(move || {
-                Packed::of_run(&run, &stores.probes).map(|packed| stores.keep_in_folder(&packed))
-            })
-            .await;
+            on_disk(move || Packed::of_run(&run).map(|packed| stores.keep_in_folder(&packed)))
+                .await;
         }
         let Some(shared) = &self.shared else {
             return;
         };
         shared.note_success_here(&run.task);
-        let stores = self.clone();
         // A slow server must not fill the memory, so the outputs are read again when it is ready.
         if let Some(_room) = shared.room_to_store(run.size).await
-            && let Some(packed) = on_disk(move || Packed::of_run(&run, &stores.probes)).await
+            && let Some(packed) = on_disk(move || Packed::of_run(&run)).await
         {
             shared.store(packed).await;
         }

@@ -2,14 +2,18 @@
 
 use std::fmt::{self, Display};
 
-use llvm_components_pipeline::{Command, DepfilePaths, Step, Task};
+use llvm_components_compiler::arguments_of;
+use llvm_components_pipeline::{Command, DepfilePaths, Step, Task, Trust};
 
 use crate::roots::Roots;
-use crate::rules::arguments_of;
 
 /// This goes into every key, and names the cache's own folder. It changes with any change to what
 /// a key covers or to how a value is written, so that releases share a cache without meeting.
-pub(crate) const FORMAT: &str = "llvm-components-1";
+pub(crate) const FORMAT: &str = "llvm-components-2";
+
+/// The folders of earlier formats. Their keys lack some of what decides a result, so nothing is
+/// taken from them, but they count towards the size and are trimmed.
+pub(crate) const OLD_FORMATS: [&str; 1] = ["llvm-components-1"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Key(pub [u8; 32]);
@@ -52,6 +56,9 @@ impl Key {
         maker.add_words(&action.outputs, &roots);
         maker.add_words(action.depfile.as_slice(), &roots);
         maker.add([u8::from(action.depfile_paths == DepfilePaths::FromRoot)]);
+        maker.add_words(action.header_prefix.as_slice(), &roots);
+        // What one user vouches for must not reach another.
+        maker.add([u8::from(action.trust == Trust::Vouched)]);
         let mut has_read_response_file = false;
         for step in &action.steps {
             match step {

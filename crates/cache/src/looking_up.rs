@@ -2,17 +2,17 @@
 
 use std::sync::Arc;
 
-use llvm_components_pipeline::{Footprint, Made, Output, Request, Word};
+use llvm_components_pipeline::{Dependency, Footprint, Made, Output, Request};
 use tokio::sync::oneshot;
 
 use crate::background::on_disk;
 use crate::cache::Stores;
 use crate::entry;
+use crate::fitness::{makes_link, why_files_are_unfit};
 use crate::index::{Index, Note};
 use crate::key::Key;
 use crate::reading::Reading;
 use crate::roots::Roots;
-use crate::rules::{makes_link, why_command_is_unfit, why_files_are_unfit};
 
 pub(crate) const ENDED: &str = "the build has ended";
 
@@ -31,21 +31,20 @@ enum Attempt {
 }
 
 /// `None` if the build has ended.
-pub(crate) async fn inspect(request: &Request, listed: Vec<Word>) -> Option<Footprint> {
+pub(crate) async fn inspect(request: &Request, dependencies: Vec<Dependency>) -> Option<Footprint> {
     let (reply, footprint) = oneshot::channel();
-    request.inspect(listed, |footprint| _ = reply.send(footprint));
+    request.inspect(dependencies, |footprint| _ = reply.send(footprint));
     footprint.await.ok()
 }
 
 impl Stores {
     pub async fn look_up(self: Arc<Self>, request: Arc<Request>) {
-        if let Some(why) = why_command_is_unfit(request.task()) {
-            return request.decline(why);
-        }
         let command = Key::of_command(request.task());
         let mut miss = None;
+        let mut is_refused = false;
         for place in [Place::Folder, Place::Server] {
             let index = self.index_at(place, command).await;
+            is_refused |= index.refusal.is_some();
             miss = miss.or(index.refusal);
             for kept in &index.readings {
                 let latest = &index.readings[0];
@@ -60,10 +59,12 @@ impl Stores {
             }
         }
         let why = miss.unwrap_or("the cache has not seen this command".into());
-        if self
-            .shared
-            .as_ref()
-            .is_some_and(|shared| shared.could_run(request.task()))
+        // What was refused once would most likely come back from a worker undone.
+        if !is_refused
+            && self
+                .shared
+                .as_ref()
+                .is_some_and(|shared| shared.could_run(request.task()))
         {
             request.decline_for_now(why);
         } else {
@@ -82,7 +83,7 @@ impl Stores {
         }
     }
 
-    /// Looks for the result of a run that reads the same headers as a `kept` one, as they are now.
+    /// Looks for the result of a run that depends on the same things as a `kept` one, as they are now.
     /// `latest` is the first of its index.
     async fn try_reading(
         self: &Arc<Self>,
@@ -96,25 +97,18 @@ impl Stores {
             miss.get_or_insert("the kept run had the tools of a worker's image".into());
             return Attempt::Absent;
         }
-        let Some(footprint) = inspect(request, kept.headers()).await else {
+        let Some(footprint) = inspect(request, kept.dependencies()).await else {
             return Attempt::Failed(ENDED.into());
         };
         let stores = self.clone();
         let asking = request.clone();
-        let ties = kept.ties;
+        let ties = kept.ties.clone();
         let reading = on_disk(move || {
             let task = asking.task();
             if let Some(why) = why_files_are_unfit(task, &footprint) {
                 return Err(why);
             }
-            let habits = stores.probes.habits_for_key(task);
-            Ok(Reading::new(
-                task,
-                &footprint,
-                &habits,
-                ties,
-                stores.image(),
-            ))
+            Ok(Reading::new(task, &footprint, &ties, stores.image()))
         });
         let reading = match reading.await {
             Ok(reading) => reading,

@@ -1,55 +1,23 @@
 //! All that one run of a command depends on. The same list gives the key of its result, and says
 //! why another run differs.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::ffi::OsString;
 
 use llvm_components_pipeline::{
-    Action, COMPILER_VARIABLES, FileKind, Fingerprint, Footprint, Task, Word,
+    Action, Aspect, Dependency, FileKind, Fingerprint, Footprint, Task, Word, describes_session,
 };
 use serde::{Deserialize, Serialize};
 
 use crate::key::{Key, KeyMaker};
-use crate::probe::Habits;
 use crate::roots::Roots;
-
-/// These change a result too, though a build folder is not rebuilt for them.
-const MORE_VARIABLES: [&str; 7] = [
-    "CLANG_NO_DEFAULT_CONFIG",
-    "GCC_COMPARE_DEBUG",
-    "LD_PRELOAD",
-    "RC_DEBUG_OPTIONS",
-    "TVOS_DEPLOYMENT_TARGET",
-    "WATCHOS_DEPLOYMENT_TARGET",
-    "XROS_DEPLOYMENT_TARGET",
-];
-
-/// These differ between users. What a command finds through the first two counts by its content.
-const PERSONAL_VARIABLES: [&str; 6] = ["PATH", "LD_LIBRARY_PATH", "HOME", "TMPDIR", "TMP", "TEMP"];
-
-/// These change only what a program prints.
-const LANGUAGE_VARIABLES: [&str; 6] = [
-    "LANG",
-    "LANGUAGE",
-    "LC_ALL",
-    "LC_CTYPE",
-    "LC_MESSAGES",
-    "GCC_COLORS",
-];
-
-/// What a result depends on that most results do not.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Ties {
-    /// The path of the build folder shows in the outputs.
-    pub to_place: bool,
-    /// It printed something that may be in the user's language.
-    pub to_language: bool,
-    /// The tools of a worker's image made it.
-    pub to_image: bool,
-}
+use crate::ties::{Ties, processor};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Reading {
     pub ties: Ties,
+    /// The folders in which names were looked for. Hundreds of parts share a few.
+    folders: Vec<String>,
     parts: Vec<Part>,
 }
 
@@ -57,79 +25,81 @@ pub(crate) struct Reading {
 struct Part {
     role: Role,
     name: String,
+    /// Positions in the reading's list.
+    folders: Vec<u32>,
     is_program: bool,
-    /// For a variable this is of its value, which is kept nowhere.
-    digest: [u8; 16],
+    /// `None` if there is nothing. For a variable this is of its value, which is kept nowhere.
+    digest: Option<[u8; 16]>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 enum Role {
     Tool,
     Input,
-    Header,
-    Implied,
-    Found,
+    Seen(Aspect),
     Variable,
+    Environment,
+    Processor,
     Place,
     Image,
-    Habits,
 }
 
-/// The names of the variables that may change what an action makes.
-fn deciding_variables(action: &Action) -> BTreeSet<&str> {
-    let mut names = BTreeSet::from(COMPILER_VARIABLES);
-    names.extend(MORE_VARIABLES);
-    names.extend(action.environment.iter().map(|(name, _)| &**name));
-    names.retain(|name| !PERSONAL_VARIABLES.contains(name) && !LANGUAGE_VARIABLES.contains(name));
-    names
+/// Whether a variable differs between users, and counts only where a tie names it.
+pub(crate) fn is_personal(name: &str) -> bool {
+    name == "HOME" || describes_session(name)
 }
 
-/// The variables that a probe or a worker gets. Only those that bear on the result are passed on.
-pub(crate) fn variables_of(action: &Action) -> Vec<(String, String)> {
-    let mut names = deciding_variables(action);
-    names.extend(LANGUAGE_VARIABLES);
-    names.extend(["PATH", "LD_LIBRARY_PATH"]);
-    let mut variables = Vec::new();
-    for name in names {
-        if let Some(value) = action.variable(name) {
-            variables.push((name.to_owned(), value.to_string_lossy().into_owned()));
-        }
+/// All of an action's variables but the personal ones, as one text.
+fn environment_of(action: &Action) -> Vec<u8> {
+    let mut variables: BTreeMap<OsString, OsString> = BTreeMap::new();
+    if action.inherits_environment {
+        variables.extend(std::env::vars_os());
     }
-    variables
+    variables.retain(|name, _| !is_personal(&name.to_string_lossy()));
+    let mut text = Vec::new();
+    for (name, value) in variables {
+        text.extend(
+            [
+                name.as_encoded_bytes(),
+                b"=",
+                value.as_encoded_bytes(),
+                b"\0",
+            ]
+            .concat(),
+        );
+    }
+    text
 }
 
 impl Reading {
     /// `image` names the workers' image, for a reading that is tied to it.
-    pub fn new(
-        task: &Task,
-        footprint: &Footprint,
-        habits: &Habits,
-        ties: Ties,
-        image: &str,
-    ) -> Self {
+    pub fn new(task: &Task, footprint: &Footprint, ties: &Ties, image: &str) -> Self {
         let mut reading = Self {
-            ties,
+            ties: ties.clone(),
+            folders: Vec::new(),
             parts: Vec::new(),
         };
         reading.add_files(Role::Tool, &footprint.tools);
         reading.add_files(Role::Input, &footprint.inputs);
-        reading.add_files(Role::Header, &footprint.headers);
-        reading.add_files(Role::Implied, &footprint.implied);
-        reading.add_files(Role::Found, &footprint.found);
-        let mut variables = deciding_variables(&task.action);
-        if ties.to_language {
-            variables.extend(LANGUAGE_VARIABLES);
-        }
+        reading.add_dependencies(&footprint.dependencies);
+
+        let action = &task.action;
+        let declared = action.environment.iter().map(|(name, _)| &**name);
+        let mut variables: BTreeSet<&str> = declared.filter(|name| !is_personal(name)).collect();
+        variables.extend(ties.variables.iter().map(String::as_str));
+        variables.insert("LD_PRELOAD");
         for name in variables {
-            if let Some(value) = task.action.variable(name) {
+            if let Some(value) = action.variable(name) {
                 reading.add_text(Role::Variable, name, value.as_encoded_bytes());
             }
         }
-        if !habits.summary.is_empty() {
-            let name = "the compiler's choice of system folders and toolkit";
-            reading.add_text(Role::Habits, name, &habits.summary);
+        if ties.to_environment {
+            reading.add_text(Role::Environment, "", &environment_of(action));
         }
-        if ties.to_place {
+        if ties.to_processor {
+            reading.add_text(Role::Processor, "", processor().as_bytes());
+        }
+        if ties.to_place || ties.variables.contains("PWD") {
             let roots = Roots::of(task);
             let both = format!("{}\0{}", roots.written, roots.real);
             reading.add_text(Role::Place, "", both.as_bytes());
@@ -145,9 +115,31 @@ impl Reading {
             self.parts.push(Part {
                 role,
                 name: file.path.to_string(),
-                // A copy has the mode of its input. Nothing shows the mode of a header.
+                folders: Vec::new(),
+                // A copy has the mode of its input.
                 is_program: role == Role::Input && file.kind == FileKind::Program,
-                digest: file.digest,
+                digest: Some(file.digest),
+            });
+        }
+    }
+
+    fn add_dependencies(&mut self, dependencies: &[Dependency]) {
+        let mut positions: HashMap<&Word, u32> = HashMap::new();
+        for dependency in dependencies {
+            let mut folders = Vec::new();
+            for folder in &dependency.folders {
+                folders.push(*positions.entry(folder).or_insert_with(|| {
+                    self.folders.push(folder.to_string());
+                    self.folders.len() as u32 - 1
+                }));
+            }
+            self.parts.push(Part {
+                role: Role::Seen(dependency.aspect),
+                name: dependency.subject.to_string(),
+                folders,
+                is_program: dependency.aspect == Aspect::Content
+                    && dependency.kind == FileKind::Program,
+                digest: Some(dependency.digest).filter(|digest| *digest != [0; 16]),
             });
         }
     }
@@ -156,8 +148,9 @@ impl Reading {
         self.parts.push(Part {
             role,
             name: name.to_owned(),
+            folders: Vec::new(),
             is_program: false,
-            digest: Fingerprint::digest_of(text),
+            digest: Some(Fingerprint::digest_of(text)),
         });
     }
 
@@ -169,19 +162,31 @@ impl Reading {
         maker.finish()
     }
 
-    fn header_names(&self) -> impl Iterator<Item = &str> {
-        let headers = self.parts.iter().filter(|part| part.role == Role::Header);
-        headers.map(|part| &*part.name)
-    }
-
-    /// The files of the run's depfile.
-    pub fn headers(&self) -> Vec<Word> {
-        self.header_names().map(Word::from).collect()
+    /// What the run was seen to depend on, without the values.
+    pub fn dependencies(&self) -> Vec<Dependency> {
+        let folders: Vec<Word> = self
+            .folders
+            .iter()
+            .map(|folder| folder.as_str().into())
+            .collect();
+        let mut dependencies = Vec::new();
+        for part in &self.parts {
+            if let Role::Seen(aspect) = part.role {
+                let mut dependency = Dependency::new(aspect, part.name.as_str());
+                let named = part
+                    .folders
+                    .iter()
+                    .filter_map(|&position| folders.get(position as usize));
+                dependency.folders = named.cloned().collect();
+                dependencies.push(dependency);
+            }
+        }
+        dependencies
     }
 
     /// Whether both lead a lookup to the same key.
     pub fn leads_where(&self, other: &Self) -> bool {
-        self.ties == other.ties && self.header_names().eq(other.header_names())
+        self.ties == other.ties && self.dependencies() == other.dependencies()
     }
 
     /// Why the result of a `kept` run does not serve for this one.
@@ -196,7 +201,7 @@ impl Reading {
             match unmatched.remove(&(part.role, &*part.name)) {
                 Some(old) if old == part => {}
                 Some(_) => return part.as_changed(),
-                None => return part.as_new(),
+                None => return format!("the kept run did not have {}", part.name),
             }
         }
         let mut gone = kept.parts.iter();
@@ -210,17 +215,20 @@ impl Reading {
 
 impl Part {
     fn as_changed(&self) -> String {
+        let name = &self.name;
         match self.role {
             Role::Place => "its outputs show the build folder, and the kept run had another".into(),
             Role::Image => "the kept run had another worker's image".into(),
-            _ => format!("{} differs from the kept run's", self.name),
-        }
-    }
-
-    fn as_new(&self) -> String {
-        match self.role {
-            Role::Found => format!("{} is new, and may shadow a header", self.name),
-            _ => format!("the kept run did not have {}", self.name),
+            Role::Processor => "it depends on the processor, and the kept run had another".into(),
+            Role::Environment => "it may read any variable, and the kept run had others".into(),
+            Role::Seen(Aspect::Absence) => {
+                format!("{name} is new, and the kept run looked for it in vain")
+            }
+            Role::Seen(Aspect::Time) => format!("{name} has another time than for the kept run"),
+            Role::Seen(Aspect::OnPath | Aspect::OnOwnPath) => {
+                format!("PATH has another {name} than for the kept run")
+            }
+            _ => format!("{name} differs from the kept run's"),
         }
     }
 }

@@ -1,21 +1,10 @@
 //! Finds the path of the build folder in arguments and in what commands write, and replaces it.
 
+use llvm_components_compiler::may_precede_path;
 use llvm_components_pipeline::Task;
 use llvm_components_support::with_forward_slashes;
 use memchr::memmem;
 use serde::{Deserialize, Serialize};
-
-/// A path may follow one of these without anything between them.
-const JOINED_FLAGS: [&str; 8] = [
-    "-I",
-    "-isystem",
-    "-iquote",
-    "-idirafter",
-    "-include",
-    "-o",
-    "-MF",
-    "-MT",
-];
 
 /// The two spellings of a build folder.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -33,7 +22,7 @@ impl Roots {
         }
     }
 
-    /// Whether either may show in these bytes. In a binary file, anything may come before a path.
+    /// Whether either is in this text, whatever comes before it.
     pub fn show_in(&self, bytes: &[u8]) -> bool {
         let shows = |root: &String| {
             let mut starts = memmem::find_iter(bytes, root.as_bytes());
@@ -93,7 +82,7 @@ fn starts_path(before: &[u8]) -> bool {
     let mut code = before.iter().rev().skip(1);
     let opening = code.find(|byte| !byte.is_ascii_digit() && **byte != b';');
     let follows_colour = opening == Some(&b'[') && code.next() == Some(&0x1b);
-    follows_colour || JOINED_FLAGS.iter().any(|flag| flag.as_bytes() == before)
+    follows_colour || may_precede_path(before)
 }
 
 /// Replaces each path that starts with the first of a pair. An earlier pair comes first.

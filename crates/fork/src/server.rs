@@ -1,11 +1,12 @@
-//! The build's side of one loaded tool. `preload/server.rs` is the other side, and describes the
-//! messages.
+//! The build's side of one loaded tool. The preload crate's `library/server` is the other side,
+//! and describes the messages.
 
 use std::collections::BTreeSet;
-use std::fs::{self, File};
+use std::fs;
 use std::io::{self, IoSlice, Read, Write};
 use std::mem::MaybeUninit;
-use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
+use std::net::Shutdown;
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::fs::MetadataExt;
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
@@ -15,11 +16,9 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use llvm_components_pipeline::{Invocation, Stop};
-use rustix::fs::{MemfdFlags, memfd_create};
+use llvm_components_preload::{Recorder, SERVE, TRACE_VARIABLE, library_path};
 use rustix::net::{SendAncillaryBuffer, SendAncillaryMessage, SendFlags, sendmsg};
 use rustix::process::{Pid, Signal, kill_process_group, test_kill_process_group};
-
-const PRELOAD: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/server.so"));
 
 /// Puts the heap in huge pages. The preloaded library also takes this as the sign to move the code
 /// there.
@@ -28,7 +27,7 @@ const HUGE_PAGES: &str =
 
 const START_TIMEOUT: Duration = Duration::from_secs(10);
 
-/// How long a job whose worker has died gets to clean up.
+/// How long a server, or a job whose worker has died, gets to end.
 const GRACE: Duration = Duration::from_secs(1);
 
 pub(crate) struct Server {
@@ -64,13 +63,11 @@ impl Server {
         program: &Path,
         has_huge_pages: bool,
     ) -> io::Result<Self> {
-        // The library is loaded from memory, so that nothing has to be installed.
-        let mut library = File::from(memfd_create("llvm-components-fork", MemfdFlags::CLOEXEC)?);
-        library.write_all(PRELOAD)?;
-        let library_path = format!("/proc/{}/fd/{}", std::process::id(), library.as_raw_fd());
+        let library = library_path().ok_or(io::ErrorKind::Unsupported)?;
         let (socket, theirs) = UnixStream::pair()?;
         let mut command = invocation.bare_command();
-        command.env("LD_PRELOAD", library_path);
+        command.env("LD_PRELOAD", library);
+        command.env(TRACE_VARIABLE, SERVE);
         if has_huge_pages {
             command.env("GLIBC_TUNABLES", HUGE_PAGES);
         }
@@ -122,7 +119,9 @@ impl Server {
             Some(file) => file.as_fd(),
             None => messages.as_fd(),
         };
-        let mut request = invocation.folder.as_os_str().as_encoded_bytes().to_vec();
+        let mut request = Vec::from(invocation.recorder.map_or("", Recorder::path));
+        request.push(0);
+        request.extend_from_slice(invocation.folder.as_os_str().as_encoded_bytes());
         request.push(0);
         for argument in &invocation.arguments {
             if argument.contains('\0') {
@@ -162,6 +161,12 @@ impl Server {
 
 impl Drop for Server {
     fn drop(&mut self) {
+        // The jobs' CPU time reaches this process only if each worker is waited for by the server.
+        // They all end when their sockets close, and the server's own end closes last.
+        self.idle_workers().clear();
+        _ = self.socket.shutdown(Shutdown::Write);
+        _ = self.socket.set_read_timeout(Some(GRACE));
+        _ = self.socket.read(&mut [0]);
         // The workers are in its group, and no job is running.
         _ = kill_process_group(Pid::from_child(&self.process), Signal::KILL);
         _ = self.process.wait();

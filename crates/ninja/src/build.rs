@@ -7,9 +7,7 @@ use std::path::{Path, PathBuf};
 use std::thread;
 use std::time::Instant;
 
-use llvm_components_pipeline::{
-    COMPILER_VARIABLES, Event, Executor, Receipt, Runner, Summary, Workspace,
-};
+use llvm_components_pipeline::{Event, Executor, Receipt, Runner, Summary, Workspace};
 
 use crate::logs::Keeper;
 use crate::{Builtins, Error, ErrorKind, Manifest, Result, Tool, ToolSummary};
@@ -19,7 +17,7 @@ const MAX_REGENERATIONS: usize = 10;
 
 /// Raise this when a change to the crates could make a build that had nothing to do have something.
 /// Receipts from before it then no longer hold.
-const RULES_VERSION: u32 = 2;
+const RULES_VERSION: u32 = 3;
 
 /// A build folder, and what to build in it.
 #[derive(Clone, Debug)]
@@ -36,8 +34,6 @@ pub struct Build {
     pub refuses_phony_cycles: bool,
     root: PathBuf,
     search_path: Option<OsString>,
-    /// The values of [`COMPILER_VARIABLES`].
-    compiler_variables: Vec<Option<OsString>>,
     manifest: Option<Manifest>,
     has_reached_targets: bool,
 }
@@ -75,7 +71,6 @@ impl Build {
             refuses_phony_cycles: false,
             root,
             search_path: environment("PATH"),
-            compiler_variables: COMPILER_VARIABLES.map(&environment).into(),
             manifest: None,
             has_reached_targets: false,
         })
@@ -195,14 +190,15 @@ impl Build {
             self.root.to_string_lossy(),
             self.file.as_str().into(),
         ];
-        for value in self.compiler_variables.iter().chain([&self.search_path]) {
-            parts.push(match value {
-                Some(value) => format!("={}", value.to_string_lossy()).into(),
-                None => "".into(),
-            });
-        }
+        parts.push(match &self.search_path {
+            Some(value) => format!("={}", value.to_string_lossy()).into(),
+            None => "".into(),
+        });
         parts.extend(self.targets.iter().map(|target| target.as_str().into()));
         let mut key = RULES_VERSION.to_string();
+        if !executor.can_observe() {
+            key += " unobserved";
+        }
         if self.refuses_phony_cycles {
             key += " strict";
         }

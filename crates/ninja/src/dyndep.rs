@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use llvm_components_pipeline::{self as pipeline, Action, Amender, News, Tracking, Word};
+use llvm_components_pipeline::{self as pipeline, Action, Amender, News, Word};
 
 use crate::syntax::{Addition, parse_dyndep};
 use crate::translate::Spellings;
@@ -13,18 +13,14 @@ use crate::{Error, Result};
 #[derive(Debug)]
 pub(crate) struct Dyndeps {
     spellings: Spellings,
-    /// The compiles that would be pure but for a response file, by their output. CMake writes the
-    /// flags for C++ modules there, so the file is empty for a source that uses none.
-    pure_but_for: HashMap<Word, Word>,
     /// The added outputs that their file spells otherwise than the plan does.
     written: Mutex<HashMap<Word, Word>>,
 }
 
 impl Dyndeps {
-    pub fn new(spellings: Spellings, pure_but_for: HashMap<Word, Word>) -> Self {
+    pub fn new(spellings: Spellings) -> Self {
         Self {
             spellings,
-            pure_but_for,
             written: Mutex::default(),
         }
     }
@@ -53,7 +49,6 @@ impl Dyndeps {
         let paired = pair(&subjects, additions, file)?;
         for (action, addition) in actions.iter_mut().zip(paired) {
             self.add(action, &addition)?;
-            self.review_tracking(action, &addition, root);
         }
         Ok(())
     }
@@ -80,24 +75,6 @@ impl Dyndeps {
         // A second maker of one of these outputs is then reported at this line.
         action.origin = Some(addition.origin.clone());
         Ok(())
-    }
-
-    fn review_tracking(&self, action: &mut Action, addition: &Addition, root: &Path) {
-        if action.tracking == Tracking::Timestamps {
-            return;
-        }
-        if !addition.inputs.is_empty() || !addition.outputs.is_empty() {
-            // A module holds the times of what it was made from, as a precompiled header does.
-            action.tracking = match action.depfile {
-                Some(_) => Tracking::EveryTouch,
-                None => Tracking::Effects,
-            };
-        } else if let Some(file) = self.pure_but_for.get(&action.outputs[0])
-            && std::fs::read(root.join(&**file)).is_ok_and(|text| text.trim_ascii().is_empty())
-        {
-            action.tracking = Tracking::Content;
-            action.impurity = None;
-        }
     }
 }
 

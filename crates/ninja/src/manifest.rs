@@ -63,11 +63,15 @@ impl Manifest {
         let spellings = Spellings::of(&parsed, root);
         let mut plan = Plan::new(root);
         plan.search_path = search_path.map(OsStr::to_owned);
-        plan.builtins = Some(cmake::steps());
+        let mut builtins = cmake::steps();
+        builtins.changes = crate::translate::changed_by;
+        plan.builtins = Some(builtins);
+        plan.knowledge = &llvm_components_compiler::KnownTools;
+        plan.start_order = llvm_components_pipeline::StartOrder::ByDepth;
         let edges = std::mem::take(&mut parsed.edges);
         let translation = translate(edges, &parsed, &spellings, search_path)?;
         plan.actions = translation.actions;
-        let dyndeps = Arc::new(Dyndeps::new(spellings.clone(), translation.pure_but_for));
+        let dyndeps = Arc::new(Dyndeps::new(spellings.clone()));
         plan.amender = Some(dyndeps.clone());
         let log_folder = folder.join(parsed.top_variable("builddir"));
         let defaults = std::mem::take(&mut parsed.defaults);

@@ -110,7 +110,7 @@ pub enum Reason {
     Environment,
     /// It has other inputs or outputs than on record.
     Files,
-    /// This input, header, tool or library changed.
+    /// This file changed, or the names in this folder did.
     Changed(Word),
     /// This file is new, and may be found before one that it used.
     Appeared(Word),
@@ -124,6 +124,10 @@ pub enum Reason {
     MayChange(Word),
     /// This file is gone: its depfile, or one that it used or found.
     Vanished(Word),
+    /// This variable, which it asked for, has another value.
+    Variable(Word),
+    /// `PATH` has another program under this name.
+    OnPath(Word),
 }
 
 impl Display for Reason {
@@ -148,6 +152,8 @@ impl Display for Reason {
             }
             Self::MayChange(file) => write!(formatter, "{file} may change"),
             Self::Vanished(file) => write!(formatter, "{file} is gone"),
+            Self::Variable(name) => write!(formatter, "the variable {name} changed"),
+            Self::OnPath(name) => write!(formatter, "PATH now has another {name}"),
         }
     }
 }
@@ -158,17 +164,16 @@ impl Display for Reason {
 pub struct Touched {
     /// The file.
     pub file: Word,
-    /// The [impurity](Action::impurity) of the action that made the file, or else of the one that
-    /// now runs.
+    /// Why the last run of the action was not hermetic. `None` if it was.
     pub impurity: Option<Word>,
 }
 
 impl Display for Touched {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        write!(formatter, "{} was touched, and ", self.file)?;
+        write!(formatter, "{} was touched", self.file)?;
         match &self.impurity {
-            Some(argument) => write!(formatter, "`{argument}` prevents an early stop"),
-            None => write!(formatter, "this command may read more than it declares"),
+            Some(why) => write!(formatter, ", and its last run was not hermetic: {why}"),
+            None => Ok(()),
         }
     }
 }
@@ -194,6 +199,8 @@ pub struct Summary {
     pub sources: Vec<Word>,
     /// With those, the paths at which a new file would shadow one.
     pub absent: Vec<Word>,
+    /// With those too, the folders whose names were read.
+    pub listed: Vec<Word>,
 }
 
 impl Summary {

@@ -27,6 +27,8 @@ pub struct Executor<'a> {
     pub keeps_response_files: bool,
     /// Run every action and keep no record, for a folder that is built once and then removed.
     pub is_throwaway: bool,
+    /// Watch what commands do, where the system allows it. By default that is done.
+    pub observes: bool,
     /// Only report what would start. Nothing is written.
     pub dry_run: bool,
     /// Collect what an action in the [console pool](crate::Pool::Console) prints, like that of any
@@ -40,7 +42,7 @@ pub struct Executor<'a> {
     pub receipt: Option<Receipt>,
     /// What carries out the steps.
     pub runner: &'a dyn Runner,
-    /// What is asked for the result of a pure action before that runs.
+    /// What is asked for the result of an action before that runs.
     pub supplier: Option<&'a dyn Supplier>,
     /// An absolute folder. In the commands of the actions that a supplier may be asked for, the
     /// paths below it and below the root are made relative. That may change their outputs.
@@ -58,6 +60,7 @@ impl Default for Executor<'_> {
             max_load: None,
             keeps_response_files: false,
             is_throwaway: false,
+            observes: true,
             dry_run: false,
             keeps_terminal: false,
             lists_sources: false,
@@ -74,6 +77,11 @@ impl Executor<'_> {
     /// The defaults.
     pub fn new() -> Self {
         Self::default()
+    }
+
+    /// Whether its commands are watched. Without that, no supplier can stand in for one.
+    pub fn can_observe(&self) -> bool {
+        self.observes && !self.is_throwaway && llvm_components_preload::library_path().is_some()
     }
 
     /// Brings the plan's goals up to date. An action that fails is reported as an event and counted

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use foldhash::{HashMap, HashSet};
 
 use crate::discover::real_place;
-use crate::disk::Files;
+use crate::disk::{Aspect, Files};
 use crate::graph::{ActionId, Graph};
 use crate::paths::FileId;
 use crate::plan::Kind;
@@ -165,6 +165,10 @@ pub(crate) fn remove_leftovers(actions: &[ActionId], graph: &Graph, files: &mut 
     for &id in actions {
         let key = graph.key(id);
         used.extend(files.state.discovered(key).map(|version| version.file));
+        let matters = files.state.facts_of(key).map(|fact| fact.matter);
+        let seen =
+            matters.filter(|matter| matches!(matter.aspect, Aspect::Content | Aspect::Presence));
+        used.extend(seen.map(|matter| matter.subject));
         if let Some(record) = files.state.record(key) {
             lookups.extend(record.lookups().iter().copied());
         }

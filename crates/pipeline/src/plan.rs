@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::{Amender, BuiltinSteps};
+use crate::knowledge::Ignorance;
+use crate::{Amender, BuiltinSteps, Knowledge};
 
 /// An argument or a path. Thousands of actions share most of theirs.
 pub type Word = Arc<str>;
@@ -31,6 +32,10 @@ pub struct Plan {
     pub builtins: Option<BuiltinSteps>,
     /// What reads the files that actions are [amended by](Action::amended_by).
     pub amender: Option<Arc<dyn Amender>>,
+    /// What is known of the programs that its commands run. By default that is nothing.
+    pub knowledge: &'static dyn Knowledge,
+    /// Which of several actions that could start does so first.
+    pub start_order: StartOrder,
 }
 
 impl Plan {
@@ -44,8 +49,23 @@ impl Plan {
             search_path: None,
             builtins: None,
             amender: None,
+            knowledge: &Ignorance,
+            start_order: StartOrder::default(),
         }
     }
+}
+
+/// Which of several actions that could start does so first.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum StartOrder {
+    /// The one that starts the chain which is expected to take longest.
+    #[default]
+    ByTime,
+    /// As in Ninja, the one that starts the chain of most actions, and of those the earliest in the
+    /// plan. A plan that lacks a dependency may rely on that. With several jobs, an action that is
+    /// on record as taking a second or more counts by its time.
+    ByDepth,
 }
 
 /// Some steps that make some files. One without steps is an *alias*: only a name for its inputs.
@@ -75,22 +95,20 @@ pub struct Action {
     /// Whether it is out of date for as long as its depfile is missing or empty. Otherwise that
     /// means that it read no header.
     pub requires_depfile: bool,
+    /// The start of the lines in which it prints the headers that it reads. The executor takes those
+    /// out of what it prints, and writes the depfile from them.
+    pub header_prefix: Option<Word>,
     /// A file to write before it runs, and the content.
     pub response_file: Option<(Word, Word)>,
     /// The variables that its commands get.
     pub environment: Arc<[(Word, Word)]>,
-    /// Whether they also get this process's. Of those, only the
-    /// [compiler's](crate::COMPILER_VARIABLES) count as part of the command.
+    /// Whether they also get this process's. Those that they are seen to ask for count as inputs.
     pub inherits_environment: bool,
-    /// How far its declared files tell whether it must rerun.
+    /// How its outputs are treated.
     pub tracking: Tracking,
-    /// The argument or program that keeps it from being tracked by content alone, for messages.
-    pub impurity: Option<Word>,
-    /// Whether it must always run on this machine, though it is tracked by content alone. That is
-    /// for a program which nobody has vouched for, and keeps it from any
-    /// [`Supplier`](crate::Supplier).
-    pub is_never_cached: bool,
-    /// When its outputs count as touched, if it is not tracked by content alone.
+    /// How far its programs are trusted.
+    pub trust: Trust,
+    /// When its outputs count as touched, if it may have [effects](Tracking::Effects).
     pub news: News,
     /// A limit that it shares with others.
     pub pool: Option<Pool>,
@@ -98,23 +116,32 @@ pub struct Action {
     pub cost: Duration,
 }
 
-/// What decides that an action is up to date.
+/// How an action's outputs are treated. Whether a touch reruns it follows from its last run.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Tracking {
-    /// Content alone: it reads and writes nothing but what it declares. Such an action is *pure*.
-    /// When it makes the same bytes again, the actions after it do not run.
+    /// Its outputs are removed before it runs and after it fails, and it must write them all.
     #[default]
     Content,
-    /// It may read or write more. Besides content, it reruns if a source input is touched, or if
-    /// any action of this kind that it follows, directly or not, has touched an output.
+    /// As in Ninja, it finds its earlier outputs, and need not write them.
     Effects,
-    /// Only that no input is newer than an output, as in Make. For what others also run, such as
-    /// a build's generator.
+    /// It is not observed, and reruns only if an input is newer than an output, as in Make. This is
+    /// for what others also run, such as a build's generator.
     Timestamps,
-    /// As `Effects`, but it also reruns when a pure action makes one of its inputs again with the
-    /// same bytes. For a precompiled header, which holds the times of what it was made from.
-    EveryTouch,
+}
+
+/// How far the programs of an action are trusted.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Trust {
+    /// Their use of the clock, of randomness, of the machine and of file times is passed over. On a
+    /// system that cannot observe, they are taken to read only what the action declares.
+    #[default]
+    Vouched,
+    /// Only the second of those holds. This is for a command that the planner has put together.
+    Declared,
+    /// Only what they are seen to do counts.
+    Observed,
 }
 
 /// When the outputs of an action with effects count as touched, so that its followers rerun.
@@ -194,7 +221,7 @@ impl Command {
     }
 
     /// Its program, and any that this launches.
-    pub(crate) fn programs(&self) -> impl Iterator<Item = &Word> {
+    pub fn programs(&self) -> impl Iterator<Item = &Word> {
         let count = if self.is_launcher { 2 } else { 1 };
         self.arguments.iter().take(count)
     }
@@ -212,7 +239,6 @@ pub(crate) enum Kind {
     Alias,
     Pure,
     Effects,
-    EveryTouch,
     Generator,
 }
 
@@ -252,9 +278,13 @@ impl Action {
         match self.tracking {
             Tracking::Content => Kind::Pure,
             Tracking::Effects => Kind::Effects,
-            Tracking::EveryTouch => Kind::EveryTouch,
             Tracking::Timestamps => Kind::Generator,
         }
+    }
+
+    /// Whether its commands are watched where that can be done.
+    pub(crate) fn is_observable(&self) -> bool {
+        self.kind() != Kind::Generator && self.pool != Some(Pool::Console)
     }
 
     /// The value of a variable as its commands get it.

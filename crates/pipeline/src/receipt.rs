@@ -3,7 +3,8 @@
 //! Whether an action is up to date follows from the plan and from what `stat` says of some files.
 //! A receipt lists those, and the files that the plan was made from. After a line with its format's
 //! version come a CRC-32 and then, in postcard's encoding: the key, the number of actions, a list
-//! of paths, and a list of their stamps, with `None` for a path at which there is nothing.
+//! of paths, and a list of their stamps, with `None` for a path at which there is nothing. Last
+//! comes a list of what no stamp shows, such as variables, each an aspect, a subject and a digest.
 
 use std::cmp::Reverse;
 use std::fs::{self, File};
@@ -14,10 +15,10 @@ use postcard::take_from_bytes;
 use serde::{Deserialize, Serialize};
 
 use crate::Summary;
-use crate::disk::{Entry, Files, Stamp, Time, in_parts};
+use crate::disk::{Aspect, Entry, Files, Place, Stamp, Time, in_parts};
 use crate::lock::lock_path;
 use crate::paths::text_of;
-use crate::state::FOLDER;
+use crate::state::{Digest, FOLDER};
 
 const HEADER: &[u8] = b"llvm-components receipt 1\n";
 
@@ -39,14 +40,16 @@ pub struct Receipt {
     pub consulted: Vec<PathBuf>,
 }
 
+/// Something that no stamp shows, and its value.
+type Learnt<'a> = (Aspect, &'a str, Digest);
+
 fn location(root: &Path) -> PathBuf {
     root.join(FOLDER).join("receipt")
 }
 
 impl Receipt {
     /// `key` has all else that the plan depends on, such as its goals and the planner's version.
-    /// If actions inherit the environment, it should have `PATH` and the
-    /// [compiler's variables](crate::COMPILER_VARIABLES).
+    /// If actions inherit the environment, it should have `PATH`.
     pub fn new(key: impl Into<String>) -> Self {
         Self {
             key: key.into(),
@@ -92,6 +95,13 @@ impl Receipt {
                 return None;
             }
         }
+        let learnt: Vec<Learnt> = take(&mut stamps)?;
+        let place = Place::of(root);
+        let is_same =
+            |(aspect, subject, value): &Learnt| place.learn(*aspect, subject) == Some(*value);
+        if in_parts(&learnt, |part| part.iter().all(is_same)).contains(&false) {
+            return None;
+        }
         Some(Summary {
             fresh,
             ..Summary::default()
@@ -105,7 +115,7 @@ impl Receipt {
 
     /// `files` has looked at all that shows `fresh` actions, which are all there are, to be up to
     /// date. Nothing is written if a file of the plan is too new to be sure that the plan saw it.
-    pub(crate) fn write(&self, files: &Files, fresh: usize) {
+    pub(crate) fn write(&self, files: &Files, learnt: &[Learnt], fresh: usize) {
         let root = files.root();
         let mut consulted = Vec::new();
         for path in &self.consulted {
@@ -133,7 +143,12 @@ impl Receipt {
         let judged = judged
             .iter()
             .map(|&file| (files.text(file), files.last_stamp(file)));
-        _ = self.write_entries(root, fresh, planned_from.iter().copied().chain(judged));
+        _ = self.write_entries(
+            root,
+            fresh,
+            planned_from.iter().copied().chain(judged),
+            learnt,
+        );
     }
 
     /// Writes one value at a time, so that they need not all be in memory.
@@ -142,6 +157,7 @@ impl Receipt {
         root: &Path,
         fresh: usize,
         entries: impl Iterator<Item = (&'a str, Option<Stamp>)> + Clone,
+        learnt: &[Learnt],
     ) -> io::Result<()> {
         let mut out = Encoder {
             file: BufWriter::with_capacity(64 << 10, File::create(location(root))?),
@@ -159,6 +175,7 @@ impl Receipt {
         for (_, stamp) in entries {
             out.add(&stamp)?;
         }
+        out.add(&learnt)?;
         out.file.seek(SeekFrom::Start(HEADER.len() as u64))?;
         out.file.write_all(&out.checksum.finalize().to_le_bytes())?;
         out.file.flush()

@@ -8,7 +8,7 @@ use foldhash::HashMap;
 
 use crate::lock::Lock;
 use crate::paths::FileId;
-use crate::state::{Access, State, Status};
+use crate::state::{Access, Content, State, Status};
 use crate::workspace::absolute;
 use crate::{Error, Event, Receipt};
 
@@ -64,6 +64,22 @@ impl Records {
             return None;
         }
         Some(Duration::from_millis(record.milliseconds.into()))
+    }
+
+    /// The files that the last run of the action with this first output read without declaring them,
+    /// by its depfile or its trace.
+    pub fn files_read_by(&self, path: &str) -> Vec<&str> {
+        let state = &self.state;
+        let Some(key) = state.paths.find(path) else {
+            return Vec::new();
+        };
+        let discovered = state
+            .discovered(key)
+            .filter(|version| version.content != Content::Absent);
+        let files = discovered
+            .map(|version| version.file)
+            .chain(state.seen_read(key));
+        files.map(|file| state.paths.text(file)).collect()
     }
 
     /// Forgets the run that made a file, so that a later file of that name is not taken for it.

@@ -3,7 +3,7 @@
 use foldhash::HashSet;
 
 use crate::Summary;
-use crate::disk::Files;
+use crate::disk::{Aspect, Files};
 use crate::graph::Selection;
 use crate::judge::Judge;
 use crate::paths::FileId;
@@ -19,6 +19,26 @@ pub(crate) fn list_sources(selection: &Selection, judge: &mut Judge, summary: &m
             lookups.extend(record.lookups().iter().copied());
         }
     }
+    let mut matters = HashSet::default();
+    for &id in &selection.order {
+        matters.extend(files.state.facts_of(graph.key(id)).map(|fact| fact.matter));
+    }
+    for matter in matters {
+        match (matter.aspect, matter.folders) {
+            (_, Some(folders)) => {
+                let name = files.text(matter.subject).to_owned();
+                for folder in files.state.folders(folders).to_vec() {
+                    let candidate = files.id_below(folder, &name);
+                    listed.push(topmost_absent(candidate, files));
+                }
+            }
+            (Aspect::Absence, None) => listed.push(topmost_absent(matter.subject, files)),
+            (Aspect::Content | Aspect::Time, None) => listed.push(matter.subject),
+            (Aspect::Listing, None) => summary.listed.push(files.state.paths.shown(matter.subject)),
+            _ => {}
+        }
+    }
+    summary.listed.sort_unstable();
     for lookup in lookups {
         let folders = files.state.lookup(lookup).folders;
         for position in 0..files.state.folders(folders).len() {

@@ -96,6 +96,7 @@ impl<'a> Workspace<'a> {
             selections: Vec::new(),
         };
         build.judge.supplied.relative = relative;
+        build.judge.observes = executor.can_observe();
         if !executor.is_throwaway {
             build.judge.peer = self.peer;
         }
@@ -219,6 +220,7 @@ impl Build<'_> {
         if summary.succeeded() {
             judge.adopt_changes_by_followers(&selection);
         }
+        judge.absorb_own_work(&selection);
         judge.files.state.flush();
         if self.executor.lists_sources {
             list_sources(&selection, judge, &mut summary);
@@ -256,7 +258,11 @@ impl Build<'_> {
             }
         }
         if judge.files.are_all_settled() && !has_new_needs(&self.selections, judge) {
-            receipt.write(&judge.files, summary.made() + summary.fresh);
+            receipt.write(
+                &judge.files,
+                &judge.learnt_without_looks(),
+                summary.made() + summary.fresh,
+            );
         }
     }
 }

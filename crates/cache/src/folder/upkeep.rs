@@ -11,6 +11,7 @@ use std::time::{Duration, SystemTime};
 
 use super::{Folder, PARTIAL};
 use crate::Error;
+use crate::key::OLD_FORMATS;
 
 const COUNT_FILE: &str = "size";
 
@@ -68,6 +69,9 @@ impl Folder {
     fn trim_and_forget_count(&self, size: u64) -> Result<Usage, Error> {
         let (removed, _) = self.trim_to(size)?;
         _ = fs::remove_file(self.path.join(COUNT_FILE));
+        for format in OLD_FORMATS {
+            _ = fs::remove_file(self.path.with_file_name(format).join(COUNT_FILE));
+        }
         Ok(removed)
     }
 
@@ -134,10 +138,18 @@ impl Folder {
     }
 
     fn files(&self) -> Result<Vec<KeptFile>, Error> {
+        let mut files = Self::files_in(&self.path)?;
+        for format in OLD_FORMATS {
+            files.extend(Self::files_in(&self.path.with_file_name(format))?);
+        }
+        Ok(files)
+    }
+
+    fn files_in(top: &Path) -> Result<Vec<KeptFile>, Error> {
         let mut files = Vec::new();
         for number in 0..=u8::MAX {
             let start = format!("{number:02x}");
-            let folder = self.path.join(&start);
+            let folder = top.join(&start);
             let entries = match fs::read_dir(&folder) {
                 Ok(entries) => entries,
                 Err(cause) if cause.kind() == ErrorKind::NotFound => continue,

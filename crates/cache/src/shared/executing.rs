@@ -1,29 +1,33 @@
-//! Has a worker run an action, and checks that it had every file that a run here would read.
+//! Has a worker run an action, and takes its result only if its trace holds here too.
 //!
 //! Whatever goes wrong, the action is declined and runs here. So a command's own failure is always
 //! reported as this machine gives it.
 
 use std::collections::HashMap;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
+use llvm_components_compiler::{Defaults, Tool};
 use llvm_components_pipeline::{
-    DepfilePaths, Footprint, Made, Output, Request, Task, Word, prerequisites_in,
+    Aspect, Dependency, DepfilePaths, Footprint, Made, Output, Request, Task, Word,
+    prerequisites_in,
 };
+use llvm_components_preload::Trace;
 use llvm_components_remote::{Finished, Job};
+use llvm_components_support::real_path;
 use tokio::sync::oneshot;
 
 use super::Shared;
-use super::job::{Shape, is_in_image};
-use crate::Tools;
+use super::checking::{bring_home, is_of_image, shows_other_folder, what_differed};
+use super::job::{Parcel, Shape};
 use crate::background::on_disk;
 use crate::cache::Stores;
+use crate::fitness::why_files_are_unfit;
 use crate::index::Note;
 use crate::keeping::Packed;
 use crate::looking_up::{ENDED, inspect};
-use crate::probe::Habits;
-use crate::rules::{why_footprint_is_unfit, working_folder};
 
 const POLL: Duration = Duration::from_millis(200);
 
@@ -57,12 +61,13 @@ impl Stores {
     ) -> Sent<Packed> {
         let task = request.task();
         let tools = shared.settings.tools;
-        let shape = Shape::of(task, tools).ok_or("no worker can run it")?;
-        let (sent, habits) = self.foresee(request).await?;
-        let job = shared.job_for(task, sent.clone(), habits).await?;
+        let shape = Shape::of(task).ok_or("no worker can run it")?;
+        let (guess, defaults) = self.foresee(request).await?;
+        let (job, parcel) = shared.job_for(task, guess, defaults).await?;
 
         let clock = Instant::now();
         let mut finished = shared.run(job, request).await?;
+        let trace = finished.outputs.pop().flatten().map(|file| file.bytes);
         let mut made = made_of(&shape, task, &mut finished).ok_or_else(|| {
             shared.suspect(task, "an output did not come back".into());
             "an output did not come back from the worker"
@@ -70,17 +75,33 @@ impl Stores {
         made.took = finished.took.unwrap_or(clock.elapsed());
 
         let listed = listed_in(&made, &shape, task).ok_or("the worker's depfile is unreadable")?;
-        let read = inspect(request, listed).await.ok_or(ENDED)?;
-        if let Some(why) = why_footprint_is_unfit(task, &read).or(what_lacked(&sent, &read, tools))
-        {
-            return Err(why);
+        let mut trace = Trace::parse(&trace.unwrap_or_default(), 1);
+        let folder = shape.working_folder();
+        let theirs = bring_home(&mut trace, &real_path(&folder).unwrap_or(folder.clone()));
+        let processes = trace.processes.clone();
+        let (reply, seen) = oneshot::channel();
+        request.inspect_trace(trace, listed, |seen| _ = reply.send(seen));
+        let mut seen = seen.await.map_err(|_| ENDED)??;
+        if seen.dependencies.iter().any(|one| is_of_image(one, tools)) {
+            seen.dependencies.retain(|one| !is_of_image(one, tools));
+            seen = inspect(request, seen.dependencies).await.ok_or(ENDED)?;
         }
-        shared.successes.fetch_add(1, Ordering::Relaxed);
 
         let stores = self.clone();
         let request = request.clone();
         on_disk(move || {
-            let packed = Packed::new(request.task(), &read, &made, &stores.probes, stores.image());
+            if let Some(why) = what_differed(request.task(), &parcel, &seen, tools) {
+                return Err(why);
+            }
+            if shows_other_folder(&made, &theirs, &folder) {
+                return Err(
+                    "its outputs show its working folder, which is another on the worker".into(),
+                );
+            }
+            if let Some(shared) = &stores.shared {
+                shared.successes.fetch_add(1, Ordering::Relaxed);
+            }
+            let packed = Packed::new(request.task(), &seen, &made, &processes, stores.image());
             // What must not be kept may also differ from a run here.
             if let Note::Refused(why) = packed.note {
                 return Err(why);
@@ -94,39 +115,73 @@ impl Stores {
         .await
     }
 
-    /// A guess at all that the action reads.
-    async fn foresee(self: &Arc<Self>, request: &Arc<Request>) -> Sent<(Footprint, Arc<Habits>)> {
-        let task = request.task();
-        let declared = inspect(request, Vec::new()).await.ok_or(ENDED)?;
-        if let Some(why) = why_footprint_is_unfit(task, &declared) {
-            return Err(why);
-        }
-        if task.action.depfile.is_none() {
-            return Ok((declared, Arc::default()));
-        }
+    /// A guess at all that the action reads. No name in it comes from an index or from a worker,
+    /// which would let the server ask for any file.
+    async fn foresee(self: &Arc<Self>, request: &Arc<Request>) -> Sent<(Footprint, Arc<Defaults>)> {
+        // An earlier run knows the headers whose names only the preprocessor can work out.
+        let (reply, recalled) = oneshot::channel();
+        request.recall(|recalled| _ = reply.send(recalled));
+        let recalled = recalled.await.map_err(|_| ENDED)?;
         let stores = self.clone();
         let asking = request.clone();
-        let habits = on_disk(move || stores.probes.habits_in(asking.task())).await;
-        if habits.uses_toolkit {
-            return Err("this machine's CUDA toolkit decides its version of PTX".into());
-        }
-
-        // No name comes from an index, which would let the server ask for any file.
-        let known = habits.headers.clone();
-        let (reply, guess) = oneshot::channel();
-        request.foresee(known, habits.folders.clone(), |guess| _ = reply.send(guess));
-        Ok((guess.await.map_err(|_| ENDED)?, habits))
+        let (paths, defaults) = on_disk(move || -> Sent<_> {
+            let task = asking.task();
+            if let Some(why) = why_files_are_unfit(task, &recalled) {
+                return Err(why);
+            }
+            let shared = stores.shared.as_ref().ok_or("there is no other machine")?;
+            Ok(shared.files_for(task, &recalled))
+        })
+        .await?;
+        let paths = paths.iter().filter_map(|path| path.to_str());
+        let files = paths
+            .map(|path| Dependency::new(Aspect::Content, path))
+            .collect();
+        Ok((inspect(request, files).await.ok_or(ENDED)?, defaults))
     }
 }
 
 impl Shared {
-    async fn job_for(&self, task: &Task, sent: Footprint, habits: Arc<Habits>) -> Sent<Job> {
+    /// The files that a compile may read, and its compiler's defaults. Another command gets only what
+    /// it declares.
+    fn files_for(&self, task: &Task, recalled: &Footprint) -> (Vec<PathBuf>, Arc<Defaults>) {
+        let Some(shape) =
+            Shape::of(task).filter(|shape| Tool::of_command(shape.command) == Some(Tool::Compiler))
+        else {
+            return Default::default();
+        };
+        let folder = shape.working_folder();
+        let defaults = self
+            .probes
+            .defaults_of(shape.command, &task.action, &folder);
+        let known = recalled
+            .dependencies
+            .iter()
+            .map(|file| task.root.join(&*file.subject));
+        let mut known: Vec<PathBuf> = known.collect();
+        known.extend(defaults.found.iter().chain(&defaults.programs).cloned());
+        let files = self.scanner.foresee(
+            shape.command,
+            &task.action,
+            &folder,
+            known,
+            &defaults.folders,
+        );
+        (files, defaults)
+    }
+
+    async fn job_for(
+        &self,
+        task: &Task,
+        guess: Footprint,
+        defaults: Arc<Defaults>,
+    ) -> Sent<(Job, Parcel)> {
         let task = task.clone();
         let settings = self.settings.clone();
         let digests = self.digests.clone();
         on_disk(move || {
-            let shape = Shape::of(&task, settings.tools).ok_or("no worker can run it")?;
-            let job = shape.job(&sent, &habits, &settings, digests);
+            let shape = Shape::of(&task).ok_or("no worker can run it")?;
+            let job = shape.job(guess, &defaults, &settings, digests);
             job.map_err(|cause| format!("its files could not be sent: {cause}"))
         })
         .await
@@ -220,32 +275,11 @@ fn listed_in(made: &Made, shape: &Shape, task: &Task) -> Option<Vec<Word>> {
     };
     let folder = match task.action.depfile_paths {
         DepfilePaths::FromRoot => task.root.to_path_buf(),
-        _ => working_folder(shape.command, task),
+        _ => shape.working_folder(),
     };
     let mut listed = Vec::new();
     for path in prerequisites_in(depfile)? {
         listed.push(folder.join(str::from_utf8(&path).ok()?).to_str()?.into());
     }
     Some(listed)
-}
-
-/// A file that a run here would have read or found, and that the worker did not get as it is now.
-fn what_lacked(sent: &Footprint, read: &Footprint, tools: Tools) -> Option<String> {
-    if sent.inputs != read.inputs || sent.tools != read.tools {
-        return Some("an input changed while the worker ran".into());
-    }
-    let had = sent.inputs.iter().chain(&sent.headers);
-    let had: HashMap<&Word, [u8; 16]> = had.map(|file| (&file.path, file.digest)).collect();
-    for file in [&read.headers, &read.implied, &read.found]
-        .into_iter()
-        .flatten()
-    {
-        if had.get(&file.path) != Some(&file.digest) && !is_in_image(&file.path, tools) {
-            return Some(format!(
-                "the worker did not have {} as it is here",
-                file.path
-            ));
-        }
-    }
-    None
 }

@@ -3,13 +3,13 @@
 //! Each file keeps its absolute path, and each link on the way to it stays a link. So the command
 //! line needs no change, and the paths in the outputs are those of a run here.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use llvm_components_pipeline::{FileKind, Fingerprint};
+use llvm_components_pipeline::FileKind;
 use llvm_components_remote::{Blob, Digest, Tree};
 
 use crate::warnings::locked;
@@ -75,6 +75,8 @@ pub(super) struct InputRoot {
     digests: Digests,
     /// Where each folder that has been added really is.
     folders: HashMap<PathBuf, PathBuf>,
+    /// The real path of each file, folder and link in the tree.
+    pub places: HashSet<PathBuf>,
 }
 
 impl InputRoot {
@@ -83,16 +85,43 @@ impl InputRoot {
             tree: Tree::default(),
             digests,
             folders: HashMap::new(),
+            places: HashSet::new(),
         }
     }
 
-    /// Adds a file that the executor has looked at. Its path starts from `root`.
-    pub fn add_known_file(&mut self, root: &Path, file: &Fingerprint) -> io::Result<()> {
-        let real = self.follow(&root.join(&*file.path), 0)?;
-        let digest = self.digests.of(&real, Version::Content(file.digest))?;
-        let blob = Blob::in_file(real.clone(), digest);
-        self.tree
-            .add_file(text_of(&real)?, blob, file.kind == FileKind::Program);
+    /// Adds a file that the executor has looked at.
+    pub fn add_known_file(
+        &mut self,
+        path: &Path,
+        kind: FileKind,
+        content: [u8; 16],
+    ) -> io::Result<()> {
+        let real = self.follow(path, 0)?;
+        if self.places.insert(real.clone()) {
+            let digest = self.digests.of(&real, Version::Content(content))?;
+            let blob = Blob::in_file(real.clone(), digest);
+            self.tree
+                .add_file(text_of(&real)?, blob, kind == FileKind::Program);
+        }
+        Ok(())
+    }
+
+    /// Adds a folder with an empty stand-in for each thing in it that is not there yet. Call this
+    /// last.
+    pub fn add_listing(&mut self, folder: &Path) -> io::Result<()> {
+        let real = self.add_folder(folder)?;
+        for entry in fs::read_dir(&real)?.flatten() {
+            let path = entry.path();
+            if !self.places.insert(path.clone()) {
+                continue;
+            }
+            if entry.file_type()?.is_dir() {
+                self.tree.add_folder(text_of(&path)?);
+            } else {
+                self.tree
+                    .add_file(text_of(&path)?, Blob::new(Vec::new()), false);
+            }
+        }
         Ok(())
     }
 
@@ -100,7 +129,9 @@ impl InputRoot {
     pub fn add_system_file(&mut self, path: &Path) -> io::Result<()> {
         if path.is_file() {
             let real = self.follow(path, 0)?;
-            self.add_copy(&real, &real)?;
+            if self.places.insert(real.clone()) {
+                self.add_copy(&real, &real)?;
+            }
         }
         Ok(())
     }
@@ -117,10 +148,11 @@ impl InputRoot {
     }
 
     /// Adds a file that need not exist here, in a folder that is added as far as it exists.
-    pub fn add_text(&mut self, path: &Path, text: &str) -> io::Result<()> {
+    pub fn add_bytes(&mut self, path: &Path, bytes: &[u8]) -> io::Result<()> {
         let real = self.follow(path, 0)?;
         self.tree
-            .add_file(text_of(&real)?, Blob::new(text.into()), false);
+            .add_file(text_of(&real)?, Blob::new(bytes.into()), false);
+        self.places.insert(real);
         Ok(())
     }
 
@@ -135,6 +167,7 @@ impl InputRoot {
         }
         let real = self.follow(folder, links)?;
         self.tree.add_folder(text_of(&real)?);
+        self.places.insert(real.clone());
         self.folders.insert(folder.to_owned(), real.clone());
         Ok(real)
     }
@@ -167,6 +200,7 @@ impl InputRoot {
         relative.push(target.strip_prefix("/").unwrap_or(&target));
         self.tree
             .add_link(text_of(&place)?, text_of(&relative)?.to_owned());
+        self.places.insert(place);
         self.follow(&folder.join(target), links + 1)
     }
 }

@@ -1,40 +1,47 @@
 //! Turns an action into a job for a worker.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::io;
 use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, LazyLock, Mutex};
 use std::time::Duration;
 
+use llvm_components_compiler::{Defaults, can_run_elsewhere};
 use llvm_components_pipeline::{
-    Command, FileKind, Fingerprint, Footprint, Step, Task, Word, files_of_program,
+    Action, Command, FileKind, Footprint, Step, Task, Trust, Word, files_of_program,
 };
+use llvm_components_preload::{LIBRARY, TRACE_VARIABLE};
 use llvm_components_remote::Job;
 
 use super::input_root::{Digests, InputRoot, text_of};
-use crate::probe::Habits;
-use crate::reading::variables_of;
-use crate::roots::Roots;
-use crate::rules::{Tool, arguments_of, records_working_folder, tool_of, working_folder};
+use crate::reading::is_personal;
+use crate::ties::LANGUAGE_VARIABLES;
 use crate::warnings::locked;
 use crate::{Remote, Tools};
 
 /// An image has these. Some workers mount them on empty folders of the input root.
 const IMAGE_FOLDERS: [&str; 4] = ["/usr", "/lib", "/lib64", "/bin"];
 
-/// The loader finds libraries by the first, and clang takes some defaults from the others.
-const SYSTEM_FILES: [&str; 5] = [
-    "/etc/ld.so.cache",
-    "/etc/os-release",
-    "/etc/lsb-release",
-    "/etc/debian_version",
-    "/etc/redhat-release",
-];
+/// The loader finds libraries by this, unseen.
+const LOADERS_CACHE: &str = "/etc/ld.so.cache";
+
+/// What watches a command, and what that writes. Both are in its working folder.
+const LIBRARY_FILE: &str = ".llvm-components-library.so";
+const TRACE_FILE: &str = ".llvm-components-trace";
 
 const ENV: &str = "/usr/bin/env";
 
 /// A worker that takes this long, and twenty times an action's guessed cost, is given up on.
 const PATIENCE: Duration = Duration::from_secs(300);
+
+/// What a worker is given.
+pub(super) struct Parcel {
+    /// The files whose content it has.
+    pub footprint: Footprint,
+    /// The real path of all that is in its tree.
+    pub places: HashSet<PathBuf>,
+    pub variables: BTreeSet<String>,
+}
 
 /// An action that a worker can run: one command, which writes below its working folder.
 pub(super) struct Shape<'a> {
@@ -45,33 +52,34 @@ pub(super) struct Shape<'a> {
 }
 
 impl<'a> Shape<'a> {
-    pub fn of(task: &'a Task, tools: Tools) -> Option<Self> {
-        let [Step::Run(command)] = &task.action.steps[..] else {
+    pub fn of(task: &'a Task) -> Option<Self> {
+        let action = &task.action;
+        let [Step::Run(command)] = &action.steps[..] else {
             return None;
         };
-        let folder = working_folder(command, task);
+        let folder = task
+            .root
+            .join(command.folder.as_deref().unwrap_or_default());
         let shape = Self {
             task,
             command,
             folder: folder.strip_prefix(&task.root).ok()?.to_owned(),
         };
-        let action = &task.action;
+        // An unknown program may do there what it was meant to do here.
+        let may_go = can_run_elsewhere(command, action)
+            || (action.trust == Trust::Vouched && !command.is_launcher);
         let mut written = action.outputs.iter().chain(&action.depfile);
-        if !cfg!(unix) || command.is_launcher || written.any(|path| shape.output(path).is_none()) {
-            return None;
-        }
-        // A worker with an image runs in a folder of its own choosing, and no worker has `PWD`.
-        let roots = Roots::of(task);
-        let has_other_folder = tools == Tools::Image || roots.written != roots.real;
-        let arguments = arguments_of(command, action);
-        if has_other_folder && shape.compiles() && records_working_folder(&arguments, &roots) {
+        if !may_go
+            || action.header_prefix.is_some()
+            || written.any(|path| shape.output(path).is_none())
+        {
             return None;
         }
         Some(shape)
     }
 
-    fn compiles(&self) -> bool {
-        tool_of(self.command) == Tool::Compiler
+    pub fn working_folder(&self) -> PathBuf {
+        self.task.root.join(&self.folder).components().collect()
     }
 
     /// The path of something that the action writes, from its working folder.
@@ -107,99 +115,135 @@ impl<'a> Shape<'a> {
         arguments
     }
 
-    /// This reads and hashes files.
+    /// This reads and hashes files. The job's last output is its trace.
     pub fn job(
         &self,
-        footprint: &Footprint,
-        habits: &Habits,
+        footprint: Footprint,
+        defaults: &Defaults,
         settings: &Remote,
         digests: Digests,
-    ) -> io::Result<Job> {
+    ) -> io::Result<(Job, Parcel)> {
         let root = &self.task.root;
+        let folder = self.working_folder();
         let mut job = Job::default();
         let mut inputs = InputRoot::new(digests);
+        let declared = footprint
+            .inputs
+            .iter()
+            .map(|file| (&file.path, file.kind, file.digest));
+        let guessed = footprint
+            .dependencies
+            .iter()
+            .map(|file| (&file.subject, file.kind, file.digest));
+        for (path, kind, digest) in declared.chain(guessed) {
+            if matches!(kind, FileKind::File | FileKind::Program)
+                && !is_in_image(path, settings.tools)
+            {
+                inputs.add_known_file(&root.join(&**path), kind, digest)?;
+            }
+        }
+        if let Some((path, content)) = &self.task.action.response_file {
+            inputs.add_bytes(&root.join(&**path), content.as_bytes())?;
+        }
+        inputs.add_bytes(&folder.join(LIBRARY_FILE), LIBRARY)?;
+        inputs.add_folder(Path::new("/tmp"))?;
+        for path in defaults.found.iter().chain(&defaults.folders) {
+            if path.is_dir() && !is_in_image(text_of(path)?, settings.tools) {
+                inputs.add_folder(path)?;
+            }
+        }
         if settings.tools == Tools::Image {
             for folder in IMAGE_FOLDERS {
                 inputs.tree.add_folder(folder);
             }
-            job.environment.extend(variables_of(&self.task.action));
+            job.arguments.push(ENV.into());
         } else {
-            job.arguments = self.add_tools(footprint, habits, &mut inputs)?;
+            job.arguments
+                .push(self.add_tools(&footprint, defaults, &mut inputs)?);
         }
+
+        // `env` keeps the worker's variables from the command, and the library from all else.
+        let variables = variables_of(&self.task.action, defaults);
+        job.arguments.push("-i".into());
         job.arguments.extend(
-            self.arguments(footprint)
+            variables
+                .iter()
+                .map(|(name, value)| format!("{name}={value}")),
+        );
+        job.arguments.push(format!("LD_PRELOAD=./{LIBRARY_FILE}"));
+        job.arguments.push(format!("{TRACE_VARIABLE}={TRACE_FILE}"));
+        job.arguments.extend(
+            self.arguments(&footprint)
                 .iter()
                 .map(|word| word.to_string()),
         );
 
-        for file in footprint.inputs.iter().chain(&footprint.headers) {
-            if is_sent(file, settings.tools) {
-                inputs.add_known_file(root, file)?;
-            }
-        }
-        if let Some((path, content)) = &self.task.action.response_file {
-            inputs.add_text(&root.join(&**path), content)?;
-        }
-        inputs.tree.add_folder("/tmp");
-        job.folder = text_of(&inputs.add_folder(&root.join(&self.folder))?)?.to_owned();
+        job.folder = text_of(&inputs.add_folder(&folder)?)?.to_owned();
         job.inputs = inputs.tree;
         job.outputs.extend(
             self.files_to_fetch()
                 .iter()
                 .filter_map(|path| self.output(path)),
         );
+        job.outputs.push(TRACE_FILE.into());
         job.platform = settings.platform.clone();
         job.patience = PATIENCE + 20 * self.task.action.cost;
-        Ok(job)
+        let parcel = Parcel {
+            footprint,
+            places: inputs.places,
+            variables: variables.into_keys().collect(),
+        };
+        Ok((job, parcel))
     }
 
-    /// Returns the words that go before the command line.
+    /// Returns the program that starts the command.
     ///
     /// A worker that does not take the input root for `/`, or that mounts an image over it, would
     /// run its own tool at the same path. So the command is started through a copy of `env` beside
-    /// the tool, where no image has one. That also keeps the worker's variables from it.
+    /// the tool, where no image has one.
     fn add_tools(
         &self,
         footprint: &Footprint,
-        habits: &Habits,
+        defaults: &Defaults,
         inputs: &mut InputRoot,
-    ) -> io::Result<Vec<String>> {
+    ) -> io::Result<String> {
         let root = &self.task.root;
         for tool in &footprint.tools {
-            inputs.add_known_file(root, tool)?;
+            inputs.add_known_file(&root.join(&*tool.path), tool.kind, tool.digest)?;
         }
         let program = footprint.tools.first().ok_or(io::ErrorKind::NotFound)?;
         let program = inputs.follow(&root.join(&*program.path), 0)?;
-        for file in loaded_with(&program)
-            .iter()
-            .chain(&*loaded_with(Path::new(ENV)))
-        {
-            inputs.add_system_file(file)?;
+        let others = defaults.programs.iter().map(PathBuf::as_path);
+        for program in others.chain([&program, Path::new(ENV)]) {
+            for file in loaded_with(program).iter() {
+                inputs.add_system_file(file)?;
+            }
         }
-        for file in SYSTEM_FILES
-            .iter()
-            .map(Path::new)
-            .chain(habits.marker.as_deref())
-        {
-            inputs.add_system_file(file)?;
-        }
-        for folder in &habits.folders {
-            inputs.add_folder(Path::new(&**folder))?;
+        inputs.add_system_file(Path::new(LOADERS_CACHE))?;
+        for folder in &defaults.listed {
+            inputs.add_listing(folder)?;
         }
         let starter = program.with_file_name(".llvm-components").join("env");
         inputs.add_copy(Path::new(ENV), &starter)?;
-
-        let mut words = vec![text_of(&starter)?.to_owned(), "-i".into()];
-        for (name, value) in variables_of(&self.task.action) {
-            words.push(format!("{name}={value}"));
-        }
-        Ok(words)
+        Ok(text_of(&starter)?.to_owned())
     }
 }
 
-/// Whether an input or a header goes in the input root.
-pub(super) fn is_sent(file: &Fingerprint, tools: Tools) -> bool {
-    matches!(file.kind, FileKind::File | FileKind::Program) && !is_in_image(&file.path, tools)
+/// The variables that a worker gets: those that the action declares, and those that its compiler is
+/// known to ask for. No other leaves this machine.
+fn variables_of(action: &Action, defaults: &Defaults) -> BTreeMap<String, String> {
+    let mut names: Vec<&str> = action.environment.iter().map(|(name, _)| &**name).collect();
+    names.extend(defaults.variables.iter().map(String::as_str));
+    names.retain(|name| !is_personal(name));
+    names.extend(LANGUAGE_VARIABLES);
+    names.extend(["PATH", "LD_LIBRARY_PATH"]);
+    let mut variables = BTreeMap::new();
+    for name in names {
+        if let Some(value) = action.variable(name) {
+            variables.insert(name.to_owned(), value.to_string_lossy().into_owned());
+        }
+    }
+    variables
 }
 
 pub(super) fn is_in_image(path: &str, tools: Tools) -> bool {

@@ -1,5 +1,6 @@
 //! The server as a cache, and what becomes of each way in which it can fail.
 
+mod checking;
 mod executing;
 mod input_root;
 mod job;
@@ -8,6 +9,7 @@ use std::collections::HashMap;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 
+use llvm_components_compiler::{Probes, Scanner};
 use llvm_components_pipeline::{Task, Workers};
 use llvm_components_remote::{self as remote, Address, ErrorKind, Options, Server, Value};
 use tokio::sync::{OnceCell, Semaphore, SemaphorePermit};
@@ -38,6 +40,8 @@ pub(crate) struct Shared {
     room: Semaphore,
     image: String,
     digests: Digests,
+    probes: Probes,
+    scanner: Scanner,
     /// What went wrong with each command that failed on a worker, and has not yet run here.
     suspects: Mutex<HashMap<Key, String>>,
     failures: AtomicUsize,
@@ -72,6 +76,8 @@ impl Shared {
             room: Semaphore::new(ROOM as usize),
             image,
             digests: Digests::default(),
+            probes: Probes::default(),
+            scanner: Scanner::default(),
             suspects: Mutex::default(),
             failures: AtomicUsize::new(0),
             successes: AtomicUsize::new(0),
@@ -211,7 +217,7 @@ impl Shared {
     }
 
     pub fn could_run(&self, task: &Task) -> bool {
-        self.workers().is_some() && job::Shape::of(task, self.settings.tools).is_some()
+        self.workers().is_some() && job::Shape::of(task).is_some()
     }
 
     fn note_error_of_job(&self, task: &Task, error: &remote::Error) {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::{Args, ValueEnum};
-use llvm_components_ninja::{Build, Manifest, Tool};
+use llvm_components_ninja::{Build, Manifest, Tool, ToolSummary};
 use llvm_components_recipes::pipeline::{Event, Summary};
 
 use super::running::Running;
@@ -83,7 +83,11 @@ impl ManifestChoice {
                 let summary = build.run_tool(&tool, &mut io::sink(), &mut report)?;
                 output::note(format!("removed {} files", summary.removed));
             }
-            _ => run_tool(&build, &tool, &mut report)?,
+            _ => {
+                if run_tool(&build, &tool, &mut report)?.unordered > 0 {
+                    anyhow::bail!("some commands read files that they do not depend on");
+                }
+            }
         }
         Ok(())
     }
@@ -112,18 +116,18 @@ pub fn run_tool(
     build: &Build,
     tool: &Tool,
     report: &mut dyn FnMut(Event),
-) -> Result<(), llvm_components_ninja::Error> {
+) -> Result<ToolSummary, llvm_components_ninja::Error> {
     let mut out = BufWriter::new(io::stdout().lock());
     let result = build.run_tool(tool, &mut out, report);
     _ = out.flush();
     let Err(error) = result else {
-        return Ok(());
+        return result;
     };
     match error
         .source()
         .and_then(|cause| cause.downcast_ref::<io::Error>())
     {
-        Some(cause) if cause.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        Some(cause) if cause.kind() == io::ErrorKind::BrokenPipe => Ok(ToolSummary::default()),
         _ => Err(error),
     }
 }

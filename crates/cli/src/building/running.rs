@@ -51,6 +51,10 @@ pub struct Running {
     /// are loaded
     #[arg(long)]
     no_fork: bool,
+    /// Do not watch what commands read. Only declared files and depfiles then count, and the cache
+    /// keeps no command
+    #[arg(long, env = "LLVM_COMPONENTS_NO_OBSERVE", value_parser = clap::builder::FalseyValueParser::new())]
+    no_observe: bool,
     /// Write a timeline for chrome://tracing or Perfetto
     #[arg(long, value_name = "FILE")]
     pub trace: Option<PathBuf>,
@@ -119,6 +123,7 @@ impl Running {
         };
         executor.keeps_terminal = self.format.is_json();
         executor.dry_run = self.dry_run;
+        executor.observes = !self.no_observe;
         executor.max_load = self.max_load.filter(|&load| load > 0.0);
         executor.keeps_response_files = self.modes.contains(&DebugMode::Keeprsp);
         Ok(ShownBuild {

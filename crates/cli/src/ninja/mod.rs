@@ -31,6 +31,9 @@ pub const NAME: &str = "ninja";
 /// CMake and Meson choose what to write by this.
 const VERSION: &str = "1.13.2";
 
+/// What `-t missingdeps` ends with if it finds some.
+const MISSING_DEPENDENCIES: u8 = 3;
+
 /// What a shell gives for a program that Ctrl-C ended.
 const INTERRUPTED: u8 = 130;
 
@@ -88,8 +91,10 @@ fn use_tool(name: &str, options: &Options, build: &Build) -> Result<u8> {
             }
         })
     });
-    let Err(error) = result else {
-        return Ok(0);
+    let error = match result {
+        Ok(summary) if summary.unordered > 0 => return Ok(MISSING_DEPENDENCIES),
+        Ok(_) => return Ok(0),
+        Err(error) => error,
     };
     let is_fatal = name == "compdb-targets" && error.kind() == ErrorKind::UnknownTarget;
     complain(
@@ -161,6 +166,7 @@ fn executor_for(options: &Options, build: &Build) -> Executor<'static> {
     executor.max_load = options.max_load;
     executor.keeps_response_files = options.keeps_response_files;
     executor.dry_run = options.dry_run;
+    executor.observes = !options.no_observe;
     executor.is_throwaway = is_compiler_check(build);
     executor
 }

@@ -33,6 +33,8 @@ This is llvm-components, standing in for Ninja. Without targets it builds the de
 
   LLVM_COMPONENTS_EXPLAIN=1   say why each command runs, and what prevents an early stop
   LLVM_COMPONENTS_NO_FORK=1   start a new process for every command
+  LLVM_COMPONENTS_NO_OBSERVE=1
+                              do not watch what commands read
   LLVM_COMPONENTS_TRACE=FILE  write a timeline to FILE in the build folder
   LLVM_COMPONENTS_CACHE=DIR   keep results in DIR; each caching flag of `build` has such a variable
 ";
@@ -78,6 +80,7 @@ pub struct Options {
     pub keeps_response_files: bool,
     pub refuses_phony_cycles: bool,
     pub no_fork: bool,
+    pub no_observe: bool,
     pub trace: Option<PathBuf>,
     pub tool: Option<String>,
     /// The targets, or the arguments of the tool.
@@ -209,6 +212,7 @@ impl Options {
             self.explaining = Some(Explaining::InFull);
         }
         self.no_fork = is_on("LLVM_COMPONENTS_NO_FORK");
+        self.no_observe = is_on("LLVM_COMPONENTS_NO_OBSERVE");
         self.trace = value("LLVM_COMPONENTS_TRACE").map(PathBuf::from);
     }
 }

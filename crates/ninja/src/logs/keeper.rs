@@ -7,7 +7,7 @@ use std::time::{Duration, Instant, SystemTime};
 
 use foldhash::HashSet;
 use llvm_components_pipeline::{
-    Action, DepfilePaths, News, Peer, PeerRun, Tracking, Word, prerequisites_in,
+    Action, DepfilePaths, News, Peer, PeerRun, Tracking, Word, depfile_text, prerequisites_in,
 };
 
 use super::commands::Run;
@@ -94,7 +94,9 @@ impl<'a> Keeper<'a> {
             // Ninja reads the statement's depfile in every build.
             if let Some(unconverted) = statement.unconverted_depfile() {
                 let text = depfile_text(&outputs[0], &self.files_read_by(action, depfile));
-                fs::write(root.join(&**unconverted), text)?;
+                let path = root.join(&**unconverted);
+                fs::create_dir_all(path.parent().unwrap_or(root))?;
+                fs::write(path, text)?;
             }
             return Ok(());
         }
@@ -204,28 +206,5 @@ impl Peer for Keeper<'_> {
     ) -> Result<(), String> {
         let result = self.record(index, action, as_of, took);
         self.warning_for(result)
-    }
-}
-
-fn depfile_text(output: &str, files: &[Vec<u8>]) -> Vec<u8> {
-    let mut text = Vec::new();
-    push_escaped(&mut text, output.as_bytes());
-    text.push(b':');
-    for file in files {
-        text.extend(b" \\\n ");
-        push_escaped(&mut text, file);
-    }
-    text.push(b'\n');
-    text
-}
-
-fn push_escaped(text: &mut Vec<u8>, path: &[u8]) {
-    for &byte in path {
-        match byte {
-            b' ' | b'#' => text.push(b'\\'),
-            b'$' => text.push(b'$'),
-            _ => {}
-        }
-        text.push(byte);
     }
 }

@@ -24,6 +24,7 @@ pub(super) enum Request {
     Deps,
     Graph,
     Inputs(InputsStyle),
+    MissingDeps,
     MultiInputs(InputsStyle),
     Query,
     Recompact,
@@ -102,6 +103,7 @@ fn plain_request(tool: &str) -> Result<(Request, &'static str)> {
             Request::Inputs(style),
             "inputs [--print0] [--no-shell-escape] [--dependency-order] [TARGET...]",
         ),
+        "missingdeps" => (Request::MissingDeps, "missingdeps [TARGET...]"),
         "multi-inputs" => (
             Request::MultiInputs(style),
             "multi-inputs [--print0] [--delimiter TEXT] [TARGET...]",
@@ -116,7 +118,7 @@ fn plain_request(tool: &str) -> Result<(Request, &'static str)> {
 }
 
 fn unknown_tool(tool: &str) -> Error {
-    if ["browse", "missingdeps", "msvc", "urtle", "wincodepage"].contains(&tool) {
+    if ["browse", "msvc", "urtle", "wincodepage"].contains(&tool) {
         return Error::unsupported(format!(
             "the tool '{tool}' is not supported; run Ninja for it"
         ));

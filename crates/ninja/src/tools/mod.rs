@@ -7,6 +7,7 @@ mod drawing;
 mod graph;
 mod listing;
 mod logs;
+mod missing;
 
 use std::io::Write;
 use std::path::Path;
@@ -39,11 +40,13 @@ pub struct Tool {
 pub struct ToolSummary {
     /// The files that were removed, or that would be.
     pub removed: usize,
+    /// The commands that read a built file with nothing to order them after it.
+    pub unordered: usize,
 }
 
 impl Tool {
     /// The name of each tool, and what it does.
-    pub const ALL: [(&str, &str); 14] = [
+    pub const ALL: [(&str, &str); 15] = [
         (
             "clean",
             "remove what has been built: all, some targets, or with -r some rules",
@@ -64,6 +67,10 @@ impl Tool {
         ("deps", "print the headers that .ninja_deps has"),
         ("graph", "print some targets as a graph for Graphviz"),
         ("inputs", "print all that some targets are made from"),
+        (
+            "missingdeps",
+            "print what reads a built file without depending on it",
+        ),
         ("multi-inputs", "print that for each target apart"),
         (
             "query",
@@ -115,7 +122,10 @@ impl Tool {
             Request::Clean(scope) => {
                 let cleaner = Cleaner::new(self, &mut graph, report)?;
                 let removed = cleaner.clean(*scope, names, out)?;
-                return Ok(ToolSummary { removed });
+                return Ok(ToolSummary {
+                    removed,
+                    unordered: 0,
+                });
             }
             Request::Commands { only_last } => commands::commands(&graph, names, *only_last, out)?,
             Request::Compdb { expands } => {
@@ -127,6 +137,13 @@ impl Tool {
             Request::Deps => logs::deps(&mut graph, names, out)?,
             Request::Graph => drawing::draw(&mut graph, names, out, report)?,
             Request::Inputs(style) => listing::inputs(&graph, names, style, out)?,
+            Request::MissingDeps => {
+                let unordered = missing::report(&mut graph, names, out)?;
+                return Ok(ToolSummary {
+                    removed: 0,
+                    unordered,
+                });
+            }
             Request::MultiInputs(style) => listing::inputs_apart(&graph, names, style, out)?,
             Request::Query => listing::query(&mut graph, names, out, report)?,
             Request::Recompact if !self.dry_run => logs::recompact(&graph, report)?,

@@ -1,29 +1,29 @@
 //! Turns a manifest's edges into actions.
 //!
-//! The modules here only ever recognise. What they do not know goes to the shell, and is taken to
-//! have side effects.
+//! The modules here only ever recognise. What they do not know goes to the shell.
 
-mod harmless;
 mod programs;
-mod purity;
 mod shell;
 mod spellings;
 mod statement;
 mod steps;
 
-use std::collections::HashMap;
 use std::ffi::OsStr;
 use std::path::PathBuf;
 
-use foldhash::HashSet;
-use llvm_components_pipeline::{Action, DepfilePaths, News, Pool, Tracking, Word};
+use foldhash::{HashMap, HashSet};
+use llvm_components_compiler::{Tool, expected_time};
+use llvm_components_pipeline::{Action, DepfilePaths, News, Pool, Tracking, Trust, Word};
 
 use crate::syntax::{Edge, Parsed, Quoting};
 use crate::{Error, Result};
-use purity::{Pure, Purity};
 pub(crate) use spellings::Spellings;
 pub(crate) use statement::Statement;
 use steps::StepMaker;
+pub(crate) use steps::changed_by;
+
+/// What an English `cl.exe` and clang-cl print before each header.
+const MSVC_PREFIX: &str = "Note: including file: ";
 
 /// Keeps one copy of each word, since thousands of actions share most of theirs.
 #[derive(Default)]
@@ -48,8 +48,6 @@ pub(crate) struct Translation {
     pub statements: Vec<Statement>,
     /// The files apart from the manifest's own that the actions were made from.
     pub consulted: Vec<PathBuf>,
-    /// The compiles with a dyndep file that are pure if a response file is empty, by their output.
-    pub pure_but_for: HashMap<Word, Word>,
     /// The first `phony` statement that names its output as an input, by its index.
     pub phony_cycle: Option<usize>,
 }
@@ -66,7 +64,7 @@ pub(crate) fn translate(
         spellings,
         words: Interner(words),
         step_maker: StepMaker::new(&spellings.root, search_path),
-        purity: Purity::new(&spellings.root),
+        tools: HashMap::default(),
         result: Translation::default(),
     };
     translator.result.actions.reserve(edges.len());
@@ -88,7 +86,8 @@ struct Translator<'a> {
     spellings: &'a Spellings,
     words: Interner,
     step_maker: StepMaker<'a>,
-    purity: Purity<'a>,
+    /// The kind of each program so far.
+    tools: HashMap<Word, Option<Tool>>,
     result: Translation,
 }
 
@@ -157,7 +156,16 @@ impl Translator<'_> {
             action.response_file = Some((response_file.into(), text("rspfile_content")?.into()));
         }
 
-        let depfile = path("depfile")?;
+        let mut depfile = path("depfile")?;
+        if deps == "msvc" {
+            let prefix = text("msvc_deps_prefix")?;
+            action.header_prefix = Some(self.words.get(if prefix.is_empty() {
+                MSVC_PREFIX
+            } else {
+                &prefix
+            }));
+            depfile = own_depfile_for(&action.outputs[0]);
+        }
         if !depfile.is_empty() {
             action.depfile = Some(self.words.get(&depfile));
             action.depfile_paths = DepfilePaths::FromRoot;
@@ -177,31 +185,22 @@ impl Translator<'_> {
             action.depfile_paths = DepfilePaths::FromCommand;
         }
         action.inherits_environment = true;
-        action.cost = purity::cost(action);
+        action.trust = Trust::Observed;
+        action.cost = expected_time(action, |command| {
+            let program = command.programs().last()?;
+            *self
+                .tools
+                .entry(program.clone())
+                .or_insert_with(|| Tool::of(program))
+        });
 
         action.news = match text("restat")?.as_str() {
             "" => News::AfterEveryRun,
             _ => News::WhenWritten,
         };
-        if !text("generator")?.is_empty() {
-            action.tracking = Tracking::Timestamps;
-            return Ok(());
-        }
-        action.impurity = match self.purity.judge(action, &mut self.step_maker.programs) {
-            Ok(Pure::Always) => return Ok(()),
-            Ok(Pure::IfEmpty(argument)) => {
-                let file = Word::from(&argument[1..]);
-                self.result
-                    .pure_but_for
-                    .insert(action.outputs[0].clone(), file);
-                Some(argument.clone())
-            }
-            Err(impurity) => Some(impurity.clone()),
-        };
-        action.tracking = if purity::may_precompile(&line, action) {
-            Tracking::EveryTouch
-        } else {
-            Tracking::Effects
+        action.tracking = match text("generator")?.as_str() {
+            "" => Tracking::Effects,
+            _ => Tracking::Timestamps,
         };
         Ok(())
     }
@@ -220,14 +219,20 @@ fn drop_second_spellings(outputs: &mut Vec<Word>, written: &[&str], statement: &
     statement.differences.get_or_insert_default().outputs = Some(written);
 }
 
+/// Where the executor writes the headers that a command has printed. No name is too long this way.
+fn own_depfile_for(output: &str) -> String {
+    let digest = llvm_components_pipeline::Fingerprint::digest_of(output.as_bytes());
+    format!(
+        ".llvm-components/headers/{:032x}.d",
+        u128::from_le_bytes(digest)
+    )
+}
+
 fn check_deps(deps: &str) -> Result<()> {
     match deps {
-        "" | "gcc" => Ok(()),
-        "msvc" => Err(Error::unsupported(
-            "`deps = msvc` is not supported, only `gcc`; run Ninja",
-        )),
+        "" | "gcc" | "msvc" => Ok(()),
         _ => Err(Error::invalid(format!(
-            "`deps = {deps}` means nothing; write `gcc`"
+            "`deps = {deps}` means nothing; write `gcc` or `msvc`"
         ))),
     }
 }

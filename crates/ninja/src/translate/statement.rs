@@ -6,7 +6,7 @@ use llvm_components_pipeline::Word;
 pub(crate) struct Statement {
     /// `None` for `phony`.
     pub command: Option<Word>,
-    /// Whether it has `deps = gcc`.
+    /// Whether it has `deps`.
     pub has_deps: bool,
     /// Most statements have nothing here, and so take little room.
     pub(super) differences: Option<Box<Differences>>,

@@ -2,12 +2,13 @@
 
 use std::ffi::OsStr;
 
+use llvm_components_compiler::is_launch;
 use llvm_components_pipeline::{Command, Step, Word};
 
 use super::Interner;
 use super::programs::{Form, Programs};
 use super::shell::{self, Words};
-use crate::cmake::CmakeStep;
+use crate::cmake::{CmakeStep, Verb};
 use crate::paths::below;
 
 /// What a command line comes to.
@@ -115,15 +116,6 @@ impl<'a> StepMaker<'a> {
     }
 }
 
-/// Whether a compiler cache is to run the program that follows it. It gives the same bytes.
-fn is_launch(words: &[&str]) -> bool {
-    let [launcher, program, ..] = words else {
-        return false;
-    };
-    let name = launcher.rsplit('/').next().unwrap_or_default();
-    ["ccache", "sccache"].contains(&name) && !program.starts_with('-') && !program.contains('=')
-}
-
 /// The depfile that `cmake -E` with these arguments would convert into the edge's. That step only
 /// respells the paths for Ninja's sake, so the executor can read the original instead.
 fn converted_depfile<'w>(
@@ -150,4 +142,21 @@ fn converted_depfile<'w>(
         return None;
     }
     Some(from)
+}
+
+/// The paths that one of CMake's built-in steps makes or removes.
+pub(crate) fn changed_by(words: &[Word]) -> Vec<String> {
+    let Some(step) = CmakeStep::parse(words) else {
+        return Vec::new();
+    };
+    let operands = match step.verb {
+        Verb::CreateSymlink => &step.operands[1..],
+        Verb::MakeDirectory | Verb::Remove => step.operands,
+    };
+    let paths = operands
+        .iter()
+        .map(|operand| std::path::Path::new(step.folder).join(&**operand));
+    paths
+        .map(|path| path.to_string_lossy().into_owned())
+        .collect()
 }

@@ -89,6 +89,30 @@ fn take_word(rest: &mut &[u8]) -> (Vec<u8>, Ending) {
     }
 }
 
+/// A depfile which says that `output` is made from these files.
+pub fn depfile_text(output: &str, files: &[Vec<u8>]) -> Vec<u8> {
+    let mut text = Vec::new();
+    push_escaped(&mut text, output.as_bytes());
+    text.push(b':');
+    for file in files {
+        text.extend(b" \\\n ");
+        push_escaped(&mut text, file);
+    }
+    text.push(b'\n');
+    text
+}
+
+fn push_escaped(text: &mut Vec<u8>, path: &[u8]) {
+    for &byte in path {
+        match byte {
+            b' ' | b'#' => text.push(b'\\'),
+            b'$' => text.push(b'$'),
+            _ => {}
+        }
+        text.push(byte);
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -12,8 +12,10 @@ use crate::graph::Graph;
 use crate::paths::{FileId, joined, split};
 use crate::plan::Kind;
 
+const SYSTEM_FOLDERS: [&str; 5] = ["/usr/", "/lib/", "/lib64/", "/bin/", "/etc/"];
+
 #[derive(Default)]
-pub(super) struct Identities {
+pub(crate) struct Identities {
     /// The plan's outputs by their last name. It is filled in when it is first needed.
     outputs: Option<HashMap<Box<str>, Vec<FileId>>>,
     /// What was found for the paths that share a name with an output.
@@ -23,7 +25,11 @@ pub(super) struct Identities {
 impl Identities {
     /// The plan's own spelling of `file` if that is an output, and otherwise `file`.
     pub fn of(&mut self, file: FileId, files: &mut Files, graph: &Graph) -> FileId {
-        if is_made(graph, file) {
+        // Most files are the system's, and a big plan's table takes a while to fill.
+        let is_systems = SYSTEM_FOLDERS.iter().any(|folder| {
+            files.text(file).starts_with(folder) && !files.root().starts_with(folder)
+        });
+        if is_systems || is_made(graph, file) {
             return file;
         }
         if let Some(&known) = self.known.get(&file) {

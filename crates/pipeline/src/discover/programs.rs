@@ -9,7 +9,7 @@ use std::time::Instant;
 
 use foldhash::HashMap;
 
-use super::{companions, libraries};
+use super::libraries;
 use crate::disk::{FileType, Files, Round, Stamp, TICK, Time};
 use crate::paths::{FileId, text_of};
 use crate::plan::declared;
@@ -75,8 +75,6 @@ pub(crate) struct Programs<'a> {
     asked_of_env: HashMap<FileId, (Stamp, Option<String>)>,
     /// By the program and `LD_LIBRARY_PATH`, each with the time at which it was worked out.
     parts: HashMap<(FileId, Option<OsString>), (Time, Vec<FileId>)>,
-    /// Those of a program with some stamp.
-    companions: HashMap<(FileId, Option<Stamp>), Vec<FileId>>,
 }
 
 impl<'a> Programs<'a> {
@@ -87,7 +85,6 @@ impl<'a> Programs<'a> {
             found: HashMap::default(),
             asked_of_env: HashMap::default(),
             parts: HashMap::default(),
-            companions: HashMap::default(),
         }
     }
 
@@ -204,24 +201,20 @@ impl<'a> Programs<'a> {
         })
     }
 
-    /// The other files that belong to a compiler. Finding them may start it, so only a supplier's
-    /// key has them.
-    pub fn companions(
-        &mut self,
-        program: &Program,
-        action: &Action,
-        files: &mut Files,
-    ) -> &[FileId] {
-        let Some(&file) = program.files.first() else {
-            return &[];
+    /// Where a child of an action's command would find a program by its bare name.
+    pub fn on_path(&self, name: &str, action: &Action, files: &mut Files) -> Option<FileId> {
+        let first = action.commands().next();
+        let request = Request {
+            name,
+            folder: first
+                .and_then(|first| first.folder.as_deref())
+                .unwrap_or("."),
+            declared_path: declared(&action.environment, "PATH"),
+            declared_library_path: None,
+            inherits_environment: action.inherits_environment,
         };
-        let stamp = files.target(file).map(|entry| entry.stamp);
-        self.companions.entry((file, stamp)).or_insert_with(|| {
-            let search_path = action.variable("PATH").unwrap_or_default();
-            let paths = companions::of_program(&files.location(file), &search_path);
-            let ids = paths.iter().map(|path| files.id_in("", &text_of(path)));
-            ids.collect()
-        })
+        let (_, file) = self.locate(name, request, files)?;
+        Some(file)
     }
 
     fn files_loaded_by(

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use foldhash::HashMap;
 
-use super::{Entry, FileType, Look, Round, Stamp, Time, Writing, in_parts};
+use super::{Entry, FileType, Look, Place, Round, Stamp, Time, Writing, in_parts};
 use crate::paths::{self, FileId};
 use crate::state::{Content, Digest, LookupId, State};
 
@@ -27,6 +27,7 @@ struct Link {
 /// The files of one build: what earlier builds knew of them, and the looks that this one took.
 pub(crate) struct Files {
     pub state: State,
+    pub place: Place,
     root: PathBuf,
     root_text: String,
     links: HashMap<FileId, Link>,
@@ -41,6 +42,7 @@ impl Files {
     pub fn new(root: &Path, state: State) -> Self {
         Self {
             state,
+            place: Place::of(root),
             root: root.to_owned(),
             root_text: paths::joined("", &paths::text_of(root)),
             links: HashMap::default(),

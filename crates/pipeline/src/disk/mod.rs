@@ -1,11 +1,14 @@
 //! What is on disk now. Knows nothing of actions.
 
+mod aspect;
 mod files;
 mod look;
 mod parallel;
 mod search;
 mod stamp;
 
+pub use aspect::Aspect;
+pub(crate) use aspect::{Place, is_own_name};
 pub(crate) use files::Files;
 pub(crate) use look::{Look, Round, Writing};
 pub(crate) use parallel::in_parts;

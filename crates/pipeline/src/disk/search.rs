@@ -55,8 +55,14 @@ struct Part {
 }
 
 impl Searcher {
-    /// The positions of those `folders` in which `name` leads to a regular file.
-    pub fn find(&mut self, files: &mut Files, folders: FoldersId, name: FileId) -> Positions {
+    /// The positions of those `folders` in which `name` leads to something that `counts`.
+    pub fn find(
+        &mut self,
+        files: &mut Files,
+        folders: FoldersId,
+        name: FileId,
+        counts: fn(FileType) -> bool,
+    ) -> Positions {
         let name = files.text(name).to_owned();
         let parts = parts_of(files, &name);
         let mut found = Positions::new();
@@ -64,24 +70,14 @@ impl Searcher {
             let folder = files.state.folders(folders)[position];
             if self.may_hold(files, folder, &parts) {
                 let file = files.id_below(folder, &name);
-                if files.is_regular(file) {
+                if files
+                    .target(file)
+                    .is_some_and(|entry| counts(entry.file_type))
+                {
                     found.push(position as u32);
                 }
             }
         }
-        found
-    }
-
-    /// The files that `name` leads to, for a list of folders that is not to go on record.
-    pub fn find_among(&mut self, files: &mut Files, folders: &[FileId], name: &str) -> Vec<FileId> {
-        let parts = parts_of(files, name);
-        let mut found = Vec::new();
-        for &folder in folders {
-            if self.may_hold(files, folder, &parts) {
-                found.push(files.id_below(folder, name));
-            }
-        }
-        found.retain(|&file| files.is_regular(file));
         found
     }
 

@@ -11,7 +11,7 @@ use petgraph::algo::{kosaraju_scc, toposort};
 use petgraph::graph::{DiGraph, NodeIndex};
 
 use crate::paths::{FileId, Paths};
-use crate::state::{Content, State};
+use crate::state::{Content, FactsId, State};
 use crate::{Action, Error, ErrorKind, Plan, Word, host};
 use amending::Amended;
 
@@ -53,7 +53,9 @@ pub(crate) struct Selection {
     /// An edge leads from an action to one that needs it.
     pub edges: DiGraph<(), ()>,
     /// Whether an action may turn out to need others than `edges` show.
-    pub can_grow: bool,
+    can_grow: bool,
+    /// Whether each action was brought up to date. The scheduler fills this in.
+    pub is_done: Vec<bool>,
 }
 
 impl Selection {
@@ -165,6 +167,22 @@ impl<'a> Graph<'a> {
         }
     }
 
+    /// Whether the plan has an action wait for another, directly or not.
+    pub fn follows(&self, later: ActionId, earlier: ActionId) -> bool {
+        let mut seen = foldhash::HashSet::default();
+        let mut pending = vec![later];
+        while let Some(id) = pending.pop() {
+            for &file in self.inputs(id).iter().chain(self.after(id)) {
+                match self.maker(file) {
+                    Some(maker) if maker == earlier => return true,
+                    Some(maker) if seen.insert(maker) => pending.push(maker),
+                    _ => {}
+                }
+            }
+        }
+        false
+    }
+
     /// The actions that `goals` need, or all of them.
     pub fn select(
         &self,
@@ -198,6 +216,7 @@ impl<'a> Graph<'a> {
             order,
             edges,
             can_grow: self.can_grow(),
+            is_done: Vec::new(),
         })
     }
 
@@ -252,6 +271,23 @@ impl<'a> Graph<'a> {
             }
             pending.append(&mut needed);
             pending.extend(self.makers_of(&self.action(id).alongside, &state.paths));
+        }
+        // What only a trace has shown orders a build, but adds nothing to it, since Ninja would not.
+        let mut makers_by_list: foldhash::HashMap<FactsId, Vec<ActionId>> = Default::default();
+        for id in self.all().filter(|id| is_selected[id.index()]) {
+            let key = self.key(id);
+            let Some(observed) = state.record(key).and_then(|record| record.observed) else {
+                continue;
+            };
+            let makers = makers_by_list.entry(observed.facts).or_insert_with(|| {
+                let makers = state.seen_read(key).filter_map(|file| self.maker(file));
+                makers.filter(|maker| is_selected[maker.index()]).collect()
+            });
+            for &maker in makers.iter() {
+                if maker != id && heeds_record(id, maker) {
+                    edges.add_edge(maker, id, ());
+                }
+            }
         }
         (edges, is_selected)
     }

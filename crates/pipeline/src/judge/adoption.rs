@@ -43,13 +43,13 @@ impl Judge<'_> {
         let ran_at = old.map(|old| old.ran_at).unwrap_or_default();
         let listed = headers_of(&run, action, &mut self.files);
 
-        let is_newer = |seen: Seen| seen.touches.any.is_some_and(|touch| touch.time > as_of);
+        let is_newer = |seen: Seen| seen.touches.latest.is_some_and(|touch| touch.time > as_of);
         for &input in graph.inputs(id) {
             if is_newer(self.see_input(input)) {
                 return false;
             }
         }
-        let Some(mut discovered) = self.discover_in(id, listed) else {
+        let Some(discovered) = self.discover_in(id, listed) else {
             return false;
         };
         if discovered.lacks_depfile {
@@ -64,7 +64,14 @@ impl Judge<'_> {
         if self.was_any_written_here(graph.inputs(id), &discovered.read, as_of) {
             return false;
         }
-        discovered.reads_more |= action.kind() == Kind::Pure;
+        // The peer knows nothing of what only a trace has shown.
+        let seen_read: Vec<FileId> = self.files.state.seen_read(graph.key(id)).collect();
+        if seen_read
+            .into_iter()
+            .any(|file| self.files.modified(file) > Some(as_of))
+        {
+            return false;
+        }
         let snapshot = self.snapshot(id, discovered, as_of, &HashSet::default());
         let record = Record {
             status: match action.kind() {
@@ -175,7 +182,7 @@ impl Judge<'_> {
             .peer
             .as_mut()?
             .last_run(id.index(), self.graph.action(id))?;
-        let mut touches = inputs.iter().filter_map(|seen| seen.touches.any);
+        let mut touches = inputs.iter().filter_map(|seen| seen.touches.latest);
         let newer = touches.find(|touch| touch.time > Time::of(run.as_of))?;
         Some(Cause::Changed(newer.file))
     }

@@ -1,8 +1,8 @@
 //! Whether an action must run: a pure function of its record and of what is on disk.
 //!
-//! Content is compared first. Then come *touches*: an action that may read more than its record
-//! shows must also rerun when a file gets a later time, as under Ninja, since that is the only sign
-//! there may be. `touches.rs` says what counts as a touch of a file, and `recording.rs` says when a
+//! Content is compared first, and all else that its last run was seen to depend on. Then come
+//! *touches*: an action whose last run was not hermetic must also rerun when a file gets a later
+//! time, as under Ninja. `touches.rs` says what counts as a touch of a file, and `recording.rs` says when a
 //! run leaves a record that can be used.
 
 use super::touches::{Origin, Touch, Touches};
@@ -25,6 +25,19 @@ pub(crate) enum Cause {
     EditedOutput(FileId),
     Touched(FileId),
     MayChange(FileId),
+    Variable(FileId),
+    OnPath(FileId),
+}
+
+/// What an action's last run has earned it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Standing {
+    /// Its record has all that it depends on.
+    Hermetic,
+    /// Nobody watched it, and it is trusted to read only what it declares.
+    Declared,
+    /// It reruns whenever Ninja would run it.
+    HeedsTouches,
 }
 
 /// One file as it is now.
@@ -49,21 +62,25 @@ pub(super) struct Evidence {
     pub headers: Vec<Seen>,
     /// The first of its programs and their libraries that is not as on record.
     pub changed_tool: Option<Cause>,
-    /// The first file that has come or gone where the action looked for a header.
-    pub changed_lookup: Option<Cause>,
+    /// The first other thing that it was seen to depend on, and that is not as on record.
+    pub changed_fact: Option<Cause>,
     /// A generator's depfile, if it is needed and missing, or is unreadable.
     pub lost_depfile: Option<FileId>,
 }
 
 /// Whether a record can show that its action is up to date. Without one, no [`Evidence`] is needed.
 pub(super) fn is_usable(record: &Record) -> bool {
-    matches!(record.status, Status::Finished | Status::Format1)
+    matches!(
+        record.status,
+        Status::Finished | Status::Format1 | Status::Format2(_)
+    )
 }
 
 /// Why an action that is no generator must run, or `None` if it is up to date. `state` only says
 /// what the numbers in the record stand for.
 pub(super) fn cause_to_run(
     kind: Kind,
+    standing: Standing,
     record: &Record,
     now: &Evidence,
     state: &State,
@@ -92,7 +109,7 @@ pub(super) fn cause_to_run(
         Some((file, _)) => return Some(Cause::Changed(file)),
         None => {}
     }
-    if let Some(cause) = now.changed_tool.or(now.changed_lookup) {
+    if let Some(cause) = now.changed_tool.or(now.changed_fact) {
         return Some(cause);
     }
     if let Some((output, _)) = first_changed(&record.outputs, &now.outputs, state) {
@@ -100,44 +117,51 @@ pub(super) fn cause_to_run(
     }
 
     for input in &now.inputs {
-        if let Some(touch) = touch_of_input(kind, record, input)
+        if let Some(touch) = touch_of_input(standing, input)
             && touch.time > record.as_of
         {
             return Some(Cause::Touched(touch.file));
         }
     }
     for file in &now.headers {
-        if let Some(touch) = touch_of_dependency(kind, record, file)
+        if let Some(touch) = touch_of_dependency(standing, file)
             && touch.time > record.as_of
         {
             return Some(Cause::Touched(touch.file));
         }
     }
     // Something else, such as Ninja, may have run it with other effects and left the same bytes.
-    if kind != Kind::Pure && latest_written(&now.outputs) != record.outputs_modified {
+    let has_effects = kind != Kind::Pure && standing != Standing::Hermetic;
+    if has_effects && latest_written(&now.outputs) != record.outputs_modified {
         return Some(Cause::Touched(now.outputs[0].file));
     }
     None
 }
 
-/// The latest touch of a declared input that counts for this kind of action.
-fn touch_of_input(kind: Kind, record: &Record, input: &Seen) -> Option<Touch> {
-    // Even for a pure action, a stamp file or an alias may stand for a file that no depfile shows.
-    if kind == Kind::Pure && matches!(input.origin, Origin::Effects | Origin::Alias) {
-        return input.touches.with_effects;
+/// The latest touch of a declared input that counts.
+fn touch_of_input(standing: Standing, input: &Seen) -> Option<Touch> {
+    // A stamp file or an alias may stand for a file that no depfile shows.
+    if standing == Standing::Declared && matches!(input.origin, Origin::Effects | Origin::Alias) {
+        return input.touches.latest;
     }
-    touch_of_dependency(kind, record, input)
+    touch_of_dependency(standing, input)
 }
 
-/// The latest touch of any file that counts for this kind of action.
-fn touch_of_dependency(kind: Kind, record: &Record, file: &Seen) -> Option<Touch> {
+/// The latest touch of any file that counts.
+fn touch_of_dependency(standing: Standing, file: &Seen) -> Option<Touch> {
     // A folder has no content to compare, so its time counts for everyone.
-    let is_folder = file.content == Content::Opaque;
-    match kind {
-        Kind::Pure if !record.reads_more() && !is_folder => None,
-        Kind::Pure | Kind::Effects | Kind::Alias => file.touches.with_effects,
-        Kind::EveryTouch | Kind::Generator => file.touches.any,
+    if standing == Standing::HeedsTouches || file.content == Content::Opaque {
+        return file.touches.latest;
     }
+    file.touches.forced
+}
+
+/// The latest touch that an action which is up to date has not run for. Ninja would have run it, and
+/// so those after it.
+pub(super) fn skipped_touch(record: &Record, now: &Evidence) -> Option<Touch> {
+    let files = now.inputs.iter().chain(&now.headers);
+    let latest = files.filter_map(|seen| seen.touches.latest).max();
+    latest.filter(|touch| touch.time > record.as_of)
 }
 
 /// Why a generator must run. Others run it too and leave no record, so only times count.
@@ -165,7 +189,7 @@ pub(super) fn cause_to_generate(record: Option<&Record>, now: &Evidence) -> Opti
         as_of = as_of.max(record.as_of);
     }
     for file in now.inputs.iter().chain(&now.headers) {
-        if let Some(touch) = file.touches.any
+        if let Some(touch) = file.touches.latest
             && touch.time > as_of
         {
             return Some(Cause::Changed(touch.file));

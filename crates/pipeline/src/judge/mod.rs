@@ -2,8 +2,12 @@
 //!
 //! This file only gathers the evidence. The rules are in `freshness.rs`.
 
+mod absorbing;
 mod adoption;
+mod facts;
 mod freshness;
+mod observing;
+mod ordering;
 mod recording;
 mod signature;
 mod supplied;
@@ -15,19 +19,23 @@ use std::time::Duration;
 
 use foldhash::HashMap;
 
-use crate::discover::{Discoverer, Listed, Programs, Recency, read_depfile};
-use crate::disk::{Files, Round, Time};
+use crate::discover::{Identities, Listed, Programs, Recency, read_depfile};
+use crate::disk::{FileType, Files, Round, Searcher, Time};
 use crate::graph::{ActionId, Graph, Selection};
 use crate::paths::FileId;
 use crate::plan::Kind;
 use crate::run::Builtins;
-use crate::state::{Content, LookupId, Status, ToolsId};
-use crate::{Error, Peer, Reason, Touched};
+use crate::state::{Content, LookupId, Record, Status, ToolsId};
+use crate::{Action, Error, Peer, Reason, Touched, Trust};
+use absorbing::Written;
+use facts::Learnt;
 pub(crate) use freshness::Cause;
-use freshness::{Evidence, cause_to_generate, cause_to_run, is_usable, latest_written};
+use freshness::{
+    Evidence, Standing, cause_to_generate, cause_to_run, is_usable, latest_written, skipped_touch,
+};
+use ordering::Ordering;
 pub(crate) use recording::Start;
-pub use signature::COMPILER_VARIABLES;
-use signature::{Edition, Inherited, Parts};
+use signature::{Edition, Parts};
 use supplied::Supplied;
 use touches::PassedOn;
 
@@ -36,16 +44,21 @@ pub(crate) struct Judge<'a> {
     pub graph: &'a Graph<'a>,
     pub peer: Option<Box<dyn Peer + 'a>>,
     pub supplied: Supplied,
+    /// Whether commands are watched, and what was seen of earlier runs counts.
+    pub observes: bool,
     builtins: Builtins<'a>,
     /// When this pass over the plan began. What runs in it counts as touched then.
     begun: Time,
-    /// When the last action ended that may have written a header which it does not declare.
+    /// When the last action ended that may have written a file unseen.
     effects_ended: Time,
     /// When each action with effects started that has succeeded in this pass.
     effects_started: HashMap<ActionId, Time>,
-    inherited: Inherited,
     programs: Programs<'a>,
-    discoverer: Discoverer,
+    identities: Identities,
+    searcher: Searcher,
+    learnt: Learnt,
+    written: Written,
+    ordering: Ordering,
     passed_on: HashMap<ActionId, PassedOn>,
     /// The round in which each lookup was last found to give the same result, by its number.
     confirmed_lookups: Vec<Round>,
@@ -67,9 +80,13 @@ impl<'a> Judge<'a> {
             begun: Time::now(),
             effects_ended: Time::default(),
             effects_started: HashMap::default(),
-            inherited: Inherited::new(),
+            observes: false,
             programs: Programs::new(graph.plan),
-            discoverer: Discoverer::default(),
+            identities: Identities::default(),
+            searcher: Searcher::default(),
+            learnt: Learnt::default(),
+            written: Written::default(),
+            ordering: Ordering::default(),
             passed_on: HashMap::default(),
             confirmed_lookups: Vec::new(),
             confirmed_tools: HashMap::default(),
@@ -135,12 +152,48 @@ impl<'a> Judge<'a> {
                     cause => cause,
                 }
             }
-            Some(old) if old.status == Status::Format1 => self.upgrade(id, old.clone(), &now),
-            Some(record) => cause_to_run(kind, record, &now, &self.files.state),
+            Some(record) => match record.status {
+                Status::Format1 => self.upgrade_from_1(id, record.clone(), &now),
+                Status::Format2(written) => self.upgrade_from_2(id, record.clone(), written, &now),
+                _ => {
+                    let standing = self.standing(self.graph.action(id), record);
+                    cause_to_run(kind, standing, record, &now, &self.files.state)
+                }
+            },
             None => Some(Cause::New),
         };
+        if cause.is_none()
+            && kind != Kind::Generator
+            && let Some(record) = self.files.state.record(key)
+            && let Some(touch) = skipped_touch(record, &now)
+        {
+            self.pass_on(id, touch);
+        }
         self.evidence = now;
         cause
+    }
+
+    fn standing(&self, action: &Action, record: &Record) -> Standing {
+        let needs_no_program = action.commands().next().is_none();
+        let is_trusted = action.kind() == Kind::Pure && action.trust != Trust::Observed;
+        match record
+            .observed
+            .filter(|_| self.observes || needs_no_program)
+        {
+            Some(observed) if observed.impurity.is_none() => Standing::Hermetic,
+            None if is_trusted && !record.reads_more() => Standing::Declared,
+            _ => Standing::HeedsTouches,
+        }
+    }
+
+    /// Why the last run of an action was not hermetic.
+    fn impurity_of(&self, id: ActionId) -> Option<crate::Word> {
+        let state = &self.files.state;
+        let record = state.record(self.graph.key(id))?;
+        match record.observed.filter(|_| self.observes) {
+            Some(observed) => Some(state.paths.shown(observed.impurity?)),
+            None => Some("it was not observed".into()),
+        }
     }
 
     /// Amends the actions that await `file`, which must be up to date.
@@ -159,6 +212,12 @@ impl<'a> Judge<'a> {
             }
             _ => self.graph.action(id).cost,
         }
+    }
+
+    /// The time of the action's last run, or zero.
+    pub fn recorded_time(&self, id: ActionId) -> Duration {
+        let record = self.files.state.record(self.graph.key(id));
+        Duration::from_millis(record.map_or(0, |record| record.milliseconds).into())
     }
 
     /// Whether another build of the same actions would have nothing to do.
@@ -182,7 +241,7 @@ impl<'a> Judge<'a> {
         now.outputs.clear();
         now.headers.clear();
         now.changed_tool = None;
-        now.changed_lookup = None;
+        now.changed_fact = None;
         now.lost_depfile = None;
 
         self.files.look_at_all(graph.inputs(id));
@@ -207,6 +266,7 @@ impl<'a> Judge<'a> {
             return;
         };
         let tools = record.tools;
+        let observed = record.observed.filter(|_| self.observes);
         let headers = record.headers().to_vec();
         let lookups = record.lookups().to_vec();
         for version in headers {
@@ -214,7 +274,11 @@ impl<'a> Judge<'a> {
             now.headers.push(self.see(file));
         }
         now.changed_tool = tools.and_then(|tools| self.change_in_tools(tools));
-        now.changed_lookup = lookups.iter().find_map(|&lookup| self.change_in(lookup));
+        now.changed_fact =
+            observed.and_then(|observed| self.change_in_facts(observed.facts, action));
+        if now.changed_fact.is_none() {
+            now.changed_fact = lookups.iter().find_map(|&lookup| self.change_in(lookup));
+        }
     }
 
     /// What a generator's depfile names now.
@@ -260,8 +324,10 @@ impl<'a> Judge<'a> {
             return None;
         }
         let before = self.files.state.lookup(id).clone();
-        let searcher = &mut self.discoverer.searcher;
-        let found = searcher.find(&mut self.files, before.folders, before.name);
+        let files = &mut self.files;
+        let found = self
+            .searcher
+            .find(files, before.folders, before.name, FileType::is_regular);
         if let Some(&position) = found.iter().find(|at| !before.found.contains(at)) {
             return Some(Cause::Appeared(self.files.candidate(id, position)));
         }
@@ -286,12 +352,12 @@ impl<'a> Judge<'a> {
             Cause::MissingOutput(file) => Reason::MissingOutput(shown(file)),
             Cause::EditedOutput(file) => Reason::EditedOutput(shown(file)),
             Cause::MayChange(file) => Reason::MayChange(shown(file)),
+            Cause::Variable(name) => Reason::Variable(shown(name)),
+            Cause::OnPath(name) => Reason::OnPath(shown(name)),
             Cause::Touched(file) => {
-                let impurity_of = |id: ActionId| self.graph.action(id).impurity.clone();
-                let of_maker = self.graph.maker(file).and_then(impurity_of);
                 let touched = Touched {
                     file: shown(file),
-                    impurity: of_maker.or(impurity_of(id)),
+                    impurity: self.impurity_of(id),
                 };
                 return (Reason::Touched, Some(touched));
             }

@@ -16,9 +16,10 @@ use super::touches::Origin;
 use crate::discover::{Listed, Recency, read_depfile};
 use crate::disk::{Entry, FileType, Time, Writing};
 use crate::graph::{ActionId, Selection};
+use crate::observe::{Change, Observation};
 use crate::paths::{FileId, split};
 use crate::plan::Kind;
-use crate::state::{LookupId, Reading, Record, Status, Version, Versions};
+use crate::state::{Reading, Record, Status, Version, Versions};
 
 /// What was so when an action started.
 pub(crate) struct Start {
@@ -40,12 +41,9 @@ impl Start {
 
 /// What an action depends on besides its declared inputs.
 pub(super) struct Discovered {
-    /// The files of its depfile, and those that its assembler read.
+    /// The files of its depfile.
     pub read: Vec<FileId>,
     pub tools: Tools,
-    pub lookups: Box<[LookupId]>,
-    pub reads_more: bool,
-    pub spells_paths: bool,
     /// Whether it needs a depfile and has none.
     pub lacks_depfile: bool,
 }
@@ -87,10 +85,10 @@ impl<'a> Judge<'a> {
                 .set_unfinished(self.graph.key(id), self.begun);
             self.files.state.flush();
         }
-        // A header that is first seen after the run, and was written less than a tick before it,
+        // A file that is first seen after the run, and was written less than a tick before it,
         // would look as if it had changed during the run.
         start.time = Time::now();
-        if action.depfile.is_some() {
+        if action.depfile.is_some() || (self.observes && action.is_observable()) {
             start.time = start.time.max(self.effects_ended.next_tick());
         }
         start
@@ -124,8 +122,15 @@ impl<'a> Judge<'a> {
     }
 
     /// Call this when an action's steps have succeeded. An error makes the action a failure.
-    pub fn succeeded(&mut self, id: ActionId, start: &Start, took: Duration) -> Result<(), String> {
+    pub fn succeeded(
+        &mut self,
+        id: ActionId,
+        start: &Start,
+        took: Duration,
+        observation: Option<&Observation>,
+    ) -> Result<(), String> {
         self.files.start_round();
+        let mut own_changes = self.note_changes(id, observation);
         let graph = self.graph;
         let action = graph.action(id);
         for &output in graph.outputs(id) {
@@ -133,14 +138,15 @@ impl<'a> Judge<'a> {
                 return Err(format!("it did not write {}", self.files.text(output)));
             }
         }
-        if action.kind() != Kind::Pure && action.depfile.is_none() {
+        let is_seen = observation.is_some_and(|observation| !observation.is_partial);
+        if action.kind() != Kind::Pure && action.depfile.is_none() && !is_seen {
             self.effects_ended = Time::now();
         }
         if action.kind() != Kind::Pure {
             self.effects_started.insert(id, start.time);
         }
         self.files.look_at_all(graph.inputs(id));
-        let own_changes = self.adopt_own_changes(id, start);
+        own_changes.extend(self.adopt_own_changes(id, start));
         let Some(discovered) = self.discover(id) else {
             let depfile = action.depfile.as_deref().unwrap_or_default();
             return Err(format!("{depfile} is not a depfile"));
@@ -152,14 +158,47 @@ impl<'a> Judge<'a> {
         } else {
             Status::Unfinished
         };
+        let observed = observation.map(|observation| {
+            self.observed(id, observation, &discovered, start.time, &own_changes)
+        });
         let record = Record {
             status,
+            observed,
             ran_at: self.begun,
             milliseconds: u32::try_from(took.as_millis()).unwrap_or(u32::MAX),
             ..self.snapshot(id, discovered, start.time, &own_changes)
         };
         self.files.state.set_record(graph.key(id), record);
         Ok(())
+    }
+
+    /// Notes what an action has written, and returns the files that it does not declare.
+    pub fn note_changes(
+        &mut self,
+        id: ActionId,
+        observation: Option<&Observation>,
+    ) -> HashSet<FileId> {
+        let mut undeclared = HashSet::default();
+        if !self.observes {
+            return undeclared;
+        }
+        let action = self.graph.action(id);
+        for path in action.outputs.iter().chain(&action.depfile) {
+            self.written.add(path, id);
+        }
+        for (path, change) in observation
+            .iter()
+            .flat_map(|observation| &observation.changes)
+        {
+            self.written.add(path, id);
+            if matches!(change, Change::SideOutput | Change::Effect) {
+                // This look dates the change, so that it does not seem to be during a later run.
+                let file = self.files.state.paths.id(path);
+                self.files.entry(file);
+                undeclared.insert(file);
+            }
+        }
+        undeclared
     }
 
     /// `None` if the action's depfile is not understood.
@@ -183,16 +222,16 @@ impl<'a> Judge<'a> {
     /// The same for a depfile that lists these files.
     pub(super) fn discover_by(&mut self, id: ActionId, listed: &[FileId]) -> Discovered {
         let graph = self.graph;
-        let mut headers = self.discoverer.headers(id, listed, &mut self.files, graph);
-        headers.read.sort_unstable();
-        headers.read.dedup();
-        headers.read.retain(|&file| graph.maker(file) != Some(id));
+        let mut read = Vec::with_capacity(listed.len());
+        for &file in listed {
+            read.push(self.identities.of(file, &mut self.files, graph));
+        }
+        read.sort_unstable();
+        read.dedup();
+        read.retain(|&file| graph.maker(file) != Some(id));
         Discovered {
-            read: headers.read,
+            read,
             tools: self.tools_of(id),
-            lookups: headers.lookups,
-            reads_more: headers.reads_more,
-            spells_paths: headers.spells_paths,
             lacks_depfile: false,
         }
     }
@@ -219,23 +258,7 @@ impl<'a> Judge<'a> {
                 return false;
             }
         }
-
-        // Of a file that was only found, nothing matters but that it was there, or was not.
-        let last_record = self.files.state.record(graph.key(id));
-        let last_lookups = last_record.map(|record| record.lookups().to_vec());
-        let found_before = self.found_by_all(&last_lookups.unwrap_or_default());
-        let found_now = self.found_by_all(&discovered.lookups);
-        for &file in found_before.symmetric_difference(&found_now) {
-            if self.files.since(file) > started && graph.maker(file) != Some(id) {
-                return false;
-            }
-        }
         !self.has_new_link_above(&discovered.read, started)
-    }
-
-    pub(super) fn found_by_all(&mut self, lookups: &[LookupId]) -> HashSet<FileId> {
-        let found = lookups.iter().flat_map(|&id| self.files.found_by(id));
-        found.collect()
     }
 
     /// Whether a link among the folders of some files was made after `time`. A header that is
@@ -285,7 +308,7 @@ impl<'a> Judge<'a> {
         let outputs = self.see_all(graph.outputs(id));
         let mut as_of = Time::default();
         for seen in inputs.iter().chain(&headers) {
-            let Some(touch) = seen.touches.any else {
+            let Some(touch) = seen.touches.latest else {
                 continue;
             };
             let is_own = own_changes.contains(&seen.file) || Some(seen.file) == own_depfile;
@@ -296,18 +319,15 @@ impl<'a> Judge<'a> {
         }
         let reading = Reading {
             headers: self.versions(&headers),
-            lookups: discovered.lookups,
             depfile: self.depfile_to_keep(id),
-            reads_more: discovered.reads_more,
+            ..Reading::default()
         };
-        let has_reading =
-            action.depfile.is_some() || !reading.lookups.is_empty() || reading.reads_more;
         Record {
             signature: self.signature(action, Edition::Current, Recency::LastTick),
             inputs: self.versions(&inputs),
             outputs: self.versions(&outputs),
             tools: Some(discovered.tools.id),
-            reading: if has_reading {
+            reading: if action.depfile.is_some() {
                 Some(Box::new(reading))
             } else {
                 None

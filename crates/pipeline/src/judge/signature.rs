@@ -1,28 +1,14 @@
 //! Digests of what an action does: its steps and its environment.
 
+use std::sync::LazyLock;
+
 use smallvec::SmallVec;
 
 use super::Judge;
+use super::upgrade::inherited_in_format_2;
 use crate::discover::Recency;
 use crate::state::{Digest, Signature};
 use crate::{Action, Step};
-
-/// The inherited variables that change what a C-family compiler makes. They count as part of the
-/// command of an action that has a depfile, since a touch of its source does not rerun it.
-pub const COMPILER_VARIABLES: [&str; 12] = [
-    "CPATH",
-    "C_INCLUDE_PATH",
-    "CPLUS_INCLUDE_PATH",
-    "OBJC_INCLUDE_PATH",
-    "OBJCPLUS_INCLUDE_PATH",
-    "SOURCE_DATE_EPOCH",
-    "CCC_OVERRIDE_OPTIONS",
-    "COMPILER_PATH",
-    "GCC_EXEC_PREFIX",
-    "SDKROOT",
-    "MACOSX_DEPLOYMENT_TARGET",
-    "IPHONEOS_DEPLOYMENT_TARGET",
-];
 
 /// Hashes a list of parts so that no two lists look alike.
 #[derive(Default)]
@@ -46,35 +32,14 @@ impl Parts {
     }
 }
 
-/// What it adds to a signature that an action inherits this process's environment.
-pub(super) struct Inherited {
-    for_compiles: Digest,
-    for_others: Digest,
-}
-
-impl Inherited {
-    pub fn new() -> Self {
-        let mut parts = Parts::default();
-        parts.add("inherits");
-        for name in COMPILER_VARIABLES {
-            if let Some(value) = std::env::var_os(name) {
-                parts.add(name);
-                parts.add(value.as_encoded_bytes());
-            }
-        }
-        Self {
-            for_compiles: parts.finish(),
-            for_others: Digest::of(b"inherits"),
-        }
-    }
-}
-
 /// Which signature to work out.
 #[derive(Clone, Copy)]
 pub(super) enum Edition<'a> {
     Current,
     /// As format 1 had it, with this version of the built-in steps.
     Format1(&'a str),
+    /// As format 2 had it.
+    Format2,
 }
 
 impl<'a> Judge<'a> {
@@ -101,7 +66,7 @@ impl<'a> Judge<'a> {
                     }
                     parts.add("builtin");
                     parts.add(match edition {
-                        Edition::Current => self.builtins.version(),
+                        Edition::Current | Edition::Format2 => self.builtins.version(),
                         Edition::Format1(version) => version,
                     });
                 }
@@ -120,7 +85,7 @@ impl<'a> Judge<'a> {
                     }
                     parts.add(command.folder.as_deref().unwrap_or_default());
                     parts.add(command.stdout.as_deref().unwrap_or_default());
-                    if matches!(edition, Edition::Current) {
+                    if !matches!(edition, Edition::Format1(_)) {
                         for interpreter in programs.iter().flat_map(|one| &one.interpreters) {
                             parts.add(interpreter);
                         }
@@ -141,10 +106,11 @@ impl<'a> Judge<'a> {
             self.parts.add(&**name);
             self.parts.add(&**value);
         }
-        if action.inherits_environment && matches!(edition, Edition::Current) {
-            let inherited = match action.depfile {
-                Some(_) => self.inherited.for_compiles,
-                None => self.inherited.for_others,
+        if action.inherits_environment && !matches!(edition, Edition::Format1(_)) {
+            static INHERITS: LazyLock<Digest> = LazyLock::new(|| Digest::of(b"inherits"));
+            let inherited = match (edition, &action.depfile) {
+                (Edition::Format2, Some(_)) => inherited_in_format_2(),
+                _ => *INHERITS,
             };
             // The usual case needs no more hashing.
             if action.environment.is_empty() {

@@ -7,19 +7,22 @@ use std::fs;
 use std::time::Duration;
 
 use foldhash::{HashMap, HashSet};
+use llvm_components_preload::Trace;
 
 use super::recording::Discovered;
 use super::touches::Origin;
 use super::{Cause, Judge, Start, latest_written};
-use crate::discover::{Listed, Recency, read_depfile};
-use crate::disk::{FileType, Time};
+use crate::discover::Recency;
+use crate::disk::{Aspect, FileType, Time};
 use crate::graph::ActionId;
+use crate::observe::{Change, Observation};
 use crate::paths::FileId;
-use crate::plan::Kind;
 use crate::relative::Relative;
-use crate::state::{Content, Record, Status};
-use crate::supply::{FileKind, Fingerprint, FinishedRun, Footprint, Made, Task, Written};
-use crate::{Pool, Word};
+use crate::state::{Content, Digest, Fact, Matter, Observed, Record, Status};
+use crate::supply::{
+    Dependency, FileKind, Fingerprint, FinishedRun, Footprint, Made, Task, Written,
+};
+use crate::{Source, Word};
 
 /// What the judge keeps for a supplier.
 #[derive(Default)]
@@ -36,64 +39,118 @@ pub(crate) struct Supplied {
 
 impl<'a> Judge<'a> {
     /// Why no supplier may stand in for any run of this action.
-    pub fn why_never_supplied(&self, id: ActionId) -> Option<String> {
+    pub fn why_never_supplied(&mut self, id: ActionId) -> Option<String> {
         let action = self.graph.action(id);
-        if action.kind() != Kind::Pure || action.is_never_cached {
-            return Some(match &action.impurity {
-                Some(word) => format!("`{word}` is not known to be pure"),
-                None => "it is not known to be pure".into(),
-            });
+        let needs_program = action.commands().next().is_some();
+        if !action.is_observable() || (needs_program && !self.observes) {
+            return Some("it is not observed".into());
         }
-        if action.pool == Some(Pool::Console) {
-            return Some("it uses the terminal".into());
+        if self.is_forced(id) {
+            return Some("it runs in every build".into());
         }
         None
     }
 
-    /// Why none may stand in for a run with this cause. A stamp may tell of a change that no
-    /// content shows.
-    pub fn why_not_supplied(&self, id: ActionId, cause: Cause) -> Option<String> {
+    /// Why none may stand in for a run with this cause. A touch may tell of a change that no content
+    /// shows.
+    pub fn why_not_supplied(&mut self, id: ActionId, cause: Cause) -> Option<String> {
         if let Some(why) = self.why_never_supplied(id) {
             return Some(why);
         }
-        if let Cause::Touched(file) = cause
-            && self.graph.maker(file).is_some()
-        {
+        if matches!(cause, Cause::Touched(_)) && self.has_impurity(id) {
             return Some("a touch may stand for a change that no content shows".into());
         }
         None
+    }
+
+    fn has_impurity(&self, id: ActionId) -> bool {
+        let record = self.files.state.record(self.graph.key(id));
+        let observed = record.and_then(|record| record.observed);
+        observed.is_some_and(|observed| observed.impurity.is_some())
     }
 
     pub fn builtin_version(&self) -> &str {
         self.builtins.version()
     }
 
-    /// The action's footprint if its depfile were to list these paths.
-    pub fn inspect(&mut self, id: ActionId, listed: &[Word]) -> Footprint {
-        let listed = listed.iter().map(|path| self.files.id_in("", path));
-        let listed: Vec<FileId> = listed.collect();
-        let (footprint, discovered) = self.footprint(id, listed);
-        let draft = self.snapshot(id, discovered, Time::now(), &HashSet::default());
-        self.supplied.drafts.insert(id, draft);
-        footprint
+    /// The action's footprint if it were to depend on these things.
+    pub fn inspect(&mut self, id: ActionId, dependencies: &[Dependency]) -> Footprint {
+        let mut listed = Vec::new();
+        let mut matters = Vec::new();
+        for dependency in dependencies {
+            let paths = &mut self.files.state.paths;
+            let mut matter = Matter::new(dependency.aspect, paths.id(&dependency.subject));
+            if dependency.aspect == Aspect::Header {
+                listed.push(matter.subject);
+                continue;
+            }
+            if !dependency.folders.is_empty() {
+                let folders: Vec<FileId> = dependency
+                    .folders
+                    .iter()
+                    .map(|folder| paths.id(folder))
+                    .collect();
+                matter.folders = Some(self.files.state.folders_id(&folders));
+            }
+            matters.push(matter);
+        }
+        let discovered = self.discover_by(id, &listed);
+        self.draft(id, discovered, &matters)
     }
 
-    pub fn foresee(&mut self, id: ActionId, known: &[Word], folders: &[Word]) -> Footprint {
-        // An earlier run knows the headers whose names only the preprocessor can work out.
-        let mut known = known.to_vec();
-        let record = self.files.state.record(self.graph.key(id));
-        for version in record
-            .map(|record| record.headers().to_vec())
-            .unwrap_or_default()
-        {
-            known.push(self.word(self.files.state.version(version).file));
+    /// The same for all that a run on another machine was seen to depend on, whose depfile has
+    /// `listed` some files. `Err` says why that run was not hermetic.
+    pub fn inspect_trace(
+        &mut self,
+        id: ActionId,
+        trace: Trace,
+        listed: &[Word],
+    ) -> Result<Footprint, String> {
+        let graph = self.graph;
+        let place = &self.files.place;
+        let observation =
+            Observation::of(trace, graph.action(id), graph.plan, place, Source::Worker);
+        if let Some(why) = why_not_kept(&observation) {
+            return Err(why);
         }
-        let files = &mut self.files;
-        let guess = self
-            .discoverer
-            .foresee(id, &known, folders, files, self.graph);
-        let mut footprint = self.footprint_without_headers(id);
-        footprint.headers = self.sorted_fingerprints(guess);
+        let listed: Vec<FileId> = listed
+            .iter()
+            .map(|path| self.files.id_in("", path))
+            .collect();
+        let discovered = self.discover_by(id, &listed);
+        let matters = self.matters_of(id, &observation.needs, &discovered);
+        let matters: Vec<Matter> = matters.into_iter().map(|(matter, _)| matter).collect();
+        Ok(self.draft(id, discovered, &matters))
+    }
+
+    /// The same for the files that its last run read.
+    pub fn recall(&mut self, id: ActionId) -> Footprint {
+        let state = &self.files.state;
+        let key = self.graph.key(id);
+        let headers = state.record(key).map(Record::headers).unwrap_or_default();
+        let mut read: Vec<FileId> = headers
+            .iter()
+            .map(|&header| state.version(header).file)
+            .collect();
+        read.extend(state.seen_read(key));
+        self.footprint(id, &read, &[])
+    }
+
+    /// The footprint with these matters as they are now. The record for it is kept ready.
+    fn draft(&mut self, id: ActionId, discovered: Discovered, matters: &[Matter]) -> Footprint {
+        let action = self.graph.action(id);
+        let mut facts = Vec::new();
+        for &matter in matters {
+            let value = self.value_of(matter, action);
+            facts.push(Fact { matter, value });
+        }
+        let footprint = self.footprint(id, &discovered.read, &facts);
+        let mut draft = self.snapshot(id, discovered, Time::now(), &HashSet::default());
+        draft.observed = Some(Observed {
+            facts: self.files.state.facts_id(&facts),
+            impurity: None,
+        });
+        self.supplied.drafts.insert(id, draft);
         footprint
     }
 
@@ -106,6 +163,7 @@ impl<'a> Judge<'a> {
     pub fn delivered(&mut self, id: ActionId, took: Duration) {
         let graph = self.graph;
         self.supplied.has_deliveries = true;
+        self.note_changes(id, None);
         for &output in graph.outputs(id) {
             self.files.look_again(output);
         }
@@ -137,17 +195,38 @@ impl<'a> Judge<'a> {
 
     /// What to offer a supplier of a run that has just gone on record. `None` if it is not sure
     /// what the run read, or if an output is neither a file nor a link.
-    pub fn finished_run(&mut self, id: ActionId, start: &Start, task: Task) -> Option<FinishedRun> {
+    pub fn finished_run(
+        &mut self,
+        id: ActionId,
+        start: &Start,
+        observation: Observation,
+        task: Task,
+    ) -> Option<FinishedRun> {
         let graph = self.graph;
-        if self.files.state.record(graph.key(id))?.status != Status::Finished {
+        let state = &self.files.state;
+        let record = state.record(graph.key(id))?;
+        let impurity = record.observed?.impurity;
+        let impurity = impurity.map(|why| state.paths.shown(why).to_string());
+        let mut run = FinishedRun {
+            task,
+            refusal: impurity.or_else(|| why_not_kept(&observation)),
+            processes: observation.processes,
+            footprint: Footprint::default(),
+            size: 0,
+            outputs: Vec::new(),
+            rest: Made::default(),
+        };
+        if run.refusal.is_some() {
+            return Some(run);
+        }
+        let facts: Vec<Fact> = state.facts_of(graph.key(id)).collect();
+        if record.status != Status::Finished
+            || facts.iter().any(|fact| fact.value == Digest::UNKNOWN)
+        {
             return None;
         }
-        let listed = match read_depfile(graph.action(id), &mut self.files) {
-            Listed::Files(listed) => listed,
-            Listed::Nothing => Vec::new(),
-            Listed::Unreadable => return None,
-        };
-        let (footprint, discovered) = self.footprint(id, listed);
+        let discovered = self.discover(id)?;
+        run.footprint = self.footprint(id, &discovered.read, &facts);
         // The record may rest on a look at the tools from a moment ago.
         if discovered.tools.since > start.time() {
             return None;
@@ -158,13 +237,6 @@ impl<'a> Judge<'a> {
             }
         }
 
-        let mut run = FinishedRun {
-            task,
-            footprint,
-            size: 0,
-            outputs: Vec::new(),
-            rest: Made::default(),
-        };
         for &output in graph.outputs(id) {
             let entry = self.files.entry(output)?;
             run.size += entry.stamp.size;
@@ -186,30 +258,39 @@ impl<'a> Judge<'a> {
         Some(run)
     }
 
-    fn footprint(&mut self, id: ActionId, mut listed: Vec<FileId>) -> (Footprint, Discovered) {
-        listed.sort_unstable();
-        listed.dedup();
-        let mut footprint = self.footprint_without_headers(id);
-        let discovered = self.discover_by(id, &listed);
-        let is_listed = |file: &FileId| listed.binary_search(file).is_ok();
-
-        let mut implied = discovered.read.clone();
-        implied.retain(|file| !is_listed(file));
-        let mut found = Vec::from_iter(self.found_by_all(&discovered.lookups));
-        // Only an earlier run can have left one of the action's own outputs.
-        found.retain(|file| !is_listed(file) && self.graph.maker(*file) != Some(id));
-        let asks_by_call = listed
-            .iter()
-            .any(|&file| self.discoverer.asks_by_call(file, &mut self.files));
-        footprint.found = self.sorted_fingerprints(found);
-        footprint.implied = self.sorted_fingerprints(implied);
-        footprint.headers = self.sorted_fingerprints(listed);
-        footprint.reads_more = discovered.reads_more || asks_by_call;
-        footprint.spells_paths = discovered.spells_paths;
-        (footprint, discovered)
+    fn footprint(&mut self, id: ActionId, headers: &[FileId], facts: &[Fact]) -> Footprint {
+        let mut footprint = self.declared_footprint(id);
+        let action = self.graph.action(id);
+        let mut all = facts.to_vec();
+        for &header in headers {
+            let matter = Matter::new(Aspect::Header, header);
+            let value = self.value_of(matter, action);
+            all.push(Fact { matter, value });
+        }
+        for Fact { matter, value } in all {
+            let mut dependency = Dependency::new(matter.aspect, self.word(matter.subject));
+            dependency.digest = value.0;
+            if let Some(folders) = matter.folders {
+                let folders = self.files.state.folders(folders).to_vec();
+                dependency.folders = folders
+                    .into_iter()
+                    .map(|folder| self.word(folder))
+                    .collect();
+            }
+            if matches!(matter.aspect, Aspect::Header | Aspect::Content) {
+                let file = self.fingerprint(matter.subject);
+                dependency.kind = file.kind;
+                dependency.digest = file.digest;
+            }
+            footprint.dependencies.push(dependency);
+        }
+        // The numbers of paths differ between build folders, and so would an order by those.
+        footprint.dependencies.sort_unstable();
+        footprint.dependencies.dedup();
+        footprint
     }
 
-    fn footprint_without_headers(&mut self, id: ActionId) -> Footprint {
+    fn declared_footprint(&mut self, id: ActionId) -> Footprint {
         let mut footprint = Footprint::default();
         self.files.look_at_all(self.graph.inputs(id));
         for &input in self.graph.inputs(id) {
@@ -249,7 +330,6 @@ impl<'a> Judge<'a> {
                 if let Some(&first) = parts.first() {
                     parts.push(files.end_of_links(first));
                 }
-                parts.extend(self.programs.companions(&program, action, files));
                 for file in parts {
                     let is_own = self.graph.maker(file) == Some(id);
                     if !is_own && files.is_regular(file) && !tools.contains(&file) {
@@ -259,13 +339,6 @@ impl<'a> Judge<'a> {
             }
         }
         tools
-    }
-
-    fn sorted_fingerprints(&mut self, files: Vec<FileId>) -> Vec<Fingerprint> {
-        let fingerprints = files.into_iter().map(|file| self.fingerprint(file));
-        let mut fingerprints: Vec<Fingerprint> = fingerprints.collect();
-        fingerprints.sort_unstable_by(|one, other| one.path.cmp(&other.path));
-        fingerprints
     }
 
     fn fingerprint(&mut self, file: FileId) -> Fingerprint {
@@ -288,4 +361,17 @@ impl<'a> Judge<'a> {
             .or_insert_with(|| self.files.text(file).into())
             .clone()
     }
+}
+
+/// Why a run's outputs cannot stand for all that it did.
+fn why_not_kept(observation: &Observation) -> Option<String> {
+    if let Some(why) = &observation.impurity {
+        return Some(why.clone());
+    }
+    if let Some(output) = &observation.untouched_output {
+        return Some(format!("it did not write {output}"));
+    }
+    let mut changes = observation.changes.iter();
+    let (path, _) = changes.find(|(_, change)| *change == Change::SideOutput)?;
+    Some(format!("it wrote {path}, which is not one of its outputs"))
 }

@@ -1,15 +1,13 @@
 //! What each file means to the actions that read it: its content, and when it was last *touched*.
 //!
-//! | The file is | Its latest touch with effects is |
+//! | The file is | Its latest touch is |
 //! |---|---|
 //! | A source | Its mtime |
-//! | Made by an action with effects, or by a generator | Its mtime, or the action's last run if [`News`] says so |
-//! | Made by a pure action | The latest among that action's inputs and headers that are not sources |
+//! | Made by an action | Its mtime, the action's last run if [`News`] says so, or a touch that the action did not run for |
 //! | An alias | The latest among its inputs |
 //! | An alias without inputs | Its mtime, or this build if there is no such file |
 //!
-//! So a pure action that makes the same bytes again stops a build, but passes on the news of any
-//! side effect before it.
+//! So a hermetic action does not run for a touch, but passes it on to those that are not hermetic.
 
 use super::Judge;
 use super::freshness::Seen;
@@ -31,23 +29,22 @@ pub(super) struct Touch {
 /// The latest touches that reach a reader through one file.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Touches {
-    /// The latest that may stand for a change which no content shows.
-    pub with_effects: Option<Touch>,
-    /// The latest of any kind, even a pure action's writing of the same bytes.
-    pub any: Option<Touch>,
+    pub latest: Option<Touch>,
+    /// The latest that comes from a file which is never there. That is how a manifest says that a
+    /// command is to run in every build, so this counts for all.
+    pub forced: Option<Touch>,
 }
 
 impl Touches {
     fn add(&mut self, other: Self) {
-        self.with_effects = self.with_effects.max(other.with_effects);
-        self.any = self.any.max(other.any);
+        self.latest = self.latest.max(other.latest);
+        self.forced = self.forced.max(other.forced);
     }
 
     fn at(time: Option<Time>, file: FileId) -> Self {
-        let touch = time.map(|time| Touch { time, file });
         Self {
-            with_effects: touch,
-            any: touch,
+            latest: time.map(|time| Touch { time, file }),
+            forced: None,
         }
     }
 }
@@ -61,7 +58,7 @@ pub(super) enum Origin {
     Alias,
 }
 
-/// What an alias or a pure action hands from its inputs to its followers.
+/// What an action hands from its inputs to its followers.
 #[derive(Clone, Copy, Default)]
 pub(super) struct PassedOn {
     touches: Touches,
@@ -85,10 +82,7 @@ impl Judge<'_> {
         };
         let action = self.graph.action(maker);
         match action.kind() {
-            Kind::Pure => {
-                seen.origin = Origin::Pure;
-                seen.touches.with_effects = self.touch_behind_link(file);
-            }
+            Kind::Pure => seen.origin = Origin::Pure,
             Kind::Alias if !action.inputs.is_empty() || !action.after.is_empty() => {
                 seen.origin = Origin::Alias;
             }
@@ -97,9 +91,10 @@ impl Judge<'_> {
                 if seen.content == Content::Absent {
                     seen.origin = Origin::Alias;
                     seen.touches = Touches::at(Some(self.begun), file);
+                    seen.touches.forced = seen.touches.latest;
                 }
             }
-            Kind::Effects | Kind::EveryTouch | Kind::Generator => {
+            Kind::Effects | Kind::Generator => {
                 seen.origin = Origin::Effects;
                 let counts_run = match (action.news, seen.content) {
                     // A folder's mtime does not tell whether a file in it was written again.
@@ -109,6 +104,9 @@ impl Judge<'_> {
                 };
                 if counts_run && let Some(record) = self.files.state.record(self.graph.key(maker)) {
                     seen.touches.add(Touches::at(Some(record.ran_at), file));
+                    if seen.content == Content::Absent {
+                        seen.touches.forced = seen.touches.latest;
+                    }
                 }
             }
         }
@@ -116,17 +114,6 @@ impl Judge<'_> {
             seen.touches.add(passed_on.touches);
         }
         seen
-    }
-
-    /// A link that a pure action made hides no touch of what it leads to.
-    fn touch_behind_link(&mut self, link: FileId) -> Option<Touch> {
-        let file = self.files.end_of_links(link);
-        let maker = self.graph.maker(file);
-        if maker.is_some_and(|maker| self.graph.action(maker).kind() == Kind::Pure) {
-            return None;
-        }
-        let time = self.files.modified(file)?;
-        Some(Touch { time, file })
     }
 
     /// The same for a declared input, where an alias has the content of what it stands for.
@@ -143,45 +130,38 @@ impl Judge<'_> {
         seen
     }
 
-    /// Works out what an action passes on. Call this once its outputs are final, whether it ran or
-    /// not, and before a follower is judged.
+    /// Works out what an alias passes on. Call this once an action's outputs are final, whether it
+    /// ran or not, and before a follower is judged.
     pub fn settle(&mut self, id: ActionId) {
         let graph = self.graph;
         let action = graph.action(id);
+        if action.kind() != Kind::Alias || (action.inputs.is_empty() && action.after.is_empty()) {
+            return;
+        }
+        self.files.look_at_all(graph.inputs(id));
         let mut passed_on = PassedOn::default();
-        match action.kind() {
-            Kind::Alias if !action.inputs.is_empty() || !action.after.is_empty() => {
-                self.files.look_at_all(graph.inputs(id));
-                let mut parts = Parts::default();
-                for &input in graph.inputs(id) {
-                    let seen = self.see_input(input);
-                    parts.add(seen.content.to_bytes());
-                    passed_on.touches.add(seen.touches);
-                }
-                passed_on.content = Some(parts.finish());
-            }
-            Kind::Pure => {
-                let recorded = self.files.state.discovered(graph.key(id));
-                let mut made: Vec<FileId> = recorded.map(|version| version.file).collect();
-                made.extend(graph.inputs(id));
-                made.retain(|&file| graph.maker(file).is_some());
-                for input in made {
-                    let seen = self.see(input);
-                    if seen.origin != Origin::Source {
-                        passed_on.touches.add(Touches {
-                            with_effects: seen.touches.with_effects,
-                            any: seen.touches.with_effects,
-                        });
-                    }
-                }
-            }
-            _ => {}
+        let mut parts = Parts::default();
+        for &input in graph.inputs(id) {
+            let seen = self.see_input(input);
+            parts.add(seen.content.to_bytes());
+            passed_on.touches.add(seen.touches);
         }
-        // Most actions pass on nothing, and take no room here.
-        if passed_on.content.is_some() || passed_on.touches.any.is_some() {
-            self.passed_on.insert(id, passed_on);
-        } else {
-            self.passed_on.remove(&id);
-        }
+        passed_on.content = Some(parts.finish());
+        self.passed_on.insert(id, passed_on);
+    }
+
+    /// Has an action that does not run hand a touch to its followers.
+    pub(super) fn pass_on(&mut self, id: ActionId, touch: Touch) {
+        let mut passed_on = PassedOn::default();
+        passed_on.touches.latest = Some(touch);
+        self.passed_on.insert(id, passed_on);
+    }
+
+    /// Whether an action runs in every build.
+    pub(super) fn is_forced(&mut self, id: ActionId) -> bool {
+        let graph = self.graph;
+        let mut inputs = graph.inputs(id).iter();
+        inputs
+            .any(|&input| graph.maker(input).is_some() && self.see(input).touches.forced.is_some())
     }
 }

@@ -5,6 +5,7 @@
 //! their makers as possible are known. It then goes back to waiting.
 
 use super::Scheduler;
+use super::scheduler::weight_of;
 use crate::graph::ActionId;
 use crate::paths::FileId;
 use crate::state::Content;
@@ -94,7 +95,10 @@ impl Scheduler<'_, '_> {
     /// Adds an action to the build, unless it is in it.
     fn select_late(&mut self, id: ActionId) {
         let cost = self.judge.expected_time(id);
-        if self.schedule.select(id, cost) {
+        if self
+            .schedule
+            .select(id, weight_of(id, self.judge, self.executor))
+        {
             self.late.insert(id);
             self.reporting.expect(self.judge.graph.action(id), cost);
         }

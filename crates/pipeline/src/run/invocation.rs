@@ -1,11 +1,13 @@
 //! Starts one program as a shell would.
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::io::{self, PipeWriter};
 use std::path::{Path, PathBuf, is_separator};
 use std::process::{self, ExitStatus, Stdio};
 use std::time::Duration;
+
+use llvm_components_preload::{Child, Launch, Recorder};
 
 use crate::disk::FileType;
 use crate::plan::declared;
@@ -31,6 +33,9 @@ pub struct Invocation<'a> {
     pub messages: Option<PipeWriter>,
     /// How long its action is expected to take.
     pub expected: Duration,
+    /// What records the run, if it is to be observed. [`spawn`](Self::spawn) sees to that. A program
+    /// that is started in another way counts as not observed.
+    pub recorder: Option<&'a Recorder>,
 }
 
 impl<'a> Invocation<'a> {
@@ -45,6 +50,7 @@ impl<'a> Invocation<'a> {
             stdout: None,
             messages: None,
             expected: Duration::ZERO,
+            recorder: None,
         }
     }
 
@@ -99,21 +105,61 @@ impl<'a> Invocation<'a> {
         command.current_dir(&self.folder);
         if !self.inherits_environment {
             command.env_clear();
+        }
+        command.envs(self.own_variables());
+    }
+
+    /// The variables that it gets besides any that it inherits.
+    fn own_variables(&self) -> Vec<(OsString, OsString)> {
+        let mut variables = Vec::new();
+        if !self.inherits_environment {
             for name in host::ALWAYS_INHERITED {
                 if let Some(value) = std::env::var_os(name) {
-                    command.env(name, value);
+                    variables.push((name.into(), value));
                 }
             }
         } else if std::env::var_os("PWD").as_deref() != Some(self.folder.as_os_str()) {
-            command.env("PWD", &self.folder);
+            variables.push(("PWD".into(), self.folder.clone().into()));
         }
         for (name, value) in self.environment {
-            command.env(&**name, &**value);
+            variables.push((OsString::from(&**name), OsString::from(&**value)));
         }
+        variables
+    }
+
+    /// `None` if it is not to be watched or cannot be. A start that fails is also left to the plain
+    /// way, which knows what to try next.
+    fn start_watched(&self) -> Option<Child> {
+        let recorder = self.recorder?;
+        let program = self.program();
+        if program.parent() == Some(Path::new("")) {
+            return None;
+        }
+        let mut launch = Launch::new(program, self.arguments.iter().copied(), &self.folder);
+        launch.messages = Some(self.messages.as_ref()?);
+        launch.stdout = self.stdout.as_ref();
+        if !self.inherits_environment {
+            launch.environment.clear();
+        }
+        for (name, value) in self.own_variables() {
+            match launch
+                .environment
+                .iter_mut()
+                .find(|(other, _)| *other == name)
+            {
+                Some((_, old)) => *old = value,
+                None => launch.environment.push((name, value)),
+            }
+        }
+        recorder.start(&launch).ok()?
     }
 
     /// Runs it as a process of its own.
     pub fn spawn(self, stop: &Stop) -> io::Result<ExitStatus> {
+        if let Some(child) = self.start_watched() {
+            drop(self);
+            return stop.watching(child.id(), || child.wait());
+        }
         let mut child = match self.start(self.bare_command()) {
             Ok(child) => child,
             Err(cause) => {

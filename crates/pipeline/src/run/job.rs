@@ -7,11 +7,16 @@ use std::io::{self, PipeWriter};
 use std::panic::{self, AssertUnwindSafe};
 use std::path::{Path, PathBuf, is_separator};
 
+use llvm_components_preload::{Recorder, Trace};
+
 use super::Builtins;
 use super::messages::Collector;
-use crate::disk::{Entry, FileType};
+use super::printed_headers::take_headers;
+use crate::discover::depfile_text;
+use crate::disk::{Entry, FileType, Place};
+use crate::observe::Observation;
 use crate::plan::Kind;
-use crate::{Action, Command, Fault, Invocation, Outcome, Plan, Pool, Runner, Step, Stop};
+use crate::{Action, Command, Fault, Invocation, Outcome, Plan, Pool, Runner, Source, Step, Stop};
 
 /// What all jobs of a build have in common.
 #[derive(Clone, Copy)]
@@ -19,7 +24,10 @@ pub(super) struct Setting<'a> {
     pub plan: &'a Plan,
     /// The plan's root, made absolute.
     pub root: &'a Path,
+    pub place: &'a Place,
     pub runner: &'a dyn Runner,
+    /// Whether commands are watched.
+    pub observes: bool,
     /// Whether the console pool gets this process's terminal.
     pub lends_terminal: bool,
     pub keeps_response_files: bool,
@@ -31,6 +39,9 @@ pub(super) struct Job<'a> {
     pub stop: &'a Stop,
     /// It is set when a program fails.
     pub fault: Cell<Option<Fault>>,
+    recorder: Option<Recorder>,
+    /// How many programs it has started.
+    programs: Cell<u32>,
 }
 
 /// A file that is written under another name until it is whole.
@@ -39,7 +50,39 @@ struct Staged {
     whole: PathBuf,
 }
 
-impl Job<'_> {
+impl<'a> Job<'a> {
+    pub fn new(setting: Setting<'a>, action: &'a Action, stop: &'a Stop) -> Self {
+        let mut recorder = None;
+        if setting.observes && action.is_observable() && action.commands().next().is_some() {
+            recorder = Recorder::new();
+        }
+        Self {
+            setting,
+            action,
+            stop,
+            fault: Cell::new(None),
+            recorder,
+            programs: Cell::new(0),
+        }
+    }
+
+    /// What was seen of its run, if that was watched. A step that needs no program always is.
+    pub fn into_observation(self) -> Option<Observation> {
+        let trace = match self.recorder {
+            Some(recorder) => recorder.finish(self.programs.get()),
+            None if self.action.commands().next().is_none() => Trace::default(),
+            None => return None,
+        };
+        let Setting { plan, place, .. } = self.setting;
+        Some(Observation::of(
+            trace,
+            self.action,
+            plan,
+            place,
+            Source::Here,
+        ))
+    }
+
     /// How it ended, and what it printed.
     pub fn run(&self, collector: &Collector) -> (Outcome, Vec<u8>) {
         let outputs = self.action.outputs.iter();
@@ -51,6 +94,13 @@ impl Job<'_> {
             result = self.run_collecting(collector, &mut printed);
         }
         self.stop.forget_left_behind();
+        if let (Some(prefix), Some(depfile)) = (&self.action.header_prefix, &self.action.depfile) {
+            let headers = take_headers(&mut printed, prefix);
+            let text = depfile_text(&self.action.outputs[0], &headers);
+            let path = self.at(depfile);
+            result = result
+                .and_then(|()| fs::write(&path, text).map_err(|cause| cannot_write(&path, cause)));
+        }
 
         let Err(problem) = result else {
             if let Some((path, _)) = &self.action.response_file
@@ -171,6 +221,8 @@ impl Job<'_> {
         invocation.inherits_environment = self.action.inherits_environment;
         invocation.search_path = self.setting.plan.search_path.as_deref();
         invocation.expected = self.action.cost;
+        invocation.recorder = self.recorder.as_ref();
+        self.programs.set(self.programs.get() + 1);
         if let Some(pipe) = pipe {
             invocation.messages = Some(pipe.try_clone().map_err(cannot_run)?);
         }

@@ -5,6 +5,7 @@ mod invocation;
 mod job;
 mod mailbox;
 mod messages;
+mod printed_headers;
 mod reporting;
 mod runner;
 mod schedule;

@@ -65,6 +65,9 @@ pub struct BuiltinSteps {
     pub version: &'static str,
     /// Versions in a state of format 1 whose steps gave the same bytes as today's.
     pub same_as: &'static [&'static str],
+    /// The paths that a step makes or removes, as seen from the root. By default it is taken to
+    /// change only its action's outputs.
+    pub changes: fn(&[Word]) -> Vec<String>,
 }
 
 impl BuiltinSteps {
@@ -74,6 +77,7 @@ impl BuiltinSteps {
             run,
             version,
             same_as: &[],
+            changes: |_| Vec::new(),
         }
     }
 

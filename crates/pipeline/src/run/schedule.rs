@@ -67,6 +67,7 @@ impl<'a> Schedule<'a> {
         selection: &'a mut Selection,
         cost: impl Fn(ActionId) -> Duration,
     ) -> Self {
+        selection.is_done = vec![false; plan.actions.len()];
         let mut schedule = Self {
             plan,
             selection,
@@ -168,6 +169,7 @@ impl<'a> Schedule<'a> {
     /// Call this when an action's outputs are up to date, whether it ran or not.
     pub fn is_done(&mut self, id: ActionId) {
         self.stages[id.index()] = Stage::Done;
+        self.selection.is_done[id.index()] = true;
         self.done.push(id);
         for follower in self.selection.edges.neighbors(id) {
             self.needs_left[follower.index()] -= 1;

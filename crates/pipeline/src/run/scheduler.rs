@@ -22,7 +22,25 @@ use crate::graph::{ActionId, Selection};
 use crate::host::Force;
 use crate::judge::{Cause, Judge, Start};
 use crate::plan::Kind;
-use crate::{Error, Event, Executor, Outcome, Source, Summary};
+use crate::{Error, Event, Executor, Outcome, Source, StartOrder, Summary};
+
+/// In a plan that is ordered by depth, only an action that has taken this long counts by its time.
+const NOTABLE: Duration = Duration::from_secs(1);
+
+/// What an action adds to the length of a chain.
+pub(super) fn weight_of(id: ActionId, judge: &Judge, executor: &Executor) -> Duration {
+    if judge.graph.plan.start_order == StartOrder::ByTime {
+        return judge.expected_time(id);
+    }
+    if judge.graph.action(id).kind() == Kind::Alias {
+        return Duration::ZERO;
+    }
+    let time = judge.recorded_time(id);
+    if executor.jobs > 1 && time >= NOTABLE {
+        return time;
+    }
+    Duration::from_nanos(1)
+}
 
 pub(crate) struct Scheduler<'a, 'plan> {
     pub(super) executor: &'a Executor<'a>,
@@ -54,7 +72,7 @@ impl<'a, 'plan: 'a> Scheduler<'a, 'plan> {
         for &id in &selection.order {
             reporting.expect(graph.action(id), judge.expected_time(id));
         }
-        let schedule = Schedule::new(graph.plan, selection, |id| judge.expected_time(id));
+        let schedule = Schedule::new(graph.plan, selection, |id| weight_of(id, judge, executor));
         let messages = Arc::new(Mailbox::new());
         let mut supplying = None;
         if let Some(supplier) = executor.supplier
@@ -94,7 +112,10 @@ impl<'a, 'plan: 'a> Scheduler<'a, 'plan> {
                 thread::sleep(begun.next_tick().remaining());
             }
             let root = self.judge.files.root().to_owned();
+            let place = self.judge.files.place.clone();
             let setting = Setting {
+                place: &place,
+                observes: self.judge.observes,
                 plan: self.judge.graph.plan,
                 root: &root,
                 runner: self.executor.runner,
@@ -212,10 +233,26 @@ impl<'a, 'plan: 'a> Scheduler<'a, 'plan> {
 
     /// What cannot run anywhere else comes first.
     fn next_for_here(&mut self) -> Option<ActionId> {
-        match self.schedule.next_to_start() {
-            Some(id) => Some(id),
-            None => self.supplying.as_mut()?.next_for_here(),
+        while let Some(id) = self.schedule.next_to_start() {
+            if self.judge.graph.action(id).kind() != Kind::Alias {
+                return Some(id);
+            }
+            self.mark_done(id);
+            self.judge_ready_actions();
         }
+        self.supplying.as_mut()?.next_for_here()
+    }
+
+    /// In Ninja, an alias for something that was built waits for its turn as a command does. That
+    /// shows only with one job.
+    fn waits_for_its_turn(&self, alias: ActionId) -> bool {
+        let graph = self.judge.graph;
+        let mut inputs = graph.inputs(alias).iter();
+        graph.plan.start_order == StartOrder::ByDepth
+            && self.executor.jobs <= 1
+            && !self.executor.dry_run
+            && self.reporting.summary.ran > 0
+            && inputs.any(|&input| graph.maker(input).is_some())
     }
 
     /// Judges every action whose needs are done. One that is up to date may make others ready.
@@ -236,7 +273,9 @@ impl<'a, 'plan: 'a> Scheduler<'a, 'plan> {
             }
             let is_alias = self.judge.graph.action(id).kind() == Kind::Alias;
             let pending = self.input_that_may_change(id);
-            if is_alias {
+            if is_alias && self.waits_for_its_turn(id) {
+                self.schedule.must_run(self.schedule.priority(id));
+            } else if is_alias {
                 if pending.is_some() {
                     self.would_run.insert(id);
                 }
@@ -254,14 +293,16 @@ impl<'a, 'plan: 'a> Scheduler<'a, 'plan> {
 
     /// From here on the action's inputs are final, so a supplier can be asked for its outputs.
     fn must_run(&mut self, id: ActionId, cause: Cause) {
-        let mut input_bytes: u64 = 0;
-        for &input in self.judge.graph.inputs(id) {
-            if let Some(entry) = self.judge.files.target(input) {
-                input_bytes = input_bytes.saturating_add(entry.stamp.size);
+        if self.judge.graph.plan.start_order == StartOrder::ByTime {
+            let mut input_bytes: u64 = 0;
+            for &input in self.judge.graph.inputs(id) {
+                if let Some(entry) = self.judge.files.target(input) {
+                    input_bytes = input_bytes.saturating_add(entry.stamp.size);
+                }
             }
+            self.schedule.weigh(id, input_bytes);
         }
         self.causes.insert(id, cause);
-        self.schedule.weigh(id, input_bytes);
         let priority = self.schedule.priority(id);
         if let Some(supplying) = &mut self.supplying {
             match self.judge.why_not_supplied(id, cause) {
@@ -331,10 +372,14 @@ impl<'a, 'plan: 'a> Scheduler<'a, 'plan> {
         if let Some(start) = &start
             && ended.outcome == Outcome::Succeeded
         {
-            if let Err(problem) = self.judge.succeeded(id, start, ended.took) {
+            let observation = ended.observation.as_deref();
+            if let Err(problem) = self.judge.succeeded(id, start, ended.took, observation) {
                 ended.outcome = Outcome::Failed(problem);
             } else {
-                self.offer_to_supplier(&ended, start);
+                if let Some(warning) = self.judge.warning_of_read(id) {
+                    self.reporting.warn(&warning);
+                }
+                self.offer_to_supplier(&mut ended, start);
                 if let Err(warning) = self.judge.tell_peer_of_success(id, ended.took) {
                     self.reporting.warn(&warning);
                 }
@@ -342,6 +387,12 @@ impl<'a, 'plan: 'a> Scheduler<'a, 'plan> {
         }
         if ended.outcome != Outcome::Succeeded {
             self.judge.failed(id, start.as_ref());
+            self.judge.note_changes(id, ended.observation.as_deref());
+        }
+        if let (Outcome::Failed(_), Some(observation)) = (&ended.outcome, &ended.observation)
+            && let Some(warning) = self.judge.warning_of_miss(id, observation)
+        {
+            self.reporting.warn(&warning);
         }
         // A terminal's Ctrl-C reaches a command on the console before it reaches this loop.
         let is_interrupted = self.executor.interrupt.load(Ordering::SeqCst);
@@ -398,7 +449,11 @@ impl<'a, 'plan: 'a> Scheduler<'a, 'plan> {
             .iter()
             .copied()
             .chain(graph.awaited_by(id, &state.paths));
-        for file in declared.chain(recorded.map(|version| version.file)) {
+        let recorded = recorded.map(|version| version.file);
+        for file in declared
+            .chain(recorded)
+            .chain(state.seen_read(graph.key(id)))
+        {
             if let Some(maker) = graph.maker(file)
                 && self.would_run.contains(&maker)
             {

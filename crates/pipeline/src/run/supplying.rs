@@ -1,6 +1,6 @@
 //! The part of the scheduler for a build that has a supplier.
 //!
-//! A pure action that must run is first looked up. If that gives nothing, it waits for a job slot
+//! An action that must run is first looked up. If that gives nothing, it waits for a job slot
 //! or for a worker. One that a worker does not finish waits for a job slot.
 
 use std::collections::BinaryHeap;
@@ -189,9 +189,13 @@ impl Scheduler<'_, '_> {
     }
 
     pub(super) fn reply_to(&mut self, inquiry: Inquiry) {
-        let footprint = match &inquiry.question {
-            Question::Inspect { listed } => self.judge.inspect(inquiry.id, listed),
-            Question::Foresee { known, folders } => self.judge.foresee(inquiry.id, known, folders),
+        let id = inquiry.id;
+        let footprint = match inquiry.question {
+            Question::Inspect(dependencies) => Ok(self.judge.inspect(id, &dependencies)),
+            Question::InspectTrace { trace, listed } => {
+                self.judge.inspect_trace(id, trace, &listed)
+            }
+            Question::Recall => Ok(self.judge.recall(id)),
         };
         (inquiry.reply)(footprint);
     }
@@ -238,6 +242,9 @@ impl Scheduler<'_, '_> {
                 }
                 let expected = self.judge.expected_time(id);
                 self.judge.delivered(id, took);
+                if let Some(warning) = self.judge.warning_of_read(id) {
+                    self.reporting.warn(&warning);
+                }
                 if let Err(warning) = self.judge.tell_peer_of_success(id, ended.took) {
                     self.reporting.warn(&warning);
                 }
@@ -256,6 +263,7 @@ impl Scheduler<'_, '_> {
             fault: None,
             output: Vec::new(),
             took: Duration::ZERO,
+            observation: None,
         };
         if let Some(away) = away {
             ended.slot += 1 + away.slot;
@@ -266,15 +274,16 @@ impl Scheduler<'_, '_> {
     }
 
     /// Call this for a run that has succeeded here, before its depfile can be removed.
-    pub(super) fn offer_to_supplier(&mut self, ended: &Ended, start: &Start) {
-        let Some(supplying) = &self.supplying else {
+    pub(super) fn offer_to_supplier(&mut self, ended: &mut Ended, start: &Start) {
+        let (Some(supplying), Some(observation)) = (&self.supplying, ended.observation.take())
+        else {
             return;
         };
         if self.judge.why_never_supplied(ended.id).is_some() {
             return;
         }
         let task = supplying.task(ended.id, self.judge);
-        if let Some(mut run) = self.judge.finished_run(ended.id, start, task) {
+        if let Some(mut run) = self.judge.finished_run(ended.id, start, *observation, task) {
             run.rest.printed = ended.output.clone().into();
             run.rest.took = ended.took;
             supplying.supplier.keep(run);

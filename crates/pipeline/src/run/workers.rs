@@ -1,6 +1,5 @@
 //! A thread for each job slot. It only runs the actions that it is sent.
 
-use std::cell::Cell;
 use std::io;
 use std::sync::Arc;
 use std::thread::{self, Scope};
@@ -11,6 +10,7 @@ use super::job::{Job, Setting};
 use super::mailbox::Mailbox;
 use super::messages::Collector;
 use crate::graph::ActionId;
+use crate::observe::Observation;
 use crate::supply::{Answer, Inquiry};
 use crate::{Action, Fault, Outcome, Source, Stop};
 
@@ -30,6 +30,8 @@ pub(crate) struct Ended {
     pub fault: Option<Fault>,
     pub output: Vec<u8>,
     pub took: Duration,
+    /// `None` if nobody watched it.
+    pub observation: Option<Box<Observation>>,
 }
 
 enum Order<'a> {
@@ -64,12 +66,7 @@ impl<'scope> Worker<'scope> {
         thread::Builder::new().spawn_scoped(scope, move || {
             while let Some(Order::Run { id, action, delay }) = new_orders.receive() {
                 thread::sleep(delay);
-                let job = Job {
-                    setting,
-                    action,
-                    stop: &stop,
-                    fault: Cell::new(None),
-                };
+                let job = Job::new(setting, action, &stop);
                 let clock = Instant::now();
                 let (outcome, output) = job.run(&shared);
                 to_scheduler.send(Message::Ended(Ended {
@@ -80,6 +77,7 @@ impl<'scope> Worker<'scope> {
                     fault: job.fault.get(),
                     output,
                     took: clock.elapsed(),
+                    observation: job.into_observation().map(Box::new),
                 }));
             }
         })?;

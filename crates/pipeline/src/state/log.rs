@@ -1,8 +1,8 @@
 //! The state's file: a log that is only appended to, and is read as far as it is whole.
 //!
 //! The first line has the format's version. Then come frames, each a length, a CRC-32, and one or
-//! more [`Entry`] values in postcard's encoding. Paths, versions, lists and lookups are
-//! numbered in the order of their entries.
+//! more [`Entry`] values in postcard's encoding. Paths, versions, facts, lists and lookups are
+//! numbered in the order of their entries. Format 2 is the same without the last three kinds.
 
 use std::borrow::Cow;
 use std::fs::{File, OpenOptions};
@@ -11,11 +11,12 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Hashed, Lookup, Record, Version, VersionId};
+use super::{Fact, FactId, Hashed, Lookup, Observed, Record, Version, VersionId};
 use crate::disk::Time;
 use crate::paths::FileId;
 
-const HEADER: &[u8] = b"llvm-components state 2\n";
+const HEADER: &[u8] = b"llvm-components state 3\n";
+const HEADER_2: &[u8] = b"llvm-components state 2\n";
 const HEADER_1: &[u8] = b"llvm-components state 1\n";
 
 /// The length and the checksum.
@@ -40,12 +41,18 @@ pub(super) enum Entry<'a> {
     Unfinished(FileId, Time),
     /// Little before this was superseded. The log is compacted when it has grown well past it.
     Baseline,
+    Fact(Fact),
+    Facts(Cow<'a, [FactId]>),
+    /// As `Ran`, for a run that was watched.
+    RanObserved(FileId, Cow<'a, Record>, Observed),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Format {
     One,
-    Two,
+    /// It has the time at which the log was last written.
+    Two(Time),
+    Three,
 }
 
 pub(super) struct Reader {
@@ -61,11 +68,14 @@ impl Reader {
     /// `None` if there is no log, or none in a known format.
     pub fn open(path: &Path) -> Option<Self> {
         let file = File::open(path).ok()?;
-        let length = file.metadata().ok()?.len();
+        let metadata = file.metadata().ok()?;
+        let length = metadata.len();
         let mut file = BufReader::with_capacity(2 * FULL_FRAME, file);
         let start = file.fill_buf().ok()?;
         let format = if start.starts_with(HEADER) {
-            Format::Two
+            Format::Three
+        } else if start.starts_with(HEADER_2) {
+            Format::Two(metadata.modified().map(Time::of).unwrap_or_default())
         } else if start.starts_with(HEADER_1) {
             Format::One
         } else {

@@ -1,5 +1,6 @@
 //! What earlier builds did. Each change is also appended to a log, if one is open.
 
+mod facts;
 mod format1;
 mod log;
 mod opening;
@@ -15,8 +16,8 @@ use crate::paths::{FileId, Paths};
 use log::{Entry, Writer};
 pub(crate) use opening::{Access, FOLDER};
 pub(crate) use record::{
-    Content, Digest, FoldersId, Hashed, Lookup, LookupId, Positions, Reading, Record, Signature,
-    Status, ToolsId, Version, VersionId, Versions,
+    Content, Digest, Fact, FactId, FactsId, FoldersId, Hashed, Lookup, LookupId, Matter, Observed,
+    Positions, Reading, Record, Signature, Status, ToolsId, Version, VersionId, Versions,
 };
 
 #[derive(Default)]
@@ -35,6 +36,7 @@ pub(crate) struct State {
     lookups: Vec<Lookup>,
     /// The latest lookup of each name in each list. It is filled in when it is first needed.
     lookup_ids: HashMap<(FoldersId, FileId), LookupId>,
+    facts: facts::Facts,
     log: Writer,
     /// How many of `paths` are in the log. The others are written before the next entry.
     logged_paths: usize,
@@ -149,7 +151,10 @@ impl State {
     }
 
     pub fn set_record(&mut self, first_output: FileId, record: Record) {
-        self.add(Entry::Ran(first_output, Cow::Owned(record)));
+        self.add(match record.observed {
+            Some(observed) => Entry::RanObserved(first_output, Cow::Owned(record), observed),
+            None => Entry::Ran(first_output, Cow::Owned(record)),
+        });
     }
 
     pub fn set_unfinished(&mut self, first_output: FileId, time: Time) {
@@ -237,6 +242,14 @@ impl State {
                 record.ran_at = time;
             }
             Entry::Baseline => {}
+            Entry::Fact(fact) => self.facts.all.push(fact),
+            Entry::Facts(list) => self.facts.lists.push(list.into()),
+            Entry::RanObserved(file, record, observed) => {
+                *self.record_mut(file) = Record {
+                    observed: Some(observed),
+                    ..record.into_owned()
+                };
+            }
         }
     }
 

@@ -10,7 +10,9 @@ use std::path::{Path, PathBuf};
 use foldhash::HashMap;
 
 use super::log::{Entry, Format, Reader, Writer};
-use super::{Lookup, LookupId, Record, State, Status, Version, VersionId, format1};
+use super::{
+    FactsId, FoldersId, Lookup, LookupId, Record, State, Status, Version, VersionId, format1,
+};
 use crate::disk::{self, Look};
 use crate::paths::FileId;
 
@@ -118,11 +120,16 @@ impl State {
             while !frame.is_empty() {
                 let taken = match format {
                     Format::One => format1::take_entry(frame),
-                    Format::Two => postcard::take_from_bytes(frame),
+                    Format::Two(_) | Format::Three => postcard::take_from_bytes(frame),
                 };
-                let Ok((entry, rest)) = taken else {
+                let Ok((mut entry, rest)) = taken else {
                     return Condition::ToBeRewritten;
                 };
+                if let (Format::Two(written), Entry::Ran(_, record)) = (format, &mut entry)
+                    && record.status == Status::Finished
+                {
+                    record.to_mut().status = Status::Format2(written);
+                }
                 if !self.knows_all_in(&entry) {
                     return Condition::ToBeRewritten;
                 }
@@ -140,7 +147,7 @@ impl State {
         }
         let is_whole = reader.position == reader.length;
         let is_overgrown = baseline.is_some_and(|length| reader.length > 2 * length + SLACK);
-        if format != Format::Two || !is_whole || is_overgrown {
+        if format != Format::Three || !is_whole || is_overgrown {
             return Condition::ToBeRewritten;
         }
         Condition::Sound {
@@ -153,6 +160,17 @@ impl State {
         let is_path = |file: &FileId| file.index() < self.paths.len();
         let are_versions =
             |ids: &[VersionId]| ids.iter().all(|id| (id.0 as usize) < self.versions.len());
+        let is_record = |record: &Record| {
+            let mut lookups = record.lookups().iter();
+            record.depfile().iter().all(is_path)
+                && are_versions(&record.inputs)
+                && are_versions(&record.outputs)
+                && are_versions(record.headers())
+                && record
+                    .tools
+                    .is_none_or(|id| (id.0 as usize) < self.tools.len())
+                && lookups.all(|id| (id.0 as usize) < self.lookups.len())
+        };
         match entry {
             Entry::Path(_) | Entry::Baseline => true,
             Entry::Hashed(file, _)
@@ -167,17 +185,17 @@ impl State {
                 let is_position = |position: &u32| (*position as usize) < folders.len();
                 is_path(&lookup.name) && lookup.found.iter().all(is_position)
             }
-            Entry::Ran(file, record) => {
-                let mut lookups = record.lookups().iter();
+            Entry::Ran(file, record) => is_path(file) && is_record(record),
+            Entry::Fact(fact) => {
+                let is_list = |id: FoldersId| (id.0 as usize) < self.folders.len();
+                is_path(&fact.matter.subject) && fact.matter.folders.is_none_or(is_list)
+            }
+            Entry::Facts(list) => list.iter().all(|id| (id.0 as usize) < self.facts.all.len()),
+            Entry::RanObserved(file, record, observed) => {
                 is_path(file)
-                    && record.depfile().iter().all(is_path)
-                    && are_versions(&record.inputs)
-                    && are_versions(&record.outputs)
-                    && are_versions(record.headers())
-                    && record
-                        .tools
-                        .is_none_or(|id| (id.0 as usize) < self.tools.len())
-                    && lookups.all(|id| (id.0 as usize) < self.lookups.len())
+                    && is_record(record)
+                    && observed.impurity.iter().all(is_path)
+                    && (observed.facts.0 as usize) < self.facts.lists.len()
             }
         }
     }
@@ -213,7 +231,8 @@ impl State {
         new.lacks_baseline = true;
         // A first build's log, or one that is about to be upgraded, has its true size only later.
         let mut records = new.records.iter();
-        if records.any(|(_, record)| record.status != Status::Format1) {
+        if records.any(|(_, record)| !matches!(record.status, Status::Format1 | Status::Format2(_)))
+        {
             new.finish();
         }
         new.flush();
@@ -239,6 +258,10 @@ impl State {
             self.copy_lookups(from, &mut reading.lookups);
             reading.depfile = reading.depfile.map(|file| self.copy_file(from, file));
         }
+        if let Some(observed) = &mut copy.observed {
+            observed.facts = self.copy_facts(from, observed.facts);
+            observed.impurity = observed.impurity.map(|text| self.copy_file(from, text));
+        }
         let output = self.copy_file(from, output);
         self.set_record(output, copy);
     }
@@ -256,11 +279,9 @@ impl State {
         let mut copied_folders = HashMap::default();
         for id in ids {
             let lookup = from.lookup(*id);
-            let folders = *copied_folders.entry(lookup.folders).or_insert_with(|| {
-                let old = from.folders(lookup.folders).iter();
-                let new: Vec<FileId> = old.map(|&file| self.copy_file(from, file)).collect();
-                self.folders_id(&new)
-            });
+            let folders = *copied_folders
+                .entry(lookup.folders)
+                .or_insert_with(|| self.copy_folders(from, lookup.folders));
             let name = self.copy_file(from, lookup.name);
             *id = self.lookup_id(Lookup {
                 folders,
@@ -268,6 +289,28 @@ impl State {
                 found: lookup.found.clone(),
             });
         }
+    }
+
+    fn copy_facts(&mut self, from: &Self, id: FactsId) -> FactsId {
+        let mut copied_folders = HashMap::default();
+        let mut facts = Vec::new();
+        for &id in from.facts(id).iter() {
+            let mut fact = from.fact(id);
+            fact.matter.subject = self.copy_file(from, fact.matter.subject);
+            if let Some(folders) = &mut fact.matter.folders {
+                *folders = *copied_folders
+                    .entry(*folders)
+                    .or_insert_with(|| self.copy_folders(from, *folders));
+            }
+            facts.push(fact);
+        }
+        self.facts_id(&facts)
+    }
+
+    fn copy_folders(&mut self, from: &Self, id: FoldersId) -> FoldersId {
+        let old = from.folders(id).iter();
+        let new: Vec<FileId> = old.map(|&file| self.copy_file(from, file)).collect();
+        self.folders_id(&new)
     }
 
     fn copy_file(&mut self, from: &Self, file: FileId) -> FileId {

@@ -6,7 +6,7 @@ use std::io;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
-use crate::disk::{Stamp, Time};
+use crate::disk::{Aspect, Stamp, Time};
 use crate::paths::FileId;
 
 /// The first half of a BLAKE3 hash.
@@ -14,6 +14,12 @@ use crate::paths::FileId;
 pub(crate) struct Digest(pub [u8; 16]);
 
 impl Digest {
+    /// The value of an aspect of something that is not there.
+    pub const NOTHING: Self = Self([0; 16]);
+
+    /// The value of an aspect that changed while a command ran. No later one equals it.
+    pub const UNKNOWN: Self = Self([0xff; 16]);
+
     pub fn of(bytes: &[u8]) -> Self {
         Self::of_hash(blake3::hash(bytes))
     }
@@ -76,7 +82,8 @@ pub(crate) struct FoldersId(pub u32);
 /// Positions in a list of folders, in rising order.
 pub(crate) type Positions = SmallVec<[u32; 4]>;
 
-/// A name that a compile may have searched some folders for, and the folders that had it.
+/// A name that a compile may have searched some folders for, and the folders that had it. Only
+/// a run under format 2 has these.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Lookup {
     pub folders: FoldersId,
@@ -86,6 +93,51 @@ pub(crate) struct Lookup {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct LookupId(pub u32);
+
+/// One thing that a command was seen to depend on, and what it was.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct Fact {
+    pub matter: Matter,
+    pub value: Digest,
+}
+
+/// What a fact is about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct Matter {
+    pub aspect: Aspect,
+    /// A path, or the name of a variable or a program.
+    pub subject: FileId,
+    /// For a name that is absent from several folders, those. A compile looks for hundreds of names
+    /// in the same few.
+    pub folders: Option<FoldersId>,
+}
+
+impl Matter {
+    pub fn new(aspect: Aspect, subject: FileId) -> Self {
+        Self {
+            aspect,
+            subject,
+            folders: None,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct FactId(pub u32);
+
+/// The number of a list of facts. Similar commands often share theirs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct FactsId(pub u32);
+
+/// What watching a run has shown.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Observed {
+    /// All that it depends on besides its inputs, headers and tools. There are none if a part of
+    /// the run could not be seen.
+    pub facts: FactsId,
+    /// Why it was not hermetic. The text is kept as a path is.
+    pub impurity: Option<FileId>,
+}
 
 pub(crate) type Versions = SmallVec<[VersionId; 4]>;
 
@@ -113,6 +165,9 @@ pub(crate) enum Status {
     Generated,
     /// As `Finished`, but from format 1, which has no times and no lookups.
     Format1,
+    /// As `Finished`, but from a state of format 2 that was last written then. Its signature covers
+    /// some variables.
+    Format2(Time),
 }
 
 /// The last run of an action.
@@ -123,7 +178,7 @@ pub(crate) struct Record {
     pub inputs: Versions,
     pub outputs: Versions,
     pub tools: Option<ToolsId>,
-    /// `None` for an action that is no compile and has no depfile.
+    /// `None` for an action that has no depfile.
     pub reading: Option<Box<Reading>>,
     /// When the build that ran it began.
     pub ran_at: Time,
@@ -132,6 +187,9 @@ pub(crate) struct Record {
     /// The latest mtime of its outputs as it left them, folders aside.
     pub outputs_modified: Time,
     pub milliseconds: u32,
+    /// `None` if nobody watched the run. The log has this beside the rest, which is as in format 2.
+    #[serde(skip)]
+    pub observed: Option<Observed>,
 }
 
 /// What an action turned out to read, and where it looked.
@@ -142,8 +200,7 @@ pub(crate) struct Reading {
     pub lookups: Box<[LookupId]>,
     /// Kept only if the plan owns its root, so that `clean` finds it when the action is gone.
     pub depfile: Option<FileId>,
-    /// Whether its sources or flags showed that it depends on more than the recorded files, as
-    /// `__DATE__` and `-MMD` do.
+    /// Whether a run under format 2 was known to depend on more than the recorded files.
     pub reads_more: bool,
 }
 

@@ -1,7 +1,7 @@
-//! All that a pure action depends on, in terms that mean the same in another build folder.
+//! All that an action depends on, in terms that mean the same in another build folder.
 
-use crate::Word;
 use crate::state::Digest;
+use crate::{Aspect, Word};
 
 /// The files that decide what an action makes, as they are now. A path below the plan's root is
 /// spelt from there.
@@ -10,20 +10,39 @@ use crate::state::Digest;
 pub struct Footprint {
     /// Its declared inputs, in order.
     pub inputs: Vec<Fingerprint>,
-    /// Its programs, their libraries, and the other programs and settings that a compiler has. The
-    /// first is its first program.
+    /// The programs of its commands, and their libraries. The first is its first program.
     pub tools: Vec<Fingerprint>,
-    /// The files of its depfile, in the order of their paths.
-    pub headers: Vec<Fingerprint>,
-    /// The other files that those show it to read, such as an assembler's.
-    pub implied: Vec<Fingerprint>,
-    /// The files that a search for a header would find, but that it does not read. A file that
-    /// would shadow a header shows here. So does a link for which GCC lists what it leads to.
-    pub found: Vec<Fingerprint>,
-    /// Whether it depends on more than all these, as with `__DATE__` or `-MMD`.
-    pub reads_more: bool,
-    /// Whether a source can put the path of a source in the output, as `__FILE__` does.
-    pub spells_paths: bool,
+    /// All else, in order.
+    pub dependencies: Vec<Dependency>,
+}
+
+/// Something that a run was seen to depend on, and what it is now.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub struct Dependency {
+    /// What of the subject counts.
+    pub aspect: Aspect,
+    /// A path, or the name of a variable or a program.
+    pub subject: Word,
+    /// For a name that was absent from several folders, those.
+    pub folders: Vec<Word>,
+    /// For a file whose content counts, what is there.
+    pub kind: FileKind,
+    /// For such a file, this is as in a [`Fingerprint`]. It is all zeros if there is nothing.
+    pub digest: [u8; 16],
+}
+
+impl Dependency {
+    /// One to [ask about](crate::Request::inspect).
+    pub fn new(aspect: Aspect, subject: impl Into<Word>) -> Self {
+        Self {
+            aspect,
+            subject: subject.into(),
+            folders: Vec::new(),
+            kind: FileKind::Other,
+            digest: [0; 16],
+        }
+    }
 }
 
 /// A path, and what it leads to.
@@ -46,7 +65,7 @@ impl Fingerprint {
 }
 
 /// What a path leads to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum FileKind {
     /// A file that cannot be run.

@@ -6,6 +6,8 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::time::Duration;
 
+use llvm_components_preload::Process;
+
 use super::{FileKind, Fingerprint, Footprint, Task};
 use crate::discover::without_steps_back;
 use crate::disk::{Entry, FileType};
@@ -44,6 +46,10 @@ pub enum Output<'a> {
 pub struct FinishedRun {
     /// The action.
     pub task: Task,
+    /// Why its result must not be kept. It then has no footprint and no outputs.
+    pub refusal: Option<String>,
+    /// The programs that ran.
+    pub processes: Vec<Process>,
     /// What it turned out to depend on.
     pub footprint: Footprint,
     /// The size of its outputs together, in bytes.

@@ -1,4 +1,4 @@
-//! Lets something else come up with a pure action's outputs: a cache, or another machine.
+//! Lets something else come up with the outputs of a hermetic action: a cache, or another machine.
 //!
 //! The executor says what an action depends on, and it alone writes in the build folder. What a
 //! key is, where results are kept and how they travel is the supplier's business.
@@ -9,13 +9,13 @@ mod request;
 
 use std::time::Duration;
 
-pub use footprint::{FileKind, Fingerprint, Footprint};
+pub use footprint::{Dependency, FileKind, Fingerprint, Footprint};
 pub(crate) use made::Written;
 pub use made::{FinishedRun, Made, Output};
 pub(crate) use request::{Answer, Desk, Inquiry, Question};
 pub use request::{Request, Task};
 
-/// A source of the results of pure actions.
+/// A source of the results of hermetic actions.
 ///
 /// The executor calls it from the thread that schedules the build, so only [`finish`](Self::finish)
 /// may wait. A request can be answered later, from any thread.

@@ -6,12 +6,14 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, PoisonError, RwLock};
 use std::time::{Duration, Instant};
 
-use super::{Footprint, Made};
+use llvm_components_preload::Trace;
+
+use super::{Dependency, Footprint, Made};
 use crate::graph::ActionId;
 use crate::run::{Mailbox, Message};
 use crate::{Action, Word};
 
-/// A pure action, and where it is to run.
+/// An action, and where it is to run.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Task {
@@ -44,17 +46,15 @@ pub(crate) struct Desk {
 pub(crate) struct Inquiry {
     pub id: ActionId,
     pub question: Question,
-    pub reply: Box<dyn FnOnce(Footprint) + Send>,
+    pub reply: Reply,
 }
 
+type Reply = Box<dyn FnOnce(Result<Footprint, String>) + Send>;
+
 pub(crate) enum Question {
-    Inspect {
-        listed: Vec<Word>,
-    },
-    Foresee {
-        known: Vec<Word>,
-        folders: Vec<Word>,
-    },
+    Inspect(Vec<Dependency>),
+    InspectTrace { trace: Trace, listed: Vec<Word> },
+    Recall,
 }
 
 pub(crate) enum Answer {
@@ -119,24 +119,36 @@ impl Request {
         self.desk.is_open()
     }
 
-    /// Asks what the action depends on now, if its depfile were to list these files. `reply` is
-    /// called on the scheduler's thread, or dropped if the build has ended.
-    pub fn inspect(&self, listed: Vec<Word>, reply: impl FnOnce(Footprint) + Send + 'static) {
-        self.ask(Question::Inspect { listed }, Box::new(reply));
-    }
-
-    /// The same for a guess at all the headers that a compile may read. It starts from the
-    /// action's sources and the `known` headers, and also searches the compiler's own `folders`.
-    pub fn foresee(
+    /// Asks for the action's footprint now, if it were to have these dependencies. `reply` is called
+    /// on the scheduler's thread, or dropped if the build has ended.
+    pub fn inspect(
         &self,
-        known: Vec<Word>,
-        folders: Vec<Word>,
+        dependencies: Vec<Dependency>,
         reply: impl FnOnce(Footprint) + Send + 'static,
     ) {
-        self.ask(Question::Foresee { known, folders }, Box::new(reply));
+        let reply = |footprint: Result<Footprint, String>| _ = footprint.map(reply);
+        self.ask(Question::Inspect(dependencies), Box::new(reply));
     }
 
-    fn ask(&self, question: Question, reply: Box<dyn FnOnce(Footprint) + Send>) {
+    /// The same for the dependencies of a run on another machine, whose depfile has `listed` some
+    /// files. An error says why that run's outputs cannot stand for it.
+    pub fn inspect_trace(
+        &self,
+        trace: Trace,
+        listed: Vec<Word>,
+        reply: impl FnOnce(Result<Footprint, String>) + Send + 'static,
+    ) {
+        self.ask(Question::InspectTrace { trace, listed }, Box::new(reply));
+    }
+
+    /// The same with a header for each file that its last run in this folder read. Nothing can be
+    /// delivered for this footprint.
+    pub fn recall(&self, reply: impl FnOnce(Footprint) + Send + 'static) {
+        let reply = |footprint: Result<Footprint, String>| _ = footprint.map(reply);
+        self.ask(Question::Recall, Box::new(reply));
+    }
+
+    fn ask(&self, question: Question, reply: Reply) {
         let inquiry = Inquiry {
             id: self.id,
             question,

@@ -22,7 +22,12 @@ impl Planned {
     ) -> BTreeSet<PathBuf> {
         let source = real_path(source).unwrap_or_default();
         let mut paths = self.consulted.clone();
-        for path in summary.sources.iter().chain(&summary.absent) {
+        for path in summary
+            .sources
+            .iter()
+            .chain(&summary.absent)
+            .chain(&summary.listed)
+        {
             paths.push(self.plan.root.join(&**path));
         }
         let mut watched = BTreeSet::new();

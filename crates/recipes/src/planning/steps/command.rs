@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use llvm_components_pipeline::{Command, Word};
+use llvm_components_pipeline::{Command, Trust, Word};
 
 use super::task::Task;
 use crate::Result;
@@ -18,7 +18,11 @@ const INHERITED_VARIABLES: [&str; 2] = ["PATH", "HOME"];
 pub(super) fn command(build: &mut LibraryBuild, task: &Task) -> Result<Item> {
     let result = task.declare_result(build, ".out")?;
     let mut action = task.action("generate", &result.path, 200);
-    action.is_never_cached = !task.truth("pure")?;
+    action.trust = if task.truth("pure")? {
+        Trust::Vouched
+    } else {
+        Trust::Observed
+    };
     let mut scope = task.scope.inner();
     scope.bind("input", task.paths());
     scope.bind("output", [result.path.clone()]);

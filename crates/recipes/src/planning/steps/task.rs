@@ -197,6 +197,7 @@ impl Task<'_> {
         action.label = format!("{verb} {output}").into();
         action.origin = Some((place.file.clone(), place.line));
         action.cost = Duration::from_millis(milliseconds.into());
+        action.trust = llvm_components_pipeline::Trust::Declared;
         action
     }
 

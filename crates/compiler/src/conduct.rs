@@ -1,0 +1,123 @@
+//! Tells the executor how each known program behaves.
+
+use llvm_components_pipeline::{Action, Conduct, Familiarity, Knowledge, Respell};
+
+use crate::flags::{Role, role_of};
+use crate::{Tool, respelling, shell};
+
+/// These change only how a compiler or an interpreter prints, or where it keeps scratch files.
+const INCIDENTAL_VARIABLES: [&str; 11] = [
+    "GCC_COLORS",
+    "GCC_EXTRA_DIAGNOSTIC_OUTPUT",
+    "GCC_URLS",
+    "LLVM_DISABLE_SYMBOLIZATION",
+    "LLVM_SYMBOLIZER_PATH",
+    "PYTHONDONTWRITEBYTECODE",
+    "PYTHONPYCACHEPREFIX",
+    "PYTHONSTARTUP",
+    "PYTHONUNBUFFERED",
+    "PYTHON_BASIC_REPL",
+    "PYTHON_COLORS",
+];
+
+/// The commands of `cmake -E` that put the time or the machine in their result.
+const UNKNOWN_CMAKE_COMMANDS: [&str; 6] = [
+    "tar",
+    "time",
+    "environment",
+    "capabilities",
+    "cmake_autogen",
+    "cmake_autorcc",
+];
+
+/// What is known of compilers, LLVM's tools, file utilities and shells.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct KnownTools;
+
+impl Knowledge for KnownTools {
+    fn conduct(&self, program: &str, arguments: &[String]) -> Conduct {
+        let Some(tool) = Tool::of(program) else {
+            return Conduct::default();
+        };
+        let words: Vec<&str> = arguments.iter().skip(1).map(String::as_str).collect();
+        let mut conduct = Conduct::default();
+        conduct.familiarity = Familiarity::Known;
+        match tool {
+            Tool::Launcher => conduct.familiarity = Familiarity::Launcher,
+            Tool::Shell => return shell::conduct_of(&words),
+            Tool::Cmake => match words[..] {
+                ["-E", command, ..] if !UNKNOWN_CMAKE_COMMANDS.contains(&command) => {
+                    conduct.compares_outputs = true;
+                    conduct.uses_times = command.ends_with("_if_newer");
+                }
+                _ => return Conduct::default(),
+            },
+            Tool::Utility => return conduct_of_utility(program, &words),
+            Tool::TableGen => conduct.compares_outputs = true,
+            // With `u` an archiver compares times, and with `U` it records them.
+            Tool::Archiver => {
+                let is_timed =
+                    |word: &&str| !word.contains(['.', '/', '=']) && word.contains(['u', 'U']);
+                conduct.uses_times = words.first().is_some_and(is_timed);
+            }
+            _ => {
+                for word in words.iter().filter(|word| word.starts_with('-')) {
+                    match role_of(word) {
+                        Some(Role::Impure) => conduct.impurity = Some((*word).to_owned()),
+                        Some(Role::Times) => conduct.uses_times = true,
+                        _ => {}
+                    }
+                }
+            }
+        }
+        conduct
+    }
+
+    fn is_scratch(&self, path: &str) -> bool {
+        path.contains("__pycache__") || path.contains("/terminfo")
+    }
+
+    fn holds_times(&self, path: &str) -> bool {
+        [".pch", ".gch", ".pcm"]
+            .iter()
+            .any(|ending| path.ends_with(ending))
+    }
+
+    fn is_incidental(&self, variable: &str) -> bool {
+        INCIDENTAL_VARIABLES.contains(&variable)
+    }
+
+    fn respell(&self, action: &mut Action, respell: &mut Respell) {
+        respelling::respell_action(action, respell);
+    }
+}
+
+fn conduct_of_utility(program: &str, words: &[&str]) -> Conduct {
+    let has = |letters: &str, long: &[&str]| {
+        words.iter().find(|word| match word.strip_prefix("--") {
+            Some(name) => long.iter().any(|start| name.starts_with(start)),
+            None => word.starts_with('-') && word.contains(|letter| letters.contains(letter)),
+        })
+    };
+    let mut conduct = Conduct::default();
+    conduct.familiarity = Familiarity::Known;
+    conduct.prints_paths = true;
+    match program.rsplit('/').next().unwrap_or(program) {
+        "cmp" => conduct.compares_outputs = true,
+        "cp" | "mv" => conduct.uses_times = has("u", &["update"]).is_some(),
+        "test" | "[" => {
+            conduct.uses_times = words.iter().any(|word| matches!(*word, "-nt" | "-ot"))
+        }
+        "sort" => conduct.impurity = has("R", &["random"]).map(|word| (*word).to_owned()),
+        // Without a program to run, it prints all variables.
+        "env"
+            if words
+                .iter()
+                .all(|word| word.starts_with('-') || word.contains('=')) =>
+        {
+            return Conduct::default();
+        }
+        _ => {}
+    }
+    conduct
+}

@@ -1,0 +1,22 @@
+#![doc = include_str!("../README.md")]
+
+mod conduct;
+mod flags;
+mod foresight;
+mod includes;
+mod outputs;
+mod probe;
+mod respelling;
+mod response_file;
+mod search_flags;
+mod shell;
+mod tools;
+
+pub use conduct::KnownTools;
+pub use flags::{can_run_elsewhere, depends_on_processor, may_precede_path};
+pub use foresight::Scanner;
+pub use outputs::{has_offload_kernels, may_show_folder};
+pub use probe::{Defaults, Probes};
+pub use response_file::{arguments_of, words_in};
+pub use shell::variables_named_by;
+pub use tools::{Tool, expected_time, is_launch};

@@ -1,0 +1,117 @@
+//! Reads what a tool has written for things that are true only in one folder or on one disk.
+
+use memchr::memmem;
+use object::Endianness;
+use object::elf::{FileHeader32, FileHeader64, SHF_COMPRESSED};
+use object::read::elf::{FileHeader, SectionHeader};
+
+const BITCODE_MAGIC: &[u8] = b"BC\xc0\xde";
+
+/// A file that starts so is compressed, or is a precompiled header.
+const OPAQUE_STARTS: [&[u8]; 8] = [
+    b"\x1f\x8b",
+    b"\x28\xb5\x2f\xfd",
+    b"\xfd7zXZ",
+    b"BZh",
+    b"PK\x03\x04",
+    b"CCOB",
+    b"CPCH",
+    b"gpch",
+];
+
+/// These name something that holds a path compressed, or a hash of one.
+const OPAQUE_NAMES: [&str; 10] = [
+    ".gnu.lto_",
+    ".zdebug_",
+    "__llvm_cov",
+    "__llvm_prf_n",
+    ".__uniq.",
+    "__hip_cuid_",
+    "__static__",
+    "__intern__",
+    ".static.",
+    ".intern.",
+];
+
+/// Whether the path of a folder may be in an output, in any form.
+pub fn may_show_folder(output: &[u8], folder: &str) -> bool {
+    let has = |piece: &[u8]| memmem::find(output, piece).is_some();
+    let path = folder.as_bytes();
+    // A compiler may cut a string into the operands of several instructions.
+    let with_slash = [path, b"/"].concat();
+    if has(path) || with_slash.chunks(8).all(has) && output.starts_with(b"\x7fELF") {
+        return true;
+    }
+    if OPAQUE_STARTS.iter().any(|start| output.starts_with(start))
+        || OPAQUE_NAMES.iter().any(|name| has(name.as_bytes()))
+        || has_compressed_section::<FileHeader64<Endianness>>(output)
+        || has_compressed_section::<FileHeader32<Endianness>>(output)
+    {
+        return true;
+    }
+    // These are wide strings.
+    if [16, 32]
+        .into_iter()
+        .any(|width| has(&packed(fields_of(path, width), 0)))
+    {
+        return true;
+    }
+    // Bitcode packs letters into 7 or 8 bits, or into two groups of 6, from any bit on.
+    let packings = [fields_of(path, 7), fields_of(path, 8), groups_of(path)];
+    has(BITCODE_MAGIC)
+        && packings
+            .into_iter()
+            .any(|fields| (0..8).any(|shift| has(&packed(fields.clone(), shift))))
+}
+
+/// Whether an output has an OpenMP kernel, whose name holds the inode number of its source.
+pub fn has_offload_kernels(output: &[u8]) -> bool {
+    memmem::find(output, b"__omp_offloading_").is_some()
+}
+
+/// Each letter as a value and its number of bits.
+fn fields_of(path: &[u8], width: u32) -> Vec<(u64, u32)> {
+    path.iter().map(|&letter| (letter.into(), width)).collect()
+}
+
+/// Each letter in LLVM's VBR6: five bits, a bit that says that more follow, and the rest.
+fn groups_of(path: &[u8]) -> Vec<(u64, u32)> {
+    let group = |letter: u64| (letter & 31) | 32 | (letter >> 5) << 6;
+    path.iter()
+        .map(|&letter| (group(letter.into()), 12))
+        .collect()
+}
+
+/// The bytes that these fields fill wholly, if they start `shift` bits into one.
+fn packed(fields: Vec<(u64, u32)>, shift: u32) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    let mut waiting: u64 = 0;
+    let mut count = shift;
+    for (value, width) in fields {
+        waiting |= value << count;
+        count += width;
+        while count >= 8 {
+            bytes.push(waiting as u8);
+            waiting >>= 8;
+            count -= 8;
+        }
+    }
+    if shift > 0 && !bytes.is_empty() {
+        bytes.remove(0);
+    }
+    bytes
+}
+
+fn has_compressed_section<Elf: FileHeader<Endian = Endianness>>(bytes: &[u8]) -> bool {
+    let sections = || {
+        let header = Elf::parse(bytes).ok()?;
+        let endian = header.endian().ok()?;
+        Some((endian, header.section_headers(endian, bytes).ok()?))
+    };
+    let Some((endian, sections)) = sections() else {
+        return false;
+    };
+    sections
+        .iter()
+        .any(|section| section.sh_flags(endian).contains(SHF_COMPRESSED))
+}

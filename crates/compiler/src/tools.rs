@@ -1,0 +1,174 @@
+//! The table of known programs.
+
+use std::time::Duration;
+
+use llvm_components_pipeline::{Action, Command};
+
+/// A kind of program that is known to put nothing in its result but what it reads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Tool {
+    /// The driver of GCC or of clang.
+    Compiler,
+    /// A program that such a driver starts, an assembler or a linker.
+    Backend,
+    /// `ar` and `ranlib`.
+    Archiver,
+    /// `opt` and `llc`, which work on a whole library.
+    Optimiser,
+    /// `llvm-link`.
+    BitcodeLinker,
+    /// Another tool that turns one object file into another, or lists it.
+    Converter,
+    /// LLVM's generators of tables.
+    TableGen,
+    /// A plain file utility.
+    Utility,
+    /// CMake, which is known only with `-E`.
+    Cmake,
+    /// A shell, which is known only while it runs one line.
+    Shell,
+    /// A cache that runs a compiler or stands in for it.
+    Launcher,
+}
+
+/// The names are without a target before them and a version after.
+const TOOLS: [(Tool, &str); 11] = [
+    (
+        Tool::Compiler,
+        "cc c++ gcc g++ cpp gfortran clang clang++ clang-cl clang-cpp flang flang-new",
+    ),
+    (
+        Tool::Backend,
+        "cc1 cc1plus cc1obj cc1objplus f951 lto1 lto-wrapper collect2 as ld ld.bfd ld.gold gold \
+         lld ld.lld wasm-ld clang-linker-wrapper clang-nvlink-wrapper clang-offload-bundler \
+         clang-offload-packager llvm-offload-binary",
+    ),
+    (
+        Tool::Archiver,
+        "ar ranlib llvm-ar llvm-ranlib gcc-ar gcc-ranlib",
+    ),
+    (Tool::Optimiser, "opt llc"),
+    (Tool::BitcodeLinker, "llvm-link"),
+    (
+        Tool::Converter,
+        "llvm-as llvm-dis llvm-extract llvm-split llvm-mc llvm-spirv llvm-nm llvm-objcopy \
+         llvm-strip nm objcopy strip clang-scan-deps",
+    ),
+    (
+        Tool::TableGen,
+        "llvm-tblgen llvm-min-tblgen clang-tblgen mlir-tblgen lldb-tblgen",
+    ),
+    (
+        Tool::Utility,
+        "[ basename cat chmod cmp comm cp cut dirname echo env expr false grep head ln md5sum \
+         mkdir mv nice od paste printf readlink realpath rm rmdir sed seq sha1sum sha256sum sleep \
+         sort tail tee test touch tr true uniq wc xxd",
+    ),
+    (Tool::Cmake, "cmake"),
+    (Tool::Shell, "sh dash bash"),
+    (Tool::Launcher, "ccache sccache"),
+];
+
+impl Tool {
+    /// The kind of the program at a path such as `/usr/bin/aarch64-linux-gnu-clang-19`.
+    pub fn of(program: &str) -> Option<Self> {
+        let name = file_name(program).trim_end_matches(".exe");
+        let without_version =
+            name.trim_end_matches(|last: char| last.is_ascii_digit() || "-.".contains(last));
+        if let Some(tool) = Self::named(name).or(Self::named(without_version)) {
+            return Some(tool);
+        }
+        // A target has at least two parts. MinGW's compilers end in their kind of threads.
+        let name = without_version.trim_end_matches("-posix");
+        for (dash, _) in name.match_indices('-').skip(1) {
+            if let Some(tool) = Self::named(&name[dash + 1..]).filter(|tool| tool.is_toolchain()) {
+                return Some(tool);
+            }
+        }
+        None
+    }
+
+    fn named(name: &str) -> Option<Self> {
+        let has_name = |names: &str| names.split_ascii_whitespace().any(|known| known == name);
+        let (tool, _) = TOOLS.iter().find(|(_, names)| has_name(names))?;
+        Some(*tool)
+    }
+
+    /// The kind of a command's program, past any launcher.
+    pub fn of_command(command: &Command) -> Option<Self> {
+        Self::of(command.programs().last()?)
+    }
+
+    /// Whether it compiles or links, or works on what that gives.
+    pub fn is_toolchain(self) -> bool {
+        !matches!(
+            self,
+            Self::Utility | Self::Cmake | Self::Shell | Self::Launcher
+        )
+    }
+
+    /// Whether the program at a real path prints its messages in the user's language.
+    pub fn is_translated(program: &str) -> bool {
+        let name = file_name(program);
+        let is_llvms = ["clang", "llvm", "lld", "tblgen"]
+            .iter()
+            .any(|part| name.contains(part));
+        !is_llvms && Self::of(program) != Some(Self::Optimiser)
+    }
+}
+
+fn file_name(path: &str) -> &str {
+    path.rsplit(['/', '\\']).next().unwrap_or(path)
+}
+
+/// Whether these words have a compiler cache run the program that follows it.
+pub fn is_launch(words: &[&str]) -> bool {
+    let [launcher, program, ..] = words else {
+        return false;
+    };
+    launcher.ends_with("cache")
+        && Tool::of(launcher) == Some(Tool::Launcher)
+        && !program.starts_with('-')
+        && !program.contains('=')
+}
+
+/// A guess for the first build. Optimising a whole library dwarfs everything else. `tool_of` can
+/// remember its answers, since a manifest names the same few programs again and again.
+pub fn expected_time(
+    action: &Action,
+    mut tool_of: impl FnMut(&Command) -> Option<Tool>,
+) -> Duration {
+    let mut milliseconds = 0;
+    for command in action.commands() {
+        milliseconds += match tool_of(command) {
+            Some(Tool::Optimiser) => 10_000,
+            Some(Tool::BitcodeLinker) => 100 + 5 * action.inputs.len() as u64,
+            _ => 100,
+        };
+    }
+    Duration::from_millis(milliseconds)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_tool_is_known_with_a_target_and_a_version() {
+        for (name, expected) in [
+            ("/usr/lib/gcc/x86_64-linux-gnu/12/cc1", Some(Tool::Backend)),
+            ("x86_64-linux-gnu-ld.bfd", Some(Tool::Backend)),
+            ("x86_64-linux-gnu-gcc-ar-12", Some(Tool::Archiver)),
+            ("x86_64-w64-mingw32-g++-posix", Some(Tool::Compiler)),
+            ("clang-22.1", Some(Tool::Compiler)),
+            ("llvm-as-19", Some(Tool::Converter)),
+            ("sha256sum", Some(Tool::Utility)),
+            ("my-cc", None),
+            ("run-the-test", None),
+            ("date", None),
+        ] {
+            assert_eq!(Tool::of(name), expected, "{name}");
+        }
+    }
+}

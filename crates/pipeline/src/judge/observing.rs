@@ -1,0 +1,158 @@
+//! Draws up the facts of a run from what was seen of it.
+
+use std::collections::BTreeMap;
+
+use foldhash::{HashMap, HashSet};
+
+use super::Judge;
+use super::recording::Discovered;
+use crate::disk::{Aspect, Entry, FileType, Time};
+use crate::graph::ActionId;
+use crate::observe::{Change, Need, Observation};
+use crate::paths::{FileId, split};
+use crate::state::{Digest, Fact, Matter, Observed};
+
+impl Judge<'_> {
+    /// What goes on record of a run that `started` then.
+    pub(super) fn observed(
+        &mut self,
+        id: ActionId,
+        observation: &Observation,
+        discovered: &Discovered,
+        started: Time,
+        own_changes: &HashSet<FileId>,
+    ) -> Observed {
+        let action = self.graph.action(id);
+        let mut impurity = observation.impurity.clone();
+        let mut facts = Vec::new();
+        for (matter, was_there) in self.matters_of(id, &observation.needs, discovered) {
+            let file = matter.subject;
+            // It is on record as the run found it, whatever has come since.
+            let mut value = Digest::NOTHING;
+            if matter.aspect != Aspect::Absence {
+                value = self.recent_value_of(matter, action);
+            }
+            let has_changed = match matter.aspect {
+                Aspect::Content | Aspect::Time => {
+                    match self.files.target(file).map(|entry| entry.file_type) {
+                        Some(FileType::Special) => {
+                            let path = self.files.text(file);
+                            impurity.get_or_insert_with(|| format!("it read from {path}"));
+                            continue;
+                        }
+                        Some(FileType::Folder) => continue,
+                        _ => self.files.since(file) > started && !own_changes.contains(&file),
+                    }
+                }
+                Aspect::Listing | Aspect::LinkText => {
+                    let entry = Entry::at(&self.files.location(file));
+                    entry.is_some_and(|entry| entry.stamp.settles() > started)
+                }
+                _ => false,
+            };
+            if has_changed || (was_there && value == Digest::NOTHING) {
+                value = Digest::UNKNOWN;
+            }
+            facts.push(Fact { matter, value });
+        }
+        for (path, change) in &observation.changes {
+            if *change == Change::SideOutput && !observation.is_partial {
+                let matter = Matter::new(Aspect::SideOutput, self.files.state.paths.id(path));
+                // Another action may declare it, and then has it on record.
+                if self.graph.maker(matter.subject).is_none() {
+                    let value = self.value_of(matter, action);
+                    facts.push(Fact { matter, value });
+                }
+            }
+        }
+        Observed {
+            facts: self.files.state.facts_id(&facts),
+            impurity: impurity.map(|why| self.files.state.paths.id(&why)),
+        }
+    }
+
+    /// The needs that the rest of an action's record does not cover, each with whether the run found
+    /// something there.
+    pub(super) fn matters_of(
+        &mut self,
+        id: ActionId,
+        needs: &[Need],
+        discovered: &Discovered,
+    ) -> Vec<(Matter, bool)> {
+        let graph = self.graph;
+        let state = &self.files.state;
+        let tools = state.tools(discovered.tools.id).iter();
+        let mut covered: HashSet<FileId> = tools.map(|&tool| state.version(tool).file).collect();
+        covered.extend(graph.inputs(id).iter().chain(&discovered.read));
+
+        let mut matters = Vec::new();
+        let mut absences = Absences::default();
+        for need in needs {
+            if need.aspect == Aspect::Absence {
+                absences.add(&need.subject, self);
+                continue;
+            }
+            if need.aspect == Aspect::Presence && self.is_always_there(id, &need.subject) {
+                continue;
+            }
+            let mut file = self.files.state.paths.id(&need.subject);
+            if need.aspect == Aspect::Content {
+                file = self.identities.of(file, &mut self.files, graph);
+            }
+            let is_by_content = need.aspect == Aspect::Content
+                || (need.aspect == Aspect::Presence && need.was_there);
+            if !is_by_content || !covered.contains(&file) {
+                matters.push((Matter::new(need.aspect, file), need.was_there));
+            }
+        }
+        for (name, folders) in absences.by_name {
+            let mut matter = Matter::new(Aspect::Absence, folders[0]);
+            if let [folder] = folders[..] {
+                matter.subject = self.files.id_below(folder, name);
+            } else {
+                matter.subject = self.files.state.paths.id(name);
+                matter.folders = Some(self.files.state.folders_id(&folders));
+            }
+            matters.push((matter, false));
+        }
+        matters
+    }
+
+    /// Whether a path is the root, or a folder above that or above an output.
+    fn is_always_there(&self, id: ActionId, folder: &str) -> bool {
+        let is_above = |path: &str| {
+            path.strip_prefix(folder)
+                .is_some_and(|rest| rest.starts_with('/'))
+        };
+        let mut outputs = self.graph.action(id).outputs.iter();
+        folder == "." || self.files.place.is_below(folder) || outputs.any(|output| is_above(output))
+    }
+}
+
+/// The paths that one run looked for in vain.
+#[derive(Default)]
+struct Absences<'a> {
+    /// The folders in which it looked for each name.
+    by_name: BTreeMap<&'a str, Vec<FileId>>,
+    exists: HashMap<&'a str, bool>,
+}
+
+impl<'a> Absences<'a> {
+    /// A folder that is missing stands for all below it. That does not go for the build folder's,
+    /// which this build may yet make.
+    fn add(&mut self, path: &'a str, judge: &mut Judge) {
+        let (mut folder, mut name) = split(path);
+        while (folder.starts_with('/') || folder.starts_with("../")) && folder != "/" {
+            let exists = || judge.files.place.location(folder).exists();
+            if *self.exists.entry(folder).or_insert_with(exists) {
+                break;
+            }
+            (folder, name) = split(folder);
+        }
+        let folder = judge.files.state.paths.id(folder);
+        let folders = self.by_name.entry(name).or_default();
+        if !folders.contains(&folder) {
+            folders.push(folder);
+        }
+    }
+}

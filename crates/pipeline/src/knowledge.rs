@@ -1,0 +1,82 @@
+//! What a plan knows of the programs that its commands run. This crate knows none itself.
+
+use std::fmt::Debug;
+
+use crate::Action;
+
+/// Tells the executor what a trace cannot show.
+pub trait Knowledge: Debug + Sync {
+    /// How a program behaves. `program` is its real path, and `arguments` start with its name.
+    fn conduct(&self, program: &str, arguments: &[String]) -> Conduct;
+
+    /// Whether a file only spares a program some work, so that it is neither an input nor an effect.
+    fn is_scratch(&self, path: &str) -> bool;
+
+    /// Whether whoever writes this file puts the times of its sources in it.
+    fn holds_times(&self, path: &str) -> bool;
+
+    /// Whether a variable changes only how a program prints or how fast it runs.
+    fn is_incidental(&self, variable: &str) -> bool;
+
+    /// Replaces the absolute paths in an action's commands, where that changes no more than their
+    /// spelling. `respell` takes a command's folder and a path, and gives `None` for one that stays.
+    fn respell(&self, action: &mut Action, respell: &mut Respell);
+}
+
+/// See [`Knowledge::respell`].
+pub type Respell<'a> = dyn FnMut(Option<&crate::Word>, &str) -> Option<String> + 'a;
+
+/// How one program behaves with some arguments. The default is that of an unknown one.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Conduct {
+    /// How well it is known.
+    pub familiarity: Familiarity,
+    /// An argument with which its result depends on the clock or on chance.
+    pub impurity: Option<String>,
+    /// Whether the times of the files that it reads count.
+    pub uses_times: bool,
+    /// Whether it reads an earlier output only to leave that alone if the new one is the same.
+    pub compares_outputs: bool,
+    /// Whether it may put a real path that it has asked for in its result.
+    pub prints_paths: bool,
+    /// The variables that it reads without asking the C library.
+    pub variables: Vec<String>,
+}
+
+/// How well a program is known.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Familiarity {
+    /// It may put anything that it learns into its result.
+    #[default]
+    Unknown,
+    /// It uses the clock only for timers, and randomness only for temporary names.
+    Known,
+    /// It runs another program or stands in for it, with the help of a cache of its own.
+    Launcher,
+}
+
+/// The knowledge of a plan that has none.
+#[derive(Debug)]
+pub(crate) struct Ignorance;
+
+impl Knowledge for Ignorance {
+    fn conduct(&self, _: &str, _: &[String]) -> Conduct {
+        Conduct::default()
+    }
+
+    fn is_scratch(&self, _: &str) -> bool {
+        false
+    }
+
+    fn holds_times(&self, _: &str) -> bool {
+        false
+    }
+
+    fn is_incidental(&self, _: &str) -> bool {
+        false
+    }
+
+    fn respell(&self, _: &mut Action, _: &mut Respell) {}
+}

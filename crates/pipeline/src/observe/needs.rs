@@ -1,0 +1,226 @@
+//! Says which aspect of a path or a name each thing that a run did makes it depend on.
+
+use foldhash::{HashMap, HashSet};
+use llvm_components_preload::{Access, Event};
+
+use super::changes::{Changes, Standing};
+use super::{Need, Observation, Run, describes_session};
+use crate::disk::{Aspect, is_own_name};
+use crate::paths::{split, text_of};
+use crate::plan::declared;
+use crate::{Familiarity, Trust};
+
+struct Collector<'a> {
+    run: &'a Run<'a>,
+    needs: Vec<Need>,
+    /// A bit for each aspect that a subject is among the needs with.
+    aspects: HashMap<String, u16>,
+    /// The folders of `PATH`.
+    search_path: HashSet<String>,
+    /// Whether a precompiled file is written or read, so that all times count.
+    uses_times: bool,
+}
+
+pub(super) fn collect(run: &Run, changes: &mut Changes, observation: &mut Observation) {
+    let knowledge = run.plan.knowledge;
+    let mut collector = Collector {
+        run,
+        needs: Vec::new(),
+        aspects: HashMap::default(),
+        search_path: HashSet::default(),
+        uses_times: false,
+    };
+    for folder in run.search_path().iter().flat_map(std::env::split_paths) {
+        collector
+            .search_path
+            .insert(run.spell(text_of(&folder).as_bytes()));
+    }
+    let mut accessed = HashSet::default();
+    for (event, path) in run.trace.events.iter().zip(&run.paths) {
+        if let Some(path) = path
+            && !matches!(event.access, Access::Resolved(_))
+        {
+            let mut above = path.as_str();
+            while accessed.insert(above) {
+                (above, _) = split(above);
+            }
+            let is_used = matches!(event.access, Access::Read | Access::Created);
+            collector.uses_times |= is_used && knowledge.holds_times(path);
+        }
+    }
+
+    for (position, (event, path)) in run.trace.events.iter().zip(&run.paths).enumerate() {
+        let Some(path) = path else {
+            continue;
+        };
+        let is_touched = match changes.standing_of(run, position, path) {
+            // What others put in a folder counts, whoever has made it.
+            Standing::Own
+                if event.access == Access::Listed && run.place.location(path).is_dir() =>
+            {
+                true
+            }
+            Standing::Own => continue,
+            Standing::Touched => true,
+            Standing::Unchanged => false,
+        };
+        let is_shared = event.access == Access::Listed && is_temporary_folder(run, path);
+        if is_shared || path.split('/').any(is_own_name) {
+            if matches!(event.access, Access::Read | Access::Listed) {
+                observation.note_impurity(|| format!("it read {path}, which any build changes"));
+            }
+            continue;
+        }
+        collector.add_event(event, path, is_touched, &accessed);
+    }
+    for position in 0..run.trace.processes.len() {
+        collector.add_process(position, changes);
+    }
+
+    // The content of a file tells that it is there.
+    let aspects = collector.aspects;
+    collector.needs.retain(|need| {
+        let has_content = || aspects[&need.subject] & bit(Aspect::Content) != 0;
+        !(need.aspect == Aspect::Presence && need.was_there && has_content())
+    });
+    observation.needs = collector.needs;
+}
+
+fn bit(aspect: Aspect) -> u16 {
+    1 << aspect as u16
+}
+
+fn is_temporary_folder(run: &Run, path: &str) -> bool {
+    let own = run.action.variable("TMPDIR").or(std::env::var_os("TMPDIR"));
+    ["/tmp", "/var/tmp", "/dev/shm"].contains(&path)
+        || own.is_some_and(|folder| run.spell(folder.as_encoded_bytes()) == path)
+}
+
+impl Collector<'_> {
+    fn add(&mut self, aspect: Aspect, subject: &str, was_there: bool) {
+        match self.aspects.get_mut(subject) {
+            Some(known) if *known & bit(aspect) != 0 => return,
+            Some(known) => *known |= bit(aspect),
+            None => _ = self.aspects.insert(subject.to_owned(), bit(aspect)),
+        }
+        self.needs.push(Need {
+            aspect,
+            subject: subject.to_owned(),
+            was_there,
+        });
+    }
+
+    /// `accessed` has every path that the run did more with than resolve, and the folders above.
+    fn add_event(&mut self, event: &Event, path: &str, is_touched: bool, accessed: &HashSet<&str>) {
+        let run = self.run;
+        let conduct = &run.conducts[event.process];
+        let process = &run.trace.processes[event.process];
+        let is_known = conduct.familiarity == Familiarity::Known;
+        let is_suspect = run.is_suspect(event.process);
+        let is_told_times = self.uses_times || conduct.uses_times;
+        match &event.access {
+            Access::Loaded => self.add(Aspect::Content, path, true),
+            Access::Read => {
+                self.add(Aspect::Content, path, true);
+                if !is_touched && (is_told_times || (is_suspect && process.uses.status)) {
+                    self.add(Aspect::Time, path, true);
+                }
+            }
+            Access::Examined => {
+                self.add(Aspect::Presence, path, true);
+                if !is_touched && (is_told_times || is_suspect) {
+                    self.add(Aspect::Time, path, true);
+                } else if !is_known && run.action.trust == Trust::Vouched {
+                    // It may take a file of the same size and time for one that it has seen before.
+                    self.add(Aspect::Content, path, true);
+                }
+                self.add_search(event, path);
+            }
+            Access::Absent => {
+                self.add(Aspect::Absence, path, false);
+                self.add_search(event, path);
+            }
+            Access::Refused => self.add(Aspect::Presence, path, false),
+            Access::ReadLink => self.add(Aspect::LinkText, path, true),
+            Access::Listed => self.add(Aspect::Listing, path, true),
+            Access::Resolved(real) => {
+                let real = run.spell(real);
+                // A compiler resolves every header. That matters only if it goes on from there.
+                if real != path
+                    && (!is_known || conduct.prints_paths || accessed.contains(real.as_str()))
+                {
+                    self.add(Aspect::RealPath, path, true);
+                } else {
+                    self.add(Aspect::Presence, path, true);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// A process that looks for a name in a folder of `PATH` may be searching all of them.
+    fn add_search(&mut self, event: &Event, path: &str) {
+        let (folder, name) = split(path);
+        if !self.search_path.contains(folder) {
+            return;
+        }
+        let run = self.run;
+        let process = &run.trace.processes[event.process];
+        let is_itself = process.started_as == event.path || process.program == event.path;
+        let is_named = process
+            .arguments
+            .iter()
+            .any(|word| word.split(' ').any(|word| word == path));
+        let conduct = &run.conducts[event.process];
+        let mut variables = process.variables.iter().chain(&conduct.variables);
+        let may_search =
+            conduct.familiarity != Familiarity::Known || variables.any(|name| name == "PATH");
+        if may_search && !is_itself && !is_named {
+            self.add_program_name(name);
+        }
+    }
+
+    fn add_program_name(&mut self, name: &str) {
+        let action = self.run.action;
+        if action.inherits_environment && declared(&action.environment, "PATH").is_none() {
+            self.add(Aspect::OnPath, name, false);
+        } else {
+            self.add(Aspect::OnOwnPath, name, false);
+        }
+    }
+
+    fn add_process(&mut self, position: usize, changes: &mut Changes) {
+        let run = self.run;
+        let process = &run.trace.processes[position];
+        let program = run.spell(&process.program);
+        let started_as = run.spell(&process.started_as);
+        // Where a program really is decides which files it takes for its own.
+        if !changes.has(run, &program) {
+            self.add(Aspect::Content, &program, true);
+            if !process.started_as.is_empty()
+                && started_as != program
+                && !changes.has(run, &started_as)
+            {
+                self.add(Aspect::RealPath, &started_as, true);
+            }
+        }
+        for name in &process.searched {
+            self.add_program_name(name);
+        }
+        if !run.action.inherits_environment {
+            return;
+        }
+        for name in process
+            .variables
+            .iter()
+            .chain(&run.conducts[position].variables)
+        {
+            if declared(&run.action.environment, name).is_none()
+                && !describes_session(name)
+                && !run.plan.knowledge.is_incidental(name)
+            {
+                self.add(Aspect::Variable, name, false);
+            }
+        }
+    }
+}

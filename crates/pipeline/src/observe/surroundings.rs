@@ -1,0 +1,121 @@
+//! The rules for all that is not a file: the network, the clock, chance, the machine and variables.
+
+use llvm_components_preload::Access;
+
+use super::Run;
+use crate::Familiarity;
+use crate::paths::split;
+
+/// These differ between a terminal, an editor and a script, and say nothing of what to build. What a
+/// command finds through `PATH` counts by itself.
+const SESSION_VARIABLES: &str = "_ CLICOLOR CLICOLOR_FORCE COLORFGBG COLORTERM COLUMNS \
+    DBUS_SESSION_BUS_ADDRESS DISPLAY EDITOR FORCE_COLOR INSIDE_EMACS LANG LANGUAGE LD_LIBRARY_PATH \
+    LD_PRELOAD LINES LS_COLORS MAKEFLAGS MAKELEVEL MFLAGS CARGO_MAKEFLAGS NINJA_STATUS NO_COLOR \
+    OLDPWD PAGER PATH PS1 PWD SHELL SHLVL STY TEMP TEMPDIR TERM TERMCAP TERMINFO TERMINFO_DIRS \
+    TMP TMPDIR VISUAL WAYLAND_DISPLAY WINDOWID";
+
+const SESSION_PREFIXES: [&str; 9] = [
+    "KONSOLE_",
+    "LC_",
+    "LLVM_COMPONENTS_",
+    "SSH_",
+    "TERM_",
+    "TMUX",
+    "VSCODE_",
+    "VTE_",
+    "XDG_SESSION_",
+];
+
+/// What comes out of these is always the same, or is another process of the command's.
+const PLAIN_DEVICES: [&str; 7] = [
+    "/dev/null",
+    "/dev/zero",
+    "/dev/full",
+    "/dev/std",
+    "/dev/fd/",
+    "/proc/self/fd/",
+    "/proc/self/exe",
+];
+
+/// Whether a variable describes the session that a build is started from, so that a change in it
+/// reruns nothing.
+pub fn describes_session(variable: &str) -> bool {
+    let mut names = SESSION_VARIABLES.split_ascii_whitespace();
+    let mut prefixes = SESSION_PREFIXES.iter();
+    prefixes.any(|prefix| variable.starts_with(prefix)) || names.any(|name| name == variable)
+}
+
+/// Whether a path is one of the kernel's, which differ from one moment to the next.
+pub(super) fn is_virtual(path: &str) -> bool {
+    let is_below = |folder: &str| {
+        let rest = path.strip_prefix(folder);
+        rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+    };
+    is_below("/proc") || is_below("/sys") || (is_below("/dev") && !is_below("/dev/shm"))
+}
+
+/// Why the trace may lack some of what the run did.
+pub(super) fn why_unseen(run: &Run) -> Option<String> {
+    if let Some(gap) = run.trace.gap {
+        return Some(gap.to_owned());
+    }
+    let mut processes = run.trace.processes.iter();
+    let connected = processes.position(|process| process.uses.network)?;
+    Some(format!(
+        "{} used the network or a daemon",
+        run.name_of(connected)
+    ))
+}
+
+/// Why the run's result may depend on something that cannot be looked at again.
+pub(super) fn impurity_of(run: &Run) -> Option<String> {
+    for (position, process) in run.trace.processes.iter().enumerate() {
+        let conduct = &run.conducts[position];
+        let is_known = conduct.familiarity == Familiarity::Known;
+        let is_suspect = run.is_suspect(position);
+        let uses = process.uses;
+        let deed = if conduct.familiarity == Familiarity::Launcher {
+            "keeps a cache of its own".to_owned()
+        } else if let Some(argument) = &conduct.impurity {
+            format!("was given `{argument}`")
+        } else if uses.local_time && (is_known || is_suspect) {
+            "asked for the date or the time".to_owned()
+        } else if uses.clock && is_suspect {
+            "read the clock".to_owned()
+        } else if uses.randomness && is_suspect {
+            "used randomness".to_owned()
+        } else if uses.machine && is_suspect {
+            "asked about the machine or the user".to_owned()
+        } else {
+            continue;
+        };
+        return Some(format!("{} {deed}", run.name_of(position)));
+    }
+    virtual_read_in(run)
+}
+
+fn virtual_read_in(run: &Run) -> Option<String> {
+    for (event, counted) in run.trace.events.iter().zip(&run.paths) {
+        let is_read = matches!(
+            event.access,
+            Access::Read | Access::Listed | Access::Updated
+        );
+        if counted.is_some() || !is_read {
+            continue;
+        }
+        let path = run.spell(&event.path);
+        if !is_virtual(&path) || PLAIN_DEVICES.iter().any(|device| path.starts_with(device)) {
+            continue;
+        }
+        // A known program may ask how many processors there are. It prints such a file only if it
+        // is told to.
+        let (_, name) = split(&path);
+        let is_known = run.conducts[event.process].familiarity == Familiarity::Known;
+        let mut arguments = run.trace.processes[event.process].arguments.iter();
+        let is_told = arguments.any(|word| word.contains(&path) || word == name);
+        if run.is_suspect(event.process) || (is_known && is_told) {
+            return Some(format!("{} read {path}", run.name_of(event.process)));
+        }
+    }
+    None
+}

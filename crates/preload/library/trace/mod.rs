@@ -1,0 +1,265 @@
+//! Records what a process does, by standing in for the C library's functions.
+//!
+//! Each of them calls the real one, and then notes what it found. Files that the C library opens for
+//! itself, such as its locale data, are not seen.
+
+mod changing;
+mod reading;
+mod spawning;
+mod surroundings;
+mod writer;
+
+use core::ffi::{c_char, c_int};
+use core::sync::atomic::{AtomicIsize, AtomicU8, AtomicU64, Ordering};
+
+use crate::environment;
+use crate::format::{Gap, Kind, SERVE};
+use crate::glibc::{self, Object, PT_INTERP, environ};
+use crate::kernel::{self, AT_FDCWD, PathBuffer, bytes_of};
+use writer::{Trace, active};
+
+/// What a process knows once it has read its variables. It does not change after that.
+struct Own {
+    library: &'static [u8],
+    /// The device and the inode of the library.
+    library_identity: [u64; 2],
+    /// The loader of this process. Only a program with the same one has the same C library.
+    loader: &'static [u8],
+    is_server: bool,
+}
+
+static mut OWN: Own = Own {
+    library: &[],
+    library_identity: [0; 2],
+    loader: &[],
+    is_server: false,
+};
+
+static mut LIBRARY_PATH: PathBuffer = PathBuffer::new();
+static mut TRACE_PATH: PathBuffer = PathBuffer::new();
+
+/// Whether the variables have been read.
+static HAS_BEGUN: AtomicU8 = AtomicU8::new(0);
+
+/// The process that loaded this program, as opposed to one that was forked from it.
+static FIRST_PROCESS: AtomicIsize = AtomicIsize::new(0);
+
+/// How many objects the loader had loaded when they were last recorded.
+static LOADS: AtomicU64 = AtomicU64::new(0);
+
+fn own() -> &'static Own {
+    unsafe { &*core::ptr::addr_of!(OWN) }
+}
+
+pub fn is_server() -> bool {
+    own().is_server
+}
+
+// MemorySanitizer would take what this library writes for uninitialised memory.
+core::arch::global_asm!(
+    ".weak __msan_init",
+    ".pushsection .data.rel.ro, \"aw\"",
+    ".balign 8",
+    ".globl MEMORY_SANITIZER",
+    ".hidden MEMORY_SANITIZER",
+    "MEMORY_SANITIZER: .quad __msan_init",
+    ".popsection",
+);
+
+unsafe extern "C" {
+    static MEMORY_SANITIZER: usize;
+}
+
+#[used]
+#[unsafe(link_section = ".init_array")]
+static CONSTRUCTOR: unsafe extern "C" fn(c_int, *const *mut c_char) = construct;
+
+#[used]
+#[unsafe(link_section = ".fini_array")]
+static DESTRUCTOR: unsafe extern "C" fn() = end;
+
+unsafe extern "C" fn construct(_count: c_int, arguments: *const *mut c_char) {
+    const AT_EXECFN: usize = 31;
+    begin();
+    note_start(
+        bytes_of(glibc::getauxval(AT_EXECFN) as *const c_char),
+        arguments,
+    );
+}
+
+/// Another library's constructor may run before this one's, so every function here calls this first.
+#[inline]
+fn begin() {
+    if HAS_BEGUN.load(Ordering::Relaxed) == 0 {
+        unsafe { begin_now() };
+    }
+}
+
+#[cold]
+unsafe fn begin_now() {
+    // The C library has not been set up yet.
+    if environ.is_null() {
+        return;
+    }
+    if HAS_BEGUN.swap(1, Ordering::Relaxed) != 0 {
+        return;
+    }
+    let library_buffer = &mut *core::ptr::addr_of_mut!(LIBRARY_PATH);
+    let mut trace_buffer = PathBuffer::new();
+    let mut as_given = PathBuffer::new();
+    let Some((library, trace)) = environment::take_own(&mut as_given, &mut trace_buffer) else {
+        return;
+    };
+    let Some(library) = absolute(bytes_of(library), library_buffer) else {
+        return;
+    };
+    OWN.library = bytes_of(library);
+    OWN.library_identity = kernel::status(AT_FDCWD, library)
+        .unwrap_or_default()
+        .identity;
+    if bytes_of(trace) == SERVE.as_bytes() {
+        OWN.is_server = true;
+    } else {
+        attach(bytes_of(trace));
+    }
+}
+
+/// A child may start in another folder.
+unsafe fn absolute(path: &[u8], buffer: &mut PathBuffer) -> Option<*mut c_char> {
+    if path.starts_with(b"/") {
+        return buffer.join(&[path]);
+    }
+    buffer.join(&[PathBuffer::new().path_of(AT_FDCWD)?, b"/", path])
+}
+
+unsafe fn attach(path: &[u8]) {
+    FIRST_PROCESS.store(kernel::process_id(), Ordering::Relaxed);
+    if let Some(path) = absolute(path, &mut *core::ptr::addr_of_mut!(TRACE_PATH)) {
+        writer::attach(path);
+    }
+    if core::ptr::read_volatile(&raw const MEMORY_SANITIZER) != 0 {
+        give_up();
+    }
+}
+
+/// Makes a job of the fork server a part of the trace at `path`, as if it had just been started.
+pub unsafe fn join(path: &[u8], arguments: *const *mut c_char) {
+    attach(path);
+    note_start(b"", arguments);
+}
+
+unsafe fn note_start(path: &[u8], arguments: *const *mut c_char) {
+    let Some(trace) = active() else {
+        return;
+    };
+    let mut folder = PathBuffer::new();
+    let mut program = PathBuffer::new();
+    let fields = [
+        folder.path_of(AT_FDCWD).unwrap_or_default(),
+        path,
+        program
+            .read_link(c"/proc/self/exe".as_ptr())
+            .unwrap_or(path),
+    ];
+    let arguments = environment::entries(arguments).iter();
+    trace.write(
+        Kind::Started,
+        fields
+            .into_iter()
+            .chain(arguments.map(|&word| bytes_of(word))),
+    );
+    note_libraries();
+}
+
+/// `dlopen` goes by who calls it, so it cannot be stood in for. The libraries are listed again
+/// instead, before one is closed and before the program ends.
+unsafe fn note_libraries() {
+    // In a forked child, another thread may have held the loader's lock.
+    if active().is_some() && kernel::process_id() == FIRST_PROCESS.load(Ordering::Relaxed) {
+        glibc::dl_iterate_phdr(note_library, 0);
+    }
+}
+
+unsafe extern "C" fn note_library(object: &Object, _: usize, _: usize) -> c_int {
+    const STOP: c_int = 1;
+    let name = bytes_of(object.name);
+    // The program itself comes first, and has no name.
+    if name.is_empty() {
+        for segment in core::slice::from_raw_parts(object.segments, object.segment_count.into()) {
+            if segment.kind == PT_INTERP {
+                OWN.loader = bytes_of((object.base + segment.address) as *const c_char);
+            }
+        }
+        return if LOADS.swap(object.loads, Ordering::Relaxed) == object.loads {
+            STOP
+        } else {
+            0
+        };
+    }
+    // The kernel's own object has no path, and a worker names this library from its folder.
+    if name.contains(&b'/') && !own().library.ends_with(name) {
+        note(Kind::Loaded, AT_FDCWD, object.name);
+    }
+    0
+}
+
+unsafe extern "C" fn end() {
+    note_libraries();
+    if kernel::process_id() == FIRST_PROCESS.load(Ordering::Relaxed) {
+        writer::trim_if_made_here();
+    }
+}
+
+before!(note_libraries(); dlclose);
+before!(end(); _exit, _Exit);
+
+/// Records a path that starts from the descriptor `folder`.
+unsafe fn note(kind: Kind, folder: c_int, path: *const c_char) {
+    let Some(trace) = active() else {
+        return;
+    };
+    if !bytes_of(path).is_empty() {
+        note_with(trace, kind, folder, bytes_of(path), None);
+    } else if kind == Kind::Examined {
+        // An empty path stands for the descriptor itself.
+        surroundings::note_once(Kind::Status);
+    }
+}
+
+#[inline(never)]
+fn note_with(trace: &Trace, kind: Kind, folder: c_int, path: &[u8], more: Option<&[u8]>) {
+    let mut buffer = PathBuffer::new();
+    let mut start: &[u8] = b"";
+    if !path.starts_with(b"/") {
+        match buffer.path_of(folder) {
+            Some(found) if found.starts_with(b"/") => start = found,
+            _ => return give_up(),
+        }
+    }
+    trace.write(kind, [start, path].into_iter().chain(more));
+}
+
+/// Records `kind` if a call has succeeded, and otherwise what its error tells of the path.
+unsafe fn note_outcome(has_succeeded: bool, kind: Kind, folder: c_int, path: *const c_char) {
+    const ENOENT: c_int = 2;
+    const EINTR: c_int = 4;
+    const EBADF: c_int = 9;
+    const EFAULT: c_int = 14;
+    const ENAMETOOLONG: c_int = 36;
+
+    if has_succeeded {
+        return note(kind, folder, path);
+    }
+    match glibc::errno() {
+        ENOENT => note(Kind::Absent, folder, path),
+        EINTR | EBADF | EFAULT | ENAMETOOLONG => {}
+        _ => note(Kind::Refused, folder, path),
+    }
+}
+
+/// Marks the trace as incomplete.
+fn give_up() {
+    if let Some(trace) = active() {
+        trace.set_gap(Gap::UnseenCall);
+    }
+}

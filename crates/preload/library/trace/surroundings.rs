@@ -1,0 +1,97 @@
+//! The functions that ask for something other than a file: a variable, the time, randomness, the
+//! machine or the network.
+
+use core::ffi::{c_char, c_int};
+use core::sync::atomic::{AtomicU32, AtomicU64, Ordering};
+
+use super::changing::note_rename;
+use super::reading::opening;
+use super::writer::active;
+use super::{give_up, note, note_outcome};
+use crate::format::Kind;
+use crate::kernel::{bytes_of, number};
+
+/// A bit for each kind that this program has recorded.
+static NOTED: AtomicU32 = AtomicU32::new(0);
+
+/// The hashes of some names that it has recorded. Programs ask for a few again and again.
+static ASKED: [AtomicU64; 128] = [const { AtomicU64::new(0) }; 128];
+
+#[inline]
+pub fn note_once(kind: Kind) {
+    let bit = 1 << kind as u32;
+    if NOTED.load(Ordering::Relaxed) & bit == 0
+        && let Some(trace) = active()
+    {
+        NOTED.fetch_or(bit, Ordering::Relaxed);
+        trace.write(kind, core::iter::empty());
+    }
+}
+
+fn note_variable(name: &[u8]) {
+    let Some(trace) = active() else {
+        return;
+    };
+    // This is FNV-1a.
+    let mut hash: u64 = 0xcbf2_9ce4_8422_2325;
+    for &byte in name {
+        hash = (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3);
+    }
+    if ASKED[hash as usize % ASKED.len()].swap(hash, Ordering::Relaxed) != hash {
+        trace.write(Kind::Asked, [name].into_iter());
+    }
+}
+
+wrap!(getenv, secure_getenv: (name: *const c_char) -> usize, |real| {
+    note_variable(bytes_of(name));
+    real(name)
+});
+
+before!(note_once(Kind::Clock); time, gettimeofday, clock_gettime, timespec_get, clock, times, ftime);
+before!(note_once(Kind::LocalTime); localtime, localtime_r, ctime, ctime_r);
+before!(note_once(Kind::Randomness); getrandom, getentropy, arc4random, arc4random_buf, arc4random_uniform);
+before!(note_once(Kind::Status); fstat, fstat64, __fxstat, __fxstat64);
+before!(note_once(Kind::Locale); setlocale, newlocale);
+before!(note_once(Kind::Machine); uname, gethostname, gethostid, sysinfo, get_nprocs, sched_getaffinity, getloadavg);
+before!(note_once(Kind::Machine); getuid, geteuid, getlogin, getlogin_r, getpwuid, getpwuid_r, getpwnam, getpwnam_r);
+before!(note_once(Kind::Network); connect, bind, getaddrinfo, gethostbyname, gethostbyname_r, shm_open, mq_open, msgget);
+
+// A pair of sockets inside the command needs no address.
+wrap!(sendto: (socket: c_int, a: usize, b: usize, c: usize, address: usize, d: usize) -> isize, |real| {
+    if address != 0 {
+        note_once(Kind::Network);
+    }
+    real(socket, a, b, c, address, d)
+});
+
+// After these, a path may mean another file, or a system call of this library's may be forbidden.
+before!(give_up(); chroot, mount, unshare, setns, ptrace);
+
+wrap!(prctl: (option: c_int, a: usize, b: usize, c: usize, d: usize) -> c_int, |real| {
+    const PR_SET_SECCOMP: c_int = 22;
+    if option == PR_SET_SECCOMP {
+        give_up();
+    }
+    real(option, a, b, c, d)
+});
+
+wrap!(syscall: (call: usize, a: usize, b: usize, c: usize, d: usize, e: usize, f: usize) -> isize, |real| {
+    let perform = || real(call, a, b, c, d, e, f);
+    let folder = a as c_int;
+    let path = b as *const c_char;
+    match call {
+        number::OPENAT => return opening(folder, path, c as c_int, || perform() as c_int) as isize,
+        number::GETRANDOM => note_once(Kind::Randomness),
+        number::CLOCK_GETTIME => note_once(Kind::Clock),
+        _ if number::UNSEEN.contains(&call) => give_up(),
+        _ => {}
+    }
+    let result = perform();
+    match call {
+        number::STATX | number::FSTATAT => note_outcome(result == 0, Kind::Examined, folder, path),
+        number::GETDENTS if result > 0 => note(Kind::Listed, folder, c".".as_ptr()),
+        number::RENAMEAT2 => note_rename(result as c_int, (folder, path), (c as c_int, d as *const c_char)),
+        _ => {}
+    }
+    result
+});

@@ -1,0 +1,135 @@
+//! Starts a program through `posix_spawn`. The standard library would sort its environment as soon
+//! as one variable is added, and a command that prints its environment would show that.
+
+#![allow(unsafe_code)]
+
+use std::ffi::{CString, OsString, c_char};
+use std::io;
+use std::mem::MaybeUninit;
+use std::os::fd::{AsRawFd, RawFd};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::process::ExitStatusExt;
+use std::process::ExitStatus;
+
+use crate::Launch;
+
+/// A program that has been started.
+#[derive(Debug)]
+pub struct Child(libc::pid_t);
+
+impl Child {
+    /// Its process id, which is that of its group too.
+    pub fn id(&self) -> u32 {
+        self.0 as u32
+    }
+
+    /// Waits for it to end. Call this once.
+    pub fn wait(&self) -> io::Result<ExitStatus> {
+        let mut status = 0;
+        // SAFETY: the pointer is to a number that outlives the call.
+        while unsafe { libc::waitpid(self.0, &mut status, 0) } < 0 {
+            let cause = io::Error::last_os_error();
+            if cause.kind() != io::ErrorKind::Interrupted {
+                return Err(cause);
+            }
+        }
+        Ok(ExitStatus::from_raw(status))
+    }
+}
+
+/// Each of the `own` variables takes the place of the launch's of that name, or else comes last.
+pub(super) fn spawn(launch: &Launch, own: &[(OsString, OsString)]) -> io::Result<Child> {
+    let mut all: Vec<&(OsString, OsString)> = launch.environment.iter().collect();
+    for variable in own {
+        match all.iter().rposition(|(name, _)| *name == variable.0) {
+            Some(position) => all[position] = variable,
+            None => all.push(variable),
+        }
+    }
+    let mut variables = Vec::with_capacity(all.len());
+    for (name, value) in all {
+        variables.push(CString::new(
+            [name.as_bytes(), b"=", value.as_bytes()].concat(),
+        )?);
+    }
+    let mut arguments = Vec::with_capacity(launch.arguments.len());
+    for &argument in &launch.arguments {
+        arguments.push(CString::new(argument)?);
+    }
+    let messages = launch.messages.map(AsRawFd::as_raw_fd);
+    let stdout = launch.stdout.map(AsRawFd::as_raw_fd).or(messages);
+    call(
+        &CString::new(launch.program.as_os_str().as_bytes())?,
+        &CString::new(launch.folder.as_os_str().as_bytes())?,
+        [stdout, messages],
+        &pointers_to(&arguments),
+        &pointers_to(&variables),
+    )
+}
+
+fn pointers_to(words: &[CString]) -> Vec<*mut c_char> {
+    let pointers = words.iter().map(|word| word.as_ptr().cast_mut());
+    pointers.chain([std::ptr::null_mut()]).collect()
+}
+
+/// `streams` are the standard output and error.
+fn call(
+    program: &CString,
+    folder: &CString,
+    streams: [Option<RawFd>; 2],
+    arguments: &[*mut c_char],
+    variables: &[*mut c_char],
+) -> io::Result<Child> {
+    let mut actions = MaybeUninit::uninit();
+    let mut attributes = MaybeUninit::uninit();
+    let mut signals = MaybeUninit::uninit();
+    let actions = actions.as_mut_ptr();
+    let attributes = attributes.as_mut_ptr();
+    let signals = signals.as_mut_ptr();
+    let mut child = 0;
+    // SAFETY: each of the three is initialised by its first call, every string ends in a NUL, both
+    // lists end in a null pointer, and all of them outlive this block.
+    let error = unsafe {
+        libc::posix_spawn_file_actions_init(actions);
+        let null = c"/dev/null".as_ptr();
+        let mut error = libc::posix_spawn_file_actions_addopen(actions, 0, null, libc::O_RDONLY, 0);
+        for (number, stream) in [1, 2].into_iter().zip(streams) {
+            if let Some(stream) = stream {
+                error = error.max(libc::posix_spawn_file_actions_adddup2(
+                    actions, stream, number,
+                ));
+            }
+        }
+        error = error.max(libc::posix_spawn_file_actions_addchdir_np(
+            actions,
+            folder.as_ptr(),
+        ));
+
+        // A Rust program ignores SIGPIPE, and its children must not.
+        libc::posix_spawnattr_init(attributes);
+        libc::sigemptyset(signals);
+        libc::sigaddset(signals, libc::SIGPIPE);
+        libc::posix_spawnattr_setsigdefault(attributes, signals);
+        let flags = libc::POSIX_SPAWN_SETSIGDEF | libc::POSIX_SPAWN_SETPGROUP;
+        libc::posix_spawnattr_setflags(attributes, flags as i16);
+
+        if error == 0 {
+            let (arguments, variables) = (arguments.as_ptr(), variables.as_ptr());
+            error = libc::posix_spawn(
+                &mut child,
+                program.as_ptr(),
+                actions,
+                attributes,
+                arguments,
+                variables,
+            );
+        }
+        libc::posix_spawn_file_actions_destroy(actions);
+        libc::posix_spawnattr_destroy(attributes);
+        error
+    };
+    if error != 0 {
+        return Err(io::Error::from_raw_os_error(error));
+    }
+    Ok(Child(child))
+}
