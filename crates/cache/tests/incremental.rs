@@ -229,20 +229,41 @@ proptest! {
     }
 }
 
-/// If this fails, the keys or the files have changed, and so the format's name must.
-#[test]
-fn a_cache_of_format_1_gives_hits() {
-    let top = tempfile::tempdir().unwrap();
-    let kept = top.path().join("kept");
-    let saved = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/format-1");
+/// A cache with the files that are saved for a format.
+fn saved_cache(top: &Path, format: u32) -> PathBuf {
+    let kept = top.join("kept");
+    let saved = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/format-{format}"));
     for entry in fs::read_dir(saved).unwrap() {
         let name = entry.as_ref().unwrap().file_name().into_string().unwrap();
-        let folder = kept.join("llvm-components-1").join(&name[..2]);
+        let folder = kept.join(format!("llvm-components-{format}")).join(&name[..2]);
         fs::create_dir_all(&folder).unwrap();
         fs::copy(entry.unwrap().path(), folder.join(name)).unwrap();
     }
+    kept
+}
+
+#[test]
+fn a_cache_of_format_1_gives_no_hits_and_is_counted_and_cleared() {
+    let top = tempfile::tempdir().unwrap();
+    let kept = saved_cache(top.path(), 1);
+    let folder = llvm_components_cache::Folder::new(&kept, 1 << 30);
+    assert_eq!(folder.usage().unwrap().files, 2);
+
     let root = with_sources(top.path().join("root"));
     let summary = whole_build(&plan(&root, &vec![(vec![1, 2], 1)]), Some(&kept));
+    assert_eq!((summary.ran, summary.cached), (1, 0));
+    assert_eq!(folder.clear().unwrap().files, 4);
+    assert_eq!(folder.usage().unwrap().files, 0);
+}
+
+/// If this fails, the keys or the files have changed, and so the format's name must.
+#[test]
+fn a_cache_of_format_2_gives_hits() {
+    let top = tempfile::tempdir().unwrap();
+    let kept = saved_cache(top.path(), 2);
+    let root = with_sources(top.path().join("root"));
+    let summary = whole_build(&plan(&root, &vec![(vec![1, 2], 1)]), Some(&kept));
+    if let Some(to) = std::env::var_os("SAVE") { std::process::Command::new("cp").arg("-r").arg(&kept).arg(to).status().unwrap(); }
     assert_eq!(summary.cached, 1);
     assert_eq!(fs::read(root.join("f3")).unwrap(), [1]);
 }

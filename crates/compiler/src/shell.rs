@@ -64,7 +64,7 @@ fn is_opaque(line: &str) -> bool {
         let second = words.clone().next();
         // `set -e` and `export A=1` only change what follows.
         let lists_variables = first == "export" && second.is_none_or(|word| word == "-p");
-        let is_option = first == "set" && second.is_some();
+        let is_option = first == "set" && second.is_some_and(|word| word.starts_with(['-', '+']));
         let is_listed = |word: &str| OPAQUE_WORDS.split(' ').any(|opaque| opaque == word);
         if first == "." || lists_variables || (is_listed(first) && !is_option) {
             return true;

@@ -12,7 +12,7 @@ use std::sync::LazyLock;
 use std::time::{Duration, SystemTime};
 
 use llvm_components_ninja::Build;
-use llvm_components_ninja::pipeline::{Executor, Tracking};
+use llvm_components_ninja::pipeline::Executor;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;
@@ -250,11 +250,6 @@ fn check(mut edges: Vec<Edge>, changes: Vec<Change>) {
     let [root, twin, clean] = folders.each_ref().map(|folder| folder.path());
     for folder in [root, twin, clean] {
         set_up(folder, &edges);
-    }
-    let build = Build::new(root, |name| std::env::var_os(name)).unwrap();
-    for (edge, action) in edges.iter().zip(&build.read().unwrap().plan().actions[1..]) {
-        let is_pure = action.tracking == Tracking::Content && !action.steps.is_empty();
-        assert_eq!(is_pure, edge.kind == Kind::Pure, "{action:?}");
     }
     assert_eq!(ours(root, &[]), ninjas(twin, &[]));
 

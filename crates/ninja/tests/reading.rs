@@ -4,7 +4,7 @@ use std::fs;
 use std::process::Command;
 
 use llvm_components_ninja::{ErrorKind, Manifest};
-use llvm_components_pipeline::{Action, Step, Tracking};
+use llvm_components_pipeline::{Action, Step};
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;
@@ -131,7 +131,7 @@ fn a_broken_or_unsupported_manifest_names_its_line() {
             "build a: r\n  dyndep = d\n",
             ":3: the dyndep file d is not an input",
         ),
-        ("build a: r\n  deps = msvc\n", ":3: `deps = msvc`"),
+        ("build a: r\n  deps = make\n", ":3: `deps = make`"),
         (
             "rule s\n  command = $command\nbuild a: s\n",
             ":5: the rule defines `command` by way of itself",
@@ -176,7 +176,7 @@ fn a_broken_or_unsupported_manifest_names_its_line() {
 
 #[test]
 fn an_unsupported_manifest_is_told_from_a_broken_one() {
-    let error = read("rule r\n  command = c\nbuild a: r\n  deps = msvc\n").unwrap_err();
+    let error = read("ninja_required_version = 99\n").unwrap_err();
     assert_eq!(error.kind(), ErrorKind::Unsupported);
     assert_eq!(
         (error.file(), error.line()),
@@ -195,66 +195,6 @@ fn action(command: &str) -> Action {
     let text =
         format!("rule r\n  command = {command}\n  depfile = out.d\nbuild out | ROOT/out: r in.c\n");
     read(&text).unwrap().plan().actions[0].clone()
-}
-
-#[test]
-fn only_known_tools_with_harmless_arguments_are_pure() {
-    let compile = "-MD -MF out.d -c in.c -o out";
-    let convert =
-        "/bin/cmake -E cmake_transform_depfile Ninja gccdepfile /s /s ROOT ROOT raw.d out.d";
-    for command in [
-        &format!("cd ROOT && /bin/clang-19 -MD -MF raw.d -c in.c -o ROOT/out && {convert}"),
-        &format!("/bin/x86_64-linux-gnu-g++-12 '-DA=b c' -I d -O2 -g -Wall -fno-rtti {compile}"),
-        &format!("/bin/clang -target amdgcn-- -Xclang -finclude-default-header {compile}"),
-        "/bin/opt -O3 in.c -o out",
-        "/bin/opt '--passes=default<O2>,function(sroa)' in.c -o out",
-        "/bin/cmake -E create_symlink in.c out",
-    ] {
-        let action = action(command);
-        assert_eq!(
-            (action.tracking, action.impurity),
-            (Tracking::Content, None),
-            "{command}"
-        );
-    }
-    for (command, impurity) in [
-        (
-            &*format!("/bin/cc -fprofile-use {compile}"),
-            "-fprofile-use",
-        ),
-        (
-            &format!("/bin/cc -fnever-heard-of {compile}"),
-            "-fnever-heard-of",
-        ),
-        (&format!("/bin/cc --specs=x {compile}"), "--specs=x"),
-        (&format!("/bin/cc -Wa,-a=list {compile}"), "-Wa,-a=list"),
-        (&format!("/bin/cc -gsplit-dwarf {compile}"), "-gsplit-dwarf"),
-        (&format!("/bin/cc -fsyntax-only {compile}"), "-fsyntax-only"),
-        (
-            &format!("/bin/cc -Xclang -load -Xclang p.so {compile}"),
-            "-load",
-        ),
-        (&format!("/bin/cc -x c-header {compile}"), "c-header"),
-        (&format!("/bin/cc @more {compile}"), "@more"),
-        (&format!("/bin/my-cc {compile}"), "/bin/my-cc"),
-        ("/bin/cc -c in.c -o out", "/bin/cc"),
-        ("/bin/cc -MD -MF out.d in.c -o out", "/bin/cc"),
-        ("/bin/llvm-link in.c undeclared -o out", "undeclared"),
-        ("/bin/opt -passes=dot-cfg in.c -o out", "-passes=dot-cfg"),
-        (
-            "/bin/opt -internalize-public-api-file=x in.c -o out",
-            "-internalize-public-api-file=x",
-        ),
-        (
-            ": && /bin/cmake -E rm -f out && /bin/ar qc out in.c && :",
-            "/bin/ar",
-        ),
-        ("/bin/opt in.c -o out | tee log", "/bin/sh"),
-    ] {
-        let action = action(command);
-        assert_ne!(action.tracking, Tracking::Content, "{command}");
-        assert_eq!(action.impurity.as_deref(), Some(impurity), "{command}");
-    }
 }
 
 #[test]

@@ -4,7 +4,7 @@
 //! A receipt lists those, and the files that the plan was made from. After a line with its format's
 //! version come a CRC-32 and then, in postcard's encoding: the key, the number of actions, a list
 //! of paths, and a list of their stamps, with `None` for a path at which there is nothing. Last
-//! comes a list of what no stamp shows, such as variables, each an aspect, a subject and a digest.
+//! may come a list of what no stamp shows, such as variables, each an aspect, a subject and a digest.
 
 use std::cmp::Reverse;
 use std::fs::{self, File};
@@ -95,7 +95,10 @@ impl Receipt {
                 return None;
             }
         }
-        let learnt: Vec<Learnt> = take(&mut stamps)?;
+        let mut learnt: Vec<Learnt> = Vec::new();
+        if !stamps.is_empty() {
+            learnt = take(&mut stamps)?;
+        }
         let place = Place::of(root);
         let is_same =
             |(aspect, subject, value): &Learnt| place.learn(*aspect, subject) == Some(*value);

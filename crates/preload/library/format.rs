@@ -84,10 +84,12 @@ pub enum Kind {
     Network,
     /// The status of an open file was asked for, which has its times.
     Status,
+    /// This has a path again.
+    Begun,
 }
 
 impl Kind {
-    pub const ALL: [Self; 23] = [
+    pub const ALL: [Self; 24] = [
         Self::Started,
         Self::Loaded,
         Self::Read,
@@ -111,5 +113,6 @@ impl Kind {
         Self::Locale,
         Self::Network,
         Self::Status,
+        Self::Begun,
     ];
 }

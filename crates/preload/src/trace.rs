@@ -91,6 +91,8 @@ pub enum Access {
     Listed,
     /// It was written from nothing.
     Created,
+    /// It was opened to add to what it held, and was not there yet.
+    Begun,
     /// It was opened to change what it held.
     Updated,
     /// Its times or its mode were changed, or it was opened for writing and not emptied.
@@ -185,6 +187,7 @@ impl Trace {
             Kind::Resolved => Access::Resolved(fields.clone().nth(2)?.to_vec()),
             Kind::Listed => Access::Listed,
             Kind::Created => Access::Created,
+            Kind::Begun => Access::Begun,
             Kind::Updated => Access::Updated,
             Kind::Touched => Access::Touched,
             Kind::MadeFolder => Access::MadeFolder,

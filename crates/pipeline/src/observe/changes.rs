@@ -104,11 +104,11 @@ impl Changes {
             };
             match event.access {
                 Access::Touched => changes.add(run, path, Role::Other).is_touched = true,
-                Access::Created | Access::MadeFolder | Access::Updated | Access::Removed => {
+                Access::Created | Access::Begun | Access::MadeFolder | Access::Updated | Access::Removed => {
                     changes.has_folders |= event.access == Access::MadeFolder;
                     let changed = changes.add(run, path, Role::Other);
                     changed.is_created |=
-                        matches!(event.access, Access::Created | Access::MadeFolder);
+                        matches!(event.access, Access::Created | Access::Begun | Access::MadeFolder);
                     changed.is_removed = event.access == Access::Removed;
                     changed
                         .first
@@ -283,7 +283,8 @@ impl Changed {
         if is_gone && *first != Access::Removed {
             return Change::Temporary;
         }
-        if is_gone || is_special || path.starts_with('/') {
+        // What was begun is a log or a store, which the next run will add to.
+        if is_gone || is_special || *first == Access::Begun || path.starts_with('/') {
             return Change::Effect;
         }
         Change::SideOutput

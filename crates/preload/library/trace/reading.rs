@@ -17,12 +17,13 @@ pub unsafe fn kind_of_opening(folder: c_int, path: Path, flags: c_int) -> Kind {
     if flags & O_ACCMODE == O_RDONLY && flags & O_CREAT == 0 {
         return Kind::Read;
     }
-    let is_new =
-        || flags & O_CREAT != 0 && active().is_some() && kernel::status(folder, path).is_none();
-    if flags & O_TRUNC != 0 || flags & (O_CREAT | O_EXCL) == O_CREAT | O_EXCL || is_new() {
+    if flags & O_TRUNC != 0 || flags & (O_CREAT | O_EXCL) == O_CREAT | O_EXCL {
         return Kind::Created;
     }
+    let is_new = flags & O_CREAT != 0 && active().is_some() && kernel::status(folder, path).is_none();
     match flags & (O_ACCMODE | O_APPEND) {
+        O_WRONLY if is_new => Kind::Created,
+        _ if is_new => Kind::Begun,
         O_RDONLY => Kind::Read,
         // This is how `touch` opens a file.
         O_WRONLY => Kind::Touched,
