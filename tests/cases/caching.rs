@@ -267,17 +267,27 @@ fn the_build_folder_counts_only_where_it_shows() {
 #[test]
 fn what_depends_on_more_than_its_files_never_hits() {
     for (line, source, variable, reason) in [
-        ("cc ALL", "char now[] = __TIME__;\n", "", "`__TIME__`"),
-        ("cc ALL", "char now[] = __DATE__;\n", "", "`__DATE__`"),
+        (
+            "cc ALL",
+            "char now[] = __TIME__;\n",
+            "",
+            "the date or the time",
+        ),
+        (
+            "cc ALL",
+            "char now[] = __DATE__;\n",
+            "",
+            "the date or the time",
+        ),
         (
             "cc -DNOW=__TIME__ ALL",
             "char now[] = NOW;\n",
             "",
-            "__TIME__",
+            "the date or the time",
         ),
-        ("cc -march=native ALL", PLAIN, "", "-march=native"),
-        ("cc -MMD -MF x.d -c ../a.c -o x", PLAIN, "", "`-MMD`"),
-        ("cc ALL; :", PLAIN, "", "not known to be pure"),
+        ("cc -g -gsplit-dwarf ALL", PLAIN, "", "x.dwo"),
+        ("cc -ftime-report ALL", PLAIN, "", "-ftime-report"),
+        ("cc -DV=$$LEVEL ALL", PLAIN, "LEVEL=2", "LEVEL"),
         (
             "TOOLS/clang ALL",
             PLAIN,
@@ -298,7 +308,7 @@ fn what_depends_on_more_than_its_files_never_hits() {
 }
 
 #[test]
-fn a_command_step_is_kept_only_if_it_says_that_it_is_pure_and_its_tool_counts() {
+fn a_script_that_reads_the_clock_is_kept_only_if_it_is_vouched_for_and_its_tool_counts() {
     let recipe = r#"format = 1
 [library.vouched]
 steps = [{ step = "command", run = ["./tool.sh"], stdout = true, pure = true }]
@@ -312,12 +322,12 @@ output = "written"
 "#;
     let tree = Tree::new(&[
         ("llvm-components.toml", recipe),
-        ("tool.sh", "#!/bin/sh\necho 1\n"),
+        ("tool.sh", "#!/bin/bash\necho 1\n"),
     ]);
     build(&tree, "--cache kept");
     let again = build(&tree, "--cache kept --out two");
     assert_eq!((again.ran, again.cached), (1, 2));
-    again.says("not known to be pure");
+    again.says("tool.sh read the clock");
 
     tree.write("tool.sh", "#!/bin/sh\necho 2; exit 1\n");
     for out in ["three", "four"] {
@@ -332,15 +342,18 @@ output = "written"
 }
 
 #[test]
-fn a_flag_that_names_an_undeclared_file_keeps_a_compile_out() {
+fn an_undeclared_file_that_a_flag_names_is_in_the_key() {
     let tree = runtime();
     tree.shell("echo -DX > flags.cfg");
     let flag = format!("\"--config={}/flags.cfg\", \"-O2\"", tree.top.display());
     tree.write("llvm-components.toml", &RECIPE.replace("\"-O2\"", &flag));
     build(&tree, "--cache kept");
     let again = build(&tree, "--cache kept --out two");
-    assert_eq!(again.ran, 4);
-    again.says("flags.cfg, which is not one of its inputs");
+    assert_eq!(again.ran, 0);
+    tree.shell("echo -DY > flags.cfg");
+    let changed = build(&tree, "--cache kept --out three");
+    assert_eq!(changed.ran, 4);
+    changed.says("flags.cfg differs");
 }
 
 #[test]

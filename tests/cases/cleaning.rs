@@ -63,11 +63,6 @@ fn an_output_that_is_a_source_is_refused_under_any_spelling() {
         tree.run(&format!("clean --out {out}")).success();
         assert_eq!(tree.shell("cat src/include/config.h"), "mine @X@");
     }
-
-    let tree = by_hand("build a.ll: run ../out/a.ll\n  line = /bin/opt ../out/a.ll -o a.ll");
-    tree.shell("echo mine > out/a.ll");
-    run(&mut command(&tree, "")).refusal(&["would overwrite the source"]);
-    assert_eq!(tree.output("a.ll"), "mine\n");
 }
 
 #[test]

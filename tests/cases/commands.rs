@@ -23,18 +23,19 @@ build bare: run\n  line = sh -c 'echo $$0 > bare'",
 #[test]
 fn path_is_searched_when_a_command_runs() {
     let tree = by_hand(
-        "build stamp: run\n  line = cp new bin/tool && touch stamp
+        "build stamp: run\n  line = cp new ../bin/tool && touch stamp
 build a: run || stamp\n  line = tool a",
     );
     tree.write("../out/new", "#!/bin/sh\necho new > $1\n");
     tree.write("../out/old/tool", "#!/bin/sh\necho old > $1\n");
     tree.write("../out/unfit/tool", "This cannot be run.\n");
-    tree.shell("mkdir out/bin");
-    let build = || run(command(&tree, "--format json").env("PATH", "unfit:bin:old:/bin")).started();
+    tree.shell("mkdir bin");
+    let build =
+        || run(command(&tree, "--format json").env("PATH", "unfit:../bin:old:/bin")).started();
     build();
     assert_eq!(tree.output("a"), "new\n");
     assert!(build().is_empty());
-    tree.shell("rm out/bin/tool");
+    tree.shell("rm bin/tool");
     assert_eq!(
         (build(), tree.output("a")),
         (vec!["a".into()], "old\n".into())

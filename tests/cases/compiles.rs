@@ -109,25 +109,23 @@ fn a_compilers_variables_are_part_of_its_command_and_no_others_are() {
 }
 
 #[test]
-fn an_unknown_flag_costs_the_early_stop_and_explain_names_it() {
+fn any_flag_allows_an_early_stop_and_explain_names_what_prevents_one() {
     let tree = by_hand(&format!(
-        "{COMPILE}build pure.o: cc a.c\nbuild other.o: cc a.c\n  flags = -fstack-usage
-build from_pure: run pure.o\n  line = touch from_pure
-build from_other: run other.o\n  line = touch from_other"
+        "{COMPILE}build a.o: cc a.c\n  flags = -fstack-usage
+build copy: run a.o\n  line = cp a.o copy
+build dated: run a.o\n  line = date > dated"
     ));
     tree.write("../out/a.c", "int a;\n");
     build(&tree, "");
     tree.shell("echo // why >> out/a.c");
-    assert_eq!(build(&tree, ""), ["from_other", "other.o", "pure.o"]);
+    assert_eq!(build(&tree, ""), ["a.o", "dated"]);
     tree.shell("touch out/a.c");
     let explained = run(&mut command(&tree, "--explain")).stderr;
-    for line in [
-        "other.o: a.c was touched, and `-fstack-usage` prevents an early stop",
-        "from_other: other.o was touched, and `-fstack-usage` prevents an early stop",
-        "2 ran",
-    ] {
-        assert!(explained.contains(line), "{explained}");
-    }
+    let line = "dated: a.c was touched, and its last run was not hermetic: date asked for the date";
+    assert!(
+        explained.contains(line) && explained.contains("1 ran"),
+        "{explained}"
+    );
 }
 
 #[test]

@@ -102,18 +102,26 @@ fn the_example_compiler_follows_its_runtime_and_otherwise_rebuilds_nothing() {
     assert!(build().success().contains("gives -7."));
 
     // With a cache, a command does not run for an edit that is undone.
-    let script = format!("#!/bin/sh\ntee -a '{}/runs' < \"$1\"\n", tree.top.display());
-    tree.write("../compiler/runtime/note.sh", &script);
+    tree.write(
+        "../compiler/runtime/note.sh",
+        "#!/bin/sh\ncat \"$1\"; date +stamp=%N >&2\n",
+    );
     tree.write("../note.toml", NOTE_LIBRARY);
     tree.shell("cat note.toml >> compiler/runtime/llvm-components.toml");
+    let mut stamps = Vec::new();
     for note in ["one", "two", "one"] {
         tree.write("../compiler/runtime/note.txt", note);
-        run(cargo(&folder, "build --offline")
+        let built = run(cargo(&folder, "build --offline")
             .env("LLVM_COMPONENTS_PREFIX", Real::newest().prefix)
-            .env("LLVM_COMPONENTS_CACHE", tree.top.join("cache")))
-        .success();
+            .env("LLVM_COMPONENTS_CACHE", tree.top.join("cache")));
+        built.success();
+        let (_, stamp) = built.stderr.split_once("stamp=").unwrap();
+        stamps.push(stamp[..9].to_owned());
     }
-    assert_eq!(tree.shell("cat runs"), "onetwo");
+    assert!(
+        stamps[0] == stamps[2] && stamps[0] != stamps[1],
+        "{stamps:?}"
+    );
 }
 
 const NOTE_LIBRARY: &str = r#"

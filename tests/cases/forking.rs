@@ -26,15 +26,16 @@ fn clang() -> String {
     Real::newest().tool("clang").display().to_string()
 }
 
-/// A plugin that notes whether the fork server is in its process, when that process exits.
+/// A plugin that notes whether its process is a fork of another compiler, when that process exits.
 const PLUGIN: &str = r#"
 #include <fstream>
 #include <sstream>
+#include <unistd.h>
 static struct AtExit {
   ~AtExit() {
-    std::stringstream maps;
-    maps << std::ifstream("/proc/self/maps").rdbuf();
-    bool is_forked = maps.str().find("llvm-components-fork") != std::string::npos;
+    std::stringstream parent;
+    parent << std::ifstream("/proc/" + std::to_string(getppid()) + "/comm").rdbuf();
+    bool is_forked = parent.str().find("clang") == 0;
     std::ofstream("exits", std::ios::app) << (is_forked ? "forked\n" : "plain\n");
   }
 } at_exit;

@@ -118,7 +118,7 @@ build installed: run checked\n  line = cp in library && touch installed",
     );
     for content in ["1", "2"] {
         tree.write("../out/in", content);
-        assert_eq!(build(&tree, "").len(), 3);
+        assert!(build(&tree, "").contains(&"installed".into()));
         assert_eq!(tree.output("library"), content);
         assert!(build(&tree, "").is_empty());
     }

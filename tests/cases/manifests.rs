@@ -113,7 +113,7 @@ build after_kept: run kept\n  line = touch after_kept",
     tree.shell("echo 2 > out/data");
     assert_eq!(
         build(&tree, ""),
-        ["a.o", "far", "folder", "inside", "kept", "stamp"]
+        ["far", "folder", "inside", "kept", "stamp"]
     );
     assert_eq!(
         (

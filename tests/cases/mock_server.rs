@@ -24,6 +24,14 @@ pub const MADE: &str = "made by the mock\n";
 const BATCH_LIMIT: usize = 16 << 10;
 const ZSTD: i32 = api::compressor::Value::Zstd as i32;
 
+/// The trace of one `cp` that has done nothing.
+fn empty_trace() -> Vec<u8> {
+    let start = b"\0/work\0/usr/bin/cp\0/usr/bin/cp\0cp\0\0\0";
+    let length = 8 + start.len() as u32;
+    let header = [length, 0, 1, 0, length - 2, 0].map(u32::to_le_bytes);
+    [header.as_flattened(), start].concat()
+}
+
 type Answer<T> = Result<Response<T>, Status>;
 type Stream<T> = tokio_stream::Iter<std::vec::IntoIter<Result<T, Status>>>;
 
@@ -200,12 +208,17 @@ impl State {
             };
             result.output_symlinks.push(link);
         }
-        let digest = digest_of(MADE.as_bytes());
-        self.blobs.insert(digest.hash.clone(), MADE.into());
         for path in paths {
+            let bytes = if path.ends_with("-trace") {
+                empty_trace()
+            } else {
+                MADE.into()
+            };
+            let digest = digest_of(&bytes);
+            self.blobs.insert(digest.hash.clone(), bytes);
             result.output_files.push(api::OutputFile {
                 path,
-                digest: Some(digest.clone()),
+                digest: Some(digest),
                 ..Default::default()
             });
         }

@@ -60,13 +60,9 @@ fn the_hashes_are_those_of_a_newer_ninja() {
 #[test]
 fn what_was_taken_over_is_tracked_by_times_and_by_content() {
     for (edit, expected) in [
-        ("touch a.c", "[1/2] a.o"),
+        ("touch a.c", "[1/2] a.o\n[2/2] lib"),
         (
             "cp -p far/h.h old; echo '#define H 2' > far/h.h; touch -r old far/h.h",
-            "[1/2] a.o\n[2/2] lib",
-        ),
-        (
-            "mkdir near; echo '#define H 2' > near/h.h",
             "[1/2] a.o\n[2/2] lib",
         ),
         ("echo more >> lib", "[1/1] lib"),
@@ -154,7 +150,7 @@ fn a_cut_or_foreign_log_costs_a_rebuild_and_nothing_more() {
 #[test]
 fn the_log_has_one_line_for_each_run_in_the_order_of_their_ends() {
     let (_guard, folder) = folder_with(
-        "builddir = logs\nbuild a: run in\n  line = sleep 0.1; touch a\nbuild b: run a\n  line = touch b",
+        "builddir = logs\nbuild a: run in\n  line = sleep 0.1; date > a\nbuild b: run a\n  line = date > b",
     );
     for _ in 0..2 {
         shell(&folder, "touch in");

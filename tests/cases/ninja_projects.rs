@@ -233,10 +233,11 @@ add_executable(main main.cpp plain.cpp)\ntarget_link_libraries(main parts)\n";
             result
         );
         assert_eq!(project.shell("cmake --build out"), "ninja: no work to do.");
-        assert_eq!(
-            Ninja::Newer.run(&project.top.join("out"), "-n").success(),
-            "ninja: no work to do."
-        );
+        // After an early stop, Ninja has the skipped commands to run.
+        if edit == ":" {
+            let planned = Ninja::Newer.run(&project.top.join("out"), "-n").success();
+            assert_eq!(planned, "ninja: no work to do.");
+        }
     }
     let printed = project.shell("echo // why >> src/plain.cpp; cmake --build out");
     assert!(

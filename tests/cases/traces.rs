@@ -41,7 +41,9 @@ fn by_strace(folder: &Path, line: &str) -> Seen {
     _ = fs::remove_dir_all(&logs);
     fs::create_dir_all(&logs).unwrap();
     let mut strace = Command::new("strace");
-    strace.args(["-ff", "-y", "-s4096", "-e", "trace=%file", "-o"]).arg(logs.join("log"));
+    strace
+        .args(["-ff", "-y", "-s4096", "-e", "trace=%file", "-o"])
+        .arg(logs.join("log"));
     run(strace.args(["/bin/sh", "-c", line]).current_dir(folder)).success();
 
     let mut seen = Seen::default();
@@ -53,7 +55,7 @@ fn by_strace(folder: &Path, line: &str) -> Seen {
             };
             let start = before.split(['<', '>']).nth(1).map_or(folder, Path::new);
             let path = real(&start.join(name));
-            let (_, result) = call.rsplit_once(") = ").unwrap();
+            let (_, result) = call.rsplit_once(" = ").unwrap();
             let is_open = before.starts_with("open");
             if result.contains("ENOENT") {
                 seen.absent.insert(path);
@@ -79,11 +81,18 @@ fn by_trace(folder: &Path, line: &str) -> Seen {
 
     let mut seen = Seen::default();
     let path_of = |bytes: &[u8]| real(Path::new(str::from_utf8(bytes).unwrap()));
-    seen.read.extend(trace.processes.iter().map(|process| path_of(&process.program)));
+    seen.read.extend(
+        trace
+            .processes
+            .iter()
+            .map(|process| path_of(&process.program)),
+    );
     for event in &trace.events {
         let set = match event.access {
             Access::Read | Access::Loaded | Access::Listed => &mut seen.read,
-            Access::Created | Access::Begun | Access::Updated | Access::Touched => &mut seen.written,
+            Access::Created | Access::Begun | Access::Updated | Access::Touched => {
+                &mut seen.written
+            }
             Access::Absent => &mut seen.absent,
             _ => continue,
         };
@@ -95,14 +104,23 @@ fn by_trace(folder: &Path, line: &str) -> Seen {
 #[test]
 fn a_trace_has_every_file_that_strace_sees_opened_or_missed() {
     let tree = Tree::new(&[
-        ("a.c", "#include <stdio.h>\n#include \"a.h\"\nint main(void) { return puts(A); }\n"),
+        (
+            "a.c",
+            "#include <stdio.h>\n#include \"a.h\"\nint main(void) { return puts(A); }\n",
+        ),
         ("inc/a.h", "#define A \"a\"\n"),
         ("b.cpp", "#include <vector>\nstd::vector<int> v;\n"),
         ("a.td", "include \"b.td\"\ndef A : B;\n"),
         ("inc/b.td", "class B;\n"),
-        ("gen.py", "import glob, json, table\nprint(json.dumps([table.V, glob.glob('inc/*')]))\n"),
+        (
+            "gen.py",
+            "import glob, json, table\nprint(json.dumps([table.V, glob.glob('inc/*')]))\n",
+        ),
         ("table.py", "V = 1\n"),
-        ("script.cmake", "include(inc/more.cmake)\nfile(GLOB all inc/*)\nfile(WRITE out \"${all}\")\n"),
+        (
+            "script.cmake",
+            "include(inc/more.cmake)\nfile(GLOB all inc/*)\nfile(WRITE out \"${all}\")\n",
+        ),
         ("inc/more.cmake", ""),
     ]);
     let folder = tree.top.join("src");
@@ -124,7 +142,10 @@ fn a_trace_has_every_file_that_strace_sees_opened_or_missed() {
         let theirs = by_strace(&folder, &line);
         fs::write(folder.join("out"), "").unwrap();
         let ours = by_trace(&folder, &line);
-        assert!(theirs.read.len() > 3 && !theirs.written.is_empty(), "{line}");
+        assert!(
+            theirs.read.len() > 3 && !theirs.written.is_empty(),
+            "{line}"
+        );
 
         let mut lacking = Vec::from_iter(theirs.read.difference(&ours.read));
         lacking.extend(theirs.written.difference(&ours.written));
@@ -132,12 +153,22 @@ fn a_trace_has_every_file_that_strace_sees_opened_or_missed() {
         let is_known = |path: &&PathBuf| ours.absent.iter().any(|known| known.starts_with(path));
         let is_loaders = |path: &&PathBuf| {
             let text = path.to_string_lossy();
-            text.contains(".so.") || ["/tls", "/haswell", "/avx512_1", "/x86_64", "/aarch64"].iter().any(|name| {
-                text.ends_with(name)
-            })
+            text.contains(".so.")
+                || ["/tls", "/haswell", "/avx512_1", "/x86_64", "/aarch64"]
+                    .iter()
+                    .any(|name| text.ends_with(name))
         };
-        lacking.extend(theirs.absent.iter().filter(|path| !is_known(path) && !is_loaders(path) && !path.exists()));
-        lacking.retain(|path| !UNSEEN.iter().any(|part| path.to_string_lossy().contains(part)));
+        lacking.extend(
+            theirs
+                .absent
+                .iter()
+                .filter(|path| !is_known(path) && !is_loaders(path) && !path.exists()),
+        );
+        lacking.retain(|path| {
+            !UNSEEN
+                .iter()
+                .any(|part| path.to_string_lossy().contains(part))
+        });
         assert!(lacking.is_empty(), "{line}: {lacking:#?}");
     }
 }

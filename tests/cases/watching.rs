@@ -16,7 +16,8 @@ int main(int count, char **word) {
   printf("%d\n", system("cat by-system; exit 3"));
   fflush(stdout);
   FILE *pipe = popen("cat by-popen", "r");
-  printf("%s%d\n", fgets(line, sizeof line, pipe), pclose(pipe));
+  fgets(line, sizeof line, pipe);
+  printf("%s%d\n", line, pclose(pipe));
   fflush(stdout);
   for (int descriptor = 3; descriptor < 1024; descriptor++) close(descriptor);
   clearenv();
@@ -29,7 +30,10 @@ int main(void) { return printf("%c\n", getc(fopen("hidden", "r"))) < 0; }
 "#;
 
 fn tree_with_programs(line: &str) -> Tree {
-    let tree = by_hand(&format!("build out: run in\n  line = {}", line.replace('$', "$$")));
+    let tree = by_hand(&format!(
+        "build out: run in\n  line = {}",
+        line.replace('$', "$$")
+    ));
     tree.write("../out/starter.c", STARTER);
     tree.write("../out/printer.c", PRINTER);
     tree.shell("cd out; for name in in hidden by-system by-popen by-exec; do echo 1 > $name; done");
@@ -53,10 +57,16 @@ fn check_is_as_under_ninja(line: &str) {
     ninja.current_dir(tree.top.join("out"));
     let mut results = Vec::new();
     for mut tool in [command(&tree, "--quiet"), ninja] {
-        tool.env_clear().env("PATH", "/usr/bin:/bin").env("MINE", "a b");
+        tool.env_clear()
+            .env("PATH", "/usr/bin:/bin")
+            .env("MINE", "a b");
         let outcome = run(&mut tool);
         outcome.success();
-        assert!(!outcome.stderr.contains("ld.so"), "{line}: {}", outcome.stderr);
+        assert!(
+            !outcome.stderr.contains("ld.so"),
+            "{line}: {}",
+            outcome.stderr
+        );
         results.push(tree.output("out"));
         tree.shell("rm out/out");
     }
@@ -100,17 +110,24 @@ fn a_child_is_watched_however_it_is_started() {
         assert!(build(&tree, "").is_empty());
         tree.shell(&format!("echo 2 > out/{name}"));
         let explained = run(&mut command(&tree, "--explain")).stderr;
-        assert!(explained.contains(&format!("out: {name} changed")), "{explained}");
+        assert!(
+            explained.contains(&format!("out: {name} changed")),
+            "{explained}"
+        );
     }
 }
 
 #[test]
 fn a_run_that_is_not_seen_whole_reruns_for_a_touch_and_is_not_kept() {
-    let connect = "/usr/bin/python3 -c 'import socket; socket.socket(1).connect_ex(\"none\")' > out";
+    let connect =
+        "/usr/bin/python3 -c 'import socket; socket.socket(1).connect_ex(\"none\")' > out";
     let flood = "/usr/bin/python3 -c 'import os; [os.path.exists(\"a/\" * 1000) for _ in range(20000)]' > out";
     for (line, why) in [
         ("./static > out", "cannot be watched"),
-        ("ASAN_OPTIONS=detect_leaks=0 ./sanitized > out", "cannot be watched"),
+        (
+            "ASAN_OPTIONS=detect_leaks=0 ./sanitized > out",
+            "cannot be watched",
+        ),
         (connect, "used the network or a daemon"),
         (flood, "too much for a trace"),
     ] {
@@ -120,7 +137,10 @@ fn a_run_that_is_not_seen_whole_reruns_for_a_touch_and_is_not_kept() {
         for change in ["touch out/in", "rm out/out"] {
             tree.shell(change);
             let explained = run(&mut command(&tree, "--explain --cache cache")).stderr;
-            assert!(explained.contains(why) && explained.contains("1 ran"), "{explained}");
+            assert!(
+                explained.contains(why) && explained.contains("1 ran"),
+                "{explained}"
+            );
         }
     }
 }
@@ -134,6 +154,9 @@ fn one_switch_turns_it_all_off() {
     assert!(build(&tree, "--no-observe").is_empty());
     tree.shell("touch out/in");
     let mut by_variable = command(&tree, "--format json");
-    assert_eq!(run(by_variable.env("LLVM_COMPONENTS_NO_OBSERVE", "1")).started(), ["out"]);
+    assert_eq!(
+        run(by_variable.env("LLVM_COMPONENTS_NO_OBSERVE", "1")).started(),
+        ["out"]
+    );
     assert_eq!(tree.output("seen"), "0\n");
 }

@@ -235,7 +235,9 @@ fn saved_cache(top: &Path, format: u32) -> PathBuf {
     let saved = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/format-{format}"));
     for entry in fs::read_dir(saved).unwrap() {
         let name = entry.as_ref().unwrap().file_name().into_string().unwrap();
-        let folder = kept.join(format!("llvm-components-{format}")).join(&name[..2]);
+        let folder = kept
+            .join(format!("llvm-components-{format}"))
+            .join(&name[..2]);
         fs::create_dir_all(&folder).unwrap();
         fs::copy(entry.unwrap().path(), folder.join(name)).unwrap();
     }
@@ -263,7 +265,6 @@ fn a_cache_of_format_2_gives_hits() {
     let kept = saved_cache(top.path(), 2);
     let root = with_sources(top.path().join("root"));
     let summary = whole_build(&plan(&root, &vec![(vec![1, 2], 1)]), Some(&kept));
-    if let Some(to) = std::env::var_os("SAVE") { std::process::Command::new("cp").arg("-r").arg(&kept).arg(to).status().unwrap(); }
     assert_eq!(summary.cached, 1);
     assert_eq!(fs::read(root.join("f3")).unwrap(), [1]);
 }

@@ -29,13 +29,15 @@ pub struct Scanner(Mutex<HashMap<Version, Arc<Includes>>>);
 struct Guess {
     /// In the order in which they were found.
     files: Vec<PathBuf>,
+    /// A compiler may look at a folder before it looks for a file in it.
+    folders: Vec<PathBuf>,
     tried: HashSet<PathBuf>,
     search_folders: Vec<PathBuf>,
     searched: HashSet<String>,
 }
 
 impl Scanner {
-    /// The files that a compile in `folder` may read. `known` are some more to start from, and
+    /// The files that a compile in `folder` may read, and the folders that it may look in. `known` are some more to start from, and
     /// `own_folders` are those that the compiler searches by itself.
     pub fn foresee(
         &self,
@@ -93,7 +95,7 @@ impl Scanner {
                 }
             }
         }
-        guess.files
+        [guess.files, guess.folders, guess.search_folders].concat()
     }
 
     fn includes_of(&self, file: &Path) -> Arc<Includes> {
@@ -113,8 +115,15 @@ impl Scanner {
 
 impl Guess {
     fn add(&mut self, path: PathBuf) {
-        if self.files.len() < MAX_FILES && self.tried.insert(path.clone()) && path.is_file() {
+        if self.files.len() >= MAX_FILES || !self.tried.insert(path.clone()) {
+            return;
+        }
+        if path.is_file() {
             self.files.push(path);
+        } else if path.is_dir() {
+            self.folders.push(path);
+        } else if let Some(folder) = path.parent() {
+            self.add(folder.to_owned());
         }
     }
 

@@ -159,7 +159,11 @@ impl Defaults {
                 continue;
             }
             match event.access {
-                Access::Absent | Access::Created | Access::Begun | Access::Updated | Access::Removed => {}
+                Access::Absent
+                | Access::Created
+                | Access::Begun
+                | Access::Updated
+                | Access::Removed => {}
                 Access::Listed => _ = defaults.listed.insert(path),
                 _ => _ = defaults.found.insert(path),
             }

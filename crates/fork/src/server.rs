@@ -5,7 +5,6 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::io::{self, IoSlice, Read, Write};
 use std::mem::MaybeUninit;
-use std::net::Shutdown;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::fs::MetadataExt;
 use std::os::unix::net::UnixStream;
@@ -162,9 +161,9 @@ impl Server {
 impl Drop for Server {
     fn drop(&mut self) {
         // The jobs' CPU time reaches this process only if each worker is waited for by the server.
-        // They all end when their sockets close, and the server's own end closes last.
+        // They end when their sockets close, and the read returns when the server has ended too.
         self.idle_workers().clear();
-        _ = self.socket.shutdown(Shutdown::Write);
+        _ = rustix::net::send(&self.socket, &[0; 4], SendFlags::NOSIGNAL);
         _ = self.socket.set_read_timeout(Some(GRACE));
         _ = self.socket.read(&mut [0]);
         // The workers are in its group, and no job is running.

@@ -38,7 +38,12 @@ fn check(bytes: &[u8]) {
     }
     if trace.gap.is_none() {
         assert!(trace.processes.len() == 1 || bytes[4..8] != [0; 4]);
-        assert!(trace.processes.iter().all(|process| process.program.starts_with(b"/")));
+        assert!(
+            trace
+                .processes
+                .iter()
+                .all(|process| process.program.starts_with(b"/"))
+        );
     }
 }
 
@@ -47,7 +52,10 @@ fn a_trace_that_is_cut_anywhere_is_known_to_be_incomplete() {
     let bytes = sound();
     let trace = Trace::parse(&bytes, 1);
     assert_eq!(trace.gap, None);
-    assert_eq!((&trace.events[0].access, &*trace.events[0].path), (&Access::Read, &b"/in/a"[..]));
+    assert_eq!(
+        (&trace.events[0].access, &*trace.events[0].path),
+        (&Access::Read, &b"/in/a"[..])
+    );
     assert!(Trace::parse(&bytes, 2).gap.is_some());
     for length in 0..bytes.len() {
         assert!(Trace::parse(&bytes[..length], 1).gap.is_some(), "{length}");

@@ -75,7 +75,11 @@ impl Stores {
         made.took = finished.took.unwrap_or(clock.elapsed());
 
         let listed = listed_in(&made, &shape, task).ok_or("the worker's depfile is unreadable")?;
-        let mut trace = Trace::parse(&trace.unwrap_or_default(), 1);
+        let Some(trace) = trace else {
+            shared.suspect(task, "its trace did not come back".into());
+            return Err("its trace did not come back from the worker".into());
+        };
+        let mut trace = Trace::parse(&trace, 1);
         let folder = shape.working_folder();
         let theirs = bring_home(&mut trace, &real_path(&folder).unwrap_or(folder.clone()));
         let processes = trace.processes.clone();

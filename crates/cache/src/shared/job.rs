@@ -136,10 +136,14 @@ impl<'a> Shape<'a> {
             .iter()
             .map(|file| (&file.subject, file.kind, file.digest));
         for (path, kind, digest) in declared.chain(guessed) {
-            if matches!(kind, FileKind::File | FileKind::Program)
-                && !is_in_image(path, settings.tools)
-            {
-                inputs.add_known_file(&root.join(&**path), kind, digest)?;
+            let location = root.join(&**path);
+            match kind {
+                _ if is_in_image(path, settings.tools) => {}
+                FileKind::File | FileKind::Program => {
+                    inputs.add_known_file(&location, kind, digest)?
+                }
+                FileKind::Other if location.is_dir() => _ = inputs.add_folder(&location)?,
+                _ => {}
             }
         }
         if let Some((path, content)) = &self.task.action.response_file {
@@ -147,11 +151,6 @@ impl<'a> Shape<'a> {
         }
         inputs.add_bytes(&folder.join(LIBRARY_FILE), LIBRARY)?;
         inputs.add_folder(Path::new("/tmp"))?;
-        for path in defaults.found.iter().chain(&defaults.folders) {
-            if path.is_dir() && !is_in_image(text_of(path)?, settings.tools) {
-                inputs.add_folder(path)?;
-            }
-        }
         if settings.tools == Tools::Image {
             for folder in IMAGE_FOLDERS {
                 inputs.tree.add_folder(folder);

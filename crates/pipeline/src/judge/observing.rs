@@ -58,11 +58,14 @@ impl Judge<'_> {
         for (path, change) in &observation.changes {
             if *change == Change::SideOutput && !observation.is_partial {
                 let matter = Matter::new(Aspect::SideOutput, self.files.state.paths.id(path));
-                // Another action may declare it, and then has it on record.
-                if self.graph.maker(matter.subject).is_none() {
-                    let value = self.value_of(matter, action);
-                    facts.push(Fact { matter, value });
+                if self.graph.maker(matter.subject).is_some() {
+                    impurity.get_or_insert_with(|| {
+                        format!("it wrote {path}, which is another's output")
+                    });
+                    continue;
                 }
+                let value = self.value_of(matter, action);
+                facts.push(Fact { matter, value });
             }
         }
         Observed {

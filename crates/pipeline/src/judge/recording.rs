@@ -172,15 +172,15 @@ impl<'a> Judge<'a> {
         Ok(())
     }
 
-    /// Notes what an action has written, and returns the files that it does not declare.
+    /// Notes what an action has written, and returns the other files whose changes that accounts for.
     pub fn note_changes(
         &mut self,
         id: ActionId,
         observation: Option<&Observation>,
     ) -> HashSet<FileId> {
-        let mut undeclared = HashSet::default();
+        let mut accounted = HashSet::default();
         if !self.observes {
-            return undeclared;
+            return accounted;
         }
         let action = self.graph.action(id);
         for path in action.outputs.iter().chain(&action.depfile) {
@@ -191,14 +191,35 @@ impl<'a> Judge<'a> {
             .flat_map(|observation| &observation.changes)
         {
             self.written.add(path, id);
-            if matches!(change, Change::SideOutput | Change::Effect) {
-                // This look dates the change, so that it does not seem to be during a later run.
-                let file = self.files.state.paths.id(path);
-                self.files.entry(file);
-                undeclared.insert(file);
+            if matches!(change, Change::Declared | Change::Temporary) {
+                continue;
+            }
+            // This look dates the change, so that it does not seem to be during a later run.
+            let file = self.files.state.paths.id(path);
+            self.files.entry(file);
+            if *change == Change::Touched || !self.is_input_with_new_bytes(file, id) {
+                accounted.insert(file);
             }
         }
-        undeclared
+        accounted
+    }
+
+    /// An action that has rewritten its input has made its outputs from the bytes before.
+    fn is_input_with_new_bytes(&mut self, file: FileId, id: ActionId) -> bool {
+        let Some(position) = self
+            .graph
+            .inputs(id)
+            .iter()
+            .position(|&input| input == file)
+        else {
+            return false;
+        };
+        let content = self.files.content(file);
+        let state = &self.files.state;
+        let before = state
+            .record(self.graph.key(id))
+            .and_then(|record| record.inputs.get(position));
+        before.is_none_or(|&version| state.version(version) != Version { file, content })
     }
 
     /// `None` if the action's depfile is not understood.

@@ -21,6 +21,8 @@ pub(crate) enum Change {
     Temporary,
     /// It is in the build folder, and was written whole without being read.
     SideOutput,
+    /// Only its times or its mode were changed.
+    Touched,
     /// Any other.
     Effect,
 }
@@ -104,11 +106,17 @@ impl Changes {
             };
             match event.access {
                 Access::Touched => changes.add(run, path, Role::Other).is_touched = true,
-                Access::Created | Access::Begun | Access::MadeFolder | Access::Updated | Access::Removed => {
+                Access::Created
+                | Access::Begun
+                | Access::MadeFolder
+                | Access::Updated
+                | Access::Removed => {
                     changes.has_folders |= event.access == Access::MadeFolder;
                     let changed = changes.add(run, path, Role::Other);
-                    changed.is_created |=
-                        matches!(event.access, Access::Created | Access::Begun | Access::MadeFolder);
+                    changed.is_created |= matches!(
+                        event.access,
+                        Access::Created | Access::Begun | Access::MadeFolder
+                    );
                     changed.is_removed = event.access == Access::Removed;
                     changed
                         .first
@@ -234,7 +242,7 @@ impl Changes {
                 Role::Other if above_outputs.contains(&path) || path == "." => Change::Declared,
                 Role::Other => changed.sort(run, &path),
             };
-            if change == Change::Effect {
+            if matches!(change, Change::Touched | Change::Effect) {
                 observation.note_impurity(|| format!("it changed {path}, which is not an output"));
             }
             observation.changes.push((path, change));
@@ -268,7 +276,7 @@ impl Changed {
 
     fn sort(&self, run: &Run, path: &str) -> Change {
         let Some((_, first)) = &self.first else {
-            return Change::Effect;
+            return Change::Touched;
         };
         if self.reader.is_some() || *first == Access::Updated || !self.is_created {
             return Change::Effect;

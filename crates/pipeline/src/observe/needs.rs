@@ -15,6 +15,8 @@ struct Collector<'a> {
     needs: Vec<Need>,
     /// A bit for each aspect that a subject is among the needs with.
     aspects: HashMap<String, u16>,
+    /// The paths that were absent at first, and were then found.
+    awaited: HashSet<String>,
     /// The folders of `PATH`.
     search_path: HashSet<String>,
     /// Whether a precompiled file is written or read, so that all times count.
@@ -27,6 +29,7 @@ pub(super) fn collect(run: &Run, changes: &mut Changes, observation: &mut Observ
         run,
         needs: Vec::new(),
         aspects: HashMap::default(),
+        awaited: HashSet::default(),
         search_path: HashSet::default(),
         uses_times: false,
     };
@@ -77,11 +80,17 @@ pub(super) fn collect(run: &Run, changes: &mut Changes, observation: &mut Observ
         collector.add_process(position, changes);
     }
 
-    // The content of a file tells that it is there.
     let aspects = collector.aspects;
     collector.needs.retain(|need| {
-        let has_content = || aspects[&need.subject] & bit(Aspect::Content) != 0;
-        !(need.aspect == Aspect::Presence && need.was_there && has_content())
+        let has = |aspect| aspects[&need.subject] & bit(aspect) != 0;
+        match need.aspect {
+            // The content of a file tells that it is there.
+            Aspect::Presence => !need.was_there || !has(Aspect::Content),
+            // The run has waited for this to come, and went on only then.
+            Aspect::Absence => !collector.awaited.contains(&need.subject) || has(Aspect::Content),
+            Aspect::Time => !collector.awaited.contains(&need.subject),
+            _ => true,
+        }
     });
     observation.needs = collector.needs;
 }
@@ -127,6 +136,13 @@ impl Collector<'_> {
                 }
             }
             Access::Examined => {
+                if self
+                    .aspects
+                    .get(path)
+                    .is_some_and(|known| known & bit(Aspect::Absence) != 0)
+                {
+                    self.awaited.insert(path.to_owned());
+                }
                 self.add(Aspect::Presence, path, true);
                 if !is_touched && (is_told_times || is_suspect) {
                     self.add(Aspect::Time, path, true);

@@ -3,8 +3,8 @@
 use llvm_components_preload::Access;
 
 use super::Run;
-use crate::Familiarity;
 use crate::paths::split;
+use crate::{Familiarity, Source};
 
 /// These differ between a terminal, an editor and a script, and say nothing of what to build. What a
 /// command finds through `PATH` counts by itself.
@@ -58,6 +58,18 @@ pub(super) fn is_virtual(path: &str) -> bool {
 pub(super) fn why_unseen(run: &Run) -> Option<String> {
     if let Some(gap) = run.trace.gap {
         return Some(gap.to_owned());
+    }
+    // Such a build decides by its own records what to look at.
+    for (event, path) in run.trace.events.iter().zip(&run.paths) {
+        let is_log =
+            |path: &String| path.ends_with(".ninja_log") || path.contains(".llvm-components/");
+        let is_opened = matches!(
+            event.access,
+            Access::Read | Access::Updated | Access::Begun | Access::Touched
+        );
+        if is_opened && run.source == Source::Here && path.as_ref().is_some_and(is_log) {
+            return Some("it ran another build".into());
+        }
     }
     let mut processes = run.trace.processes.iter();
     let connected = processes.position(|process| process.uses.network)?;

@@ -8,7 +8,8 @@
 //! first is empty for a job that is not observed.
 //!
 //! Forking is sound because no thread exists before `main`, and nothing here runs any of the tool's
-//! code before a job does. The server ends when its socket closes, and each process asks the kernel
+//! code before a job does. A number without a socket has the server wait for its workers and end. It
+//! also ends when its socket closes, and each process asks the kernel
 //! to end it with its parent.
 
 mod huge_pages;
@@ -167,7 +168,10 @@ unsafe fn receive() -> (usize, [c_int; 2]) {
         flags: 0,
     };
     let received = unsafe { recvmsg(SOCKET, &mut message, MSG_WAITALL) };
-    if received != size_of::<u32>() as isize || rights.descriptors[0] < 0 {
+    if received != size_of::<u32>() as isize {
+        _exit(0);
+    }
+    if rights.descriptors[0] < 0 {
         // The time that the jobs took reaches the build only through processes that are waited for.
         while unsafe { waitpid(-1, &mut 0, 0) } > 0 {}
         _exit(0);

@@ -107,12 +107,16 @@ unsafe fn begin_now() {
     let library_buffer = &mut *core::ptr::addr_of_mut!(LIBRARY_PATH);
     let mut trace_buffer = PathBuffer::new();
     let mut as_given = PathBuffer::new();
-    let Some((library, trace)) = environment::take_own(&mut as_given, &mut trace_buffer) else {
+    let Some((given, trace)) = environment::take_own(&mut as_given, &mut trace_buffer) else {
         return;
     };
-    let Some(library) = absolute(bytes_of(library), library_buffer) else {
+    let Some(mut library) = absolute(bytes_of(given), library_buffer) else {
         return;
     };
+    // The loader would take such a path for two. A child then gets it only in the same folder.
+    if bytes_of(library).iter().any(|byte| b" :".contains(byte)) {
+        library = library_buffer.join(&[bytes_of(given)]).unwrap_or(library);
+    }
     OWN.library = bytes_of(library);
     OWN.library_identity = kernel::status(AT_FDCWD, library)
         .unwrap_or_default()

@@ -20,7 +20,8 @@ pub unsafe fn kind_of_opening(folder: c_int, path: Path, flags: c_int) -> Kind {
     if flags & O_TRUNC != 0 || flags & (O_CREAT | O_EXCL) == O_CREAT | O_EXCL {
         return Kind::Created;
     }
-    let is_new = flags & O_CREAT != 0 && active().is_some() && kernel::status(folder, path).is_none();
+    let is_new =
+        flags & O_CREAT != 0 && active().is_some() && kernel::status(folder, path).is_none();
     match flags & (O_ACCMODE | O_APPEND) {
         O_WRONLY if is_new => Kind::Created,
         _ if is_new => Kind::Begun,
