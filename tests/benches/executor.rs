@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use llvm_components_tests::{
     median_times, own_cpu_time, peak_memory_kib, product, run, scratch, write,
@@ -32,20 +32,20 @@ impl Pair {
         commands
     }
 
-    fn touch(&self, name: &str) {
+    fn edit(&self, name: &str) {
         // Ninja sees only a time that is later than that of its last command.
         std::thread::sleep(Duration::from_millis(30));
         for folder in &self.folders {
-            let file = fs::File::open(folder.join(name)).expect("it was written");
-            file.set_modified(SystemTime::now()).expect("it is ours");
+            let text = fs::read_to_string(folder.join(name)).expect("it was written");
+            write(folder.join(name), text + "\n");
         }
     }
 
-    /// The median time of a build, each after a touch of one source.
-    fn times_after_touch(&self, name: &str, rounds: usize) -> [f64; 2] {
+    /// The median time of a build, each after an edit of one source.
+    fn times_after_edit(&self, name: &str, rounds: usize) -> [f64; 2] {
         let mut all = [Vec::new(), Vec::new()];
         for _ in 0..rounds {
-            self.touch(name);
+            self.edit(name);
             for (times, time) in all.iter_mut().zip(median_times(&mut self.commands(), 1)) {
                 times.push(time);
             }
@@ -93,9 +93,9 @@ fn many_commands(top: &Path, count: usize, rounds: usize) {
 
     let source = format!("src/d{}/f{}.c", count / 200, count / 2);
     let title = format!("one command to run among {count}");
-    show(&title, "ms", pair.times_after_touch(&source, rounds));
+    show(&title, "ms", pair.times_after_edit(&source, rounds));
 
-    pair.touch(&source);
+    pair.edit(&source);
     let memory = pair.commands().map(|command| peak_memory_kib(&command));
     show(
         "  its peak memory",

@@ -287,6 +287,13 @@ fn what_depends_on_more_than_its_files_never_hits() {
         ),
         ("cc -g -gsplit-dwarf ALL", PLAIN, "", "x.dwo"),
         ("cc -ftime-report ALL", PLAIN, "", "-ftime-report"),
+        (
+            "cc ALL && ld -r -b binary 'ROOT/made.h' -o x",
+            PLAIN,
+            "",
+            "build folder",
+        ),
+        ("cc -g ALL && strip -g x", PLAIN, "", "build folder"),
         ("cc -DV=$$LEVEL ALL", PLAIN, "LEVEL=2", "LEVEL"),
         (
             "TOOLS/clang ALL",

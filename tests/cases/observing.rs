@@ -21,7 +21,7 @@ fn whatever_a_command_reads_reruns_it_and_explain_names_that() {
     let program = "echo 'int main(void) { return 0; }' > a.c";
     for (line, setup, change, named) in [
         (
-            "/usr/bin/python3 gen.py > out",
+            "env -u PYTHONDONTWRITEBYTECODE /usr/bin/python3 gen.py > out",
             "echo 'import table; print(table.V)' > gen.py; echo 'V = 1' > table.py",
             "echo 'V = 22' > table.py",
             "table.py changed",
@@ -80,6 +80,43 @@ fn whatever_a_command_reads_reruns_it_and_explain_names_that() {
             "touch -d yesterday other",
             "other changed",
         ),
+        (
+            "cat terminfo.txt > out",
+            ": > terminfo.txt",
+            "echo > terminfo.txt",
+            "terminfo.txt changed",
+        ),
+        (
+            "ln -sf f l; ln -sf f l; cat l > out; rm l",
+            ": > f",
+            "echo > f",
+            "f changed",
+        ),
+        (
+            "ln -s d l; cat l/f > out; rm l",
+            "mkdir d; : > d/f",
+            "echo > d/f",
+            "d/f changed",
+        ),
+        (
+            "mkdir t; cd t; cat ../f > ../out; cd ..; rmdir t",
+            ": > f",
+            "echo > f",
+            "f changed",
+        ),
+        (
+            "/usr/bin/python3 -c 'import ctypes, os; ctypes.CDLL(\"./p.so\"); os.chdir(\"/\")' > out",
+            "cc -shared -x c /dev/null -o p.so",
+            "echo 'int a;' | cc -shared -x c - -o p.so",
+            "p.so changed",
+        ),
+        ("cp in out", ":", "chmod +x in; touch in", "in was touched"),
+        (
+            "ar -r -c -U out in",
+            ":",
+            "touch -d tomorrow in; touch in",
+            "in changed",
+        ),
         ("cp in side; cp in out", ":", "rm side", "side is missing"),
     ] {
         let tree = with_line(line, setup);
@@ -126,6 +163,18 @@ build found: run\n  line = basename a/b > found",
     ] {
         assert!(with(name, value).is_empty(), "{name}");
     }
+}
+
+#[test]
+fn in_another_session_a_touch_counts_again_for_what_may_have_used_that() {
+    let tree = with_line("wc -m < in > out", "printf '\\303\\251' > in");
+    let with = |locale: &str| run(command(&tree, "--format json").env("LC_ALL", locale)).started();
+    with("C");
+    assert!(with("C.UTF-8").is_empty());
+    tree.shell("touch out/in");
+    assert!(with("C").is_empty());
+    assert_eq!(with("C.UTF-8"), ["out"]);
+    assert_eq!(tree.output("out"), "1\n");
 }
 
 #[test]

@@ -139,6 +139,7 @@ fn a_trace_has_every_file_that_strace_sees_opened_or_missed() {
     ] {
         let line = line.replace("TOOLS", &tools);
         let line = format!("rm -f out out2; export TMPDIR=\"$PWD/scratch\"; {line}");
+        fs::write(folder.join("out"), "").unwrap();
         let theirs = by_strace(&folder, &line);
         fs::write(folder.join("out"), "").unwrap();
         let ours = by_trace(&folder, &line);
@@ -148,12 +149,19 @@ fn a_trace_has_every_file_that_strace_sees_opened_or_missed() {
         );
 
         let mut lacking = Vec::from_iter(theirs.read.difference(&ours.read));
-        lacking.extend(theirs.written.difference(&ours.written));
+        // A temporary file has another name in each run.
+        lacking.extend(
+            theirs
+                .written
+                .difference(&ours.written)
+                .filter(|path| path.exists()),
+        );
         // The loader's search for a library is not seen either, and `realpath` stops at a folder.
         let is_known = |path: &&PathBuf| ours.absent.iter().any(|known| known.starts_with(path));
         let is_loaders = |path: &&PathBuf| {
             let text = path.to_string_lossy();
             text.contains(".so.")
+                || text.ends_with("-system.so")
                 || ["/tls", "/haswell", "/avx512_1", "/x86_64", "/aarch64"]
                     .iter()
                     .any(|name| text.ends_with(name))

@@ -48,6 +48,7 @@ impl Ties {
         let mut ties = Self::default();
         let mut names_root = false;
         let mut has_only_toolchain = true;
+        let mut knows_place = false;
         for process in processes {
             let program = String::from_utf8_lossy(&process.program);
             let is_known =
@@ -55,7 +56,16 @@ impl Ties {
             let tool = Tool::of(&program).filter(|_| is_known);
             let is_toolchain = tool.is_some_and(Tool::is_toolchain);
             ties.to_environment |= !is_known;
-            ties.to_processor |= !is_known && task.action.trust != Trust::Vouched;
+            let is_suspect = !is_known && task.action.trust != Trust::Vouched;
+            let mut dependencies = footprint.dependencies.iter();
+            knows_place |= is_suspect
+                && (process.uses.folder
+                    || process.variables.iter().any(|name| name == "PWD")
+                    || dependencies.any(|one| {
+                        one.aspect == Aspect::RealPath && !one.subject.starts_with('/')
+                    }));
+            knows_place |= Tool::prints_real_paths(&program);
+            ties.to_processor |= is_suspect;
             ties.to_processor |= process
                 .arguments
                 .iter()
@@ -78,6 +88,13 @@ impl Ties {
                 ties.variables.insert("HOME".into());
             }
         }
+        // What is stripped right after it was made still has a build ID from its debug information.
+        let has_run = |tool| {
+            processes
+                .iter()
+                .any(|process| Tool::of(&String::from_utf8_lossy(&process.program)) == Some(tool))
+        };
+        knows_place |= has_run(Tool::Compiler) && has_run(Tool::Converter);
         // The executor knows which libraries a command's own program would load now, but not its children.
         if processes.len() > task.action.commands().count() {
             ties.variables.insert("LD_LIBRARY_PATH".into());
@@ -94,7 +111,8 @@ impl Ties {
             .as_ref()
             .map_or("", |(_, content)| content);
         names_root |= roots.show_in(response.as_bytes());
-        ties.to_place = (names_root && !has_only_toolchain) || shows_place(task, made, &roots);
+        ties.to_place =
+            knows_place || (names_root && !has_only_toolchain) || shows_place(task, made, &roots);
         ties
     }
 }

@@ -20,6 +20,14 @@ const INCIDENTAL_VARIABLES: [&str; 11] = [
     "PYTHON_COLORS",
 ];
 
+/// LLVM's tools look in these to see whether they may print in colour.
+const TERMINAL_DATABASES: [&str; 4] = [
+    "/etc/terminfo",
+    "/lib/terminfo",
+    "/usr/lib/terminfo",
+    "/usr/share/terminfo",
+];
+
 /// The commands of `cmake -E` that put the time or the machine in their result.
 const UNKNOWN_CMAKE_COMMANDS: [&str; 6] = [
     "tar",
@@ -56,9 +64,15 @@ impl Knowledge for KnownTools {
             Tool::TableGen => conduct.compares_outputs = true,
             // With `u` an archiver compares times, and with `U` it records them.
             Tool::Archiver => {
-                let is_timed =
-                    |word: &&str| !word.contains(['.', '/', '=']) && word.contains(['u', 'U']);
-                conduct.uses_times = words.first().is_some_and(is_timed);
+                let is_file = |word: &&str| word.contains(['.', '/', '=']);
+                let mut options = words
+                    .iter()
+                    .enumerate()
+                    .filter(|(position, word)| *position == 0 || word.starts_with('-'));
+                conduct.uses_times = options.any(|(_, word)| {
+                    word.starts_with('@')
+                        || (!is_file(word) && !word.starts_with("--") && word.contains(['u', 'U']))
+                });
             }
             _ => {
                 for word in words.iter().filter(|word| word.starts_with('-')) {
@@ -74,7 +88,12 @@ impl Knowledge for KnownTools {
     }
 
     fn is_scratch(&self, path: &str) -> bool {
-        path.contains("__pycache__") || path.contains("/terminfo")
+        TERMINAL_DATABASES
+            .iter()
+            .any(|folder| path.starts_with(folder))
+            || path
+                .split('/')
+                .any(|name| name == "__pycache__" || name == ".terminfo")
     }
 
     fn holds_times(&self, path: &str) -> bool {
@@ -102,11 +121,17 @@ fn conduct_of_utility(program: &str, words: &[&str]) -> Conduct {
     let mut conduct = Conduct::default();
     conduct.familiarity = Familiarity::Known;
     conduct.prints_paths = true;
-    match program.rsplit('/').next().unwrap_or(program) {
+    let name = program.rsplit('/').next().unwrap_or(program);
+    conduct.heeds_locale = [
+        "comm", "cut", "expr", "grep", "printf", "sed", "seq", "sort", "tr", "uniq", "wc",
+    ]
+    .contains(&name);
+    match name {
         "cmp" => conduct.compares_outputs = true,
-        "cp" | "mv" => conduct.uses_times = has("u", &["update"]).is_some(),
+        "cp" => conduct.uses_times = has("apu", &["archive", "preserve", "update"]).is_some(),
+        "mv" => conduct.uses_times = has("u", &["update"]).is_some(),
         "test" | "[" => {
-            conduct.uses_times = words.iter().any(|word| matches!(*word, "-nt" | "-ot"))
+            conduct.impurity = shell::opaque_test_in(words.iter().copied()).map(String::from)
         }
         "sort" => conduct.impurity = has("R", &["random"]).map(|word| (*word).to_owned()),
         // Without a program to run, it prints all variables.

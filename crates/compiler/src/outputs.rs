@@ -37,9 +37,16 @@ const OPAQUE_NAMES: [&str; 10] = [
 pub fn may_show_folder(output: &[u8], folder: &str) -> bool {
     let has = |piece: &[u8]| memmem::find(output, piece).is_some();
     let path = folder.as_bytes();
-    // A compiler may cut a string into the operands of several instructions.
+    // A symbol's or a macro's name may be made from a path.
+    let as_name = folder.replace(|letter: char| !letter.is_ascii_alphanumeric(), "_");
+    if has(path) || has(as_name.as_bytes()) || has(as_name.to_ascii_uppercase().as_bytes()) {
+        return true;
+    }
+    // On x86-64, a compiler may cut a string into the operands of several `movabs`.
     let with_slash = [path, b"/"].concat();
-    if has(path) || with_slash.chunks(8).all(has) && output.starts_with(b"\x7fELF") {
+    let is_operand = |start: usize| matches!(output[..start], [.., 0x48 | 0x49, 0xb8..=0xbf]);
+    let first = &with_slash[..with_slash.len().min(8)];
+    if memmem::find_iter(output, first).any(is_operand) && with_slash.chunks(8).all(has) {
         return true;
     }
     if OPAQUE_STARTS.iter().any(|start| output.starts_with(start))

@@ -161,6 +161,7 @@ impl Defaults {
             match event.access {
                 Access::Absent
                 | Access::Created
+                | Access::Linked(_)
                 | Access::Begun
                 | Access::Updated
                 | Access::Removed => {}

@@ -17,8 +17,17 @@ const IMPURE_VARIABLES: [&str; 9] = [
     "SRANDOM",
 ];
 
-/// With one of these the shell does more than the line shows, or tells of files' times or the machine.
-const OPAQUE_WORDS: &str = "eval source set declare typeset times ulimit umask -nt -ot";
+/// With one of these the shell does more than the line shows, or tells of the machine.
+const OPAQUE_WORDS: &str = "eval source set declare typeset times ulimit umask";
+
+/// These operators of `test` tell more of a file than a trace records.
+const OPAQUE_TESTS: [&str; 10] = [
+    "-nt", "-ot", "-ef", "-L", "-h", "-O", "-G", "-N", "-r", "-w",
+];
+
+pub(crate) fn opaque_test_in<'a>(mut words: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+    words.find(|word| OPAQUE_TESTS.contains(word))
+}
 
 /// `words` are the shell's arguments.
 pub(crate) fn conduct_of(words: &[&str]) -> Conduct {
@@ -32,7 +41,8 @@ pub(crate) fn conduct_of(words: &[&str]) -> Conduct {
         .iter()
         .find(|name| IMPURE_VARIABLES.contains(&name.as_str()));
     conduct.impurity = impure.map(|name| format!("${name}"));
-    conduct.variables.push("PATH".into());
+    conduct.searches_path = true;
+    conduct.heeds_locale = true;
     if !is_opaque(line) {
         conduct.familiarity = Familiarity::Known;
     }
@@ -57,9 +67,12 @@ fn line_in<'a>(words: &[&'a str]) -> Option<&'a str> {
 
 fn is_opaque(line: &str) -> bool {
     for command in line.split([';', '&', '|', '(', ')', '`', '{', '\n']) {
-        let mut words = command
-            .split_whitespace()
-            .skip_while(|word| matches!(*word, "if" | "then" | "else" | "do" | "!"));
+        let mut words = command.split_whitespace().skip_while(|word| {
+            matches!(
+                *word,
+                "if" | "elif" | "while" | "until" | "then" | "else" | "do" | "!"
+            )
+        });
         let first = words.next().unwrap_or_default();
         let second = words.clone().next();
         // `set -e` and `export A=1` only change what follows.
@@ -69,7 +82,7 @@ fn is_opaque(line: &str) -> bool {
         if first == "." || lists_variables || (is_listed(first) && !is_option) {
             return true;
         }
-        if words.any(|word| word.starts_with('-') && is_listed(word)) {
+        if ["[", "[[", "test"].contains(&first) && opaque_test_in(words).is_some() {
             return true;
         }
     }

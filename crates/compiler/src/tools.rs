@@ -76,8 +76,13 @@ impl Tool {
         let name = file_name(program).trim_end_matches(".exe");
         let without_version =
             name.trim_end_matches(|last: char| last.is_ascii_digit() || "-.".contains(last));
-        if let Some(tool) = Self::named(name).or(Self::named(without_version)) {
-            return Some(tool);
+        // A project may well call a program of its own `test` or `sort2`.
+        let is_installed = program.len() == name.len() || program.ends_with(&format!("bin/{name}"));
+        match (Self::named(name), Self::named(without_version)) {
+            (Some(Self::Utility), _) if !is_installed => return None,
+            (None, Some(Self::Utility)) => return None,
+            (Some(tool), _) | (_, Some(tool)) => return Some(tool),
+            (None, None) => {}
         }
         // A target has at least two parts. MinGW's compilers end in their kind of threads.
         let name = without_version.trim_end_matches("-posix");
@@ -106,6 +111,11 @@ impl Tool {
             self,
             Self::Utility | Self::Cmake | Self::Shell | Self::Launcher
         )
+    }
+
+    /// Whether a program tells where a path leads, so that a shell line can do anything with that.
+    pub fn prints_real_paths(program: &str) -> bool {
+        ["realpath", "readlink"].contains(&file_name(program))
     }
 
     /// Whether the program at a real path prints its messages in the user's language.
@@ -166,6 +176,8 @@ mod tests {
             ("sha256sum", Some(Tool::Utility)),
             ("my-cc", None),
             ("run-the-test", None),
+            ("/build/test", None),
+            ("/usr/bin/test1", None),
             ("date", None),
         ] {
             assert_eq!(Tool::of(name), expected, "{name}");

@@ -36,10 +36,15 @@ pub struct Conduct {
     pub impurity: Option<String>,
     /// Whether the times of the files that it reads count.
     pub uses_times: bool,
-    /// Whether it reads an earlier output only to leave that alone if the new one is the same.
+    /// Whether it compares files, and reads an earlier output only to leave that alone if the new one
+    /// is the same.
     pub compares_outputs: bool,
     /// Whether it may put a real path that it has asked for in its result.
     pub prints_paths: bool,
+    /// Whether the locale changes its result, and not only its messages.
+    pub heeds_locale: bool,
+    /// Whether it searches `PATH` without asking the C library for that.
+    pub searches_path: bool,
     /// The variables that it reads without asking the C library.
     pub variables: Vec<String>,
 }

@@ -35,7 +35,7 @@ pub unsafe fn find<'a>(list: Variables, name: &str) -> Option<(usize, &'a [u8])>
 }
 
 /// Moves the paths of this library and of the trace from the environment to these buffers. The
-/// library is last in `LD_PRELOAD`, after any that the user has named.
+/// library is last in an `LD_PRELOAD` of its own, which the loader takes in place of the user's.
 pub unsafe fn take_own(
     library: &mut PathBuffer,
     trace: &mut PathBuffer,
@@ -47,11 +47,7 @@ pub unsafe fn take_own(
     let (position, list) = find(environ, PRELOAD)?;
     let own = list.rsplit(|&byte| byte == b':').next()?;
     let library = library.join(&[own]);
-    if own.len() == list.len() {
-        remove(position);
-    } else {
-        own.as_ptr().cast_mut().sub(1).write_bytes(0, own.len() + 1);
-    }
+    remove(position);
     Some((library?, trace?))
 }
 
@@ -81,6 +77,7 @@ pub unsafe fn forbids_watching(list: Variables) -> bool {
 }
 
 /// Calls `start` with `list` and this library's variables. `None` if there is no room for them.
+#[inline(never)]
 pub unsafe fn with_own<T>(
     list: Variables,
     library: &[u8],
@@ -98,9 +95,10 @@ pub unsafe fn with_own<T>(
         None => preload_buffer.join(&[PRELOAD.as_bytes(), b"=", library])?,
     };
 
-    // After `vfork`, memory that is mapped here would stay in the parent for good.
+    // After `vfork`, memory that is mapped here would stay in the parent for good. The stack may be
+    // small too, so only a usual number of variables goes there.
     let old = entries(list);
-    let mut on_stack = [core::ptr::null_mut::<c_char>(); 512];
+    let mut on_stack = [core::ptr::null_mut::<c_char>(); 256];
     let size = (old.len() + 3) * size_of::<usize>();
     let is_mapped = size > size_of_val(&on_stack);
     let mut new = on_stack.as_mut_ptr();
@@ -109,7 +107,8 @@ pub unsafe fn with_own<T>(
     }
     new.copy_from_nonoverlapping(old.as_ptr(), old.len());
     *new.add(old.len()) = trace;
-    *new.add(users.map_or(old.len() + 1, |(position, _)| position)) = preload;
+    // A sanitizer reads the variables only as far as the gap that these two will leave.
+    *new.add(old.len() + 1) = preload;
     let result = start(new);
     if is_mapped {
         kernel::release(new.cast(), size);

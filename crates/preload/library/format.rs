@@ -86,10 +86,14 @@ pub enum Kind {
     Status,
     /// This has a path again.
     Begun,
+    /// A link was made. A third field has its text.
+    Linked,
+    /// The working folder was asked for.
+    Folder,
 }
 
 impl Kind {
-    pub const ALL: [Self; 24] = [
+    pub const ALL: [Self; 26] = [
         Self::Started,
         Self::Loaded,
         Self::Read,
@@ -114,5 +118,7 @@ impl Kind {
         Self::Network,
         Self::Status,
         Self::Begun,
+        Self::Linked,
+        Self::Folder,
     ];
 }

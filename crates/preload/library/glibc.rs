@@ -2,7 +2,6 @@
 
 use core::ffi::{c_char, c_int, c_void};
 
-pub const RTLD_NEXT: isize = -1;
 pub const SIGINT: c_int = 2;
 pub const SIGQUIT: c_int = 3;
 pub const SIGTERM: usize = 15;
@@ -133,8 +132,6 @@ unsafe extern "C" {
     pub fn recvmsg(socket: c_int, message: &mut Message, flags: c_int) -> isize;
     pub fn recv(socket: c_int, buffer: *mut c_void, length: usize, flags: c_int) -> isize;
     pub fn write(socket: c_int, buffer: *const c_void, length: usize) -> isize;
-    pub fn dlsym(handle: isize, name: *const c_char) -> *mut c_void;
-    pub fn dlvsym(handle: isize, name: *const c_char, version: *const c_char) -> *mut c_void;
     pub fn dl_iterate_phdr(visit: Visitor, data: usize) -> c_int;
     pub fn mmap(
         address: usize,

@@ -18,6 +18,7 @@ mod environment;
 mod glibc;
 mod kernel;
 mod server;
+mod symbols;
 mod trace;
 
 #[panic_handler]

@@ -37,17 +37,10 @@ impl Child {
     }
 }
 
-/// Each of the `own` variables takes the place of the launch's of that name, or else comes last.
+/// The `own` variables come last.
 pub(super) fn spawn(launch: &Launch, own: &[(OsString, OsString)]) -> io::Result<Child> {
-    let mut all: Vec<&(OsString, OsString)> = launch.environment.iter().collect();
-    for variable in own {
-        match all.iter().rposition(|(name, _)| *name == variable.0) {
-            Some(position) => all[position] = variable,
-            None => all.push(variable),
-        }
-    }
-    let mut variables = Vec::with_capacity(all.len());
-    for (name, value) in all {
+    let mut variables = Vec::with_capacity(launch.environment.len() + own.len());
+    for (name, value) in launch.environment.iter().chain(own) {
         variables.push(CString::new(
             [name.as_bytes(), b"=", value.as_bytes()].concat(),
         )?);

@@ -55,6 +55,8 @@ pub struct Uses {
     pub network: bool,
     /// It asked for the status of an open file, and so may know the times of any that it read.
     pub status: bool,
+    /// It asked for the path of its working folder.
+    pub folder: bool,
 }
 
 /// One thing that was done with a path.
@@ -91,6 +93,8 @@ pub enum Access {
     Listed,
     /// It was written from nothing.
     Created,
+    /// It was made as a link with this text.
+    Linked(Vec<u8>),
     /// It was opened to add to what it held, and was not there yet.
     Begun,
     /// It was opened to change what it held.
@@ -178,6 +182,8 @@ impl Trace {
             Kind::Locale => return set(&mut process.uses.locale),
             Kind::Network => return set(&mut process.uses.network),
             Kind::Status => return set(&mut process.uses.status),
+            Kind::Folder => return set(&mut process.uses.folder),
+            Kind::Linked => Access::Linked(fields.clone().nth(2)?.to_vec()),
             Kind::Loaded => Access::Loaded,
             Kind::Read => Access::Read,
             Kind::Examined => Access::Examined,

@@ -86,7 +86,7 @@ proptest! {
 
     #[test]
     fn any_records_can_be_read(
-        records in prop::collection::vec((0..2_u32, 0..25_u8, "[/a.\\x00]{0,12}"), 0..8),
+        records in prop::collection::vec((0..2_u32, 0..28_u8, "[/a.\\x00]{0,12}"), 0..8),
     ) {
         let records: Vec<_> = records.into_iter().map(|(process, kind, text)| (process, kind, text.into_bytes())).collect();
         check(&encoded(&records));

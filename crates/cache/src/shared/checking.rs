@@ -68,7 +68,7 @@ pub(super) fn is_of_image(dependency: &Dependency, tools: Tools) -> bool {
         is_in_image(path, tools) || (tools == Tools::Image && is_setting)
     };
     match dependency.aspect {
-        Aspect::Header | Aspect::Variable => false,
+        Aspect::Header | Aspect::Variable | Aspect::Surroundings => false,
         Aspect::OnPath | Aspect::OnOwnPath => tools == Tools::Image,
         _ if dependency.folders.is_empty() => is_systems(&dependency.subject),
         _ => dependency.folders.iter().all(|folder| is_systems(folder)),
@@ -123,7 +123,7 @@ pub(super) fn what_differed(
             Aspect::Variable => is_nothing || sent.variables.contains(name),
             Aspect::Listing => real(name).is_some_and(|folder| has_all_of(&folder, sent)),
             // The search went by the same `PATH`, and the other dependencies have each step of it.
-            Aspect::OnPath | Aspect::OnOwnPath => true,
+            Aspect::OnPath | Aspect::OnOwnPath | Aspect::Surroundings => true,
             Aspect::Content | Aspect::Presence | Aspect::LinkText | Aspect::RealPath => {
                 match real(name) {
                     Some(path) if path.is_file() => {

@@ -69,6 +69,16 @@ pub(super) fn of_program(program: &Path, library_path: &[PathBuf]) -> Vec<PathBu
     all
 }
 
+/// The places on a program's run paths where a library would be found sooner.
+pub(crate) fn absent_libraries_of(program: &Path) -> Vec<PathBuf> {
+    if needs_of(program).is_none_or(|needs| needs.run_paths.is_empty()) {
+        return Vec::new();
+    }
+    let mut places = of_program(program, &[]);
+    places.retain(|place| place.is_absolute() && !place.exists());
+    places
+}
+
 /// The files that it takes to start a program on a machine that has none: the program, a script's
 /// interpreter, their ELF libraries, and the loader.
 pub fn files_of_program(program: &Path) -> Vec<PathBuf> {

@@ -11,6 +11,7 @@ use crate::paths::{FileId, text_of_bytes};
 use crate::{Action, DepfilePaths};
 pub use depfile::depfile_text;
 pub(crate) use identity::{Identities, real_place, without_steps_back};
+pub(crate) use libraries::absent_libraries_of;
 pub use libraries::files_of_program;
 pub(crate) use programs::{Programs, Recency};
 

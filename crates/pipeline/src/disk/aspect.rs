@@ -38,7 +38,13 @@ pub enum Aspect {
     OnPath,
     /// The same for a `PATH` that its action declares.
     OnOwnPath,
+    /// The value of a variable that differs between sessions, or of all variables. A change in it
+    /// reruns nothing by itself, but a touch then counts again.
+    Surroundings,
 }
+
+/// The subject that stands for the whole environment.
+pub(crate) const ALL_VARIABLES: &str = "=";
 
 /// The two spellings of a build folder.
 #[derive(Clone, Debug)]
@@ -97,12 +103,38 @@ impl Place {
                 text.map(|text| text_of(&text).as_bytes().to_vec())
             }
             Aspect::RealPath => self.resolve(subject).map(String::into_bytes),
-            Aspect::Variable if subject.contains(['=', '\0']) || subject.is_empty() => None,
-            Aspect::Variable => std::env::var_os(subject).map(|value| value.into_encoded_bytes()),
+            Aspect::Surroundings if subject == ALL_VARIABLES => Some(all_variables()),
+            Aspect::Variable | Aspect::Surroundings => {
+                std::env::var_os(subject).map(|value| value.into_encoded_bytes())
+            }
             _ => return None,
         };
         Some(bytes.map_or(Digest::NOTHING, |bytes| Digest::of(&bytes)))
     }
+}
+
+/// Those that a shell changes by itself are left out.
+fn all_variables() -> Vec<u8> {
+    let mut variables = Vec::new();
+    for (name, value) in std::env::vars_os() {
+        if !["_", "OLDPWD", "PWD", "SHLVL"]
+            .iter()
+            .any(|own| name == *own)
+            && !name.as_encoded_bytes().starts_with(b"LLVM_COMPONENTS_")
+        {
+            variables.push(
+                [
+                    name.as_encoded_bytes(),
+                    b"=",
+                    value.as_encoded_bytes(),
+                    b"\0",
+                ]
+                .concat(),
+            );
+        }
+    }
+    variables.sort_unstable();
+    variables.concat()
 }
 
 fn presence_at(path: &Path) -> Option<Vec<u8>> {
@@ -122,7 +154,7 @@ fn names_in(folder: &Path) -> Option<Vec<u8>> {
     let mut names = Vec::new();
     for entry in fs::read_dir(folder).ok()?.flatten() {
         let name = entry.file_name();
-        if is_own_name(&name.to_string_lossy()) {
+        if is_own_name(&name.to_string_lossy()) || is_editors(&name.to_string_lossy()) {
             continue;
         }
         let mut name = name.into_encoded_bytes();
@@ -139,4 +171,9 @@ fn names_in(folder: &Path) -> Option<Vec<u8>> {
 pub(crate) fn is_own_name(name: &str) -> bool {
     let starts = [".llvm-components", ".ninja_", ".partial.", "__pycache__"];
     starts.iter().any(|start| name.starts_with(start))
+}
+
+/// Whether a hidden file of this name is there only while Vim or Emacs has another open.
+fn is_editors(name: &str) -> bool {
+    name.starts_with(".#") || (name.starts_with('.') && name.ends_with(".swp"))
 }

@@ -8,7 +8,7 @@ mod search;
 mod stamp;
 
 pub use aspect::Aspect;
-pub(crate) use aspect::{Place, is_own_name};
+pub(crate) use aspect::{ALL_VARIABLES, Place, is_own_name};
 pub(crate) use files::Files;
 pub(crate) use look::{Look, Round, Writing};
 pub(crate) use parallel::in_parts;

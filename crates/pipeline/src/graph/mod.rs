@@ -169,18 +169,26 @@ impl<'a> Graph<'a> {
 
     /// Whether the plan has an action wait for another, directly or not.
     pub fn follows(&self, later: ActionId, earlier: ActionId) -> bool {
+        let mut others = foldhash::HashSet::from_iter([earlier]);
+        self.remove_followed_by(later, &mut others);
+        others.is_empty()
+    }
+
+    /// Takes those out of `others` that an action waits for.
+    pub fn remove_followed_by(&self, later: ActionId, others: &mut foldhash::HashSet<ActionId>) {
         let mut seen = foldhash::HashSet::default();
-        let mut pending = vec![later];
-        while let Some(id) = pending.pop() {
-            for &file in self.inputs(id).iter().chain(self.after(id)) {
-                match self.maker(file) {
-                    Some(maker) if maker == earlier => return true,
-                    Some(maker) if seen.insert(maker) => pending.push(maker),
-                    _ => {}
+        let mut pending = std::collections::VecDeque::from([later]);
+        while !others.is_empty()
+            && let Some(id) = pending.pop_front()
+        {
+            let needed = self.inputs(id).iter().chain(self.after(id));
+            for maker in needed.filter_map(|&file| self.maker(file)) {
+                if seen.insert(maker) {
+                    others.remove(&maker);
+                    pending.push_back(maker);
                 }
             }
         }
-        false
     }
 
     /// The actions that `goals` need, or all of them.

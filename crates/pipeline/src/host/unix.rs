@@ -37,6 +37,11 @@ pub(crate) fn inode(metadata: &Metadata) -> u64 {
     metadata.ino()
 }
 
+/// The mode without the right to run.
+pub(crate) fn access_mode(metadata: &Metadata) -> u32 {
+    metadata.mode() & 0o7666
+}
+
 pub(crate) fn can_run(metadata: &Metadata) -> bool {
     metadata.mode() & 0o111 != 0
 }

@@ -43,6 +43,10 @@ pub(crate) fn inode(_metadata: &Metadata) -> u64 {
     0
 }
 
+pub(crate) fn access_mode(metadata: &Metadata) -> u32 {
+    metadata.permissions().readonly().into()
+}
+
 pub(crate) fn can_run(_metadata: &Metadata) -> bool {
     true
 }

@@ -80,7 +80,9 @@ impl Judge<'_> {
         let subject = self.files.text(matter.subject);
         let (_, name) = split(subject);
         match matter.aspect {
-            Aspect::Variable | Aspect::OnPath | Aspect::OnOwnPath => return None,
+            Aspect::Variable | Aspect::Surroundings | Aspect::OnPath | Aspect::OnOwnPath => {
+                return None;
+            }
             Aspect::Listing => {
                 let real = self
                     .files

@@ -52,7 +52,7 @@ impl Judge<'_> {
         }
         let round = self.files.round();
         if let Some(value) = self.learnt.values.get(&matter)
-            && value.round == round
+            && (value.round == round || is_variable(matter))
         {
             return value.digest;
         }
@@ -115,8 +115,8 @@ impl Judge<'_> {
         }
         for &fact in self.files.state.facts(id).clone().iter() {
             let fact = self.files.state.fact(fact);
-            // The signature has such a `PATH`, and other facts have what was found in it.
-            if fact.matter.aspect == Aspect::OnOwnPath {
+            // The signature has an action's own `PATH`, and other facts have what was found in it.
+            if matches!(fact.matter.aspect, Aspect::OnOwnPath | Aspect::Surroundings) {
                 continue;
             }
             let now = self.value_of(fact.matter, action);
@@ -126,6 +126,15 @@ impl Judge<'_> {
         }
         self.learnt.confirmed.insert(id, self.files.round());
         None
+    }
+
+    /// Whether a run was in another session, which may have had a bearing on it.
+    pub(super) fn has_other_surroundings(&mut self, first_output: FileId, action: &Action) -> bool {
+        let mut facts = Vec::from_iter(self.files.state.facts_of(first_output));
+        facts.retain(|fact| fact.matter.aspect == Aspect::Surroundings);
+        facts
+            .into_iter()
+            .any(|fact| self.value_of(fact.matter, action) != fact.value)
     }
 
     fn cause_of(&mut self, fact: Fact, now: Digest) -> Cause {
@@ -146,12 +155,19 @@ impl Judge<'_> {
     pub fn learnt_without_looks(&self) -> Vec<(Aspect, &str, Digest)> {
         let mut all = Vec::new();
         for (matter, value) in &self.learnt.values {
-            if value.round == self.files.round() && matter.folders.is_none() {
+            let is_current = value.round == self.files.round();
+            let is_needless = matter.aspect == Aspect::Surroundings && !self.has_skipped_touch;
+            if (is_current || is_variable(*matter)) && !is_needless && matter.folders.is_none() {
                 all.push((matter.aspect, self.files.text(matter.subject), value.digest));
             }
         }
         all
     }
+}
+
+/// No command changes this process's variables.
+fn is_variable(matter: Matter) -> bool {
+    matches!(matter.aspect, Aspect::Variable | Aspect::Surroundings)
 }
 
 fn digest_of(positions: &[u32]) -> Digest {

@@ -33,7 +33,6 @@ pub(crate) use freshness::Cause;
 use freshness::{
     Evidence, Standing, cause_to_generate, cause_to_run, is_usable, latest_written, skipped_touch,
 };
-use ordering::Ordering;
 pub(crate) use recording::Start;
 use signature::{Edition, Parts};
 use supplied::Supplied;
@@ -57,8 +56,10 @@ pub(crate) struct Judge<'a> {
     identities: Identities,
     searcher: Searcher,
     learnt: Learnt,
+    /// Whether some action has not run for a touch.
+    has_skipped_touch: bool,
     written: Written,
-    ordering: Ordering,
+    has_warned_of_order: bool,
     passed_on: HashMap<ActionId, PassedOn>,
     /// The round in which each lookup was last found to give the same result, by its number.
     confirmed_lookups: Vec<Round>,
@@ -85,8 +86,9 @@ impl<'a> Judge<'a> {
             identities: Identities::default(),
             searcher: Searcher::default(),
             learnt: Learnt::default(),
+            has_skipped_touch: false,
             written: Written::default(),
-            ordering: Ordering::default(),
+            has_warned_of_order: false,
             passed_on: HashMap::default(),
             confirmed_lookups: Vec::new(),
             confirmed_tools: HashMap::default(),
@@ -143,7 +145,7 @@ impl<'a> Judge<'a> {
         }
         let mut now = std::mem::take(&mut self.evidence);
         self.gather(id, &mut now);
-        let cause = match self.files.state.record(key) {
+        let mut cause = match self.files.state.record(key) {
             record if kind == Kind::Generator => {
                 let written = latest_written(&now.outputs);
                 let is_as_left = record.is_some_and(|record| record.outputs_modified == written);
@@ -167,10 +169,31 @@ impl<'a> Judge<'a> {
             && let Some(record) = self.files.state.record(key)
             && let Some(touch) = skipped_touch(record, &now)
         {
-            self.pass_on(id, touch);
+            self.has_skipped_touch = true;
+            if self.has_other_surroundings(key, self.graph.action(id))
+                || (kind == Kind::Effects && self.is_copy_with_other_mode(&now))
+            {
+                cause = Some(Cause::Touched(touch.file));
+            } else {
+                self.pass_on(id, touch);
+            }
         }
         self.evidence = now;
         cause
+    }
+
+    /// Whether an output has the bytes of an input, and only one of the two can be run.
+    fn is_copy_with_other_mode(&mut self, now: &Evidence) -> bool {
+        let outputs: HashMap<[u8; 16], FileId> = now
+            .outputs
+            .iter()
+            .map(|seen| (seen.content.to_bytes(), seen.file))
+            .collect();
+        let mut type_of = |file: FileId| self.files.target(file).map(|entry| entry.file_type);
+        now.inputs.iter().any(|input| {
+            let copy = outputs.get(&input.content.to_bytes());
+            copy.is_some_and(|&copy| type_of(copy) != type_of(input.file))
+        })
     }
 
     fn standing(&self, action: &Action, record: &Record) -> Standing {

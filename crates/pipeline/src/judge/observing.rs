@@ -1,7 +1,5 @@
 //! Draws up the facts of a run from what was seen of it.
 
-use std::collections::BTreeMap;
-
 use foldhash::{HashMap, HashSet};
 
 use super::Judge;
@@ -50,7 +48,22 @@ impl Judge<'_> {
                 }
                 _ => false,
             };
-            if has_changed || (was_there && value == Digest::NOTHING) {
+            let is_gone = was_there && value == Digest::NOTHING;
+            let unknown = Fact {
+                matter,
+                value: Digest::UNKNOWN,
+            };
+            // What is gone after two runs in a row is there only while the action runs.
+            if is_gone
+                && self
+                    .files
+                    .state
+                    .facts_of(self.graph.key(id))
+                    .any(|fact| fact == unknown)
+            {
+                let path = self.files.text(file);
+                impurity.get_or_insert_with(|| format!("it used {path}, which is gone"));
+            } else if has_changed || is_gone {
                 value = Digest::UNKNOWN;
             }
             facts.push(Fact { matter, value });
@@ -108,7 +121,9 @@ impl Judge<'_> {
                 matters.push((Matter::new(need.aspect, file), need.was_there));
             }
         }
-        for (name, folders) in absences.by_name {
+        let mut by_name = Vec::from_iter(absences.by_name);
+        by_name.sort_unstable_by_key(|(name, _)| *name);
+        for (name, folders) in by_name {
             let mut matter = Matter::new(Aspect::Absence, folders[0]);
             if let [folder] = folders[..] {
                 matter.subject = self.files.id_below(folder, name);
@@ -136,7 +151,7 @@ impl Judge<'_> {
 #[derive(Default)]
 struct Absences<'a> {
     /// The folders in which it looked for each name.
-    by_name: BTreeMap<&'a str, Vec<FileId>>,
+    by_name: HashMap<&'a str, Vec<FileId>>,
     exists: HashMap<&'a str, bool>,
 }
 
@@ -154,7 +169,8 @@ impl<'a> Absences<'a> {
         }
         let folder = judge.files.state.paths.id(folder);
         let folders = self.by_name.entry(name).or_default();
-        if !folders.contains(&folder) {
+        // Only a missing folder can come twice.
+        if path.ends_with(name) || !folders.contains(&folder) {
             folders.push(folder);
         }
     }

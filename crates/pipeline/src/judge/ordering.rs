@@ -9,17 +9,10 @@ use crate::observe::Observation;
 use crate::paths::FileId;
 use crate::plan::Kind;
 
-#[derive(Default)]
-pub(super) struct Ordering {
-    has_warned: bool,
-    /// An action, and one that it is known to follow. Thousands of compiles wait for the same alias.
-    known: HashSet<(ActionId, ActionId)>,
-}
-
 impl Judge<'_> {
     /// The one warning of this build, if it is due for an action that has just succeeded.
     pub fn warning_of_read(&mut self, id: ActionId) -> Option<String> {
-        if self.ordering.has_warned {
+        if self.has_warned_of_order {
             return None;
         }
         let state = &self.files.state;
@@ -44,11 +37,11 @@ impl Judge<'_> {
     }
 
     fn warning_of(&mut self, id: ActionId, verb: &str, files: &[FileId]) -> Option<String> {
-        if self.ordering.has_warned {
+        if self.has_warned_of_order {
             return None;
         }
-        let file = *files.iter().find(|&&file| !self.is_made_before(file, id))?;
-        self.ordering.has_warned = true;
+        let file = self.first_unordered(id, files)?;
+        self.has_warned_of_order = true;
         let action = self.graph.action(id);
         let output = &action.outputs[0];
         let file = self.files.state.paths.shown(file);
@@ -62,21 +55,19 @@ impl Judge<'_> {
         ))
     }
 
-    fn is_made_before(&mut self, file: FileId, id: ActionId) -> bool {
+    fn first_unordered(&self, id: ActionId, files: &[FileId]) -> Option<FileId> {
         let graph = self.graph;
-        let Some(maker) = graph.maker(file) else {
-            return true;
-        };
+        let mut makers: HashSet<ActionId> =
+            files.iter().filter_map(|&file| graph.maker(file)).collect();
         // A generator runs before all else.
-        if maker == id || matches!(graph.action(maker).kind(), Kind::Alias | Kind::Generator) {
-            return true;
-        }
-        for before in graph.after(id).iter().filter_map(|&file| graph.maker(file)) {
-            if self.ordering.known.contains(&(before, maker)) || graph.follows(before, maker) {
-                self.ordering.known.insert((before, maker));
-                return true;
-            }
-        }
-        graph.follows(id, maker) || graph.follows(maker, id)
+        makers.retain(|&maker| {
+            maker != id && !matches!(graph.action(maker).kind(), Kind::Alias | Kind::Generator)
+        });
+        graph.remove_followed_by(id, &mut makers);
+        let is_unordered = |maker| makers.contains(&maker) && !graph.follows(maker, id);
+        files
+            .iter()
+            .copied()
+            .find(|&file| graph.maker(file).is_some_and(is_unordered))
     }
 }

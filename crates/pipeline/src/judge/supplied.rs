@@ -15,6 +15,8 @@ use super::{Cause, Judge, Start, latest_written};
 use crate::discover::Recency;
 use crate::disk::{Aspect, FileType, Time};
 use crate::graph::ActionId;
+use crate::host;
+use crate::lock::lock_path;
 use crate::observe::{Change, Observation};
 use crate::paths::FileId;
 use crate::relative::Relative;
@@ -239,6 +241,10 @@ impl<'a> Judge<'a> {
 
         for &output in graph.outputs(id) {
             let entry = self.files.entry(output)?;
+            if entry.file_type.is_regular() && !self.has_usual_mode(output) {
+                run.refusal = Some(format!("{} has an unusual mode", self.files.text(output)));
+                return Some(run);
+            }
             run.size += entry.stamp.size;
             run.outputs.push(match entry.file_type {
                 FileType::File | FileType::Program => Written::Regular(self.fingerprint(output)),
@@ -258,6 +264,12 @@ impl<'a> Judge<'a> {
         Some(run)
     }
 
+    /// Whether those may read and write a file who may do so with any new one.
+    fn has_usual_mode(&self, file: FileId) -> bool {
+        let mode_of = |path: std::path::PathBuf| Some(host::access_mode(&path.metadata().ok()?));
+        mode_of(self.files.location(file)) == mode_of(lock_path(self.files.root(), 0))
+    }
+
     fn footprint(&mut self, id: ActionId, headers: &[FileId], facts: &[Fact]) -> Footprint {
         let mut footprint = self.declared_footprint(id);
         let action = self.graph.action(id);
@@ -269,7 +281,9 @@ impl<'a> Judge<'a> {
         }
         for Fact { matter, value } in all {
             let mut dependency = Dependency::new(matter.aspect, self.word(matter.subject));
-            dependency.digest = value.0;
+            if matter.aspect != Aspect::Surroundings {
+                dependency.digest = value.0;
+            }
             if let Some(folders) = matter.folders {
                 let folders = self.files.state.folders(folders).to_vec();
                 dependency.folders = folders

@@ -53,6 +53,7 @@ pub(super) struct Changes {
     /// The keys of `files`, in the order of their coming.
     order: Vec<String>,
     names: HashSet<String>,
+    scratch_folders: Vec<String>,
     real_folders: HashMap<String, String>,
     /// Whether the run has made or renamed a folder.
     has_folders: bool,
@@ -102,11 +103,17 @@ impl Changes {
 
         for (position, (event, path)) in run.trace.events.iter().zip(&run.paths).enumerate() {
             let Some(path) = path else {
+                // A scratch folder changes the times of the one that it is in.
+                if event.access == Access::MadeFolder {
+                    let real = changes.real(run, &run.spell(&event.path));
+                    changes.scratch_folders.push(real);
+                }
                 continue;
             };
             match event.access {
                 Access::Touched => changes.add(run, path, Role::Other).is_touched = true,
                 Access::Created
+                | Access::Linked(_)
                 | Access::Begun
                 | Access::MadeFolder
                 | Access::Updated
@@ -115,7 +122,7 @@ impl Changes {
                     let changed = changes.add(run, path, Role::Other);
                     changed.is_created |= matches!(
                         event.access,
-                        Access::Created | Access::Begun | Access::MadeFolder
+                        Access::Created | Access::Linked(_) | Access::Begun | Access::MadeFolder
                     );
                     changed.is_removed = event.access == Access::Removed;
                     changed
@@ -228,6 +235,9 @@ impl Changes {
                 path.match_indices('/')
                     .map(|(end, _)| path[..end].to_owned()),
             );
+        }
+        for path in self.scratch_folders {
+            observation.changes.push((path, Change::Temporary));
         }
         for path in self.order {
             let Some(changed) = self.files.remove(&path) else {

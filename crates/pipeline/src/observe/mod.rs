@@ -5,6 +5,7 @@
 
 mod changes;
 mod needs;
+mod routes;
 mod surroundings;
 
 use std::ffi::OsStr;
@@ -71,8 +72,12 @@ impl Observation {
             let conduct = plan.knowledge.conduct(&program, &process.arguments);
             run.conducts.push(conduct);
         }
+        let mut routes = routes::Routes::default();
         for event in &trace.events {
-            let path = run.spell(&event.path);
+            let path = match routes.follow(&event.path, &event.access) {
+                Some(direct) => place.spell(&direct).to_owned(),
+                None => run.spell(&event.path),
+            };
             // A launcher's own cache comes and goes, and the depfile has what else it read.
             let is_launchers = run.conducts[event.process].familiarity == Familiarity::Launcher
                 && event.access != Access::Loaded;
@@ -104,12 +109,13 @@ impl Observation {
 
 impl Run<'_> {
     fn spell(&self, path: &[u8]) -> String {
-        let whole = joined("", &text_of_bytes(path));
-        let spelt = self.place.spell(&whole);
-        if spelt.len() == whole.len() {
-            return whole;
+        let mut whole = text_of_bytes(path);
+        // There may be a hundred thousand paths, and most need no tidying.
+        let is_untidy = |pair: &[u8]| pair[0] == b'/' && matches!(pair[1], b'/' | b'.');
+        if !path.starts_with(b"/") || path.ends_with(b"/") || path.windows(2).any(is_untidy) {
+            whole = joined("", &whole).into();
         }
-        spelt.to_owned()
+        self.place.spell(&whole).to_owned()
     }
 
     /// Whether a process may put anything that it learns into the result.

@@ -5,7 +5,8 @@ use llvm_components_preload::{Access, Event};
 
 use super::changes::{Changes, Standing};
 use super::{Need, Observation, Run, describes_session};
-use crate::disk::{Aspect, is_own_name};
+use crate::discover::absent_libraries_of;
+use crate::disk::{ALL_VARIABLES, Aspect, is_own_name};
 use crate::paths::{split, text_of};
 use crate::plan::declared;
 use crate::{Familiarity, Trust};
@@ -17,6 +18,8 @@ struct Collector<'a> {
     aspects: HashMap<String, u16>,
     /// The paths that were absent at first, and were then found.
     awaited: HashSet<String>,
+    /// This is filled in when it is first needed.
+    accessed: Option<HashSet<&'a str>>,
     /// The folders of `PATH`.
     search_path: HashSet<String>,
     /// Whether a precompiled file is written or read, so that all times count.
@@ -27,9 +30,10 @@ pub(super) fn collect(run: &Run, changes: &mut Changes, observation: &mut Observ
     let knowledge = run.plan.knowledge;
     let mut collector = Collector {
         run,
-        needs: Vec::new(),
-        aspects: HashMap::default(),
+        needs: Vec::with_capacity(run.paths.len()),
+        aspects: HashMap::with_capacity_and_hasher(run.paths.len(), Default::default()),
         awaited: HashSet::default(),
+        accessed: None,
         search_path: HashSet::default(),
         uses_times: false,
     };
@@ -38,17 +42,9 @@ pub(super) fn collect(run: &Run, changes: &mut Changes, observation: &mut Observ
             .search_path
             .insert(run.spell(text_of(&folder).as_bytes()));
     }
-    let mut accessed = HashSet::default();
     for (event, path) in run.trace.events.iter().zip(&run.paths) {
-        if let Some(path) = path
-            && !matches!(event.access, Access::Resolved(_))
-        {
-            let mut above = path.as_str();
-            while accessed.insert(above) {
-                (above, _) = split(above);
-            }
-            let is_used = matches!(event.access, Access::Read | Access::Created);
-            collector.uses_times |= is_used && knowledge.holds_times(path);
+        if let (Access::Read | Access::Created, Some(path)) = (&event.access, path) {
+            collector.uses_times |= knowledge.holds_times(path);
         }
     }
 
@@ -74,7 +70,7 @@ pub(super) fn collect(run: &Run, changes: &mut Changes, observation: &mut Observ
             }
             continue;
         }
-        collector.add_event(event, path, is_touched, &accessed);
+        collector.add_event(event, path, is_touched);
     }
     for position in 0..run.trace.processes.len() {
         collector.add_process(position, changes);
@@ -119,8 +115,25 @@ impl Collector<'_> {
         });
     }
 
-    /// `accessed` has every path that the run did more with than resolve, and the folders above.
-    fn add_event(&mut self, event: &Event, path: &str, is_touched: bool, accessed: &HashSet<&str>) {
+    /// Whether the run did more with a path, or with one below it, than resolve it.
+    fn is_accessed(&mut self, path: &str) -> bool {
+        let run = self.run;
+        let accessed = self.accessed.get_or_insert_with(|| {
+            let mut accessed = HashSet::default();
+            for (event, path) in run.trace.events.iter().zip(&run.paths) {
+                if let (Some(path), false) = (path, matches!(event.access, Access::Resolved(_))) {
+                    let mut above = path.as_str();
+                    while accessed.insert(above) {
+                        (above, _) = split(above);
+                    }
+                }
+            }
+            accessed
+        });
+        accessed.contains(path)
+    }
+
+    fn add_event(&mut self, event: &Event, path: &str, is_touched: bool) {
         let run = self.run;
         let conduct = &run.conducts[event.process];
         let process = &run.trace.processes[event.process];
@@ -146,8 +159,10 @@ impl Collector<'_> {
                 self.add(Aspect::Presence, path, true);
                 if !is_touched && (is_told_times || is_suspect) {
                     self.add(Aspect::Time, path, true);
-                } else if !is_known && run.action.trust == Trust::Vouched {
-                    // It may take a file of the same size and time for one that it has seen before.
+                } else if conduct.compares_outputs
+                    || (!is_known && run.action.trust == Trust::Vouched)
+                {
+                    // It may go by the size and the time of a file instead of reading it.
                     self.add(Aspect::Content, path, true);
                 }
                 self.add_search(event, path);
@@ -162,9 +177,7 @@ impl Collector<'_> {
             Access::Resolved(real) => {
                 let real = run.spell(real);
                 // A compiler resolves every header. That matters only if it goes on from there.
-                if real != path
-                    && (!is_known || conduct.prints_paths || accessed.contains(real.as_str()))
-                {
+                if real != path && (!is_known || conduct.prints_paths || self.is_accessed(&real)) {
                     self.add(Aspect::RealPath, path, true);
                 } else {
                     self.add(Aspect::Presence, path, true);
@@ -188,9 +201,9 @@ impl Collector<'_> {
             .iter()
             .any(|word| word.split(' ').any(|word| word == path));
         let conduct = &run.conducts[event.process];
-        let mut variables = process.variables.iter().chain(&conduct.variables);
-        let may_search =
-            conduct.familiarity != Familiarity::Known || variables.any(|name| name == "PATH");
+        let may_search = conduct.familiarity != Familiarity::Known
+            || conduct.searches_path
+            || process.variables.iter().any(|name| name == "PATH");
         if may_search && !is_itself && !is_named {
             self.add_program_name(name);
         }
@@ -223,20 +236,41 @@ impl Collector<'_> {
         for name in &process.searched {
             self.add_program_name(name);
         }
+        let conduct = &run.conducts[position];
+        let is_known = conduct.familiarity == Familiarity::Known;
+        // The loader looks for libraries unseen.
+        if !is_known && position > 0 {
+            for path in absent_libraries_of(&run.place.location(&program)) {
+                self.add(
+                    Aspect::Absence,
+                    &run.spell(path.as_os_str().as_encoded_bytes()),
+                    false,
+                );
+            }
+        }
         if !run.action.inherits_environment {
             return;
         }
-        for name in process
-            .variables
-            .iter()
-            .chain(&run.conducts[position].variables)
-        {
-            if declared(&run.action.environment, name).is_none()
-                && !describes_session(name)
-                && !run.plan.knowledge.is_incidental(name)
+        for name in process.variables.iter().chain(&conduct.variables) {
+            if declared(&run.action.environment, name).is_some()
+                || run.plan.knowledge.is_incidental(name)
             {
+                continue;
+            }
+            if !describes_session(name) {
                 self.add(Aspect::Variable, name, false);
+            } else if conduct.variables.contains(name) {
+                self.add(Aspect::Surroundings, name, false);
             }
         }
+        if !is_known {
+            self.add(Aspect::Surroundings, ALL_VARIABLES, false);
+        } else if process.uses.locale && conduct.heeds_locale {
+            for name in ["LANG", "LC_ALL", "LC_COLLATE", "LC_CTYPE", "LC_NUMERIC"] {
+                self.add(Aspect::Surroundings, name, false);
+            }
+        }
+        self.add(Aspect::Surroundings, "LD_LIBRARY_PATH", false);
+        self.add(Aspect::Surroundings, "LD_PRELOAD", false);
     }
 }

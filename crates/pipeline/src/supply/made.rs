@@ -46,7 +46,7 @@ pub enum Output<'a> {
 pub struct FinishedRun {
     /// The action.
     pub task: Task,
-    /// Why its result must not be kept. It then has no footprint and no outputs.
+    /// Why its result must not be kept. Its footprint and its outputs then mean nothing.
     pub refusal: Option<String>,
     /// The programs that ran.
     pub processes: Vec<Process>,

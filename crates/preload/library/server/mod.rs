@@ -45,7 +45,7 @@ unsafe extern "C" fn __libc_start_main(
 ) -> c_int {
     unsafe {
         TOOL_MAIN = Some(main);
-        let symbol = dlsym(RTLD_NEXT, c"__libc_start_main".as_ptr());
+        let symbol = crate::symbols::find_after_this_library(b"__libc_start_main");
         let start_main = core::mem::transmute::<*mut c_void, StartMain>(symbol);
         let main = if trace::is_server() { serve } else { main };
         start_main(main, count, arguments, init, fini, loader_fini, stack_end)

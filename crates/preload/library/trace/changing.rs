@@ -2,9 +2,10 @@
 
 use core::ffi::{c_char, c_int};
 
-use super::{note, note_outcome};
+use super::writer::active;
+use super::{note, note_outcome, note_with};
 use crate::format::Kind;
-use crate::kernel::AT_FDCWD;
+use crate::kernel::{AT_FDCWD, bytes_of};
 
 type Path = *const c_char;
 
@@ -100,14 +101,28 @@ wrap!(linkat: (from_folder: c_int, from: Path, to_folder: c_int, to: Path, flags
     result
 });
 
+unsafe fn note_symlink(result: c_int, text: Path, folder: c_int, link: Path) {
+    if result != 0 {
+        note_outcome(false, Kind::Linked, folder, link);
+    } else if let Some(trace) = active() {
+        note_with(
+            trace,
+            Kind::Linked,
+            folder,
+            bytes_of(link),
+            Some(bytes_of(text)),
+        );
+    }
+}
+
 wrap!(symlink: (text: Path, link: Path) -> c_int, |real| {
     let result = real(text, link);
-    note_outcome(result == 0, Kind::Created, AT_FDCWD, link);
+    note_symlink(result, text, AT_FDCWD, link);
     result
 });
 
 wrap!(symlinkat: (text: Path, folder: c_int, link: Path) -> c_int, |real| {
     let result = real(text, folder, link);
-    note_outcome(result == 0, Kind::Created, folder, link);
+    note_symlink(result, text, folder, link);
     result
 });

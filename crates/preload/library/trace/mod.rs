@@ -4,18 +4,20 @@
 //! itself, such as its locale data, are not seen.
 
 mod changing;
+mod loading;
 mod reading;
 mod spawning;
 mod surroundings;
 mod writer;
 
 use core::ffi::{c_char, c_int};
-use core::sync::atomic::{AtomicIsize, AtomicU8, AtomicU64, Ordering};
+use core::sync::atomic::{AtomicIsize, AtomicU8, Ordering};
 
 use crate::environment;
 use crate::format::{Gap, Kind, SERVE};
-use crate::glibc::{self, Object, PT_INTERP, environ};
+use crate::glibc::{self, environ};
 use crate::kernel::{self, AT_FDCWD, PathBuffer, bytes_of};
+use loading::note_libraries;
 use writer::{Trace, active};
 
 /// What a process knows once it has read its variables. It does not change after that.
@@ -43,9 +45,6 @@ static HAS_BEGUN: AtomicU8 = AtomicU8::new(0);
 
 /// The process that loaded this program, as opposed to one that was forked from it.
 static FIRST_PROCESS: AtomicIsize = AtomicIsize::new(0);
-
-/// How many objects the loader had loaded when they were last recorded.
-static LOADS: AtomicU64 = AtomicU64::new(0);
 
 fn own() -> &'static Own {
     unsafe { &*core::ptr::addr_of!(OWN) }
@@ -175,38 +174,6 @@ unsafe fn note_start(path: &[u8], arguments: *const *mut c_char) {
     note_libraries();
 }
 
-/// `dlopen` goes by who calls it, so it cannot be stood in for. The libraries are listed again
-/// instead, before one is closed and before the program ends.
-unsafe fn note_libraries() {
-    // In a forked child, another thread may have held the loader's lock.
-    if active().is_some() && kernel::process_id() == FIRST_PROCESS.load(Ordering::Relaxed) {
-        glibc::dl_iterate_phdr(note_library, 0);
-    }
-}
-
-unsafe extern "C" fn note_library(object: &Object, _: usize, _: usize) -> c_int {
-    const STOP: c_int = 1;
-    let name = bytes_of(object.name);
-    // The program itself comes first, and has no name.
-    if name.is_empty() {
-        for segment in core::slice::from_raw_parts(object.segments, object.segment_count.into()) {
-            if segment.kind == PT_INTERP {
-                OWN.loader = bytes_of((object.base + segment.address) as *const c_char);
-            }
-        }
-        return if LOADS.swap(object.loads, Ordering::Relaxed) == object.loads {
-            STOP
-        } else {
-            0
-        };
-    }
-    // The kernel's own object has no path, and a worker names this library from its folder.
-    if name.contains(&b'/') && !own().library.ends_with(name) {
-        note(Kind::Loaded, AT_FDCWD, object.name);
-    }
-    0
-}
-
 unsafe extern "C" fn end() {
     note_libraries();
     if kernel::process_id() == FIRST_PROCESS.load(Ordering::Relaxed) {
@@ -214,7 +181,6 @@ unsafe extern "C" fn end() {
     }
 }
 
-before!(note_libraries(); dlclose);
 before!(end(); _exit, _Exit);
 
 /// Records a path that starts from the descriptor `folder`.

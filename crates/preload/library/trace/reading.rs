@@ -92,6 +92,7 @@ wrap!(
 // The path starts from the folder that this leaves.
 wrap!(chdir: (path: Path) -> c_int, |real| {
     if active().is_some() {
+        super::note_libraries();
         let exists = kernel::status(AT_FDCWD, path).is_some();
         note(if exists { Kind::Examined } else { Kind::Absent }, AT_FDCWD, path);
     }

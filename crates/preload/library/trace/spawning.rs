@@ -50,6 +50,7 @@ unsafe fn is_in_reach(trace: &Trace) -> bool {
 }
 
 /// This also records the program, and the interpreters that the kernel would read for it.
+#[inline(never)]
 unsafe fn can_be_watched(mut path: Path) -> bool {
     const SETS_USER_OR_GROUP: u32 = 0o6000;
     let mut interpreter = PathBuffer::new();
@@ -126,8 +127,16 @@ wrap!(posix_spawnp: (child: usize, name: Path, actions: usize, attributes: usize
     starting(path, variables, |variables| real(child, name, actions, attributes, arguments, variables))
 });
 
+/// Whether a child has been told to change its folder before it starts.
+static MOVES_CHILDREN: AtomicBool = AtomicBool::new(false);
+
+before!(MOVES_CHILDREN.store(true, Ordering::Relaxed); posix_spawn_file_actions_addchdir_np, posix_spawn_file_actions_addfchdir_np);
+
 // The child opens this file before it has the library.
 wrap!(posix_spawn_file_actions_addopen: (actions: usize, descriptor: c_int, path: Path, flags: c_int, mode: c_int) -> c_int, |real| {
+    if MOVES_CHILDREN.load(Ordering::Relaxed) && !bytes_of(path).starts_with(b"/") {
+        give_up();
+    }
     note(kind_of_opening(AT_FDCWD, path, flags), AT_FDCWD, path);
     real(actions, descriptor, path, flags, mode)
 });

@@ -54,7 +54,17 @@ before!(note_once(Kind::Status); fstat, fstat64, __fxstat, __fxstat64);
 before!(note_once(Kind::Locale); setlocale, newlocale);
 before!(note_once(Kind::Machine); uname, gethostname, gethostid, sysinfo, get_nprocs, sched_getaffinity, getloadavg);
 before!(note_once(Kind::Machine); getuid, geteuid, getlogin, getlogin_r, getpwuid, getpwuid_r, getpwnam, getpwnam_r);
+before!(note_once(Kind::Machine); getgid, getegid, getpid, getppid);
+before!(note_once(Kind::Folder); getcwd, __getcwd_chk, get_current_dir_name);
 before!(note_once(Kind::Network); connect, bind, getaddrinfo, gethostbyname, gethostbyname_r, shm_open, mq_open, msgget);
+
+wrap!(sysconf: (name: c_int) -> isize, |real| {
+    const PROCESSORS_AND_MEMORY: core::ops::RangeInclusive<c_int> = 83..=86;
+    if PROCESSORS_AND_MEMORY.contains(&name) {
+        note_once(Kind::Machine);
+    }
+    real(name)
+});
 
 // A pair of sockets inside the command needs no address.
 wrap!(sendto: (socket: c_int, a: usize, b: usize, c: usize, address: usize, d: usize) -> isize, |real| {
