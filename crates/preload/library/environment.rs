@@ -84,16 +84,24 @@ pub unsafe fn with_own<T>(
     trace: &[u8],
     start: impl FnOnce(Variables) -> T,
 ) -> Option<T> {
-    let mut preload_buffer = PathBuffer::new();
-    let mut trace_buffer = PathBuffer::new();
-    let trace = trace_buffer.join(&[TRACE_VARIABLE.as_bytes(), b"=", trace])?;
-    let users = find(list, PRELOAD);
-    let preload = match users {
-        Some((_, others)) => {
-            preload_buffer.join(&[PRELOAD.as_bytes(), b"=", others, b":", library])?
-        }
-        None => preload_buffer.join(&[PRELOAD.as_bytes(), b"=", library])?,
+    // One buffer has both, since the caller's stack may be small.
+    let mut buffer = PathBuffer::new();
+    let (users, separator) = match find(list, PRELOAD) {
+        Some((_, users)) => (users, ":"),
+        None => (&[][..], ""),
     };
+    let trace = buffer.join(&[
+        TRACE_VARIABLE.as_bytes(),
+        b"=",
+        trace,
+        b"\0",
+        PRELOAD.as_bytes(),
+        b"=",
+        users,
+        separator.as_bytes(),
+        library,
+    ])?;
+    let preload = trace.add(bytes_of(trace).len() + 1);
 
     // After `vfork`, memory that is mapped here would stay in the parent for good. The stack may be
     // small too, so only a usual number of variables goes there.
