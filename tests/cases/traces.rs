@@ -32,8 +32,12 @@ struct Seen {
     absent: BTreeSet<PathBuf>,
 }
 
+/// The real path, as far as it exists.
 fn real(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or(path.components().collect())
+    path.canonicalize().unwrap_or_else(|_| {
+        let last = path.components().next_back().unwrap();
+        real(path.parent().unwrap()).join(last)
+    })
 }
 
 fn by_strace(folder: &Path, line: &str) -> Seen {

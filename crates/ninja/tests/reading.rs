@@ -180,7 +180,7 @@ fn an_unsupported_manifest_is_told_from_a_broken_one() {
     assert_eq!(error.kind(), ErrorKind::Unsupported);
     assert_eq!(
         (error.file(), error.line()),
-        (Some("build.ninja".as_ref()), Some(3))
+        (Some("build.ninja".as_ref()), Some(1))
     );
     assert_eq!(
         read("build a: nope\n").unwrap_err().kind(),

@@ -1,6 +1,7 @@
 //! One build, from taking the folder's lock to the summary.
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use crate::disk::{Files, Round, TICK, Time};
 use crate::graph::{ActionId, Graph, Hearsay, Selection};
@@ -16,6 +17,10 @@ use crate::{Error, Event, Executor, Peer, Plan, Receipt, Summary, Word, guards};
 /// settle. A shorter one leaves them to be hashed again, and the receipt to be written, by the
 /// next.
 const TICKS_WORTH_WAITING: u32 = 10;
+
+/// A receipt also takes a second pass over all actions. That is worth it only after a build that has
+/// taken this long for each.
+const TIME_WORTH_A_PASS: Duration = Duration::from_micros(20);
 
 /// A build folder that is locked, with its state loaded.
 ///
@@ -237,7 +242,11 @@ impl Build<'_> {
             Receipt::discard(judge.files.root());
         }
         if has_run || !judge.files.are_all_settled() {
-            if self.begun.elapsed() < TICK * TICKS_WORTH_WAITING {
+            let elapsed = self.begun.elapsed();
+            let actions = judge.graph.plan.actions.len() as u32;
+            if elapsed < TICK * TICKS_WORTH_WAITING
+                || (has_run && elapsed < TIME_WORTH_A_PASS * actions)
+            {
                 return;
             }
             std::thread::sleep(TICK);
