@@ -34,10 +34,13 @@ struct Seen {
 
 /// The real path, as far as it exists.
 fn real(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| {
-        let last = path.components().next_back().unwrap();
-        real(path.parent().unwrap()).join(last)
-    })
+    if let Ok(real) = path.canonicalize() {
+        return real;
+    }
+    match (path.parent(), path.components().next_back()) {
+        (Some(folder), Some(last)) => real(folder).join(last),
+        _ => path.to_owned(),
+    }
 }
 
 fn by_strace(folder: &Path, line: &str) -> Seen {

@@ -74,7 +74,7 @@ wrap!(fopen, fopen64, freopen, freopen64: (path: Path, mode: *const c_char, stre
 });
 
 wrap!(
-    stat, stat64, lstat, lstat64, access, eaccess, euidaccess:
+    stat, stat64, lstat, lstat64, access, eaccess, euidaccess, statfs, statfs64, statvfs, statvfs64:
     (path: Path, more: usize) -> c_int, |real| {
     let result = real(path, more);
     note_outcome(result == 0, Kind::Examined, AT_FDCWD, path);
