@@ -100,6 +100,9 @@ impl Supplier for Cache {
     }
 
     fn finish(&self, patience: Duration) -> bool {
+        if let Some(shared) = &self.stores.shared {
+            shared.note_end_of_build();
+        }
         if !self.background.wait(patience) {
             return false;
         }

@@ -47,6 +47,21 @@ pub struct Executor<'a> {
     /// An absolute folder. In the commands of the actions that a supplier may be asked for, the
     /// paths below it and below the root are made relative. That may change their outputs.
     pub base_folder: Option<PathBuf>,
+    /// Whether the results of earlier runs are used, replaced or checked.
+    pub reuse: Reuse,
+}
+
+/// What a build does with the results of earlier runs.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Reuse {
+    /// It skips what is up to date, and takes what the supplier has.
+    #[default]
+    Take,
+    /// It runs every action again, and offers the new results to the supplier.
+    Rebuild,
+    /// It runs the actions that the supplier has results for, and compares the outputs.
+    Verify,
 }
 
 impl Default for Executor<'_> {
@@ -69,6 +84,7 @@ impl Default for Executor<'_> {
             runner: &Processes,
             supplier: None,
             base_folder: None,
+            reuse: Reuse::Take,
         }
     }
 }

@@ -40,7 +40,7 @@ pub use discover::{depfile_text, files_of_program, prerequisites_in};
 pub use disk::Aspect;
 pub use error::{Error, ErrorKind};
 pub use events::{Event, Fault, Outcome, Progress, Reason, Summary, Touched};
-pub use executor::Executor;
+pub use executor::{Executor, Reuse};
 pub use jobserver;
 pub use knowledge::{Conduct, Familiarity, Knowledge, Respell};
 pub use observe::describes_session;

@@ -7,7 +7,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use llvm_components_pipeline::Sending;
+use llvm_components_pipeline::{Reuse, Sending};
 
 use crate::Error;
 pub use names::Setting;
@@ -21,6 +21,10 @@ pub struct Settings {
     pub folder: Option<PathBuf>,
     /// How many bytes the local cache may take. By default 5 GB.
     pub size_limit: u64,
+    /// The programs and scripts that the user vouches for, each by its name or the end of its path.
+    pub pure: Vec<String>,
+    /// What is done with the results that are kept.
+    pub reuse: Reuse,
     /// An absolute folder, below which the paths in commands are made relative.
     pub base_folder: Option<PathBuf>,
     /// A server to share results with.
@@ -33,6 +37,8 @@ pub struct Settings {
 pub struct Remote {
     /// `grpc://HOST:PORT`, or `grpcs://HOST:PORT` for TLS.
     pub url: String,
+    /// The URL of the server that has the workers, if that is another.
+    pub executor_url: Option<String>,
     /// Which of the server's instances to use.
     pub instance: String,
     /// The names and values of the headers that every call gets.
@@ -70,6 +76,8 @@ impl Default for Settings {
         Self {
             folder: None,
             size_limit: 5_000_000_000,
+            pure: Vec::new(),
+            reuse: Reuse::default(),
             base_folder: None,
             remote: None,
         }
@@ -110,6 +118,7 @@ impl Remote {
     pub fn new(url: impl Into<String>) -> Self {
         Self {
             url: url.into(),
+            executor_url: None,
             instance: String::new(),
             headers: Vec::new(),
             authorities: None,
@@ -121,6 +130,12 @@ impl Remote {
             platform: Vec::new(),
             tools: Tools::Sent,
         }
+    }
+
+    /// The headers that every call gets. This may read a file or wait for a program, and may give
+    /// a newer token each time.
+    pub fn current_headers(&self) -> Result<Vec<(String, String)>, Error> {
+        Ok(self.headers.clone())
     }
 
     fn read(url: String, values: &Values) -> Result<Self, Error> {

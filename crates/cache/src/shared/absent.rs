@@ -33,6 +33,10 @@ impl Shared {
         match *self {}
     }
 
+    pub fn note_end_of_build(&self) {
+        match *self {}
+    }
+
     pub fn report_damage(&self) {
         match *self {}
     }

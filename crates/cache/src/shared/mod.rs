@@ -133,6 +133,9 @@ impl Shared {
         self.warnings.add(Topic::Workers, warning);
     }
 
+    /// The build has nothing left to do but to wait for uploads. This is called again and again.
+    pub fn note_end_of_build(&self) {}
+
     pub fn report_damage(&self) {
         let url = &self.settings.url;
         let warning = format!("a result on {url} was damaged, so its command runs again");

@@ -119,6 +119,10 @@ impl Request {
         self.desk.is_open()
     }
 
+    /// Says that the answer now depends on another machine. If that takes long while a job slot is
+    /// free, the action starts here too, and whichever ends first counts.
+    pub fn allow_race(&self) {}
+
     /// Asks for the action's footprint now, if it were to have these dependencies. `reply` is called
     /// on the scheduler's thread, or dropped if the build has ended.
     pub fn inspect(
