@@ -82,7 +82,7 @@ fn by_trace(folder: &Path, line: &str) -> Seen {
     let recorder = Recorder::new().unwrap();
     let launch = Launch::new("/bin/sh", ["/bin/sh", "-c", line], folder);
     let child = recorder.start(&launch).unwrap().unwrap();
-    assert!(child.wait().unwrap().success(), "{line}");
+    assert!(child.wait().unwrap().0.success(), "{line}");
     let trace = recorder.finish(1);
     assert_eq!(trace.gap, None, "{line}");
 

@@ -1,17 +1,18 @@
 //! The supplier that an executor speaks with.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, RwLock};
 use std::time::Duration;
 
-use llvm_components_pipeline::{Executor, FinishedRun, Request, Supplier, Workers};
+use llvm_components_pipeline::{Executor, FinishedRun, Request, Reuse, Sending, Supplier, Workers};
 
 use crate::background::{Background, on_disk};
 use crate::index::Index;
 use crate::key::Key;
 use crate::shared::Shared;
-use crate::warnings::{Topic, Warnings};
+use crate::stats::Stats;
+use crate::warnings::{Topic, Warnings, locked};
 use crate::{Error, Folder, Setting, Settings};
 
 /// A local cache, a shared one, both or neither.
@@ -19,6 +20,9 @@ pub struct Cache {
     stores: Arc<Stores>,
     background: Background,
     base_folder: Option<PathBuf>,
+    pure: Vec<String>,
+    reuse: Reuse,
+    patience: Duration,
 }
 
 /// What every task of a cache works with.
@@ -28,6 +32,10 @@ pub(crate) struct Stores {
     pub warnings: Arc<Warnings>,
     /// Whether a write in the folder has failed. The next ones would too.
     pub is_full: AtomicBool,
+    /// What has not been added to the folder's counts yet.
+    pub stats: Mutex<Stats>,
+    /// Whoever delivers a hit holds this for reading until that is counted.
+    pub deliveries: RwLock<()>,
 }
 
 impl Cache {
@@ -51,20 +59,32 @@ impl Cache {
             shared: None,
             warnings: warnings.clone(),
             is_full: AtomicBool::new(false),
+            stats: Mutex::default(),
+            deliveries: RwLock::default(),
         };
+        let mut patience = Duration::ZERO;
         if let Some(remote) = settings.remote {
+            patience = match remote.sending {
+                Some(Sending::Always) => remote.timeout,
+                _ => remote.timeout / 2,
+            };
             stores.shared = Some(Shared::new(remote, warnings)?);
         }
         Ok(Self {
             stores: Arc::new(stores),
             background: Background::default(),
             base_folder: settings.base_folder,
+            pure: settings.pure,
+            reuse: settings.reuse,
+            patience,
         })
     }
 
-    /// Has an executor use this cache, if it has anywhere to keep results, and its base folder.
+    /// Has an executor use this cache, if it has anywhere to keep results, and its other settings.
     pub fn attach<'a>(&'a self, executor: &mut Executor<'a>) {
         executor.base_folder = self.base_folder.clone();
+        executor.vouched = self.pure.clone();
+        executor.reuse = self.reuse;
         if self.stores.folder.is_some() || self.stores.shared.is_some() {
             executor.supplier = Some(self);
         }
@@ -99,6 +119,10 @@ impl Supplier for Cache {
         });
     }
 
+    fn patience(&self) -> Duration {
+        self.patience
+    }
+
     fn finish(&self, patience: Duration) -> bool {
         if let Some(shared) = &self.stores.shared {
             shared.note_end_of_build();
@@ -106,6 +130,7 @@ impl Supplier for Cache {
         if !self.background.wait(patience) {
             return false;
         }
+        self.stores.save_stats();
         if self
             .stores
             .folder
@@ -131,6 +156,17 @@ impl Supplier for Cache {
 
 /// These wait for the disk, and turn what goes wrong there into a warning.
 impl Stores {
+    /// A cache that is read-only still gives hits, so a failure here is passed over.
+    fn save_stats(&self) {
+        drop(self.deliveries.write());
+        let stats = std::mem::take(&mut *locked(&self.stats));
+        if let Some(folder) = &self.folder
+            && stats != Stats::default()
+        {
+            _ = folder.add_stats(stats);
+        }
+    }
+
     pub fn read_local(&self, key: Key) -> Option<Vec<u8>> {
         match self.folder.as_ref()?.get(key) {
             Ok(bytes) => bytes,

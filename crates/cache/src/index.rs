@@ -22,12 +22,14 @@ pub(crate) struct Index {
 pub(crate) enum Note {
     Kept(Reading),
     Refused(String),
+    /// The index is to have nothing but this note.
+    Alone(Box<Note>),
 }
 
 impl Index {
     /// `None` if it is damaged.
     pub fn decode(key: Key, bytes: &[u8]) -> Option<Self> {
-        let mut index: Self = postcard::from_bytes(opened(key, bytes)?).ok()?;
+        let mut index: Self = postcard::from_bytes(&opened(key, bytes)?).ok()?;
         index.readings.truncate(MAX_READINGS);
         Some(index)
     }
@@ -44,6 +46,7 @@ impl Index {
                 self.readings.insert(0, reading.clone());
                 self.readings.truncate(MAX_READINGS);
             }
+            Note::Alone(note) => return Self::default().encode_with(key, note),
             Note::Refused(why) if self.refusal.as_ref() == Some(why) => return None,
             Note::Refused(why) => self.refusal = Some(why.clone()),
         }

@@ -2,18 +2,18 @@
 
 use std::sync::Arc;
 
-use llvm_components_pipeline::{FinishedRun, Footprint, Made, Task};
-use llvm_components_preload::Process;
+use llvm_components_pipeline::{FinishedRun, Footprint, Made, Program, Refusal, Reuse, Task};
 
 use crate::background::on_disk;
 use crate::cache::Stores;
 use crate::entry::{self, MAX_RESULT};
-use crate::fitness::why_run_is_unfit;
+use crate::fitness::{why_files_are_unfit, why_result_is_unfit};
+use crate::folder_ties::Run;
 use crate::index::Note;
 use crate::key::Key;
 use crate::reading::Reading;
-use crate::roots::Roots;
 use crate::ties::Ties;
+use crate::warnings::locked;
 
 /// A run as it is written down.
 pub(crate) struct Packed {
@@ -21,6 +21,7 @@ pub(crate) struct Packed {
     pub note: Note,
     /// The key and the bytes of its result, unless that is refused.
     pub entry: Option<(Key, Vec<u8>)>,
+    refusal: Option<Refusal>,
 }
 
 impl Packed {
@@ -29,61 +30,72 @@ impl Packed {
         task: &Task,
         footprint: &Footprint,
         made: &Made,
-        processes: &[Process],
+        programs: &[Program],
         image: &str,
     ) -> Self {
-        if let Some(why) = why_run_is_unfit(task, footprint, made) {
-            return Self::refused(task, why);
+        let unfit =
+            why_result_is_unfit(task, made).or_else(|| why_files_are_unfit(task, footprint));
+        if let Some(refusal) = unfit {
+            return Self::refused(task, refusal);
         }
-        let ties = Ties {
-            to_image: !image.is_empty(),
-            ..Ties::of(task, footprint, made, processes)
-        };
+        let mut ties = Ties::of(&Run {
+            task,
+            footprint,
+            made,
+            programs,
+        });
+        ties.to_image = !image.is_empty();
         let command = Key::of_command(task);
         let reading = Reading::new(task, footprint, &ties, image);
         let key = reading.key(command);
         Self {
             command,
             note: Note::Kept(reading),
-            entry: Some((key, entry::encode(key, made, Roots::of(task)))),
+            entry: Some((key, entry::encode(key, made, task))),
+            refusal: None,
         }
     }
 
-    fn refused(task: &Task, why: String) -> Self {
+    fn refused(task: &Task, refusal: Refusal) -> Self {
         Self {
             command: Key::of_command(task),
-            note: Note::Refused(why),
+            note: Note::Refused(refusal.reason.clone()),
             entry: None,
+            refusal: Some(refusal),
         }
     }
 
     /// `None` if an output has changed since the run.
     fn of_run(run: &FinishedRun) -> Option<Self> {
-        if let Some(why) = &run.refusal {
-            return Some(Self::refused(&run.task, why.clone()));
-        }
-        if run.size > MAX_RESULT {
+        let mut packed = if let Some(refusal) = &run.refusal {
+            Self::refused(&run.task, refusal.clone())
+        } else if run.size > MAX_RESULT {
             let why = format!("its outputs take more than {} MiB", MAX_RESULT >> 20);
-            return Some(Self::refused(&run.task, why));
+            Self::refused(&run.task, Refusal::new(why))
+        } else {
+            Self::new(&run.task, &run.footprint, &run.read()?, &run.programs, "")
+        };
+        // An earlier run that was seen to depend on less would still give its hits.
+        if run.task.reuse == Reuse::Rebuild {
+            packed.note = Note::Alone(Box::new(packed.note));
         }
-        Some(Self::new(
-            &run.task,
-            &run.footprint,
-            &run.read()?,
-            &run.processes,
-            "",
-        ))
+        Some(packed)
     }
 }
 
 impl Stores {
     pub async fn keep(self: Arc<Self>, run: FinishedRun) {
+        // No lookup will ask why a command was not kept that nobody watched.
+        if run.programs.is_empty()
+            && let Some(refusal) = &run.refusal
+        {
+            return locked(&self.stats).count_refusal(&run, refusal);
+        }
         let run = Arc::new(run);
         if self.can_write_local() {
             let stores = self.clone();
             let run = run.clone();
-            on_disk(move || Packed::of_run(&run).map(|packed| stores.keep_in_folder(&packed)))
-                .await;
+            on_disk(move || stores.keep_run_in_folder(&run)).await;
         }
         let Some(shared) = &self.shared else {
             return;
@@ -94,6 +106,19 @@ impl Stores {
             && let Some(packed) = on_disk(move || Packed::of_run(&run)).await
         {
             shared.store(packed).await;
+        }
+    }
+
+    fn keep_run_in_folder(&self, run: &FinishedRun) {
+        let Some(packed) = Packed::of_run(run) else {
+            return;
+        };
+        self.keep_in_folder(&packed);
+        let mut stats = locked(&self.stats);
+        if let Some(refusal) = &packed.refusal {
+            stats.count_refusal(run, refusal);
+        } else if let Note::Kept(reading) = &packed.note {
+            stats.count_miss(run, reading.may_gain_by_vouching());
         }
     }
 

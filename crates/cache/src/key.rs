@@ -2,8 +2,10 @@
 
 use std::fmt::{self, Display};
 
-use llvm_components_compiler::arguments_of;
-use llvm_components_pipeline::{Command, DepfilePaths, Step, Task, Trust};
+use std::path::Path;
+
+use llvm_components_compiler::{OutputNames, arguments_of};
+use llvm_components_pipeline::{DepfilePaths, Step, Task, Trust};
 
 use crate::roots::Roots;
 
@@ -48,13 +50,29 @@ impl KeyMaker {
 }
 
 impl Key {
-    /// The key of what an action does, whatever it reads and wherever its build folder is.
+    /// The key of what an action does, whatever it reads and wherever its build folder is. For a
+    /// compile it does not have the names of its output and its depfile either.
     pub fn of_command(task: &Task) -> Self {
+        Self::of_task(task, OutputNames::of(&task.action, &task.root))
+    }
+
+    /// The same with those names.
+    pub fn of_named_command(task: &Task) -> Self {
+        Self::of_task(task, None)
+    }
+
+    fn of_task(task: &Task, names: Option<OutputNames>) -> Self {
         let action = &task.action;
         let roots = Roots::of(task);
         let mut maker = KeyMaker::new("command");
-        maker.add_words(&action.outputs, &roots);
-        maker.add_words(action.depfile.as_slice(), &roots);
+        if names.is_some() {
+            maker.add("compile");
+            let ending = Path::new(&*action.outputs[0]).extension();
+            maker.add(ending.unwrap_or_default().as_encoded_bytes());
+        } else {
+            maker.add_words(&action.outputs, &roots);
+            maker.add_words(action.depfile.as_slice(), &roots);
+        }
         maker.add([u8::from(action.depfile_paths == DepfilePaths::FromRoot)]);
         maker.add_words(action.header_prefix.as_slice(), &roots);
         // What one user vouches for must not reach another.
@@ -66,8 +84,14 @@ impl Key {
                     let arguments = arguments_of(command, action);
                     has_read_response_file |= arguments != command.arguments;
                     maker.add("run");
-                    maker.add_words(&arguments, &roots);
-                    add_surroundings(&mut maker, command, &roots);
+                    maker.add_words(command.folder.as_slice(), &roots);
+                    if let Some(names) = &names {
+                        maker.add_words(&names.other_arguments, &roots);
+                    } else {
+                        maker.add_words(&arguments, &roots);
+                        maker.add_words(command.stdout.as_slice(), &roots);
+                        maker.add_words(command.staged.as_slice(), &roots);
+                    }
                 }
                 Step::Builtin(words) => {
                     maker.add("builtin");
@@ -83,12 +107,6 @@ impl Key {
         }
         maker.finish()
     }
-}
-
-fn add_surroundings(maker: &mut KeyMaker, command: &Command, roots: &Roots) {
-    maker.add_words(command.folder.as_slice(), roots);
-    maker.add_words(command.stdout.as_slice(), roots);
-    maker.add_words(command.staged.as_slice(), roots);
 }
 
 impl Display for Key {

@@ -15,6 +15,8 @@ mod entry;
 mod error;
 mod fitness;
 mod folder;
+mod folder_ties;
+mod identities;
 mod index;
 mod keeping;
 mod key;
@@ -25,6 +27,8 @@ mod seal;
 mod settings;
 #[cfg_attr(not(feature = "remote"), path = "shared/absent.rs")]
 mod shared;
+mod stats;
+mod stats_file;
 mod ties;
 mod warnings;
 
@@ -32,3 +36,4 @@ pub use cache::Cache;
 pub use error::Error;
 pub use folder::{Folder, Usage};
 pub use settings::{Remote, Setting, Settings, Tools};
+pub use stats::{Stats, Tally};

@@ -2,22 +2,23 @@
 
 use std::sync::Arc;
 
-use llvm_components_pipeline::{Dependency, Footprint, Made, Output, Request};
+use llvm_components_pipeline::{Dependency, Footprint, Made, Request, Reuse};
 use tokio::sync::oneshot;
 
 use crate::background::on_disk;
 use crate::cache::Stores;
 use crate::entry;
-use crate::fitness::{makes_link, why_files_are_unfit};
+use crate::fitness::{why_files_are_unfit, why_result_is_unfit, why_side_outputs_are_unfit};
 use crate::index::{Index, Note};
 use crate::key::Key;
 use crate::reading::Reading;
-use crate::roots::Roots;
+use crate::seal::opened;
+use crate::warnings::locked;
 
 pub(crate) const ENDED: &str = "the build has ended";
 
 #[derive(Clone, Copy, PartialEq)]
-enum Place {
+enum Store {
     Folder,
     Server,
 }
@@ -25,9 +26,30 @@ enum Place {
 /// How one try ended.
 enum Attempt {
     Delivered,
-    Absent,
+    /// The result was found, and the run is to be compared with it.
+    Expected,
+    /// There is none, for this reason.
+    Absent(String),
     /// Nothing else is worth trying.
     Failed(String),
+}
+
+/// One action's lookup in one store.
+struct Lookup {
+    stores: Arc<Stores>,
+    request: Arc<Request>,
+    store: Store,
+    command: Key,
+    index: Index,
+}
+
+/// The things that one run in the index depended on, as they are now.
+struct Candidate {
+    /// The position of that run.
+    position: usize,
+    footprint: Footprint,
+    reading: Reading,
+    key: Key,
 }
 
 /// `None` if the build has ended.
@@ -39,155 +61,61 @@ pub(crate) async fn inspect(request: &Request, dependencies: Vec<Dependency>) ->
 
 impl Stores {
     pub async fn look_up(self: Arc<Self>, request: Arc<Request>) {
+        let reuse = request.task().reuse;
+        if reuse == Reuse::Rebuild {
+            return request.decline("the build replaces what is kept");
+        }
         let command = Key::of_command(request.task());
         let mut miss = None;
-        let mut is_refused = false;
-        for place in [Place::Folder, Place::Server] {
-            let index = self.index_at(place, command).await;
-            is_refused |= index.refusal.is_some();
-            miss = miss.or(index.refusal);
-            for kept in &index.readings {
-                let latest = &index.readings[0];
-                match self
-                    .try_reading(place, command, [kept, latest], &request, &mut miss)
-                    .await
-                {
+        let mut may_be_sent = reuse == Reuse::Take;
+        for store in [Store::Folder, Store::Server] {
+            let index = self.index_in(store, command, &request).await;
+            // What was refused once would most likely come back from a worker undone.
+            may_be_sent &= index.refusal.is_none();
+            miss = miss.or(index.refusal.clone());
+            let lookup = Arc::new(Lookup {
+                stores: self.clone(),
+                request: request.clone(),
+                store,
+                command,
+                index,
+            });
+            for position in 0..lookup.index.readings.len() {
+                match lookup.clone().try_reading(position).await {
                     Attempt::Delivered => return,
-                    Attempt::Absent => {}
+                    Attempt::Expected => {
+                        miss = Some("its kept result is to be verified".into());
+                        break;
+                    }
+                    Attempt::Absent(why) => miss = miss.or(Some(why)),
                     Attempt::Failed(why) => return request.decline(why),
                 }
             }
         }
         let why = miss.unwrap_or("the cache has not seen this command".into());
-        // What was refused once would most likely come back from a worker undone.
-        if !is_refused
-            && self
-                .shared
-                .as_ref()
-                .is_some_and(|shared| shared.could_run(request.task()))
-        {
+        let shared = self.shared.as_ref();
+        if may_be_sent && shared.is_some_and(|shared| shared.could_run(request.task())) {
             request.decline_for_now(why);
         } else {
             request.decline(why);
         }
     }
 
-    async fn index_at(self: &Arc<Self>, place: Place, command: Key) -> Index {
-        match (place, &self.shared) {
-            (Place::Folder, _) if self.folder.is_some() => {
+    async fn index_in(self: &Arc<Self>, store: Store, command: Key, request: &Request) -> Index {
+        match (store, &self.shared) {
+            (Store::Folder, _) if self.folder.is_some() => {
                 let stores = self.clone();
                 on_disk(move || stores.local_index(command)).await
             }
-            (Place::Server, Some(shared)) => shared.index(command).await,
+            (Store::Server, Some(shared)) => {
+                // A run that ended first would have nothing to be compared with.
+                if request.task().reuse == Reuse::Take {
+                    request.allow_race();
+                }
+                shared.index(command).await
+            }
             _ => Index::default(),
         }
-    }
-
-    /// Looks for the result of a run that depends on the same things as a `kept` one, as they are now.
-    /// `latest` is the first of its index.
-    async fn try_reading(
-        self: &Arc<Self>,
-        place: Place,
-        command: Key,
-        [kept, latest]: [&Reading; 2],
-        request: &Arc<Request>,
-        miss: &mut Option<String>,
-    ) -> Attempt {
-        if kept.ties.to_image && self.image().is_empty() {
-            miss.get_or_insert("the kept run had the tools of a worker's image".into());
-            return Attempt::Absent;
-        }
-        let Some(footprint) = inspect(request, kept.dependencies()).await else {
-            return Attempt::Failed(ENDED.into());
-        };
-        let stores = self.clone();
-        let asking = request.clone();
-        let ties = kept.ties.clone();
-        let reading = on_disk(move || {
-            let task = asking.task();
-            if let Some(why) = why_files_are_unfit(task, &footprint) {
-                return Err(why);
-            }
-            Ok(Reading::new(task, &footprint, &ties, stores.image()))
-        });
-        let reading = match reading.await {
-            Ok(reading) => reading,
-            Err(why) => {
-                miss.get_or_insert(why);
-                return Attempt::Absent;
-            }
-        };
-        let attempt = match place {
-            Place::Folder => {
-                self.deliver_from_folder(command, &reading, latest, request)
-                    .await
-            }
-            Place::Server => self.deliver_from_server(command, &reading, request).await,
-        };
-        if matches!(attempt, Attempt::Absent) && miss.is_none() {
-            *miss = Some(reading.difference_from(kept));
-        }
-        attempt
-    }
-
-    async fn deliver_from_folder(
-        self: &Arc<Self>,
-        command: Key,
-        reading: &Reading,
-        latest: &Reading,
-        request: &Arc<Request>,
-    ) -> Attempt {
-        let key = reading.key(command);
-        // The next miss is then explained against what the folder has now.
-        let mut note = None;
-        if reading != latest {
-            note = Some(Note::Kept(reading.clone()));
-        }
-        let stores = self.clone();
-        let request = request.clone();
-        on_disk(move || {
-            let Some(bytes) = stores.read_local(key) else {
-                return Attempt::Absent;
-            };
-            let Some(made) = entry::decode(key, &bytes, &Roots::of(request.task())) else {
-                stores.discard_damaged(key);
-                return Attempt::Absent;
-            };
-            if let Some(note) = &note {
-                stores.note_in_folder(command, note);
-            }
-            deliver(&made, &request)
-        })
-        .await
-    }
-
-    async fn deliver_from_server(
-        self: &Arc<Self>,
-        command: Key,
-        reading: &Reading,
-        request: &Arc<Request>,
-    ) -> Attempt {
-        let key = reading.key(command);
-        let Some(shared) = &self.shared else {
-            return Attempt::Absent;
-        };
-        let Some(bytes) = shared.get(key).await else {
-            return Attempt::Absent;
-        };
-        let stores = self.clone();
-        let request = request.clone();
-        let note = Note::Kept(reading.clone());
-        let attempt = on_disk(move || {
-            let made = entry::decode(key, &bytes, &Roots::of(request.task()))?;
-            // The build may end as soon as it has its answer, so the copy comes first.
-            stores.write_local(key, &bytes);
-            stores.note_in_folder(command, &note);
-            Some(deliver(&made, &request))
-        });
-        attempt.await.unwrap_or_else(|| {
-            shared.report_damage();
-            Attempt::Absent
-        })
     }
 
     /// What names the workers' image. It is empty unless they use its tools.
@@ -196,17 +124,98 @@ impl Stores {
     }
 }
 
-fn deliver(made: &Made, request: &Request) -> Attempt {
-    // A later tool could write through a link, and so outside the build folder.
-    let has_link = made
-        .outputs
-        .iter()
-        .any(|output| matches!(output, Output::Link(_)));
-    if has_link && !makes_link(request.task()) {
-        return Attempt::Failed("its kept result is a link".into());
+impl Lookup {
+    /// Looks for the result of a run that depends on the same things as one in the index.
+    async fn try_reading(self: Arc<Self>, position: usize) -> Attempt {
+        let kept = &self.index.readings[position];
+        if kept.ties.to_image && self.stores.image().is_empty() {
+            return Attempt::Absent("the kept run had the tools of a worker's image".into());
+        }
+        let Some(footprint) = inspect(&self.request, kept.dependencies()).await else {
+            return Attempt::Failed(ENDED.into());
+        };
+        if let Some(refusal) = why_files_are_unfit(self.request.task(), &footprint) {
+            return Attempt::Absent(refusal.reason);
+        }
+        let lookup = self.clone();
+        let (Store::Server, Some(shared)) = (self.store, &self.stores.shared) else {
+            return on_disk(move || {
+                let candidate = lookup.candidate(position, footprint);
+                let bytes = lookup.stores.read_local(candidate.key);
+                lookup.take(candidate, bytes.as_deref())
+            })
+            .await;
+        };
+        let candidate = on_disk(move || lookup.candidate(position, footprint)).await;
+        let bytes = shared.get(candidate.key).await;
+        on_disk(move || self.take(candidate, bytes.as_deref())).await
     }
-    match request.deliver(made) {
-        Ok(()) => Attempt::Delivered,
-        Err(cause) => Attempt::Failed(format!("its kept result could not be written: {cause}")),
+
+    /// This may look at the disk.
+    fn candidate(&self, position: usize, footprint: Footprint) -> Candidate {
+        let ties = &self.index.readings[position].ties;
+        let reading = Reading::new(self.request.task(), &footprint, ties, self.stores.image());
+        Candidate {
+            position,
+            footprint,
+            key: reading.key(self.command),
+            reading,
+        }
+    }
+
+    /// `bytes` are what the store has for the candidate.
+    fn take(&self, candidate: Candidate, bytes: Option<&[u8]>) -> Attempt {
+        let task = self.request.task();
+        let Some(bytes) = bytes else {
+            let kept = &self.index.readings[candidate.position];
+            return Attempt::Absent(candidate.reading.difference_from(kept));
+        };
+        let content = opened(candidate.key, bytes);
+        let Some(made) = content
+            .as_ref()
+            .and_then(|content| entry::decode(content, task))
+        else {
+            match (self.store, &self.stores.shared) {
+                (Store::Server, Some(shared)) => shared.report_damage(),
+                _ => self.stores.discard_damaged(candidate.key),
+            }
+            return Attempt::Absent("its kept result is damaged".into());
+        };
+        if task.reuse == Reuse::Verify {
+            let store = match self.store {
+                Store::Folder => "the local cache",
+                Store::Server => "the server",
+            };
+            self.request.expect(&made, store);
+            return Attempt::Expected;
+        }
+        // The build may end as soon as it has its answer, so these come first. The next miss is then
+        // explained against what the build folder has now.
+        if self.store == Store::Server {
+            self.stores.write_local(candidate.key, bytes);
+        }
+        if self.store == Store::Server || candidate.reading != self.index.readings[0] {
+            self.stores
+                .note_in_folder(self.command, &Note::Kept(candidate.reading));
+        }
+        self.deliver(&made, &candidate.footprint)
+    }
+
+    fn deliver(&self, made: &Made, footprint: &Footprint) -> Attempt {
+        if let Some(refusal) = why_result_is_unfit(self.request.task(), made) {
+            return Attempt::Failed(refusal.reason);
+        }
+        if let Some(why) = why_side_outputs_are_unfit(footprint, made) {
+            return Attempt::Failed(why);
+        }
+        // The build may end as soon as it has its answer, and must not miss this hit in its counts.
+        let _delivering = self.stores.deliveries.read();
+        match self.request.deliver(made) {
+            Ok(()) => {
+                locked(&self.stores.stats).hits.count(made.cpu_time);
+                Attempt::Delivered
+            }
+            Err(cause) => Attempt::Failed(format!("its kept result could not be written: {cause}")),
+        }
     }
 }

@@ -9,8 +9,9 @@ use llvm_components_pipeline::{
 };
 use serde::{Deserialize, Serialize};
 
+use crate::identities::{inodes_in, twins_in};
 use crate::key::{Key, KeyMaker};
-use crate::roots::Roots;
+use crate::roots::{Root, Roots};
 use crate::ties::{Ties, processor};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -40,7 +41,11 @@ enum Role {
     Variable,
     Environment,
     Processor,
-    Place,
+    BuildFolder,
+    BaseFolder,
+    Name,
+    Inodes,
+    Twin,
     Image,
 }
 
@@ -50,7 +55,7 @@ pub(crate) fn is_personal(name: &str) -> bool {
 }
 
 /// All of an action's variables but the personal ones, as one text.
-fn environment_of(action: &Action) -> Vec<u8> {
+pub(crate) fn environment_of(action: &Action) -> Vec<u8> {
     let mut variables: BTreeMap<OsString, OsString> = BTreeMap::new();
     if action.inherits_environment {
         variables.extend(std::env::vars_os());
@@ -99,10 +104,22 @@ impl Reading {
         if ties.to_processor {
             reading.add_text(Role::Processor, "", processor().as_bytes());
         }
-        if ties.to_place || ties.variables.contains("PWD") {
-            let roots = Roots::of(task);
-            let both = format!("{}\0{}", roots.written, roots.real);
-            reading.add_text(Role::Place, "", both.as_bytes());
+        if ties.to_build_folder {
+            reading.add_root(Role::BuildFolder, &Roots::of(task).build);
+        }
+        if ties.to_base_folder
+            && let Some(base) = &Roots::of(task).base
+        {
+            reading.add_root(Role::BaseFolder, base);
+        }
+        if ties.to_name {
+            reading.add_text(Role::Name, "", &Key::of_named_command(task).0);
+        }
+        if ties.to_inodes {
+            reading.add_text(Role::Inodes, "", inodes_in(task, footprint).as_bytes());
+        }
+        for (path, likeness) in twins_in(task, footprint) {
+            reading.add_text(Role::Twin, path, likeness.as_bytes());
         }
         if ties.to_image {
             reading.add_text(Role::Image, "", image.as_bytes());
@@ -133,15 +150,24 @@ impl Reading {
                     self.folders.len() as u32 - 1
                 }));
             }
+            let mut digest = Some(dependency.digest);
+            if dependency.digest == [0; 16] || dependency.aspect == Aspect::SideOutput {
+                digest = None;
+            }
             self.parts.push(Part {
                 role: Role::Seen(dependency.aspect),
                 name: dependency.subject.to_string(),
                 folders,
                 is_program: dependency.aspect == Aspect::Content
                     && dependency.kind == FileKind::Program,
-                digest: Some(dependency.digest).filter(|digest| *digest != [0; 16]),
+                digest,
             });
         }
+    }
+
+    fn add_root(&mut self, role: Role, root: &Root) {
+        let both = format!("{}\0{}", root.written, root.real);
+        self.add_text(role, "", both.as_bytes());
     }
 
     fn add_text(&mut self, role: Role, name: &str, text: &[u8]) {
@@ -184,6 +210,14 @@ impl Reading {
         dependencies
     }
 
+    /// Whether it has what keeps the result of an unknown program from serving a new folder.
+    pub fn may_gain_by_vouching(&self) -> bool {
+        let mut parts = self.parts.iter();
+        self.ties.to_build_folder
+            || parts
+                .any(|part| part.role == Role::Seen(Aspect::Time) && !part.name.starts_with('/'))
+    }
+
     /// Whether both lead a lookup to the same key.
     pub fn leads_where(&self, other: &Self) -> bool {
         self.ties == other.ties && self.dependencies() == other.dependencies()
@@ -217,7 +251,20 @@ impl Part {
     fn as_changed(&self) -> String {
         let name = &self.name;
         match self.role {
-            Role::Place => "its outputs show the build folder, and the kept run had another".into(),
+            Role::BuildFolder => {
+                "its outputs may show the build folder, and the kept run had another".into()
+            }
+            Role::BaseFolder => {
+                "its outputs may show the base folder, and the kept run had another".into()
+            }
+            Role::Name => "it may depend on its output's name, and the kept run had another".into(),
+            Role::Inodes => "the names of its OpenMP kernels hold the inodes of other files".into(),
+            Role::Twin => {
+                format!("{name} has `#pragma once`, and is not the same file as for the kept run")
+            }
+            Role::Seen(Aspect::Vouched) => {
+                format!("the kept run had {name} vouched for, and this one has not")
+            }
             Role::Image => "the kept run had another worker's image".into(),
             Role::Processor => "it depends on the processor, and the kept run had another".into(),
             Role::Environment => "it may read any variable, and the kept run had others".into(),

@@ -1,64 +1,122 @@
-//! Finds the path of the build folder in arguments and in what commands write, and replaces it.
+//! Finds the paths of the build folder and of the base folder in arguments and in what commands
+//! write, and replaces them.
 
-use llvm_components_compiler::may_precede_path;
-use llvm_components_pipeline::Task;
+use std::borrow::Cow;
+use std::cmp::Reverse;
+use std::path::{Path, PathBuf};
+
+use llvm_components_compiler::{escaped_for_make, may_precede_path, may_show_folder};
+use llvm_components_pipeline::{Output, Task};
 use llvm_components_support::with_forward_slashes;
 use memchr::memmem;
 use serde::{Deserialize, Serialize};
 
-/// The two spellings of a build folder.
+/// The two spellings of a folder.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Roots {
+pub(crate) struct Root {
     pub written: String,
     /// With its links resolved.
     pub real: String,
 }
 
-impl Roots {
-    pub fn of(task: &Task) -> Self {
+/// The folders whose paths are no part of a key.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Roots {
+    pub build: Root,
+    pub base: Option<Root>,
+    /// The way from the first to the second. What a run reads below the base is spelt with it.
+    way_to_base: String,
+}
+
+impl Root {
+    fn new(written: &Path, real: &Path) -> Self {
+        // A folder may have been given as `.`, or with a slash at its end.
+        let written: PathBuf = written.components().collect();
         Self {
-            written: with_forward_slashes(&task.root),
-            real: with_forward_slashes(&task.real_root),
+            written: with_forward_slashes(&written),
+            real: with_forward_slashes(real),
         }
     }
 
-    /// Whether either is in this text, whatever comes before it.
-    pub fn show_in(&self, bytes: &[u8]) -> bool {
-        let shows = |root: &String| {
+    fn spellings(&self) -> impl Iterator<Item = &String> {
+        let real = Some(&self.real).filter(|real| **real != self.written);
+        std::iter::once(&self.written).chain(real)
+    }
+
+    /// Whether it is in this text, whatever comes before it.
+    pub fn shows_in(&self, bytes: &[u8]) -> bool {
+        self.spellings().any(|root| {
             let mut starts = memmem::find_iter(bytes, root.as_bytes());
             starts.any(|start| ends_name(&bytes[start + root.len()..]))
+        })
+    }
+
+    /// Whether it may be in an output, in any form.
+    pub fn may_show_in(&self, output: &Output) -> bool {
+        match output {
+            Output::Link(text) => self.shows_in(text.as_bytes()),
+            _ => self
+                .spellings()
+                .any(|root| may_show_folder(output.bytes(), root)),
+        }
+    }
+}
+
+impl Roots {
+    pub fn of(task: &Task) -> Self {
+        let mut roots = Self {
+            build: Root::new(&task.root, &task.real_root),
+            base: None,
+            way_to_base: String::new(),
         };
-        shows(&self.written) || (self.real != self.written && shows(&self.real))
+        if let Some(base) = &task.base {
+            roots.base = Some(Root::new(&base.written, &base.real));
+            roots.way_to_base = base.relative.clone();
+        }
+        roots
     }
 
     /// A word as it is in every build folder. No argument can have a zero byte of its own.
-    pub fn without(&self, word: &str) -> Vec<u8> {
-        let pairs = [(&*self.written, "\0w"), (&*self.real, "\0r")];
-        replaced(word.as_bytes(), &pairs)
+    pub fn without<'a>(&self, word: &'a str) -> Cow<'a, [u8]> {
+        if !word.contains('/') {
+            return word.as_bytes().into();
+        }
+        let mut pairs = vec![(&*self.build.written, "\0w"), (&*self.build.real, "\0r")];
+        let marks;
+        if let Some(base) = &self.base {
+            marks = ["w", "r"].map(|mark| format!("\0b{mark}{}\0", self.way_to_base));
+            pairs.extend([(&*base.written, &*marks[0]), (&*base.real, &*marks[1])]);
+        }
+        replaced(word.as_bytes(), &pairs).into()
+    }
+
+    /// Each spelling here, with that in the `other` build folder.
+    fn pairs_with<'a>(&'a self, other: &'a Self) -> Vec<(&'a str, &'a str)> {
+        let bases = self.base.as_ref().zip(other.base.as_ref());
+        let mut pairs = Vec::new();
+        for (ours, theirs) in [(&self.build, &other.build)].into_iter().chain(bases) {
+            pairs.push((&*ours.written, &*theirs.written));
+            pairs.push((&*ours.real, &*theirs.real));
+        }
+        pairs
     }
 
     /// What a command printed here, as it would be printed in the `other` build folder.
     pub fn move_text(&self, text: &[u8], other: &Self) -> Vec<u8> {
-        replaced(
-            text,
-            &[(&self.written, &other.written), (&self.real, &other.real)],
-        )
+        replaced(text, &self.pairs_with(other))
     }
 
     /// The same for a depfile. Its target may be written without escapes.
     pub fn move_depfile(&self, text: &[u8], other: &Self) -> Vec<u8> {
-        let escaped = |root: &str| {
-            root.replace(' ', "\\ ")
-                .replace('#', "\\#")
-                .replace('$', "$$")
-        };
-        let pairs = [
-            (&*escaped(&self.written), &*escaped(&other.written)),
-            (&*escaped(&self.real), &*escaped(&other.real)),
-            (&self.written, &other.written),
-            (&self.real, &other.real),
-        ];
-        replaced(text, &pairs)
+        let plain = self.pairs_with(other);
+        let mut escaped = Vec::new();
+        for (old, new) in &plain {
+            escaped.push((escaped_for_make(old), escaped_for_make(new)));
+        }
+        let escaped = escaped
+            .iter()
+            .map(|(old, new)| (old.as_str(), new.as_str()));
+        replaced(text, &Vec::from_iter(escaped.chain(plain)))
     }
 }
 
@@ -85,29 +143,32 @@ fn starts_path(before: &[u8]) -> bool {
     follows_colour || may_precede_path(before)
 }
 
-/// Replaces each path that starts with the first of a pair. An earlier pair comes first.
+/// Replaces each path that starts with the first of a pair. The longest that fits counts, since one
+/// folder may lie in another.
 fn replaced(text: &[u8], pairs: &[(&str, &str)]) -> Vec<u8> {
-    let mut result = Vec::with_capacity(text.len());
-    let mut position = 0;
-    while let Some(&byte) = text.get(position) {
-        let fits = |old: &str| {
-            old.as_bytes().first() == Some(&byte)
-                && text[position..]
-                    .strip_prefix(old.as_bytes())
-                    .is_some_and(ends_name)
-                && starts_path(&text[..position])
-        };
-        match pairs.iter().find(|(old, _)| fits(old)) {
-            Some((old, new)) => {
-                result.extend(new.as_bytes());
-                position += old.len();
-            }
-            None => {
-                result.push(byte);
-                position += 1;
+    let mut found = Vec::new();
+    for (position, &(old, new)) in pairs.iter().enumerate() {
+        if pairs[..position].iter().any(|(earlier, _)| *earlier == old) {
+            continue;
+        }
+        for start in memmem::find_iter(text, old.as_bytes()) {
+            let end = start + old.len();
+            if ends_name(&text[end..]) && starts_path(&text[..start]) {
+                found.push((start, Reverse(end), new));
             }
         }
     }
+    found.sort_unstable();
+    let mut result = Vec::with_capacity(text.len());
+    let mut done = 0;
+    for (start, Reverse(end), new) in found {
+        if start >= done {
+            result.extend(&text[done..start]);
+            result.extend(new.as_bytes());
+            done = end;
+        }
+    }
+    result.extend(&text[done..]);
     result
 }
 
@@ -117,8 +178,9 @@ mod tests {
 
     fn roots(path: &str) -> Roots {
         Roots {
-            written: path.into(),
-            real: path.into(),
+            build: Root::new(path.as_ref(), path.as_ref()),
+            base: None,
+            way_to_base: String::new(),
         }
     }
 

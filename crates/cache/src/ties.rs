@@ -4,15 +4,14 @@ use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use llvm_components_compiler::{
-    KnownTools, Tool, arguments_of, depends_on_processor, may_show_folder, variables_named_by,
+    OutputNames, Tool, arguments_of, depends_on_processor, has_offload_kernels, may_show_name,
 };
-use llvm_components_pipeline::{
-    Aspect, Familiarity, FileKind, Footprint, Knowledge, Made, Output, Step, Task, Trust,
-};
-use llvm_components_preload::Process;
+use llvm_components_pipeline::{Aspect, FileKind, Footprint, Program, Task};
 use serde::{Deserialize, Serialize};
 
-use crate::roots::Roots;
+use crate::folder_ties::{Run, path_of, tool_of};
+use crate::reading::environment_of;
+use crate::roots::{Root, Roots};
 
 /// These decide in which language a program prints, and how a utility sorts and matches.
 pub(crate) const LANGUAGE_VARIABLES: [&str; 7] = [
@@ -30,8 +29,12 @@ const MAX_ARGUMENT_FILE: u64 = 1 << 20;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Ties {
-    /// The path of the build folder may show in the outputs.
-    pub to_place: bool,
+    pub to_build_folder: bool,
+    pub to_base_folder: bool,
+    /// The name of a compile's output.
+    pub to_name: bool,
+    /// The inodes of its sources.
+    pub to_inodes: bool,
     /// The tools of a worker's image made it.
     pub to_image: bool,
     pub to_processor: bool,
@@ -43,102 +46,114 @@ pub(crate) struct Ties {
 
 impl Ties {
     /// Those of a run with this machine's tools. This looks at the disk.
-    pub fn of(task: &Task, footprint: &Footprint, made: &Made, processes: &[Process]) -> Self {
-        let roots = Roots::of(task);
+    pub fn of(run: &Run) -> Self {
         let mut ties = Self::default();
-        let mut names_root = false;
-        let mut has_only_toolchain = true;
-        let mut knows_place = false;
-        for process in processes {
-            let program = String::from_utf8_lossy(&process.program);
-            let is_known =
-                KnownTools.conduct(&program, &process.arguments).familiarity == Familiarity::Known;
-            let tool = Tool::of(&program).filter(|_| is_known);
-            let is_toolchain = tool.is_some_and(Tool::is_toolchain);
-            ties.to_environment |= !is_known;
-            let is_suspect = !is_known && task.action.trust != Trust::Vouched;
-            let mut dependencies = footprint.dependencies.iter();
-            knows_place |= is_suspect
-                && (process.uses.folder
-                    || process.variables.iter().any(|name| name == "PWD")
-                    || dependencies.any(|one| {
-                        one.aspect == Aspect::RealPath && !one.subject.starts_with('/')
-                    }));
-            knows_place |= Tool::prints_real_paths(&program);
-            ties.to_processor |= is_suspect;
-            ties.to_processor |= process
+        for program in run.programs {
+            ties.add_program(program, !run.made.printed.is_empty());
+        }
+        // The executor knows which libraries a command's own program would load now, but not its children.
+        if run.programs.len() > run.task.action.commands().count() {
+            ties.variables.insert("LD_LIBRARY_PATH".into());
+        }
+        if ties.to_environment && uses_home(run.task, run.footprint) {
+            ties.variables.insert("HOME".into());
+        }
+        ties.to_processor |= has_native_flag_in_a_file(run.task, run.footprint, run.programs);
+        ties.to_name = is_tied_to_name(run);
+        ties.to_inodes = is_compiled(run)
+            && run
+                .made
+                .files()
+                .any(|output| has_offload_kernels(output.bytes()));
+
+        // What a run has read by way of a variable is spelt from the build folder, but in another
+        // folder that variable would still lead here.
+        let values = ties.values_of_variables(run);
+        let is_tied_to = |root: &Root| root.shows_in(&values) || run.is_tied_to(root);
+        let roots = Roots::of(run.task);
+        ties.to_build_folder = ties.variables.contains("PWD") || is_tied_to(&roots.build);
+        ties.to_base_folder = roots.base.as_ref().is_some_and(is_tied_to);
+        ties
+    }
+
+    fn add_program(&mut self, program: &Program, has_printed: bool) {
+        let process = &program.process;
+        self.to_environment |= !program.is_known();
+        self.to_processor |= program.is_suspect()
+            || process
                 .arguments
                 .iter()
                 .any(|word| depends_on_processor(word));
-            ties.variables
-                .extend(variables_named_by(&program, &process.arguments));
-            let is_translated = !made.printed.is_empty() && Tool::is_translated(&program);
-            if is_translated || (process.uses.locale && !is_toolchain) {
-                ties.variables.extend(LANGUAGE_VARIABLES.map(String::from));
-            }
-            if !is_toolchain {
-                names_root |= process
-                    .arguments
-                    .iter()
-                    .skip(1)
-                    .any(|word| roots.show_in(word.as_bytes()));
-                has_only_toolchain &= matches!(tool, Some(Tool::Shell | Tool::Cmake));
-            }
-            if process.variables.iter().any(|name| name == "HOME") {
-                ties.variables.insert("HOME".into());
-            }
+        self.variables
+            .extend(program.conduct.variables.iter().cloned());
+        let is_toolchain = tool_of(program).is_some_and(Tool::is_toolchain);
+        let is_translated = has_printed && Tool::is_translated(&path_of(program));
+        if is_translated || (process.uses.locale && !is_toolchain) {
+            self.variables.extend(LANGUAGE_VARIABLES.map(String::from));
         }
-        // What is stripped right after it was made still has a build ID from its debug information.
-        let has_run = |tool| {
-            processes
-                .iter()
-                .any(|process| Tool::of(&String::from_utf8_lossy(&process.program)) == Some(tool))
-        };
-        knows_place |= has_run(Tool::Compiler) && has_run(Tool::Converter);
-        // The executor knows which libraries a command's own program would load now, but not its children.
-        if processes.len() > task.action.commands().count() {
-            ties.variables.insert("LD_LIBRARY_PATH".into());
+        if process.variables.iter().any(|name| name == "HOME") {
+            self.variables.insert("HOME".into());
         }
-        if ties.to_environment && uses_home(task, footprint) {
-            ties.variables.insert("HOME".into());
-        }
-        ties.to_processor |= has_native_flag_in_a_file(task, footprint, processes);
+    }
 
-        // Another program may hash a path that it is given, or write it in any other way.
-        let response = task
-            .action
-            .response_file
-            .as_ref()
-            .map_or("", |(_, content)| content);
-        names_root |= roots.show_in(response.as_bytes());
-        ties.to_place =
-            knows_place || (names_root && !has_only_toolchain) || shows_place(task, made, &roots);
-        ties
+    /// The values of all variables that count, as one text.
+    fn values_of_variables(&self, run: &Run) -> Vec<u8> {
+        let action = &run.task.action;
+        let mut names: Vec<&str> = self.variables.iter().map(String::as_str).collect();
+        names.extend(
+            action
+                .environment
+                .iter()
+                .map(|(name, _)| &**name)
+                .filter(|name| *name != "PATH"),
+        );
+        for dependency in &run.footprint.dependencies {
+            if dependency.aspect == Aspect::Variable {
+                names.push(&dependency.subject);
+            }
+        }
+        let mut text = Vec::new();
+        if self.to_environment {
+            text = environment_of(action);
+        }
+        for value in names.into_iter().filter_map(|name| action.variable(name)) {
+            text.extend(value.as_encoded_bytes());
+            text.push(0);
+        }
+        text
     }
 }
 
-fn shows_place(task: &Task, made: &Made, roots: &Roots) -> bool {
-    let mut has_files = false;
-    for output in &made.outputs {
-        let shows = match output {
-            Output::File(bytes) | Output::Program(bytes) => {
-                has_files = true;
-                may_show_folder(bytes, &roots.written)
-                    || (roots.real != roots.written && may_show_folder(bytes, &roots.real))
-            }
-            Output::Link(text) => roots.show_in(text.as_bytes()),
-        };
-        if shows {
-            return true;
-        }
-    }
-    let names_root = |step: &Step| match step {
-        Step::Builtin(words) if task.action.steps.len() == 1 => {
-            words.iter().any(|word| roots.show_in(word.as_bytes()))
-        }
-        _ => false,
+/// Whether a compile whose key does not have the name of its output depends on that after all.
+fn is_tied_to_name(run: &Run) -> bool {
+    let Some(names) = OutputNames::of(&run.task.action, &run.task.root) else {
+        return false;
     };
-    has_files && task.action.steps.iter().any(names_root)
+    let output = &run.task.action.outputs[0];
+    let name = output.rsplit('/').next().unwrap_or(output);
+    // GCC finds a profile by that name.
+    let mut dependencies = run.footprint.dependencies.iter();
+    let depfile = run.made.depfile.as_deref();
+    !run.made.side_outputs.is_empty()
+        || !run.programs.iter().all(Program::is_known)
+        || dependencies.any(|one| one.subject.ends_with(".gcda"))
+        || depfile.is_some_and(|text| !text.starts_with(names.target.as_bytes()))
+        || may_show_name(&run.made.printed, name)
+        || run
+            .made
+            .files()
+            .any(|output| may_show_name(output.bytes(), name))
+}
+
+/// A link or an optimiser only passes on the names of kernels that its inputs have.
+fn is_compiled(run: &Run) -> bool {
+    let is_object = |path: &str| {
+        [".o", ".bc", ".a", ".ll"]
+            .iter()
+            .any(|ending| path.ends_with(ending))
+    };
+    let inputs = &run.footprint.inputs;
+    inputs.is_empty() || !inputs.iter().all(|input| is_object(&input.path))
 }
 
 fn uses_home(task: &Task, footprint: &Footprint) -> bool {
@@ -153,7 +168,7 @@ fn uses_home(task: &Task, footprint: &Footprint) -> bool {
 }
 
 /// A response file or one of clang's configuration files may have `-march=native`.
-fn has_native_flag_in_a_file(task: &Task, footprint: &Footprint, processes: &[Process]) -> bool {
+fn has_native_flag_in_a_file(task: &Task, footprint: &Footprint, programs: &[Program]) -> bool {
     let action = &task.action;
     let mut words = action
         .commands()
@@ -161,7 +176,9 @@ fn has_native_flag_in_a_file(task: &Task, footprint: &Footprint, processes: &[Pr
     if words.any(|word| depends_on_processor(&word)) {
         return true;
     }
-    let mut arguments = processes.iter().flat_map(|process| &process.arguments);
+    let mut arguments = programs
+        .iter()
+        .flat_map(|program| &program.process.arguments);
     let has_argument_files =
         arguments.any(|word| word.starts_with('@') || word.starts_with("--config"));
     let read = footprint

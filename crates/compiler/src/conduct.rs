@@ -3,6 +3,8 @@
 use llvm_components_pipeline::{Action, Conduct, Familiarity, Knowledge, Respell};
 
 use crate::flags::{Role, role_of};
+use crate::scripts::script_in;
+use crate::tools::file_name;
 use crate::{Tool, respelling, shell};
 
 /// These change only how a compiler or an interpreter prints, or where it keeps scratch files.
@@ -44,21 +46,29 @@ pub struct KnownTools;
 
 impl Knowledge for KnownTools {
     fn conduct(&self, program: &str, arguments: &[String]) -> Conduct {
-        let Some(tool) = Tool::of(program) else {
-            return Conduct::default();
-        };
         let words: Vec<&str> = arguments.iter().skip(1).map(String::as_str).collect();
+        let Some(tool) = Tool::of(program) else {
+            let mut conduct = Conduct::default();
+            conduct.script = script_in(program, &words);
+            return conduct;
+        };
         let mut conduct = Conduct::default();
         conduct.familiarity = Familiarity::Known;
         match tool {
             Tool::Launcher => conduct.familiarity = Familiarity::Launcher,
-            Tool::Shell => return shell::conduct_of(&words),
+            Tool::Shell => {
+                conduct = shell::conduct_of(&words);
+                conduct.script = script_in(program, &words);
+            }
             Tool::Cmake => match words[..] {
                 ["-E", command, ..] if !UNKNOWN_CMAKE_COMMANDS.contains(&command) => {
                     conduct.compares_outputs = true;
                     conduct.uses_times = command.ends_with("_if_newer");
                 }
-                _ => return Conduct::default(),
+                _ => {
+                    conduct.familiarity = Familiarity::Unknown;
+                    conduct.script = script_in(program, &words);
+                }
             },
             Tool::Utility => return conduct_of_utility(program, &words),
             Tool::TableGen => conduct.compares_outputs = true,
@@ -74,15 +84,7 @@ impl Knowledge for KnownTools {
                         || (!is_file(word) && !word.starts_with("--") && word.contains(['u', 'U']))
                 });
             }
-            _ => {
-                for word in words.iter().filter(|word| word.starts_with('-')) {
-                    match role_of(word) {
-                        Some(Role::Impure) => conduct.impurity = Some((*word).to_owned()),
-                        Some(Role::Times) => conduct.uses_times = true,
-                        _ => {}
-                    }
-                }
-            }
+            _ => return conduct_of_toolchain(program, &words),
         }
         conduct
     }
@@ -96,10 +98,8 @@ impl Knowledge for KnownTools {
                 .any(|name| name == "__pycache__" || name == ".terminfo")
     }
 
-    fn holds_times(&self, path: &str) -> bool {
-        [".pch", ".gch", ".pcm"]
-            .iter()
-            .any(|ending| path.ends_with(ending))
+    fn is_precompiled(&self, path: &str) -> bool {
+        path.ends_with(".pch") || path.ends_with(".gch")
     }
 
     fn is_incidental(&self, variable: &str) -> bool {
@@ -109,6 +109,36 @@ impl Knowledge for KnownTools {
     fn respell(&self, action: &mut Action, respell: &mut Respell) {
         respelling::respell_action(action, respell);
     }
+}
+
+fn conduct_of_toolchain(program: &str, words: &[&str]) -> Conduct {
+    let name = file_name(program);
+    let mut conduct = Conduct::default();
+    conduct.familiarity = Familiarity::Known;
+    // GCC has Make run the parts of a link with LTO.
+    conduct.has_known_children = name == "lto-wrapper";
+    // Neither GCC's precompiled headers nor the modules that clang is told to write hold times.
+    conduct.stamps_precompiled = name.contains("clang") && !words.contains(&"-fno-pch-timestamp");
+    for &word in words {
+        match role_of(word) {
+            Some(Role::Impure) => conduct.impurity = Some(word.to_owned()),
+            Some(Role::Precompiled) => conduct.checks_files = true,
+            Some(Role::Precompiling) => conduct.uses_times |= conduct.stamps_precompiled,
+            _ if word.ends_with("-header") && !word.starts_with('-') => {
+                conduct.uses_times |= conduct.stamps_precompiled;
+            }
+            _ => {}
+        }
+    }
+    // With this flag clang keeps a cache of modules, which all compiles share and check by times.
+    if name.contains("clang")
+        && words.contains(&"-fmodules")
+        && !words.contains(&"-fno-implicit-modules")
+    {
+        conduct.impurity = Some("-fmodules".into());
+        conduct.uses_times = true;
+    }
+    conduct
 }
 
 fn conduct_of_utility(program: &str, words: &[&str]) -> Conduct {
@@ -121,7 +151,7 @@ fn conduct_of_utility(program: &str, words: &[&str]) -> Conduct {
     let mut conduct = Conduct::default();
     conduct.familiarity = Familiarity::Known;
     conduct.prints_paths = true;
-    let name = program.rsplit('/').next().unwrap_or(program);
+    let name = file_name(program);
     conduct.heeds_locale = [
         "comm", "cut", "expr", "grep", "printf", "sed", "seq", "sort", "tr", "uniq", "wc",
     ]

@@ -1,6 +1,6 @@
 //! The table of the compilers' flags that mean something here. A trace shows what the others do.
 
-use llvm_components_pipeline::{Action, Command};
+use llvm_components_pipeline::{Action, Command, Word};
 
 use crate::{Tool, arguments_of};
 
@@ -28,12 +28,16 @@ pub(crate) enum Role {
     SideFiles,
     /// The result then depends on the clock or on chance.
     Impure,
-    /// The compiler then compares or records the times of files.
-    Times,
+    /// The compile reads a precompiled header or a module, or writes a module.
+    Precompiled,
+    /// It writes a precompiled header, whatever its output is called.
+    Precompiling,
+    /// Its command line or the name of its output goes in the output.
+    Recording,
 }
 
 /// The first flag that fits counts, so each comes before those that are a start of it.
-const FLAGS: [(&str, Role); 60] = [
+const FLAGS: [(&str, Role); 62] = [
     ("-I", Role::Folder),
     ("-D", Role::Definition),
     ("-U", Role::Definition),
@@ -62,12 +66,14 @@ const FLAGS: [(&str, Role); 60] = [
     ("-iwithsysroot", Role::BelowSystemRoot),
     ("-resource-dir", Role::Installation),
     ("-B", Role::Installation),
-    ("-include-pch", Role::Times),
-    ("-emit-pch", Role::Times),
-    ("-fmodules", Role::Times),
-    ("-fmodule-file", Role::Times),
-    ("-fmodule-output", Role::Times),
-    ("--precompile", Role::Times),
+    ("-include-pch", Role::Precompiled),
+    ("-emit-pch", Role::Precompiling),
+    ("-fmodule", Role::Precompiled),
+    ("--precompile", Role::Precompiled),
+    ("-fembed-bitcode", Role::Recording),
+    ("-frecord-", Role::Recording),
+    ("-grecord-", Role::Recording),
+    ("-gcodeview", Role::Recording),
     ("-include", Role::ForcedInclude),
     ("--include", Role::ForcedInclude),
     ("-imacros", Role::ForcedInclude),
@@ -119,7 +125,12 @@ impl Role {
     pub fn has_value(self) -> bool {
         !matches!(
             self,
-            Self::Listing | Self::SideFiles | Self::Impure | Self::Times
+            Self::Listing
+                | Self::SideFiles
+                | Self::Impure
+                | Self::Precompiled
+                | Self::Precompiling
+                | Self::Recording
         )
     }
 
@@ -156,13 +167,22 @@ pub fn can_run_elsewhere(command: &Command, action: &Action) -> bool {
     match Tool::of_command(command) {
         Some(Tool::Compiler) => {
             let mut roles = arguments.iter().filter_map(|word| role_of(word));
-            arguments
-                .iter()
-                .any(|word| matches!(&**word, "-c" | "-S" | "-E"))
-                && !roles.any(|role| matches!(role, Role::SideFiles | Role::Impure | Role::Times))
+            stops_before_linking(&arguments)
+                && !roles.any(|role| {
+                    matches!(
+                        role,
+                        Role::SideFiles | Role::Impure | Role::Precompiled | Role::Precompiling
+                    )
+                })
         }
         Some(Tool::Optimiser | Tool::BitcodeLinker | Tool::Converter) => true,
         Some(Tool::Archiver) => action.tracking == llvm_components_pipeline::Tracking::Content,
         _ => false,
     }
+}
+
+/// Whether a compiler with these arguments only compiles.
+pub(crate) fn stops_before_linking(arguments: &[Word]) -> bool {
+    let mut words = arguments.iter();
+    words.any(|word| matches!(&**word, "-c" | "-S" | "-E"))
 }

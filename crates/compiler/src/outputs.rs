@@ -7,8 +7,8 @@ use object::read::elf::{FileHeader, SectionHeader};
 
 const BITCODE_MAGIC: &[u8] = b"BC\xc0\xde";
 
-/// A file that starts so is compressed, or is a precompiled header.
-const OPAQUE_STARTS: [&[u8]; 8] = [
+/// A file that starts so is compressed, or is one of clang's precompiled headers or modules.
+const OPAQUE_STARTS: [&[u8]; 7] = [
     b"\x1f\x8b",
     b"\x28\xb5\x2f\xfd",
     b"\xfd7zXZ",
@@ -16,7 +16,6 @@ const OPAQUE_STARTS: [&[u8]; 8] = [
     b"PK\x03\x04",
     b"CCOB",
     b"CPCH",
-    b"gpch",
 ];
 
 /// These name something that holds a path compressed, or a hash of one.
@@ -49,11 +48,7 @@ pub fn may_show_folder(output: &[u8], folder: &str) -> bool {
     if memmem::find_iter(output, first).any(is_operand) && with_slash.chunks(8).all(has) {
         return true;
     }
-    if OPAQUE_STARTS.iter().any(|start| output.starts_with(start))
-        || OPAQUE_NAMES.iter().any(|name| has(name.as_bytes()))
-        || has_compressed_section::<FileHeader64<Endianness>>(output)
-        || has_compressed_section::<FileHeader32<Endianness>>(output)
-    {
+    if is_opaque(output) {
         return true;
     }
     // These are wide strings.
@@ -69,6 +64,23 @@ pub fn may_show_folder(output: &[u8], folder: &str) -> bool {
         && packings
             .into_iter()
             .any(|fields| (0..8).any(|shift| has(&packed(fields.clone(), shift))))
+}
+
+/// Whether the name that a compile gave its output may be in that. With coverage, the stem of the
+/// name is.
+pub fn may_show_name(output: &[u8], file_name: &str) -> bool {
+    let has = |piece: &str| memmem::find(output, piece.as_bytes()).is_some();
+    has(file_name) || has("gcda") || is_opaque(output)
+}
+
+/// Whether an output may hold a path in a form that no search finds.
+fn is_opaque(output: &[u8]) -> bool {
+    OPAQUE_STARTS.iter().any(|start| output.starts_with(start))
+        || OPAQUE_NAMES
+            .iter()
+            .any(|name| memmem::find(output, name.as_bytes()).is_some())
+        || has_compressed_section::<FileHeader64<Endianness>>(output)
+        || has_compressed_section::<FileHeader32<Endianness>>(output)
 }
 
 /// Whether an output has an OpenMP kernel, whose name holds the inode number of its source.

@@ -2,30 +2,29 @@
 
 use std::path::Path;
 
-use llvm_components_pipeline::{Action, Respell, Step, Tracking, Trust, Word};
+use llvm_components_pipeline::{Action, Command, Respell, Step, Tracking, Trust, Word};
 
-use crate::flags::split_flag;
+use crate::flags::{split_flag, stops_before_linking};
 use crate::response_file::text_with;
-use crate::{Tool, words_in};
+use crate::{Tool, arguments_of, can_run_elsewhere, words_in};
+
+/// Another program may change its folder before it opens a path, or keep the path for later. A link
+/// gains nothing, since it does not put the paths of its inputs in its output.
+fn may_respell(command: &Command, action: &Action) -> bool {
+    let is_trusted = action.trust != Trust::Observed && action.tracking == Tracking::Content;
+    let is_compile = Tool::of_command(command) == Some(Tool::Compiler)
+        && (command.is_launcher || stops_before_linking(&arguments_of(command, action)));
+    is_trusted || is_compile || can_run_elsewhere(command, action)
+}
 
 pub(crate) fn respell_action(action: &mut Action, respell: &mut Respell) {
-    // Another program may change its folder before it opens a path, or keep the path for later.
-    let is_trusted = action.trust != Trust::Observed && action.tracking == Tracking::Content;
-    let is_known =
-        |command| crate::can_run_elsewhere(command, action) || is_launched_compile(command);
-    if is_trusted || action.commands().all(is_known) {
-        respell_commands(action, respell);
+    let mut is_respelt = Vec::new();
+    for step in &action.steps {
+        is_respelt.push(matches!(step, Step::Run(command) if may_respell(command, action)));
     }
-}
-
-fn is_launched_compile(command: &llvm_components_pipeline::Command) -> bool {
-    command.is_launcher && Tool::of_command(command) == Some(Tool::Compiler)
-}
-
-fn respell_commands(action: &mut Action, respell: &mut Respell) {
     let is_alone = action.commands().count() == 1;
-    for step in &mut action.steps {
-        let Step::Run(command) = step else {
+    for (step, is_respelt) in action.steps.iter_mut().zip(is_respelt) {
+        let (Step::Run(command), true) = (step, is_respelt) else {
             continue;
         };
         let folder = command.folder.clone();

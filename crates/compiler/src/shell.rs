@@ -2,8 +2,6 @@
 
 use llvm_components_pipeline::{Conduct, Familiarity};
 
-use crate::Tool;
-
 /// The shell makes up these values anew for each run.
 const IMPURE_VARIABLES: [&str; 9] = [
     "$",
@@ -47,15 +45,6 @@ pub(crate) fn conduct_of(words: &[&str]) -> Conduct {
         conduct.familiarity = Familiarity::Known;
     }
     conduct
-}
-
-/// The variables that a program reads because it is a shell, and its line names them.
-pub fn variables_named_by(program: &str, arguments: &[String]) -> Vec<String> {
-    let words: Vec<&str> = arguments.iter().skip(1).map(String::as_str).collect();
-    match line_in(&words) {
-        Some(line) if Tool::of(program) == Some(Tool::Shell) => variables_in(line),
-        _ => Vec::new(),
-    }
 }
 
 fn line_in<'a>(words: &[&'a str]) -> Option<&'a str> {

@@ -42,7 +42,7 @@ const TOOLS: [(Tool, &str); 11] = [
         Tool::Backend,
         "cc1 cc1plus cc1obj cc1objplus f951 lto1 lto-wrapper collect2 as ld ld.bfd ld.gold gold \
          lld ld.lld wasm-ld clang-linker-wrapper clang-nvlink-wrapper clang-offload-bundler \
-         clang-offload-packager llvm-offload-binary",
+         clang-offload-packager llvm-offload-binary mold ptxas fatbinary nvlink",
     ),
     (
         Tool::Archiver,
@@ -53,11 +53,11 @@ const TOOLS: [(Tool, &str); 11] = [
     (
         Tool::Converter,
         "llvm-as llvm-dis llvm-extract llvm-split llvm-mc llvm-spirv llvm-nm llvm-objcopy \
-         llvm-strip nm objcopy strip clang-scan-deps",
+         llvm-strip nm objcopy strip clang-scan-deps dwp llvm-dwp",
     ),
     (
         Tool::TableGen,
-        "llvm-tblgen llvm-min-tblgen clang-tblgen mlir-tblgen lldb-tblgen",
+        "llvm-tblgen llvm-min-tblgen clang-tblgen mlir-tblgen lldb-tblgen mlir-pdll",
     ),
     (
         Tool::Utility,
@@ -118,6 +118,13 @@ impl Tool {
         ["realpath", "readlink"].contains(&file_name(program))
     }
 
+    /// Whether a utility takes a path only to get at the file, and so cannot turn it into other text.
+    pub fn only_moves_files(program: &str) -> bool {
+        let names =
+            "[ cat chmod cmp cp env false ln mkdir mv nice rm rmdir sleep tee test touch true";
+        names.split(' ').any(|name| name == file_name(program))
+    }
+
     /// Whether the program at a real path prints its messages in the user's language.
     pub fn is_translated(program: &str) -> bool {
         let name = file_name(program);
@@ -128,7 +135,7 @@ impl Tool {
     }
 }
 
-fn file_name(path: &str) -> &str {
+pub(crate) fn file_name(path: &str) -> &str {
     path.rsplit(['/', '\\']).next().unwrap_or(path)
 }
 

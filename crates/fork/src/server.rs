@@ -137,6 +137,10 @@ impl Server {
         let status = stop.watching(job as u32, || {
             read_number(&worker).inspect_err(|_| end_group(job))
         })?;
+        let milliseconds = read_number(&worker)?;
+        if let Some(recorder) = invocation.recorder {
+            recorder.add_cpu_time(Duration::from_millis(milliseconds as u64));
+        }
         self.idle_workers().push(worker);
         Ok(ExitStatus::from_raw(status))
     }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::thread;
 use std::time::Instant;
 
-use llvm_components_pipeline::{Event, Executor, Receipt, Runner, Summary, Workspace};
+use llvm_components_pipeline::{Event, Executor, Receipt, Reuse, Runner, Summary, Workspace};
 
 use crate::logs::Keeper;
 use crate::{Builtins, Error, ErrorKind, Manifest, Result, Tool, ToolSummary};
@@ -108,6 +108,7 @@ impl Build {
         for _ in 0..MAX_REGENERATIONS {
             let receipt = Receipt::new(self.receipt_key(executor));
             if !executor.lists_sources
+                && executor.reuse == Reuse::Take
                 && let Some(summary) = receipt.check(&self.root)
             {
                 self.has_reached_targets = true;
@@ -205,6 +206,10 @@ impl Build {
         if let Some(base) = &executor.base_folder {
             key += " relative";
             parts.push(base.to_string_lossy());
+        }
+        if !executor.vouched.is_empty() {
+            key += &format!(" vouched {}", executor.vouched.len());
+            parts.extend(executor.vouched.iter().map(|name| name.as_str().into()));
         }
         for part in parts {
             key += &format!(" {}:{part}", part.len());

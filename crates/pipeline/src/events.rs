@@ -60,6 +60,16 @@ pub enum Event<'a> {
         /// What kept it from running there.
         why: &'a str,
     },
+    /// In a build that [verifies](crate::Reuse::Verify), a run has made other bytes than are kept.
+    #[non_exhaustive]
+    Mismatch {
+        /// The action.
+        action: &'a Action,
+        /// The file that differs.
+        output: &'a str,
+        /// Where the other bytes are kept.
+        store: &'a str,
+    },
 }
 
 /// How far a build is.
@@ -128,6 +138,10 @@ pub enum Reason {
     Variable(Word),
     /// `PATH` has another program under this name.
     OnPath(Word),
+    /// Its last run was trusted because the user vouched for this name, and that is no longer so.
+    Unvouched(Word),
+    /// It is up to date, but the build is to [rebuild or verify](crate::Reuse) it.
+    Demanded,
 }
 
 impl Display for Reason {
@@ -154,6 +168,8 @@ impl Display for Reason {
             Self::Vanished(file) => write!(formatter, "{file} is gone"),
             Self::Variable(name) => write!(formatter, "the variable {name} changed"),
             Self::OnPath(name) => write!(formatter, "PATH now has another {name}"),
+            Self::Unvouched(name) => write!(formatter, "{name} is no longer vouched for"),
+            Self::Demanded => write!(formatter, "the build was told to run it again"),
         }
     }
 }
@@ -188,7 +204,13 @@ pub struct Summary {
     pub remote: usize,
     /// The actions whose outputs came from a cache, so that they did not run.
     pub cached: usize,
-    /// Those that were up to date.
+    /// Whether a cache was asked for results.
+    pub has_cache: bool,
+    /// How many of those that ran were compared with a result in a cache.
+    pub verified: usize,
+    /// How many of those made other bytes.
+    pub mismatched: usize,
+    /// The actions that were up to date.
     pub fresh: usize,
     /// Those that failed.
     pub failed: usize,

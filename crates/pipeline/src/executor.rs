@@ -49,6 +49,9 @@ pub struct Executor<'a> {
     pub base_folder: Option<PathBuf>,
     /// Whether the results of earlier runs are used, replaced or checked.
     pub reuse: Reuse,
+    /// The programs and scripts that count as [vouched for](crate::Trust::Vouched) in any action,
+    /// with all that they start. Each is given by its name or by the end of its path.
+    pub vouched: Vec<String>,
 }
 
 /// What a build does with the results of earlier runs.
@@ -85,6 +88,7 @@ impl Default for Executor<'_> {
             supplier: None,
             base_folder: None,
             reuse: Reuse::Take,
+            vouched: Vec::new(),
         }
     }
 }

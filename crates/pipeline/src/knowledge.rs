@@ -12,8 +12,9 @@ pub trait Knowledge: Debug + Sync {
     /// Whether a file only spares a program some work, so that it is neither an input nor an effect.
     fn is_scratch(&self, path: &str) -> bool;
 
-    /// Whether whoever writes this file puts the times of its sources in it.
-    fn holds_times(&self, path: &str) -> bool;
+    /// Whether this is a precompiled header. Whoever reads one compares it with its sources by their
+    /// sizes and times.
+    fn is_precompiled(&self, path: &str) -> bool;
 
     /// Whether a variable changes only how a program prints or how fast it runs.
     fn is_incidental(&self, variable: &str) -> bool;
@@ -36,6 +37,14 @@ pub struct Conduct {
     pub impurity: Option<String>,
     /// Whether the times of the files that it reads count.
     pub uses_times: bool,
+    /// Whether it puts the times of the sources in a precompiled header that it writes.
+    pub stamps_precompiled: bool,
+    /// Whether it may go by the size and the time of a file only to see that this has not changed.
+    pub checks_files: bool,
+    /// Whether the programs that it starts are known, whatever their names.
+    pub has_known_children: bool,
+    /// The script or the module that it interprets.
+    pub script: Option<String>,
     /// Whether it compares files, and reads an earlier output only to leave that alone if the new one
     /// is the same.
     pub compares_outputs: bool,
@@ -75,7 +84,7 @@ impl Knowledge for Ignorance {
         false
     }
 
-    fn holds_times(&self, _: &str) -> bool {
+    fn is_precompiled(&self, _: &str) -> bool {
         false
     }
 

@@ -43,7 +43,7 @@ pub use events::{Event, Fault, Outcome, Progress, Reason, Summary, Touched};
 pub use executor::{Executor, Reuse};
 pub use jobserver;
 pub use knowledge::{Conduct, Familiarity, Knowledge, Respell};
-pub use observe::describes_session;
+pub use observe::{Program, Refusal, describes_session};
 pub use peer::{Peer, PeerRun};
 pub use plan::{
     Action, Command, DepfilePaths, News, Plan, Pool, StartOrder, Step, Tracking, Trust, Word,
@@ -52,7 +52,7 @@ pub use receipt::Receipt;
 pub use records::Records;
 pub use run::{BuiltinSteps, Invocation, Processes, Runner, Stop};
 pub use supply::{
-    Dependency, FileKind, Fingerprint, FinishedRun, Footprint, Made, Output, Request, Sending,
-    Source, Supplier, Task, Workers,
+    BaseFolder, Dependency, FileKind, Fingerprint, FinishedRun, Footprint, Made, Output, Request,
+    Sending, SideOutput, Source, Supplier, Task, Workers,
 };
 pub use workspace::Workspace;

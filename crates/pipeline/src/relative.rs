@@ -32,6 +32,12 @@ impl Relative {
         })
     }
 
+    /// Whether the base folder or the root lies below an absolute folder.
+    pub fn is_above_base(&self, folder: &str) -> bool {
+        let mut anchors = self.anchors.iter();
+        anchors.any(|(written, _)| written.starts_with(folder))
+    }
+
     /// `None` if the path is to stay as it is.
     pub fn path(&self, path: &str) -> Option<String> {
         let mut anchors = self.anchors.iter();

@@ -11,7 +11,7 @@ use crate::relative::{Relative, with_relative_commands};
 use crate::run::{Builtins, Scheduler};
 use crate::sources::list_sources;
 use crate::state::{Access, Content, State};
-use crate::{Error, Event, Executor, Peer, Plan, Receipt, Summary, Word, guards};
+use crate::{Error, Event, Executor, Peer, Plan, Receipt, Reuse, Summary, Word, guards};
 
 /// A build that has taken this many ticks can afford to wait one more for its last outputs to
 /// settle. A shorter one leaves them to be hashed again, and the receipt to be written, by the
@@ -102,17 +102,19 @@ impl<'a> Workspace<'a> {
         };
         build.judge.supplied.relative = relative;
         build.judge.observes = executor.can_observe();
+        build.judge.vouched = &executor.vouched;
         if !executor.is_throwaway {
             build.judge.peer = self.peer;
         }
         if !first.is_empty() {
-            let summary = build.run_goals(Some(first), report)?;
+            // These files would never be up to date if all before them ran each time.
+            let summary = build.run_goals(Some(first), Reuse::Take, report)?;
             if !summary.succeeded() || !goes_on(&summary) {
                 return Ok(summary);
             }
             build.judge.start_pass();
         }
-        let summary = build.run_goals(plan.goals.as_deref(), report)?;
+        let summary = build.run_goals(plan.goals.as_deref(), executor.reuse, report)?;
         // A nested build leaves this to the one that it runs inside.
         if self.lock.as_ref().is_some_and(|lock| lock.depth == 0) {
             build.close(&summary);
@@ -204,6 +206,7 @@ impl Build<'_> {
     fn run_goals(
         &mut self,
         goals: Option<&[Word]>,
+        reuse: Reuse,
         report: &mut dyn FnMut(Event),
     ) -> Result<Summary, Error> {
         let judge = &mut self.judge;
@@ -220,7 +223,7 @@ impl Build<'_> {
         }
         guards::check_no_output_is_a_source(actions, graph, &mut judge.files)?;
 
-        let scheduler = Scheduler::new(self.executor, judge, &mut selection, report);
+        let scheduler = Scheduler::new(self.executor, reuse, judge, &mut selection, report);
         let mut summary = scheduler.run(self.begun)?;
         if summary.succeeded() {
             judge.adopt_changes_by_followers(&selection);

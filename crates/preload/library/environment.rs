@@ -2,7 +2,7 @@
 
 use core::ffi::c_char;
 
-use crate::format::{LOADER_VARIABLES, TRACE_VARIABLE};
+use crate::format::{LOADER_VARIABLES, PARENT_DIGITS, TRACE_VARIABLE};
 use crate::glibc::environ;
 use crate::kernel::{self, PathBuffer, bytes_of};
 
@@ -82,6 +82,7 @@ pub unsafe fn with_own<T>(
     list: Variables,
     library: &[u8],
     trace: &[u8],
+    parent: u32,
     start: impl FnOnce(Variables) -> T,
 ) -> Option<T> {
     // One buffer has both, since the caller's stack may be small.
@@ -90,9 +91,15 @@ pub unsafe fn with_own<T>(
         Some((_, users)) => (users, ":"),
         None => (&[][..], ""),
     };
+    let mut digits = [0; PARENT_DIGITS];
+    for (position, digit) in digits.iter_mut().rev().enumerate() {
+        *digit = b"0123456789abcdef"[(parent >> (4 * position)) as usize & 15];
+    }
     let trace = buffer.join(&[
         TRACE_VARIABLE.as_bytes(),
         b"=",
+        &digits,
+        b":",
         trace,
         b"\0",
         PRELOAD.as_bytes(),

@@ -13,6 +13,10 @@ use core::sync::atomic::AtomicU32;
 /// it is missing.
 pub const TRACE_VARIABLE: &str = "LLVM_COMPONENTS_OBSERVER";
 
+/// For a child of a watched process, that variable starts with the parent's number in this many
+/// hexadecimal digits, and a colon.
+pub const PARENT_DIGITS: usize = 8;
+
 /// The value of that variable that makes the process a fork server instead.
 pub const SERVE: &str = "serve";
 
@@ -90,10 +94,12 @@ pub enum Kind {
     Linked,
     /// The working folder was asked for.
     Folder,
+    /// The number of the process that started this one, as in [`PARENT_DIGITS`].
+    Parent,
 }
 
 impl Kind {
-    pub const ALL: [Self; 26] = [
+    pub const ALL: [Self; 27] = [
         Self::Started,
         Self::Loaded,
         Self::Read,
@@ -120,5 +126,6 @@ impl Kind {
         Self::Begun,
         Self::Linked,
         Self::Folder,
+        Self::Parent,
     ];
 }

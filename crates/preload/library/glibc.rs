@@ -128,6 +128,7 @@ unsafe extern "C" {
     pub fn perror(text: *const c_char);
     pub fn setenv(name: *const c_char, value: *const c_char, replace: c_int) -> c_int;
     pub fn unsetenv(name: *const c_char) -> c_int;
+    pub fn wait4(process: c_int, status: &mut c_int, flags: c_int, usage: &mut Usage) -> c_int;
     pub fn waitpid(process: c_int, status: &mut c_int, flags: c_int) -> c_int;
     pub fn recvmsg(socket: c_int, message: &mut Message, flags: c_int) -> isize;
     pub fn recv(socket: c_int, buffer: *mut c_void, length: usize, flags: c_int) -> isize;
@@ -145,4 +146,13 @@ unsafe extern "C" {
     pub fn munmap(address: usize, length: usize) -> c_int;
     pub fn mprotect(address: usize, length: usize, protection: c_int) -> c_int;
     pub fn madvise(address: usize, length: usize, advice: c_int) -> c_int;
+}
+
+/// `struct rusage`. Each time has seconds and microseconds.
+#[repr(C)]
+#[derive(Default)]
+pub struct Usage {
+    pub user_time: [i64; 2],
+    pub system_time: [i64; 2],
+    counts: [i64; 14],
 }

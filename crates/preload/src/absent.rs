@@ -2,6 +2,7 @@
 
 use std::io;
 use std::process::ExitStatus;
+use std::time::Duration;
 
 use crate::{Launch, Trace};
 
@@ -32,6 +33,10 @@ impl Recorder {
         match *self {}
     }
 
+    pub fn add_cpu_time(&self, _: Duration) {
+        match *self {}
+    }
+
     pub fn finish(self, _: u32) -> Trace {
         match self {}
     }
@@ -43,7 +48,7 @@ impl Child {
         match *self {}
     }
 
-    pub fn wait(&self) -> io::Result<ExitStatus> {
+    pub fn wait(&self) -> io::Result<(ExitStatus, Duration)> {
         match *self {}
     }
 }

@@ -13,6 +13,8 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::Path;
 use std::sync::LazyLock;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
 
 use rustix::fs::{MemfdFlags, memfd_create};
 use rustix::process::{Resource, getrlimit};
@@ -75,6 +77,7 @@ pub struct Recorder {
     library: &'static Library,
     file: File,
     path: String,
+    cpu_microseconds: AtomicU64,
 }
 
 impl std::fmt::Debug for Recorder {
@@ -93,6 +96,7 @@ impl Recorder {
             library,
             path: format!("{}/{}", library.descriptors, file.as_raw_fd()),
             file,
+            cpu_microseconds: AtomicU64::new(0),
         })
     }
 
@@ -149,6 +153,12 @@ impl Recorder {
         false
     }
 
+    /// Counts the CPU time of a program that has ended.
+    pub fn add_cpu_time(&self, time: Duration) {
+        self.cpu_microseconds
+            .fetch_add(time.as_micros() as u64, Ordering::Relaxed);
+    }
+
     /// Reads the trace of that many programs, which have all ended. A child that lives on is no
     /// longer watched.
     pub fn finish(self, programs: u32) -> Trace {
@@ -170,6 +180,8 @@ impl Recorder {
         _ = self
             .file
             .write_at(&closed, std::mem::offset_of!(Header, gap) as u64);
-        Trace::parse(&bytes, programs)
+        let mut trace = Trace::parse(&bytes, programs);
+        trace.cpu_time = Duration::from_micros(self.cpu_microseconds.into_inner());
+        trace
     }
 }

@@ -10,6 +10,7 @@ use std::os::fd::{AsRawFd, RawFd};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
+use std::time::Duration;
 
 use crate::Launch;
 
@@ -23,17 +24,24 @@ impl Child {
         self.0 as u32
     }
 
-    /// Waits for it to end. Call this once.
-    pub fn wait(&self) -> io::Result<ExitStatus> {
+    /// Waits for it to end, and gives its CPU time too. Call this once.
+    pub fn wait(&self) -> io::Result<(ExitStatus, Duration)> {
         let mut status = 0;
-        // SAFETY: the pointer is to a number that outlives the call.
-        while unsafe { libc::waitpid(self.0, &mut status, 0) } < 0 {
+        // SAFETY: the structure has only numbers.
+        let mut usage: libc::rusage = unsafe { std::mem::zeroed() };
+        // SAFETY: both pointers are to values that outlive the call.
+        while unsafe { libc::wait4(self.0, &mut status, 0, &mut usage) } < 0 {
             let cause = io::Error::last_os_error();
             if cause.kind() != io::ErrorKind::Interrupted {
                 return Err(cause);
             }
         }
-        Ok(ExitStatus::from_raw(status))
+        let mut cpu_time = Duration::ZERO;
+        for time in [usage.ru_utime, usage.ru_stime] {
+            cpu_time += Duration::from_secs(time.tv_sec as u64);
+            cpu_time += Duration::from_micros(time.tv_usec as u64);
+        }
+        Ok((ExitStatus::from_raw(status), cpu_time))
     }
 }
 

@@ -2,6 +2,7 @@
 //! machine, so nothing in it is taken on trust.
 
 use std::collections::HashMap;
+use std::time::Duration;
 
 use crate::format::{Gap, HEADER_SIZE, Kind, RECORD_START};
 
@@ -15,6 +16,9 @@ pub struct Trace {
     pub events: Vec<Event>,
     /// Why something may be missing, as the end of a sentence. `None` if the trace is complete.
     pub gap: Option<&'static str>,
+    /// The CPU time of its programs and of the children that they waited for. Only a
+    /// [`Recorder`](crate::Recorder) knows it.
+    pub cpu_time: Duration,
 }
 
 /// One program, together with any copies that it forked of itself.
@@ -25,6 +29,8 @@ pub struct Process {
     pub program: Vec<u8>,
     /// The absolute path by which it was started. It is empty for a job of the fork server.
     pub started_as: Vec<u8>,
+    /// The position in [`Trace::processes`] of the program that started it, which is an earlier one.
+    pub parent: Option<usize>,
     /// The real path of the folder that it started in.
     pub folder: Vec<u8>,
     /// Its arguments, from its name on.
@@ -149,7 +155,13 @@ impl Trace {
                 self.processes.push(Process::default());
                 self.processes.len() - 1
             });
-            self.add(process, kind, fields)?;
+            if kind == Kind::Parent {
+                let digits = str::from_utf8(fields.strip_suffix(&[0])?).ok()?;
+                let parent = positions.get(&u32::from_str_radix(digits, 16).ok()?);
+                self.processes[process].parent = parent.copied().filter(|&at| at < process);
+            } else {
+                self.add(process, kind, fields)?;
+            }
             rest = rest.get(length.next_multiple_of(4)..)?;
         }
         Some(())
@@ -183,6 +195,7 @@ impl Trace {
             Kind::Network => return set(&mut process.uses.network),
             Kind::Status => return set(&mut process.uses.status),
             Kind::Folder => return set(&mut process.uses.folder),
+            Kind::Parent => return None,
             Kind::Linked => Access::Linked(fields.clone().nth(2)?.to_vec()),
             Kind::Loaded => Access::Loaded,
             Kind::Read => Access::Read,

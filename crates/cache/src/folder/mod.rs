@@ -15,6 +15,7 @@ use crate::Error;
 use crate::entry::MAX_RESULT;
 use crate::key::{FORMAT, Key};
 pub use upkeep::Usage;
+pub(crate) use upkeep::lock;
 
 const PARTIAL: &str = "partial";
 

@@ -179,7 +179,7 @@ fn is_own_name(name: &str, start: &str) -> bool {
 }
 
 /// `None` if another process keeps it.
-fn lock(path: &Path) -> io::Result<Option<File>> {
+pub(crate) fn lock(path: &Path) -> io::Result<Option<File>> {
     let mut options = File::options();
     let file = options
         .read(true)

@@ -73,6 +73,7 @@ impl Stores {
             "an output did not come back from the worker"
         })?;
         made.took = finished.took.unwrap_or(clock.elapsed());
+        made.cpu_time = made.took;
 
         let listed = listed_in(&made, &shape, task).ok_or("the worker's depfile is unreadable")?;
         let Some(trace) = trace else {
@@ -82,10 +83,9 @@ impl Stores {
         let mut trace = Trace::parse(&trace, 1);
         let folder = shape.working_folder();
         let theirs = bring_home(&mut trace, &real_path(&folder).unwrap_or(folder.clone()));
-        let processes = trace.processes.clone();
         let (reply, seen) = oneshot::channel();
         request.inspect_trace(trace, listed, |seen| _ = reply.send(seen));
-        let mut seen = seen.await.map_err(|_| ENDED)??;
+        let (mut seen, programs) = seen.await.map_err(|_| ENDED)??;
         if seen.dependencies.iter().any(|one| is_of_image(one, tools)) {
             seen.dependencies.retain(|one| !is_of_image(one, tools));
             seen = inspect(request, seen.dependencies).await.ok_or(ENDED)?;
@@ -105,7 +105,7 @@ impl Stores {
             if let Some(shared) = &stores.shared {
                 shared.successes.fetch_add(1, Ordering::Relaxed);
             }
-            let packed = Packed::new(request.task(), &seen, &made, &processes, stores.image());
+            let packed = Packed::new(request.task(), &seen, &made, &programs, stores.image());
             // What must not be kept may also differ from a run here.
             if let Note::Refused(why) = packed.note {
                 return Err(why);
@@ -113,6 +113,9 @@ impl Stores {
             let delivery = request.deliver(&made);
             delivery.map_err(|cause| format!("its outputs could not be written: {cause}"))?;
             stores.keep_in_folder(&packed);
+            crate::warnings::locked(&stores.stats)
+                .misses
+                .count(made.cpu_time);
             drop(finished);
             Ok(packed)
         })
@@ -130,8 +133,8 @@ impl Stores {
         let asking = request.clone();
         let (paths, defaults) = on_disk(move || -> Sent<_> {
             let task = asking.task();
-            if let Some(why) = why_files_are_unfit(task, &recalled) {
-                return Err(why);
+            if let Some(refusal) = why_files_are_unfit(task, &recalled) {
+                return Err(refusal.reason);
             }
             let shared = stores.shared.as_ref().ok_or("there is no other machine")?;
             Ok(shared.files_for(task, &recalled))

@@ -41,6 +41,8 @@ pub enum Aspect {
     /// The value of a variable that differs between sessions, or of all variables. A change in it
     /// reruns nothing by itself, but a touch then counts again.
     Surroundings,
+    /// That the user vouches for the programs of a name.
+    Vouched,
 }
 
 /// The subject that stands for the whole environment.

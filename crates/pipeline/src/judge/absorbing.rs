@@ -80,7 +80,11 @@ impl Judge<'_> {
         let subject = self.files.text(matter.subject);
         let (_, name) = split(subject);
         match matter.aspect {
-            Aspect::Variable | Aspect::Surroundings | Aspect::OnPath | Aspect::OnOwnPath => {
+            Aspect::Variable
+            | Aspect::Surroundings
+            | Aspect::OnPath
+            | Aspect::OnOwnPath
+            | Aspect::Vouched => {
                 return None;
             }
             Aspect::Listing => {

@@ -48,6 +48,13 @@ impl Judge<'_> {
                 let real = found.and_then(|found| self.files.place.resolve(self.files.text(found)));
                 return real.map_or(Digest::NOTHING, |real| Digest::of(real.as_bytes()));
             }
+            Aspect::Vouched => {
+                let name = self.files.text(file);
+                if self.vouched.iter().any(|vouched| vouched == name) {
+                    return Digest::of(b"vouched");
+                }
+                return Digest::NOTHING;
+            }
             _ => {}
         }
         let round = self.files.round();
@@ -143,6 +150,7 @@ impl Judge<'_> {
         match fact.matter.aspect {
             Aspect::Variable => Cause::Variable(file),
             Aspect::OnPath => Cause::OnPath(file),
+            Aspect::Vouched => Cause::Unvouched(file),
             Aspect::SideOutput if now == Digest::NOTHING => Cause::MissingOutput(file),
             Aspect::SideOutput => Cause::EditedOutput(file),
             _ if now == Digest::NOTHING => Cause::Vanished(file),

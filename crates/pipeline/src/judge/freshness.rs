@@ -27,6 +27,8 @@ pub(crate) enum Cause {
     MayChange(FileId),
     Variable(FileId),
     OnPath(FileId),
+    Unvouched(FileId),
+    Demanded,
 }
 
 /// What an action's last run has earned it.

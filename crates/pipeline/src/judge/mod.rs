@@ -5,6 +5,7 @@
 mod absorbing;
 mod adoption;
 mod facts;
+mod footprints;
 mod freshness;
 mod observing;
 mod ordering;
@@ -45,6 +46,8 @@ pub(crate) struct Judge<'a> {
     pub supplied: Supplied,
     /// Whether commands are watched, and what was seen of earlier runs counts.
     pub observes: bool,
+    /// The names of the programs that the user vouches for.
+    pub vouched: &'a [String],
     builtins: Builtins<'a>,
     /// When this pass over the plan began. What runs in it counts as touched then.
     begun: Time,
@@ -82,6 +85,7 @@ impl<'a> Judge<'a> {
             effects_ended: Time::default(),
             effects_started: HashMap::default(),
             observes: false,
+            vouched: &[],
             programs: Programs::new(graph.plan),
             identities: Identities::default(),
             searcher: Searcher::default(),
@@ -377,6 +381,8 @@ impl<'a> Judge<'a> {
             Cause::MayChange(file) => Reason::MayChange(shown(file)),
             Cause::Variable(name) => Reason::Variable(shown(name)),
             Cause::OnPath(name) => Reason::OnPath(shown(name)),
+            Cause::Unvouched(name) => Reason::Unvouched(shown(name)),
+            Cause::Demanded => Reason::Demanded,
             Cause::Touched(file) => {
                 let touched = Touched {
                     file: shown(file),

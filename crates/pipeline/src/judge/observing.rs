@@ -21,7 +21,7 @@ impl Judge<'_> {
         own_changes: &HashSet<FileId>,
     ) -> Observed {
         let action = self.graph.action(id);
-        let mut impurity = observation.impurity.clone();
+        let mut impurity = observation.impurity.clone().map(|why| why.reason);
         let mut facts = Vec::new();
         for (matter, was_there) in self.matters_of(id, &observation.needs, discovered) {
             let file = matter.subject;
@@ -136,14 +136,18 @@ impl Judge<'_> {
         matters
     }
 
-    /// Whether a path is the root, or a folder above that or above an output.
+    /// Whether a path is the root, or a folder above that, the base folder or an output.
     fn is_always_there(&self, id: ActionId, folder: &str) -> bool {
         let is_above = |path: &str| {
             path.strip_prefix(folder)
                 .is_some_and(|rest| rest.starts_with('/'))
         };
         let mut outputs = self.graph.action(id).outputs.iter();
-        folder == "." || self.files.place.is_below(folder) || outputs.any(|output| is_above(output))
+        let relative = self.supplied.relative.as_ref();
+        folder == "."
+            || self.files.place.is_below(folder)
+            || relative.is_some_and(|relative| relative.is_above_base(folder))
+            || outputs.any(|output| is_above(output))
     }
 }
 

@@ -10,9 +10,7 @@ use foldhash::{HashMap, HashSet};
 use llvm_components_preload::Trace;
 
 use super::recording::Discovered;
-use super::touches::Origin;
 use super::{Cause, Judge, Start, latest_written};
-use crate::discover::Recency;
 use crate::disk::{Aspect, FileType, Time};
 use crate::graph::ActionId;
 use crate::host;
@@ -20,23 +18,27 @@ use crate::lock::lock_path;
 use crate::observe::{Change, Observation};
 use crate::paths::FileId;
 use crate::relative::Relative;
-use crate::state::{Content, Digest, Fact, Matter, Observed, Record, Status};
-use crate::supply::{
-    Dependency, FileKind, Fingerprint, FinishedRun, Footprint, Made, Task, Written,
-};
-use crate::{Source, Word};
+use crate::state::{Digest, Fact, Matter, Observed, Record, Status};
+use crate::supply::{Dependency, FinishedRun, Footprint, Left, Task};
+use crate::{Program, Refusal, Source, Word};
 
 /// What the judge keeps for a supplier.
 #[derive(Default)]
 pub(crate) struct Supplied {
-    /// For the inputs' names, if commands were made relative.
+    /// It is there if the build has a base folder.
     pub relative: Option<Relative>,
     /// Thousands of footprints share the paths of a few hundred headers.
-    words: HashMap<FileId, Word>,
+    pub(super) words: HashMap<FileId, Word>,
     /// The record that each action would get for its last footprint.
-    drafts: HashMap<ActionId, Record>,
+    drafts: HashMap<ActionId, Draft>,
     /// Whether outputs were delivered since this round began.
     has_deliveries: bool,
+}
+
+/// The facts go on record only with a result, since those of side outputs are not known before.
+struct Draft {
+    record: Record,
+    facts: Vec<Fact>,
 }
 
 impl<'a> Judge<'a> {
@@ -69,6 +71,11 @@ impl<'a> Judge<'a> {
         let record = self.files.state.record(self.graph.key(id));
         let observed = record.and_then(|record| record.observed);
         observed.is_some_and(|observed| observed.impurity.is_some())
+    }
+
+    /// Whether a supplier may have the result of the action's last run.
+    pub fn was_hermetic(&mut self, id: ActionId) -> bool {
+        self.why_never_supplied(id).is_none() && !self.has_impurity(id)
     }
 
     pub fn builtin_version(&self) -> &str {
@@ -107,13 +114,22 @@ impl<'a> Judge<'a> {
         id: ActionId,
         trace: Trace,
         listed: &[Word],
-    ) -> Result<Footprint, String> {
+    ) -> Result<(Footprint, Vec<Program>), String> {
         let graph = self.graph;
         let place = &self.files.place;
-        let observation =
-            Observation::of(trace, graph.action(id), graph.plan, place, Source::Worker);
-        if let Some(why) = why_not_kept(&observation) {
-            return Err(why);
+        let observation = Observation::of(
+            trace,
+            graph.action(id),
+            graph.plan,
+            place,
+            self.vouched,
+            Source::Worker,
+        );
+        if let Some(refusal) = why_not_kept(&observation) {
+            return Err(refusal.reason);
+        }
+        if let Some(path) = side_outputs_of(&observation).next() {
+            return Err(format!("it wrote {path}, which is not one of its outputs"));
         }
         let listed: Vec<FileId> = listed
             .iter()
@@ -122,7 +138,7 @@ impl<'a> Judge<'a> {
         let discovered = self.discover_by(id, &listed);
         let matters = self.matters_of(id, &observation.needs, &discovered);
         let matters: Vec<Matter> = matters.into_iter().map(|(matter, _)| matter).collect();
-        Ok(self.draft(id, discovered, &matters))
+        Ok((self.draft(id, discovered, &matters), observation.programs))
     }
 
     /// The same for the files that its last run read.
@@ -147,12 +163,8 @@ impl<'a> Judge<'a> {
             facts.push(Fact { matter, value });
         }
         let footprint = self.footprint(id, &discovered.read, &facts);
-        let mut draft = self.snapshot(id, discovered, Time::now(), &HashSet::default());
-        draft.observed = Some(Observed {
-            facts: self.files.state.facts_id(&facts),
-            impurity: None,
-        });
-        self.supplied.drafts.insert(id, draft);
+        let record = self.snapshot(id, discovered, Time::now(), &HashSet::default());
+        self.supplied.drafts.insert(id, Draft { record, facts });
         footprint
     }
 
@@ -169,8 +181,20 @@ impl<'a> Judge<'a> {
         for &output in graph.outputs(id) {
             self.files.look_again(output);
         }
-        let Some(draft) = self.supplied.drafts.remove(&id) else {
+        let Some(mut draft) = self.supplied.drafts.remove(&id) else {
             return self.files.state.set_unfinished(graph.key(id), self.begun);
+        };
+        for fact in &mut draft.facts {
+            if fact.matter.aspect == Aspect::SideOutput {
+                let file = fact.matter.subject;
+                self.written.add(self.files.text(file), id);
+                self.files.look_again(file);
+                fact.value = self.value_of(fact.matter, graph.action(id));
+            }
+        }
+        let observed = Observed {
+            facts: self.files.state.facts_id(&draft.facts),
+            impurity: None,
         };
         let outputs = self.see_all(graph.outputs(id));
         let record = Record {
@@ -179,7 +203,8 @@ impl<'a> Judge<'a> {
             outputs_modified: latest_written(&outputs),
             ran_at: self.begun,
             milliseconds: u32::try_from(took.as_millis()).unwrap_or(u32::MAX),
-            ..draft
+            observed: Some(observed),
+            ..draft.record
         };
         self.files.state.set_record(graph.key(id), record);
     }
@@ -196,7 +221,7 @@ impl<'a> Judge<'a> {
     }
 
     /// What to offer a supplier of a run that has just gone on record. `None` if it is not sure
-    /// what the run read, or if an output is neither a file nor a link.
+    /// what the run read.
     pub fn finished_run(
         &mut self,
         id: ActionId,
@@ -207,19 +232,17 @@ impl<'a> Judge<'a> {
         let graph = self.graph;
         let state = &self.files.state;
         let record = state.record(graph.key(id))?;
-        let impurity = record.observed?.impurity;
-        let impurity = impurity.map(|why| state.paths.shown(why).to_string());
-        let mut run = FinishedRun {
-            task,
-            refusal: impurity.or_else(|| why_not_kept(&observation)),
-            processes: observation.processes,
-            footprint: Footprint::default(),
-            size: 0,
-            outputs: Vec::new(),
-            rest: Made::default(),
-        };
-        if run.refusal.is_some() {
-            return Some(run);
+        let mut refusal = why_not_kept(&observation);
+        if refusal.is_none()
+            && let Some(why) = record.observed?.impurity
+        {
+            refusal = Some(Refusal {
+                kind: "it used a device, a passing file or another command's output".into(),
+                ..Refusal::new(state.paths.text(why))
+            });
+        }
+        if let Some(refusal) = refusal {
+            return Some(FinishedRun::refused(task, refusal, observation.programs));
         }
         let facts: Vec<Fact> = state.facts_of(graph.key(id)).collect();
         if record.status != Status::Finished
@@ -228,6 +251,8 @@ impl<'a> Judge<'a> {
             return None;
         }
         let discovered = self.discover(id)?;
+        let side_outputs: Vec<Word> = side_outputs_of(&observation).map(Word::from).collect();
+        let mut run = FinishedRun::new(task, observation.programs);
         run.footprint = self.footprint(id, &discovered.read, &facts);
         // The record may rest on a look at the tools from a moment ago.
         if discovered.tools.since > start.time() {
@@ -239,22 +264,7 @@ impl<'a> Judge<'a> {
             }
         }
 
-        for &output in graph.outputs(id) {
-            let entry = self.files.entry(output)?;
-            if entry.file_type.is_regular() && !self.has_usual_mode(output) {
-                run.refusal = Some(format!("{} has an unusual mode", self.files.text(output)));
-                return Some(run);
-            }
-            run.size += entry.stamp.size;
-            run.outputs.push(match entry.file_type {
-                FileType::File | FileType::Program => Written::Regular(self.fingerprint(output)),
-                FileType::Link => {
-                    let text = fs::read_link(self.files.location(output)).ok()?;
-                    Written::Link(text.to_str()?.to_owned())
-                }
-                FileType::Folder | FileType::Special => return None,
-            });
-        }
+        run.refusal = self.add_outputs(id, side_outputs, &mut run).err();
         if let Some(path) = &graph.action(id).depfile {
             let location = self.files.root().join(&**path);
             if location.is_file() {
@@ -264,128 +274,92 @@ impl<'a> Judge<'a> {
         Some(run)
     }
 
+    fn add_outputs(
+        &mut self,
+        id: ActionId,
+        side_outputs: Vec<Word>,
+        run: &mut FinishedRun,
+    ) -> Result<(), Refusal> {
+        for &output in self.graph.outputs(id) {
+            run.outputs
+                .push(self.output_to_keep(output, &mut run.size)?);
+        }
+        for path in side_outputs {
+            let file = self.files.state.paths.id(&path);
+            let left = match self.files.entry(file).map(|entry| entry.file_type) {
+                Some(FileType::Folder) => None,
+                Some(FileType::Link) => {
+                    return Err(Refusal::about_file(
+                        "it made ",
+                        &path,
+                        " as a link, which is not an output",
+                    ));
+                }
+                _ => Some(self.output_to_keep(file, &mut run.size)?),
+            };
+            run.side_outputs.push((path, left));
+        }
+        Ok(())
+    }
+
+    /// This adds the file's size to `total`.
+    fn output_to_keep(&mut self, file: FileId, total: &mut u64) -> Result<Left, Refusal> {
+        let Some(left) = self.left_at(file) else {
+            let mut refusal = Refusal::new(format!("{} is not a file", self.files.text(file)));
+            refusal.kind = "one of its outputs is not a file".into();
+            return Err(refusal);
+        };
+        if matches!(left, Left::Regular(..)) && !self.has_usual_mode(file) {
+            return Err(Refusal::about_file(
+                "",
+                self.files.text(file),
+                " has an unusual mode",
+            ));
+        }
+        *total += self.files.entry(file).map_or(0, |entry| entry.stamp.size);
+        Ok(left)
+    }
+
+    /// `None` for what is neither a file nor a link.
+    pub fn left_at(&mut self, file: FileId) -> Option<Left> {
+        match self.files.entry(file)?.file_type {
+            FileType::File | FileType::Program => {
+                let file = self.fingerprint(file);
+                Some(Left::Regular(file.kind, file.digest))
+            }
+            FileType::Link => {
+                let text = fs::read_link(self.files.location(file)).ok()?;
+                Some(Left::Link(text.to_str()?.to_owned()))
+            }
+            FileType::Folder | FileType::Special => None,
+        }
+    }
+
     /// Whether those may read and write a file who may do so with any new one.
     fn has_usual_mode(&self, file: FileId) -> bool {
         let mode_of = |path: std::path::PathBuf| Some(host::access_mode(&path.metadata().ok()?));
         mode_of(self.files.location(file)) == mode_of(lock_path(self.files.root(), 0))
     }
-
-    fn footprint(&mut self, id: ActionId, headers: &[FileId], facts: &[Fact]) -> Footprint {
-        let mut footprint = self.declared_footprint(id);
-        let action = self.graph.action(id);
-        let mut all = facts.to_vec();
-        for &header in headers {
-            let matter = Matter::new(Aspect::Header, header);
-            let value = self.value_of(matter, action);
-            all.push(Fact { matter, value });
-        }
-        for Fact { matter, value } in all {
-            let mut dependency = Dependency::new(matter.aspect, self.word(matter.subject));
-            if matter.aspect != Aspect::Surroundings {
-                dependency.digest = value.0;
-            }
-            if let Some(folders) = matter.folders {
-                let folders = self.files.state.folders(folders).to_vec();
-                dependency.folders = folders
-                    .into_iter()
-                    .map(|folder| self.word(folder))
-                    .collect();
-            }
-            if matches!(matter.aspect, Aspect::Header | Aspect::Content) {
-                let file = self.fingerprint(matter.subject);
-                dependency.kind = file.kind;
-                dependency.digest = file.digest;
-            }
-            footprint.dependencies.push(dependency);
-        }
-        // The numbers of paths differ between build folders, and so would an order by those.
-        footprint.dependencies.sort_unstable();
-        footprint.dependencies.dedup();
-        footprint
-    }
-
-    fn declared_footprint(&mut self, id: ActionId) -> Footprint {
-        let mut footprint = Footprint::default();
-        self.files.look_at_all(self.graph.inputs(id));
-        for &input in self.graph.inputs(id) {
-            let mut fingerprint = self.fingerprint(input);
-            let seen = self.see_input(input);
-            if seen.origin == Origin::Alias && seen.content != Content::Absent {
-                fingerprint.kind = FileKind::Alias;
-                fingerprint.digest = seen.content.to_bytes();
-            }
-            if let Some(relative) = &self.supplied.relative
-                && let Some(path) = relative.path(&fingerprint.path)
-            {
-                fingerprint.path = path.into();
-            }
-            footprint.inputs.push(fingerprint);
-        }
-        for tool in self.tool_files(id) {
-            footprint.tools.push(self.fingerprint(tool));
-        }
-        footprint
-    }
-
-    /// The files that an action's programs are made of, each once.
-    fn tool_files(&mut self, id: ActionId) -> Vec<FileId> {
-        let action = self.graph.action(id);
-        let files = &mut self.files;
-        let mut tools = Vec::new();
-        for command in action.commands() {
-            for name in command.programs() {
-                let program = self
-                    .programs
-                    .find(name, action, command, Recency::ThisRound, files);
-                let parts = self.programs.parts(&program, files);
-                let parts = parts.iter().map(|part| files.state.version(part.version));
-                let mut parts: Vec<FileId> = parts.map(|version| version.file).collect();
-                // Where a program really is decides which files it takes for its own.
-                if let Some(&first) = parts.first() {
-                    parts.push(files.end_of_links(first));
-                }
-                for file in parts {
-                    let is_own = self.graph.maker(file) == Some(id);
-                    if !is_own && files.is_regular(file) && !tools.contains(&file) {
-                        tools.push(file);
-                    }
-                }
-            }
-        }
-        tools
-    }
-
-    fn fingerprint(&mut self, file: FileId) -> Fingerprint {
-        let target = self.files.end_of_links(file);
-        Fingerprint {
-            path: self.word(file),
-            kind: match self.files.entry(target).map(|entry| entry.file_type) {
-                Some(FileType::File) => FileKind::File,
-                Some(FileType::Program) => FileKind::Program,
-                Some(_) => FileKind::Other,
-                None => FileKind::Missing,
-            },
-            digest: self.files.content(target).to_bytes(),
-        }
-    }
-
-    fn word(&mut self, file: FileId) -> Word {
-        let words = self.supplied.words.entry(file);
-        words
-            .or_insert_with(|| self.files.text(file).into())
-            .clone()
-    }
 }
 
 /// Why a run's outputs cannot stand for all that it did.
-fn why_not_kept(observation: &Observation) -> Option<String> {
-    if let Some(why) = &observation.impurity {
-        return Some(why.clone());
+fn why_not_kept(observation: &Observation) -> Option<Refusal> {
+    if let Some(output) = &observation.untouched_output
+        && observation
+            .impurity
+            .as_ref()
+            .is_none_or(|why| why.yields_to_vouching)
+    {
+        let mut refusal = Refusal::new(format!("it did not write {output}"));
+        refusal.kind = "it did not write one of its outputs".into();
+        return Some(refusal);
     }
-    if let Some(output) = &observation.untouched_output {
-        return Some(format!("it did not write {output}"));
-    }
-    let mut changes = observation.changes.iter();
-    let (path, _) = changes.find(|(_, change)| *change == Change::SideOutput)?;
-    Some(format!("it wrote {path}, which is not one of its outputs"))
+    observation.impurity.clone()
+}
+
+fn side_outputs_of(observation: &Observation) -> impl Iterator<Item = &str> {
+    let changes = observation.changes.iter();
+    changes
+        .filter(|(_, change)| *change == Change::SideOutput)
+        .map(|(path, _)| path.as_str())
 }

@@ -6,7 +6,7 @@
 use foldhash::{HashMap, HashSet};
 use llvm_components_preload::Access;
 
-use super::{Observation, Run};
+use super::{Observation, Program, Refusal, Run};
 use crate::disk::{Entry, FileType};
 use crate::paths::{joined, split};
 use crate::run::partial;
@@ -55,7 +55,7 @@ pub(super) struct Changes {
     names: HashSet<String>,
     scratch_folders: Vec<String>,
     real_folders: HashMap<String, String>,
-    /// Whether the run has made or renamed a folder.
+    /// Whether the run has made a folder.
     has_folders: bool,
 }
 
@@ -197,7 +197,7 @@ impl Changes {
                     .as_ref()
                     .is_none_or(|(first, _)| position < *first);
                 if is_earlier && matches!(event.access, Access::Read | Access::Loaded) {
-                    let is_comparing = |reader: usize| run.conducts[reader].compares_outputs;
+                    let is_comparing = |reader: usize| run.conduct(reader).compares_outputs;
                     if changed.reader.is_none_or(is_comparing) {
                         changed.reader = Some(event.process);
                     }
@@ -253,7 +253,9 @@ impl Changes {
                 Role::Other => changed.sort(run, &path),
             };
             if matches!(change, Change::Touched | Change::Effect) {
-                observation.note_impurity(|| format!("it changed {path}, which is not an output"));
+                observation.note_impurity(|| {
+                    Refusal::about_file("it changed ", &path, ", which is not an output")
+                });
             }
             observation.changes.push((path, change));
         }
@@ -265,16 +267,17 @@ impl Changed {
     fn check_output(&self, run: &Run, path: &str, observation: &mut Observation) {
         let is_compared = self
             .reader
-            .is_some_and(|reader| run.conducts[reader].compares_outputs);
+            .is_some_and(|reader| run.conduct(reader).compares_outputs);
         let is_updated = matches!(self.first, Some((_, Access::Updated)));
-        let is_launched = |conduct: &crate::Conduct| conduct.familiarity == Familiarity::Launcher;
+        let is_launched = |program: &Program| program.conduct.familiarity == Familiarity::Launcher;
         // A built-in step writes unseen, and a command after it may then read that.
         let starts_clean = run.action.kind() == crate::plan::Kind::Pure;
-        if starts_clean || run.conducts.iter().any(is_launched) {
+        if starts_clean || run.programs.iter().any(is_launched) {
             return;
         }
         if is_updated || (self.reader.is_some() && !is_compared) {
-            observation.note_impurity(|| format!("it used what {path} held before"));
+            observation
+                .note_impurity(|| Refusal::about_file("it used what ", path, " held before"));
         } else if !self.is_created && !is_compared {
             let entry = Entry::at(&run.place.location(path));
             let is_stamp = self.is_touched && entry.is_some_and(|entry| entry.stamp.size == 0);

@@ -5,25 +5,30 @@
 
 mod changes;
 mod needs;
+mod programs;
+mod refusal;
 mod routes;
 mod surroundings;
 
 use std::ffi::OsStr;
+use std::time::Duration;
 
-use llvm_components_preload::{Access, Process, Trace};
+use llvm_components_preload::{Access, Trace};
 
 use crate::disk::{Aspect, Place};
-use crate::paths::{joined, split, text_of_bytes};
-use crate::{Action, Conduct, Familiarity, Plan, Source, Trust};
+use crate::paths::{joined, text_of_bytes};
+use crate::{Action, Conduct, Familiarity, Plan, Source};
 pub(crate) use changes::Change;
 use changes::Changes;
+pub use programs::Program;
+pub use refusal::Refusal;
 pub use surroundings::describes_session;
 
 /// What watching one run has shown.
 #[derive(Debug, Default)]
 pub(crate) struct Observation {
     /// Why it was not hermetic.
-    pub impurity: Option<String>,
+    pub impurity: Option<Refusal>,
     /// Whether a part of it could not be seen. It then has no `needs`.
     pub is_partial: bool,
     /// What it depends on, each once, with its declared files among them.
@@ -32,7 +37,8 @@ pub(crate) struct Observation {
     pub changes: Vec<(String, Change)>,
     /// An output that it neither wrote nor compared with what it would write.
     pub untouched_output: Option<String>,
-    pub processes: Vec<Process>,
+    pub programs: Vec<Program>,
+    pub cpu_time: Duration,
 }
 
 #[derive(Debug)]
@@ -45,41 +51,44 @@ pub(crate) struct Need {
 
 /// One run, and what is known of its processes.
 struct Run<'a> {
-    trace: &'a Trace,
+    /// Its processes are in `programs`.
+    trace: Trace,
     action: &'a Action,
     plan: &'a Plan,
     place: &'a Place,
     source: Source,
-    /// One for each process.
-    conducts: Vec<Conduct>,
+    programs: Vec<Program>,
     /// One for each event. `None` for a path that does not count.
     paths: Vec<Option<String>>,
 }
 
 impl Observation {
-    pub fn of(trace: Trace, action: &Action, plan: &Plan, place: &Place, source: Source) -> Self {
+    pub fn of(
+        mut trace: Trace,
+        action: &Action,
+        plan: &Plan,
+        place: &Place,
+        vouched: &[String],
+        source: Source,
+    ) -> Self {
+        let processes = std::mem::take(&mut trace.processes);
         let mut run = Run {
-            trace: &trace,
+            trace,
             action,
             plan,
             place,
             source,
-            conducts: Vec::new(),
+            programs: programs::programs_of(processes, action, plan.knowledge, vouched),
             paths: Vec::new(),
         };
-        for process in &trace.processes {
-            let program = text_of_bytes(&process.program);
-            let conduct = plan.knowledge.conduct(&program, &process.arguments);
-            run.conducts.push(conduct);
-        }
         let mut routes = routes::Routes::default();
-        for event in &trace.events {
+        for event in &run.trace.events {
             let path = match routes.follow(&event.path, &event.access) {
                 Some(direct) => place.spell(&direct).to_owned(),
                 None => run.spell(&event.path),
             };
             // A launcher's own cache comes and goes, and the depfile has what else it read.
-            let is_launchers = run.conducts[event.process].familiarity == Familiarity::Launcher
+            let is_launchers = run.conduct(event.process).familiarity == Familiarity::Launcher
                 && event.access != Access::Loaded;
             if is_launchers || plan.knowledge.is_scratch(&path) || surroundings::is_virtual(&path) {
                 run.paths.push(None);
@@ -92,17 +101,21 @@ impl Observation {
         let mut changes = Changes::of(&run);
         if let Some(why) = surroundings::why_unseen(&run) {
             observation.is_partial = true;
-            observation.impurity = Some(why);
+            observation.impurity = Some(Refusal::new(why));
         } else {
             observation.impurity = surroundings::impurity_of(&run);
             needs::collect(&run, &mut changes, &mut observation);
         }
         changes.conclude(&run, &mut observation);
-        observation.processes = trace.processes;
+        if observation.impurity.is_none() {
+            observation.impurity = surroundings::impurity_of_suspects(&run);
+        }
+        observation.programs = run.programs;
+        observation.cpu_time = run.trace.cpu_time;
         observation
     }
 
-    fn note_impurity(&mut self, why: impl FnOnce() -> String) {
+    fn note_impurity(&mut self, why: impl FnOnce() -> Refusal) {
         self.impurity.get_or_insert_with(why);
     }
 }
@@ -118,21 +131,8 @@ impl Run<'_> {
         self.place.spell(&whole).to_owned()
     }
 
-    /// Whether a process may put anything that it learns into the result.
-    fn is_suspect(&self, process: usize) -> bool {
-        self.conducts[process].familiarity != Familiarity::Known
-            && self.action.trust != Trust::Vouched
-    }
-
-    /// The name of a process's program, for a message.
-    fn name_of(&self, process: usize) -> String {
-        let process = &self.trace.processes[process];
-        let mut path = String::from_utf8_lossy(&process.started_as);
-        if path.is_empty() {
-            path = String::from_utf8_lossy(&process.program);
-        }
-        let (_, name) = split(&path);
-        name.to_owned()
+    fn conduct(&self, process: usize) -> &Conduct {
+        &self.programs[process].conduct
     }
 
     /// The `PATH` that the commands start with.

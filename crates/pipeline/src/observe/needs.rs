@@ -4,12 +4,11 @@ use foldhash::{HashMap, HashSet};
 use llvm_components_preload::{Access, Event};
 
 use super::changes::{Changes, Standing};
-use super::{Need, Observation, Run, describes_session};
+use super::{Need, Observation, Refusal, Run, describes_session};
 use crate::discover::absent_libraries_of;
 use crate::disk::{ALL_VARIABLES, Aspect, is_own_name};
 use crate::paths::{split, text_of};
 use crate::plan::declared;
-use crate::{Familiarity, Trust};
 
 struct Collector<'a> {
     run: &'a Run<'a>,
@@ -22,8 +21,10 @@ struct Collector<'a> {
     accessed: Option<HashSet<&'a str>>,
     /// The folders of `PATH`.
     search_path: HashSet<String>,
-    /// Whether a precompiled file is written or read, so that all times count.
+    /// Whether a precompiled header is written with the times of its sources, so that those count.
     uses_times: bool,
+    /// Whether one is read, so that its sources count although they are only examined.
+    checks_files: bool,
 }
 
 pub(super) fn collect(run: &Run, changes: &mut Changes, observation: &mut Observation) {
@@ -36,6 +37,7 @@ pub(super) fn collect(run: &Run, changes: &mut Changes, observation: &mut Observ
         accessed: None,
         search_path: HashSet::default(),
         uses_times: false,
+        checks_files: false,
     };
     for folder in run.search_path().iter().flat_map(std::env::split_paths) {
         collector
@@ -43,8 +45,12 @@ pub(super) fn collect(run: &Run, changes: &mut Changes, observation: &mut Observ
             .insert(run.spell(text_of(&folder).as_bytes()));
     }
     for (event, path) in run.trace.events.iter().zip(&run.paths) {
-        if let (Access::Read | Access::Created, Some(path)) = (&event.access, path) {
-            collector.uses_times |= knowledge.holds_times(path);
+        match (&event.access, path) {
+            (Access::Read, Some(path)) => collector.checks_files |= knowledge.is_precompiled(path),
+            (Access::Created, Some(path)) if run.conduct(event.process).stamps_precompiled => {
+                collector.uses_times |= knowledge.is_precompiled(path);
+            }
+            _ => {}
         }
     }
 
@@ -66,13 +72,15 @@ pub(super) fn collect(run: &Run, changes: &mut Changes, observation: &mut Observ
         let is_shared = event.access == Access::Listed && is_temporary_folder(run, path);
         if is_shared || path.split('/').any(is_own_name) {
             if matches!(event.access, Access::Read | Access::Listed) {
-                observation.note_impurity(|| format!("it read {path}, which any build changes"));
+                observation.note_impurity(|| {
+                    Refusal::about_file("it read ", path, ", which any build changes")
+                });
             }
             continue;
         }
         collector.add_event(event, path, is_touched);
     }
-    for position in 0..run.trace.processes.len() {
+    for position in 0..run.programs.len() {
         collector.add_process(position, changes);
     }
 
@@ -135,10 +143,11 @@ impl Collector<'_> {
 
     fn add_event(&mut self, event: &Event, path: &str, is_touched: bool) {
         let run = self.run;
-        let conduct = &run.conducts[event.process];
-        let process = &run.trace.processes[event.process];
-        let is_known = conduct.familiarity == Familiarity::Known;
-        let is_suspect = run.is_suspect(event.process);
+        let program = &run.programs[event.process];
+        let conduct = &program.conduct;
+        let process = &program.process;
+        let is_known = program.is_known();
+        let is_suspect = program.is_suspect();
         let is_told_times = self.uses_times || conduct.uses_times;
         match &event.access {
             Access::Loaded => self.add(Aspect::Content, path, true),
@@ -160,7 +169,9 @@ impl Collector<'_> {
                 if !is_touched && (is_told_times || is_suspect) {
                     self.add(Aspect::Time, path, true);
                 } else if conduct.compares_outputs
-                    || (!is_known && run.action.trust == Trust::Vouched)
+                    || conduct.checks_files
+                    || self.checks_files
+                    || (!is_known && program.is_vouched)
                 {
                     // It may go by the size and the time of a file instead of reading it.
                     self.add(Aspect::Content, path, true);
@@ -194,15 +205,15 @@ impl Collector<'_> {
             return;
         }
         let run = self.run;
-        let process = &run.trace.processes[event.process];
+        let program = &run.programs[event.process];
+        let process = &program.process;
         let is_itself = process.started_as == event.path || process.program == event.path;
         let is_named = process
             .arguments
             .iter()
             .any(|word| word.split(' ').any(|word| word == path));
-        let conduct = &run.conducts[event.process];
-        let may_search = conduct.familiarity != Familiarity::Known
-            || conduct.searches_path
+        let may_search = !program.is_known()
+            || program.conduct.searches_path
             || process.variables.iter().any(|name| name == "PATH");
         if may_search && !is_itself && !is_named {
             self.add_program_name(name);
@@ -220,7 +231,7 @@ impl Collector<'_> {
 
     fn add_process(&mut self, position: usize, changes: &mut Changes) {
         let run = self.run;
-        let process = &run.trace.processes[position];
+        let process = &run.programs[position].process;
         let program = run.spell(&process.program);
         let started_as = run.spell(&process.started_as);
         // Where a program really is decides which files it takes for its own.
@@ -236,8 +247,11 @@ impl Collector<'_> {
         for name in &process.searched {
             self.add_program_name(name);
         }
-        let conduct = &run.conducts[position];
-        let is_known = conduct.familiarity == Familiarity::Known;
+        let conduct = run.conduct(position);
+        let is_known = run.programs[position].is_known();
+        if !is_known && let Some(name) = &run.programs[position].voucher {
+            self.add(Aspect::Vouched, name, false);
+        }
         // The loader looks for libraries unseen.
         if !is_known && position > 0 {
             for path in absent_libraries_of(&run.place.location(&program)) {

@@ -2,7 +2,7 @@
 
 use llvm_components_preload::Access;
 
-use super::Run;
+use super::{Program, Refusal, Run};
 use crate::paths::split;
 use crate::{Familiarity, Source};
 
@@ -71,42 +71,64 @@ pub(super) fn why_unseen(run: &Run) -> Option<String> {
             return Some("it ran another build".into());
         }
     }
-    let mut processes = run.trace.processes.iter();
-    let connected = processes.position(|process| process.uses.network)?;
-    Some(format!(
-        "{} used the network or a daemon",
-        run.name_of(connected)
-    ))
+    let mut programs = run.programs.iter();
+    let connected = programs.find(|program| program.process.uses.network)?;
+    Some(format!("{} used the network or a daemon", connected.name()))
 }
 
-/// Why the run's result may depend on something that cannot be looked at again.
-pub(super) fn impurity_of(run: &Run) -> Option<String> {
-    for (position, process) in run.trace.processes.iter().enumerate() {
-        let conduct = &run.conducts[position];
-        let is_known = conduct.familiarity == Familiarity::Known;
-        let is_suspect = run.is_suspect(position);
-        let uses = process.uses;
-        let deed = if conduct.familiarity == Familiarity::Launcher {
+/// Why the run's result may depend on something that cannot be looked at again, whoever vouches
+/// for its programs.
+pub(super) fn impurity_of(run: &Run) -> Option<Refusal> {
+    for program in &run.programs {
+        let deed = if program.conduct.familiarity == Familiarity::Launcher {
             "keeps a cache of its own".to_owned()
-        } else if let Some(argument) = &conduct.impurity {
+        } else if let Some(argument) = &program.conduct.impurity {
             format!("was given `{argument}`")
-        } else if uses.local_time && (is_known || is_suspect) {
+        } else if program.is_known() && program.process.uses.local_time {
             "asked for the date or the time".to_owned()
-        } else if uses.clock && is_suspect {
-            "read the clock".to_owned()
-        } else if uses.randomness && is_suspect {
-            "used randomness".to_owned()
-        } else if uses.machine && is_suspect {
-            "asked about the machine or the user".to_owned()
         } else {
             continue;
         };
-        return Some(format!("{} {deed}", run.name_of(position)));
+        return Some(Refusal::new(format!("{} {deed}", program.name())));
     }
-    virtual_read_in(run)
+    // A known program may ask how many processors there are. It prints such a file only if it is
+    // told to.
+    virtual_read_in(run, |program, path| {
+        let (_, name) = split(path);
+        let mut arguments = program.process.arguments.iter();
+        program.is_known() && arguments.any(|word| word.contains(path) || word == name)
+    })
 }
 
-fn virtual_read_in(run: &Run) -> Option<String> {
+/// The same for what counts only against a program that is neither known nor vouched for.
+pub(super) fn impurity_of_suspects(run: &Run) -> Option<Refusal> {
+    let mut suspects = run.programs.iter().filter(|program| program.is_suspect());
+    let mut refusal = match suspects.find_map(impure_deed_of) {
+        Some(refusal) => refusal,
+        None => virtual_read_in(run, |program, _| program.is_suspect())?,
+    };
+    refusal.yields_to_vouching = true;
+    Some(refusal)
+}
+
+fn impure_deed_of(suspect: &Program) -> Option<Refusal> {
+    let uses = suspect.process.uses;
+    let deed = if uses.local_time {
+        "asked for the date or the time"
+    } else if uses.clock {
+        "read the clock"
+    } else if uses.randomness {
+        "used randomness"
+    } else if uses.machine {
+        "asked about the machine or the user"
+    } else {
+        return None;
+    };
+    Some(Refusal::new(format!("{} {deed}", suspect.name())))
+}
+
+/// A read of one of the kernel's files that `counts`.
+fn virtual_read_in(run: &Run, counts: impl Fn(&Program, &str) -> bool) -> Option<Refusal> {
     for (event, counted) in run.trace.events.iter().zip(&run.paths) {
         let is_read = matches!(
             event.access,
@@ -119,14 +141,11 @@ fn virtual_read_in(run: &Run) -> Option<String> {
         if !is_virtual(&path) || PLAIN_DEVICES.iter().any(|device| path.starts_with(device)) {
             continue;
         }
-        // A known program may ask how many processors there are. It prints such a file only if it
-        // is told to.
-        let (_, name) = split(&path);
-        let is_known = run.conducts[event.process].familiarity == Familiarity::Known;
-        let mut arguments = run.trace.processes[event.process].arguments.iter();
-        let is_told = arguments.any(|word| word.contains(&path) || word == name);
-        if run.is_suspect(event.process) || (is_known && is_told) {
-            return Some(format!("{} read {path}", run.name_of(event.process)));
+        let program = &run.programs[event.process];
+        if counts(program, &path) {
+            let mut refusal = Refusal::new(format!("{} read {path}", program.name()));
+            refusal.kind = format!("{} read a file of the kernel's", program.name());
+            return Some(refusal);
         }
     }
     None

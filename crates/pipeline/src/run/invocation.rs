@@ -127,10 +127,9 @@ impl<'a> Invocation<'a> {
         variables
     }
 
-    /// `None` if it is not to be watched or cannot be. A start that fails is also left to the plain
+    /// `None` if it cannot be watched. A start that fails is also left to the plain
     /// way, which knows what to try next.
-    fn start_watched(&self) -> Option<Child> {
-        let recorder = self.recorder?;
+    fn start_watched(&self, recorder: &Recorder) -> Option<Child> {
         let program = self.program();
         if program.parent() == Some(Path::new("")) {
             return None;
@@ -156,9 +155,13 @@ impl<'a> Invocation<'a> {
 
     /// Runs it as a process of its own.
     pub fn spawn(self, stop: &Stop) -> io::Result<ExitStatus> {
-        if let Some(child) = self.start_watched() {
+        if let Some(recorder) = self.recorder
+            && let Some(child) = self.start_watched(recorder)
+        {
             drop(self);
-            return stop.watching(child.id(), || child.wait());
+            let (status, cpu_time) = stop.watching(child.id(), || child.wait())?;
+            recorder.add_cpu_time(cpu_time);
+            return Ok(status);
         }
         let mut child = match self.start(self.bare_command()) {
             Ok(child) => child,

@@ -26,6 +26,7 @@ pub(super) struct Setting<'a> {
     pub root: &'a Path,
     pub place: &'a Place,
     pub runner: &'a dyn Runner,
+    pub vouched: &'a [String],
     /// Whether commands are watched.
     pub observes: bool,
     /// Whether the console pool gets this process's terminal.
@@ -79,6 +80,7 @@ impl<'a> Job<'a> {
             self.action,
             plan,
             place,
+            self.setting.vouched,
             Source::Here,
         ))
     }

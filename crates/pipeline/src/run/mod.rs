@@ -6,6 +6,7 @@ mod job;
 mod mailbox;
 mod messages;
 mod printed_headers;
+mod racing;
 mod reporting;
 mod runner;
 mod schedule;
@@ -13,6 +14,7 @@ mod scheduler;
 mod shutdown;
 mod slots;
 mod supplying;
+mod verifying;
 mod workers;
 
 use std::time::Duration;

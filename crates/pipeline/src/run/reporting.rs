@@ -112,6 +112,14 @@ impl<'a> Reporting<'a> {
         (self.report)(Event::Returned { action, why });
     }
 
+    pub fn mismatch(&mut self, action: &Action, output: &str, store: &str) {
+        (self.report)(Event::Mismatch {
+            action,
+            output,
+            store,
+        });
+    }
+
     pub fn warn(&mut self, warning: &str) {
         (self.report)(Event::Warning(warning));
     }

@@ -22,7 +22,7 @@ use crate::graph::{ActionId, Selection};
 use crate::host::Force;
 use crate::judge::{Cause, Judge, Start};
 use crate::plan::Kind;
-use crate::{Error, Event, Executor, Outcome, Source, StartOrder, Summary};
+use crate::{Error, Event, Executor, Outcome, Reuse, Source, StartOrder, Summary};
 
 /// In a plan that is ordered by depth, only an action that has taken this long counts by its time.
 const NOTABLE: Duration = Duration::from_secs(1);
@@ -44,6 +44,7 @@ pub(super) fn weight_of(id: ActionId, judge: &Judge, executor: &Executor) -> Dur
 
 pub(crate) struct Scheduler<'a, 'plan> {
     pub(super) executor: &'a Executor<'a>,
+    pub(super) reuse: Reuse,
     pub(super) judge: &'a mut Judge<'plan>,
     pub(super) schedule: Schedule<'a>,
     pub(super) reporting: Reporting<'a>,
@@ -63,6 +64,7 @@ pub(crate) struct Scheduler<'a, 'plan> {
 impl<'a, 'plan: 'a> Scheduler<'a, 'plan> {
     pub fn new(
         executor: &'a Executor<'a>,
+        reuse: Reuse,
         judge: &'a mut Judge<'plan>,
         selection: &'a mut Selection,
         report: &'a mut dyn FnMut(Event),
@@ -79,10 +81,18 @@ impl<'a, 'plan: 'a> Scheduler<'a, 'plan> {
             && !executor.dry_run
             && !executor.is_throwaway
         {
-            supplying = Some(Supplying::new(supplier, judge, messages.clone()));
+            supplying = Some(Supplying::new(
+                supplier,
+                executor,
+                reuse,
+                judge,
+                messages.clone(),
+            ));
+            reporting.summary.has_cache = true;
         }
         Self {
             executor,
+            reuse,
             judge,
             schedule,
             reporting,
@@ -119,6 +129,7 @@ impl<'a, 'plan: 'a> Scheduler<'a, 'plan> {
                 plan: self.judge.graph.plan,
                 root: &root,
                 runner: self.executor.runner,
+                vouched: &self.executor.vouched,
                 lends_terminal: !self.executor.keeps_terminal,
                 keeps_response_files: self.executor.keeps_response_files,
             };
@@ -187,8 +198,10 @@ impl<'a, 'plan: 'a> Scheduler<'a, 'plan> {
                     }
                 }
                 match self.next_for_here() {
-                    Some(id) => self.start(id, &mut workers[slot]),
-                    None => slots.give_back(slot),
+                    Some(id) if self.enters_race(id, &workers[slot].stop) => {
+                        self.start(id, &mut workers[slot]);
+                    }
+                    _ => slots.give_back(slot),
                 }
             }
             if may_start {
@@ -196,8 +209,8 @@ impl<'a, 'plan: 'a> Scheduler<'a, 'plan> {
             }
             slots.return_spare_tokens();
             let supplying = self.supplying.as_ref();
-            let awaits_workers =
-                !shutdown.has_begun() && supplying.is_some_and(Supplying::has_actions_away);
+            let awaits_workers = !shutdown.has_begun()
+                && supplying.is_some_and(|supplying| supplying.awaits_workers(may_start));
             let awaits_supplier = may_start && self.supplier_has_work();
             if slots.running() == 0 && !awaits_workers && !awaits_supplier {
                 return Ok(());
@@ -209,9 +222,12 @@ impl<'a, 'plan: 'a> Scheduler<'a, 'plan> {
             }
             self.judge.files.state.flush();
             self.report_suppliers_warnings();
-            match messages.receive_within(POLL) {
+            let message = messages.receive_within(POLL);
+            self.count_waiting(&slots);
+            match message {
                 Some(Message::Ended(ended)) => {
                     slots.give_back(ended.slot);
+                    shutdown.reset(ended.slot);
                     self.take_in(ended);
                 }
                 Some(Message::Token(token)) => slots.add_token(token),
@@ -228,7 +244,9 @@ impl<'a, 'plan: 'a> Scheduler<'a, 'plan> {
 
     fn has_one_for_here(&self) -> bool {
         let supplying = self.supplying.as_ref();
-        self.schedule.has_runnable() || supplying.is_some_and(Supplying::has_one_for_here)
+        self.schedule.has_runnable()
+            || supplying.is_some_and(Supplying::has_one_for_here)
+            || self.has_one_to_race()
     }
 
     /// What cannot run anywhere else comes first.
@@ -240,7 +258,11 @@ impl<'a, 'plan: 'a> Scheduler<'a, 'plan> {
             self.mark_done(id);
             self.judge_ready_actions();
         }
-        self.supplying.as_mut()?.next_for_here()
+        let next = self.supplying.as_mut()?.next_for_here();
+        if next.is_none() && self.has_one_to_race() {
+            self.start_race();
+        }
+        next
     }
 
     /// In Ninja, an alias for something that was built waits for its turn as a command does. That
@@ -283,6 +305,8 @@ impl<'a, 'plan: 'a> Scheduler<'a, 'plan> {
             } else if self.executor.is_throwaway {
                 self.must_run(id, Cause::New);
             } else if let Some(cause) = self.judge.cause_to_run(id).or(pending) {
+                self.must_run(id, cause);
+            } else if let Some(cause) = self.demand_for(id) {
                 self.must_run(id, cause);
             } else {
                 self.reporting.count_fresh(self.judge.expected_time(id));
@@ -369,6 +393,9 @@ impl<'a, 'plan: 'a> Scheduler<'a, 'plan> {
         let id = ended.id;
         let expected = self.judge.expected_time(id);
         let start = self.running.remove(&id);
+        if self.end_race(id, &ended.outcome) {
+            return;
+        }
         if let Some(start) = &start
             && ended.outcome == Outcome::Succeeded
         {
@@ -379,7 +406,10 @@ impl<'a, 'plan: 'a> Scheduler<'a, 'plan> {
                 if let Some(warning) = self.judge.warning_of_read(id) {
                     self.reporting.warn(&warning);
                 }
-                self.offer_to_supplier(&mut ended, start);
+                // A result that differs stays in the cache until the user has looked into it.
+                if !self.verify(id) {
+                    self.offer_to_supplier(&mut ended, start);
+                }
                 if let Err(warning) = self.judge.tell_peer_of_success(id, ended.took) {
                     self.reporting.warn(&warning);
                 }

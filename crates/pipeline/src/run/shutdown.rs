@@ -29,6 +29,13 @@ impl Shutdown {
         stop
     }
 
+    /// Call this when a slot's job has ended.
+    pub fn reset(&self, slot: usize) {
+        if !self.has_begun() {
+            self.stops[slot].reset();
+        }
+    }
+
     pub fn has_begun(&self) -> bool {
         self.latest.is_some()
     }
@@ -97,6 +104,13 @@ impl Stop {
             let reached = groups.filter(|group| group.stop_members(force)).count();
             processes.has_stopped_left_behind |= reached > 0;
         }
+    }
+
+    /// Lets the slot run further jobs, after one was stopped though the build goes on.
+    pub(super) fn reset(&self) {
+        self.is_requested.store(false, Ordering::SeqCst);
+        self.is_firm.store(false, Ordering::SeqCst);
+        self.processes().has_stopped_left_behind = false;
     }
 
     pub(super) fn is_firm(&self) -> bool {

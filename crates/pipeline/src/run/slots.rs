@@ -64,6 +64,12 @@ impl Slots {
         self.opened - self.free.len()
     }
 
+    /// The part of the machine that stands idle, from 0 to 1.
+    pub fn idle_part(&self, processors: usize) -> f64 {
+        let usable = self.limit.min(processors);
+        usable.saturating_sub(self.running()) as f64 / usable as f64
+    }
+
     /// A slot for one more action. If only a token is lacking, one is asked for.
     pub fn take(&mut self) -> Option<usize> {
         let running = self.running();

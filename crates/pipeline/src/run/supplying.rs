@@ -12,13 +12,18 @@ use std::time::{Duration, Instant};
 use foldhash::{HashMap, HashSet};
 use llvm_components_support::real_path;
 
+use super::racing::{Patience, Race};
 use super::schedule::Priority;
+use super::verifying::Expectation;
 use super::workers::Ended;
 use super::{Mailbox, Message, POLL, Scheduler};
 use crate::graph::ActionId;
 use crate::judge::{Judge, Start};
-use crate::supply::{Answer, Desk, Inquiry, Question};
-use crate::{Outcome, Request, Sending, Source, Supplier, Task, Word};
+use crate::supply::{Answer, Desk, Inquiry, Question, Ticket};
+use crate::{
+    BaseFolder, Executor, FinishedRun, Outcome, Refusal, Request, Reuse, Sending, Source, Supplier,
+    Task, Word,
+};
 
 /// This many lookups hide a distant server's delay, and still take little memory.
 const MAX_LOOKUPS: usize = 256;
@@ -31,22 +36,37 @@ pub(super) struct Supplying<'a> {
     desk: Arc<Desk>,
     root: Arc<Path>,
     real_root: Arc<Path>,
+    base: Option<Arc<BaseFolder>>,
+    reuse: Reuse,
     builtin_version: Word,
     to_look_up: BinaryHeap<Priority>,
-    lookups: usize,
+    /// The actions that are being looked up, or are with a worker.
+    pub asked: HashMap<ActionId, Asked>,
+    /// How many of those are with a worker.
+    away: usize,
     /// The actions that may run here or on a worker.
     short: BinaryHeap<Priority>,
     long: BinaryHeap<Priority>,
-    away: HashMap<ActionId, Away>,
     /// The workers' slots that were used and are free again. They are numbered from 0.
     free_slots: Vec<usize>,
     /// Why the supplier had no result for each action that has not started yet.
     misses: HashMap<ActionId, String>,
-    /// The actions that were announced as they were sent, and came back undone.
-    returned: HashSet<ActionId>,
+    /// The actions that have been announced, and must not be so again when they start here.
+    pub announced: HashSet<ActionId>,
+    pub patience: Patience,
+    pub races: HashMap<ActionId, Race>,
+    /// The kept results that each action's run is to be compared with.
+    pub expected: HashMap<ActionId, Vec<Expectation>>,
 }
 
-struct Away {
+pub(super) struct Asked {
+    pub ticket: Arc<Ticket>,
+    priority: Priority,
+    /// `None` for a lookup.
+    pub away: Option<Away>,
+}
+
+pub(super) struct Away {
     slot: usize,
     sent: Instant,
 }
@@ -59,22 +79,33 @@ pub(super) enum Lengths {
 }
 
 impl<'a> Supplying<'a> {
-    pub fn new(supplier: &'a dyn Supplier, judge: &Judge, messages: Arc<Mailbox<Message>>) -> Self {
+    pub fn new(
+        supplier: &'a dyn Supplier,
+        executor: &Executor,
+        reuse: Reuse,
+        judge: &Judge,
+        messages: Arc<Mailbox<Message>>,
+    ) -> Self {
         let root = judge.files.root();
         Self {
             supplier,
             desk: Arc::new(Desk::new(messages)),
             root: root.into(),
             real_root: real_path(root).unwrap_or(root.to_owned()).into(),
+            base: base_folder_of(executor, judge).map(Arc::new),
+            reuse,
             builtin_version: judge.builtin_version().into(),
             to_look_up: BinaryHeap::new(),
-            lookups: 0,
+            asked: HashMap::default(),
+            away: 0,
             short: BinaryHeap::new(),
             long: BinaryHeap::new(),
-            away: HashMap::default(),
             free_slots: Vec::new(),
             misses: HashMap::default(),
-            returned: HashSet::default(),
+            announced: HashSet::default(),
+            patience: Patience::new(supplier.patience(), executor.jobs),
+            races: HashMap::default(),
+            expected: HashMap::default(),
         }
     }
 
@@ -91,16 +122,27 @@ impl<'a> Supplying<'a> {
     }
 
     pub fn was_announced(&mut self, id: ActionId) -> bool {
-        self.returned.remove(&id)
+        self.announced.remove(&id)
     }
 
     /// Whether an action waits to be looked up, is being so, or waits to be sent.
     pub fn has_work(&self) -> bool {
-        self.lookups + self.to_look_up.len() + self.short.len() + self.long.len() > 0
+        self.lookups() + self.to_look_up.len() + self.short.len() + self.long.len() > 0
     }
 
-    pub fn has_actions_away(&self) -> bool {
-        !self.away.is_empty()
+    /// Once no action may start, none can race a stuck worker, so that is not waited for.
+    pub fn awaits_workers(&self, may_start: bool) -> bool {
+        self.away > 0 && (may_start || !self.patience.is_used_up())
+    }
+
+    fn lookups(&self) -> usize {
+        self.asked.len() - self.away
+    }
+
+    /// The most urgent of the actions that wait for another machine.
+    pub fn next_to_race(&self) -> Option<ActionId> {
+        let waiting = self.asked.values().filter(|asked| asked.ticket.may_race());
+        Some(waiting.map(|asked| asked.priority).max()?.action())
     }
 
     /// Whether an action that could be sent may take a job slot instead.
@@ -124,36 +166,64 @@ impl<'a> Supplying<'a> {
         Some(next?.action())
     }
 
-    fn task(&self, id: ActionId, judge: &Judge) -> Task {
+    pub fn task(&self, id: ActionId, judge: &Judge) -> Task {
         Task {
             action: judge.graph.action(id).clone(),
             root: self.root.clone(),
             real_root: self.real_root.clone(),
+            base: self.base.clone(),
+            reuse: self.reuse,
             builtin_version: self.builtin_version.clone(),
         }
     }
 
-    fn request(&self, id: ActionId, judge: &Judge) -> Request {
-        Request::new(id, self.task(id, judge), self.desk.clone())
+    fn open_request(&mut self, priority: Priority, away: Option<Away>, judge: &Judge) -> Request {
+        let id = priority.action();
+        let ticket = Arc::new(Ticket::default());
+        self.away += usize::from(away.is_some());
+        let asked = Asked {
+            ticket: ticket.clone(),
+            priority,
+            away,
+        };
+        self.asked.insert(id, asked);
+        Request::new(id, self.task(id, judge), self.desk.clone(), ticket)
+    }
+
+    /// Gives the worker's slot that the action had, if it was sent.
+    pub fn close_request(&mut self, id: ActionId) -> Option<Away> {
+        let asked = self.asked.remove(&id)?;
+        asked.ticket.close();
+        let away = asked.away?;
+        self.away -= 1;
+        self.free_slots.push(away.slot);
+        Some(away)
     }
 
     /// Takes a worker's slot for the next action that is to go.
-    fn next_to_send(&mut self, lengths: Lengths) -> Option<ActionId> {
-        if self.away.len() >= self.supplier.workers()?.slots {
+    fn next_to_send(&mut self, lengths: Lengths) -> Option<(Priority, Away)> {
+        if self.away >= self.supplier.workers()?.slots {
             return None;
         }
         let next = match lengths {
-            Lengths::Long => self.long.pop(),
-            Lengths::All => self.long.pop().or_else(|| self.short.pop()),
+            Lengths::Long => self.long.pop()?,
+            Lengths::All => self.long.pop().or_else(|| self.short.pop())?,
         };
-        let id = next?.action();
         let away = Away {
-            slot: self.free_slots.pop().unwrap_or(self.away.len()),
+            slot: self.free_slots.pop().unwrap_or(self.away),
             sent: Instant::now(),
         };
-        self.away.insert(id, away);
-        Some(id)
+        Some((next, away))
     }
+}
+
+fn base_folder_of(executor: &Executor, judge: &Judge) -> Option<BaseFolder> {
+    let written = executor.base_folder.clone()?;
+    Some(BaseFolder {
+        real: real_path(&written).ok()?,
+        relative: judge.supplied.relative.as_ref()?.path(written.to_str()?)?,
+        written,
+    })
 }
 
 impl Drop for Supplying<'_> {
@@ -165,104 +235,136 @@ impl Drop for Supplying<'_> {
 impl Scheduler<'_, '_> {
     pub(super) fn start_lookups(&mut self) {
         while let Some(supplying) = &mut self.supplying
-            && supplying.lookups < MAX_LOOKUPS
+            && supplying.lookups() < MAX_LOOKUPS
             && let Some(next) = supplying.to_look_up.pop()
         {
             let id = next.action();
             if let Err(warning) = self.judge.tell_peer_of_start(id) {
                 self.reporting.warn(&warning);
             }
-            supplying.lookups += 1;
-            let request = supplying.request(id, self.judge);
+            let request = supplying.open_request(next, None, self.judge);
             supplying.supplier.look_up(request);
         }
     }
 
     pub(super) fn send_away(&mut self, lengths: Lengths) {
         while let Some(supplying) = &mut self.supplying
-            && let Some(id) = supplying.next_to_send(lengths)
+            && let Some((next, away)) = supplying.next_to_send(lengths)
         {
-            let request = supplying.request(id, self.judge);
+            let request = supplying.open_request(next, Some(away), self.judge);
             supplying.supplier.execute(request);
-            self.announce(id);
+            self.announce(next.action());
         }
     }
 
     pub(super) fn reply_to(&mut self, inquiry: Inquiry) {
         let id = inquiry.id;
-        let footprint = match inquiry.question {
-            Question::Inspect(dependencies) => Ok(self.judge.inspect(id, &dependencies)),
+        // The action has raced its supplier, and won.
+        let supplying = self.supplying.as_ref();
+        if !supplying.is_some_and(|supplying| supplying.asked.contains_key(&id)) {
+            return;
+        }
+        let reply = match inquiry.question {
+            Question::Inspect(dependencies) => {
+                Ok((self.judge.inspect(id, &dependencies), Vec::new()))
+            }
             Question::InspectTrace { trace, listed } => {
                 self.judge.inspect_trace(id, trace, &listed)
             }
-            Question::Recall => Ok(self.judge.recall(id)),
+            Question::Recall => Ok((self.judge.recall(id), Vec::new())),
         };
-        (inquiry.reply)(footprint);
+        (inquiry.reply)(reply);
     }
 
     pub(super) fn take_answer(&mut self, id: ActionId, answer: Answer) {
         let Some(supplying) = &mut self.supplying else {
             return;
         };
-        let away = supplying.away.remove(&id);
-        match &away {
-            Some(away) => supplying.free_slots.push(away.slot),
-            None => supplying.lookups -= 1,
+        if !supplying.asked.contains_key(&id) {
+            return;
         }
         match answer {
-            Answer::Declined { why, .. } if away.is_some() => {
-                supplying.returned.insert(id);
-                self.judge.declined(id);
-                self.reporting.returned(self.judge.graph.action(id), &why);
-                self.schedule.must_run(self.schedule.priority(id));
+            Answer::Expected { store, files } => {
+                let expectations = supplying.expected.entry(id).or_default();
+                expectations.push(Expectation { store, files });
             }
-            Answer::Declined { why, can_be_sent } => {
-                supplying.misses.insert(id, why);
-                self.judge.declined(id);
-                let priority = self.schedule.priority(id);
-                // A pool limits a use of something, which a worker may use too.
-                if !can_be_sent || self.judge.graph.action(id).pool.is_some() {
-                    self.schedule.must_run(priority);
-                } else if self.judge.expected_time(id) >= LONG {
-                    supplying.long.push(priority);
-                } else {
-                    supplying.short.push(priority);
-                }
-            }
+            Answer::Overtaken(made) => self.overtake(id, made),
+            Answer::Declined { why, can_be_sent } => self.take_refusal(id, why, can_be_sent),
             Answer::Delivered {
                 printed,
                 took,
                 written_in,
             } => {
-                let mut ended = self.ended_elsewhere(id, away.as_ref(), Outcome::Succeeded);
+                let away = supplying.close_request(id);
+                if away.is_some() {
+                    supplying.announced.insert(id);
+                }
+                let mut ended = self.ended_elsewhere(id, away.as_ref(), written_in);
                 ended.output = printed;
-                if away.is_none() {
-                    ended.took = written_in;
-                    self.announce(id);
-                }
-                let expected = self.judge.expected_time(id);
-                self.judge.delivered(id, took);
-                if let Some(warning) = self.judge.warning_of_read(id) {
-                    self.reporting.warn(&warning);
-                }
-                if let Err(warning) = self.judge.tell_peer_of_success(id, ended.took) {
-                    self.reporting.warn(&warning);
-                }
-                self.conclude(&ended, expected);
+                self.take_delivery(ended, took);
             }
         }
     }
 
+    fn take_refusal(&mut self, id: ActionId, why: String, can_be_sent: bool) {
+        let Some(supplying) = &mut self.supplying else {
+            return;
+        };
+        let away = supplying.close_request(id);
+        self.judge.declined(id);
+        if supplying.races.contains_key(&id) {
+            return;
+        }
+        let priority = self.schedule.priority(id);
+        if away.is_some() {
+            supplying.announced.insert(id);
+            self.reporting.returned(self.judge.graph.action(id), &why);
+            return self.schedule.must_run(priority);
+        }
+        supplying.misses.insert(id, why);
+        // A pool limits a use of something, which a worker may use too.
+        if !can_be_sent || self.judge.graph.action(id).pool.is_some() {
+            self.schedule.must_run(priority);
+        } else if self.judge.expected_time(id) >= LONG {
+            supplying.long.push(priority);
+        } else {
+            supplying.short.push(priority);
+        }
+    }
+
+    /// Records outputs that have been written. The run that made them `took` that long.
+    pub(super) fn take_delivery(&mut self, ended: Ended, took: Duration) {
+        let id = ended.id;
+        if let Some(supplying) = &mut self.supplying {
+            supplying.patience.reward(took);
+        }
+        self.announce(id);
+        let expected = self.judge.expected_time(id);
+        self.judge.delivered(id, took);
+        if let Some(warning) = self.judge.warning_of_read(id) {
+            self.reporting.warn(&warning);
+        }
+        if let Err(warning) = self.judge.tell_peer_of_success(id, ended.took) {
+            self.reporting.warn(&warning);
+        }
+        self.conclude(&ended, expected);
+    }
+
     /// Hits share the slot after the job slots, and the workers' slots come after that.
-    fn ended_elsewhere(&self, id: ActionId, away: Option<&Away>, outcome: Outcome) -> Ended {
+    pub(super) fn ended_elsewhere(
+        &self,
+        id: ActionId,
+        away: Option<&Away>,
+        written_in: Duration,
+    ) -> Ended {
         let mut ended = Ended {
             id,
             slot: self.executor.jobs.max(1),
             source: Source::Cache,
-            outcome,
+            outcome: Outcome::Succeeded,
             fault: None,
             output: Vec::new(),
-            took: Duration::ZERO,
+            took: written_in,
             observation: None,
         };
         if let Some(away) = away {
@@ -275,17 +377,24 @@ impl Scheduler<'_, '_> {
 
     /// Call this for a run that has succeeded here, before its depfile can be removed.
     pub(super) fn offer_to_supplier(&mut self, ended: &mut Ended, start: &Start) {
-        let (Some(supplying), Some(observation)) = (&self.supplying, ended.observation.take())
-        else {
+        let Some(supplying) = &self.supplying else {
             return;
         };
-        if self.judge.why_never_supplied(ended.id).is_some() {
-            return;
-        }
         let task = supplying.task(ended.id, self.judge);
-        if let Some(mut run) = self.judge.finished_run(ended.id, start, *observation, task) {
+        let observation = ended.observation.take();
+        let cpu_time = observation.as_ref().map(|seen| seen.cpu_time);
+        let run = match (self.judge.why_never_supplied(ended.id), observation) {
+            (Some(why), _) => Some(FinishedRun::refused(task, Refusal::new(why), Vec::new())),
+            (None, Some(seen)) => self.judge.finished_run(ended.id, start, *seen, task),
+            (None, None) => None,
+        };
+        if let Some(mut run) = run {
             run.rest.printed = ended.output.clone().into();
             run.rest.took = ended.took;
+            // Of a program that was not watched, only the wall time is known.
+            run.rest.cpu_time = cpu_time
+                .filter(|time| !time.is_zero())
+                .unwrap_or(ended.took);
             supplying.supplier.keep(run);
         }
     }
@@ -314,16 +423,19 @@ impl Scheduler<'_, '_> {
         // Every action that was announced gets its end.
         let mut unfinished = Vec::new();
         if let Some(supplying) = &self.supplying {
-            for (&id, away) in &supplying.away {
-                unfinished.push(self.ended_elsewhere(id, Some(away), Outcome::Stopped));
+            for (&id, asked) in &supplying.asked {
+                if asked.away.is_some() && !supplying.announced.contains(&id) {
+                    unfinished.push(self.ended_elsewhere(id, asked.away.as_ref(), Duration::ZERO));
+                }
             }
-            for &id in &supplying.returned {
-                let mut ended = self.ended_elsewhere(id, None, Outcome::Stopped);
+            for &id in &supplying.announced {
+                let mut ended = self.ended_elsewhere(id, None, Duration::ZERO);
                 ended.source = Source::Here;
                 unfinished.push(ended);
             }
         }
-        for ended in unfinished {
+        for mut ended in unfinished {
+            ended.outcome = Outcome::Stopped;
             self.judge.failed(ended.id, None);
             self.conclude(&ended, self.judge.expected_time(ended.id));
         }

@@ -47,6 +47,7 @@ enum Order<'a> {
 pub(super) struct Worker<'a> {
     orders: Arc<Mailbox<Order<'a>>>,
     collector: Arc<Collector>,
+    pub stop: Arc<Stop>,
     /// When it was last sent an action.
     sent: Instant,
 }
@@ -63,6 +64,7 @@ impl<'scope> Worker<'scope> {
         let shared = collector.clone();
         let orders = Arc::new(Mailbox::new());
         let new_orders = orders.clone();
+        let own_stop = stop.clone();
         thread::Builder::new().spawn_scoped(scope, move || {
             while let Some(Order::Run { id, action, delay }) = new_orders.receive() {
                 thread::sleep(delay);
@@ -84,6 +86,7 @@ impl<'scope> Worker<'scope> {
         Ok(Self {
             orders,
             collector,
+            stop: own_stop,
             sent: Instant::now(),
         })
     }

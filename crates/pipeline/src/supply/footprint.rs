@@ -3,8 +3,8 @@
 use crate::state::Digest;
 use crate::{Aspect, Word};
 
-/// The files that decide what an action makes, as they are now. A path below the plan's root is
-/// spelt from there.
+/// The files that decide what an action makes, as they are now. A path below the plan's root or below the
+/// base folder is spelt from the root.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Footprint {
@@ -29,6 +29,7 @@ pub struct Dependency {
     /// For a file whose content counts, what is there.
     pub kind: FileKind,
     /// For such a file, this is as in a [`Fingerprint`]. It is all zeros if there is nothing.
+    /// For a side output it tells of a file in its place that the action has not made.
     pub digest: [u8; 16],
 }
 

@@ -3,30 +3,41 @@
 use std::borrow::Cow;
 use std::fs;
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Component, Path};
 use std::time::Duration;
-
-use llvm_components_preload::Process;
 
 use super::{FileKind, Fingerprint, Footprint, Task};
 use crate::discover::without_steps_back;
-use crate::disk::{Entry, FileType};
+use crate::disk::{Entry, FileType, is_own_name};
 use crate::paths::{joined, split, text_of};
 use crate::run::partial;
-use crate::{Step, host};
+use crate::{Program, Refusal, Step, Word, host};
 
 /// All that a run of an action leaves.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Made<'a> {
-    /// One for each of its outputs, in order. So a result cannot name a file.
+    /// One for each of its outputs, in order.
     pub outputs: Vec<Output<'a>>,
+    /// What else it wrote in the build folder. A folder comes before what is in it.
+    pub side_outputs: Vec<SideOutput<'a>>,
     /// Its depfile, if it wrote one.
     pub depfile: Option<Cow<'a, [u8]>>,
     /// What it printed.
     pub printed: Cow<'a, [u8]>,
     /// How long it took.
     pub took: Duration,
+    /// How much CPU time it took.
+    pub cpu_time: Duration,
+}
+
+/// A file or a folder that a run made in the build folder without declaring it, such as a `.dwo`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SideOutput<'a> {
+    /// Its path from the root.
+    pub path: Word,
+    /// `None` for a folder. It is never a link.
+    pub content: Option<Output<'a>>,
 }
 
 /// One output.
@@ -40,6 +51,24 @@ pub enum Output<'a> {
     Link(Cow<'a, str>),
 }
 
+impl Output<'_> {
+    /// The bytes of a file, or the text of a link.
+    pub fn bytes(&self) -> &[u8] {
+        match self {
+            Self::File(bytes) | Self::Program(bytes) => bytes,
+            Self::Link(text) => text.as_bytes(),
+        }
+    }
+
+    fn to_owned(&self) -> Output<'static> {
+        match self {
+            Self::File(bytes) => Output::File(bytes.to_vec().into()),
+            Self::Program(bytes) => Output::Program(bytes.to_vec().into()),
+            Self::Link(text) => Output::Link(text.to_string().into()),
+        }
+    }
+}
+
 /// A run that has succeeded on this machine.
 #[derive(Debug)]
 #[non_exhaustive]
@@ -47,56 +76,131 @@ pub struct FinishedRun {
     /// The action.
     pub task: Task,
     /// Why its result must not be kept. Its footprint and its outputs then mean nothing.
-    pub refusal: Option<String>,
+    pub refusal: Option<Refusal>,
     /// The programs that ran.
-    pub processes: Vec<Process>,
+    pub programs: Vec<Program>,
     /// What it turned out to depend on.
     pub footprint: Footprint,
     /// The size of its outputs together, in bytes.
     pub size: u64,
-    pub(crate) outputs: Vec<Written>,
+    pub(crate) outputs: Vec<Left>,
+    /// `None` stands for a folder.
+    pub(crate) side_outputs: Vec<(Word, Option<Left>)>,
     /// The result without its outputs, which stay on disk until they are wanted.
     pub(crate) rest: Made<'static>,
 }
 
 /// What an output was when its action ended.
-#[derive(Debug)]
-pub(crate) enum Written {
-    Regular(Fingerprint),
+#[derive(Debug, PartialEq)]
+pub(crate) enum Left {
+    Regular(FileKind, [u8; 16]),
     Link(String),
 }
 
+impl Left {
+    pub fn of(output: &Output) -> Self {
+        match output {
+            Output::File(bytes) => Self::Regular(FileKind::File, Fingerprint::digest_of(bytes)),
+            Output::Program(bytes) => {
+                Self::Regular(FileKind::Program, Fingerprint::digest_of(bytes))
+            }
+            Output::Link(text) => Self::Link(text.to_string()),
+        }
+    }
+
+    /// `None` if the file at `path` has changed since.
+    fn read(&self, path: &Path) -> Option<Output<'static>> {
+        let output = match self {
+            Self::Link(text) => Output::Link(text.clone().into()),
+            Self::Regular(FileKind::Program, _) => Output::Program(fs::read(path).ok()?.into()),
+            Self::Regular(..) => Output::File(fs::read(path).ok()?.into()),
+        };
+        if Self::of(&output) != *self {
+            return None;
+        }
+        Some(output)
+    }
+}
+
 impl FinishedRun {
+    /// A run whose result is not kept.
+    pub(crate) fn refused(task: Task, refusal: Refusal, programs: Vec<Program>) -> Self {
+        Self {
+            refusal: Some(refusal),
+            ..Self::new(task, programs)
+        }
+    }
+
+    pub(crate) fn new(task: Task, programs: Vec<Program>) -> Self {
+        Self {
+            task,
+            refusal: None,
+            programs,
+            footprint: Footprint::default(),
+            size: 0,
+            outputs: Vec::new(),
+            side_outputs: Vec::new(),
+            rest: Made::default(),
+        }
+    }
+
+    /// How much CPU time it took.
+    pub fn cpu_time(&self) -> Duration {
+        self.rest.cpu_time
+    }
+
     /// Reads the result. `None` if an output has changed since.
     pub fn read(&self) -> Option<Made<'static>> {
+        let root = &self.task.root;
         let mut made = self.rest.clone();
-        for (path, written) in self.task.action.outputs.iter().zip(&self.outputs) {
-            let file = match written {
-                Written::Regular(file) => file,
-                Written::Link(text) => {
-                    made.outputs.push(Output::Link(text.clone().into()));
-                    continue;
-                }
-            };
-            let bytes = fs::read(self.task.root.join(&**path)).ok()?;
-            if Fingerprint::digest_of(&bytes) != file.digest {
-                return None;
+        for (path, left) in self.task.action.outputs.iter().zip(&self.outputs) {
+            made.outputs.push(left.read(&root.join(&**path))?);
+        }
+        for (path, left) in &self.side_outputs {
+            let mut content = None;
+            if let Some(left) = left {
+                content = Some(left.read(&root.join(&**path))?);
             }
-            made.outputs.push(match file.kind {
-                FileKind::Program => Output::Program(bytes.into()),
-                _ => Output::File(bytes.into()),
-            });
+            let path = path.clone();
+            made.side_outputs.push(SideOutput { path, content });
         }
         Some(made)
     }
 }
 
 impl Made<'_> {
+    /// The outputs and the side outputs that are files.
+    pub fn files(&self) -> impl Iterator<Item = &Output<'_>> {
+        let side_files = self.side_outputs.iter().flat_map(|side| &side.content);
+        self.outputs.iter().chain(side_files)
+    }
+
+    pub(super) fn to_owned(&self) -> Made<'static> {
+        let mut owned = Made {
+            outputs: self.outputs.iter().map(Output::to_owned).collect(),
+            side_outputs: Vec::new(),
+            depfile: self.depfile.as_ref().map(|text| text.to_vec().into()),
+            printed: self.printed.to_vec().into(),
+            took: self.took,
+            cpu_time: self.cpu_time,
+        };
+        for side in &self.side_outputs {
+            owned.side_outputs.push(SideOutput {
+                path: side.path.clone(),
+                content: side.content.as_ref().map(Output::to_owned),
+            });
+        }
+        owned
+    }
+
     /// Puts the outputs and the depfile where the task's action would have.
-    pub(super) fn write(&self, task: &Task) -> io::Result<()> {
+    pub(crate) fn write(&self, task: &Task) -> io::Result<()> {
         let action = &task.action;
         if self.outputs.len() != action.outputs.len() {
             return Err(io::Error::other("it has another number of outputs"));
+        }
+        for side in &self.side_outputs {
+            side.write(&task.root)?;
         }
         for (path, output) in action.outputs.iter().zip(&self.outputs) {
             if let Output::Link(text) = output
@@ -118,6 +222,36 @@ impl Made<'_> {
             }
         }
     }
+}
+
+impl SideOutput<'_> {
+    fn write(&self, root: &Path) -> io::Result<()> {
+        let path = &*self.path;
+        if !stays_inside(root, path) || matches!(self.content, Some(Output::Link(_))) {
+            let problem = format!("{path} is no plain file of the build folder");
+            return Err(io::Error::other(problem));
+        }
+        match &self.content {
+            Some(output) => replace(root, path, output),
+            None => fs::create_dir_all(root.join(path)),
+        }
+    }
+}
+
+/// Whether a path from elsewhere leads straight down from the root, through no link, and to no file
+/// of a build tool's own.
+fn stays_inside(root: &Path, path: &str) -> bool {
+    let mut whole = root.to_owned();
+    for part in Path::new(path).components() {
+        let Component::Normal(name) = part else {
+            return false;
+        };
+        whole.push(name);
+        if is_own_name(&name.to_string_lossy()) || whole.is_symlink() {
+            return false;
+        }
+    }
+    !path.is_empty()
 }
 
 /// A link from elsewhere must lead to an input of its action, or to a path that a step names.

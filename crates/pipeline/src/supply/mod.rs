@@ -10,10 +10,10 @@ mod request;
 use std::time::Duration;
 
 pub use footprint::{Dependency, FileKind, Fingerprint, Footprint};
-pub(crate) use made::Written;
-pub use made::{FinishedRun, Made, Output};
-pub(crate) use request::{Answer, Desk, Inquiry, Question};
-pub use request::{Request, Task};
+pub(crate) use made::Left;
+pub use made::{FinishedRun, Made, Output, SideOutput};
+pub(crate) use request::{Answer, Desk, Inquiry, Question, Ticket};
+pub use request::{BaseFolder, Request, Task};
 
 /// A source of the results of hermetic actions.
 ///
@@ -23,7 +23,8 @@ pub trait Supplier: Sync {
     /// Asks for the result of an action that would otherwise run.
     fn look_up(&self, request: Request);
 
-    /// Offers the result of an action that has run here, while nothing that it read changed.
+    /// Offers the result of an action that has run here, while nothing that it read changed, or
+    /// tells why there is none to keep.
     fn keep(&self, run: FinishedRun);
 
     /// How actions may be sent to other machines now. By default they may not.
@@ -34,6 +35,12 @@ pub trait Supplier: Sync {
     /// Has another machine run an action. If the request is declined, the action runs here.
     fn execute(&self, request: Request) {
         request.decline("there is no other machine");
+    }
+
+    /// How long job slots may stay idle for other machines before actions [race](Request::allow_race)
+    /// them. Each result that comes adds some of the time that it has saved.
+    fn patience(&self) -> Duration {
+        Duration::from_secs(2)
     }
 
     /// Waits at most that long for all that was offered to be stored. `true` once it is.

@@ -1,17 +1,17 @@
 //! How a supplier speaks with the scheduler about one action, from any thread.
 
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, PoisonError, RwLock};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock};
 use std::time::{Duration, Instant};
 
 use llvm_components_preload::Trace;
 
-use super::{Dependency, Footprint, Made};
+use super::{Dependency, Footprint, Left, Made};
 use crate::graph::ActionId;
 use crate::run::{Mailbox, Message};
-use crate::{Action, Word};
+use crate::{Action, Program, Reuse, Word};
 
 /// An action, and where it is to run.
 #[derive(Clone, Debug)]
@@ -23,8 +23,24 @@ pub struct Task {
     pub root: Arc<Path>,
     /// The same with its links resolved.
     pub real_root: Arc<Path>,
+    /// The [base folder](crate::Executor::base_folder), if there is one.
+    pub base: Option<Arc<BaseFolder>>,
+    /// What the build does with the results that are kept.
+    pub reuse: Reuse,
     /// Text that changes whenever a built-in step may give other bytes.
     pub builtin_version: Word,
+}
+
+/// The spellings of a base folder.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct BaseFolder {
+    /// As the user gave it.
+    pub written: PathBuf,
+    /// With its links resolved.
+    pub real: PathBuf,
+    /// From the root.
+    pub relative: String,
 }
 
 /// An action that waits for a supplier's answer. Dropping the request declines it.
@@ -32,7 +48,50 @@ pub struct Request {
     id: ActionId,
     task: Task,
     desk: Arc<Desk>,
-    is_answered: AtomicBool,
+    ticket: Arc<Ticket>,
+}
+
+/// What one request shares with the scheduler.
+#[derive(Default)]
+pub(crate) struct Ticket {
+    /// Whoever writes the action's outputs holds this.
+    stage: Mutex<Stage>,
+    may_race: AtomicBool,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Stage {
+    #[default]
+    Open,
+    /// The action is to run here too, so only the scheduler may write its outputs.
+    Racing,
+    Closed,
+}
+
+impl Ticket {
+    pub fn may_race(&self) -> bool {
+        self.may_race.load(Ordering::Relaxed)
+    }
+
+    /// `false` if the request has been answered.
+    pub fn start_race(&self) -> bool {
+        self.may_race.store(false, Ordering::Relaxed);
+        let mut stage = self.stage();
+        if *stage != Stage::Open {
+            return false;
+        }
+        *stage = Stage::Racing;
+        true
+    }
+
+    /// Call this when the run here has ended first.
+    pub fn close(&self) {
+        *self.stage() = Stage::Closed;
+    }
+
+    fn stage(&self) -> MutexGuard<'_, Stage> {
+        self.stage.lock().unwrap_or_else(PoisonError::into_inner)
+    }
 }
 
 /// What all requests of a build share.
@@ -49,7 +108,7 @@ pub(crate) struct Inquiry {
     pub reply: Reply,
 }
 
-type Reply = Box<dyn FnOnce(Result<Footprint, String>) + Send>;
+type Reply = Box<dyn FnOnce(Result<(Footprint, Vec<Program>), String>) + Send>;
 
 pub(crate) enum Question {
     Inspect(Vec<Dependency>),
@@ -64,6 +123,13 @@ pub(crate) enum Answer {
         took: Duration,
         /// How long it took to write its outputs.
         written_in: Duration,
+    },
+    /// The result of an action that is racing. It has not been written.
+    Overtaken(Box<Made<'static>>),
+    /// What a store has for each file. Another answer follows.
+    Expected {
+        store: String,
+        files: Vec<(Word, Left)>,
     },
     Declined {
         why: String,
@@ -100,12 +166,12 @@ impl Desk {
 }
 
 impl Request {
-    pub(crate) fn new(id: ActionId, task: Task, desk: Arc<Desk>) -> Self {
+    pub(crate) fn new(id: ActionId, task: Task, desk: Arc<Desk>, ticket: Arc<Ticket>) -> Self {
         Self {
             id,
             task,
             desk,
-            is_answered: AtomicBool::new(false),
+            ticket,
         }
     }
 
@@ -116,12 +182,16 @@ impl Request {
 
     /// Whether the build still waits for an answer.
     pub fn is_wanted(&self) -> bool {
-        self.desk.is_open()
+        self.desk.is_open() && *self.ticket.stage() != Stage::Closed
     }
 
     /// Says that the answer now depends on another machine. If that takes long while a job slot is
     /// free, the action starts here too, and whichever ends first counts.
-    pub fn allow_race(&self) {}
+    pub fn allow_race(&self) {
+        if *self.ticket.stage() == Stage::Open {
+            self.ticket.may_race.store(true, Ordering::Relaxed);
+        }
+    }
 
     /// Asks for the action's footprint now, if it were to have these dependencies. `reply` is called
     /// on the scheduler's thread, or dropped if the build has ended.
@@ -130,17 +200,16 @@ impl Request {
         dependencies: Vec<Dependency>,
         reply: impl FnOnce(Footprint) + Send + 'static,
     ) {
-        let reply = |footprint: Result<Footprint, String>| _ = footprint.map(reply);
-        self.ask(Question::Inspect(dependencies), Box::new(reply));
+        self.ask(Question::Inspect(dependencies), for_footprint(reply));
     }
 
     /// The same for the dependencies of a run on another machine, whose depfile has `listed` some
-    /// files. An error says why that run's outputs cannot stand for it.
+    /// files. The reply has that run's programs too. An error says why that run's outputs cannot stand for it.
     pub fn inspect_trace(
         &self,
         trace: Trace,
         listed: Vec<Word>,
-        reply: impl FnOnce(Result<Footprint, String>) + Send + 'static,
+        reply: impl FnOnce(Result<(Footprint, Vec<Program>), String>) + Send + 'static,
     ) {
         self.ask(Question::InspectTrace { trace, listed }, Box::new(reply));
     }
@@ -148,8 +217,7 @@ impl Request {
     /// The same with a header for each file that its last run in this folder read. Nothing can be
     /// delivered for this footprint.
     pub fn recall(&self, reply: impl FnOnce(Footprint) + Send + 'static) {
-        let reply = |footprint: Result<Footprint, String>| _ = footprint.map(reply);
-        self.ask(Question::Recall, Box::new(reply));
+        self.ask(Question::Recall, for_footprint(reply));
     }
 
     fn ask(&self, question: Question, reply: Reply) {
@@ -166,19 +234,40 @@ impl Request {
     /// is still open.
     pub fn deliver(&self, made: &Made) -> io::Result<()> {
         self.desk.send(|| {
-            if self.is_answered.load(Ordering::SeqCst) {
-                return Err(io::Error::other("the request has had its answer"));
-            }
-            let clock = Instant::now();
-            made.write(&self.task)?;
-            self.is_answered.store(true, Ordering::SeqCst);
-            let answer = Answer::Delivered {
-                printed: made.printed.to_vec(),
-                took: made.took,
-                written_in: clock.elapsed(),
+            let mut stage = self.ticket.stage();
+            let answer = match *stage {
+                Stage::Closed => return Err(io::Error::other("the request has had its answer")),
+                Stage::Racing => Answer::Overtaken(Box::new(made.to_owned())),
+                Stage::Open => {
+                    let clock = Instant::now();
+                    made.write(&self.task)?;
+                    Answer::Delivered {
+                        printed: made.printed.to_vec(),
+                        took: made.took,
+                        written_in: clock.elapsed(),
+                    }
+                }
             };
+            *stage = Stage::Closed;
             Ok(Message::Answer(self.id, answer))
         })
+    }
+
+    /// Has the action's next run compared with a result that is kept in `store`. The request stays
+    /// open.
+    pub fn expect(&self, made: &Made, store: impl Into<String>) {
+        let mut files = Vec::new();
+        for (path, output) in self.task.action.outputs.iter().zip(&made.outputs) {
+            files.push((path.clone(), Left::of(output)));
+        }
+        for side in &made.side_outputs {
+            if let Some(output) = &side.content {
+                files.push((side.path.clone(), Left::of(output)));
+            }
+        }
+        let store = store.into();
+        let answer = Answer::Expected { store, files };
+        _ = self.desk.send(|| Ok(Message::Answer(self.id, answer)));
     }
 
     /// Has the action run on this machine. `why` is for [`Event::Started`](crate::Event::Started).
@@ -192,11 +281,20 @@ impl Request {
     }
 
     fn answer_without_outputs(&self, why: String, can_be_sent: bool) {
-        if !self.is_answered.swap(true, Ordering::SeqCst) {
+        let before = std::mem::replace(&mut *self.ticket.stage(), Stage::Closed);
+        if before != Stage::Closed {
             let answer = Answer::Declined { why, can_be_sent };
             _ = self.desk.send(|| Ok(Message::Answer(self.id, answer)));
         }
     }
+}
+
+fn for_footprint(reply: impl FnOnce(Footprint) + Send + 'static) -> Reply {
+    Box::new(|result| {
+        if let Ok((footprint, _)) = result {
+            reply(footprint);
+        }
+    })
 }
 
 impl Drop for Request {

@@ -3,9 +3,9 @@
 //!
 //! Standard input is a socket to the build. For each job slot the build sends a new socket, for
 //! which a *worker* is forked. A worker takes a request, forks the *job*, and answers with its
-//! process id and later its wait status. A request is a length with two descriptors for stdout and
-//! stderr, and then the path of its trace, the folder and the arguments, each ending in a NUL. The
-//! first is empty for a job that is not observed.
+//! process id, and later with its wait status and its CPU time in milliseconds. A request is a length
+//! with two descriptors for stdout and stderr, and then the path of its trace, the folder and the
+//! arguments, each ending in a NUL. The first is empty for a job that is not observed.
 //!
 //! Forking is sound because no thread exists before `main`, and nothing here runs any of the tool's
 //! code before a job does. A number without a socket has the server wait for its workers and end. It
@@ -103,10 +103,14 @@ unsafe fn work() -> ! {
             free(request);
             answer(job);
             let mut status = 0;
-            if waitpid(job, &mut status, 0) != job {
+            let mut usage = Usage::default();
+            if wait4(job, &mut status, 0, &mut usage) != job {
                 _exit(0);
             }
-            answer(status);
+            let seconds = usage.user_time[0] + usage.system_time[0];
+            let microseconds = usage.user_time[1] + usage.system_time[1];
+            let both = [status, (seconds * 1000 + microseconds / 1000) as c_int];
+            write(SOCKET, both.as_ptr().cast(), size_of_val(&both));
         }
     }
 }

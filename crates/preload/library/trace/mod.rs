@@ -14,7 +14,7 @@ use core::ffi::{c_char, c_int};
 use core::sync::atomic::{AtomicIsize, AtomicU8, Ordering};
 
 use crate::environment;
-use crate::format::{Gap, Kind, SERVE};
+use crate::format::{Gap, Kind, PARENT_DIGITS, SERVE};
 use crate::glibc::{self, environ};
 use crate::kernel::{self, AT_FDCWD, PathBuffer, bytes_of};
 use loading::note_libraries;
@@ -120,10 +120,15 @@ unsafe fn begin_now() {
     OWN.library_identity = kernel::status(AT_FDCWD, library)
         .unwrap_or_default()
         .identity;
-    if bytes_of(trace) == SERVE.as_bytes() {
-        OWN.is_server = true;
-    } else {
-        attach(bytes_of(trace));
+    match bytes_of(trace).split_at_checked(PARENT_DIGITS) {
+        Some((parent, [b':', path @ ..])) => {
+            attach(path);
+            if let Some(trace) = active() {
+                trace.write(Kind::Parent, [parent].into_iter());
+            }
+        }
+        _ if bytes_of(trace) == SERVE.as_bytes() => OWN.is_server = true,
+        _ => attach(bytes_of(trace)),
     }
 }
 

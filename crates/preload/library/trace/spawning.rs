@@ -35,7 +35,8 @@ unsafe fn starting(path: Path, variables: Variables, start: impl Fn(Variables) -
     trace.header().started.fetch_add(1, Ordering::Relaxed);
     let mut result = None;
     if can_be_watched(path) && is_in_reach(trace) && !environment::forbids_watching(variables) {
-        result = environment::with_own(variables, own().library, bytes_of(trace.path), &start);
+        let path = bytes_of(trace.path);
+        result = environment::with_own(variables, own().library, path, trace.process, &start);
     }
     let result = result.unwrap_or_else(|| start(variables));
     if result != 0 {

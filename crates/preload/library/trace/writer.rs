@@ -10,7 +10,7 @@ pub struct Trace {
     start: *mut u8,
     size: usize,
     /// The number of this program among those of the command.
-    process: u32,
+    pub process: u32,
     pub path: *const c_char,
     identity: [u64; 2],
     /// On a worker, nobody makes the file but the first process.

@@ -1,0 +1,86 @@
+//! What a compiler learns of its files besides their content: which are one file, and their inodes.
+//! This looks at the disk.
+
+use std::collections::HashMap;
+use std::fs::Metadata;
+use std::time::SystemTime;
+
+use llvm_components_pipeline::{Aspect, FileKind, Footprint, Task, Word};
+use llvm_components_support::real_path;
+
+/// The device and the inode of a file.
+fn inode_of(metadata: &Metadata) -> [u64; 2] {
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::MetadataExt;
+        [metadata.dev(), metadata.ino()]
+    }
+    #[cfg(not(unix))]
+    {
+        [0, metadata.len()]
+    }
+}
+
+/// The inodes of a compile's sources. OpenMP puts them in the names of its kernels.
+pub(crate) fn inodes_in(task: &Task, footprint: &Footprint) -> String {
+    let mut paths: Vec<&Word> = footprint.inputs.iter().map(|file| &file.path).collect();
+    for file in &footprint.dependencies {
+        if matches!(file.aspect, Aspect::Header | Aspect::Content) {
+            paths.push(&file.subject);
+        }
+    }
+    let mut text = String::new();
+    for path in paths {
+        let metadata = task.root.join(&**path).metadata().ok();
+        text += &format!("{:?}", metadata.as_ref().map(inode_of));
+    }
+    text
+}
+
+/// For each header with `#pragma once` that is like an earlier one, what decides whether the two
+/// count as one. Clang goes by their inodes, and GCC by the seconds of their times.
+pub(crate) fn twins_in<'a>(task: &Task, footprint: &'a Footprint) -> Vec<(&'a Word, String)> {
+    let at = |path: &Word| task.root.join(&**path);
+    let mut by_content: HashMap<[u8; 16], Vec<&Word>> =
+        HashMap::with_capacity(footprint.dependencies.len());
+    let mut twins = Vec::new();
+    for file in &footprint.dependencies {
+        if file.kind != FileKind::File || file.aspect == Aspect::SideOutput {
+            continue;
+        }
+        let path = &file.subject;
+        let earlier = by_content.entry(file.digest).or_default();
+        if !earlier.is_empty() && has_pragma_once(&at(path)) {
+            let ours = identity_of(&at(path));
+            let mut likeness = String::new();
+            for &other in earlier.iter() {
+                let theirs = identity_of(&at(other));
+                let is_one_path = real_path(at(path)).ok() == real_path(at(other)).ok();
+                likeness += &format!(
+                    "{:?}",
+                    (is_one_path, ours.0 == theirs.0, ours.1 == theirs.1)
+                );
+            }
+            twins.push((path, likeness));
+        }
+        earlier.push(path);
+    }
+    twins
+}
+
+fn has_pragma_once(path: &std::path::Path) -> bool {
+    let bytes = std::fs::read(path).unwrap_or_default();
+    let text = String::from_utf8_lossy(&bytes);
+    text.lines()
+        .any(|line| line.contains("pragma") && line.contains("once"))
+}
+
+/// The inode of a file, and its time in seconds.
+fn identity_of(path: &std::path::Path) -> (Option<[u64; 2]>, Option<u64>) {
+    let Ok(metadata) = path.metadata() else {
+        return (None, None);
+    };
+    let modified = metadata.modified().ok();
+    let age = modified.and_then(|time| time.duration_since(SystemTime::UNIX_EPOCH).ok());
+    (Some(inode_of(&metadata)), age.map(|age| age.as_secs()))
+}

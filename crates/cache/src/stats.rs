@@ -1,0 +1,131 @@
+//! Counts what a cache has given, and what it could not keep.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use llvm_components_compiler::{name_to_vouch_for, tells_of_the_moment};
+use llvm_components_pipeline::{FinishedRun, Refusal};
+use serde::{Deserialize, Serialize};
+
+/// Only this many of the costliest reasons and programs are remembered.
+const MAX_ROWS: usize = 200;
+
+/// Some commands, and their CPU time.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Tally {
+    /// How many there were.
+    pub commands: u64,
+    /// What they took when they ran.
+    pub cpu_time: Duration,
+}
+
+/// What became of the commands of the builds that used a cache.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Stats {
+    /// Those whose results came from the folder or from a server. Their time is what was saved.
+    pub hits: Tally,
+    /// Those that ran, and whose results were kept.
+    pub misses: Tally,
+    /// Those that ran, and whose results could not be kept.
+    pub uncacheable: Tally,
+    reasons: BTreeMap<String, Tally>,
+    unvouched: BTreeMap<String, Tally>,
+}
+
+impl Tally {
+    pub(crate) fn count(&mut self, cpu_time: Duration) {
+        self.add(Self {
+            commands: 1,
+            cpu_time,
+        });
+    }
+
+    fn add(&mut self, other: Self) {
+        self.commands = self.commands.saturating_add(other.commands);
+        self.cpu_time = self.cpu_time.saturating_add(other.cpu_time);
+    }
+}
+
+impl Stats {
+    /// Why results could not be kept. The reason with the most CPU time comes first.
+    pub fn reasons(&self) -> Vec<(&str, Tally)> {
+        ranked(&self.reasons)
+    }
+
+    /// The programs whose results would serve new folders if the user vouched for them, in the same
+    /// order.
+    pub fn worth_vouching_for(&self) -> Vec<(&str, Tally)> {
+        ranked(&self.unvouched)
+    }
+
+    pub(crate) fn count_miss(&mut self, run: &FinishedRun, may_gain_by_vouching: bool) {
+        self.misses.count(run.cpu_time());
+        if may_gain_by_vouching {
+            self.count_suspects(run);
+        }
+    }
+
+    pub(crate) fn count_refusal(&mut self, run: &FinishedRun, refusal: &Refusal) {
+        self.uncacheable.count(run.cpu_time());
+        let reason = self.reasons.entry(refusal.kind.clone()).or_default();
+        reason.count(run.cpu_time());
+        if refusal.yields_to_vouching {
+            self.count_suspects(run);
+        }
+    }
+
+    fn count_suspects(&mut self, run: &FinishedRun) {
+        let mut names = BTreeSet::new();
+        // A name also covers all that its program starts.
+        let mut is_covered = vec![false; run.programs.len()];
+        for (position, program) in run.programs.iter().enumerate() {
+            is_covered[position] = program
+                .process
+                .parent
+                .is_some_and(|parent| is_covered[parent]);
+            if !program.is_suspect() {
+                continue;
+            }
+            match name_to_vouch_for(program) {
+                Some(name) if !is_covered[position] => _ = names.insert(name),
+                Some(_) => {}
+                None if is_covered[position] && !tells_of_the_moment(program) => {}
+                None => return,
+            }
+            is_covered[position] = true;
+        }
+        for name in names {
+            self.unvouched
+                .entry(name)
+                .or_default()
+                .count(run.cpu_time());
+        }
+    }
+
+    pub(crate) fn add(&mut self, other: Self) {
+        self.hits.add(other.hits);
+        self.misses.add(other.misses);
+        self.uncacheable.add(other.uncacheable);
+        add_rows(&mut self.reasons, other.reasons);
+        add_rows(&mut self.unvouched, other.unvouched);
+    }
+}
+
+fn ranked(rows: &BTreeMap<String, Tally>) -> Vec<(&str, Tally)> {
+    let mut rows: Vec<(&str, Tally)> = rows
+        .iter()
+        .map(|(name, tally)| (name.as_str(), *tally))
+        .collect();
+    rows.sort_by_key(|(_, tally)| std::cmp::Reverse(tally.cpu_time));
+    rows
+}
+
+fn add_rows(rows: &mut BTreeMap<String, Tally>, more: BTreeMap<String, Tally>) {
+    for (name, tally) in more {
+        rows.entry(name).or_default().add(tally);
+    }
+    let kept = ranked(rows).into_iter().take(MAX_ROWS);
+    *rows = kept.map(|(name, tally)| (name.to_owned(), tally)).collect();
+}

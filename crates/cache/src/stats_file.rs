@@ -1,0 +1,62 @@
+//! Keeps the counts of all builds in one file of the local cache.
+
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Read, Seek, Write};
+
+use crate::key::{Key, KeyMaker};
+use crate::seal::{opened, sealed};
+use crate::{Error, Folder, Stats};
+
+const NAME: &str = "stats";
+const MAX_SIZE: u64 = 1 << 20;
+
+fn key() -> Key {
+    KeyMaker::new(NAME).finish()
+}
+
+/// Damaged counts start again from zero.
+fn read(file: &File) -> io::Result<Stats> {
+    let mut bytes = Vec::new();
+    file.take(MAX_SIZE).read_to_end(&mut bytes)?;
+    let content = opened(key(), &bytes).unwrap_or_default();
+    Ok(postcard::from_bytes(&content).unwrap_or_default())
+}
+
+impl Folder {
+    /// What it has counted since the counts were last [reset](Self::reset_stats).
+    pub fn stats(&self) -> Result<Stats, Error> {
+        let path = self.path().join(NAME);
+        let result = File::open(&path).and_then(|file| {
+            _ = file.lock_shared();
+            read(&file)
+        });
+        match result {
+            Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(Stats::default()),
+            result => result.map_err(|cause| Error::of_file("read", &path, cause)),
+        }
+    }
+
+    /// Sets its counts to zero.
+    pub fn reset_stats(&self) -> Result<(), Error> {
+        let path = self.path().join(NAME);
+        match fs::remove_file(&path) {
+            Err(cause) if cause.kind() != ErrorKind::NotFound => {
+                Err(Error::of_file("remove", &path, cause))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub(crate) fn add_stats(&self, more: Stats) -> io::Result<()> {
+        let Some(mut file) = crate::folder::lock(&self.path().join(NAME))? else {
+            return Ok(());
+        };
+        let mut stats = read(&file)?;
+        stats.add(more);
+        let content = postcard::to_allocvec(&stats).map_err(io::Error::other)?;
+        let bytes = sealed(key(), &[&content]);
+        file.rewind()?;
+        file.write_all(&bytes)?;
+        file.set_len(bytes.len() as u64)
+    }
+}

@@ -1,0 +1,34 @@
+//! Why a run is not hermetic, or why its result cannot be kept.
+
+/// Why a run's result must not be used again.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Refusal {
+    /// The reason, as in "it changed notes.txt, which is not an output".
+    pub reason: String,
+    /// The same without any path, so that runs can be counted by it.
+    pub kind: String,
+    /// Whether there would be no reason if the user vouched for the run's unknown programs.
+    pub yields_to_vouching: bool,
+}
+
+impl Refusal {
+    /// One whose reason names no path.
+    pub fn new(reason: impl Into<String>) -> Self {
+        let reason = reason.into();
+        Self {
+            kind: reason.clone(),
+            reason,
+            yields_to_vouching: false,
+        }
+    }
+
+    /// One whose reason has a path between two pieces of text.
+    pub fn about_file(before: &str, path: &str, after: &str) -> Self {
+        Self {
+            reason: format!("{before}{path}{after}"),
+            kind: format!("{before}a file{after}"),
+            yields_to_vouching: false,
+        }
+    }
+}
