@@ -1,7 +1,7 @@
 //! Says why a result must not be kept or used, though its run was hermetic.
 
 use llvm_components_pipeline::{
-    Aspect, FileKind, Fingerprint, Footprint, Made, Output, Refusal, Step, Task,
+    Aspect, FileKind, Fingerprint, Footprint, Made, Output, Program, Refusal, Step, Task,
 };
 
 /// What can be told from the files that a run would read.
@@ -36,6 +36,15 @@ pub(crate) fn why_result_is_unfit(task: &Task, made: &Made) -> Option<Refusal> {
     let has_link = made.files().any(|output| matches!(output, Output::Link(_)));
     if has_link && !makes_link(task) {
         return Some(Refusal::new("its output is a link"));
+    }
+    None
+}
+
+/// A command that sleeps and leaves only empty stamps is there for its delay, which no hit gives.
+pub(crate) fn why_only_waits(made: &Made, programs: &[Program]) -> Option<Refusal> {
+    let sleeps = programs.iter().any(|program| program.name() == "sleep");
+    if sleeps && made.files().all(|output| output.bytes().is_empty()) {
+        return Some(Refusal::new("it only waits, and then leaves a stamp"));
     }
     None
 }

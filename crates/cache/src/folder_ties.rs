@@ -7,7 +7,7 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use llvm_components_compiler::Tool;
-use llvm_components_pipeline::{Aspect, Footprint, Made, Program, Step, Task};
+use llvm_components_pipeline::{Aspect, Footprint, Made, Output, Program, Step, Task};
 
 use crate::roots::Root;
 
@@ -32,9 +32,10 @@ pub(crate) fn path_of(program: &Program) -> std::borrow::Cow<'_, str> {
 }
 
 impl Run<'_> {
-    pub fn is_tied_to(&self, root: &Root) -> bool {
+    /// `more_arguments` is what its files of arguments hold.
+    pub fn is_tied_to(&self, root: &Root, more_arguments: &str) -> bool {
         self.may_have_asked_for_paths()
-            || self.may_have_changed(root)
+            || self.may_have_changed(root, more_arguments)
             || self.has_searched_above(root)
             || self.made.files().any(|output| root.may_show_in(output))
     }
@@ -65,16 +66,16 @@ impl Run<'_> {
     }
 
     /// Whether the path was given to something that can turn it into other text, as `md5sum` does.
-    fn may_have_changed(&self, root: &Root) -> bool {
+    fn may_have_changed(&self, root: &Root, more_arguments: &str) -> bool {
         let action = &self.task.action;
         let is_in = |word: &str| root.shows_in(word.as_bytes());
         if let [Step::Builtin(words)] = &action.steps[..] {
             let mut outputs = self.made.outputs.iter();
-            let has_files =
-                outputs.any(|output| !matches!(output, llvm_components_pipeline::Output::Link(_)));
+            let has_files = outputs.any(|output| !matches!(output, Output::Link(_)));
             return has_files && words.iter().any(|word| is_in(word));
         }
         let mut is_given = matches!(&action.response_file, Some((_, content)) if is_in(content));
+        is_given |= is_in(more_arguments);
         let mut can_change_text = false;
         for program in self.programs {
             let tool = tool_of(program);

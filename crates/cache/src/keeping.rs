@@ -7,7 +7,7 @@ use llvm_components_pipeline::{FinishedRun, Footprint, Made, Program, Refusal, R
 use crate::background::on_disk;
 use crate::cache::Stores;
 use crate::entry::{self, MAX_RESULT};
-use crate::fitness::{why_files_are_unfit, why_result_is_unfit};
+use crate::fitness::{why_files_are_unfit, why_only_waits, why_result_is_unfit};
 use crate::folder_ties::Run;
 use crate::index::Note;
 use crate::key::Key;
@@ -35,6 +35,7 @@ impl Packed {
     ) -> Self {
         let unfit =
             why_result_is_unfit(task, made).or_else(|| why_files_are_unfit(task, footprint));
+        let unfit = unfit.or_else(|| why_only_waits(made, programs));
         if let Some(refusal) = unfit {
             return Self::refused(task, refusal);
         }

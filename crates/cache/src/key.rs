@@ -5,7 +5,7 @@ use std::fmt::{self, Display};
 use std::path::Path;
 
 use llvm_components_compiler::{OutputNames, arguments_of};
-use llvm_components_pipeline::{DepfilePaths, Step, Task, Trust};
+use llvm_components_pipeline::{Step, Task, Trust};
 
 use crate::roots::Roots;
 
@@ -73,7 +73,7 @@ impl Key {
             maker.add_words(&action.outputs, &roots);
             maker.add_words(action.depfile.as_slice(), &roots);
         }
-        maker.add([u8::from(action.depfile_paths == DepfilePaths::FromRoot)]);
+        maker.add_words(&[action.depfile_folder()], &roots);
         maker.add_words(action.header_prefix.as_slice(), &roots);
         // What one user vouches for must not reach another.
         maker.add([u8::from(action.trust == Trust::Vouched)]);

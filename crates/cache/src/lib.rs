@@ -9,6 +9,7 @@
 //
 // `fitness.rs` says what must not be kept, and `ties.rs` what else goes in the key of some results.
 
+mod argument_files;
 mod background;
 mod cache;
 mod entry;

@@ -9,6 +9,7 @@ use llvm_components_pipeline::{
 };
 use serde::{Deserialize, Serialize};
 
+use crate::argument_files::read_argument_file;
 use crate::identities::{inodes_in, twins_in};
 use crate::key::{Key, KeyMaker};
 use crate::roots::{Root, Roots};
@@ -88,6 +89,10 @@ impl Reading {
         reading.add_files(Role::Input, &footprint.inputs);
         reading.add_dependencies(&footprint.dependencies);
 
+        for path in &ties.argument_files {
+            reading.respell_argument_file(task, path);
+        }
+
         let action = &task.action;
         let declared = action.environment.iter().map(|(name, _)| &**name);
         let mut variables: BTreeSet<&str> = declared.filter(|name| !is_personal(name)).collect();
@@ -165,6 +170,20 @@ impl Reading {
         }
     }
 
+    /// Has a file count by what it would hold in every build folder.
+    fn respell_argument_file(&mut self, task: &Task, path: &str) {
+        let Some(text) = read_argument_file(&task.root.join(path)) else {
+            return;
+        };
+        let as_it_is = Fingerprint::digest_of(text.as_bytes());
+        let respelt = Fingerprint::digest_of(&Roots::of(task).without(&text));
+        for part in &mut self.parts {
+            if part.name == path && part.digest == Some(as_it_is) {
+                part.digest = Some(respelt);
+            }
+        }
+    }
+
     fn add_root(&mut self, role: Role, root: &Root) {
         let both = format!("{}\0{}", root.written, root.real);
         self.add_text(role, "", both.as_bytes());
@@ -225,25 +244,26 @@ impl Reading {
 
     /// Why the result of a `kept` run does not serve for this one.
     pub fn difference_from(&self, kept: &Self) -> String {
-        let kept_parts = kept.parts.iter();
-        let mut unmatched: HashMap<_, _> = kept_parts
-            .map(|part| ((part.role, &*part.name), part))
-            .collect();
-        let mut now = self.parts.clone();
-        now.dedup();
-        for part in &now {
-            match unmatched.remove(&(part.role, &*part.name)) {
-                Some(old) if old == part => {}
+        let ours = self.parts_by_name();
+        let theirs = kept.parts_by_name();
+        for part in &self.parts {
+            match theirs.get(&(part.role, &*part.name)) {
+                Some(old) if old.digest == part.digest && old.is_program == part.is_program => {}
                 Some(_) => return part.as_changed(),
                 None => return format!("the kept run did not have {}", part.name),
             }
         }
         let mut gone = kept.parts.iter();
-        match gone.find(|part| unmatched.contains_key(&(part.role, &*part.name))) {
+        match gone.find(|part| !ours.contains_key(&(part.role, &*part.name))) {
             Some(part) => format!("the kept run had {}, and this one has not", part.name),
             None if self == kept => "its result is no longer in the cache".into(),
             None => "its inputs are in another order".into(),
         }
+    }
+
+    fn parts_by_name(&self) -> HashMap<(Role, &str), &Part> {
+        let parts = self.parts.iter();
+        parts.map(|part| ((part.role, &*part.name), part)).collect()
     }
 }
 

@@ -6,9 +6,10 @@ use std::sync::LazyLock;
 use llvm_components_compiler::{
     OutputNames, Tool, arguments_of, depends_on_processor, has_offload_kernels, may_show_name,
 };
-use llvm_components_pipeline::{Aspect, FileKind, Footprint, Program, Task};
+use llvm_components_pipeline::{Aspect, Footprint, Program, Task};
 use serde::{Deserialize, Serialize};
 
+use crate::argument_files::{argument_files_of, contents_in, read_argument_file};
 use crate::folder_ties::{Run, path_of, tool_of};
 use crate::reading::environment_of;
 use crate::roots::{Root, Roots};
@@ -23,9 +24,6 @@ pub(crate) const LANGUAGE_VARIABLES: [&str; 7] = [
     "LC_MESSAGES",
     "LC_NUMERIC",
 ];
-
-/// A file of arguments is not longer than this.
-const MAX_ARGUMENT_FILE: u64 = 1 << 20;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Ties {
@@ -42,6 +40,9 @@ pub(crate) struct Ties {
     pub to_environment: bool,
     /// The variables that count although a change in them reruns nothing in a build folder.
     pub variables: BTreeSet<String>,
+    /// The files of arguments that name the build folder or the base folder. As in a command line,
+    /// those paths do not count.
+    pub argument_files: BTreeSet<String>,
 }
 
 impl Ties {
@@ -69,8 +70,16 @@ impl Ties {
         // What a run has read by way of a variable is spelt from the build folder, but in another
         // folder that variable would still lead here.
         let values = ties.values_of_variables(run);
-        let is_tied_to = |root: &Root| root.shows_in(&values) || run.is_tied_to(root);
         let roots = Roots::of(run.task);
+        let mut more_arguments = String::new();
+        for (path, text) in argument_files_of(run.task, run.footprint, run.programs) {
+            if *roots.without(&text) != *text.as_bytes() {
+                ties.argument_files.insert(path);
+                more_arguments += &format!("{text}\n");
+            }
+        }
+        let is_tied_to =
+            |root: &Root| root.shows_in(&values) || run.is_tied_to(root, &more_arguments);
         ties.to_build_folder = ties.variables.contains("PWD") || is_tied_to(&roots.build);
         ties.to_base_folder = roots.base.as_ref().is_some_and(is_tied_to);
         ties
@@ -181,25 +190,21 @@ fn has_native_flag_in_a_file(task: &Task, footprint: &Footprint, programs: &[Pro
         .flat_map(|program| &program.process.arguments);
     let has_argument_files =
         arguments.any(|word| word.starts_with('@') || word.starts_with("--config"));
-    let read = footprint
-        .dependencies
-        .iter()
-        .filter(|one| one.aspect == Aspect::Content && one.kind == FileKind::File);
-    let mut paths: Vec<&str> = read.map(|one| &*one.subject).collect();
-    if !has_argument_files && !paths.iter().any(|path| path.ends_with(".cfg")) {
+    let mut paths = contents_in(footprint);
+    if !has_argument_files && !contents_in(footprint).any(|path| path.ends_with(".cfg")) {
         return false;
     }
-    if action.depfile.is_some() {
-        paths.extend(footprint.inputs.iter().map(|input| &*input.path));
-    }
-    paths
-        .into_iter()
-        .map(|path| task.root.join(path))
-        .any(|path| {
-            path.metadata()
-                .is_ok_and(|file| file.len() <= MAX_ARGUMENT_FILE)
-                && std::fs::read_to_string(path).is_ok_and(|text| depends_on_processor(&text))
-        })
+    // One such file may name another, so any text that the run read may be one.
+    let is_binary = |path: &str| {
+        [".o", ".bc", ".a", ".so"]
+            .iter()
+            .any(|ending| path.ends_with(ending))
+    };
+    paths.any(|path| {
+        !is_binary(path)
+            && read_argument_file(&task.root.join(path))
+                .is_some_and(|text| depends_on_processor(&text))
+    })
 }
 
 /// What Linux says of the first processor's model and features.

@@ -158,7 +158,7 @@ pub enum News {
 }
 
 /// Where the relative paths in a depfile start.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum DepfilePaths {
     /// In the folder of the action's first command, as a compiler writes them.
@@ -166,6 +166,8 @@ pub enum DepfilePaths {
     FromCommand,
     /// In the plan's root, as Ninja reads them.
     FromRoot,
+    /// In this folder, as CMake reads them.
+    FromFolder(Word),
 }
 
 /// A limit on how many of some actions run at once.
@@ -269,6 +271,20 @@ impl Action {
             Step::Run(command) => Some(command),
             Step::Builtin(_) => None,
         })
+    }
+
+    /// Where the relative paths in its depfile start, as seen from the root.
+    pub fn depfile_folder(&self) -> &str {
+        match &self.depfile_paths {
+            DepfilePaths::FromCommand => {
+                let first = self.commands().next();
+                first
+                    .and_then(|first| first.folder.as_deref())
+                    .unwrap_or_default()
+            }
+            DepfilePaths::FromRoot => "",
+            DepfilePaths::FromFolder(folder) => folder,
+        }
     }
 
     pub(crate) fn kind(&self) -> Kind {

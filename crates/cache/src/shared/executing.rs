@@ -11,8 +11,7 @@ use std::time::{Duration, Instant};
 
 use llvm_components_compiler::{Defaults, Tool};
 use llvm_components_pipeline::{
-    Aspect, Dependency, DepfilePaths, Footprint, Made, Output, Request, Task, Word,
-    prerequisites_in,
+    Aspect, Dependency, Footprint, Made, Output, Request, Task, Word, prerequisites_in,
 };
 use llvm_components_preload::Trace;
 use llvm_components_remote::{Finished, Job};
@@ -75,7 +74,7 @@ impl Stores {
         made.took = finished.took.unwrap_or(clock.elapsed());
         made.cpu_time = made.took;
 
-        let listed = listed_in(&made, &shape, task).ok_or("the worker's depfile is unreadable")?;
+        let listed = listed_in(&made, task).ok_or("the worker's depfile is unreadable")?;
         let Some(trace) = trace else {
             shared.suspect(task, "its trace did not come back".into());
             return Err("its trace did not come back from the worker".into());
@@ -276,14 +275,11 @@ fn made_of(shape: &Shape, task: &Task, finished: &mut Finished) -> Option<Made<'
 }
 
 /// The files of the depfile, with relative paths starting from the root.
-fn listed_in(made: &Made, shape: &Shape, task: &Task) -> Option<Vec<Word>> {
+fn listed_in(made: &Made, task: &Task) -> Option<Vec<Word>> {
     let Some(depfile) = &made.depfile else {
         return Some(Vec::new());
     };
-    let folder = match task.action.depfile_paths {
-        DepfilePaths::FromRoot => task.root.to_path_buf(),
-        _ => shape.working_folder(),
-    };
+    let folder = task.root.join(task.action.depfile_folder());
     let mut listed = Vec::new();
     for path in prerequisites_in(depfile)? {
         listed.push(folder.join(str::from_utf8(&path).ok()?).to_str()?.into());

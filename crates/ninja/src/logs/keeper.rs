@@ -120,8 +120,6 @@ impl<'a> Keeper<'a> {
         let mut seen = HashSet::default();
         files.retain(|file| seen.insert(file.clone()));
 
-        let first = action.commands().next();
-        let folder = first.and_then(|command| command.folder.as_deref());
         for file in &mut files {
             let Ok(path) = str::from_utf8(file) else {
                 continue;
@@ -133,7 +131,7 @@ impl<'a> Keeper<'a> {
                 continue;
             }
             // This is the conversion that CMake would have done.
-            let whole = std::path::Path::new(folder.unwrap_or_default()).join(path);
+            let whole = std::path::Path::new(action.depfile_folder()).join(path);
             let whole = whole.to_string_lossy();
             let whole = canonical(&whole);
             *file = below(&root.to_string_lossy(), &whole)

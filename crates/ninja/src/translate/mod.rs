@@ -176,13 +176,13 @@ impl Translator<'_> {
         let depfile = action.depfile.as_deref();
         let steps = self.step_maker.steps(&line, depfile, &mut self.words);
         action.steps = steps.steps;
-        if steps.own_depfile.is_some() {
+        if let Some(own) = steps.own_depfile {
             statement
                 .differences
                 .get_or_insert_default()
                 .unconverted_depfile = action.depfile.take();
-            action.depfile = steps.own_depfile;
-            action.depfile_paths = DepfilePaths::FromCommand;
+            action.depfile = Some(own.path);
+            action.depfile_paths = DepfilePaths::FromFolder(own.folder);
         }
         action.inherits_environment = true;
         action.trust = Trust::Observed;

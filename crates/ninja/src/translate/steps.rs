@@ -14,8 +14,15 @@ use crate::paths::below;
 /// What a command line comes to.
 pub(super) struct Steps {
     pub steps: Vec<Step>,
-    /// The depfile that the compiler writes, if CMake's step that converts it was left out.
-    pub own_depfile: Option<Word>,
+    /// It is there if CMake's step that converts the depfile was left out.
+    pub own_depfile: Option<OwnDepfile>,
+}
+
+/// The depfile that a command writes itself.
+pub(super) struct OwnDepfile {
+    pub path: Word,
+    /// Where CMake takes its relative paths to start.
+    pub folder: Word,
 }
 
 pub(super) struct StepMaker<'a> {
@@ -35,27 +42,67 @@ impl<'a> StepMaker<'a> {
 
     /// `depfile` is the edge's.
     pub fn steps(&mut self, line: &Word, depfile: Option<&str>, words: &mut Interner) -> Steps {
-        if let Some(commands) = shell::split(line)
-            && let Some(steps) = self.without_shell(&commands, depfile, words)
-        {
-            return steps;
+        let mut line = line.clone();
+        let mut own_depfile = None;
+        if let Some((before, own)) = self.without_conversion(&line, depfile, words) {
+            line = before;
+            own_depfile = Some(own);
         }
-        let arguments = [words.get("/bin/sh"), words.get("-c"), line.clone()];
-        Steps {
-            steps: vec![Command::new(arguments).into()],
-            own_depfile: None,
+        let commands = shell::split(&line);
+        let plain = commands.and_then(|commands| self.without_shell(&commands, words));
+        let steps = plain.unwrap_or_else(|| {
+            let arguments = [words.get("/bin/sh"), words.get("-c"), line.clone()];
+            vec![Command::new(arguments).into()]
+        });
+        Steps { steps, own_depfile }
+    }
+
+    /// What comes before a last command that converts a depfile into the edge's. That command only
+    /// respells the paths for Ninja's sake, so the executor can read the original instead. Its
+    /// arguments have a hash of the build folder's path, which no other folder would share.
+    fn without_conversion(
+        &mut self,
+        line: &str,
+        depfile: Option<&str>,
+        interner: &mut Interner,
+    ) -> Option<(Word, OwnDepfile)> {
+        // Nearly every line has none, and this is quick to tell.
+        let depfile = depfile.filter(|path| path.contains("CMakeFiles/d/"))?;
+        let (before, last) = line.rsplit_once(" && ")?;
+        let commands = shell::split(last)?;
+        let [words] = &commands[..] else {
+            return None;
+        };
+        let words: Vec<&str> = words.iter().map(|word| &**word).collect();
+        let [
+            program,
+            "-E",
+            "cmake_transform_depfile",
+            _,
+            "gccdepfile",
+            ..,
+            folder,
+            from,
+            to,
+        ] = words[..]
+        else {
+            return None;
+        };
+        // CMake 4 spells the edge's depfile from the root.
+        let is_edges = depfile == to || Some(depfile) == below(self.root, to);
+        if !is_edges || !from.starts_with('/') || !self.is_cmake(program) {
+            return None;
         }
+        let own = OwnDepfile {
+            path: interner.get(from),
+            folder: interner.get(folder),
+        };
+        Some((before.into(), own))
     }
 
     /// `None` if the line takes a shell after all.
-    fn without_shell(
-        &mut self,
-        commands: &[Words],
-        depfile: Option<&str>,
-        interner: &mut Interner,
-    ) -> Option<Steps> {
+    fn without_shell(&mut self, commands: &[Words], interner: &mut Interner) -> Option<Vec<Step>> {
         let mut steps = Vec::with_capacity(1);
-        let mut own_depfile = None;
         let mut folder: Option<Word> = None;
         for words in commands {
             let words: Vec<&str> = words.iter().map(|word| &**word).collect();
@@ -71,24 +118,12 @@ impl<'a> StepMaker<'a> {
                 }
                 _ => {}
             }
-            // Whatever follows the conversion of a depfile might use its result.
-            if own_depfile.is_some() {
-                return None;
-            }
             if let [program, "-E", ref arguments @ ..] = words[..]
                 && self.is_cmake(program)
+                && let Some(step) = CmakeStep::words(folder.as_deref().unwrap_or("."), arguments)
             {
-                if matches!(steps[..], [Step::Run(_)])
-                    && let Some(raw) =
-                        converted_depfile(arguments, folder.as_deref(), self.root, depfile)
-                {
-                    own_depfile = Some(interner.get(raw));
-                    continue;
-                }
-                if let Some(step) = CmakeStep::words(folder.as_deref().unwrap_or("."), arguments) {
-                    steps.push(Step::Builtin(step));
-                    continue;
-                }
+                steps.push(Step::Builtin(step));
+                continue;
             }
             let is_bare = !words[0].contains('/');
             if is_bare && (self.search_path.is_none() || shell::is_shells_own(words[0])) {
@@ -102,7 +137,7 @@ impl<'a> StepMaker<'a> {
         if steps.is_empty() {
             return None;
         }
-        Some(Steps { steps, own_depfile })
+        Some(steps)
     }
 
     /// A script or a missing program under CMake's name must run, or fail, as it is.
@@ -114,34 +149,6 @@ impl<'a> StepMaker<'a> {
         }
         self.programs.form_of(program) == Form::Binary
     }
-}
-
-/// The depfile that `cmake -E` with these arguments would convert into the edge's. That step only
-/// respells the paths for Ninja's sake, so the executor can read the original instead.
-fn converted_depfile<'w>(
-    arguments: &[&'w str],
-    folder: Option<&str>,
-    root: &str,
-    depfile: Option<&str>,
-) -> Option<&'w str> {
-    let [
-        "cmake_transform_depfile",
-        _,
-        "gccdepfile",
-        ..,
-        base,
-        from,
-        to,
-    ] = *arguments
-    else {
-        return None;
-    };
-    // CMake 4 spells the edge's depfile from the root.
-    let is_edges = depfile? == to || depfile == below(root, to);
-    if !is_edges || folder != Some(base) {
-        return None;
-    }
-    Some(from)
 }
 
 /// The paths that one of CMake's built-in steps makes or removes.

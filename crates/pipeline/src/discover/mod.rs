@@ -6,9 +6,9 @@ mod identity;
 mod libraries;
 mod programs;
 
+use crate::Action;
 use crate::disk::{FileType, Files};
 use crate::paths::{FileId, text_of_bytes};
-use crate::{Action, DepfilePaths};
 pub use depfile::depfile_text;
 pub(crate) use identity::{Identities, real_place, without_steps_back};
 pub(crate) use libraries::absent_libraries_of;
@@ -50,14 +50,7 @@ pub(crate) fn read_depfile(action: &Action, files: &mut Files) -> Listed {
     if !depfile.has_target {
         return Listed::Nothing;
     }
-    let first_folder = action
-        .commands()
-        .next()
-        .and_then(|first| first.folder.as_deref());
-    let folder = match action.depfile_paths {
-        DepfilePaths::FromCommand => first_folder.unwrap_or_default(),
-        DepfilePaths::FromRoot => "",
-    };
+    let folder = action.depfile_folder();
     let mut listed = Vec::with_capacity(depfile.prerequisites.len());
     for name in &depfile.prerequisites {
         let path = text_of_bytes(name);

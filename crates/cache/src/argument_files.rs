@@ -1,0 +1,66 @@
+//! The files from which a compiler or one of LLVM's tools takes more arguments. This looks at the
+//! disk.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use llvm_components_compiler::Tool;
+use llvm_components_pipeline::{Aspect, FileKind, Footprint, Program, Task};
+use llvm_components_support::real_path;
+
+/// A file of arguments is not longer than this.
+const MAX_SIZE: u64 = 16 << 20;
+
+pub(crate) fn read_argument_file(path: &Path) -> Option<String> {
+    if path.metadata().ok()?.len() > MAX_SIZE {
+        return None;
+    }
+    std::fs::read_to_string(path).ok()
+}
+
+/// The text of each file that a tool was given as `@FILE`, by its path in the footprint.
+pub(crate) fn argument_files_of(
+    task: &Task,
+    footprint: &Footprint,
+    programs: &[Program],
+) -> BTreeMap<String, String> {
+    let mut files = BTreeMap::new();
+    for program in programs {
+        let process = &program.process;
+        for name in process
+            .arguments
+            .iter()
+            .filter_map(|word| word.strip_prefix('@'))
+        {
+            let tool = Tool::of(&String::from_utf8_lossy(&process.program));
+            let folder = String::from_utf8_lossy(&process.folder);
+            let whole = Path::new(&*folder).join(name);
+            if tool.is_some_and(Tool::is_toolchain)
+                && let Some(path) = spelling_of(&whole, task, footprint)
+                && let Some(text) = read_argument_file(&whole)
+            {
+                files.insert(path.to_owned(), text);
+            }
+        }
+    }
+    files
+}
+
+/// `None` if the run has made that file itself.
+fn spelling_of<'a>(whole: &Path, task: &Task, footprint: &'a Footprint) -> Option<&'a str> {
+    let real = real_path(whole).ok()?;
+    let mut paths = contents_in(footprint);
+    paths.find(|path| {
+        Path::new(path).file_name() == whole.file_name()
+            && real_path(task.root.join(path)).is_ok_and(|other| other == real)
+    })
+}
+
+/// The paths of the inputs, and of the other files that were read and that no depfile names.
+pub(crate) fn contents_in(footprint: &Footprint) -> impl Iterator<Item = &str> {
+    let dependencies = footprint.dependencies.iter();
+    let read =
+        dependencies.filter(|one| one.aspect == Aspect::Content && one.kind == FileKind::File);
+    let inputs = footprint.inputs.iter().map(|input| &*input.path);
+    inputs.chain(read.map(|one| &*one.subject))
+}
