@@ -4,6 +4,7 @@ mod cmake;
 mod failure;
 mod host;
 mod path;
+mod switch;
 mod text;
 mod wording;
 
@@ -11,5 +12,9 @@ pub use cmake::cmake_quoted;
 pub use failure::Failure;
 pub use host::{real_path, with_forward_slashes};
 pub use path::files_on_path;
+pub use switch::{is_off_word, is_on_word, is_switched_on};
 pub use text::{TextFault, line_at, read_text};
 pub use wording::{abridged, closest};
+
+/// The variable that may hold a server's token. No program that these crates start should get it.
+pub const TOKEN_VARIABLE: &str = "LLVM_COMPONENTS_REMOTE_HEADER";
