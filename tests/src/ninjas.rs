@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::{Outcome, binary, repository, run};
+use crate::{Outcome, binary, forget_settings, repository, run};
 
 /// Ninja 1.13 or CMake 4, which `scripts/test` installs from conda-forge.
 pub fn newer_tool(name: &str) -> PathBuf {
@@ -40,6 +40,7 @@ impl Ninja {
         ] {
             command.env_remove(variable);
         }
+        forget_settings(&mut command);
         command.args(arguments.split_whitespace());
         command.current_dir(folder);
         command

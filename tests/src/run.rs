@@ -48,8 +48,14 @@ pub fn product(arguments: impl IntoIterator<Item: AsRef<OsStr>>) -> Command {
 }
 
 /// Takes away each of the product's variables that `command` would inherit, so that a test never
-/// reaches the developer's LLVM, cache or server. One that the test has set stays.
+/// reaches the developer's LLVM, cache or server. One that the test has set stays. The
+/// configuration file is turned off, unless the test has set or removed its variable.
 pub fn forget_settings(command: &mut Command) -> &mut Command {
+    const FILE_VARIABLE: &str = "LLVM_COMPONENTS_CONFIG";
+
+    if !command.get_envs().any(|(name, _)| name == FILE_VARIABLE) {
+        command.env(FILE_VARIABLE, "off");
+    }
     for (name, _) in std::env::vars_os() {
         let is_set_by_test = command.get_envs().any(|(other, _)| other == name);
         if name.as_encoded_bytes().starts_with(b"LLVM_COMPONENTS_") && !is_set_by_test {

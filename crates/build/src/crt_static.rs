@@ -4,6 +4,7 @@
 use std::process::Command;
 
 use llvm_components_resolver::{Linkage, Llvm};
+use llvm_components_support::TOKEN_VARIABLE;
 
 use crate::environment::Environment;
 use crate::{Category, Directive, Error};
@@ -25,6 +26,7 @@ fn is_on_for_rustc(environment: &Environment) -> bool {
     let mut rustc = Command::new(environment.of_cargo("RUSTC"));
     rustc.args(["--print", "cfg", "--target", &environment.target]);
     rustc.args(flags.split('\x1f').filter(|flag| !flag.is_empty()));
+    rustc.env_remove(TOKEN_VARIABLE);
     let output = rustc.output();
     output.is_ok_and(|output| String::from_utf8_lossy(&output.stdout).contains(FEATURE))
 }

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 
 use cargo_metadata::{MetadataCommand, Package};
 use llvm_components_resolver::Requirement;
+use llvm_components_support::TOKEN_VARIABLE;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
@@ -125,6 +126,7 @@ fn ask_cargo(manifest: &Path, name: &str) -> Result<Package, String> {
     let mut command = MetadataCommand::new();
     command.manifest_path(manifest).no_deps();
     command.other_options(["--offline".into()]);
+    command.env_remove(TOKEN_VARIABLE);
     let metadata = command.exec().map_err(|error| error.to_string())?;
     let mut packages = metadata.packages.into_iter();
     let package = packages.find(|package| *package.name == name);

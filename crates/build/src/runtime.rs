@@ -4,11 +4,11 @@ use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use llvm_components_cache::{Cache, Setting, Settings};
+use llvm_components_cache::{Cache, Configuration, Setting};
 use llvm_components_recipes::pipeline::{Event, Executor, Outcome, Summary, jobserver};
 use llvm_components_recipes::{self as recipes, Host, Planned, Project, Recipe};
 use llvm_components_resolver::{Llvm, split_names};
-use llvm_components_support::real_path;
+use llvm_components_support::{TOKEN_VARIABLE, is_switched_on, real_path};
 
 use crate::directive::{self, Directive};
 use crate::environment::{is_worth_watching, outside_build_script};
@@ -71,13 +71,19 @@ impl Runtime {
     }
 
     /// Builds with the tools of `llvm`, within Cargo's job slots, and prints the rerun conditions
-    /// and any warnings. It uses the cache that `LLVM_COMPONENTS_CACHE` names. In a cross build,
-    /// pass an LLVM of the host. Returns the finished files.
+    /// and any warnings. It uses the cache that `LLVM_COMPONENTS_CACHE` or the user's configuration
+    /// file names. In a cross build, pass an LLVM of the host.
+    ///
+    /// Returns the finished files.
     pub fn build(&self, llvm: &Llvm) -> Result<Vec<PathBuf>, Error> {
         let out = std::env::var_os("OUT_DIR").ok_or_else(|| outside_build_script("OUT_DIR"))?;
         // Cargo must watch each variable that the recipe asks for.
         let variables = RefCell::new(BTreeSet::new());
         let environment = |name: &str| {
+            // The server's token is for no command.
+            if name == TOKEN_VARIABLE {
+                return None;
+            }
             variables.borrow_mut().insert(name.to_owned());
             std::env::var_os(name)
         };
@@ -89,10 +95,19 @@ impl Runtime {
         // Of the cache's settings only this one changes the outputs. Cargo would also keep the
         // value of a variable that it watches, and one may hold a token.
         variables.borrow_mut().insert(Setting::BaseDir.variable());
-        let summary = run(&planned, &cache(&mut warnings)?, &mut warnings)?;
+        for &name in Configuration::LOCATING_VARIABLES {
+            variables.borrow_mut().insert(name.to_owned());
+        }
+        let configuration = Configuration::load(|_| None, |name| std::env::var_os(name));
+        let configuration = configuration.map_err(of_settings)?;
+        let cache = cache(&configuration, &mut warnings)?;
+        let summary = run(&planned, &cache, &mut warnings)?;
 
         let mut directives = Vec::new();
         for path in watched(&planned, &summary, &project.source) {
+            directives.push(Directive::RerunIfChanged(path));
+        }
+        for path in settings_files(&configuration) {
             directives.push(Directive::RerunIfChanged(path));
         }
         for name in variables.take() {
@@ -133,18 +148,33 @@ fn of_recipe(error: recipes::Error) -> Error {
     Error::wrapping(Category::Recipe, error.clone(), error.file(), error.line())
 }
 
-fn cache(warnings: &mut Vec<String>) -> Result<Cache, Error> {
-    let failure = |error| Error::wrapping(Category::Environment, error, None, None);
-    let settings = Settings::read(|setting| std::env::var_os(setting.variable()));
-    let mut settings = settings.map_err(failure)?;
-    // A variable that is meant for another build must not break this package's.
+fn of_settings(error: llvm_components_cache::Error) -> Error {
+    Error::wrapping(Category::Environment, error, None, None)
+}
+
+fn cache(configuration: &Configuration, warnings: &mut Vec<String>) -> Result<Cache, Error> {
+    let mut settings = configuration.settings().map_err(of_settings)?;
+    // A setting that is meant for another build must not break this package's.
     if !cfg!(feature = "remote") && settings.remote.take().is_some() {
         let variable = Setting::Remote.variable();
         warnings.push(format!(
-            "{variable} is ignored without llvm-components-build's `remote` feature"
+            "{variable} is ignored without llvm-components-build's `remote` feature, and so is \
+             `remote` in the configuration file"
         ));
     }
-    Cache::new(settings).map_err(failure)
+    Cache::new(settings).map_err(of_settings)
+}
+
+/// The files that may set the base folder. Cargo would rerun the script every time for a file that
+/// is missing, so the folder where it would appear stands in for that.
+fn settings_files(configuration: &Configuration) -> Vec<PathBuf> {
+    let mut paths = Vec::new();
+    paths.extend(configuration.shim().map(Path::to_owned));
+    if let Some(file) = configuration.file() {
+        let existing = file.ancestors().take(2).find(|path| path.exists());
+        paths.extend(existing.map(Path::to_owned));
+    }
+    paths
 }
 
 /// What a command that succeeds has printed is added to `warnings`, and so are the executor's own.
@@ -155,9 +185,7 @@ fn run(planned: &Planned, cache: &Cache, warnings: &mut Vec<String>) -> Result<S
     executor.jobs = jobs.parse().unwrap_or(1);
     executor.jobserver = cargos_jobserver();
     executor.lists_sources = true;
-    let unobserved = std::env::var("LLVM_COMPONENTS_NO_OBSERVE").unwrap_or_default();
-    executor.observes =
-        ["", "0", "off", "no", "false"].contains(&&*unobserved.to_ascii_lowercase());
+    executor.observes = !is_switched_on(std::env::var_os("LLVM_COMPONENTS_NO_OBSERVE"));
     let mut failures = String::new();
     let result = executor.run(&planned.plan, &mut |event| {
         if let Event::Warning(warning) = event {

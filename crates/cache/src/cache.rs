@@ -47,7 +47,7 @@ impl Cache {
         let mut stores = Stores {
             folder: settings
                 .folder
-                .map(|folder| Folder::new(&folder, settings.size_limit)),
+                .map(|folder| Folder::for_build(&folder, settings.size_limit)),
             shared: None,
             warnings: warnings.clone(),
             is_full: AtomicBool::new(false),

@@ -15,6 +15,10 @@ impl Error {
         Self(Failure::new((), problem))
     }
 
+    pub(crate) fn at(file: &Path, line: u32, problem: impl Display) -> Self {
+        Self(Failure::new((), problem).at(file, line))
+    }
+
     pub(crate) fn of_file(verb: &str, path: &Path, cause: io::Error) -> Self {
         let problem = format!("cannot {verb} {}: {cause}", path.display());
         Self(Failure::new((), problem).caused_by(cause))

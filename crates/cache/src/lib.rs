@@ -31,4 +31,7 @@ mod warnings;
 pub use cache::Cache;
 pub use error::Error;
 pub use folder::{Folder, Usage};
-pub use settings::{Remote, Setting, Settings, Tools};
+pub use settings::{
+    Configuration, HandDown, Level, Remote, SHIM_VARIABLE, Setting, SettingReport, Settings, Tools,
+    shim_lines,
+};

@@ -13,7 +13,7 @@ use crate::answers::diff::Diff;
 use crate::answers::symbols::Symbols;
 use crate::answers::timings::Timings;
 use crate::building::build::{AnyBuild, RecipeBuild};
-use crate::building::caching::Upkeep;
+use crate::building::cache_command::CacheCommand;
 use crate::building::choice::Choice;
 use crate::building::clean::Clean;
 use crate::building::cmake;
@@ -88,8 +88,8 @@ enum Task {
     Install(RecipeBuild),
     /// Remove what has been built
     Clean(Clean),
-    /// Show how much the local cache holds, or remove results from it
-    Cache(Upkeep),
+    /// Show how much the local cache holds, remove results from it, or show the caching settings
+    Cache(CacheCommand),
     /// Show each library's sources, their layers and what they shadow
     Sources(Sources),
     /// Show a recipe's targets and devices, or the files that serve one device
@@ -237,7 +237,7 @@ fn run_task(task: Task) -> Result<ExitCode> {
         Task::Check(build) => return build.check(),
         Task::Install(build) => return build.install(),
         Task::Clean(clean) => clean.run()?,
-        Task::Cache(upkeep) => upkeep.run()?,
+        Task::Cache(cache) => cache.run()?,
         Task::Sources(sources) => sources.run()?,
         Task::Symbols(symbols) => return symbols.run(),
         Task::Diff(diff) => return diff.run(),

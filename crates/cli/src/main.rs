@@ -3,6 +3,7 @@
 mod answers;
 mod building;
 mod cli;
+mod environment;
 mod host;
 mod linking;
 mod manual;
@@ -13,6 +14,7 @@ mod shim_mark;
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
+    environment::withhold_token();
     match cli::run(std::env::args_os().collect()) {
         Ok(status) => status,
         Err(error) => {

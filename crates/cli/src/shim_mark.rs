@@ -25,10 +25,11 @@ pub fn text_of(path: &Path) -> Result<&str> {
         .with_context(|| format!("{} is not UTF-8; move it", path.display()))
 }
 
-/// A marked script that runs this program with `words`, and then with its own arguments.
-pub fn script(words: &[&str]) -> Result<String> {
+/// A marked script that runs this program with `words`, and then with its own arguments. The
+/// lines of `preamble` come first.
+pub fn script(preamble: &str, words: &[&str]) -> Result<String> {
     let this_program = std::env::current_exe().context("cannot tell where this program is")?;
     let words = [&[text_of(&this_program)?], words].concat();
     let line = shlex::try_join(words)?;
-    Ok(format!("#!/bin/sh\n{MARK}\nexec {line} \"$@\"\n"))
+    Ok(format!("#!/bin/sh\n{MARK}\n{preamble}exec {line} \"$@\"\n"))
 }

@@ -3,6 +3,7 @@
 //! A file is written under another name and then renamed, so any number of builds can share the
 //! folder without a lock. Its time says when it was last used.
 
+mod limit;
 mod upkeep;
 
 use std::fs::{self, File};
@@ -23,19 +24,58 @@ const PARTIAL: &str = "partial";
 pub struct Folder {
     /// The folder of this format.
     path: PathBuf,
-    size_limit: u64,
+    /// Without one, the stored limit is read when it is needed, since another build may change it.
+    size_limit: Option<u64>,
     /// How many bytes this process has written that are not in the folder's count yet.
     uncounted: AtomicU64,
 }
 
 impl Folder {
-    /// The cache in a folder, which is made once there is something to keep.
+    /// The size limit of a cache that was never given one, in bytes.
+    pub const DEFAULT_LIMIT: u64 = limit::DEFAULT;
+
+    /// The cache in a folder, with a limit that it does not remember. The folder is made once there
+    /// is something to keep.
     pub fn new(folder: &Path, size_limit: u64) -> Self {
         Self {
             path: folder.join(FORMAT),
-            size_limit,
+            size_limit: Some(size_limit),
             uncounted: AtomicU64::new(0),
         }
+    }
+
+    /// The same, with the limit that it remembers.
+    pub fn open(folder: &Path) -> Self {
+        Self {
+            path: folder.join(FORMAT),
+            size_limit: None,
+            uncounted: AtomicU64::new(0),
+        }
+    }
+
+    /// A limit is stored at once, since the build may never have a result to write.
+    pub(crate) fn for_build(folder: &Path, size_limit: Option<u64>) -> Self {
+        let Some(given) = size_limit else {
+            return Self::open(folder);
+        };
+        let cache = Self::new(folder, given);
+        if limit::stored(&cache.path) != Some(given) {
+            // A cache that is read-only still gives hits, and the first write reports it.
+            _ = limit::store(&cache.path, given);
+        }
+        cache
+    }
+
+    /// How many bytes it may take.
+    pub fn limit(&self) -> Result<u64, Error> {
+        match self.known_limit() {
+            Some(limit) => Ok(limit),
+            None => Ok(limit::inferred(self.usage()?.bytes)),
+        }
+    }
+
+    fn known_limit(&self) -> Option<u64> {
+        self.size_limit.or_else(|| limit::stored(&self.path))
     }
 
     /// The folder that has all its files.

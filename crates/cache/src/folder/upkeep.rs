@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering;
 use std::time::{Duration, SystemTime};
 
-use super::{Folder, PARTIAL};
+use super::{Folder, PARTIAL, limit};
 use crate::Error;
 use crate::key::OLD_FORMATS;
 
@@ -58,7 +58,7 @@ impl Folder {
     /// Removes what has been unused for longest, until it is within its limit. Returns what it
     /// removed.
     pub fn trim(&self) -> Result<Usage, Error> {
-        self.trim_and_forget_count(self.size_limit)
+        self.trim_and_forget_count(self.limit()?)
     }
 
     /// Removes every result. Returns what it removed.
@@ -80,7 +80,8 @@ impl Folder {
     }
 
     pub(super) fn count_if_due(&self) -> Result<(), Error> {
-        if self.uncounted.load(Ordering::Relaxed) < MAX_UNCOUNTED.min(self.size_limit / 20) {
+        let limit = self.size_limit.unwrap_or(limit::DEFAULT);
+        if self.uncounted.load(Ordering::Relaxed) < MAX_UNCOUNTED.min(limit / 20) {
             return Ok(());
         }
         self.count()
@@ -102,12 +103,24 @@ impl Folder {
             Ok(before) => before.saturating_add(added),
             Err(_) => self.usage()?.bytes,
         };
-        if total > self.size_limit {
+        let limit = self.settle_limit(total.saturating_sub(added));
+        if total > limit {
             // With a tenth free, the next builds need not list the files again.
-            (_, total) = self.trim_to(self.size_limit / 10 * 9)?;
+            (_, total) = self.trim_to(limit / 10 * 9)?;
         }
         file.rewind().map_err(failure)?;
         writeln!(file, "{total:20}").map_err(failure)
+    }
+
+    /// `held` is the size before this build's writes. An inferred limit is stored, or it would grow
+    /// with the cache.
+    fn settle_limit(&self, held: u64) -> u64 {
+        if let Some(limit) = self.known_limit() {
+            return limit;
+        }
+        let inferred = limit::inferred(held);
+        _ = limit::store(&self.path, inferred);
+        inferred
     }
 
     /// Returns what it removed, and the size of the rest.

@@ -1,6 +1,20 @@
 //! What a user says about caching.
+//!
+//! Flags, variables, a shim (`shim.rs`), the configuration file (`file.rs`) and an outer build
+//! (`nested.rs`) each give texts (`given.rs`). `precedence.rs` chooses one for each setting, and
+//! `values.rs` parses it. `configuration.rs` puts those together.
 
+mod configuration;
+mod credentials;
+mod file;
+mod given;
 mod names;
+mod nested;
+mod precedence;
+mod report;
+mod shim;
+#[cfg(all(test, unix))]
+mod tests;
 mod values;
 
 use std::ffi::OsString;
@@ -10,17 +24,25 @@ use std::time::Duration;
 use llvm_components_pipeline::{Reuse, Sending};
 
 use crate::Error;
+pub use configuration::Configuration;
+use credentials::TokenSource;
+use given::Given;
+pub use given::Level;
 pub use names::Setting;
-use values::Values;
+pub use nested::HandDown;
+use precedence::Levels;
+pub use report::SettingReport;
+pub use shim::{SHIM_VARIABLE, shim_lines};
 
 /// Where results are kept. By default that is nowhere. It has no `Debug`, since it may hold tokens.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 #[non_exhaustive]
 pub struct Settings {
     /// The absolute folder of the local cache.
     pub folder: Option<PathBuf>,
-    /// How many bytes the local cache may take. By default 5 GB.
-    pub size_limit: u64,
+    /// How many bytes the local cache may take. The cache remembers this. By default it is the
+    /// limit that the cache remembers, or else 5 GB.
+    pub size_limit: Option<u64>,
     /// The programs and scripts that the user vouches for, each by its name or the end of its path.
     pub pure: Vec<String>,
     /// What is done with the results that are kept.
@@ -35,7 +57,7 @@ pub struct Settings {
 #[derive(Clone)]
 #[non_exhaustive]
 pub struct Remote {
-    /// `grpc://HOST:PORT`, or `grpcs://HOST:PORT` for TLS.
+    /// `grpc://HOST:PORT`, `grpcs://HOST:PORT` for TLS, or `unix:///PATH`.
     pub url: String,
     /// The URL of the server that has the workers, if that is another.
     pub executor_url: Option<String>,
@@ -59,6 +81,7 @@ pub struct Remote {
     pub platform: Vec<(String, String)>,
     /// Where a worker gets its tools from.
     pub tools: Tools,
+    token_source: Option<TokenSource>,
 }
 
 /// Where a worker gets its tools from.
@@ -71,21 +94,9 @@ pub enum Tools {
     Image,
 }
 
-impl Default for Settings {
-    fn default() -> Self {
-        Self {
-            folder: None,
-            size_limit: 5_000_000_000,
-            pure: Vec::new(),
-            reuse: Reuse::default(),
-            base_folder: None,
-            remote: None,
-        }
-    }
-}
-
 impl Settings {
     /// Reads the settings from their texts. A relative path starts in the current folder.
+    /// [`Configuration`] reads the user's configuration file and a shim too.
     ///
     /// ```
     /// use llvm_components_cache::Settings;
@@ -93,23 +104,65 @@ impl Settings {
     /// let from_variables = Settings::read(|setting| std::env::var_os(setting.variable()));
     /// ```
     pub fn read(text_of: impl Fn(Setting) -> Option<OsString>) -> Result<Self, Error> {
-        let values = Values(&text_of);
+        Self::of(&Levels::new(Given::all(Level::Variable, text_of)), None)
+    }
+
+    /// A credential helper is looked for on `search_path`.
+    fn of(levels: &Levels, search_path: Option<OsString>) -> Result<Self, Error> {
         let mut settings = Self {
-            folder: values.path(Setting::Cache)?,
-            base_folder: values.path(Setting::BaseDir)?,
+            folder: levels.value(Setting::Cache, Given::path)?,
+            size_limit: levels.value(Setting::CacheSize, Given::size)?,
+            base_folder: levels.value(Setting::BaseDir, Given::path)?,
             ..Self::default()
         };
-        if let Some(limit) = values.size(Setting::CacheSize)? {
-            settings.size_limit = limit;
+        if let Some(pure) = levels.active(Setting::Pure) {
+            settings.pure = pure.names();
         }
-        if let Some(url) = values.text_unless_off(Setting::Remote) {
-            settings.remote = Some(Remote::read(url, &values)?);
-        } else if values.text(Setting::Remote).is_none() && values.sending(Setting::Exec)?.is_some()
+        if let Some(url) = levels.value(Setting::Remote, Given::url)? {
+            settings.remote = Some(Remote::of(url, levels, search_path)?);
+        } else if levels.chosen(Setting::Remote).is_none() {
+            check_no_workers(levels)?;
+        }
+        settings.reuse = reuse_of(levels)?;
+        if settings.reuse == Reuse::Verify && settings.folder.is_none() && settings.remote.is_none()
         {
-            let problem = format!("{} needs a server; set {}", Setting::Exec, Setting::Remote);
-            return Err(Error::new(problem));
+            return Err(Error::new(format!(
+                "{} needs a cache or a server; set {} or {}",
+                Setting::VerifyCache,
+                Setting::Cache,
+                Setting::Remote
+            )));
         }
         Ok(settings)
+    }
+}
+
+fn check_no_workers(levels: &Levels) -> Result<(), Error> {
+    let Some(exec) = levels.active(Setting::Exec) else {
+        return Ok(());
+    };
+    exec.check()?;
+    let remote = Setting::Remote;
+    match levels.active(Setting::Executor) {
+        Some(executor) => Err(executor.error(format!(
+            "names only the workers, which need a server for their files; set {remote} too"
+        ))),
+        None => Err(exec.error(format!("needs a server; set {remote}"))),
+    }
+}
+
+fn reuse_of(levels: &Levels) -> Result<Reuse, Error> {
+    let rebuilds = levels.is_on(Setting::Rebuild)?;
+    let verifies = levels.is_on(Setting::VerifyCache)?;
+    match (rebuilds, verifies) {
+        (false, false) => Ok(Reuse::Take),
+        (true, false) => Ok(Reuse::Rebuild),
+        (false, true) => Ok(Reuse::Verify),
+        (true, true) => Err(Error::new(format!(
+            "{} and {} exclude each other; give one",
+            Setting::Rebuild,
+            Setting::VerifyCache
+        ))),
     }
 }
 
@@ -129,42 +182,78 @@ impl Remote {
             jobs: 32,
             platform: Vec::new(),
             tools: Tools::Sent,
+            token_source: None,
         }
     }
 
     /// The headers that every call gets. This may read a file or wait for a program, and may give
     /// a newer token each time.
     pub fn current_headers(&self) -> Result<Vec<(String, String)>, Error> {
-        Ok(self.headers.clone())
+        let mut headers = self.headers.clone();
+        if let Some(source) = &self.token_source {
+            let fresh = source.headers(&self.url)?;
+            for (replaced, _) in &fresh {
+                headers.retain(|(name, _)| !name.eq_ignore_ascii_case(replaced));
+            }
+            headers.extend(fresh);
+        }
+        Ok(headers)
     }
 
-    fn read(url: String, values: &Values) -> Result<Self, Error> {
+    fn of(url: String, levels: &Levels, search_path: Option<OsString>) -> Result<Self, Error> {
         let defaults = Self::new(url);
         let identity = match (
-            values.path(Setting::Certificate)?,
-            values.path(Setting::Key)?,
+            levels.active(Setting::Certificate),
+            levels.active(Setting::Key),
         ) {
-            (Some(certificate), Some(key)) => Some((certificate, key)),
+            (Some(certificate), Some(key)) => Some((certificate.path()?, key.path()?)),
             (None, None) => None,
-            _ => {
-                let problem = format!("set both {} and {}", Setting::Certificate, Setting::Key);
-                return Err(Error::new(problem));
+            (Some(given), None) | (None, Some(given)) => {
+                let (certificate, key) = (Setting::Certificate, Setting::Key);
+                return Err(given.error(format!("is not enough; set both {certificate} and {key}")));
             }
         };
+        let instance = levels.active(Setting::Instance).map(Given::text);
+        let headers = levels.value(Setting::Headers, Given::headers)?;
+        let timeout = levels.value(Setting::Timeout, Given::seconds)?;
+        let jobs = levels.value(Setting::Jobs, Given::jobs)?;
+        let platform = levels.value(Setting::Platform, Given::properties)?;
+        let tools = levels.value(Setting::Tools, Given::tools)?;
         Ok(Self {
-            instance: values.text(Setting::Instance).unwrap_or_default(),
-            headers: values.headers(Setting::Headers)?,
-            authorities: values.path(Setting::Authorities)?,
+            executor_url: levels.value(Setting::Executor, Given::url)?,
+            instance: instance.unwrap_or_default(),
+            headers: headers.unwrap_or_default(),
+            authorities: levels.value(Setting::Authorities, Given::path)?,
             identity,
-            is_read_only: values.is_on(Setting::ReadOnly)?,
-            timeout: values
-                .seconds(Setting::Timeout)?
-                .unwrap_or(defaults.timeout),
-            sending: values.sending(Setting::Exec)?,
-            jobs: values.jobs(Setting::Jobs)?.unwrap_or(defaults.jobs),
-            platform: values.properties(Setting::Platform)?,
-            tools: values.tools(Setting::Tools)?.unwrap_or(defaults.tools),
+            is_read_only: levels.is_on(Setting::ReadOnly)?,
+            timeout: timeout.unwrap_or(defaults.timeout),
+            sending: levels.value(Setting::Exec, Given::sending)?,
+            jobs: jobs.unwrap_or(defaults.jobs),
+            platform: platform.unwrap_or_default(),
+            tools: tools.unwrap_or(defaults.tools),
+            token_source: token_source_of(levels, search_path)?,
             ..defaults
         })
+    }
+}
+
+fn token_source_of(
+    levels: &Levels,
+    search_path: Option<OsString>,
+) -> Result<Option<TokenSource>, Error> {
+    match (
+        levels.active(Setting::TokenFile),
+        levels.active(Setting::CredentialHelper),
+    ) {
+        (None, None) => Ok(None),
+        (Some(file), None) => Ok(Some(TokenSource::File(file.path()?))),
+        (None, Some(helper)) => Ok(Some(TokenSource::Helper {
+            program: helper.program()?,
+            search_path: search_path.unwrap_or_default(),
+        })),
+        (Some(file), Some(helper)) => {
+            let other = helper.setting;
+            Err(file.error(format!("and {other} exclude each other; give one")))
+        }
     }
 }

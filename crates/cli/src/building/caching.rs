@@ -1,46 +1,59 @@
-//! The flags that say where results are kept, and the `cache` command.
+//! The flags that say where results are kept.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail};
-use clap::{Args, ValueEnum};
-use llvm_components_cache::{Folder, Setting, Settings, Usage};
+use anyhow::Result;
+use clap::Args;
+use llvm_components_cache::{Configuration, HandDown, SHIM_VARIABLE, Setting, Settings};
 use llvm_components_recipes::pipeline::Summary;
-use serde_json::json;
 
-use crate::output::{self, Format};
-
-#[derive(Args, Default)]
-struct Local {
-    /// Keep results in DIR, and take them from there. Every flag of this kind has a variable, such
-    /// as LLVM_COMPONENTS_CACHE
-    #[arg(long, value_name = "DIR")]
-    cache: Option<PathBuf>,
-    /// How large the cache may grow [default: 5G]
-    #[arg(long, value_name = "SIZE")]
-    cache_size: Option<String>,
-}
+use crate::environment;
 
 /// The values are read by the cache's crate, so that a flag and its variable take the same.
 #[derive(Args, Default)]
 #[command(next_help_heading = "Caching")]
 pub struct Caching {
-    #[command(flatten)]
-    local: Local,
+    /// Keep results in DIR, and take them from there. Every flag of this kind has a variable, such
+    /// as LLVM_COMPONENTS_CACHE, and most can be in the configuration file; see `cache settings`
+    #[arg(long, value_name = "DIR")]
+    cache: Option<PathBuf>,
+    /// How large the cache may grow. It remembers that [default: what it remembers, else 5G]
+    #[arg(long, value_name = "SIZE")]
+    cache_size: Option<String>,
     /// Make the paths below DIR relative in commands, so that another checkout gets hits
     #[arg(long, value_name = "DIR")]
     base_dir: Option<PathBuf>,
-    /// Share results through a server of the Remote Execution API
-    #[arg(long, value_name = "grpc[s]://HOST:PORT")]
+    /// Vouch that this program or script does not depend on the clock, randomness or the machine,
+    /// so that its results can be kept. Give its name or the end of its path
+    #[arg(long, value_name = "NAME")]
+    pure: Vec<String>,
+    /// Run every command again, and replace its entry in the cache
+    #[arg(long)]
+    rebuild: bool,
+    /// Run the commands that would hit, and fail if their outputs differ from the cache's
+    #[arg(long)]
+    verify_cache: bool,
+    /// Share results through a server of the Remote Execution API, at grpc://HOST:PORT,
+    /// grpcs://HOST:PORT or unix:///PATH
+    #[arg(long, value_name = "URL")]
     remote: Option<String>,
+    /// The address of the workers, if it is not that of --remote
+    #[arg(long, value_name = "URL")]
+    remote_executor: Option<String>,
     /// Which of the server's instances to use
     #[arg(long, value_name = "NAME")]
     remote_instance: Option<String>,
-    /// Send this header with every call. Put a token in the variable instead, where other users
+    /// Send this header with every call. Put a token in the variable or a file instead, where other users
     /// cannot see it
     #[arg(long, value_name = "NAME=VALUE")]
     remote_header: Vec<String>,
+    /// Send the token in this file as `authorization: Bearer TOKEN`
+    #[arg(long, value_name = "FILE")]
+    remote_token_file: Option<PathBuf>,
+    /// Get the headers from this program, by Bazel's credential helper protocol
+    #[arg(long, value_name = "PROGRAM")]
+    remote_credential_helper: Option<PathBuf>,
     /// Trust the authorities in this PEM file instead of the system's
     #[arg(long, value_name = "FILE")]
     remote_ca: Option<PathBuf>,
@@ -51,8 +64,9 @@ pub struct Caching {
     #[arg(long, value_name = "FILE")]
     remote_key: Option<PathBuf>,
     /// Take results from the server, and give it none
-    #[arg(long)]
-    remote_read_only: bool,
+    #[arg(long, value_name = "on|off", require_equals = true)]
+    #[arg(num_args = 0..=1, default_missing_value = "on")]
+    remote_read_only: Option<String>,
     /// Go on without the server once a small call takes this long [default: 4]
     #[arg(long, value_name = "SECONDS")]
     remote_timeout: Option<String>,
@@ -71,47 +85,64 @@ pub struct Caching {
     remote_tools: Option<String>,
 }
 
-impl Local {
-    fn flag(&self, setting: Setting) -> Option<OsString> {
-        match setting {
-            Setting::Cache => self.cache.clone().map(OsString::from),
-            Setting::CacheSize => self.cache_size.clone().map(OsString::from),
-            _ => None,
-        }
-    }
-}
-
 impl Caching {
-    /// A flag counts in place of its variable.
-    pub fn settings(&self) -> Result<Settings> {
-        let text_of = |setting: Setting| self.flag(setting).or(variable(setting));
-        Ok(Settings::read(text_of)?)
+    /// These flags, with the variables, the shim and the configuration file below them.
+    pub fn load(&self) -> Result<Configuration> {
+        let flag = |setting| self.flag(setting);
+        Ok(Configuration::load(flag, environment::variable)?)
     }
 
-    fn flag(&self, setting: Setting) -> Option<OsString> {
+    /// The same, as if `shim` had started this program.
+    pub fn load_with_shim(&self, shim: &Path) -> Result<Configuration> {
+        let variable = |name: &str| {
+            if name == SHIM_VARIABLE {
+                return Some(shim.into());
+            }
+            environment::variable(name)
+        };
+        Ok(Configuration::load(|setting| self.flag(setting), variable)?)
+    }
+
+    /// The settings of a `build.ninja`'s build, and what the builds that it starts need of them.
+    pub fn load_for_manifest(&self) -> Result<(Settings, HandDown)> {
+        let configuration = self.load()?;
+        Ok((configuration.settings()?, configuration.hand_down()?))
+    }
+
+    /// One of the settings that has its flag here.
+    pub fn any_given(&self) -> Option<Setting> {
+        let mut settings = Setting::ALL.iter().copied();
+        settings.find(|&setting| self.flag(setting).is_some())
+    }
+
+    pub fn flag(&self, setting: Setting) -> Option<OsString> {
         let path = |value: &Option<PathBuf>| value.clone().map(OsString::from);
         let text = |value: &Option<String>| value.clone().map(OsString::from);
         match setting {
+            Setting::Cache => path(&self.cache),
+            Setting::CacheSize => text(&self.cache_size),
             Setting::BaseDir => path(&self.base_dir),
+            Setting::Pure => lines(&self.pure),
+            Setting::Rebuild if self.rebuild => Some("on".into()),
+            Setting::VerifyCache if self.verify_cache => Some("on".into()),
             Setting::Remote => text(&self.remote),
+            Setting::Executor => text(&self.remote_executor),
             Setting::Instance => text(&self.remote_instance),
             Setting::Headers => lines(&self.remote_header),
+            Setting::TokenFile => path(&self.remote_token_file),
+            Setting::CredentialHelper => path(&self.remote_credential_helper),
             Setting::Authorities => path(&self.remote_ca),
             Setting::Certificate => path(&self.remote_cert),
             Setting::Key => path(&self.remote_key),
-            Setting::ReadOnly if self.remote_read_only => Some("1".into()),
+            Setting::ReadOnly => text(&self.remote_read_only),
             Setting::Timeout => text(&self.remote_timeout),
             Setting::Exec => text(&self.remote_exec),
             Setting::Jobs => text(&self.remote_jobs),
             Setting::Platform => lines(&self.remote_platform),
             Setting::Tools => text(&self.remote_tools),
-            _ => self.local.flag(setting),
+            _ => None,
         }
     }
-}
-
-fn variable(setting: Setting) -> Option<OsString> {
-    std::env::var_os(setting.variable())
 }
 
 fn lines(values: &[String]) -> Option<OsString> {
@@ -131,78 +162,4 @@ pub fn sources_of_outputs(summary: &Summary) -> String {
         text += &format!(", {} from the cache", summary.cached);
     }
     text
-}
-
-#[derive(Args)]
-pub struct Upkeep {
-    /// What to do
-    #[arg(value_enum)]
-    chore: Chore,
-    #[command(flatten)]
-    local: Local,
-    #[command(flatten)]
-    format: Format,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum Chore {
-    /// Show how much it holds
-    Stats,
-    /// Remove what has been unused for longest, until it is within its size
-    Trim,
-    /// Remove every result
-    Clear,
-}
-
-impl Upkeep {
-    pub fn run(&self) -> Result<()> {
-        let settings = Settings::read(|setting| match setting {
-            Setting::Cache | Setting::CacheSize => self.local.flag(setting).or(variable(setting)),
-            _ => None,
-        })?;
-        let Some(path) = &settings.folder else {
-            bail!("there is no cache; name its folder with {}", Setting::Cache);
-        };
-        let folder = Folder::new(path, settings.size_limit);
-        let removed = match self.chore {
-            Chore::Stats => None,
-            Chore::Trim => Some(folder.trim()?),
-            Chore::Clear => Some(folder.clear()?),
-        };
-        let usage = folder.usage()?;
-        if self.format.is_json() {
-            return output::print_json(&json!({
-                "folder": folder.path().to_string_lossy(),
-                "files": usage.files,
-                "bytes": usage.bytes,
-                "limit": settings.size_limit,
-                "removed_files": removed.unwrap_or_default().files,
-                "removed_bytes": removed.unwrap_or_default().bytes,
-            }));
-        }
-        let mut rows = vec![
-            ["folder".into(), folder.path().display().to_string()],
-            ["holds".into(), described(usage)],
-            ["limit".into(), size_text(settings.size_limit)],
-        ];
-        if let Some(removed) = removed {
-            rows.push(["removed".into(), described(removed)]);
-        }
-        output::print(output::table(&rows))
-    }
-}
-
-fn described(usage: Usage) -> String {
-    format!("{} in {} files", size_text(usage.bytes), usage.files)
-}
-
-fn size_text(bytes: u64) -> String {
-    let bytes = bytes as f64;
-    if bytes >= 1e9 {
-        format!("{:.1} GB", bytes / 1e9)
-    } else if bytes >= 1e6 {
-        format!("{:.1} MB", bytes / 1e6)
-    } else {
-        format!("{:.0} kB", bytes / 1e3)
-    }
 }

@@ -10,7 +10,7 @@ use llvm_components_ninja::{Build, Manifest, Tool, ToolSummary};
 use llvm_components_recipes::pipeline::{Event, Summary};
 
 use super::running::Running;
-use crate::output;
+use crate::{environment, output};
 
 const OF_RECIPES: [&str; 12] = [
     "recipe", "source", "out", "target", "device", "set", "prefix", "llvm", "tools", "library",
@@ -98,12 +98,13 @@ impl ManifestChoice {
         warning: Option<Warning>,
         running: &Running,
     ) -> Result<Summary> {
-        let mut shown = running.start()?;
+        let (caching, hand_down) = running.caching.load_for_manifest()?;
+        let mut shown = running.start_with(caching)?;
         let mut build = self.to_build()?;
         build.targets = targets.to_vec();
         build.refuses_phony_cycles = warning == Some(Warning::RefusePhonyCycle);
         let root = build.root().to_owned();
-        set_pwd(&root);
+        environment::prepare_for_commands(&root, Some(&hand_down));
         let summary = shown.run(&root, |executor, report| build.run(executor, report))?;
         // Freeing a large manifest piece by piece would be a tenth of a build with little to do.
         std::mem::forget(build);
@@ -130,12 +131,4 @@ pub fn run_tool(
         Some(cause) if cause.kind() == io::ErrorKind::BrokenPipe => Ok(ToolSummary::default()),
         _ => Err(error),
     }
-}
-
-/// Commands then inherit the right `PWD`. Giving it to each would mean copying the whole
-/// environment each time.
-#[allow(unsafe_code)]
-pub fn set_pwd(root: &Path) {
-    // SAFETY: no other thread has been started yet.
-    unsafe { std::env::set_var("PWD", root) };
 }

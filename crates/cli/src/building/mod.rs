@@ -1,6 +1,8 @@
 //! The commands that build, or that ask about a recipe.
 
 pub mod build;
+pub mod cache_command;
+mod cache_settings;
 pub mod clean;
 pub mod cmake;
 pub mod devices;

@@ -64,7 +64,7 @@ pub struct Running {
     #[command(flatten)]
     pub format: Format,
     #[command(flatten)]
-    caching: Caching,
+    pub caching: Caching,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -106,7 +106,12 @@ impl Running {
         self.explain || self.modes.contains(&DebugMode::Explain)
     }
 
+    /// A recipe's commands inherit no variables, so nothing is handed down to them.
     pub fn start(&self) -> Result<ShownBuild<'_>> {
+        self.start_with(self.caching.load()?.settings()?)
+    }
+
+    pub fn start_with(&self, caching: Settings) -> Result<ShownBuild<'_>> {
         let mut executor = Executor::new();
         if self.jobs.is_none() {
             executor.jobserver = inherited_jobserver();
@@ -127,7 +132,7 @@ impl Running {
         executor.max_load = self.max_load.filter(|&load| load > 0.0);
         executor.keeps_response_files = self.modes.contains(&DebugMode::Keeprsp);
         Ok(ShownBuild {
-            driver: Driver::new(executor, !self.no_fork, self.caching.settings()?)?,
+            driver: Driver::new(executor, !self.no_fork, caching)?,
             reporter: Reporter::new(self),
         })
     }
@@ -155,8 +160,12 @@ pub fn inherited_jobserver() -> Option<jobserver::Client> {
 }
 
 impl Driver {
-    pub fn new(executor: Executor<'static>, forks: bool, caching: Settings) -> Result<Self> {
+    pub fn new(executor: Executor<'static>, forks: bool, mut caching: Settings) -> Result<Self> {
         host::catch_interrupts(&executor.interrupt).context("cannot handle Ctrl-C")?;
+        // The cache would remember it.
+        if executor.dry_run {
+            caching.size_limit = None;
+        }
         let mut forking = None;
         if forks {
             forking = Some(Forking::new(Processes));

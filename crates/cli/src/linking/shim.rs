@@ -10,6 +10,7 @@ use llvm_components_resolver::{Binding, Installation, SHIM_LINK};
 use llvm_components_support::with_forward_slashes;
 
 use super::which::Which;
+use crate::building::caching::Caching;
 use crate::host;
 use crate::output::{self, FileKind};
 use crate::shim_mark::{MARK, check_is_free, is_marked, script, text_of};
@@ -22,11 +23,14 @@ pub struct Shim {
     /// Also write DIR/meson.ini, for Meson's --native-file or --cross-file
     #[arg(long)]
     meson: bool,
-    /// Make DIR/bin/ninja instead, a stand-in for Ninja, which needs no LLVM
+    /// Make DIR/bin/ninja instead, a stand-in for Ninja, which needs no LLVM. It records the
+    /// caching flags
     #[arg(long, conflicts_with_all = ["meson", "llvm", "sysroot", "release", "catalog"])]
     ninja: bool,
     #[command(flatten)]
     which: Which,
+    #[command(flatten)]
+    caching: Caching,
 }
 
 /// A file that is about to be written.
@@ -53,7 +57,10 @@ impl Planned {
 impl Shim {
     pub fn run(&self) -> Result<()> {
         if self.ninja {
-            return crate::ninja::write_shim(&self.folder);
+            return crate::ninja::write_shim(&self.folder, &self.caching);
+        }
+        if let Some(setting) = self.caching.any_given() {
+            bail!("{} is for a Ninja shim; add --ninja", setting.flag());
         }
         let llvm = self.which.open()?;
         let installation = llvm.installation()?;
@@ -135,7 +142,7 @@ fn bound_script(installation: &Installation) -> Result<String> {
     if let Some(sysroot) = installation.sysroot() {
         words.extend(["--sysroot", text_of(sysroot)?]);
     }
-    script(&words)
+    script("", &words)
 }
 
 /// Meson splits the answers as a shell would, hence `--quote-paths`. It asks CMake first, which

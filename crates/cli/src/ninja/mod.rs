@@ -13,17 +13,18 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
-use llvm_components_cache::Settings;
+use llvm_components_cache::{HandDown, Settings};
 use llvm_components_ninja::pipeline::{Event, Executor, Summary};
 use llvm_components_ninja::{Build, ErrorKind, Tool};
 
 use crate::building::caching::{Caching, sources_of_outputs};
-use crate::building::manifest::{run_tool, set_pwd};
+use crate::building::manifest::run_tool;
 use crate::building::running::{Driver, MAX_JOBS, inherited_jobserver};
+use crate::environment;
 pub use options::list_of_tools;
 use options::{Call, Options, Verbosity};
 use screen::Screen;
-pub use shim::write_shim;
+pub use shim::{find_shim, write_shim};
 use wording::{complain, inform};
 
 pub const NAME: &str = "ninja";
@@ -62,7 +63,7 @@ fn try_run(arguments: &[OsString]) -> Result<u8> {
         }
     };
     // A relative path in a variable starts where this program was started.
-    let caching = Caching::default().settings();
+    let caching = Caching::default().load_for_manifest();
     if let Some(folder) = &options.folder {
         if options.tool.is_none() && options.verbosity != Verbosity::Quiet {
             // Editors look for these very quotes.
@@ -104,19 +105,24 @@ fn use_tool(name: &str, options: &Options, build: &Build) -> Result<u8> {
     Ok(1)
 }
 
-fn build_targets(options: &Options, mut build: Build, caching: Result<Settings>) -> Result<u8> {
+fn build_targets(
+    options: &Options,
+    mut build: Build,
+    caching: Result<(Settings, HandDown)>,
+) -> Result<u8> {
     build.targets = options.words.clone();
     build.removes_depfiles = !options.keeps_depfiles;
     build.refuses_phony_cycles = options.refuses_phony_cycles;
-    set_pwd(build.root());
     let executor = executor_for(options, &build);
     let forks = !options.no_fork && !executor.is_throwaway;
     // CMake would take a wrong setting for a broken compiler, and a check's paths are never reused.
-    let caching = if executor.is_throwaway {
-        Settings::default()
+    let (caching, hand_down) = if executor.is_throwaway {
+        (Settings::default(), None)
     } else {
-        caching?
+        let (settings, hand_down) = caching?;
+        (settings, Some(hand_down))
     };
+    environment::prepare_for_commands(build.root(), hand_down.as_ref());
     let driver = Driver::new(executor, forks, caching)?;
     let executor = driver.executor();
     let mut screen = Screen::new(options, &executor, build.root())?;

@@ -7,6 +7,7 @@ use anyhow::{Context, Result, bail};
 use lexopt::Arg::{Long, Short, Value};
 use lexopt::{Parser, ValueExt};
 use llvm_components_ninja::Tool;
+use llvm_components_support::is_switched_on;
 
 use super::VERSION;
 use super::wording::complain;
@@ -37,6 +38,9 @@ This is llvm-components, standing in for Ninja. Without targets it builds the de
                               do not watch what commands read
   LLVM_COMPONENTS_TRACE=FILE  write a timeline to FILE in the build folder
   LLVM_COMPONENTS_CACHE=DIR   keep results in DIR; each caching flag of `build` has such a variable
+  LLVM_COMPONENTS_REBUILD=1   run every command again, and replace its entry in the cache
+
+`llvm-components cache settings` shows the caching settings, and where each came from.
 ";
 
 const MODES: &str = "\
@@ -200,14 +204,7 @@ impl Options {
 
     fn read_variables(&mut self) {
         let value = |name: &str| std::env::var_os(name).filter(|value| !value.is_empty());
-        let is_on = |name: &str| {
-            let is_off = |value: &OsString| {
-                ["0", "off", "no", "false"]
-                    .iter()
-                    .any(|word| value.eq_ignore_ascii_case(word))
-            };
-            value(name).is_some_and(|value| !is_off(&value))
-        };
+        let is_on = |name: &str| is_switched_on(value(name));
         if is_on("LLVM_COMPONENTS_EXPLAIN") {
             self.explaining = Some(Explaining::InFull);
         }

@@ -1,0 +1,143 @@
+//! How a build that a command starts gets the server, though no command gets the token.
+//!
+//! The headers go in a file that lasts as long as the outer build. A variable has the file's path,
+//! after a mark that the file repeats, since a stale path may lead to any file of another process.
+
+use std::ffi::{OsStr, OsString};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use llvm_components_support::read_text;
+use serde::{Deserialize, Serialize};
+
+use super::given::{Given, Level};
+use super::precedence::Levels;
+use super::{SHIM_VARIABLE, Setting};
+use crate::Error;
+
+pub(super) const OUTER_VARIABLE: &str = "LLVM_COMPONENTS_OUTER_BUILD";
+
+const MAX_SIZE: u64 = 1 << 20;
+
+/// What a build's commands need in their environment, for the builds that they start. Keep it until
+/// the build ends.
+pub struct HandDown {
+    /// The variables to set. None holds a token.
+    pub variables: Vec<(String, OsString)>,
+    _file: Option<PrivateFile>,
+}
+
+/// The content of the file.
+#[derive(Serialize, Deserialize)]
+pub(super) struct OuterHeaders {
+    mark: String,
+    pub addresses: Vec<String>,
+    pub headers: String,
+}
+
+impl OuterHeaders {
+    /// `None` if the build that set the variable has ended.
+    pub fn read(variable: &OsStr) -> Option<Self> {
+        let (mark, path) = variable.to_str()?.split_once(':')?;
+        let path = Path::new(path);
+        // Opening a pipe could wait for ever.
+        if !path.is_absolute() || !path.is_file() {
+            return None;
+        }
+        let outer: Self = serde_json::from_str(&read_text(path, MAX_SIZE).ok()?).ok()?;
+        if outer.mark != mark {
+            return None;
+        }
+        Some(outer)
+    }
+}
+
+impl HandDown {
+    pub(super) fn new(levels: &Levels, shim: Option<&Path>) -> Result<Self, Error> {
+        let mut variables = server_variables(levels)?;
+        // The shim gave its path as it was called, and a nested build starts in another folder.
+        if let Some(shim) = shim {
+            variables.push((SHIM_VARIABLE.into(), shim.into()));
+        }
+        let mut file = None;
+        // A nested build reads the lower levels by itself.
+        if let Some(headers) = levels.chosen(Setting::Headers)
+            && headers.level <= Level::Variable
+        {
+            let (written, variable) = write_headers(headers, levels).map_err(|cause| {
+                Error::new(format!(
+                    "cannot keep the server's headers for nested builds: {cause}"
+                ))
+            })?;
+            variables.push((OUTER_VARIABLE.into(), variable));
+            file = Some(written);
+        }
+        Ok(Self {
+            variables,
+            _file: file,
+        })
+    }
+}
+
+/// The flags about the server become variables, so that a token goes on with its address, and with
+/// such terms as `--remote-read-only`.
+fn server_variables(levels: &Levels) -> Result<Vec<(String, OsString)>, Error> {
+    let mut variables = Vec::new();
+    for &setting in Setting::ALL {
+        if !setting.is_about_server() || setting == Setting::Headers {
+            continue;
+        }
+        let Some(given) = levels.all(setting).next() else {
+            continue;
+        };
+        if given.level == Level::Flag {
+            variables.push((setting.variable(), given.portable_value()?));
+        } else if given.level == Level::Variable && levels.chosen(setting).is_none() {
+            // It has given way to a flag's token.
+            variables.push((setting.variable(), "off".into()));
+        }
+    }
+    Ok(variables)
+}
+
+/// Returns the file, and the value of the variable that leads to it.
+fn write_headers(headers: &Given, levels: &Levels) -> io::Result<(PrivateFile, OsString)> {
+    let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
+    let outer = OuterHeaders {
+        mark: format!("{:x}", now.as_nanos()),
+        addresses: levels.addresses(),
+        headers: headers.text(),
+    };
+    let (mut file, path) = private_file()?;
+    file.write_all(&serde_json::to_vec(&outer)?)?;
+    let mut variable = OsString::from(format!("{}:", outer.mark));
+    variable.push(path);
+    Ok((file, variable))
+}
+
+#[cfg(target_os = "linux")]
+type PrivateFile = std::fs::File;
+
+/// It is never on a disk, and it goes with this process however that ends.
+#[cfg(target_os = "linux")]
+fn private_file() -> io::Result<(PrivateFile, PathBuf)> {
+    use std::os::fd::AsRawFd;
+
+    use rustix::fs::{MemfdFlags, memfd_create};
+
+    let file = memfd_create("llvm-components", MemfdFlags::CLOEXEC)?;
+    let path = format!("/proc/{}/fd/{}", std::process::id(), file.as_raw_fd());
+    Ok((file.into(), path.into()))
+}
+
+#[cfg(not(target_os = "linux"))]
+type PrivateFile = tempfile::NamedTempFile;
+
+/// Only its owner can read it.
+#[cfg(not(target_os = "linux"))]
+fn private_file() -> io::Result<(PrivateFile, PathBuf)> {
+    let file = tempfile::NamedTempFile::new()?;
+    let path = file.path().to_owned();
+    Ok((file, path))
+}

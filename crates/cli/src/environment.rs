@@ -1,0 +1,44 @@
+//! This process's environment, which the commands of a build inherit.
+//!
+//! It is changed in place, since giving each command its own would mean copying all of it each time.
+
+use std::ffi::OsString;
+use std::path::Path;
+use std::sync::OnceLock;
+
+use llvm_components_cache::HandDown;
+use llvm_components_support::TOKEN_VARIABLE;
+
+/// The value that the variable with the server's headers had.
+static HEADERS: OnceLock<OsString> = OnceLock::new();
+
+/// Keeps the server's token from every program that this one starts. `main` calls this first.
+#[allow(unsafe_code)]
+pub fn withhold_token() {
+    if let Some(value) = std::env::var_os(TOKEN_VARIABLE) {
+        HEADERS.get_or_init(|| value);
+        // SAFETY: no other thread has been started yet.
+        unsafe { std::env::remove_var(TOKEN_VARIABLE) };
+    }
+}
+
+/// A variable, be it the one that is withheld.
+pub fn variable(name: &str) -> Option<OsString> {
+    if name == TOKEN_VARIABLE {
+        return HEADERS.get().cloned();
+    }
+    std::env::var_os(name)
+}
+
+/// Sets what the commands of a `build.ninja` inherit. This comes before the build's first thread.
+#[allow(unsafe_code)]
+pub fn prepare_for_commands(root: &Path, hand_down: Option<&HandDown>) {
+    // SAFETY: no other thread has been started yet.
+    unsafe { std::env::set_var("PWD", root) };
+    if let Some(hand_down) = hand_down {
+        for (name, value) in &hand_down.variables {
+            // SAFETY: as above.
+            unsafe { std::env::set_var(name, value) };
+        }
+    }
+}
