@@ -47,6 +47,7 @@ mod platforms;
 mod recipes;
 mod running_lines;
 mod server_faults;
+mod settings;
 mod sharing;
 mod stand_in;
 mod sysroots;
