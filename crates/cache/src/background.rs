@@ -97,3 +97,19 @@ pub(crate) async fn on_disk<T: Send + 'static>(work: impl FnOnce() -> T + Send +
         Err(_) => std::future::pending().await,
     }
 }
+
+/// Does some work, and drops it if `stop` comes first.
+#[cfg(feature = "remote")]
+pub(crate) async fn unless<T>(stop: impl Future, work: impl Future<Output = T>) -> Option<T> {
+    use std::task::Poll;
+
+    let mut stop = std::pin::pin!(stop);
+    let mut work = std::pin::pin!(work);
+    std::future::poll_fn(|context| {
+        if stop.as_mut().poll(context).is_ready() {
+            return Poll::Ready(None);
+        }
+        work.as_mut().poll(context).map(Some)
+    })
+    .await
+}

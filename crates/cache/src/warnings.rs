@@ -2,11 +2,16 @@
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(PartialEq)]
 #[cfg_attr(not(feature = "remote"), allow(dead_code))]
 pub(crate) enum Topic {
     Folder,
-    Server,
+    /// One result that the server has damaged or refused.
+    Blob,
+    /// The server at this URL is away for now.
+    Outage(String),
+    /// The server at this URL does not allow something.
+    Refusal(String),
     Workers,
 }
 
@@ -23,6 +28,12 @@ impl Warnings {
             raised.push(topic);
             locked(&self.untold).push(text);
         }
+    }
+
+    /// For a warning that has something new to say each time.
+    #[cfg(feature = "remote")]
+    pub fn add_again(&self, text: String) {
+        locked(&self.untold).push(text);
     }
 
     pub fn take(&self) -> Vec<String> {

@@ -8,16 +8,21 @@ use tonic::metadata::{AsciiMetadataKey, AsciiMetadataValue, MetadataMap};
 use tonic::transport::{Certificate, ClientTlsConfig, Endpoint, Identity, Uri};
 
 use crate::error::Result;
+use crate::socket::Target;
 use crate::{Error, ErrorKind};
 
 /// The most letters of a server's own words that a message repeats.
 const MAX_MESSAGE: usize = 400;
 
+/// By default a gRPC server drops a client that pings more often than every five minutes.
+const PING_INTERVAL: Duration = Duration::from_secs(330);
+const PING_TIMEOUT: Duration = Duration::from_secs(30);
+
 /// What a user says about a server. It has no `Debug`, since headers hold tokens.
 #[derive(Clone)]
 #[non_exhaustive]
 pub struct Options {
-    /// `grpc://HOST:PORT`, or `grpcs://HOST:PORT` for TLS.
+    /// `grpc://HOST:PORT`, `grpcs://HOST:PORT` for TLS, or `unix:///PATH` for a socket.
     pub url: String,
     /// Which of the server's instances to use.
     pub instance: String,
@@ -35,6 +40,7 @@ pub struct Options {
 #[derive(Clone)]
 pub struct Address {
     pub(crate) endpoint: Endpoint,
+    pub(crate) target: Target,
     pub(crate) instance: String,
     pub(crate) headers: MetadataMap,
     pub(crate) timeout: Duration,
@@ -64,7 +70,7 @@ fn invalid(problem: impl std::fmt::Display) -> Error {
 impl Address {
     /// Checks the options.
     pub fn new(options: Options) -> Result<Self> {
-        let uri = uri_of(&options.url)?;
+        let (uri, target) = parse_url(&options.url)?;
         let mut tls = None;
         if uri.scheme_str() == Some("https") {
             tls = Some(tls_for(&options)?);
@@ -75,23 +81,38 @@ impl Address {
         }
         let endpoint = Endpoint::from(uri)
             .initial_stream_window_size(4 << 20)
-            .initial_connection_window_size(16 << 20);
+            .initial_connection_window_size(16 << 20)
+            .http2_keep_alive_interval(PING_INTERVAL)
+            .keep_alive_timeout(PING_TIMEOUT);
         let mut address = Self {
             endpoint,
+            target,
             instance: options.instance,
             headers: MetadataMap::new(),
             timeout: options.timeout,
             tls,
             secrets: Vec::new(),
         };
-        for (number, (name, value)) in (1..).zip(&options.headers) {
-            address.add_header(name, value).ok_or_else(|| {
+        address.set_headers(&options.headers)?;
+        Ok(address)
+    }
+
+    /// How long a small call may take.
+    pub fn timeout(&self) -> Duration {
+        self.timeout
+    }
+
+    /// Replaces the headers. The values of the earlier ones stay secret.
+    pub fn set_headers(&mut self, headers: &[(String, String)]) -> Result<()> {
+        self.headers.clear();
+        for (number, (name, value)) in (1..).zip(headers) {
+            self.add_header(name, value).ok_or_else(|| {
                 invalid(format!(
                     "header {number} has a letter that HTTP does not allow there"
                 ))
             })?;
         }
-        Ok(address)
+        Ok(())
     }
 
     fn add_header(&mut self, name: &str, value: &str) -> Option<()> {
@@ -100,8 +121,11 @@ impl Address {
         secret.set_sensitive(true);
         self.headers.append(key, secret);
         // A server may repeat only the token of `Bearer TOKEN`.
-        self.secrets
-            .extend(value.split_whitespace().map(String::from));
+        for word in value.split_whitespace() {
+            if !self.secrets.iter().any(|secret| secret == word) {
+                self.secrets.push(word.to_owned());
+            }
+        }
         self.secrets
             .sort_by_key(|secret| std::cmp::Reverse(secret.len()));
         Some(())
@@ -121,13 +145,34 @@ impl Address {
         let text = self.without_secrets(&error.to_string());
         let text = text.replace(char::is_control, " ");
         let text: String = text.chars().take(MAX_MESSAGE).collect();
-        Error::new(error.kind(), text)
+        error.with_message(text)
     }
+}
+
+fn parse_url(url: &str) -> Result<(Uri, Target)> {
+    let Some(path) = url.trim().strip_prefix("unix:") else {
+        return Ok((uri_of(url)?, Target::Host));
+    };
+    // Bazel and BuildBox take both `unix:/path` and `unix:///path`.
+    let path = path.strip_prefix("//").unwrap_or(path);
+    if !path.starts_with('/') {
+        return Err(invalid(
+            "the path of a socket must be absolute, as in unix:///run/cache.sock",
+        ));
+    }
+    if cfg!(not(unix)) {
+        return Err(invalid(
+            "this system has no unix:// addresses; use grpc://HOST:PORT",
+        ));
+    }
+    let uri = Uri::from_static("http://localhost/");
+    Ok((uri, Target::Socket(path.into())))
 }
 
 /// No message repeats the URL, which may have a password in it.
 fn uri_of(url: &str) -> Result<Uri> {
-    let malformed = || invalid("the server's URL must be grpc://HOST:PORT or grpcs://HOST:PORT");
+    let malformed =
+        || invalid("the server's URL must be grpc://HOST:PORT, grpcs://HOST:PORT or unix:///PATH");
     let (scheme, authority) = url.trim().split_once("://").ok_or_else(malformed)?;
     let scheme = match scheme.to_ascii_lowercase().as_str() {
         "grpc" => "http",

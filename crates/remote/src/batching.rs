@@ -6,6 +6,7 @@
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, PoisonError};
 
+use futures_util::future::join_all;
 use tokio::sync::{Semaphore, oneshot};
 
 use crate::error::Result;
@@ -28,7 +29,7 @@ struct Waiting<Item, Answer> {
     answer: oneshot::Sender<Result<Answer>>,
 }
 
-impl<Item: Send + 'static, Answer: Send + 'static> Batcher<Item, Answer> {
+impl<Item: Clone + Send + 'static, Answer: Send + 'static> Batcher<Item, Answer> {
     pub fn new(batch_size: u64) -> Arc<Self> {
         Arc::new(Self {
             queue: Mutex::default(),
@@ -48,7 +49,7 @@ impl<Item: Send + 'static, Answer: Send + 'static> Batcher<Item, Answer> {
         self: &Arc<Self>,
         item: Item,
         size: u64,
-        send: impl FnOnce(Vec<Item>) -> F + Send + 'static,
+        send: impl Fn(Vec<Item>) -> F + Send + Sync + 'static,
     ) -> Result<Answer>
     where
         F: Future<Output = Result<Vec<Result<Answer>>>> + Send,
@@ -67,17 +68,9 @@ impl<Item: Send + 'static, Answer: Send + 'static> Batcher<Item, Answer> {
             if items.is_empty() {
                 return;
             }
-            match send(items).await {
-                Ok(answers) => {
-                    for (asker, answer) in askers.into_iter().zip(answers) {
-                        _ = asker.send(answer);
-                    }
-                }
-                Err(error) => {
-                    for asker in askers {
-                        _ = asker.send(Err(error.clone()));
-                    }
-                }
+            let answers = send_or_split(items, &send).await;
+            for (asker, answer) in askers.into_iter().zip(answers) {
+                _ = asker.send(answer);
             }
         });
         let lost = |_| Error::new(ErrorKind::Isolated, "a batch got no answer");
@@ -90,6 +83,9 @@ impl<Item: Send + 'static, Answer: Send + 'static> Batcher<Item, Answer> {
         let mut askers = Vec::new();
         let mut total = 0;
         while let Some(waiting) = queue.pop_front() {
+            if waiting.answer.is_closed() {
+                continue;
+            }
             total += waiting.size + FRAMING;
             if total > self.batch_size && !items.is_empty() {
                 queue.push_front(waiting);
@@ -100,4 +96,30 @@ impl<Item: Send + 'static, Answer: Send + 'static> Batcher<Item, Answer> {
         }
         (items, askers)
     }
+}
+
+/// A server may fail a whole call for one bad item. Each is then sent alone, to spare the others.
+async fn send_or_split<Item: Clone, Answer, F>(
+    items: Vec<Item>,
+    send: &impl Fn(Vec<Item>) -> F,
+) -> Vec<Result<Answer>>
+where
+    F: Future<Output = Result<Vec<Result<Answer>>>>,
+{
+    let error = match send(items.clone()).await {
+        Ok(answers) => return answers,
+        Err(error) => error,
+    };
+    if items.len() == 1 || !error.is_isolated() {
+        return items.iter().map(|_| Err(error.clone())).collect();
+    }
+    let calls = items.into_iter().map(|item| send(vec![item]));
+    let mut answers = Vec::new();
+    for result in join_all(calls).await {
+        match result {
+            Ok(answer) => answers.extend(answer),
+            Err(error) => answers.push(Err(error)),
+        }
+    }
+    answers
 }

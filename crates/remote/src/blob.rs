@@ -87,9 +87,13 @@ impl AsRef<[u8]> for Shared {
 impl Blob {
     /// Bytes in memory.
     pub fn new(bytes: Vec<u8>) -> Self {
+        Self::shared(Arc::new(bytes))
+    }
+
+    pub(crate) fn shared(bytes: Arc<Vec<u8>>) -> Self {
         Self {
             digest: Digest::of(&bytes),
-            place: Place::Memory(Shared(Arc::new(bytes))),
+            place: Place::Memory(Shared(bytes)),
         }
     }
 

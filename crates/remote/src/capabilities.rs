@@ -3,7 +3,7 @@
 use bazel_remote_apis::build::bazel::semver::SemVer;
 
 use crate::api::capabilities_client::CapabilitiesClient;
-use crate::connection::Connection;
+use crate::connection::{Connection, Route};
 use crate::error::Result;
 use crate::{Error, ErrorKind, api};
 
@@ -35,7 +35,7 @@ pub(crate) async fn ask(connection: &Connection) -> Result<api::ServerCapabiliti
             .get_capabilities(request)
             .await
     };
-    connection.call(0, message, send).await
+    connection.call(Route::Calls, 0, message, send).await
 }
 
 impl Capabilities {

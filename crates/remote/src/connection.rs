@@ -1,33 +1,80 @@
 //! Makes single calls: with the user's headers, a deadline, and a few more tries after a hiccup.
+//!
+//! A small call has a fixed deadline. One that carries much data, or shares the line with such
+//! calls, goes on for as long as bytes move.
 
 use std::sync::OnceLock;
-use std::time::Duration;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::time::{Duration, Instant};
 
 use prost::Message;
 use tonic::metadata::{BinaryMetadataValue, MetadataMap};
 use tonic::transport::Channel;
 use tonic::{Code, Request, Response, Status};
 
-use crate::error::Result;
+use crate::error::{Result, retry_delay_of};
+use crate::lane::{Lane, time_in_buffers};
 use crate::{Address, Error, ErrorKind, api};
 
 /// The pause before each further try.
 const PAUSES: [Duration; 2] = [Duration::from_millis(100), Duration::from_millis(500)];
 
-/// A call gets one more second for this many bytes.
-const BYTES_PER_SECOND: u64 = 256 << 10;
+/// A call that only trickles must end too. It gets at most one more second for this many bytes.
+const LEAST_BYTES_PER_SECOND: u64 = 8 << 10;
 
 /// The most that one message from the server may hold.
 pub(crate) const MAX_MESSAGE: usize = 16 << 20;
 
+/// What the calls to a server are doing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Traffic {
+    /// No call is under way.
+    Idle,
+    /// Bytes flow to a server that answers promptly, so only the line limits them.
+    Uploading,
+    /// Calls wait for the server.
+    Waiting,
+}
+
+/// Each has a socket of its own, so that no call queues behind the bytes of another kind.
+#[derive(Clone, Copy)]
+pub(crate) enum Route {
+    /// Questions and downloads.
+    Calls,
+    SmallUploads,
+    LargeUploads,
+    /// A server limits the streams of one socket, and jobs hold theirs for long.
+    Jobs,
+}
+
 pub(crate) struct Connection {
     pub address: Address,
-    channel: Channel,
-    /// A server limits the streams of one connection, and long jobs must not hold up other calls.
-    channel_for_jobs: Channel,
+    /// One for each route, in their order.
+    lanes: [Lane; 4],
     headers: MetadataMap,
+    /// How many calls are under way, or pause before another try.
+    calls: AtomicUsize,
+    /// Whether the latest answer that had the line to itself was late.
+    is_slow: AtomicBool,
     /// Why no further call is made.
     broken: OnceLock<Error>,
+}
+
+/// Counts a call until it is dropped.
+struct Counted<'a>(&'a AtomicUsize);
+
+impl<'a> Counted<'a> {
+    fn new(calls: &'a AtomicUsize) -> Self {
+        calls.fetch_add(1, Ordering::Relaxed);
+        Self(calls)
+    }
+}
+
+impl Drop for Counted<'_> {
+    fn drop(&mut self) {
+        self.0.fetch_sub(1, Ordering::Relaxed);
+    }
 }
 
 impl Connection {
@@ -51,20 +98,41 @@ impl Connection {
             BinaryMetadataValue::from_bytes(&about.encode_to_vec()),
         );
         Ok(Self {
+            lanes: std::array::from_fn(|_| Lane::new(&endpoint, &address.target)),
             address,
-            channel: endpoint.connect_lazy(),
-            channel_for_jobs: endpoint.connect_lazy(),
             headers,
+            calls: AtomicUsize::new(0),
+            is_slow: AtomicBool::new(false),
             broken: OnceLock::new(),
         })
     }
 
-    pub fn channel(&self) -> Channel {
-        self.channel.clone()
+    fn lane(&self, route: Route) -> &Lane {
+        &self.lanes[route as usize]
     }
 
-    pub fn channel_for_jobs(&self) -> Channel {
-        self.channel_for_jobs.clone()
+    fn upload_lanes(&self) -> [&Lane; 2] {
+        [Route::SmallUploads, Route::LargeUploads].map(|route| self.lane(route))
+    }
+
+    pub fn channel(&self, route: Route) -> Channel {
+        self.lane(route).channel()
+    }
+
+    pub fn traffic(&self) -> Traffic {
+        if self.calls.load(Ordering::Relaxed) == 0 {
+            return Traffic::Idle;
+        }
+        let is_flowing = self.upload_lanes().into_iter().any(Lane::is_flowing);
+        if is_flowing && !self.is_slow.load(Ordering::Relaxed) {
+            return Traffic::Uploading;
+        }
+        Traffic::Waiting
+    }
+
+    /// A server that asks for a longer pause than this is taken to be away.
+    pub fn longest_pause(&self) -> Duration {
+        self.address.timeout / 4
     }
 
     pub fn instance(&self) -> String {
@@ -90,23 +158,51 @@ impl Connection {
         }
     }
 
-    /// Waits for one step of a call that carries that many bytes.
+    /// Waits for one try of a call that carries that many bytes.
     pub async fn in_time<T>(
         &self,
+        route: Route,
         bytes: u64,
-        step: impl Future<Output = T>,
+        attempt: impl Future<Output = std::result::Result<T, Status>>,
     ) -> std::result::Result<T, Status> {
-        let limit = self.address.timeout + Duration::from_secs(bytes / BYTES_PER_SECOND);
-        tokio::time::timeout(limit, step).await.map_err(|_| {
-            let problem = format!("it gave no answer within {:.1} s", limit.as_secs_f64());
-            let error = Error::new(ErrorKind::Unavailable, problem);
-            Status::deadline_exceeded(self.broken.get_or_init(|| error).to_string())
-        })
+        let timeout = self.address.timeout;
+        let lane = self.lane(route);
+        let _load = lane.carry(bytes);
+        let is_alone = !self.lanes.iter().any(Lane::is_loaded);
+        let started = Instant::now();
+        let mut attempt = std::pin::pin!(attempt);
+        // The highest loads that it has met, on its lane and on the way to the server.
+        let mut load = 0;
+        let mut uploads = 0;
+        loop {
+            load = load.max(lane.load());
+            uploads = uploads.max(self.upload_lanes().map(Lane::load).iter().sum());
+            if let Ok(answer) = tokio::time::timeout(timeout / 8, &mut attempt).await {
+                if is_alone {
+                    let is_slow = started.elapsed() > timeout / 4;
+                    self.is_slow.store(is_slow, Ordering::Relaxed);
+                }
+                return answer;
+            }
+            let waited = started.elapsed();
+            let silence = lane.silence().min(waited);
+            let longest_silence = timeout + time_in_buffers(load.max(uploads));
+            let longest_wait = longest_silence + Duration::from_secs(load / LEAST_BYTES_PER_SECOND);
+            if silence >= longest_silence || waited >= longest_wait {
+                let problem = format!("it gave no answer within {:.1} s", waited.as_secs_f64());
+                self.broken
+                    .get_or_init(|| Error::new(ErrorKind::Unavailable, problem));
+            }
+            if let Err(error) = self.check_is_alive() {
+                return Err(Status::deadline_exceeded(error.to_string()));
+            }
+        }
     }
 
     /// Makes a call with one answer. `bytes` is how much data it carries in either direction.
     pub async fn call<M: Clone, T, F>(
         &self,
+        route: Route,
         bytes: u64,
         message: M,
         send: impl Fn(Channel, Request<M>) -> F,
@@ -115,8 +211,8 @@ impl Connection {
         F: Future<Output = std::result::Result<Response<T>, Status>>,
     {
         self.retrying(|| {
-            let answer = send(self.channel(), self.request(message.clone()));
-            async move { Ok(self.in_time(bytes, answer).await??.into_inner()) }
+            let answer = send(self.channel(route), self.request(message.clone()));
+            async move { Ok(self.in_time(route, bytes, answer).await?.into_inner()) }
         })
         .await
     }
@@ -126,6 +222,7 @@ impl Connection {
     where
         F: Future<Output = std::result::Result<T, Status>>,
     {
+        let _counted = Counted::new(&self.calls);
         let mut pauses = PAUSES.iter();
         loop {
             self.check_is_alive()?;
@@ -134,10 +231,12 @@ impl Connection {
                 Err(status) => status,
             };
             self.check_is_alive()?;
+            let asked = retry_delay_of(&status).unwrap_or_default();
             if may_pass(&status)
+                && asked <= self.longest_pause()
                 && let Some(&pause) = pauses.next()
             {
-                tokio::time::sleep(pause).await;
+                tokio::time::sleep(pause.max(asked)).await;
                 continue;
             }
             let error = Error::from(status);

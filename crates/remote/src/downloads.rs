@@ -12,7 +12,7 @@ use crate::api::content_addressable_storage_client::ContentAddressableStorageCli
 use crate::batching::Batcher;
 use crate::blob::on_bytes;
 use crate::capabilities::{SHA_256, ZSTD};
-use crate::connection::MAX_MESSAGE;
+use crate::connection::{MAX_MESSAGE, Route};
 use crate::error::Result;
 use crate::{Digest, Error, ErrorKind, Server, api};
 
@@ -22,8 +22,8 @@ const MAX_SIZE: u64 = 512 << 20;
 /// How many bytes may be in memory together. Something larger is there alone.
 const MEMORY: u64 = 32 << 20;
 
-/// A stream must give this many bytes within each deadline.
-const PROGRESS: usize = 64 << 10;
+/// What an answer may have for each blob besides its bytes, such as the text of an error.
+const OVERHEAD: usize = 4 << 10;
 
 const STREAMS_AT_ONCE: usize = 4;
 
@@ -78,23 +78,21 @@ impl Server {
             }
         } else if downloads.batches.takes(digest.size) {
             let server = self.clone();
-            let send = move |digests| async move { server.read_batch(digests).await };
+            let send = move |digests| server.clone().read_batch(digests);
             downloads
                 .batches
                 .submit(digest.clone(), digest.size, send)
                 .await?
         } else {
             let _turn = downloads.streams.acquire().await;
-            // The streams share the line, and one that trickles must end too.
             let connection = &self.0.connection;
-            let bytes = digest.size * STREAMS_AT_ONCE as u64;
-            let read = || async { connection.in_time(bytes, self.read_stream(&digest)).await? };
-            connection.retrying(read).await?
+            let read = || connection.in_time(Route::Calls, digest.size, self.read_stream(&digest));
+            connection.retrying(read).await??
         };
         on_bytes(digest.size, move || packed.unpack(&digest)).await
     }
 
-    async fn read_batch(&self, digests: Vec<Digest>) -> Result<Vec<Result<Packed>>> {
+    async fn read_batch(self, digests: Vec<Digest>) -> Result<Vec<Result<Packed>>> {
         let connection = &self.0.connection;
         let mut places: HashMap<&Digest, Vec<usize>> = HashMap::new();
         for (place, digest) in digests.iter().enumerate() {
@@ -110,14 +108,20 @@ impl Server {
             message.acceptable_compressors.push(ZSTD);
         }
         let size = digests.iter().map(|digest| digest.size).sum();
-        let send =
-            |channel, request| async move { Storage::new(channel).batch_read_blobs(request).await };
-        let answer = connection.call(size, message, send).await?;
+        let limit = digests.iter().map(|digest| most_bytes(digest) + OVERHEAD);
+        let limit = limit.sum();
+        let send = |channel, request| async move {
+            let mut client = Storage::new(channel).max_decoding_message_size(limit);
+            client.batch_read_blobs(request).await
+        };
+        let answer = connection.call(Route::Calls, size, message, send).await?;
 
         let unanswered = Err(Error::corrupt("no answer for a blob of a batch"));
         let mut results = vec![unanswered; digests.len()];
         for response in answer.responses {
-            let digest = Digest::of_message(response.digest)?;
+            let Ok(digest) = Digest::of_message(response.digest) else {
+                continue;
+            };
             let result = Error::check(response.status.as_ref()).map(|()| Packed {
                 data: response.data,
                 compressor: response.compressor,
@@ -129,7 +133,8 @@ impl Server {
         Ok(results)
     }
 
-    async fn read_stream(&self, digest: &Digest) -> std::result::Result<Packed, Status> {
+    /// One try. The outer error is the call's.
+    async fn read_stream(&self, digest: &Digest) -> std::result::Result<Result<Packed>, Status> {
         let connection = &self.0.connection;
         let Digest { hash, size } = digest;
         let mut packed = Packed {
@@ -137,9 +142,11 @@ impl Server {
             compressor: 0,
         };
         let mut kind = "blobs";
+        let mut most = *size as usize;
         if self.0.capabilities.compresses {
             packed.compressor = ZSTD;
             kind = "compressed-blobs/zstd";
+            most = most_bytes(digest);
         } else {
             packed.data.reserve_exact(*size as usize);
         }
@@ -147,38 +154,29 @@ impl Server {
             resource_name: connection.resource(&format!("{kind}/{hash}/{size}")),
             ..ReadRequest::default()
         });
-        let client = ByteStreamClient::new(connection.channel());
-        let mut client = client.max_decoding_message_size(MAX_MESSAGE);
-        let mut stream = connection
-            .in_time(0, client.read(request))
-            .await??
-            .into_inner();
-
-        // No honest server sends more than this. What was read then fails its check.
-        let most = zstd::zstd_safe::compress_bound(*size as usize);
-        let mut has_ended = false;
-        while !has_ended && packed.data.len() <= most {
-            let goal = packed.data.len() + PROGRESS;
-            let progress = async {
-                while packed.data.len() < goal {
-                    match stream.message().await? {
-                        Some(response) => packed.data.extend(response.data),
-                        None => return Ok::<bool, Status>(true),
-                    }
-                }
-                Ok(false)
-            };
-            // A server may send a whole megabyte as one message.
-            has_ended = connection.in_time(1 << 20, progress).await??;
+        let client = ByteStreamClient::new(connection.channel(Route::Calls));
+        let mut client = client.max_decoding_message_size(MAX_MESSAGE.min(most + OVERHEAD));
+        let mut stream = client.read(request).await?.into_inner();
+        while let Some(response) = stream.message().await? {
+            if packed.data.len() + response.data.len() > most {
+                return Ok(Err(Error::corrupt("more bytes than their digest says")));
+            }
+            packed.data.extend(response.data);
         }
-        Ok(packed)
+        Ok(Ok(packed))
     }
+}
+
+/// No honest server sends more than this for a blob, compressed or not.
+fn most_bytes(digest: &Digest) -> usize {
+    zstd::zstd_safe::compress_bound(digest.size as usize)
 }
 
 impl Packed {
     fn unpack(self, digest: &Digest) -> Result<Vec<u8>> {
         let bytes = match self.compressor {
             0 => Some(self.data),
+            // This stops at the size that it is given, however much the data would expand to.
             ZSTD => zstd::bulk::decompress(&self.data, digest.size as usize).ok(),
             _ => None,
         };

@@ -8,6 +8,7 @@ use futures_util::future::try_join_all;
 
 use crate::downloads::Room;
 use crate::error::Result;
+use crate::operation::Outcome;
 use crate::{Blob, Digest, Error, ErrorKind, Server, Tree, api};
 
 /// A command with all that it needs.
@@ -59,20 +60,31 @@ pub struct OutputFile {
 
 impl Server {
     pub(crate) async fn run_job(&self, mut job: Job) -> Result<Finished> {
+        if !self.can_execute() {
+            return Err(Error::new(ErrorKind::Refused, "it has no workers"));
+        }
         let mut blobs = Vec::new();
         let action = self.encode(&mut job, &mut blobs);
-        self.upload(&blobs).await?;
-        let mut result = self.operate(&action, job.patience).await;
-        // The server may have evicted a blob that an earlier job sent.
-        if result
-            .as_ref()
-            .is_err_and(|error| error.kind() == ErrorKind::Missing)
-        {
-            self.0.uploads.forget(&blobs);
-            self.upload(&blobs).await?;
-            result = self.operate(&action, job.patience).await;
+        self.upload_inputs(&blobs).await?;
+        let mut is_second_try = false;
+        loop {
+            let obstacle = match self.operate(&action, job.patience).await? {
+                Outcome::Ran(result) => return self.fetch(*result, &job.outputs).await,
+                Outcome::NotStarted(obstacle) => obstacle,
+            };
+            // A server should list the blobs that it has evicted, but need not. So it is asked too.
+            let lacked_any = self.upload_lost(&blobs, &obstacle.missing).await?;
+            // Even if it lacks nothing now, another job may just have sent what this one needed.
+            if !is_second_try {
+                is_second_try = true;
+                continue;
+            }
+            if lacked_any || obstacle.blames_input {
+                let problem = format!("it lacks an input: {}", obstacle.message);
+                return Err(Error::new(ErrorKind::Missing, problem));
+            }
+            return Err(Error::new(ErrorKind::NoWorker, obstacle.message));
         }
-        self.fetch(result?, &job.outputs).await
     }
 
     /// Adds to `blobs` all that the server needs, and returns the action's digest.

@@ -10,12 +10,13 @@ use bazel_remote_apis::google::longrunning::{Operation, operation};
 use bazel_remote_apis::google::rpc;
 use prost::Message;
 use tonic::{Code, Status, Streaming};
+use tonic_types::StatusExt;
 
 use crate::api::execution_client::ExecutionClient;
 use crate::api::execution_stage::Value as Stage;
 use crate::capabilities::{self, SHA_256};
-use crate::connection::{MAX_MESSAGE, may_pass};
-use crate::error::Result;
+use crate::connection::{MAX_MESSAGE, Route, may_pass};
+use crate::error::{Result, retry_delay_of};
 use crate::{Digest, Error, ErrorKind, Server, api};
 
 /// How many streams of one job may end early without having told anything new.
@@ -58,6 +59,21 @@ struct Watch {
     patience: Duration,
 }
 
+/// What became of an action.
+pub(crate) enum Outcome {
+    Ran(Box<api::ActionResult>),
+    NotStarted(Obstacle),
+}
+
+/// Why a server has not started an action.
+pub(crate) struct Obstacle {
+    /// Whether it says that it lacks an input. If not, it may still, or no worker fits.
+    pub blames_input: bool,
+    /// The hashes of the blobs that it lists as missing.
+    pub missing: Vec<String>,
+    pub message: String,
+}
+
 /// How one stream ended.
 enum End {
     Done(Box<Operation>),
@@ -65,11 +81,7 @@ enum End {
 }
 
 impl Server {
-    pub(crate) async fn operate(
-        &self,
-        action: &Digest,
-        patience: Duration,
-    ) -> Result<api::ActionResult> {
+    pub(crate) async fn operate(&self, action: &Digest, patience: Duration) -> Result<Outcome> {
         let mut watch = Watch {
             name: None,
             submitted: Instant::now(),
@@ -80,11 +92,11 @@ impl Server {
         loop {
             let opened = Instant::now();
             let status = match self.follow_stream(action, &mut watch).await? {
-                End::Done(operation) => return result_of(*operation),
+                End::Done(operation) => return outcome_of(*operation),
                 End::Early(status) => status,
             };
             match status.code() {
-                Code::FailedPrecondition => return Err(missing_inputs(status.message())),
+                Code::FailedPrecondition => return Ok(not_started(&status)),
                 // The server has forgotten the operation, so it is started again.
                 Code::NotFound if watch.name.is_some() => watch.name = None,
                 Code::DeadlineExceeded => {}
@@ -95,11 +107,11 @@ impl Server {
             if opened.elapsed() < self.0.connection.address.timeout {
                 breaks += 1;
             }
-            if breaks > MAX_BREAKS {
-                capabilities::ask(&self.0.connection).await?;
-                return Err(Error::new(ErrorKind::Refused, Error::from(status)));
+            let asked = retry_delay_of(&status).unwrap_or_default();
+            if breaks > MAX_BREAKS || asked > self.0.connection.longest_pause() {
+                return Err(error_of_broken_stream(status));
             }
-            tokio::time::sleep(PAUSE * breaks).await;
+            tokio::time::sleep(asked.max(PAUSE * breaks)).await;
         }
     }
 
@@ -138,7 +150,7 @@ impl Server {
         name: Option<String>,
     ) -> std::result::Result<Streaming<Operation>, Status> {
         let connection = &self.0.connection;
-        let client = ExecutionClient::new(connection.channel_for_jobs());
+        let client = ExecutionClient::new(connection.channel(Route::Jobs));
         let mut client = client.max_decoding_message_size(MAX_MESSAGE);
         let response = match name {
             Some(name) => {
@@ -182,7 +194,7 @@ impl Server {
                 if started.elapsed() > watch.patience {
                     let seconds = watch.patience.as_secs();
                     let problem = format!("a worker took over {seconds} s for one command");
-                    return Err(Error::new(ErrorKind::Refused, problem));
+                    return Err(Error::new(ErrorKind::Isolated, problem));
                 }
             }
             let idle = signs.worked.max(watch.submitted).elapsed();
@@ -211,32 +223,55 @@ fn stage_of(operation: &Operation) -> Stage {
     metadata.map_or(Stage::Unknown, |metadata| metadata.stage())
 }
 
-fn missing_inputs(message: &str) -> Error {
-    Error::new(ErrorKind::Missing, format!("it lacks an input: {message}"))
+fn error_of_broken_stream(status: Status) -> Error {
+    // The queue is full, which holds for other jobs too.
+    if status.code() == Code::ResourceExhausted {
+        return Error::from(status).with_kind(ErrorKind::Unavailable);
+    }
+    Error::from(status)
 }
 
-fn result_of(operation: Operation) -> Result<api::ActionResult> {
-    let response = match operation.result {
-        Some(operation::Result::Response(response)) => response,
-        Some(operation::Result::Error(status)) => return Err(error_of(&status)),
-        None => return Err(Error::corrupt("a finished operation without a result")),
+fn not_started(status: &Status) -> Outcome {
+    let mut missing = Vec::new();
+    if let Some(failure) = status.get_details_precondition_failure() {
+        for violation in failure.violations {
+            if violation.r#type == "MISSING" {
+                // The subject is `blobs/HASH/SIZE`.
+                let hash = violation.subject.rsplit('/').nth(1);
+                missing.push(hash.unwrap_or_default().to_owned());
+            }
+        }
+    }
+    Outcome::NotStarted(Obstacle {
+        blames_input: !missing.is_empty() || status.code() == Code::NotFound,
+        missing,
+        message: status.message().to_owned(),
+    })
+}
+
+fn outcome_of(operation: Operation) -> Result<Outcome> {
+    let no_result = || Error::corrupt("a finished operation without a result");
+    let response = match operation.result.ok_or_else(no_result)? {
+        operation::Result::Response(response) => response,
+        operation::Result::Error(status) => return outcome_of_failure(&status),
     };
     let response = api::ExecuteResponse::decode(&*response.value);
     let response = response.map_err(|_| Error::corrupt("a malformed result"))?;
     if let Some(status) = &response.status
         && status.code != 0
     {
-        return Err(error_of(status));
+        return outcome_of_failure(status);
     }
-    response
-        .result
-        .ok_or_else(|| Error::corrupt("a finished operation without a result"))
+    let result = response.result.ok_or_else(no_result)?;
+    Ok(Outcome::Ran(Box::new(result)))
 }
 
-/// Such a status is about one job, and says nothing of the server.
-fn error_of(status: &rpc::Status) -> Error {
-    match Code::from(status.code) {
-        Code::FailedPrecondition | Code::NotFound => missing_inputs(&status.message),
-        code => Error::new(ErrorKind::Isolated, Error::of_code(code, &status.message)),
+fn outcome_of_failure(failure: &rpc::Status) -> Result<Outcome> {
+    let details = failure.encode_to_vec().into();
+    let status = Status::with_details(failure.code.into(), &failure.message, details);
+    match status.code() {
+        Code::FailedPrecondition | Code::NotFound => Ok(not_started(&status)),
+        _ if retry_delay_of(&status).is_some() => Err(status.into()),
+        _ => Err(Error::of_part(failure)),
     }
 }

@@ -8,7 +8,8 @@ use crate::downloads::Downloads;
 use crate::error::Result;
 use crate::operation::Activity;
 use crate::uploads::Uploads;
-use crate::{Address, Finished, Job, Value};
+use crate::values::DamagedKeys;
+use crate::{Address, Finished, Job, Traffic, Value};
 
 /// A connection to a server. Clones share it.
 #[derive(Clone)]
@@ -20,6 +21,7 @@ pub(crate) struct Parts {
     pub uploads: Uploads,
     pub downloads: Downloads,
     pub activity: Activity,
+    pub damaged: DamagedKeys,
 }
 
 impl Server {
@@ -37,6 +39,7 @@ impl Server {
             uploads: Uploads::new(capabilities.batch_size),
             downloads: Downloads::new(capabilities.batch_size),
             activity: Activity::new(),
+            damaged: DamagedKeys::default(),
             capabilities,
         })))
     }
@@ -51,14 +54,20 @@ impl Server {
         self.0.capabilities.can_execute
     }
 
+    /// What the calls that are under way are doing.
+    pub fn traffic(&self) -> Traffic {
+        self.0.connection.traffic()
+    }
+
     /// The value under a key. `None` if there is none, or if the server has evicted its bytes.
     pub async fn get(&self, key: &str) -> Result<Option<Value>> {
         self.shown(self.get_value(key).await)
     }
 
-    /// Keeps a value under a key, in place of any other.
-    pub async fn put(&self, key: &str, value: Vec<u8>) -> Result<()> {
-        self.shown(self.put_value(key, value).await)
+    /// Keeps a value under a key, in place of any other. That mends a value that
+    /// [`get`](Self::get) has found damaged.
+    pub async fn put(&self, key: &str, value: impl Into<Arc<Vec<u8>>>) -> Result<()> {
+        self.shown(self.put_value(key, value.into()).await)
     }
 
     /// Has a worker run a command. One that ends with a failure is no error.

@@ -1,5 +1,5 @@
 //! Gets blobs onto a server: only those that it lacks, the small ones in batches and the others as
-//! streams.
+//! streams. Small blobs have batches and a connection of their own, so large ones do not delay them.
 
 use std::collections::{HashMap, HashSet};
 use std::io::{self, Read, Write};
@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use bazel_remote_apis::google::bytestream::WriteRequest;
 use bazel_remote_apis::google::bytestream::byte_stream_client::ByteStreamClient;
-use futures_util::future::{Either, select, try_join_all};
+use futures_util::future::{Either, join_all, select, try_join_all};
 use tokio::sync::{OnceCell, Semaphore, mpsc};
 use tokio_stream::wrappers::ReceiverStream;
 use tonic::Status;
@@ -17,11 +17,16 @@ use crate::api::content_addressable_storage_client::ContentAddressableStorageCli
 use crate::batching::Batcher;
 use crate::blob::on_bytes;
 use crate::capabilities::{SHA_256, ZSTD};
+use crate::connection::Route;
 use crate::error::Result;
 use crate::{Blob, Digest, Error, ErrorKind, Server, api};
 
 /// Sending a blob of this size costs no more than asking whether it is needed.
 const TINY: u64 = 256;
+
+/// The largest blob that counts as small, and the most bytes in a batch of such blobs.
+const SMALL: u64 = 16 << 10;
+const SMALL_BATCH: u64 = 256 << 10;
 
 const CHUNK: u64 = 256 << 10;
 const STREAMS_AT_ONCE: usize = 2;
@@ -30,11 +35,12 @@ const STREAMS_AT_ONCE: usize = 2;
 const ZSTD_LEVEL: i32 = 1;
 
 pub(crate) struct Uploads {
-    /// The blobs that are on the server, or on their way. Many jobs need the same tool at once.
+    /// The inputs that are on the server, or on their way. Many jobs need the same tool at once.
     sent: Mutex<HashMap<Digest, Arc<OnceCell<()>>>>,
     /// The answer is whether the blob is missing.
     questions: Arc<Batcher<Digest, bool>>,
-    batches: Arc<Batcher<Blob, ()>>,
+    small_batches: Arc<Batcher<Blob, ()>>,
+    large_batches: Arc<Batcher<Blob, ()>>,
     streams: Semaphore,
 }
 
@@ -43,16 +49,9 @@ impl Uploads {
         Self {
             sent: Mutex::default(),
             questions: Batcher::new(batch_size),
-            batches: Batcher::new(batch_size),
+            small_batches: Batcher::new(batch_size.min(SMALL_BATCH)),
+            large_batches: Batcher::new(batch_size),
             streams: Semaphore::new(STREAMS_AT_ONCE),
-        }
-    }
-
-    /// Call this when the server may have evicted some blobs.
-    pub fn forget(&self, blobs: &[Blob]) {
-        let mut sent = self.sent();
-        for blob in blobs {
-            sent.remove(&blob.digest);
         }
     }
 
@@ -69,61 +68,107 @@ fn unreadable(cause: io::Error) -> Error {
 }
 
 impl Server {
-    /// Afterwards the server has all these blobs.
-    pub(crate) async fn upload(&self, blobs: &[Blob]) -> Result<()> {
+    /// Afterwards the server has all these inputs of a job.
+    ///
+    /// An upload goes on if the job is dropped. Otherwise a tool that takes longer to send than
+    /// a command takes to run here would never arrive.
+    pub(crate) async fn upload_inputs(&self, blobs: &[Blob]) -> Result<()> {
         let mut uploads = Vec::new();
         for blob in blobs {
-            let cell = self
-                .0
-                .uploads
-                .sent()
-                .entry(blob.digest.clone())
-                .or_default()
-                .clone();
-            // Every server has the empty blob.
-            if blob.digest.size > 0 && !cell.initialized() {
-                uploads.push(Box::pin(async move {
-                    cell.get_or_try_init(|| self.upload_one(blob))
-                        .await
-                        .copied()
-                }));
+            let mut sent = self.0.uploads.sent();
+            let cell = sent.entry(blob.digest.clone()).or_default();
+            if cell.initialized() {
+                continue;
             }
+            let cell = cell.clone();
+            let server = self.clone();
+            let blob = blob.clone();
+            uploads.push(tokio::spawn(async move {
+                let upload = || server.send_if_missing(&blob, TINY);
+                cell.get_or_try_init(upload).await.copied()
+            }));
         }
-        try_join_all(uploads).await?;
+        for upload in uploads {
+            let result = upload.await;
+            result.map_err(|cause| Error::new(ErrorKind::Isolated, cause))??;
+        }
         Ok(())
     }
 
-    async fn upload_one(&self, blob: &Blob) -> Result<()> {
+    /// Afterwards the server has all these blobs, which no other call will need.
+    pub(crate) async fn upload_once(&self, blobs: &[Blob]) -> Result<()> {
+        // Such a blob is nearly always new, so a question would seldom save its bytes.
+        try_join_all(blobs.iter().map(|blob| self.send_if_missing(blob, SMALL))).await?;
+        Ok(())
+    }
+
+    /// Sends inputs again that the server has lost. `named` has the hashes that it has complained
+    /// of, which it may still list as present. `false` if it lacked nothing.
+    pub(crate) async fn upload_lost(&self, blobs: &[Blob], named: &[String]) -> Result<bool> {
+        let mut seen = HashSet::new();
+        let mut uploads = Vec::new();
+        for blob in blobs {
+            if blob.digest.size == 0 || !seen.insert(&blob.digest) {
+                continue;
+            }
+            uploads.push(async move {
+                let is_lost = named.contains(&blob.digest.hash) || self.lacks(blob).await?;
+                if is_lost {
+                    self.send(blob).await?;
+                }
+                Ok::<bool, Error>(is_lost)
+            });
+        }
+        let mut lacked_any = false;
+        for was_lost in join_all(uploads).await {
+            lacked_any |= was_lost?;
+        }
+        Ok(lacked_any)
+    }
+
+    /// A blob of at most `unasked` bytes is sent without asking whether it is missing.
+    async fn send_if_missing(&self, blob: &Blob, unasked: u64) -> Result<()> {
+        // Every server has the empty blob.
+        if blob.digest.size == 0 {
+            return Ok(());
+        }
+        if blob.digest.size <= unasked || self.lacks(blob).await? {
+            self.send(blob).await?;
+        }
+        Ok(())
+    }
+
+    async fn lacks(&self, blob: &Blob) -> Result<bool> {
+        let server = self.clone();
+        let ask = move |digests| server.clone().find_missing(digests);
+        let questions = &self.0.uploads.questions;
+        questions.submit(blob.digest.clone(), 0, ask).await
+    }
+
+    async fn send(&self, blob: &Blob) -> Result<()> {
         let uploads = &self.0.uploads;
         let size = blob.digest.size;
         if size > self.0.capabilities.max_blob_size {
             let problem = format!("it takes no file of {size} bytes");
             return Err(Error::new(ErrorKind::Isolated, problem));
         }
-        if size > TINY {
+        let (batches, route) = if size <= SMALL {
+            (&uploads.small_batches, Route::SmallUploads)
+        } else {
+            (&uploads.large_batches, Route::LargeUploads)
+        };
+        if batches.takes(size) {
             let server = self.clone();
-            let send = move |digests| async move { server.find_missing(digests).await };
-            if !uploads
-                .questions
-                .submit(blob.digest.clone(), 0, send)
-                .await?
-            {
-                return Ok(());
-            }
-        }
-        if uploads.batches.takes(size) {
-            let server = self.clone();
-            let send = move |blobs| async move { server.send_batch(blobs).await };
-            return uploads.batches.submit(blob.clone(), size, send).await;
+            let send = move |blobs| server.clone().send_batch(route, blobs);
+            return batches.submit(blob.clone(), size, send).await;
         }
         let _turn = uploads.streams.acquire().await;
-        self.0
-            .connection
-            .retrying(|| self.send_stream(blob))
-            .await?
+        let connection = &self.0.connection;
+        let write = || connection.in_time(Route::LargeUploads, size, self.send_stream(blob));
+        connection.retrying(write).await?
     }
 
-    async fn find_missing(&self, digests: Vec<Digest>) -> Result<Vec<Result<bool>>> {
+    async fn find_missing(self, digests: Vec<Digest>) -> Result<Vec<Result<bool>>> {
         let connection = &self.0.connection;
         let message = api::FindMissingBlobsRequest {
             instance_name: connection.instance(),
@@ -134,7 +179,7 @@ impl Server {
         let send = |channel, request| async move {
             Storage::new(channel).find_missing_blobs(request).await
         };
-        let answer = connection.call(size, message, send).await?;
+        let answer = connection.call(Route::Calls, size, message, send).await?;
         let missing = answer.missing_blob_digests.into_iter();
         let missing: HashSet<String> = missing.map(|digest| digest.hash).collect();
         Ok(digests
@@ -143,7 +188,7 @@ impl Server {
             .collect())
     }
 
-    async fn send_batch(&self, blobs: Vec<Blob>) -> Result<Vec<Result<()>>> {
+    async fn send_batch(self, route: Route, blobs: Vec<Blob>) -> Result<Vec<Result<()>>> {
         let connection = &self.0.connection;
         let digests: Vec<Digest> = blobs.iter().map(|blob| blob.digest.clone()).collect();
         let size = digests.iter().map(|digest| digest.size).sum();
@@ -160,13 +205,14 @@ impl Server {
         let send = |channel, request| async move {
             Storage::new(channel).batch_update_blobs(request).await
         };
-        let answer = connection.call(size, message, send).await?;
+        let answer = connection.call(route, size, message, send).await?;
 
         // The responses may come in any order.
         let mut results = HashMap::new();
         for response in answer.responses {
-            let result = Error::check(response.status.as_ref());
-            results.insert(Digest::of_message(response.digest)?, result);
+            if let Ok(digest) = Digest::of_message(response.digest) {
+                results.insert(digest, Error::check(response.status.as_ref()));
+            }
         }
         let unanswered = || Err(Error::corrupt("no answer for a blob of a batch"));
         let result_for = |digest| results.get(digest).cloned().unwrap_or_else(unanswered);
@@ -191,19 +237,17 @@ impl Server {
         };
 
         let (sender, receiver) = mpsc::channel(1);
-        let mut client = ByteStreamClient::new(connection.channel());
+        let mut client = ByteStreamClient::new(connection.channel(Route::LargeUploads));
         let call = Box::pin(client.write(connection.request(ReceiverStream::new(receiver))));
-        let feeding = Box::pin(self.feed(name, chunks, sender));
+        let feeding = Box::pin(feed(name, chunks, sender));
         // The server answers early if another client has sent the blob meanwhile.
         let answer = match select(call, feeding).await {
             Either::Left((answer, _)) => answer?,
             Either::Right((fed, call)) => {
-                if let Err(error) = fed? {
-                    return Ok(Err(error));
+                if let Err(cause) = fed {
+                    return Ok(Err(unreadable(cause)));
                 }
-                // Some chunks are still on their way, and the server may now hash them all.
-                let work = (*size).min(16 * CHUNK) + size / 64;
-                connection.in_time(work, call).await??
+                call.await?
             }
         };
         // For a compressed blob, servers differ in what they count.
@@ -212,40 +256,35 @@ impl Server {
         }
         Ok(Ok(()))
     }
+}
 
-    async fn feed(
-        &self,
-        mut name: String,
-        mut chunks: Chunks,
-        sender: mpsc::Sender<WriteRequest>,
-    ) -> std::result::Result<Result<()>, Status> {
-        let mut offset = 0;
-        while !chunks.is_done {
-            let next = on_bytes(CHUNK, move || (chunks.next(), chunks)).await;
-            chunks = next.1;
-            let data = match next.0 {
-                Ok(data) => data,
-                Err(cause) => return Ok(Err(unreadable(cause))),
-            };
-            if data.is_empty() && !chunks.is_done {
-                continue;
-            }
-            let length = data.len() as i64;
-            let request = WriteRequest {
-                // Only the first request needs it.
-                resource_name: std::mem::take(&mut name),
-                write_offset: offset,
-                finish_write: chunks.is_done,
-                data,
-            };
-            offset += length;
-            let sent = self.0.connection.in_time(CHUNK, sender.send(request));
-            if sent.await?.is_err() {
-                break;
-            }
+async fn feed(
+    mut name: String,
+    mut chunks: Chunks,
+    sender: mpsc::Sender<WriteRequest>,
+) -> io::Result<()> {
+    let mut offset = 0;
+    while !chunks.is_done {
+        let next = on_bytes(CHUNK, move || (chunks.next(), chunks)).await;
+        chunks = next.1;
+        let data = next.0?;
+        if data.is_empty() && !chunks.is_done {
+            continue;
         }
-        Ok(Ok(()))
+        let length = data.len() as i64;
+        let request = WriteRequest {
+            // Only the first request needs it.
+            resource_name: std::mem::take(&mut name),
+            write_offset: offset,
+            finish_write: chunks.is_done,
+            data,
+        };
+        offset += length;
+        if sender.send(request).await.is_err() {
+            break;
+        }
     }
+    Ok(())
 }
 
 fn update_for(blob: &Blob, compresses: bool) -> io::Result<Update> {

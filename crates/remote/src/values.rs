@@ -3,17 +3,32 @@
 //! That cache maps actions to their results. So a key becomes an action whose command names it and
 //! is never run, and the value is that action's one output file.
 
+use std::collections::HashSet;
 use std::ops::Deref;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use crate::api::action_cache_client::ActionCacheClient;
 use crate::blob::on_bytes;
 use crate::capabilities::SHA_256;
-use crate::connection::MAX_MESSAGE;
+use crate::connection::Route;
 use crate::downloads::Room;
 use crate::error::Result;
-use crate::{Blob, Digest, Error, ErrorKind, Server, api};
+use crate::{Blob, Digest, Error, ErrorKind, Server, api, salt};
 
 const OUTPUT: &str = "value";
+
+/// The most that the description of a value may hold. A server may put a small value into it.
+const MAX_RESULT: usize = 4 << 20;
+
+/// The keys whose blobs the server could not give, though it may well list them as present.
+#[derive(Default)]
+pub(crate) struct DamagedKeys(Mutex<HashSet<String>>);
+
+impl DamagedKeys {
+    fn keys(&self) -> MutexGuard<'_, HashSet<String>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
 
 /// Bytes from a server. Further downloads wait while too many are held, so drop it soon.
 pub struct Value {
@@ -48,14 +63,25 @@ impl Server {
     }
 
     pub(crate) async fn get_value(&self, key: &str) -> Result<Option<Value>> {
-        match self.get_present_value(key).await {
-            Ok(value) => Ok(Some(value)),
-            Err(error) if error.kind() == ErrorKind::Missing => Ok(None),
+        let result = match self.file_for(key).await {
+            Ok(file) => self.read_value(file).await,
+            Err(error) if error.kind() == ErrorKind::Missing => return Ok(None),
             Err(error) => Err(error),
+        };
+        let error = match result {
+            Ok(value) => return Ok(Some(value)),
+            Err(error) => error,
+        };
+        if error.is_isolated() {
+            self.0.damaged.keys().insert(key.to_owned());
         }
+        if error.kind() == ErrorKind::Missing {
+            return Ok(None);
+        }
+        Err(error)
     }
 
-    async fn get_present_value(&self, key: &str) -> Result<Value> {
+    async fn file_for(&self, key: &str) -> Result<api::OutputFile> {
         let connection = &self.0.connection;
         let (action, _) = self.action_for(key);
         // The value is not asked for inline. That would be neither compressed nor limited in size.
@@ -66,27 +92,32 @@ impl Server {
             ..Default::default()
         };
         let send = |channel, request| async move {
-            let mut client = ActionCacheClient::new(channel).max_decoding_message_size(MAX_MESSAGE);
+            let mut client = ActionCacheClient::new(channel).max_decoding_message_size(MAX_RESULT);
             client.get_action_result(request).await
         };
-        let result = connection.call(0, message, send).await?;
+        let result = connection.call(Route::Calls, 0, message, send).await?;
         if result.exit_code != 0 {
             return Err(Error::new(ErrorKind::Missing, "it has only a failure"));
         }
         let mut files = crate::execution::files_in(result, &[OUTPUT.into()])?;
         let file = files.pop().flatten();
-        let file = file.ok_or_else(|| Error::corrupt("a result without its output"))?;
-        let digest = Digest::of_message(file.digest)?;
-        let room = self.0.downloads.room_for(digest.size).await?;
-        Ok(Value {
-            bytes: self.download(digest, file.contents).await?,
-            _room: room,
-        })
+        file.ok_or_else(|| Error::corrupt("a result without its output"))
     }
 
-    pub(crate) async fn put_value(&self, key: &str, value: Vec<u8>) -> Result<()> {
+    async fn read_value(&self, file: api::OutputFile) -> Result<Value> {
+        let digest = Digest::of_message(file.digest)?;
+        let room = self.0.downloads.room_for(digest.size).await?;
+        let mut bytes = self.download(digest, file.contents).await?;
+        salt::remove(&mut bytes);
+        Ok(Value { bytes, _room: room })
+    }
+
+    pub(crate) async fn put_value(&self, key: &str, mut value: Arc<Vec<u8>>) -> Result<()> {
+        if self.0.damaged.keys().contains(key) || salt::seems_present(&value) {
+            salt::add(Arc::make_mut(&mut value));
+        }
         let connection = &self.0.connection;
-        let value = on_bytes(value.len() as u64, || Blob::new(value)).await;
+        let value = on_bytes(value.len() as u64, || Blob::shared(value)).await;
         let (action, command) = self.action_for(key);
         let output = api::OutputFile {
             path: OUTPUT.into(),
@@ -103,18 +134,14 @@ impl Server {
             results_cache_policy: None,
             digest_function: SHA_256,
         };
-        // The specification wants the action and its command on the server too. No other call will
-        // need these blobs, so they are not remembered.
-        let blobs = [value, action, command];
-        let uploaded = self.upload(&blobs).await;
-        self.0.uploads.forget(&blobs);
-        uploaded?;
+        // The specification wants the action and its command on the server too.
+        self.upload_once(&[value, action, command]).await?;
         let send = |channel, request| async move {
             ActionCacheClient::new(channel)
                 .update_action_result(request)
                 .await
         };
-        connection.call(0, message, send).await?;
+        connection.call(Route::Calls, 0, message, send).await?;
         Ok(())
     }
 }

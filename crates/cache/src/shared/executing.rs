@@ -15,13 +15,14 @@ use llvm_components_pipeline::{
     prerequisites_in,
 };
 use llvm_components_preload::Trace;
-use llvm_components_remote::{Finished, Job};
+use llvm_components_remote::{Finished, Job, Server};
 use llvm_components_support::real_path;
 use tokio::sync::oneshot;
 
 use super::Shared;
 use super::checking::{bring_home, is_of_image, shows_other_folder, what_differed};
 use super::job::{Parcel, Shape};
+use super::link::Failure;
 use crate::background::on_disk;
 use crate::cache::Stores;
 use crate::fitness::why_files_are_unfit;
@@ -29,10 +30,12 @@ use crate::index::Note;
 use crate::keeping::Packed;
 use crate::looking_up::{ENDED, inspect};
 
-const POLL: Duration = Duration::from_millis(200);
+const POLL: Duration = Duration::from_millis(20);
 
 /// The most letters of a worker's first line that a warning repeats.
 const MAX_QUOTE: usize = 200;
+
+const OUT_OF_USE: &str = "the workers are out of use";
 
 /// `Err` says why the action is to run here.
 type Sent<T> = Result<T, String>;
@@ -42,15 +45,9 @@ impl Stores {
         let Some(shared) = &self.shared else {
             return;
         };
-        // Results must not pile up behind a server that takes them slowly.
-        drop(shared.room_to_store(0).await);
-        let packed = match self.run_on_worker(shared, &request).await {
-            Ok(packed) => packed,
-            Err(why) => return request.decline(why),
-        };
-        let size = packed.entry.as_ref().map_or(0, |(_, bytes)| bytes.len());
-        if let Some(_room) = shared.room_to_store(size as u64).await {
-            shared.store(packed).await;
+        match self.run_on_worker(shared, &request).await {
+            Ok(packed) => shared.store_from_worker(packed).await,
+            Err(why) => request.decline(why),
         }
     }
 
@@ -192,25 +189,14 @@ impl Shared {
     }
 
     async fn run(&self, job: Job, request: &Request) -> Sent<Finished> {
-        let server = self.server().await.ok_or("the server is out of use")?;
-        if self.workers().is_none() {
-            return Err("the workers are out of use".into());
-        }
-        let finished = match while_wanted(request, server.execute(job))
-            .await
-            .ok_or(ENDED)?
-        {
-            Ok(finished) => finished,
-            Err(error) => {
-                self.note_error_of_job(request.task(), &error);
-                return Err(error.to_string());
-            }
-        };
+        request.allow_race();
+        let sending = self.send_job(job, request.task());
+        let finished = while_wanted(request, sending).await.ok_or(ENDED)??;
         if finished.exit_code == 0 {
             return Ok(finished);
         }
         let printed = self
-            .address
+            .executor
             .without_secrets(&String::from_utf8_lossy(&finished.stderr));
         let mut lines = printed.lines();
         let line = lines
@@ -225,9 +211,26 @@ impl Shared {
         self.suspect(request.task(), problem.clone());
         Err(problem)
     }
+
+    async fn send_job(&self, job: Job, task: &Task) -> Sent<Finished> {
+        self.wait_for_backlog().await;
+        if self.workers().is_none() {
+            return Err(OUT_OF_USE.into());
+        }
+        let job = &job;
+        let execute = |server: Server| async move { server.execute(job.clone()).await };
+        match self.executor.call(execute).await {
+            Ok(finished) => Ok(finished),
+            Err(Failure::Away) => Err(OUT_OF_USE.into()),
+            Err(Failure::Answered(error)) => {
+                self.note_error_of_job(task, &error);
+                Err(error.to_string())
+            }
+        }
+    }
 }
 
-/// `None` if the build ends first, as it does after a failure. It must not wait for a worker then.
+/// `None` if the build ends first, or a run here wins the race. Neither says anything of the worker.
 async fn while_wanted<T>(request: &Request, work: impl Future<Output = T>) -> Option<T> {
     let mut work = std::pin::pin!(work);
     while request.is_wanted() {

@@ -1,9 +1,13 @@
 //! The server as a cache, and what becomes of each way in which it can fail.
 
+mod backlog;
 mod checking;
+mod credentials;
 mod executing;
 mod input_root;
 mod job;
+mod link;
+mod storing;
 
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
@@ -11,33 +15,29 @@ use std::sync::{Arc, Mutex};
 
 use llvm_components_compiler::{Probes, Scanner};
 use llvm_components_pipeline::{Task, Workers};
-use llvm_components_remote::{self as remote, Address, ErrorKind, Options, Server, Value};
-use tokio::sync::{OnceCell, Semaphore, SemaphorePermit};
+use llvm_components_remote::{self as remote, Address, ErrorKind, Options, Value};
 
 use crate::index::Index;
-use crate::keeping::Packed;
 use crate::key::Key;
 use crate::warnings::{Topic, Warnings, locked};
 use crate::{Error, Remote, Setting, Tools};
+use backlog::Backlog;
+use credentials::Credentials;
 use input_root::Digests;
-
-/// How many KiB of results may be on their way to the server, and the least that one counts for.
-const ROOM: u32 = 32 << 10;
-const LEAST_ROOM: u32 = 128;
+use link::{Failure, Link, Role};
 
 /// No more commands are sent once this many have failed only on workers, and most have.
 const MAX_FAILURES: usize = 8;
 
 pub(crate) struct Shared {
     settings: Remote,
-    address: Address,
-    /// `None` if it did not answer.
-    server: OnceCell<Option<Server>>,
+    cache: Arc<Link>,
+    /// It is apart from the cache's even on one server, whose scheduler may be down alone.
+    executor: Arc<Link>,
     warnings: Arc<Warnings>,
-    is_abandoned: AtomicBool,
     stores: AtomicBool,
     executes: AtomicBool,
-    room: Semaphore,
+    backlog: Backlog,
     image: String,
     digests: Digests,
     probes: Probes,
@@ -50,30 +50,37 @@ pub(crate) struct Shared {
 
 impl Shared {
     pub fn new(settings: Remote, warnings: Arc<Warnings>) -> Result<Self, Error> {
-        let mut options = Options::new(&settings.url);
-        options.instance = settings.instance.clone();
-        options.headers = settings.headers.clone();
-        options.authorities = settings.authorities.clone();
-        options.identity = settings.identity.clone();
-        options.timeout = settings.timeout;
-        let address = Address::new(options);
-        let address =
-            address.map_err(|error| Error::new(format!("{}: {error}", Setting::Remote)))?;
+        let executor_url = settings.executor_url.as_ref().unwrap_or(&settings.url);
+        let credentials = Arc::new(Credentials::new(settings.clone()));
+        let link_to = |url: &String, role| {
+            let address = address_of(url, &settings)?;
+            let credentials = credentials.clone();
+            Ok(Link::new(
+                url.clone(),
+                role,
+                address,
+                credentials,
+                warnings.clone(),
+            ))
+        };
+        let cache = link_to(&settings.url, Role::Cache);
+        let cache = cache.map_err(|error| invalid(Setting::Remote, error))?;
+        let executor = link_to(executor_url, Role::Workers);
+        let executor = executor.map_err(|error| invalid("--remote-executor", error))?;
         let mut image = String::new();
         if settings.tools == Tools::Image {
             image = format!(
                 "{:?}",
-                (&settings.url, &settings.instance, &settings.platform)
+                (executor_url, &settings.instance, &settings.platform)
             );
         }
         Ok(Self {
-            address,
-            server: OnceCell::new(),
+            cache,
+            executor,
             warnings,
-            is_abandoned: AtomicBool::new(false),
             stores: AtomicBool::new(!settings.is_read_only),
             executes: AtomicBool::new(settings.sending.is_some()),
-            room: Semaphore::new(ROOM as usize),
+            backlog: Backlog::new(),
             image,
             digests: Digests::default(),
             probes: Probes::default(),
@@ -85,61 +92,19 @@ impl Shared {
         })
     }
 
-    async fn server(&self) -> Option<&Server> {
-        if self.is_abandoned.load(Ordering::Relaxed) {
-            return None;
-        }
-        self.server.get_or_init(|| self.connect()).await.as_ref()
-    }
-
-    async fn connect(&self) -> Option<Server> {
-        let server = match Server::connect(self.address.clone()).await {
-            Ok(server) => server,
-            Err(error) => {
-                self.abandon(&error.to_string());
-                return None;
-            }
-        };
-        if self.stores.load(Ordering::Relaxed) && !server.can_store() {
-            self.stop_storing("it does not allow that");
-        }
-        if self.executes.load(Ordering::Relaxed) && !server.can_execute() {
-            self.stop_executing("it has none");
-        }
-        Some(server)
-    }
-
-    fn abandon(&self, why: &str) {
-        self.is_abandoned.store(true, Ordering::Relaxed);
-        self.executes.store(false, Ordering::Relaxed);
-        let warning = format!("the build goes on without {}: {why}", self.settings.url);
-        self.warnings.add(Topic::Server, warning);
-    }
-
-    fn stop_storing(&self, why: &str) {
-        self.stores.store(false, Ordering::Relaxed);
-        let url = &self.settings.url;
-        let advice = format!("if that is as it should be, set {}", Setting::ReadOnly);
-        let warning = format!("no more results go to {url}: {why}; {advice}");
-        self.warnings.add(Topic::Server, warning);
-    }
-
     fn stop_executing(&self, why: &str) {
         self.executes.store(false, Ordering::Relaxed);
         let warning = format!(
             "no more commands go to the workers of {}: {why}",
-            self.settings.url
+            self.executor.url
         );
         self.warnings.add(Topic::Workers, warning);
     }
 
-    /// The build has nothing left to do but to wait for uploads. This is called again and again.
-    pub fn note_end_of_build(&self) {}
-
     pub fn report_damage(&self) {
-        let url = &self.settings.url;
+        let url = &self.cache.url;
         let warning = format!("a result on {url} was damaged, so its command runs again");
-        self.warnings.add(Topic::Server, warning);
+        self.warnings.add(Topic::Blob, warning);
     }
 
     /// What names the workers' image. It is empty unless they use its tools.
@@ -148,72 +113,47 @@ impl Shared {
     }
 
     pub async fn get(&self, key: Key) -> Option<Value> {
-        match self.server().await?.get(&key.to_string()).await {
-            Ok(value) => value,
-            Err(error) if error.kind() == ErrorKind::Isolated => None,
-            Err(error) => {
-                self.abandon(&error.to_string());
-                None
-            }
-        }
+        self.fetch(key).await.unwrap_or_default()
     }
 
     pub async fn index(&self, command: Key) -> Index {
-        let Some(bytes) = self.get(command).await else {
-            return Index::default();
+        self.fetch_index(command).await.unwrap_or_default()
+    }
+
+    /// A value that is damaged counts as absent. `Err` if the server is away.
+    async fn fetch(&self, key: Key) -> Result<Option<Value>, Failure> {
+        let key = &key.to_string();
+        let get = self
+            .cache
+            .call(|server| async move { server.get(key).await });
+        let error = match get.await {
+            Err(Failure::Answered(error)) => error,
+            result => return result,
         };
-        Index::decode(command, &bytes).unwrap_or_else(|| {
+        if !error.is_isolated() {
+            self.cache.abandon(&error.to_string());
+            return Err(Failure::Away);
+        }
+        let url = &self.cache.url;
+        let warning =
+            format!("a result on {url} is unreadable, so its command runs again: {error}");
+        self.warnings.add(Topic::Blob, warning);
+        Ok(None)
+    }
+
+    async fn fetch_index(&self, command: Key) -> Result<Index, Failure> {
+        let Some(bytes) = self.fetch(command).await? else {
+            return Ok(Index::default());
+        };
+        let index = Index::decode(command, &bytes);
+        if index.is_none() {
             self.report_damage();
-            Index::default()
-        })
-    }
-
-    /// Waits until a result of that size may be held for sending. `None` if none is sent.
-    pub async fn room_to_store(&self, size: u64) -> Option<SemaphorePermit<'_>> {
-        let kibibytes = u32::try_from(size >> 10)
-            .unwrap_or(ROOM)
-            .clamp(LEAST_ROOM, ROOM);
-        let room = self.room.acquire_many(kibibytes).await.ok()?;
-        self.server().await?;
-        if !self.stores.load(Ordering::Relaxed) {
-            return None;
         }
-        Some(room)
-    }
-
-    /// The entry comes before the index that leads to it.
-    pub async fn store(&self, packed: Packed) {
-        if let Some((key, bytes)) = packed.entry
-            && !self.put(key, bytes).await
-        {
-            return;
-        }
-        let index = self.index(packed.command).await;
-        if let Some(bytes) = index.encode_with(packed.command, &packed.note) {
-            self.put(packed.command, bytes).await;
-        }
-    }
-
-    async fn put(&self, key: Key, bytes: Vec<u8>) -> bool {
-        let Some(server) = self.server().await else {
-            return false;
-        };
-        if !self.stores.load(Ordering::Relaxed) {
-            return false;
-        }
-        let Err(error) = server.put(&key.to_string(), bytes).await else {
-            return true;
-        };
-        match error.kind() {
-            ErrorKind::Isolated | ErrorKind::Missing => {}
-            ErrorKind::Refused => self.stop_storing(&error.to_string()),
-            _ => self.abandon(&error.to_string()),
-        }
-        false
+        Ok(index.unwrap_or_default())
     }
 
     pub fn workers(&self) -> Option<Workers> {
-        if !self.executes.load(Ordering::Relaxed) {
+        if !self.executes.load(Ordering::Relaxed) || self.executor.is_away() {
             return None;
         }
         Some(Workers::new(self.settings.jobs, self.settings.sending?))
@@ -225,10 +165,24 @@ impl Shared {
 
     fn note_error_of_job(&self, task: &Task, error: &remote::Error) {
         match error.kind() {
-            ErrorKind::Isolated | ErrorKind::Missing => self.suspect(task, error.to_string()),
-            ErrorKind::Refused => self.stop_executing(&error.to_string()),
-            _ => self.abandon(&error.to_string()),
+            _ if error.is_isolated() => self.suspect(task, error.to_string()),
+            ErrorKind::NoWorker => self.stop_executing(&self.no_worker_fits(error)),
+            ErrorKind::Unauthenticated => self.executor.abandon(&error.to_string()),
+            _ => self.stop_executing(&error.to_string()),
         }
+    }
+
+    fn no_worker_fits(&self, error: &remote::Error) -> String {
+        let mut properties = Vec::new();
+        for (name, value) in &self.settings.platform {
+            properties.push(format!("{name}={value}"));
+        }
+        let mut platform = format!("the platform {}", properties.join(","));
+        if properties.is_empty() {
+            platform = "a platform without properties".into();
+        }
+        let advice = format!("set {} to what its workers have", Setting::Platform);
+        format!("no worker fits {platform} (it says: {error}); {advice}")
     }
 
     /// Whether the worker or the command is at fault shows once the command has run here.
@@ -252,4 +206,24 @@ impl Shared {
             self.executes.store(false, Ordering::Relaxed);
         }
     }
+}
+
+fn address_of(url: &str, settings: &Remote) -> Result<Address, remote::Error> {
+    let mut options = Options::new(url);
+    options.instance = settings.instance.clone();
+    options.headers = settings.headers.clone();
+    options.timeout = settings.timeout;
+    // Of two servers only one may have TLS, and the certificates are then meant for that one.
+    let has_tls = |url: &str| url.trim().to_ascii_lowercase().starts_with("grpcs:");
+    let any_has_tls =
+        has_tls(&settings.url) || settings.executor_url.as_deref().is_some_and(has_tls);
+    if has_tls(url) || !any_has_tls {
+        options.authorities = settings.authorities.clone();
+        options.identity = settings.identity.clone();
+    }
+    Address::new(options)
+}
+
+fn invalid(setting: impl std::fmt::Display, error: remote::Error) -> Error {
+    Error::new(format!("{setting}: {error}"))
 }
