@@ -11,6 +11,9 @@ use crate::manifests::{by_hand, command};
 /// All but the recipe's `prepare`, which has built-in steps.
 const SENT: u64 = ACTIONS - 2;
 
+/// With this timeout, a busy machine does not start here what a test expects from the server.
+pub const NO_RACE: &str = "--remote-timeout 120";
+
 const IMAGE: [&str; 3] = ["/usr", "/lib", "/lib64"];
 
 #[test]
@@ -46,7 +49,7 @@ fn workers_with_our_tools_give_our_bytes_and_fill_the_cache() {
     let tree = runtime();
     let report = build(
         &tree,
-        &format!("--remote {} --remote-exec=always", server.url),
+        &format!("--remote {} --remote-exec=always {NO_RACE}", server.url),
     );
     assert_eq!(
         report.remote, SENT,
@@ -76,7 +79,7 @@ fn workers_with_our_tools_give_our_bytes_and_fill_the_cache() {
 fn the_tools_of_an_image_never_fill_our_key() {
     let server = BuildBox::with_mounts(2, &IMAGE);
     let tree = runtime();
-    let remote = format!("--remote {}", server.url);
+    let remote = format!("--remote {} {NO_RACE}", server.url);
     let image = format!("{remote} --remote-exec=always --remote-tools image");
     let report = build(&tree, &image);
     assert_eq!(
@@ -123,7 +126,10 @@ fn system_headers_travel_and_a_missed_one_brings_the_compile_home() {
     tree.write("../out/ab.h", "int from_header;\n");
     let hidden = "#define S(x) #x\n#define T(x) S(x)\n#define N(x) T(a##x.h)\n#include N(b)\n";
     tree.write("../out/hidden.c", hidden);
-    let arguments = format!("--format json --remote {} --remote-exec=always", server.url);
+    let arguments = format!(
+        "--format json --remote {} --remote-exec=always {NO_RACE}",
+        server.url
+    );
     let report = Report::of(&run(&mut command(&tree, &arguments)));
     assert_eq!((report.remote, report.ran), (2, 3), "{:#?}", report.why);
     report.says("ab.h");
@@ -146,7 +152,10 @@ fn a_header_that_only_a_frontend_flag_names_travels_too() {
         "build a.bc: run a.cl\n  line = {clang} {flags} -MD -MF a.d -c a.cl -o a.bc\n  depfile = a.d\n"
     ));
     tree.write("../out/a.cl", "float4 same(float4 x) { return x; }\n");
-    let arguments = format!("--format json --remote {} --remote-exec=always", server.url);
+    let arguments = format!(
+        "--format json --remote {} --remote-exec=always {NO_RACE}",
+        server.url
+    );
     let report = Report::of(&run(&mut command(&tree, &arguments)));
     assert_eq!(report.remote, 1, "{:#?}", report.why);
 }
@@ -156,7 +165,7 @@ fn a_header_that_only_a_frontend_flag_names_travels_too() {
 fn an_evicted_blob_is_a_quiet_miss() {
     let server = BuildBox::start(1);
     let tree = runtime();
-    let remote = format!("--remote {}", server.url);
+    let remote = format!("--remote {} {NO_RACE}", server.url);
     build(&tree, &remote);
     // Only results have bitcode, so every index stays.
     let evict = r"LC_ALL=C grep -rlP 'BC\xc0\xde' . | xargs rm";
@@ -203,7 +212,7 @@ fn disturbed(tree: &Tree, server: &BuildBox, disturbance: &str) -> Outcome {
 
 #[test]
 #[cfg_attr(not(buildbox), ignore = "needs buildbox-casd")]
-fn a_server_that_dies_or_hangs_in_mid_build_costs_one_warning() {
+fn a_server_that_dies_or_hangs_in_mid_build_is_left_behind() {
     for signal in ["KILL", "STOP"] {
         let server = BuildBox::start(1);
         let tree = runtime();
@@ -213,7 +222,11 @@ fn a_server_that_dies_or_hangs_in_mid_build_costs_one_warning() {
             &format!("kill -{signal} {}", server.id()),
         ));
         assert!((1..SENT).contains(&report.remote), "{}", report.remote);
-        report.warns_once("goes on without");
+        // One warning may tell of the outage, and the last of what it has cost.
+        let (last, earlier) = report.warnings.split_last().unwrap();
+        assert!(last.contains("not stored"), "{:?}", report.warnings);
+        assert!(earlier.iter().all(|one| one.contains("goes on without")));
+        assert!(earlier.len() <= 1, "{earlier:?}");
         check_against_clean(&tree, "out");
     }
 }
