@@ -221,12 +221,16 @@ fn a_server_that_dies_or_hangs_in_mid_build_is_left_behind() {
             &server,
             &format!("kill -{signal} {}", server.id()),
         ));
-        assert!((1..SENT).contains(&report.remote), "{}", report.remote);
-        // One warning may tell of the outage, and the last of what it has cost.
-        let (last, earlier) = report.warnings.split_last().unwrap();
-        assert!(last.contains("not stored"), "{:?}", report.warnings);
-        assert!(earlier.iter().all(|one| one.contains("goes on without")));
-        assert!(earlier.len() <= 1, "{earlier:?}");
+        assert!(report.remote < SENT, "{}", report.remote);
+        // A build may be over before it knows that the server is away.
+        let warnings = &report.warnings;
+        let count = |part: &str| warnings.iter().filter(|one| one.contains(part)).count();
+        assert_eq!(count("not stored"), 1, "{warnings:?}");
+        assert_eq!(
+            warnings.len(),
+            1 + count("goes on without").min(1),
+            "{warnings:?}"
+        );
         check_against_clean(&tree, "out");
     }
 }

@@ -22,6 +22,9 @@ const PAUSES: [Duration; 2] = [Duration::from_millis(100), Duration::from_millis
 /// A call that only trickles must end too. It gets at most one more second for this many bytes.
 const LEAST_BYTES_PER_SECOND: u64 = 8 << 10;
 
+/// Fewer bytes than this hold up no call, even on a slow line.
+const NEGLIGIBLE_LOAD: u64 = 4 << 10;
+
 /// The most that one message from the server may hold.
 pub(crate) const MAX_MESSAGE: usize = 16 << 20;
 
@@ -115,6 +118,10 @@ impl Connection {
         [Route::SmallUploads, Route::LargeUploads].map(|route| self.lane(route))
     }
 
+    fn is_line_free(&self) -> bool {
+        self.lanes.iter().map(Lane::load).sum::<u64>() < NEGLIGIBLE_LOAD
+    }
+
     pub fn channel(&self, route: Route) -> Channel {
         self.lane(route).channel()
     }
@@ -168,7 +175,7 @@ impl Connection {
         let timeout = self.address.timeout;
         let lane = self.lane(route);
         let _load = lane.carry(bytes);
-        let is_alone = !self.lanes.iter().any(Lane::is_loaded);
+        let began_on_free_line = self.is_line_free();
         let started = Instant::now();
         let mut attempt = std::pin::pin!(attempt);
         // The highest loads that it has met, on its lane and on the way to the server.
@@ -178,7 +185,7 @@ impl Connection {
             load = load.max(lane.load());
             uploads = uploads.max(self.upload_lanes().map(Lane::load).iter().sum());
             if let Ok(answer) = tokio::time::timeout(timeout / 8, &mut attempt).await {
-                if is_alone {
+                if began_on_free_line && self.is_line_free() {
                     let is_slow = started.elapsed() > timeout / 4;
                     self.is_slow.store(is_slow, Ordering::Relaxed);
                 }

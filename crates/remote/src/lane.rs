@@ -61,10 +61,6 @@ impl Lane {
         self.load.load(Ordering::Relaxed)
     }
 
-    pub fn is_loaded(&self) -> bool {
-        self.load() >= LOADED
-    }
-
     /// How long no byte has moved in either direction.
     pub fn silence(&self) -> Duration {
         self.last_moved.elapsed()
@@ -72,7 +68,7 @@ impl Lane {
 
     /// Whether it has much to carry, and is getting on with it.
     pub fn is_flowing(&self) -> bool {
-        self.is_loaded() && self.silence() < time_in_buffers(self.load())
+        self.load() >= LOADED && self.silence() < time_in_buffers(self.load())
     }
 }
 

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use bazel_remote_apis::google::bytestream::WriteRequest;
 use bazel_remote_apis::google::bytestream::byte_stream_client::ByteStreamClient;
-use futures_util::future::{Either, join_all, select, try_join_all};
+use futures_util::future::{Either, select, try_join_all};
 use tokio::sync::{OnceCell, Semaphore, mpsc};
 use tokio_stream::wrappers::ReceiverStream;
 use tonic::Status;
@@ -55,6 +55,14 @@ impl Uploads {
         }
     }
 
+    /// An upload that is under way stays, since another job has noticed the loss first.
+    fn forget(&self, digest: &Digest) {
+        let mut sent = self.sent();
+        if sent.get(digest).is_some_and(|cell| cell.initialized()) {
+            sent.remove(digest);
+        }
+    }
+
     fn sent(&self) -> MutexGuard<'_, HashMap<Digest, Arc<OnceCell<()>>>> {
         self.sent.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -69,10 +77,15 @@ fn unreadable(cause: io::Error) -> Error {
 
 impl Server {
     /// Afterwards the server has all these inputs of a job.
+    pub(crate) async fn upload_inputs(&self, blobs: &[Blob]) -> Result<()> {
+        self.upload_shared(blobs, TINY).await
+    }
+
+    /// Jobs that need the same blob share its upload.
     ///
     /// An upload goes on if the job is dropped. Otherwise a tool that takes longer to send than
     /// a command takes to run here would never arrive.
-    pub(crate) async fn upload_inputs(&self, blobs: &[Blob]) -> Result<()> {
+    async fn upload_shared(&self, blobs: &[Blob], unasked: u64) -> Result<()> {
         let mut uploads = Vec::new();
         for blob in blobs {
             let mut sent = self.0.uploads.sent();
@@ -84,7 +97,7 @@ impl Server {
             let server = self.clone();
             let blob = blob.clone();
             uploads.push(tokio::spawn(async move {
-                let upload = || server.send_if_missing(&blob, TINY);
+                let upload = || server.send_if_missing(&blob, unasked);
                 cell.get_or_try_init(upload).await.copied()
             }));
         }
@@ -105,25 +118,16 @@ impl Server {
     /// Sends inputs again that the server has lost. `named` has the hashes that it has complained
     /// of, which it may still list as present. `false` if it lacked nothing.
     pub(crate) async fn upload_lost(&self, blobs: &[Blob], named: &[String]) -> Result<bool> {
-        let mut seen = HashSet::new();
-        let mut uploads = Vec::new();
-        for blob in blobs {
-            if blob.digest.size == 0 || !seen.insert(&blob.digest) {
-                continue;
+        let answers = try_join_all(blobs.iter().map(|blob| self.lacks(blob))).await?;
+        let mut lost = Vec::new();
+        for (blob, is_missing) in blobs.iter().zip(answers) {
+            if blob.digest.size > 0 && (is_missing || named.contains(&blob.digest.hash)) {
+                self.0.uploads.forget(&blob.digest);
+                lost.push(blob.clone());
             }
-            uploads.push(async move {
-                let is_lost = named.contains(&blob.digest.hash) || self.lacks(blob).await?;
-                if is_lost {
-                    self.send(blob).await?;
-                }
-                Ok::<bool, Error>(is_lost)
-            });
         }
-        let mut lacked_any = false;
-        for was_lost in join_all(uploads).await {
-            lacked_any |= was_lost?;
-        }
-        Ok(lacked_any)
+        self.upload_shared(&lost, u64::MAX).await?;
+        Ok(!lost.is_empty())
     }
 
     /// A blob of at most `unasked` bytes is sent without asking whether it is missing.
