@@ -10,18 +10,21 @@ use crate::background::on_disk;
 /// The names and values from one fetch.
 pub(super) type Headers = Arc<Vec<(String, String)>>;
 
-/// The cache and the workers share one, so that a credential helper does not run for each.
+/// Those of one server. Its cache and its workers share them, so a credential helper runs once.
 pub(super) struct Credentials {
     settings: Arc<Remote>,
     latest: Mutex<Option<Result<Headers, String>>>,
 }
 
 impl Credentials {
-    pub fn new(settings: Remote) -> Self {
-        Self {
+    pub fn new(url: &str, settings: &Remote) -> Arc<Self> {
+        // A credential helper gives the token for the URL that it is asked about.
+        let mut settings = settings.clone();
+        settings.url = url.to_owned();
+        Arc::new(Self {
             settings: Arc::new(settings),
             latest: Mutex::default(),
-        }
+        })
     }
 
     /// The latest headers. If a server has `refused` just those, they are fetched again.

@@ -51,21 +51,19 @@ pub(crate) struct Shared {
 impl Shared {
     pub fn new(settings: Remote, warnings: Arc<Warnings>) -> Result<Self, Error> {
         let executor_url = settings.executor_url.as_ref().unwrap_or(&settings.url);
-        let credentials = Arc::new(Credentials::new(settings.clone()));
-        let link_to = |url: &String, role| {
+        let cache_credentials = Credentials::new(&settings.url, &settings);
+        let mut executor_credentials = cache_credentials.clone();
+        if *executor_url != settings.url {
+            executor_credentials = Credentials::new(executor_url, &settings);
+        }
+        let link_to = |url: &String, role, credentials| {
             let address = address_of(url, &settings)?;
-            let credentials = credentials.clone();
-            Ok(Link::new(
-                url.clone(),
-                role,
-                address,
-                credentials,
-                warnings.clone(),
-            ))
+            let warnings = warnings.clone();
+            Ok(Link::new(url.clone(), role, address, credentials, warnings))
         };
-        let cache = link_to(&settings.url, Role::Cache);
+        let cache = link_to(&settings.url, Role::Cache, cache_credentials);
         let cache = cache.map_err(|error| invalid(Setting::Remote, error))?;
-        let executor = link_to(executor_url, Role::Workers);
+        let executor = link_to(executor_url, Role::Workers, executor_credentials);
         let executor = executor.map_err(|error| invalid("--remote-executor", error))?;
         let mut image = String::new();
         if settings.tools == Tools::Image {
