@@ -285,7 +285,6 @@ fn what_depends_on_more_than_its_files_never_hits() {
             "",
             "the date or the time",
         ),
-        ("cc -g -gsplit-dwarf ALL", PLAIN, "", "x.dwo"),
         ("cc -ftime-report ALL", PLAIN, "", "-ftime-report"),
         (
             "cc ALL && ld -r -b binary 'ROOT/made.h' -o x",

@@ -10,6 +10,8 @@ mod bare;
 mod build_scripts;
 mod build_systems;
 mod built_in;
+mod cache_hits;
+mod cache_trust;
 mod caching;
 mod catalogs;
 mod choosing;

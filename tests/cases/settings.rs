@@ -409,7 +409,6 @@ fn no_entry_or_state_of_a_manifest_holds_a_variables_value() {
 
 /// The state does hold each path where a program was looked for, such as `/no/odd-folder/cp`.
 #[test]
-#[ignore = "the receipt of a manifest holds PATH"]
 fn no_entry_or_state_of_a_manifest_holds_the_search_path() {
     let tree = copying();
     settle_with_secrets(&mut at_home(&tree, "build -C out --cache kept")).success();

@@ -191,6 +191,9 @@ fn run(planned: &Planned, cache: &Cache, warnings: &mut Vec<String>) -> Result<S
         if let Event::Warning(warning) = event {
             warnings.push(warning.to_owned());
         }
+        if let Event::Mismatch { output, store, .. } = event {
+            failures += &format!("{output} differs from the result in {store}\n");
+        }
         let Event::Finished {
             action,
             outcome,

@@ -39,7 +39,8 @@ pub(crate) struct Stores {
 }
 
 impl Cache {
-    /// Checks the settings. It neither makes the folder nor speaks with the server yet.
+    /// Checks the settings. It stores any size limit that they give, and does not speak with the
+    /// server yet.
     pub fn new(settings: Settings) -> Result<Self, Error> {
         if let Some(base) = &settings.base_folder
             && !base.is_dir()

@@ -60,6 +60,11 @@ impl Stats {
         ranked(&self.unvouched)
     }
 
+    /// Leaves out of those the names that the user has vouched for since.
+    pub fn forget_vouched(&mut self, pure: &[String]) {
+        self.unvouched.retain(|name, _| !pure.contains(name));
+    }
+
     pub(crate) fn count_miss(&mut self, run: &FinishedRun, may_gain_by_vouching: bool) {
         self.misses.count(run.cpu_time());
         if may_gain_by_vouching {

@@ -7,7 +7,9 @@ use std::path::{Path, PathBuf};
 use std::thread;
 use std::time::Instant;
 
-use llvm_components_pipeline::{Event, Executor, Receipt, Reuse, Runner, Summary, Workspace};
+use llvm_components_pipeline::{
+    Event, Executor, Fingerprint, Receipt, Reuse, Runner, Summary, Workspace,
+};
 
 use crate::logs::Keeper;
 use crate::{Builtins, Error, ErrorKind, Manifest, Result, Tool, ToolSummary};
@@ -192,7 +194,10 @@ impl Build {
             self.file.as_str().into(),
         ];
         parts.push(match &self.search_path {
-            Some(value) => format!("={}", value.to_string_lossy()).into(),
+            // No file of the state holds a variable's value.
+            Some(value) => {
+                format!("{:x?}", Fingerprint::digest_of(value.as_encoded_bytes())).into()
+            }
             None => "".into(),
         });
         parts.extend(self.targets.iter().map(|target| target.as_str().into()));

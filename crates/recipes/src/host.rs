@@ -85,7 +85,9 @@ impl<'a> Host<'a> {
         let mut gpus = BTreeSet::new();
         let mut complaints = String::new();
         for tool in tools {
-            let output = Command::new(&*tool).output();
+            let output = Command::new(&*tool)
+                .env_remove(llvm_components_support::TOKEN_VARIABLE)
+                .output();
             let output = output.map_err(|cause| Error::io("run", Path::new(&*tool), cause))?;
             for line in String::from_utf8_lossy(&output.stdout).lines() {
                 // `gfx90a:xnack-` is a processor and its features.

@@ -7,6 +7,7 @@ use std::process::{Command, Stdio};
 pub(crate) fn release_of(tool: &Path) -> Option<(String, u64)> {
     let output = Command::new(tool)
         .arg("--version")
+        .env_remove(llvm_components_support::TOKEN_VARIABLE)
         .stdin(Stdio::null())
         .output()
         .ok()?;

@@ -95,6 +95,12 @@ impl Configuration {
         }
     }
 
+    /// The names that the user vouches for.
+    pub fn pure(&self) -> Vec<String> {
+        let given = self.levels.active(Setting::Pure);
+        given.map(Given::names).unwrap_or_default()
+    }
+
     /// The configuration file, which need not exist. `None` if none is looked for.
     pub fn file(&self) -> Option<&Path> {
         self.file.as_deref()

@@ -64,7 +64,7 @@ impl Shared {
         let cache = link_to(&settings.url, Role::Cache, cache_credentials);
         let cache = cache.map_err(|error| invalid(Setting::Remote, error))?;
         let executor = link_to(executor_url, Role::Workers, executor_credentials);
-        let executor = executor.map_err(|error| invalid("--remote-executor", error))?;
+        let executor = executor.map_err(|error| invalid(Setting::Executor, error))?;
         let mut image = String::new();
         if settings.tools == Tools::Image {
             image = format!(
@@ -222,6 +222,6 @@ fn address_of(url: &str, settings: &Remote) -> Result<Address, remote::Error> {
     Address::new(options)
 }
 
-fn invalid(setting: impl std::fmt::Display, error: remote::Error) -> Error {
+fn invalid(setting: Setting, error: remote::Error) -> Error {
     Error::new(format!("{setting}: {error}"))
 }

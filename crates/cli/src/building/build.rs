@@ -104,7 +104,7 @@ impl RecipeBuild {
             bail!("the recipe installs nothing; give a library `install = \"lib\"`");
         }
         let summary = build_planned(&planned, &self.running)?;
-        if summary.succeeded() && !self.running.dry_run {
+        if summary.succeeded() && summary.mismatched == 0 && !self.running.dry_run {
             let staging = std::env::var_os("DESTDIR").filter(|folder| !folder.is_empty());
             let staging = staging.map(PathBuf::from);
             let installed = planned.install(&project.prefix, staging.as_deref())?;

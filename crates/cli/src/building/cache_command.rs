@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 use clap::{Args, ValueEnum};
 use llvm_components_cache::{Configuration, Folder, Setting, Usage};
-use serde_json::json;
+use serde_json::{Value, json};
 
-use super::cache_settings;
 use super::caching::Caching;
+use super::{cache_settings, cache_stats};
 use crate::ninja::find_shim;
 use crate::output::{self, Format};
 
@@ -28,8 +28,10 @@ pub struct CacheCommand {
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Verb {
-    /// Show how much it holds
+    /// Show how much it holds, its hits and misses, and what it could not keep
     Stats,
+    /// Set the counts of `stats` to zero
+    ResetStats,
     /// Remove what has been unused for longest, until it is within its size. A --cache-size counts
     /// this once
     Trim,
@@ -47,41 +49,62 @@ impl CacheCommand {
         };
         match self.verb {
             Verb::Settings => cache_settings::print(&configuration, &self.format),
-            Verb::Stats => self.print_usage(&folder_of(&configuration)?, None),
+            Verb::Stats => self.print_stats(&configuration),
+            Verb::ResetStats => Ok(folder_of(&configuration)?.reset_stats()?),
             Verb::Trim => {
                 let folder = folder_of(&configuration)?;
-                self.print_usage(&folder, Some(folder.trim()?))
+                self.print_usage(&folder, folder.trim()?)
             }
             Verb::Clear => {
                 let folder = folder_of(&configuration)?;
-                self.print_usage(&folder, Some(folder.clear()?))
+                self.print_usage(&folder, folder.clear()?)
             }
         }
     }
 
-    fn print_usage(&self, folder: &Folder, removed: Option<Usage>) -> Result<()> {
-        let usage = folder.usage()?;
-        let limit = folder.limit()?;
+    fn print_usage(&self, folder: &Folder, removed: Usage) -> Result<()> {
         if self.format.is_json() {
-            return output::print_json(&json!({
-                "folder": folder.path().to_string_lossy(),
-                "files": usage.files,
-                "bytes": usage.bytes,
-                "limit": limit,
-                "removed_files": removed.unwrap_or_default().files,
-                "removed_bytes": removed.unwrap_or_default().bytes,
-            }));
+            return output::print_json(&usage_json(folder, removed)?);
         }
-        let mut rows = vec![
-            ["folder".into(), folder.path().display().to_string()],
-            ["holds".into(), described(usage)],
-            ["limit".into(), size_text(limit)],
-        ];
-        if let Some(removed) = removed {
-            rows.push(["removed".into(), described(removed)]);
-        }
+        let mut rows = usage_rows(folder)?;
+        rows.push(["removed".into(), described(removed)]);
         output::print(output::table(&rows))
     }
+
+    fn print_stats(&self, configuration: &Configuration) -> Result<()> {
+        let folder = folder_of(configuration)?;
+        let mut stats = folder.stats()?;
+        let pure = configuration.pure();
+        stats.forget_vouched(&pure);
+        if self.format.is_json() {
+            let mut json = usage_json(&folder, Usage::default())?;
+            cache_stats::add_json(&stats, &mut json);
+            return output::print_json(&json);
+        }
+        let mut rows = usage_rows(&folder)?;
+        rows.extend(cache_stats::totals(&stats));
+        output::print(output::table(&rows) + &cache_stats::details(&stats, &pure))
+    }
+}
+
+fn usage_rows(folder: &Folder) -> Result<Vec<[String; 2]>> {
+    Ok(vec![
+        ["folder".into(), folder.path().display().to_string()],
+        ["holds".into(), described(folder.usage()?)],
+        ["limit".into(), size_text(folder.limit()?)],
+    ])
+}
+
+fn usage_json(folder: &Folder, removed: Usage) -> Result<Value> {
+    let usage = folder.usage()?;
+    Ok(json!({
+        "folder": folder.path().to_string_lossy(),
+        "files": usage.files,
+        "bytes": usage.bytes,
+        "limit": folder.limit()?,
+        "removed_files": removed.files,
+        "removed_bytes": removed.bytes,
+    }))
 }
 
 fn folder_of(configuration: &Configuration) -> Result<Folder> {

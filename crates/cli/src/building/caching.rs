@@ -158,8 +158,27 @@ pub fn sources_of_outputs(summary: &Summary) -> String {
     if summary.remote > 0 {
         text += &format!(", {} of them on workers", summary.remote);
     }
-    if summary.cached > 0 {
+    if summary.verified > 0 {
+        text += &format!(", {} of them compared with the cache", summary.verified);
+    } else if summary.has_cache {
         text += &format!(", {} from the cache", summary.cached);
     }
     text
+}
+
+/// The error for an output that `--verify-cache` has found to differ.
+pub fn mismatch_text(output: &str, store: &str) -> String {
+    format!("{output} differs from the result in {store}")
+}
+
+/// What to do about those.
+pub fn mismatch_advice(summary: &Summary) -> Option<String> {
+    if summary.mismatched == 0 {
+        return None;
+    }
+    Some(format!(
+        "the cache has other outputs for {} of {} commands; --rebuild replaces them, and if they \
+         then differ again, the command is not deterministic",
+        summary.mismatched, summary.verified
+    ))
 }

@@ -53,6 +53,11 @@ pub enum EventJson<'a> {
         label: &'a str,
         reason: &'a str,
     },
+    Mismatch {
+        label: &'a str,
+        output: &'a str,
+        store: &'a str,
+    },
     Installed {
         path: Cow<'a, str>,
     },
@@ -60,6 +65,8 @@ pub enum EventJson<'a> {
         ran: usize,
         remote: usize,
         cached: usize,
+        verified: usize,
+        mismatched: usize,
         fresh: usize,
         failed: usize,
         interrupted: bool,
@@ -147,6 +154,16 @@ impl<'a> EventJson<'a> {
                 label: &action.label,
                 reason: why,
             }),
+            Event::Mismatch {
+                action,
+                output,
+                store,
+                ..
+            } => Some(Self::Mismatch {
+                label: &action.label,
+                output,
+                store,
+            }),
             _ => None,
         }
     }
@@ -156,6 +173,8 @@ impl<'a> EventJson<'a> {
             ran: summary.ran,
             remote: summary.remote,
             cached: summary.cached,
+            verified: summary.verified,
+            mismatched: summary.mismatched,
             fresh: summary.fresh,
             failed: summary.failed,
             interrupted: summary.interrupted,

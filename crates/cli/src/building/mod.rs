@@ -3,6 +3,7 @@
 pub mod build;
 pub mod cache_command;
 mod cache_settings;
+mod cache_stats;
 pub mod clean;
 pub mod cmake;
 pub mod devices;

@@ -8,7 +8,7 @@ use std::time::Instant;
 use anyhow::Result;
 use llvm_components_recipes::pipeline::{Action, Event, Outcome, Pool, Progress, Source, Summary};
 
-use super::caching::sources_of_outputs;
+use super::caching::{mismatch_advice, mismatch_text, sources_of_outputs};
 use super::diagnostics::{Shown, coloured};
 use super::events::{self, EventJson, Trace, pasteable};
 use super::running::Running;
@@ -55,6 +55,10 @@ impl<'a> Reporter<'a> {
     pub fn report(&mut self, event: &Event, root: &Path) {
         if self.options.trace.is_some() {
             self.trace.add(event, self.begun.elapsed());
+        }
+        if let Event::Mismatch { output, store, .. } = *event {
+            self.pause();
+            output::error(mismatch_text(output, store));
         }
         match *event {
             Event::Warning(warning) => {
@@ -204,6 +208,9 @@ impl<'a> Reporter<'a> {
         if let Some(file) = &self.options.trace {
             self.trace.write(file)?;
         }
+        if let Some(advice) = mismatch_advice(summary) {
+            output::error(advice);
+        }
         if self.options.format.is_json() {
             return output::print_json_line(&EventJson::summary(summary, took));
         }
@@ -211,15 +218,16 @@ impl<'a> Reporter<'a> {
             return Ok(());
         }
         let made = summary.made();
+        let sources = sources_of_outputs(summary);
         if summary.interrupted {
             output::report(
                 "interrupted",
-                format!("{made} finished and will not run again"),
+                format!("{made} finished and will not run again{sources}"),
             );
         } else if summary.failed > 0 {
             output::report(
                 "stopped",
-                format!("{} failed, {made} finished", summary.failed),
+                format!("{} failed, {made} finished{sources}", summary.failed),
             );
         } else if made == 0 {
             output::report("done", "nothing to do");
@@ -227,7 +235,6 @@ impl<'a> Reporter<'a> {
             output::report("done", format!("up to {made} would run"));
         } else {
             let seconds = took.as_secs_f64();
-            let sources = sources_of_outputs(summary);
             let ran = summary.ran;
             let fresh = summary.fresh;
             output::report(

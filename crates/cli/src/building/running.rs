@@ -216,5 +216,5 @@ pub fn exit_code(summary: &Summary) -> ExitCode {
     if summary.interrupted {
         return ExitCode::from(130);
     }
-    output::status(summary.failed == 0)
+    output::status(summary.failed == 0 && summary.mismatched == 0)
 }

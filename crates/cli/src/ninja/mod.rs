@@ -17,7 +17,7 @@ use llvm_components_cache::{HandDown, Settings};
 use llvm_components_ninja::pipeline::{Event, Executor, Summary};
 use llvm_components_ninja::{Build, ErrorKind, Tool};
 
-use crate::building::caching::{Caching, sources_of_outputs};
+use crate::building::caching::{Caching, mismatch_advice, sources_of_outputs};
 use crate::building::manifest::run_tool;
 use crate::building::running::{Driver, MAX_JOBS, inherited_jobserver};
 use crate::environment;
@@ -190,17 +190,19 @@ fn conclude(summary: &Summary, build: &Build, options: &Options, screen: &Screen
         inform("build stopped: interrupted by user.");
         return INTERRUPTED;
     }
-    if summary.failed == 0 {
+    if options.verbosity != Verbosity::Quiet {
         let sources = sources_of_outputs(summary);
-        if options.verbosity == Verbosity::Quiet {
-            return 0;
-        }
-        if summary.made() == 0 {
+        if summary.made() + summary.failed == 0 {
             inform("no work to do.");
         } else if !sources.is_empty() {
             inform(format!("{} ran{sources}.", summary.ran));
         }
-        return 0;
+    }
+    if let Some(advice) = mismatch_advice(summary) {
+        complain("error", advice);
+    }
+    if summary.failed == 0 {
+        return u8::from(summary.mismatched > 0);
     }
     let problem = if summary.failed < options.failure_limit {
         "cannot make progress due to previous errors"

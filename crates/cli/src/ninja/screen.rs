@@ -17,6 +17,7 @@ use super::line::Lines;
 use super::options::{Explaining, Options, Verbosity};
 use super::status::{Counts, Status};
 use super::wording::{complain, inform};
+use crate::building::caching::mismatch_text;
 use crate::building::events::{Trace, explanation};
 use crate::{host, output};
 
@@ -94,6 +95,10 @@ impl<'a> Screen<'a> {
                     "{}: runs here after all: {why}",
                     action.outputs[0]
                 ));
+            }
+            (Event::Mismatch { output, store, .. }, _) => {
+                self.lines.text(b"");
+                complain("error", mismatch_text(output, store));
             }
             (Event::Warning(warning), _) => {
                 self.lines.text(b"");

@@ -77,6 +77,7 @@ impl Wrappers {
         let program = std::path::absolute(program).map_err(|cause| cannot_ask(&cause))?;
         let mut command = Command::new(&program);
         command.arg(flag).env(ASKED_VARIABLE, waiting);
+        command.env_remove(llvm_components_support::TOKEN_VARIABLE);
         let finished = process::run(&mut command, TIME_LIMIT).map_err(|cause| {
             match missing_interpreter(&program) {
                 Some(name) => {
