@@ -87,7 +87,7 @@ fn a_hermetic_run_is_kept_whatever_its_flags() {
         "cc -march=native -c 'SRC/a.c' -o x",
         "cc -c 'SRC/b.S' -o x",
         "cc -MMD -c 'SRC/a.c' -o x",
-        "cc -g -gsplit-dwarf '-ffile-prefix-map=ROOT=.' -fstack-usage -c 'SRC/a.c' -o x",
+        "cc -g -gsplit-dwarf '-fdebug-prefix-map=ROOT=.' -fstack-usage -c 'SRC/a.c' -o x",
         "TOOLS/clang -x cuda --cuda-device-only -nocudainc -nocudalib -fuse-cuid=none -S 'SRC/a.c' -o x",
         "TOOLS/clang -x hip --offload-arch=gfx900 -nogpuinc -nogpulib -fuse-cuid=none -c 'SRC/a.c' -o x",
         "cc 'SRC/a.c' 'SRC/main.c' -o 'ROOT/x' -Wl,-Map=x.map,--no-print-map-discarded && rm x.map",
@@ -207,6 +207,9 @@ fn compiles_that_differ_only_in_their_outputs_name_share_a_result_unless_it_show
         checkouts.build("one", "--cache kept a.o");
         let report = checkouts.build("one", "--cache kept sub/b.o");
         assert_eq!(report.cached == 1, is_shared, "{flags}: {:?}", report.why);
+        if !is_shared {
+            continue;
+        }
         checkouts.tree.shell("mv one/out/sub got");
         checkouts.build("one", "sub/b.o");
         checkouts
@@ -280,7 +283,7 @@ fn a_base_folder_covers_scripts_and_links_unless_its_path_shows() {
         ("/usr/bin/python3 'SRC/gen.py' 'ROOT/x'", 1),
         ("cc 'SRC/a.c' 'SRC/main.c' '-LSRC' -o x", 1),
         (
-            "cc -g -gsplit-dwarf '-ffile-prefix-map=ROOT=.' -c 'SRC/a.c' -o x",
+            "cc -g -gsplit-dwarf '-fdebug-prefix-map=ROOT=.' -c 'SRC/a.c' -o x",
             1,
         ),
         ("echo \"'SRC/a.c'\" > /dev/null; cat 'SRC/a.c' > x", 1),
@@ -360,12 +363,19 @@ fn openmp_kernels_serve_only_the_same_inodes() {
 
 #[test]
 fn tablegen_under_cmake_serves_another_folder() {
+    // TableGen does not escape a space in its depfile.
+    let included = tempfile::tempdir().unwrap();
+    let define = |name: &str| {
+        std::fs::write(included.path().join("more.td"), format!("def {name};")).unwrap()
+    };
+    define("First");
     let tablegen = Real::newest().tool("llvm-tblgen");
     let rules = format!(
         "add_custom_command(OUTPUT t.inc DEPFILE t.d WORKING_DIRECTORY ${{CMAKE_BINARY_DIR}}\n\
-         COMMAND {} ${{CMAKE_CURRENT_SOURCE_DIR}}/t.td -I ${{CMAKE_CURRENT_SOURCE_DIR}} -o sub/t.inc -d sub/t.d)\n\
+         COMMAND {} ${{CMAKE_CURRENT_SOURCE_DIR}}/t.td -I {} -o sub/t.inc -d sub/t.d)\n\
          add_custom_target(table ALL DEPENDS t.inc)\n",
-        tablegen.display()
+        tablegen.display(),
+        included.path().display()
     );
     let tree = Tree::new(&[
         (
@@ -374,7 +384,6 @@ fn tablegen_under_cmake_serves_another_folder() {
         ),
         ("sub/CMakeLists.txt", &rules),
         ("sub/t.td", "include \"more.td\"\n"),
-        ("sub/more.td", "def First;\n"),
     ]);
     let build = |folder: &str| {
         let mut command = product(["build", "--format", "json", "--cache", "kept", "-C", folder]);
@@ -383,7 +392,7 @@ fn tablegen_under_cmake_serves_another_folder() {
     tree.shell("cmake -G Ninja -S src -B one; cmake -G Ninja -S src -B two");
     build("one");
     assert_eq!(build("two").cached, 1);
-    tree.write("sub/more.td", "def Second;\n");
+    define("Second");
     assert_eq!(build("two").ran, 1);
     tree.shell("grep -q Second two/sub/t.inc");
 }

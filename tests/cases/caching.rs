@@ -292,7 +292,12 @@ fn what_depends_on_more_than_its_files_never_hits() {
             "",
             "build folder",
         ),
-        ("cc -g ALL && strip -g x", PLAIN, "", "build folder"),
+        (
+            "cc -g -shared -MD -MF x.d ../a.c -o x && strip -g x",
+            PLAIN,
+            "",
+            "build folder",
+        ),
         ("cc -DV=$$LEVEL ALL", PLAIN, "LEVEL=2", "LEVEL"),
         (
             "TOOLS/clang ALL",

@@ -6,7 +6,7 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use llvm_components_compiler::Tool;
+use llvm_components_compiler::{Tool, may_hide_paths};
 use llvm_components_pipeline::{Aspect, Footprint, Made, Output, Program, Step, Task};
 
 use crate::roots::Root;
@@ -37,7 +37,46 @@ impl Run<'_> {
         self.may_have_asked_for_paths()
             || self.may_have_changed(root, more_arguments)
             || self.has_searched_above(root)
+            || self.may_have_hidden_paths()
             || self.made.files().any(|output| root.may_show_in(output))
+    }
+
+    /// Whether it only links, and so passes on what its inputs hold. Those are in the key.
+    pub fn only_links(&self) -> bool {
+        let makes_code =
+            |program: &Program| Tool::makes_code(&path_of(program), &program.process.arguments);
+        self.has_linker() && !self.programs.iter().any(makes_code)
+    }
+
+    fn has_linker(&self) -> bool {
+        let mut programs = self.programs.iter();
+        programs.any(|program| Tool::is_linker(&path_of(program)))
+    }
+
+    fn may_have_hidden_paths(&self) -> bool {
+        if self.only_links() {
+            return false;
+        }
+        // A program that is stripped right after it was made still has a build ID from its debug
+        // information.
+        let mut has_debug_information = false;
+        let mut strips = false;
+        for program in self.programs {
+            let mut words = program.process.arguments.iter();
+            match tool_of(program) {
+                Some(Tool::Compiler) => {
+                    has_debug_information |=
+                        words.any(|word| word.starts_with("-g") || word.starts_with('@'))
+                }
+                Some(Tool::Converter) => strips = true,
+                _ => {}
+            }
+        }
+        (has_debug_information && strips && self.has_linker())
+            || self
+                .made
+                .files()
+                .any(|output| may_hide_paths(output.bytes()))
     }
 
     fn may_have_asked_for_paths(&self) -> bool {
@@ -54,15 +93,7 @@ impl Run<'_> {
                 return true;
             }
         }
-        // What is stripped right after it was made still has a build ID from its debug information.
-        let has_run = |tool| self.programs.iter().any(|one| tool_of(one) == Some(tool));
-        let has_debug_information = |program: &Program| {
-            let mut words = program.process.arguments.iter();
-            words.any(|word| word.starts_with("-g") || word.starts_with('@'))
-        };
-        has_run(Tool::Compiler)
-            && has_run(Tool::Converter)
-            && self.programs.iter().any(has_debug_information)
+        false
     }
 
     /// Whether the path was given to something that can turn it into other text, as `md5sum` does.

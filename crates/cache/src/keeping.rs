@@ -86,7 +86,7 @@ impl Packed {
 
 impl Stores {
     pub async fn keep(self: Arc<Self>, run: FinishedRun) {
-        // No lookup will ask why a command was not kept that nobody watched.
+        // Such a reason says nothing of the next run, so no index gets it.
         if run.programs.is_empty()
             && let Some(refusal) = &run.refusal
         {

@@ -189,6 +189,7 @@ mod tests {
         for (text, expected) in [
             ("/b /b/x '/b/y' -DA=/b", "/new /new/x '/new/y' -DA=/new"),
             ("-I/b/x", "-I/new/x"),
+            ("cc '-I/b' -Wl,-L/b -x/b", "cc '-I/new' -Wl,-L/new -x/b"),
             ("\x1b[1m/b/x.c:1", "\x1b[1m/new/x.c:1"),
             ("/b2/x /a/b/x sub/b/x ../b", "/b2/x /a/b/x sub/b/x ../b"),
         ] {

@@ -162,7 +162,7 @@ fn is_compiled(run: &Run) -> bool {
             .any(|ending| path.ends_with(ending))
     };
     let inputs = &run.footprint.inputs;
-    inputs.is_empty() || !inputs.iter().all(|input| is_object(&input.path))
+    !run.only_links() && (inputs.is_empty() || !inputs.iter().all(|input| is_object(&input.path)))
 }
 
 fn uses_home(task: &Task, footprint: &Footprint) -> bool {

@@ -143,11 +143,13 @@ impl Role {
     }
 }
 
-/// Whether this text is a flag that a path may follow with nothing between them.
+/// Whether this text ends in a flag that a path may follow with nothing between them.
 pub fn may_precede_path(text: &[u8]) -> bool {
-    FLAGS
-        .iter()
-        .any(|(flag, role)| flag.as_bytes() == text && role.has_path())
+    let mut words = text.rsplit(|byte| byte.is_ascii_whitespace() || b"'\",".contains(byte));
+    let last = words.next().unwrap_or_default();
+    let mut flags = FLAGS.iter();
+    matches!(last, b"-B" | b"-F" | b"-L" | b"-T")
+        || flags.any(|(flag, role)| flag.as_bytes() == last && role.has_path())
 }
 
 /// Whether a compiler that is given this text makes code for the processor that it runs on.

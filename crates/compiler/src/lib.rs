@@ -18,7 +18,7 @@ pub use conduct::KnownTools;
 pub use flags::{can_run_elsewhere, depends_on_processor, may_precede_path};
 pub use foresight::Scanner;
 pub use output_names::{OutputNames, escaped_for_make};
-pub use outputs::{has_offload_kernels, may_show_folder, may_show_name};
+pub use outputs::{has_offload_kernels, may_hide_paths, may_show_folder, may_show_name};
 pub use probe::{Defaults, Probes};
 pub use response_file::{arguments_of, words_in};
 pub use scripts::{name_to_vouch_for, tells_of_the_moment};

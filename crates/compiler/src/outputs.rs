@@ -32,7 +32,8 @@ const OPAQUE_NAMES: [&str; 10] = [
     ".intern.",
 ];
 
-/// Whether the path of a folder may be in an output, in any form.
+/// Whether the path of a folder may be in an output, in any form but those of
+/// [`may_hide_paths`].
 pub fn may_show_folder(output: &[u8], folder: &str) -> bool {
     let has = |piece: &[u8]| memmem::find(output, piece).is_some();
     let path = folder.as_bytes();
@@ -48,7 +49,7 @@ pub fn may_show_folder(output: &[u8], folder: &str) -> bool {
     if memmem::find_iter(output, first).any(is_operand) && with_slash.chunks(8).all(has) {
         return true;
     }
-    if is_opaque(output) {
+    if OPAQUE_STARTS.iter().any(|start| output.starts_with(start)) {
         return true;
     }
     // These are wide strings.
@@ -70,15 +71,17 @@ pub fn may_show_folder(output: &[u8], folder: &str) -> bool {
 /// name is.
 pub fn may_show_name(output: &[u8], file_name: &str) -> bool {
     let has = |piece: &str| memmem::find(output, piece.as_bytes()).is_some();
-    has(file_name) || has("gcda") || is_opaque(output)
+    has(file_name)
+        || has("gcda")
+        || OPAQUE_STARTS.iter().any(|start| output.starts_with(start))
+        || may_hide_paths(output)
 }
 
-/// Whether an output may hold a path in a form that no search finds.
-fn is_opaque(output: &[u8]) -> bool {
-    OPAQUE_STARTS.iter().any(|start| output.starts_with(start))
-        || OPAQUE_NAMES
-            .iter()
-            .any(|name| memmem::find(output, name.as_bytes()).is_some())
+/// Whether a compiler may have put paths in an output in a form that no search finds.
+pub fn may_hide_paths(output: &[u8]) -> bool {
+    OPAQUE_NAMES
+        .iter()
+        .any(|name| memmem::find(output, name.as_bytes()).is_some())
         || has_compressed_section::<FileHeader64<Endianness>>(output)
         || has_compressed_section::<FileHeader32<Endianness>>(output)
 }

@@ -113,6 +113,35 @@ impl Tool {
         )
     }
 
+    /// Whether a program of the toolchain compiles, assembles or optimises. Any other only passes on
+    /// what its inputs hold. A driver that also links has its children do the compiling.
+    pub fn makes_code(program: &str, arguments: &[String]) -> bool {
+        match Self::of(program) {
+            Some(Self::Compiler) => arguments.iter().skip(1).any(|word| {
+                matches!(word.as_str(), "-c" | "-S" | "-E" | "--precompile")
+                    || word.starts_with("-cc1")
+                    || word.starts_with("-fc1")
+                    || word.contains("-header")
+            }),
+            Some(Self::Backend) => !Self::is_linker(program),
+            Some(Self::Optimiser) => true,
+            _ => false,
+        }
+    }
+
+    /// Whether a program joins object files, archives or bitcode.
+    pub fn is_linker(program: &str) -> bool {
+        let name = file_name(program);
+        let last = name.rsplit('-').next().unwrap_or(name);
+        matches!(
+            Self::of(program),
+            Some(Self::Archiver | Self::BitcodeLinker)
+        ) || [
+            "collect2", "ld", "ld.bfd", "ld.gold", "gold", "lld", "ld.lld", "mold",
+        ]
+        .contains(&last)
+    }
+
     /// Whether a program tells where a path leads, so that a shell line can do anything with that.
     pub fn prints_real_paths(program: &str) -> bool {
         ["realpath", "readlink"].contains(&file_name(program))

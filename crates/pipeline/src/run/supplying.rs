@@ -31,6 +31,9 @@ const MAX_LOOKUPS: usize = 256;
 /// An action that takes this long is worth the way to a worker even while a job slot is free.
 const LONG: Duration = Duration::from_secs(1);
 
+const UNSTEADY: &str =
+    "a file that it read changed while it ran, or its depfile names a missing one";
+
 pub(super) struct Supplying<'a> {
     supplier: &'a dyn Supplier,
     desk: Arc<Desk>,
@@ -384,19 +387,21 @@ impl Scheduler<'_, '_> {
         let observation = ended.observation.take();
         let cpu_time = observation.as_ref().map(|seen| seen.cpu_time);
         let run = match (self.judge.why_never_supplied(ended.id), observation) {
-            (Some(why), _) => Some(FinishedRun::refused(task, Refusal::new(why), Vec::new())),
-            (None, Some(seen)) => self.judge.finished_run(ended.id, start, *seen, task),
-            (None, None) => None,
+            (None, Some(seen)) => self
+                .judge
+                .finished_run(ended.id, start, *seen, task.clone())
+                .ok_or(UNSTEADY.into()),
+            (why, _) => Err(why.unwrap_or("it was not observed".into())),
         };
-        if let Some(mut run) = run {
-            run.rest.printed = ended.output.clone().into();
-            run.rest.took = ended.took;
-            // Of a program that was not watched, only the wall time is known.
-            run.rest.cpu_time = cpu_time
-                .filter(|time| !time.is_zero())
-                .unwrap_or(ended.took);
-            supplying.supplier.keep(run);
-        }
+        let mut run =
+            run.unwrap_or_else(|why| FinishedRun::refused(task, Refusal::new(why), Vec::new()));
+        run.rest.printed = ended.output.clone().into();
+        run.rest.took = ended.took;
+        // Of a program that was not watched, only the wall time is known.
+        run.rest.cpu_time = cpu_time
+            .filter(|time| !time.is_zero())
+            .unwrap_or(ended.took);
+        supplying.supplier.keep(run);
     }
 
     pub(super) fn report_suppliers_warnings(&mut self) {
