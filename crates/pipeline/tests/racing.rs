@@ -1,0 +1,99 @@
+//! Actions that race a supplier.
+
+#![cfg(all(target_os = "linux", target_env = "gnu"))]
+
+use std::fs;
+use std::path::Path;
+use std::sync::mpsc;
+use std::time::Duration;
+
+use llvm_components_pipeline::{
+    Action, Command, Event, Executor, FinishedRun, Made, Output, Plan, Pool, Request, Summary,
+    Supplier,
+};
+
+/// It gives `kept` once some action has started here, and never answers for `last`.
+struct Late;
+
+impl Supplier for Late {
+    fn look_up(&self, request: Request) {
+        request.allow_race();
+        std::thread::spawn(move || {
+            let task = request.task();
+            let never_answers = &*task.action.outputs[0] == "last";
+            while request.is_wanted() && (never_answers || !task.root.join("started").exists()) {
+                std::thread::sleep(Duration::from_millis(5));
+            }
+            let (reply, footprint) = mpsc::channel();
+            request.inspect(Vec::new(), move |footprint| _ = reply.send(footprint));
+            if footprint.recv().is_ok() {
+                let mut made = Made::default();
+                made.outputs.push(Output::File(b"kept".as_slice().into()));
+                request.deliver(&made).unwrap();
+            }
+        });
+    }
+
+    fn keep(&self, _: FinishedRun) {}
+
+    fn patience(&self) -> Duration {
+        Duration::ZERO
+    }
+
+    fn finish(&self, _: Duration) -> bool {
+        true
+    }
+
+    fn take_warnings(&self) -> Vec<String> {
+        Vec::new()
+    }
+}
+
+fn shell(inputs: &[&str], output: &str, line: &str) -> Action {
+    let mut action =
+        Action::new(inputs.iter().copied(), [output]).then(Command::new(["sh", "-c", line]));
+    action.inherits_environment = true;
+    action
+}
+
+/// Gives the number of starts and of ends too.
+fn build(root: &Path, jobs: usize, pool: Option<Pool>) -> (Summary, [usize; 2]) {
+    let mut plan = Plan::new(root);
+    for name in ["one", "two"] {
+        let mut action = shell(
+            &[],
+            name,
+            &format!("echo half > {name}; touch started; sleep 600"),
+        );
+        action.pool = pool.clone();
+        plan.actions.push(action);
+    }
+    plan.actions
+        .push(shell(&["one", "two"], "last", "cat one two > last"));
+    let mut executor = Executor::new();
+    executor.jobs = jobs;
+    executor.supplier = Some(&Late);
+    let mut counts = [0; 2];
+    let summary = executor.run(&plan, &mut |event| match event {
+        Event::Started { .. } => counts[0] += 1,
+        Event::Finished { .. } => counts[1] += 1,
+        _ => {}
+    });
+    (summary.unwrap(), counts)
+}
+
+#[test]
+fn whichever_ends_first_counts_and_each_action_is_reported_once() {
+    for (jobs, pool) in [
+        (1, None),
+        (2, None),
+        (2, Some(Pool::Limited("single".into(), 1))),
+    ] {
+        let root = tempfile::tempdir().unwrap();
+        let (summary, counts) = build(root.path(), jobs, pool.clone());
+        assert_eq!((summary.cached, summary.ran, summary.failed), (2, 1, 0));
+        assert_eq!(counts, [3, 3]);
+        assert_eq!(fs::read(root.path().join("last")).unwrap(), b"keptkept");
+        assert_eq!(build(root.path(), jobs, pool).0.fresh, 3);
+    }
+}
