@@ -14,7 +14,8 @@ pub struct Checkouts {
 }
 
 impl Checkouts {
-    /// In `statements`, `ROOT` is the build folder, `SRC` that of the sources, and `TOOLS/` LLVM's
+    /// In `statements`, `ROOT` is the build folder, `SRC` that of the sources, `CHECKOUT` and `TOP`
+    /// those above them, and `TOOLS/` LLVM's
     /// programs. The rule `run` runs `line`.
     pub fn new(statements: &str, files: &[(&str, &str)]) -> Self {
         let tree = Tree::new(files);
@@ -38,6 +39,8 @@ impl Checkouts {
             .statements
             .replace("ROOT", &top.join(checkout).join("out").to_string_lossy())
             .replace("SRC", &top.join(of_sources).join("src").to_string_lossy())
+            .replace("CHECKOUT", &top.join(checkout).to_string_lossy())
+            .replace("TOP", &top.to_string_lossy())
             .replace("TOOLS/", &Real::newest().tool("").to_string_lossy());
         let manifest = format!("rule run\n  command = $line\n{statements}\n");
         self.tree
@@ -88,8 +91,8 @@ fn a_hermetic_run_is_kept_whatever_its_flags() {
         "cc -c 'SRC/b.S' -o x",
         "cc -MMD -c 'SRC/a.c' -o x",
         "cc -g -gsplit-dwarf '-fdebug-prefix-map=ROOT=.' -fstack-usage -c 'SRC/a.c' -o x",
-        "TOOLS/clang -x cuda --cuda-device-only -nocudainc -nocudalib -fuse-cuid=none -S 'SRC/a.c' -o x",
-        "TOOLS/clang -x hip --offload-arch=gfx900 -nogpuinc -nogpulib -fuse-cuid=none -c 'SRC/a.c' -o x",
+        "TOOLS/clang -x cuda --cuda-device-only -nocudainc -nocudalib -S 'SRC/a.c' -o x",
+        "TOOLS/clang -x hip --offload-arch=gfx900 -nogpuinc -nogpulib -c 'SRC/a.c' -o x",
         "cc 'SRC/a.c' 'SRC/main.c' -o 'ROOT/x' -Wl,-Map=x.map,--no-print-map-discarded && rm x.map",
         "cc -O2 -flto=2 'SRC/a.c' 'SRC/main.c' -o x",
         "TOOLS/clang -O2 -flto=thin -fuse-ld=lld 'SRC/a.c' 'SRC/main.c' -o x",
@@ -105,20 +108,120 @@ fn a_hermetic_run_is_kept_whatever_its_flags() {
 }
 
 #[test]
+fn a_path_that_was_mapped_mangled_hashed_or_packed_still_ties_a_result_to_its_folder() {
+    for line in [
+        "cc -g '-ffile-prefix-map=TOP=.' -c 'SRC/a.c' -o x",
+        "TOOLS/clang -g -emit-llvm '-fdebug-prefix-map=TOP=/src' -c 'SRC/a.c' -o x",
+        "echo 'char f[] = __FILE__;' > g.c && cc '-fmacro-prefix-map=TOP/=' -c 'ROOT/g.c' -o x",
+        "cc -fprofile-generate=/profiles -frandom-seed=1 -c 'SRC/a.c' -o x",
+        "cc -O2 '-fprofile-use=SRC' -c 'SRC/a.c' -o x",
+        "cc -g -gz -c 'SRC/a.c' -o t.o && ar rcs x t.o && rm t.o",
+        "TOOLS/clang -x hip --offload-arch=gfx900 -nogpuinc -nogpulib '-IROOT' -c 'SRC/a.c' -o x",
+        "TOOLS/clang -x hip --offload-arch=gfx900 -nogpuinc -nogpulib -c ../src/a.c -o x",
+        "cc -g -c 'SRC/a.c' -o t.o && od t.o > x && rm t.o",
+        "echo 'namespace { int v; } int *p = &v;' > g.cpp && TOOLS/clang --target=x86_64-pc-windows-msvc -mno-incremental-linker-compatible -c 'ROOT/g.cpp' -o x",
+    ] {
+        let checkouts = Checkouts::new(&format!("build x: run\n  line = {line}"), &SOURCES);
+        let report = checkouts.second("");
+        assert_eq!(report.cached, 0, "{line}");
+        report.says("build folder");
+    }
+
+    // With a base folder, what is left of the path may be the same.
+    let line = "cc -g '-ffile-prefix-map=CHECKOUT=.' -c 'SRC/a.c' -o x";
+    let checkouts = Checkouts::new(&format!("build x: run\n  line = {line}"), &SOURCES).apart();
+    assert_eq!(checkouts.second("--base-dir CHECKOUT").cached, 1);
+    checkouts
+        .tree
+        .shell("mkdir two/other; cp two/out/build.ninja two/other");
+    let mut command = product([
+        "build",
+        "-C",
+        "two/other",
+        "--cache",
+        "kept",
+        "--base-dir",
+        "two",
+        "--format",
+        "json",
+    ]);
+    Report::of(&run(command.current_dir(&checkouts.tree.top))).says("build folder");
+}
+
+#[test]
+fn a_hit_leaves_nothing_to_do_where_the_depfile_must_stay() {
+    let statements = "build x: run\n  line = cc -MD -MF x.d -c 'SRC/a.c' -o x\n  depfile = x.d";
+    assert_eq!(Checkouts::new(statements, &SOURCES).second("").cached, 1);
+}
+
+#[test]
+fn a_link_over_an_old_output_is_kept() {
+    let statements = "build x: run\n  line = TOOLS/clang -fuse-ld=lld 'SRC/a.c' 'SRC/main.c' -o x";
+    let checkouts = Checkouts::new(statements, &SOURCES);
+    let hits = [1, 2, 1, 2].map(|value| {
+        checkouts
+            .tree
+            .shell(&format!("echo '#define A {value}' > one/src/a.h"));
+        checkouts.build("one", "--cache kept").cached
+    });
+    assert_eq!(hits, [0, 0, 1, 1]);
+}
+
+#[test]
+fn what_a_command_found_in_a_side_files_place_counts() {
+    for (line, before) in [
+        (
+            "rm -rf gen && mkdir gen && echo a > gen/a.h && echo > x",
+            "mkdir gen; echo > gen/old.h",
+        ),
+        (
+            "if test -e flag; then echo again; else echo first; fi > x; echo > flag",
+            "echo > flag",
+        ),
+    ] {
+        let checkouts = Checkouts::new(&format!("build x: run\n  line = {line}"), &[]);
+        checkouts.build("one", "--cache kept");
+        assert_eq!(checkouts.build("one", "--cache kept").ran, 0);
+        checkouts
+            .tree
+            .shell(&format!("mkdir two/out; cd two/out; {before}"));
+        assert_eq!(checkouts.build("two", "--cache kept").cached, 0, "{line}");
+        checkouts.tree.shell("rm -r two/out");
+        assert_eq!(checkouts.build("two", "--cache kept").cached, 1, "{line}");
+        assert_eq!(checkouts.build("two", "--cache kept").cached, 0, "{line}");
+        checkouts.tree.shell("cmp one/out/x two/out/x");
+    }
+}
+
+#[test]
+#[cfg_attr(not(newer_tools), ignore = "needs CMake 4")]
+fn a_script_of_cmake_4_is_watched_and_can_be_vouched_for() {
+    let cmake = llvm_components_tests::repository().join("target/tools/bin/cmake");
+    let statements = format!(
+        "build x: run\n  line = '{}' -P 'SRC/gen.cmake'",
+        cmake.display()
+    );
+    let script = "file(READ ${CMAKE_CURRENT_LIST_DIR}/data text)\nfile(WRITE x ${text})\n";
+    let checkouts = Checkouts::new(&statements, &[("gen.cmake", script), ("data", "one")]);
+    let report = checkouts.second("--pure gen.cmake");
+    assert_eq!(report.cached, 1, "{:?}", report.why);
+    checkouts.tree.shell("echo two > one/src/data");
+    assert_eq!(checkouts.build("two", "--pure gen.cmake").ran, 1);
+}
+
+#[test]
 fn a_restored_side_file_counts_as_an_output_and_never_replaces_a_strangers() {
-    let line = "test -f config || cp 'SRC/a.h' config; cp 'SRC/a.c' x";
+    let line = "cp 'SRC/a.h' config; cp 'SRC/a.c' x";
     let checkouts = Checkouts::new(&format!("build x: run\n  line = {line}"), &SOURCES);
     let tree = &checkouts.tree;
     checkouts.build("one", "--cache kept");
     assert_eq!(checkouts.build("two", "--cache kept").cached, 1);
     tree.shell("rm two/out/config");
     assert_eq!(checkouts.build("two", "--cache kept").cached, 1);
-
     tree.shell("echo mine > two/out/config");
     checkouts
         .build("two", "--cache kept")
         .says("would replace config");
-    assert_eq!(tree.shell("cat two/out/config"), "mine");
 
     // Nor is one written through a link.
     let checkouts = Checkouts::new(
@@ -264,6 +367,8 @@ fn a_vouched_script_still_counts_by_what_it_reads_and_only_for_those_who_vouch()
         &SCRIPTS,
     );
     checkouts.build("one", "--cache kept --pure gen.py");
+    let mut in_a_job = checkouts.command("two", "--cache kept --pure gen.py --format json");
+    Report::of(&run(in_a_job.env("JOB_ID", "7"))).says("JOB_ID differs");
     checkouts
         .build("two", "--cache kept")
         .says("gen.py vouched for");

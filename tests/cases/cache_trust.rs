@@ -155,3 +155,13 @@ fn entries_are_compressed() {
     let held = cache(&checkouts, "stats --format json").json()["bytes"].as_u64();
     assert!(held.unwrap() < size.parse::<u64>().unwrap() / 2);
 }
+
+#[test]
+fn a_result_that_is_larger_than_the_cache_does_not_empty_it() {
+    let statements = "build small: run\n  line = seq 9 > small\nbuild large: run small\n  line = cat /bin/bash > large";
+    let checkouts = Checkouts::new(statements, &[]);
+    checkouts.build("one", "--cache kept --cache-size 100k");
+    let report = checkouts.build("two", "--cache kept");
+    assert_eq!(report.cached, 1);
+    report.says("fill the whole cache");
+}

@@ -315,6 +315,11 @@ fn a_nested_build_gives_another_server_no_token() {
     let arguments = format!("build -C out --remote {outer_url} --remote-header {HEADER}");
     run(&mut at_home(&tree, &arguments)).success();
     assert!(tree.output("log").contains("`` is no good"));
+
+    tree.shell("rm out/log inner/copy; echo s3cret > token");
+    let arguments = format!("build -C out --remote {outer_url} --remote-token-file token");
+    run(&mut at_home(&tree, &arguments)).success();
+    assert!(tree.output("log").contains("`` is no good"));
 }
 
 #[test]

@@ -3,12 +3,16 @@
 //! What a known or a vouched program makes is searched for the path. Any other program may hash it
 //! or write it in some other way, so for that it is enough to have learnt it.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 
-use llvm_components_compiler::{Tool, may_hide_paths};
+use llvm_components_compiler::{
+    Tool, may_hash_command_line, may_hash_source_path, may_hide_paths, may_show_folder,
+    prefix_map_in, records_working_folder, words_in,
+};
 use llvm_components_pipeline::{Aspect, Footprint, Made, Output, Program, Step, Task};
 
+use crate::argument_files::{argument_files_of, contents_in};
 use crate::roots::Root;
 
 /// One finished run.
@@ -17,6 +21,10 @@ pub(crate) struct Run<'a> {
     pub footprint: &'a Footprint,
     pub made: &'a Made<'a>,
     pub programs: &'a [Program],
+    /// The text of each of its files of arguments.
+    pub argument_files: BTreeMap<String, String>,
+    /// The arguments of its compilers, and the words in those files and in its response file.
+    compiler_arguments: Vec<String>,
 }
 
 /// The kind of a program that is known.
@@ -27,18 +35,97 @@ pub(crate) fn tool_of(program: &Program) -> Option<Tool> {
     Tool::of(&path_of(program))
 }
 
+fn edits_text(program: &Program) -> bool {
+    tool_of(program) == Some(Tool::Utility) && !Tool::only_moves_files(&path_of(program))
+}
+
 pub(crate) fn path_of(program: &Program) -> std::borrow::Cow<'_, str> {
     String::from_utf8_lossy(&program.process.program)
 }
 
-impl Run<'_> {
-    /// `more_arguments` is what its files of arguments hold.
-    pub fn is_tied_to(&self, root: &Root, more_arguments: &str) -> bool {
+impl<'a> Run<'a> {
+    /// This looks at the disk.
+    pub fn new(
+        task: &'a Task,
+        footprint: &'a Footprint,
+        made: &'a Made<'a>,
+        programs: &'a [Program],
+    ) -> Self {
+        let argument_files = argument_files_of(task, footprint, programs);
+        let mut compiler_arguments = Vec::new();
+        for program in programs {
+            if tool_of(program) == Some(Tool::Compiler) {
+                compiler_arguments.extend(program.process.arguments.iter().skip(1).cloned());
+            }
+        }
+        if !compiler_arguments.is_empty() {
+            let response = task.action.response_file.iter().map(|(_, text)| &**text);
+            for text in argument_files.values().map(String::as_str).chain(response) {
+                compiler_arguments.extend(words_in(text));
+            }
+        }
+        Self {
+            task,
+            footprint,
+            made,
+            programs,
+            argument_files,
+            compiler_arguments,
+        }
+    }
+
+    pub fn is_tied_to(&self, root: &Root) -> bool {
         self.may_have_asked_for_paths()
-            || self.may_have_changed(root, more_arguments)
+            || self.may_have_changed(root)
             || self.has_searched_above(root)
-            || self.may_have_hidden_paths()
+            || self.has_sought_profile_by(root)
+            || self.may_have_hidden(root)
             || self.made.files().any(|output| root.may_show_in(output))
+    }
+
+    /// The folders above this one that a prefix map has replaced, where the rest of its path may be
+    /// in an output.
+    pub fn mapped_parents_of(&self, root: &Root) -> Vec<&str> {
+        let mut parents = Vec::new();
+        for (old, new) in self
+            .compiler_arguments
+            .iter()
+            .filter_map(|word| prefix_map_in(word))
+        {
+            for rest in root.spellings().filter_map(|root| root.strip_prefix(old)) {
+                let mapped = format!("{new}{rest}");
+                // A compiler may drop a dot before a file's path.
+                let tidied = format!("{}/", mapped.trim_start_matches("./"));
+                let shows = |output: &Output| {
+                    may_show_folder(output.bytes(), &mapped)
+                        || may_show_folder(output.bytes(), &tidied)
+                };
+                if !rest.is_empty() && self.made.files().any(shows) {
+                    parents.push(old);
+                }
+            }
+        }
+        parents
+    }
+
+    /// GCC makes the name of a profile from the path of the object file.
+    fn has_sought_profile_by(&self, root: &Root) -> bool {
+        let mut profiles = self
+            .footprint
+            .dependencies
+            .iter()
+            .filter(|one| one.subject.ends_with(".gcda"));
+        let has_profile_folder = self
+            .compiler_arguments
+            .iter()
+            .any(|word| word.starts_with("-fprofile-use=") || word.starts_with("-fprofile-dir="));
+        let names_root = |path: &str| path.contains('#') || root.shows_in(path.as_bytes());
+        // Where that folder is missing, it alone is on record.
+        let has_gcc = self
+            .programs
+            .iter()
+            .any(|one| path_of(one).contains("/cc1"));
+        (has_gcc && has_profile_folder) || profiles.any(|one| names_root(&one.subject))
     }
 
     /// Whether it only links, and so passes on what its inputs hold. Those are in the key.
@@ -53,30 +140,61 @@ impl Run<'_> {
         programs.any(|program| Tool::is_linker(&path_of(program)))
     }
 
-    fn may_have_hidden_paths(&self) -> bool {
+    fn may_have_hidden(&self, root: &Root) -> bool {
         if self.only_links() {
             return false;
         }
-        // A program that is stripped right after it was made still has a build ID from its debug
-        // information.
-        let mut has_debug_information = false;
-        let mut strips = false;
-        for program in self.programs {
-            let mut words = program.process.arguments.iter();
-            match tool_of(program) {
-                Some(Tool::Compiler) => {
-                    has_debug_information |=
-                        words.any(|word| word.starts_with("-g") || word.starts_with('@'))
-                }
-                Some(Tool::Converter) => strips = true,
-                _ => {}
-            }
+        let has_source_below = self.has_source_below(root);
+        let mut words = self.compiler_arguments.iter();
+        let knows_place =
+            words.any(|word| root.shows_in(word.as_bytes())) || self.has_read_by_relative_path();
+        let hides = |output: &Output| {
+            let bytes = output.bytes();
+            may_hide_paths(bytes)
+                || (has_source_below && may_hash_source_path(bytes))
+                || (knows_place && may_hash_command_line(bytes))
+        };
+        if self.made.files().any(hides) {
+            return true;
         }
-        (has_debug_information && strips && self.has_linker())
-            || self
-                .made
-                .files()
-                .any(|output| may_hide_paths(output.bytes()))
+        // An object file with the path may have been stripped, packed or dumped, and be gone. What
+        // is left can still have a build ID or the digits of its bytes.
+        let mut goes_on = false;
+        for program in self.programs {
+            goes_on |= !matches!(
+                tool_of(program),
+                Some(Tool::Compiler | Tool::Backend | Tool::Shell)
+            );
+        }
+        let is_working_folder = |path: &str| {
+            let mut programs = self.programs.iter();
+            programs.any(|program| program.process.folder == path.as_bytes())
+                || Path::new(path) == &*self.task.root
+        };
+        let is_inside = self.task.real_root.starts_with(&root.real);
+        let has_folder =
+            is_inside && records_working_folder(&self.compiler_arguments, is_working_folder);
+        let edits_text = self.programs.iter().any(edits_text);
+        (goes_on && has_folder) || (edits_text && has_source_below)
+    }
+
+    fn has_read_by_relative_path(&self) -> bool {
+        let dependencies = self.footprint.dependencies.iter();
+        let headers = dependencies.filter(|one| one.aspect == Aspect::Header);
+        let mut paths = contents_in(self.footprint).chain(headers.map(|one| &*one.subject));
+        paths.any(|path| !path.starts_with('/'))
+    }
+
+    fn has_source_below(&self, root: &Root) -> bool {
+        let mut flag = "";
+        for word in &self.compiler_arguments {
+            let is_value = ["-o", "-MF", "-MT", "-MQ"].contains(&flag);
+            if word.starts_with('/') && !is_value && root.shows_in(word.as_bytes()) {
+                return true;
+            }
+            flag = word;
+        }
+        false
     }
 
     fn may_have_asked_for_paths(&self) -> bool {
@@ -97,7 +215,7 @@ impl Run<'_> {
     }
 
     /// Whether the path was given to something that can turn it into other text, as `md5sum` does.
-    fn may_have_changed(&self, root: &Root, more_arguments: &str) -> bool {
+    fn may_have_changed(&self, root: &Root) -> bool {
         let action = &self.task.action;
         let is_in = |word: &str| root.shows_in(word.as_bytes());
         if let [Step::Builtin(words)] = &action.steps[..] {
@@ -106,7 +224,7 @@ impl Run<'_> {
             return has_files && words.iter().any(|word| is_in(word));
         }
         let mut is_given = matches!(&action.response_file, Some((_, content)) if is_in(content));
-        is_given |= is_in(more_arguments);
+        is_given |= self.argument_files.values().any(|text| is_in(text));
         let mut can_change_text = false;
         for program in self.programs {
             let tool = tool_of(program);
@@ -119,9 +237,7 @@ impl Run<'_> {
                 .iter()
                 .skip(1)
                 .any(|word| is_in(word));
-            let edits_text =
-                tool == Some(Tool::Utility) && !Tool::only_moves_files(&path_of(program));
-            can_change_text |= program.is_suspect() || (edits_text && !program.is_vouched);
+            can_change_text |= program.is_suspect() || (edits_text(program) && !program.is_vouched);
         }
         is_given && can_change_text
     }

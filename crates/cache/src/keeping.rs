@@ -22,6 +22,7 @@ pub(crate) struct Packed {
     /// The key and the bytes of its result, unless that is refused.
     pub entry: Option<(Key, Vec<u8>)>,
     refusal: Option<Refusal>,
+    may_gain_by_vouching: bool,
 }
 
 impl Packed {
@@ -39,18 +40,14 @@ impl Packed {
         if let Some(refusal) = unfit {
             return Self::refused(task, refusal);
         }
-        let mut ties = Ties::of(&Run {
-            task,
-            footprint,
-            made,
-            programs,
-        });
+        let mut ties = Ties::of(&Run::new(task, footprint, made, programs));
         ties.to_image = !image.is_empty();
         let command = Key::of_command(task);
         let reading = Reading::new(task, footprint, &ties, image);
         let key = reading.key(command);
         Self {
             command,
+            may_gain_by_vouching: reading.may_gain_by_vouching(),
             note: Note::Kept(reading),
             entry: Some((key, entry::encode(key, made, task))),
             refusal: None,
@@ -63,6 +60,7 @@ impl Packed {
             note: Note::Refused(refusal.reason.clone()),
             entry: None,
             refusal: Some(refusal),
+            may_gain_by_vouching: false,
         }
     }
 
@@ -86,9 +84,8 @@ impl Packed {
 
 impl Stores {
     pub async fn keep(self: Arc<Self>, run: FinishedRun) {
-        // Such a reason says nothing of the next run, so no index gets it.
-        if run.programs.is_empty()
-            && let Some(refusal) = &run.refusal
+        if let Some(refusal) = &run.refusal
+            && !refusal.is_by_trace
         {
             return locked(&self.stats).count_refusal(&run, refusal);
         }
@@ -111,15 +108,22 @@ impl Stores {
     }
 
     fn keep_run_in_folder(&self, run: &FinishedRun) {
-        let Some(packed) = Packed::of_run(run) else {
+        let Some(mut packed) = Packed::of_run(run) else {
             return;
         };
+        if let (Some(folder), Some((_, bytes))) = (&self.folder, &packed.entry)
+            && !folder.has_room_for(bytes.len() as u64)
+        {
+            packed = Packed::refused(
+                &run.task,
+                Refusal::new("its outputs would fill the whole cache"),
+            );
+        }
         self.keep_in_folder(&packed);
         let mut stats = locked(&self.stats);
-        if let Some(refusal) = &packed.refusal {
-            stats.count_refusal(run, refusal);
-        } else if let Note::Kept(reading) = &packed.note {
-            stats.count_miss(run, reading.may_gain_by_vouching());
+        match &packed.refusal {
+            Some(refusal) => stats.count_refusal(run, refusal),
+            None => stats.count_miss(run, packed.may_gain_by_vouching),
         }
     }
 

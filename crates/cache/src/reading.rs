@@ -2,7 +2,7 @@
 //! why another run differs.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 
 use llvm_components_pipeline::{
     Action, Aspect, Dependency, FileKind, Fingerprint, Footprint, Task, Word, describes_session,
@@ -40,6 +40,8 @@ enum Role {
     Input,
     Seen(Aspect),
     Variable,
+    /// One of all variables, which is named only to explain a miss.
+    Inherited,
     Environment,
     Processor,
     BuildFolder,
@@ -55,15 +57,20 @@ pub(crate) fn is_personal(name: &str) -> bool {
     name == "HOME" || describes_session(name)
 }
 
-/// All of an action's variables but the personal ones, as one text.
-pub(crate) fn environment_of(action: &Action) -> Vec<u8> {
-    let mut variables: BTreeMap<OsString, OsString> = BTreeMap::new();
+/// All of the variables that an action inherits but the personal ones.
+fn inherited_by(action: &Action) -> BTreeMap<OsString, OsString> {
+    let mut variables = BTreeMap::new();
     if action.inherits_environment {
         variables.extend(std::env::vars_os());
     }
-    variables.retain(|name, _| !is_personal(&name.to_string_lossy()));
+    variables.retain(|name: &OsString, _| !is_personal(&name.to_string_lossy()));
+    variables
+}
+
+/// The same as one text.
+pub(crate) fn environment_of(action: &Action) -> Vec<u8> {
     let mut text = Vec::new();
-    for (name, value) in variables {
+    for (name, value) in inherited_by(action) {
         text.extend(
             [
                 name.as_encoded_bytes(),
@@ -104,6 +111,9 @@ impl Reading {
             }
         }
         if ties.to_environment {
+            for (name, value) in inherited_by(action) {
+                reading.add_hint(&name, &value);
+            }
             reading.add_text(Role::Environment, "", &environment_of(action));
         }
         if ties.to_processor {
@@ -116,6 +126,13 @@ impl Reading {
             && let Some(base) = &Roots::of(task).base
         {
             reading.add_root(Role::BaseFolder, base);
+        }
+        if ties.to_place_in_base
+            && let Some(base) = &task.base
+        {
+            let places = [(&task.root, &base.written), (&task.real_root, &base.real)];
+            let places = places.map(|(root, base)| root.strip_prefix(base).ok());
+            reading.add_text(Role::BuildFolder, "", format!("{places:?}").as_bytes());
         }
         if ties.to_name {
             reading.add_text(Role::Name, "", &Key::of_named_command(task).0);
@@ -184,6 +201,12 @@ impl Reading {
         }
     }
 
+    /// One byte of a digest mostly tells which variable differs, and cannot confirm a guess at a secret.
+    fn add_hint(&mut self, name: &OsStr, value: &OsStr) {
+        let byte = Fingerprint::digest_of(value.as_encoded_bytes())[0];
+        self.add_text(Role::Inherited, &name.to_string_lossy(), &[byte]);
+    }
+
     fn add_root(&mut self, role: Role, root: &Root) {
         let both = format!("{}\0{}", root.written, root.real);
         self.add_text(role, "", both.as_bytes());
@@ -250,6 +273,7 @@ impl Reading {
             match theirs.get(&(part.role, &*part.name)) {
                 Some(old) if old.digest == part.digest && old.is_program == part.is_program => {}
                 Some(_) => return part.as_changed(),
+                None if part.role == Role::Inherited => return part.as_changed(),
                 None => return format!("the kept run did not have {}", part.name),
             }
         }
@@ -287,6 +311,12 @@ impl Part {
             }
             Role::Image => "the kept run had another worker's image".into(),
             Role::Processor => "it depends on the processor, and the kept run had another".into(),
+            Role::Inherited => {
+                format!("it may read any variable, and {name} differs from the kept run's")
+            }
+            Role::Seen(Aspect::Listing) => {
+                format!("the folder {name} has other names than for the kept run")
+            }
             Role::Environment => "it may read any variable, and the kept run had others".into(),
             Role::Seen(Aspect::Absence) => {
                 format!("{name} is new, and the kept run looked for it in vain")

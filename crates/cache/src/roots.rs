@@ -38,7 +38,7 @@ impl Root {
         }
     }
 
-    fn spellings(&self) -> impl Iterator<Item = &String> {
+    pub fn spellings(&self) -> impl Iterator<Item = &String> {
         let real = Some(&self.real).filter(|real| **real != self.written);
         std::iter::once(&self.written).chain(real)
     }

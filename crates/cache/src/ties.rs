@@ -9,7 +9,7 @@ use llvm_components_compiler::{
 use llvm_components_pipeline::{Aspect, Footprint, Program, Task};
 use serde::{Deserialize, Serialize};
 
-use crate::argument_files::{argument_files_of, contents_in, read_argument_file};
+use crate::argument_files::{contents_in, read_argument_file};
 use crate::folder_ties::{Run, path_of, tool_of};
 use crate::reading::environment_of;
 use crate::roots::{Root, Roots};
@@ -29,6 +29,8 @@ pub(crate) const LANGUAGE_VARIABLES: [&str; 7] = [
 pub(crate) struct Ties {
     pub to_build_folder: bool,
     pub to_base_folder: bool,
+    /// The path from the base folder to the build folder.
+    pub to_place_in_base: bool,
     /// The name of a compile's output.
     pub to_name: bool,
     /// The inodes of its sources.
@@ -71,17 +73,22 @@ impl Ties {
         // folder that variable would still lead here.
         let values = ties.values_of_variables(run);
         let roots = Roots::of(run.task);
-        let mut more_arguments = String::new();
-        for (path, text) in argument_files_of(run.task, run.footprint, run.programs) {
-            if *roots.without(&text) != *text.as_bytes() {
-                ties.argument_files.insert(path);
-                more_arguments += &format!("{text}\n");
+        for (path, text) in &run.argument_files {
+            if *roots.without(text) != *text.as_bytes() {
+                ties.argument_files.insert(path.clone());
             }
         }
-        let is_tied_to =
-            |root: &Root| root.shows_in(&values) || run.is_tied_to(root, &more_arguments);
+        let is_tied_to = |root: &Root| root.shows_in(&values) || run.is_tied_to(root);
         ties.to_build_folder = ties.variables.contains("PWD") || is_tied_to(&roots.build);
-        ties.to_base_folder = roots.base.as_ref().is_some_and(is_tied_to);
+        if let Some(base) = &roots.base {
+            ties.to_base_folder = is_tied_to(base) || !run.mapped_parents_of(base).is_empty();
+        }
+        for parent in run.mapped_parents_of(&roots.build) {
+            match &roots.base {
+                Some(base) if base.shows_in(parent.as_bytes()) => ties.to_place_in_base = true,
+                _ => ties.to_build_folder = true,
+            }
+        }
         ties
     }
 

@@ -63,6 +63,7 @@ impl Knowledge for KnownTools {
             Tool::Cmake => match words[..] {
                 ["-E", command, ..] if !UNKNOWN_CMAKE_COMMANDS.contains(&command) => {
                     conduct.compares_outputs = true;
+                    conduct.writes_blindly = command != "rm" && !command.starts_with("remove");
                     conduct.uses_times = command.ends_with("_if_newer");
                 }
                 _ => {
@@ -71,9 +72,13 @@ impl Knowledge for KnownTools {
                 }
             },
             Tool::Utility => return conduct_of_utility(program, &words),
-            Tool::TableGen => conduct.compares_outputs = true,
+            Tool::TableGen => {
+                conduct.compares_outputs = true;
+                conduct.writes_blindly = true;
+            }
             // With `u` an archiver compares times, and with `U` it records them.
             Tool::Archiver => {
+                conduct.writes_blindly = true;
                 let is_file = |word: &&str| word.contains(['.', '/', '=']);
                 let mut options = words
                     .iter()
@@ -115,6 +120,11 @@ fn conduct_of_toolchain(program: &str, words: &[&str]) -> Conduct {
     let name = file_name(program);
     let mut conduct = Conduct::default();
     conduct.familiarity = Familiarity::Known;
+    conduct.writes_blindly = true;
+    // lld has another thread remove the old output, which it keeps open for that.
+    let output = words.iter().skip_while(|word| **word != "-o").nth(1);
+    let mentions = words.iter().filter(|word| Some(*word) == output).count();
+    conduct.discards_outputs = name.ends_with("lld") && mentions <= 1;
     // GCC has Make run the parts of a link with LTO.
     conduct.has_known_children = name == "lto-wrapper";
     // Neither GCC's precompiled headers nor the modules that clang is told to write hold times.
@@ -156,6 +166,8 @@ fn conduct_of_utility(program: &str, words: &[&str]) -> Conduct {
         "comm", "cut", "expr", "grep", "printf", "sed", "seq", "sort", "tr", "uniq", "wc",
     ]
     .contains(&name);
+    conduct.writes_blindly = ["cp", "ln", "mkdir", "mv", "tee", "touch"].contains(&name)
+        && has("niub", &["no-clobber", "update", "backup"]).is_none();
     match name {
         "cmp" => conduct.compares_outputs = true,
         "cp" => conduct.uses_times = has("apu", &["archive", "preserve", "update"]).is_some(),

@@ -19,12 +19,16 @@ const OPAQUE_STARTS: [&[u8]; 7] = [
 ];
 
 /// These name something that holds a path compressed, or a hash of one.
-const OPAQUE_NAMES: [&str; 10] = [
+const OPAQUE_NAMES: [&str; 5] = [
     ".gnu.lto_",
     ".zdebug_",
     "__llvm_cov",
     "__llvm_prf_n",
     ".__uniq.",
+];
+
+/// In CUDA and HIP, these come before a hash of the command line and of the source's real path.
+const UNIT_ID_NAMES: [&str; 5] = [
     "__hip_cuid_",
     "__static__",
     "__intern__",
@@ -39,7 +43,13 @@ pub fn may_show_folder(output: &[u8], folder: &str) -> bool {
     let path = folder.as_bytes();
     // A symbol's or a macro's name may be made from a path.
     let as_name = folder.replace(|letter: char| !letter.is_ascii_alphanumeric(), "_");
-    if has(path) || has(as_name.as_bytes()) || has(as_name.to_ascii_uppercase().as_bytes()) {
+    // GCC names a profile so.
+    let as_profile = folder.replace('/', "#");
+    if has(path)
+        || has(as_profile.as_bytes())
+        || has(as_name.as_bytes())
+        || has(as_name.to_ascii_uppercase().as_bytes())
+    {
         return true;
     }
     // On x86-64, a compiler may cut a string into the operands of several `movabs`.
@@ -75,6 +85,7 @@ pub fn may_show_name(output: &[u8], file_name: &str) -> bool {
         || has("gcda")
         || OPAQUE_STARTS.iter().any(|start| output.starts_with(start))
         || may_hide_paths(output)
+        || may_hash_command_line(output)
 }
 
 /// Whether a compiler may have put paths in an output in a form that no search finds.
@@ -84,6 +95,22 @@ pub fn may_hide_paths(output: &[u8]) -> bool {
         .any(|name| memmem::find(output, name.as_bytes()).is_some())
         || has_compressed_section::<FileHeader64<Endianness>>(output)
         || has_compressed_section::<FileHeader32<Endianness>>(output)
+}
+
+/// Whether an output may have a hash of its source's path, as the command line spells that. Windows
+/// has one for anonymous namespaces, and HWASan for the tags of variables.
+pub fn may_hash_source_path(output: &[u8]) -> bool {
+    let names = ["?A0x", "hwasan"];
+    names
+        .iter()
+        .any(|name| memmem::find(output, name.as_bytes()).is_some())
+}
+
+/// Whether an output may have a hash of its command line and of where its source is.
+pub fn may_hash_command_line(output: &[u8]) -> bool {
+    UNIT_ID_NAMES
+        .iter()
+        .any(|name| memmem::find(output, name.as_bytes()).is_some())
 }
 
 /// Whether an output has an OpenMP kernel, whose name holds the inode number of its source.

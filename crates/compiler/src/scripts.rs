@@ -13,8 +13,8 @@ struct Interpreter {
     takes_operand: bool,
     /// The letters of the flags after which the program is on the command line.
     inline_flags: &'static str,
-    /// The other flags whose value is the next argument.
-    flags_with_value: &'static [&'static str],
+    /// The letters of the other flags that take a value.
+    flags_with_value: &'static str,
 }
 
 const INTERPRETERS: [Interpreter; 5] = [
@@ -23,35 +23,35 @@ const INTERPRETERS: [Interpreter; 5] = [
         script_flag: Some("-m"),
         takes_operand: true,
         inline_flags: "c",
-        flags_with_value: &["-W", "-X"],
+        flags_with_value: "WX",
     },
     Interpreter {
         names: &["sh", "dash", "bash"],
         script_flag: None,
         takes_operand: true,
         inline_flags: "c",
-        flags_with_value: &["-o", "-O"],
+        flags_with_value: "oO",
     },
     Interpreter {
         names: &["perl", "ruby", "node", "nodejs", "lua", "tclsh"],
         script_flag: None,
         takes_operand: true,
         inline_flags: "eE",
-        flags_with_value: &["-I", "-r"],
+        flags_with_value: "IMmr",
     },
     Interpreter {
         names: &["awk", "gawk", "mawk"],
         script_flag: Some("-f"),
         takes_operand: false,
         inline_flags: "",
-        flags_with_value: &[],
+        flags_with_value: "",
     },
     Interpreter {
         names: &["cmake"],
         script_flag: Some("-P"),
         takes_operand: false,
         inline_flags: "",
-        flags_with_value: &[],
+        flags_with_value: "",
     },
 ];
 
@@ -73,17 +73,35 @@ pub(crate) fn script_in(program: &str, words: &[&str]) -> Option<String> {
         if Some(*word) == interpreter.script_flag {
             return Some((*after.first()?).to_owned());
         }
-        if interpreter.flags_with_value.contains(word) {
-            rest = after.get(1..)?;
-        } else if word.starts_with('-') {
-            let is_short = !word.starts_with("--") && word.len() <= 4;
-            if is_short && word.ends_with(|letter| interpreter.inline_flags.contains(letter)) {
-                return None;
+        if let Some(letters) = word.strip_prefix('-') {
+            // Several flags may share one dash. After one that takes a value, the rest is that.
+            let mut letters = letters.chars().take_while(|letter| *letter != '-');
+            while let Some(letter) = letters.next() {
+                if interpreter.inline_flags.contains(letter) {
+                    return None;
+                }
+                if interpreter.flags_with_value.contains(letter) {
+                    if letters.next().is_none() {
+                        rest = after.get(1..)?;
+                    }
+                    break;
+                }
             }
         } else if interpreter.takes_operand {
             // A version manager has a script stand in for the interpreter, under that one's name.
             if interpreter_at(word).is_some() {
                 return script_in(word, after);
+            }
+            // Meson runs other commands to capture what they print, and those are what counts.
+            if file_name(word) == "meson" {
+                let command = after.iter().position(|word| *word == "--")?;
+                let [wrapped, arguments @ ..] = &after[command + 1..] else {
+                    return None;
+                };
+                if interpreter_at(wrapped).is_some() {
+                    return script_in(wrapped, arguments);
+                }
+                return Some((*wrapped).to_owned());
             }
             return Some((*word).to_owned());
         }
@@ -94,7 +112,10 @@ pub(crate) fn script_in(program: &str, words: &[&str]) -> Option<String> {
 /// Whether a program's purpose is to tell of the moment or of the machine, so that a script which
 /// runs it is hardly pure.
 pub fn tells_of_the_moment(program: &Program) -> bool {
-    let name = program.name();
+    is_never_pure(&program.name())
+}
+
+fn is_never_pure(name: &str) -> bool {
     NEVER_PURE.split(' ').any(|never| never == name)
 }
 
@@ -103,13 +124,13 @@ pub fn tells_of_the_moment(program: &Program) -> bool {
 pub fn name_to_vouch_for(program: &Program) -> Option<String> {
     let Some(script) = program.script() else {
         let name = program.name();
-        if tells_of_the_moment(program) || interpreter_at(&name).is_some() {
+        if tells_of_the_moment(program) || name == "meson" || interpreter_at(&name).is_some() {
             return None;
         }
         return Some(name);
     };
     let mut parts = script.rsplit('/');
-    let name = parts.next()?;
+    let name = parts.next().filter(|name| !is_never_pure(name))?;
     let (stem, _) = name.split_once('.').unwrap_or((name, ""));
     match parts.next() {
         Some(folder) if stem.trim_matches('_') == "main" => Some(format!("{folder}/{name}")),
@@ -132,6 +153,15 @@ mod tests {
             ("python3 -Bc print(1) gen.py", None),
             ("bash /shims/python3 tools/gen.py", Some("tools/gen.py")),
             ("dash -ec ./gen.sh", None),
+            ("dash -euxc date;./gen.sh", None),
+            ("bash -ce ./gen.sh", None),
+            ("bash -euo pipefail gen.sh", Some("gen.sh")),
+            ("perl -MTie::File gen.pl", Some("gen.pl")),
+            (
+                "python3 /bin/meson --internal exe --capture x -- python3 gen.py",
+                Some("gen.py"),
+            ),
+            ("python3 /bin/meson --internal exe --unpickle x.dat", None),
             ("bash --norc gen.sh", Some("gen.sh")),
             ("perl -I lib gen.pl", Some("gen.pl")),
             ("perl -pe s/a/b/ in.txt", None),

@@ -206,8 +206,9 @@ pub struct Summary {
     pub cached: usize,
     /// Whether a cache was asked for results.
     pub has_cache: bool,
-    /// How many of those that ran were compared with a result in a cache.
-    pub verified: usize,
+    /// How many of those that ran were compared with a result in a cache. `None` unless the build
+    /// [verifies](crate::Reuse::Verify).
+    pub verified: Option<usize>,
     /// How many of those made other bytes.
     pub mismatched: usize,
     /// The actions that were up to date.

@@ -41,6 +41,10 @@ pub struct Conduct {
     pub stamps_precompiled: bool,
     /// Whether it may go by the size and the time of a file only to see that this has not changed.
     pub checks_files: bool,
+    /// Whether it writes a file in the same way, whether or not it finds one there.
+    pub writes_blindly: bool,
+    /// Whether it opens an earlier output only to remove that.
+    pub discards_outputs: bool,
     /// Whether the programs that it starts are known, whatever their names.
     pub has_known_children: bool,
     /// The script or the module that it interprets.

@@ -63,7 +63,7 @@ fn build(root: &Path, jobs: usize, pool: Option<Pool>) -> (Summary, [usize; 2]) 
         let mut action = shell(
             &[],
             name,
-            &format!("echo half > {name}; touch started; sleep 600"),
+            &format!("trap 'exit 0' TERM; echo half > {name}; touch started; sleep 600 & wait"),
         );
         action.pool = pool.clone();
         plan.actions.push(action);

@@ -40,6 +40,7 @@ pub mod number {
     pub const RENAMEAT2: usize = 316;
     pub const GETRANDOM: usize = 318;
     pub const STATX: usize = 332;
+    pub const IO_URING_SETUP: usize = 425;
 
     /// The others that take a path, start a program, use a socket or change what a path means.
     pub const UNSEEN: &[usize] = &[
@@ -67,6 +68,7 @@ pub mod number {
     pub const RENAMEAT2: usize = 276;
     pub const GETRANDOM: usize = 278;
     pub const STATX: usize = 291;
+    pub const IO_URING_SETUP: usize = 425;
 
     /// The others that take a path, start a program, use a socket or change what a path means.
     pub const UNSEEN: &[usize] = &[

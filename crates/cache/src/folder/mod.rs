@@ -75,6 +75,11 @@ impl Folder {
         }
     }
 
+    /// Whether a value of this size would outlast the trimming that it may cause.
+    pub(crate) fn has_room_for(&self, size: u64) -> bool {
+        size < self.known_limit().unwrap_or(limit::DEFAULT) / 10 * 8
+    }
+
     fn known_limit(&self) -> Option<u64> {
         self.size_limit.or_else(|| limit::stored(&self.path))
     }

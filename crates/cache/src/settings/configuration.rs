@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::file::{self, FILE_VARIABLE, FOLDER_VARIABLE, HOME_VARIABLE, Variables};
 use super::given::{Given, Level};
-use super::nested::{HandDown, OUTER_VARIABLE, OuterHeaders};
+use super::nested::{HandDown, OUTER_VARIABLE, OuterSettings};
 use super::precedence::Levels;
 use super::report::{self, SettingReport};
 use super::{SHIM_VARIABLE, Setting, Settings, shim};
@@ -45,14 +45,15 @@ impl Configuration {
 
         let mut outer_addresses = Vec::new();
         if let Some(value) = variable(OUTER_VARIABLE)
-            && let Some(outer) = OuterHeaders::read(&value)
+            && let Some(outer) = OuterSettings::read(&value)
         {
-            given.push(Given {
-                setting: Setting::Headers,
-                value: outer.headers.into(),
-                level: Level::OuterBuild,
-                place: None,
-            });
+            given.extend(Given::all(Level::OuterBuild, |setting| {
+                let (_, text) = outer
+                    .settings
+                    .iter()
+                    .find(|(key, _)| key == setting.key())?;
+                Some(text.into())
+            }));
             outer_addresses = outer.addresses;
         }
 

@@ -17,7 +17,7 @@ pub enum Level {
     Flag,
     /// The environment.
     Variable,
-    /// The build that started this one. Only headers come this way.
+    /// The build that started this one. Only tokens and the workers' address come this way.
     OuterBuild,
     /// The Ninja shim that started this build, or one around it.
     Shim,

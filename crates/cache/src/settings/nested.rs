@@ -11,7 +11,7 @@ use std::time::SystemTime;
 use llvm_components_support::read_text;
 use serde::{Deserialize, Serialize};
 
-use super::given::{Given, Level};
+use super::given::Level;
 use super::precedence::Levels;
 use super::{SHIM_VARIABLE, Setting};
 use crate::Error;
@@ -30,13 +30,14 @@ pub struct HandDown {
 
 /// The content of the file.
 #[derive(Serialize, Deserialize)]
-pub(super) struct OuterHeaders {
+pub(super) struct OuterSettings {
     mark: String,
     pub addresses: Vec<String>,
-    pub headers: String,
+    /// The key and the text of each setting that is for those addresses alone.
+    pub settings: Vec<(String, String)>,
 }
 
-impl OuterHeaders {
+impl OuterSettings {
     /// `None` if the build that set the variable has ended.
     pub fn read(variable: &OsStr) -> Option<Self> {
         let (mark, path) = variable.to_str()?.split_once(':')?;
@@ -61,11 +62,9 @@ impl HandDown {
             variables.push((SHIM_VARIABLE.into(), shim.into()));
         }
         let mut file = None;
-        // A nested build reads the lower levels by itself.
-        if let Some(headers) = levels.chosen(Setting::Headers)
-            && headers.level <= Level::Variable
-        {
-            let (written, variable) = write_headers(headers, levels).map_err(|cause| {
+        let settings = bound_settings(levels)?;
+        if !settings.is_empty() {
+            let (written, variable) = write_settings(settings, levels).map_err(|cause| {
                 Error::new(format!(
                     "cannot keep the server's headers for nested builds: {cause}"
                 ))
@@ -91,7 +90,10 @@ fn server_variables(levels: &Levels) -> Result<Vec<(String, OsString)>, Error> {
         let Some(given) = levels.all(setting).next() else {
             continue;
         };
-        if given.level == Level::Flag {
+        if given.level <= Level::Variable && is_bound(setting) && levels.active(setting).is_some() {
+            // The file has it. An empty variable counts as not set.
+            variables.push((setting.variable(), OsString::new()));
+        } else if given.level == Level::Flag {
             variables.push((setting.variable(), given.portable_value()?));
         } else if given.level == Level::Variable && levels.chosen(setting).is_none() {
             // It has given way to a flag's token.
@@ -101,13 +103,39 @@ fn server_variables(levels: &Levels) -> Result<Vec<(String, OsString)>, Error> {
     Ok(variables)
 }
 
+/// Whether a setting must not follow a nested build to another server.
+fn is_bound(setting: Setting) -> bool {
+    setting.is_credential() || setting == Setting::Executor
+}
+
+/// A nested build reads a shim and the configuration file by itself.
+fn bound_settings(levels: &Levels) -> Result<Vec<(String, String)>, Error> {
+    let mut settings = Vec::new();
+    for &setting in Setting::ALL {
+        if is_bound(setting)
+            && let Some(given) = levels.chosen(setting)
+            && given.level <= Level::OuterBuild
+        {
+            let text = match setting {
+                Setting::Headers => given.text(),
+                _ => given.portable_value()?.to_string_lossy().into_owned(),
+            };
+            settings.push((setting.key().to_owned(), text));
+        }
+    }
+    Ok(settings)
+}
+
 /// Returns the file, and the value of the variable that leads to it.
-fn write_headers(headers: &Given, levels: &Levels) -> io::Result<(PrivateFile, OsString)> {
+fn write_settings(
+    settings: Vec<(String, String)>,
+    levels: &Levels,
+) -> io::Result<(PrivateFile, OsString)> {
     let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
-    let outer = OuterHeaders {
+    let outer = OuterSettings {
         mark: format!("{:x}", now.as_nanos()),
         addresses: levels.addresses(),
-        headers: headers.text(),
+        settings,
     };
     let (mut file, path) = private_file()?;
     file.write_all(&serde_json::to_vec(&outer)?)?;

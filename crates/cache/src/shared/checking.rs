@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use llvm_components_compiler::{may_hide_paths, may_show_folder};
+use llvm_components_compiler::{may_hash_command_line, may_hide_paths, may_show_folder};
 use llvm_components_pipeline::{Aspect, Dependency, FileKind, Footprint, Made, Output, Task};
 use llvm_components_preload::{Access, Trace};
 use llvm_components_support::real_path;
@@ -54,7 +54,7 @@ pub(super) fn shows_other_folder(made: &Made, theirs: &[u8], ours: &Path) -> boo
     let theirs = String::from_utf8_lossy(theirs);
     let shows = |output: &Output| match output {
         Output::File(bytes) | Output::Program(bytes) => {
-            may_show_folder(bytes, &theirs) || may_hide_paths(bytes)
+            may_show_folder(bytes, &theirs) || may_hide_paths(bytes) || may_hash_command_line(bytes)
         }
         Output::Link(_) => true,
     };

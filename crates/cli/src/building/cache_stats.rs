@@ -37,7 +37,7 @@ pub fn details(stats: &Stats, pure: &[String]) -> String {
         return text;
     }
     text += &ranking(
-        "These would hit in a new folder if you vouched for them:",
+        "These could hit in a new folder if you vouched for them:",
         &programs,
     );
     // A list replaces a lower one whole, so the line has the present names too.

@@ -158,8 +158,8 @@ pub fn sources_of_outputs(summary: &Summary) -> String {
     if summary.remote > 0 {
         text += &format!(", {} of them on workers", summary.remote);
     }
-    if summary.verified > 0 {
-        text += &format!(", {} of them compared with the cache", summary.verified);
+    if let Some(verified) = summary.verified {
+        text += &format!(", {verified} of them compared with the cache");
     } else if summary.has_cache {
         text += &format!(", {} from the cache", summary.cached);
     }
@@ -179,6 +179,7 @@ pub fn mismatch_advice(summary: &Summary) -> Option<String> {
     Some(format!(
         "the cache has other outputs for {} of {} commands; --rebuild replaces them, and if they \
          then differ again, the command is not deterministic",
-        summary.mismatched, summary.verified
+        summary.mismatched,
+        summary.verified.unwrap_or_default()
     ))
 }

@@ -173,7 +173,7 @@ impl<'a> EventJson<'a> {
             ran: summary.ran,
             remote: summary.remote,
             cached: summary.cached,
-            verified: summary.verified,
+            verified: summary.verified.unwrap_or_default(),
             mismatched: summary.mismatched,
             fresh: summary.fresh,
             failed: summary.failed,

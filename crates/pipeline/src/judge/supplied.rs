@@ -192,6 +192,7 @@ impl<'a> Judge<'a> {
                 fact.value = self.value_of(fact.matter, graph.action(id));
             }
         }
+        self.record_own_depfile(id, &mut draft.record);
         let observed = Observed {
             facts: self.files.state.facts_id(&draft.facts),
             impurity: None,
@@ -207,6 +208,23 @@ impl<'a> Judge<'a> {
             ..draft.record
         };
         self.files.state.set_record(graph.key(id), record);
+    }
+
+    /// A depfile that must stay is on record beside the headers, and was delivered after the draft.
+    fn record_own_depfile(&mut self, id: ActionId, record: &mut Record) {
+        let (Some(path), Some(reading)) = (&self.graph.action(id).depfile, &mut record.reading)
+        else {
+            return;
+        };
+        let depfile = self.files.id_in("", path);
+        for version in &mut reading.headers {
+            if self.files.state.version(*version).file == depfile {
+                self.files.look_again(depfile);
+                let seen = self.see(depfile);
+                *version = self.versions(&[seen])[0];
+                record.as_of = record.as_of.max(seen.modified.unwrap_or_default());
+            }
+        }
     }
 
     /// Call this before judging an action that may follow a delivered one.

@@ -64,6 +64,8 @@ pub(super) enum Standing {
     Unchanged,
     /// Only its times or its mode were changed.
     Touched,
+    /// The run looked whether it was there before making it on the side, and may have gone by that.
+    Probed,
     /// The run has changed it, so it is no input.
     Own,
 }
@@ -196,7 +198,20 @@ impl Changes {
                     .first
                     .as_ref()
                     .is_none_or(|(first, _)| position < *first);
-                if is_earlier && matches!(event.access, Access::Read | Access::Loaded) {
+                let conduct = run.conduct(event.process);
+                if is_earlier
+                    && changed.role == Role::Other
+                    && matches!(event.access, Access::Absent | Access::Examined)
+                    && !conduct.writes_blindly
+                    && changed.sort(run, &real) == Change::SideOutput
+                {
+                    return Standing::Probed;
+                }
+                let is_discarded = changed.role == Role::Output && conduct.discards_outputs;
+                if is_earlier
+                    && !is_discarded
+                    && matches!(event.access, Access::Read | Access::Loaded)
+                {
                     let is_comparing = |reader: usize| run.conduct(reader).compares_outputs;
                     if changed.reader.is_none_or(is_comparing) {
                         changed.reader = Some(event.process);

@@ -66,6 +66,13 @@ pub(super) fn collect(run: &Run, changes: &mut Changes, observation: &mut Observ
                 true
             }
             Standing::Own => continue,
+            Standing::Probed => {
+                match event.access {
+                    Access::Absent => collector.add(Aspect::Absence, path, false),
+                    _ => collector.add(Aspect::Presence, path, true),
+                }
+                continue;
+            }
             Standing::Touched => true,
             Standing::Unchanged => false,
         };

@@ -10,6 +10,8 @@ pub struct Refusal {
     pub kind: String,
     /// Whether there would be no reason if the user vouched for the run's unknown programs.
     pub yields_to_vouching: bool,
+    /// Whether it follows from what the run did, and so explains why the next one finds no result.
+    pub is_by_trace: bool,
 }
 
 impl Refusal {
@@ -20,6 +22,7 @@ impl Refusal {
             kind: reason.clone(),
             reason,
             yields_to_vouching: false,
+            is_by_trace: true,
         }
     }
 
@@ -29,6 +32,7 @@ impl Refusal {
             reason: format!("{before}{path}{after}"),
             kind: format!("{before}a file{after}"),
             yields_to_vouching: false,
+            is_by_trace: true,
         }
     }
 }

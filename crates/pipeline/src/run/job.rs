@@ -104,6 +104,11 @@ impl<'a> Job<'a> {
                 .and_then(|()| fs::write(&path, text).map_err(|cause| cannot_write(&path, cause)));
         }
 
+        // A program may answer the signal by ending well, with its work half done.
+        if self.stop.has_signalled() {
+            result = Err("it was stopped".into());
+        }
+
         let Err(problem) = result else {
             if let Some((path, _)) = &self.action.response_file
                 && !self.setting.keeps_response_files

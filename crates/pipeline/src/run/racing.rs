@@ -145,6 +145,7 @@ impl Scheduler<'_, '_> {
             self.judge.declined(id);
             return false;
         };
+        supplying.patience.reward(made.took);
         supplying.announced.insert(id);
         self.schedule.has_ended(id);
         // The run that was stopped may have changed files.

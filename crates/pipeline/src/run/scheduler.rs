@@ -89,6 +89,9 @@ impl<'a, 'plan: 'a> Scheduler<'a, 'plan> {
                 messages.clone(),
             ));
             reporting.summary.has_cache = true;
+            if reuse == Reuse::Verify {
+                reporting.summary.verified = Some(0);
+            }
         }
         Self {
             executor,

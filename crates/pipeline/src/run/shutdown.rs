@@ -82,6 +82,8 @@ struct Watched {
     /// The groups of processes that have ended, in which background children may live on.
     left_behind: Vec<Group>,
     has_stopped_left_behind: bool,
+    /// Whether a running process was sent a signal.
+    has_signalled: bool,
 }
 
 impl Stop {
@@ -96,6 +98,7 @@ impl Stop {
             .fetch_or(force != Force::Interrupt, Ordering::SeqCst);
         self.is_requested.store(true, Ordering::SeqCst);
         let mut processes = self.processes();
+        processes.has_signalled |= !processes.running.is_empty();
         for (_, group) in &processes.running {
             group.stop(force);
         }
@@ -110,7 +113,13 @@ impl Stop {
     pub(super) fn reset(&self) {
         self.is_requested.store(false, Ordering::SeqCst);
         self.is_firm.store(false, Ordering::SeqCst);
-        self.processes().has_stopped_left_behind = false;
+        let mut processes = self.processes();
+        processes.has_stopped_left_behind = false;
+        processes.has_signalled = false;
+    }
+
+    pub(super) fn has_signalled(&self) -> bool {
+        self.processes().has_signalled
     }
 
     pub(super) fn is_firm(&self) -> bool {

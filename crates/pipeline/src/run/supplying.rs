@@ -298,6 +298,9 @@ impl Scheduler<'_, '_> {
                 took,
                 written_in,
             } => {
+                if supplying.asked[&id].ticket.is_remote() {
+                    supplying.patience.reward(took);
+                }
                 let away = supplying.close_request(id);
                 if away.is_some() {
                     supplying.announced.insert(id);
@@ -338,9 +341,6 @@ impl Scheduler<'_, '_> {
     /// Records outputs that have been written. The run that made them `took` that long.
     pub(super) fn take_delivery(&mut self, ended: Ended, took: Duration) {
         let id = ended.id;
-        if let Some(supplying) = &mut self.supplying {
-            supplying.patience.reward(took);
-        }
         self.announce(id);
         let expected = self.judge.expected_time(id);
         self.judge.delivered(id, took);
@@ -393,8 +393,11 @@ impl Scheduler<'_, '_> {
                 .ok_or(UNSTEADY.into()),
             (why, _) => Err(why.unwrap_or("it was not observed".into())),
         };
-        let mut run =
-            run.unwrap_or_else(|why| FinishedRun::refused(task, Refusal::new(why), Vec::new()));
+        let mut run = run.unwrap_or_else(|why| {
+            let mut refusal = Refusal::new(why);
+            refusal.is_by_trace = false;
+            FinishedRun::refused(task, refusal, Vec::new())
+        });
         run.rest.printed = ended.output.clone().into();
         run.rest.took = ended.took;
         // Of a program that was not watched, only the wall time is known.

@@ -45,7 +45,7 @@ impl Scheduler<'_, '_> {
                 }
             }
         }
-        self.reporting.summary.verified += 1;
+        *self.reporting.summary.verified.get_or_insert(0) += 1;
         self.reporting.summary.mismatched += usize::from(differs);
         true
     }

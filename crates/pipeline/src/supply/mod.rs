@@ -38,7 +38,7 @@ pub trait Supplier: Sync {
     }
 
     /// How long job slots may stay idle for other machines before actions [race](Request::allow_race)
-    /// them. Each result that comes adds some of the time that it has saved.
+    /// them. Each result from those adds some of the time that it has saved.
     fn patience(&self) -> Duration {
         Duration::from_secs(2)
     }

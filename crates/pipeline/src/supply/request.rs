@@ -57,6 +57,7 @@ pub(crate) struct Ticket {
     /// Whoever writes the action's outputs holds this.
     stage: Mutex<Stage>,
     may_race: AtomicBool,
+    is_remote: AtomicBool,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -71,6 +72,11 @@ enum Stage {
 impl Ticket {
     pub fn may_race(&self) -> bool {
         self.may_race.load(Ordering::Relaxed)
+    }
+
+    /// Whether another machine was asked.
+    pub fn is_remote(&self) -> bool {
+        self.is_remote.load(Ordering::Relaxed)
     }
 
     /// `false` if the request has been answered.
@@ -190,6 +196,7 @@ impl Request {
     pub fn allow_race(&self) {
         if *self.ticket.stage() == Stage::Open {
             self.ticket.may_race.store(true, Ordering::Relaxed);
+            self.ticket.is_remote.store(true, Ordering::Relaxed);
         }
     }
 

@@ -9,7 +9,7 @@ use super::reading::opening;
 use super::writer::active;
 use super::{give_up, note, note_outcome};
 use crate::format::Kind;
-use crate::kernel::{bytes_of, number};
+use crate::kernel::{PathBuffer, bytes_of, number};
 
 /// A bit for each kind that this program has recorded.
 static NOTED: AtomicU32 = AtomicU32::new(0);
@@ -85,6 +85,15 @@ wrap!(prctl: (option: c_int, a: usize, b: usize, c: usize, d: usize) -> c_int, |
     real(option, a, b, c, d)
 });
 
+/// What goes through an io_uring cannot be seen. CMake's libuv asks for one at every start, and does
+/// as well without.
+#[inline(never)]
+unsafe fn is_cmake() -> bool {
+    let mut buffer = PathBuffer::new();
+    let program = buffer.read_link(c"/proc/self/exe".as_ptr());
+    program.is_some_and(|path| path.ends_with(b"/cmake"))
+}
+
 wrap!(syscall: (call: usize, a: usize, b: usize, c: usize, d: usize, e: usize, f: usize) -> isize, |real| {
     let perform = || real(call, a, b, c, d, e, f);
     let folder = a as c_int;
@@ -93,6 +102,11 @@ wrap!(syscall: (call: usize, a: usize, b: usize, c: usize, d: usize, e: usize, f
         number::OPENAT => return opening(folder, path, c as c_int, || perform() as c_int) as isize,
         number::GETRANDOM => note_once(Kind::Randomness),
         number::CLOCK_GETTIME => note_once(Kind::Clock),
+        number::IO_URING_SETUP if active().is_some() && is_cmake() => {
+            const ENOSYS: c_int = 38;
+            *crate::glibc::__errno_location() = ENOSYS;
+            return -1;
+        }
         _ if number::UNSEEN.contains(&call) => give_up(),
         _ => {}
     }
