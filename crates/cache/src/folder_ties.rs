@@ -145,7 +145,11 @@ impl<'a> Run<'a> {
             return false;
         }
         let has_source_below = self.has_source_below(root);
-        let mut words = self.compiler_arguments.iter();
+        // A driver tells its children the working folder, but does not hash that.
+        let mut words = self
+            .compiler_arguments
+            .iter()
+            .filter(|word| !word.contains("-compilation-dir="));
         let knows_place =
             words.any(|word| root.shows_in(word.as_bytes())) || self.has_read_by_relative_path();
         let hides = |output: &Output| {

@@ -27,7 +27,7 @@ pub fn records_working_folder(arguments: &[String], is_that_folder: impl Fn(&str
             _ => {}
         }
         if let Some((flag, folder)) = word.split_once('=')
-            && flag.ends_with("-compilation-dir")
+            && ["-fdebug-compilation-dir", "-ffile-compilation-dir"].contains(&flag)
             && !folder.starts_with('/')
         {
             return false;

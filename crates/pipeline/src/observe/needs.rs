@@ -76,6 +76,10 @@ pub(super) fn collect(run: &Run, changes: &mut Changes, observation: &mut Observ
             Standing::Touched => true,
             Standing::Unchanged => false,
         };
+        // Make lists the folders of its targets, though a linker has told it all that it is to do.
+        if event.access == Access::Listed && run.conduct(event.process).has_known_children {
+            continue;
+        }
         let is_shared = event.access == Access::Listed && is_temporary_folder(run, path);
         if is_shared || path.split('/').any(is_own_name) {
             if matches!(event.access, Access::Read | Access::Listed) {
