@@ -321,6 +321,18 @@ fn compiles_that_differ_only_in_their_outputs_name_share_a_result_unless_it_show
     }
 }
 
+#[test]
+fn such_compiles_run_once_in_one_build_and_each_fails_by_itself() {
+    let statements =
+        "rule cc\n  command = cc -c 'SRC/a.c' -o $out\nbuild a.o: cc\nbuild b.o: cc\nbuild c.o: cc";
+    let checkouts = Checkouts::new(statements, &SOURCES);
+    let report = checkouts.build("one", "--cache kept -j3");
+    assert_eq!((report.ran, report.cached), (1, 2));
+    checkouts.tree.shell("echo '#error no' > one/src/a.h");
+    let said = run(&mut checkouts.command("one", "--cache kept -k0")).stderr;
+    assert!(said.contains("3 failed"), "{said}");
+}
+
 const SCRIPTS: [(&str, &str); 5] = [
     (
         "gen.py",

@@ -364,7 +364,7 @@ fn cache_with_workers(cache: &Mock, executor: &Mock) -> Cache {
 /// Copies a file with that text in a new folder, and gives the warnings too.
 fn copy_with(cache: &Cache, root: &Path, text: &str) -> (Summary, Vec<String>) {
     _ = std::fs::remove_dir_all(root);
-    write(&root.join("in"), text);
+    write(root.join("in"), text);
     let mut plan = Plan::new(root);
     let copy = Command::new(["/usr/bin/cp", "in", "copy"]);
     plan.actions.push(Action::new(["in"], ["copy"]).then(copy));

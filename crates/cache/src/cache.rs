@@ -8,6 +8,7 @@ use std::time::Duration;
 use llvm_components_pipeline::{Executor, FinishedRun, Request, Reuse, Sending, Supplier, Workers};
 
 use crate::background::{Background, on_disk};
+use crate::claims::Claims;
 use crate::index::Index;
 use crate::key::Key;
 use crate::shared::Shared;
@@ -32,6 +33,7 @@ pub(crate) struct Stores {
     pub warnings: Arc<Warnings>,
     /// Whether a write in the folder has failed. The next ones would too.
     pub is_full: AtomicBool,
+    pub claims: Claims,
     /// What has not been added to the folder's counts yet.
     pub stats: Mutex<Stats>,
     /// Whoever delivers a hit holds this for reading until that is counted.
@@ -60,6 +62,7 @@ impl Cache {
             shared: None,
             warnings: warnings.clone(),
             is_full: AtomicBool::new(false),
+            claims: Claims::default(),
             stats: Mutex::default(),
             deliveries: RwLock::default(),
         };
@@ -101,8 +104,9 @@ impl Supplier for Cache {
     fn keep(&self, run: FinishedRun) {
         let duty = self.background.duty();
         let stores = self.stores.clone();
+        let claim = stores.claims.share(Key::of_command(&run.task));
         self.background.start(async move {
-            stores.keep(run).await;
+            stores.keep(run, claim).await;
             drop(duty);
         });
     }

@@ -6,6 +6,7 @@ use llvm_components_pipeline::{FinishedRun, Footprint, Made, Program, Refusal, R
 
 use crate::background::on_disk;
 use crate::cache::Stores;
+use crate::claims::Claim;
 use crate::entry::{self, MAX_RESULT};
 use crate::fitness::{why_files_are_unfit, why_only_waits, why_result_is_unfit};
 use crate::folder_ties::Run;
@@ -83,7 +84,8 @@ impl Packed {
 }
 
 impl Stores {
-    pub async fn keep(self: Arc<Self>, run: FinishedRun) {
+    /// The claim ends once the result is in the folder.
+    pub async fn keep(self: Arc<Self>, run: FinishedRun, claim: Option<Claim>) {
         if let Some(refusal) = &run.refusal
             && !refusal.is_by_trace
         {
@@ -95,6 +97,7 @@ impl Stores {
             let run = run.clone();
             on_disk(move || stores.keep_run_in_folder(&run)).await;
         }
+        drop(claim);
         let Some(shared) = &self.shared else {
             return;
         };

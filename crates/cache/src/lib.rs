@@ -12,6 +12,7 @@
 mod argument_files;
 mod background;
 mod cache;
+mod claims;
 mod entry;
 mod error;
 mod fitness;

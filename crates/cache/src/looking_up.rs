@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use llvm_components_compiler::OutputNames;
 use llvm_components_pipeline::{Dependency, Footprint, Made, Request, Reuse};
 use tokio::sync::oneshot;
 
@@ -32,6 +33,12 @@ enum Attempt {
     Absent(String),
     /// Nothing else is worth trying.
     Failed(String),
+}
+
+/// What the searches for one action have found in place of a result.
+struct Miss {
+    why: Option<String>,
+    may_be_sent: bool,
 }
 
 /// One action's lookup in one store.
@@ -66,39 +73,94 @@ impl Stores {
             return request.decline("the build replaces what is kept");
         }
         let command = Key::of_command(request.task());
-        let mut miss = None;
-        let mut may_be_sent = reuse == Reuse::Take;
-        for store in [Store::Folder, Store::Server] {
-            let index = self.index_in(store, command, &request).await;
-            // What was refused once would most likely come back from a worker undone.
-            may_be_sent &= index.refusal.is_none();
-            miss = miss.or(index.refusal.clone());
-            let lookup = Arc::new(Lookup {
-                stores: self.clone(),
-                request: request.clone(),
-                store,
-                command,
-                index,
-            });
-            for position in 0..lookup.index.readings.len() {
-                match lookup.clone().try_reading(position).await {
-                    Attempt::Delivered => return,
-                    Attempt::Expected => {
-                        miss = Some("its kept result is to be verified".into());
-                        break;
-                    }
-                    Attempt::Absent(why) => miss = miss.or(Some(why)),
-                    Attempt::Failed(why) => return request.decline(why),
-                }
+        let mut miss = Miss {
+            why: None,
+            may_be_sent: reuse == Reuse::Take,
+        };
+        if self
+            .search(Store::Folder, command, &request, &mut miss)
+            .await
+        {
+            return;
+        }
+        if self.has_waited_for_twin(command, &request).await {
+            miss.why = None;
+            if self
+                .search(Store::Folder, command, &request, &mut miss)
+                .await
+            {
+                return;
             }
         }
-        let why = miss.unwrap_or("the cache has not seen this command".into());
+        if self
+            .search(Store::Server, command, &request, &mut miss)
+            .await
+        {
+            return;
+        }
+        let why = miss
+            .why
+            .unwrap_or("the cache has not seen this command".into());
         let shared = self.shared.as_ref();
-        if may_be_sent && shared.is_some_and(|shared| shared.could_run(request.task())) {
+        if miss.may_be_sent && shared.is_some_and(|shared| shared.could_run(request.task())) {
             request.decline_for_now(why);
         } else {
             request.decline(why);
         }
+    }
+
+    /// `true` if the request has been answered.
+    async fn search(
+        self: &Arc<Self>,
+        store: Store,
+        command: Key,
+        request: &Arc<Request>,
+        miss: &mut Miss,
+    ) -> bool {
+        let index = self.index_in(store, command, request).await;
+        if let Some(refusal) = &index.refusal {
+            // What was refused once would most likely come back from a worker undone.
+            miss.may_be_sent = false;
+            miss.why.get_or_insert(refusal.clone());
+        }
+        let lookup = Arc::new(Lookup {
+            stores: self.clone(),
+            request: request.clone(),
+            store,
+            command,
+            index,
+        });
+        for position in 0..lookup.index.readings.len() {
+            match lookup.clone().try_reading(position).await {
+                Attempt::Delivered => return true,
+                Attempt::Expected => {
+                    miss.why = Some("its kept result is to be verified".into());
+                    break;
+                }
+                Attempt::Absent(why) => _ = miss.why.get_or_insert(why),
+                Attempt::Failed(why) => {
+                    request.decline(why);
+                    return true;
+                }
+            }
+        }
+        false
+    }
+
+    /// Waits for a compile of this build that differs only in its output's name, if one came first.
+    async fn has_waited_for_twin(&self, command: Key, request: &Request) -> bool {
+        let task = request.task();
+        if task.reuse != Reuse::Take
+            || !self.can_write_local()
+            || OutputNames::of(&task.action, &task.root).is_none()
+        {
+            return false;
+        }
+        let Some(claim) = self.claims.claim_or_wait(command).await else {
+            return true;
+        };
+        request.hold_until_end(claim);
+        false
     }
 
     async fn index_in(self: &Arc<Self>, store: Store, command: Key, request: &Request) -> Index {

@@ -439,6 +439,9 @@ impl<'a, 'plan: 'a> Scheduler<'a, 'plan> {
     /// Judges the followers of an action that has ended anywhere, and reports it.
     pub(super) fn conclude(&mut self, ended: &Ended, expected: Duration) {
         let id = ended.id;
+        if let Some(supplying) = &mut self.supplying {
+            supplying.held.remove(&id);
+        }
         self.reporting
             .count_ended(&ended.outcome, ended.source, expected, ended.took);
         if ended.outcome == Outcome::Succeeded {

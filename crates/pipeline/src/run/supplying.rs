@@ -58,6 +58,8 @@ pub(super) struct Supplying<'a> {
     pub announced: HashSet<ActionId>,
     pub patience: Patience,
     pub races: HashMap<ActionId, Race>,
+    /// What the supplier wants dropped when each action ends.
+    pub held: HashMap<ActionId, Box<dyn Send>>,
     /// The kept results that each action's run is to be compared with.
     pub expected: HashMap<ActionId, Vec<Expectation>>,
 }
@@ -108,6 +110,7 @@ impl<'a> Supplying<'a> {
             announced: HashSet::default(),
             patience: Patience::new(supplier.patience(), executor.jobs),
             races: HashMap::default(),
+            held: HashMap::default(),
             expected: HashMap::default(),
         }
     }
@@ -291,6 +294,7 @@ impl Scheduler<'_, '_> {
                 let expectations = supplying.expected.entry(id).or_default();
                 expectations.push(Expectation { store, files });
             }
+            Answer::Held(guard) => _ = supplying.held.insert(id, guard),
             Answer::Overtaken(made) => self.overtake(id, made),
             Answer::Declined { why, can_be_sent } => self.take_refusal(id, why, can_be_sent),
             Answer::Delivered {

@@ -132,6 +132,8 @@ pub(crate) enum Answer {
     },
     /// The result of an action that is racing. It has not been written.
     Overtaken(Box<Made<'static>>),
+    /// Something to keep until the action has ended. Another answer follows.
+    Held(Box<dyn Send>),
     /// What a store has for each file. Another answer follows.
     Expected {
         store: String,
@@ -258,6 +260,13 @@ impl Request {
             *stage = Stage::Closed;
             Ok(Message::Answer(self.id, answer))
         })
+    }
+
+    /// Has `guard` dropped once the action has ended in any way, and after any
+    /// [offer](crate::Supplier::keep) of its result.
+    pub fn hold_until_end(&self, guard: impl Send + 'static) {
+        let answer = Answer::Held(Box::new(guard));
+        _ = self.desk.send(|| Ok(Message::Answer(self.id, answer)));
     }
 
     /// Has the action's next run compared with a result that is kept in `store`. The request stays
