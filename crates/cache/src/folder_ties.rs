@@ -6,13 +6,10 @@
 use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 
-use llvm_components_compiler::{
-    Tool, may_hash_command_line, may_hash_source_path, may_hide_paths, may_show_folder,
-    prefix_map_in, records_working_folder, words_in,
-};
+use llvm_components_compiler::{Tool, words_in};
 use llvm_components_pipeline::{Aspect, Footprint, Made, Output, Program, Step, Task};
 
-use crate::argument_files::{argument_files_of, contents_in};
+use crate::argument_files::argument_files_of;
 use crate::roots::Root;
 
 /// One finished run.
@@ -24,7 +21,7 @@ pub(crate) struct Run<'a> {
     /// The text of each of its files of arguments.
     pub argument_files: BTreeMap<String, String>,
     /// The arguments of its compilers, and the words in those files and in its response file.
-    compiler_arguments: Vec<String>,
+    pub compiler_arguments: Vec<String>,
 }
 
 /// The kind of a program that is known.
@@ -35,7 +32,7 @@ pub(crate) fn tool_of(program: &Program) -> Option<Tool> {
     Tool::of(&path_of(program))
 }
 
-fn edits_text(program: &Program) -> bool {
+pub(crate) fn edits_text(program: &Program) -> bool {
     tool_of(program) == Some(Tool::Utility) && !Tool::only_moves_files(&path_of(program))
 }
 
@@ -81,124 +78,6 @@ impl<'a> Run<'a> {
             || self.has_sought_profile_by(root)
             || self.may_have_hidden(root)
             || self.made.files().any(|output| root.may_show_in(output))
-    }
-
-    /// The folders above this one that a prefix map has replaced, where the rest of its path may be
-    /// in an output.
-    pub fn mapped_parents_of(&self, root: &Root) -> Vec<&str> {
-        let mut parents = Vec::new();
-        for (old, new) in self
-            .compiler_arguments
-            .iter()
-            .filter_map(|word| prefix_map_in(word))
-        {
-            for rest in root.spellings().filter_map(|root| root.strip_prefix(old)) {
-                let mapped = format!("{new}{rest}");
-                // A compiler may drop a dot before a file's path.
-                let tidied = format!("{}/", mapped.trim_start_matches("./"));
-                let shows = |output: &Output| {
-                    may_show_folder(output.bytes(), &mapped)
-                        || may_show_folder(output.bytes(), &tidied)
-                };
-                if !rest.is_empty() && self.made.files().any(shows) {
-                    parents.push(old);
-                }
-            }
-        }
-        parents
-    }
-
-    /// GCC makes the name of a profile from the path of the object file.
-    fn has_sought_profile_by(&self, root: &Root) -> bool {
-        let mut profiles = self
-            .footprint
-            .dependencies
-            .iter()
-            .filter(|one| one.subject.ends_with(".gcda"));
-        let has_profile_folder = self
-            .compiler_arguments
-            .iter()
-            .any(|word| word.starts_with("-fprofile-use=") || word.starts_with("-fprofile-dir="));
-        let names_root = |path: &str| path.contains('#') || root.shows_in(path.as_bytes());
-        // Where that folder is missing, it alone is on record.
-        let has_gcc = self
-            .programs
-            .iter()
-            .any(|one| path_of(one).contains("/cc1"));
-        (has_gcc && has_profile_folder) || profiles.any(|one| names_root(&one.subject))
-    }
-
-    /// Whether it only links, and so passes on what its inputs hold. Those are in the key.
-    pub fn only_links(&self) -> bool {
-        let makes_code =
-            |program: &Program| Tool::makes_code(&path_of(program), &program.process.arguments);
-        self.has_linker() && !self.programs.iter().any(makes_code)
-    }
-
-    fn has_linker(&self) -> bool {
-        let mut programs = self.programs.iter();
-        programs.any(|program| Tool::is_linker(&path_of(program)))
-    }
-
-    fn may_have_hidden(&self, root: &Root) -> bool {
-        if self.only_links() {
-            return false;
-        }
-        let has_source_below = self.has_source_below(root);
-        // A driver tells its children the working folder, but does not hash that.
-        let mut words = self
-            .compiler_arguments
-            .iter()
-            .filter(|word| !word.contains("-compilation-dir="));
-        let knows_place =
-            words.any(|word| root.shows_in(word.as_bytes())) || self.has_read_by_relative_path();
-        let hides = |output: &Output| {
-            let bytes = output.bytes();
-            may_hide_paths(bytes)
-                || (has_source_below && may_hash_source_path(bytes))
-                || (knows_place && may_hash_command_line(bytes))
-        };
-        if self.made.files().any(hides) {
-            return true;
-        }
-        // An object file with the path may have been stripped, packed or dumped, and be gone. What
-        // is left can still have a build ID or the digits of its bytes.
-        let mut goes_on = false;
-        for program in self.programs {
-            goes_on |= !matches!(
-                tool_of(program),
-                Some(Tool::Compiler | Tool::Backend | Tool::Shell)
-            );
-        }
-        let is_working_folder = |path: &str| {
-            let mut programs = self.programs.iter();
-            programs.any(|program| program.process.folder == path.as_bytes())
-                || Path::new(path) == &*self.task.root
-        };
-        let is_inside = self.task.real_root.starts_with(&root.real);
-        let has_folder =
-            is_inside && records_working_folder(&self.compiler_arguments, is_working_folder);
-        let edits_text = self.programs.iter().any(edits_text);
-        (goes_on && has_folder) || (edits_text && has_source_below)
-    }
-
-    fn has_read_by_relative_path(&self) -> bool {
-        let dependencies = self.footprint.dependencies.iter();
-        let headers = dependencies.filter(|one| one.aspect == Aspect::Header);
-        let mut paths = contents_in(self.footprint).chain(headers.map(|one| &*one.subject));
-        paths.any(|path| !path.starts_with('/'))
-    }
-
-    fn has_source_below(&self, root: &Root) -> bool {
-        let mut flag = "";
-        for word in &self.compiler_arguments {
-            let is_value = ["-o", "-MF", "-MT", "-MQ"].contains(&flag);
-            if word.starts_with('/') && !is_value && root.shows_in(word.as_bytes()) {
-                return true;
-            }
-            flag = word;
-        }
-        false
     }
 
     fn may_have_asked_for_paths(&self) -> bool {

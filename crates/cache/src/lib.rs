@@ -18,6 +18,7 @@ mod error;
 mod fitness;
 mod folder;
 mod folder_ties;
+mod hidden_paths;
 mod identities;
 mod index;
 mod keeping;
