@@ -25,9 +25,8 @@ pub(crate) fn why_files_are_unfit(task: &Task, footprint: &Footprint) -> Option<
 }
 
 fn no_file(path: &str) -> Refusal {
-    let mut refusal = Refusal::new(format!("{path} is not a file"));
-    refusal.kind = "one of its inputs is not a file".into();
-    refusal
+    let kind = "one of its inputs is not a file";
+    Refusal::of_kind(kind, format!("{path} is not a file"))
 }
 
 /// Why this result cannot stand for a run of the task.

@@ -52,10 +52,11 @@ pub(crate) fn twins_in<'a>(task: &Task, footprint: &'a Footprint) -> Vec<(&'a Wo
         let earlier = by_content.entry(file.digest).or_default();
         if !earlier.is_empty() && has_pragma_once(&at(path)) {
             let ours = identity_of(&at(path));
+            let real = real_path(at(path)).ok();
             let mut likeness = String::new();
             for &other in earlier.iter() {
                 let theirs = identity_of(&at(other));
-                let is_one_path = real_path(at(path)).ok() == real_path(at(other)).ok();
+                let is_one_path = real == real_path(at(other)).ok();
                 likeness += &format!(
                     "{:?}",
                     (is_one_path, ours.0 == theirs.0, ours.1 == theirs.1)

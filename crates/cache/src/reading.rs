@@ -69,8 +69,12 @@ fn inherited_by(action: &Action) -> BTreeMap<OsString, OsString> {
 
 /// The same as one text.
 pub(crate) fn environment_of(action: &Action) -> Vec<u8> {
+    as_text(&inherited_by(action))
+}
+
+fn as_text(variables: &BTreeMap<OsString, OsString>) -> Vec<u8> {
     let mut text = Vec::new();
-    for (name, value) in inherited_by(action) {
+    for (name, value) in variables {
         text.extend(
             [
                 name.as_encoded_bytes(),
@@ -111,10 +115,11 @@ impl Reading {
             }
         }
         if ties.to_environment {
-            for (name, value) in inherited_by(action) {
-                reading.add_hint(&name, &value);
+            let inherited = inherited_by(action);
+            for (name, value) in &inherited {
+                reading.add_hint(name, value);
             }
-            reading.add_text(Role::Environment, "", &environment_of(action));
+            reading.add_text(Role::Environment, "", &as_text(&inherited));
         }
         if ties.to_processor {
             reading.add_text(Role::Processor, "", processor().as_bytes());

@@ -59,7 +59,7 @@ pub fn may_show_folder(output: &[u8], folder: &str) -> bool {
     if memmem::find_iter(output, first).any(is_operand) && with_slash.chunks(8).all(has) {
         return true;
     }
-    if OPAQUE_STARTS.iter().any(|start| output.starts_with(start)) {
+    if is_opaque(output) {
         return true;
     }
     // These are wide strings.
@@ -80,19 +80,15 @@ pub fn may_show_folder(output: &[u8], folder: &str) -> bool {
 /// Whether the name that a compile gave its output may be in that. With coverage, the stem of the
 /// name is.
 pub fn may_show_name(output: &[u8], file_name: &str) -> bool {
-    let has = |piece: &str| memmem::find(output, piece.as_bytes()).is_some();
-    has(file_name)
-        || has("gcda")
-        || OPAQUE_STARTS.iter().any(|start| output.starts_with(start))
+    has_any(output, &[file_name, "gcda"])
+        || is_opaque(output)
         || may_hide_paths(output)
         || may_hash_command_line(output)
 }
 
 /// Whether a compiler may have put paths in an output in a form that no search finds.
 pub fn may_hide_paths(output: &[u8]) -> bool {
-    OPAQUE_NAMES
-        .iter()
-        .any(|name| memmem::find(output, name.as_bytes()).is_some())
+    has_any(output, &OPAQUE_NAMES)
         || has_compressed_section::<FileHeader64<Endianness>>(output)
         || has_compressed_section::<FileHeader32<Endianness>>(output)
 }
@@ -100,22 +96,26 @@ pub fn may_hide_paths(output: &[u8]) -> bool {
 /// Whether an output may have a hash of its source's path, as the command line spells that. Windows
 /// has one for anonymous namespaces, and HWASan for the tags of variables.
 pub fn may_hash_source_path(output: &[u8]) -> bool {
-    let names = ["?A0x", "hwasan"];
-    names
-        .iter()
-        .any(|name| memmem::find(output, name.as_bytes()).is_some())
+    has_any(output, &["?A0x", "hwasan"])
 }
 
 /// Whether an output may have a hash of its command line and of where its source is.
 pub fn may_hash_command_line(output: &[u8]) -> bool {
-    UNIT_ID_NAMES
-        .iter()
-        .any(|name| memmem::find(output, name.as_bytes()).is_some())
+    has_any(output, &UNIT_ID_NAMES)
 }
 
 /// Whether an output has an OpenMP kernel, whose name holds the inode number of its source.
 pub fn has_offload_kernels(output: &[u8]) -> bool {
-    memmem::find(output, b"__omp_offloading_").is_some()
+    has_any(output, &["__omp_offloading_"])
+}
+
+fn has_any(output: &[u8], names: &[&str]) -> bool {
+    let mut names = names.iter();
+    names.any(|name| memmem::find(output, name.as_bytes()).is_some())
+}
+
+fn is_opaque(output: &[u8]) -> bool {
+    OPAQUE_STARTS.iter().any(|start| output.starts_with(start))
 }
 
 /// Each letter as a value and its number of bits.

@@ -94,7 +94,11 @@ pub fn add_json(stats: &Stats, object: &mut Value) {
 fn rows_json(field: &str, rows: Vec<(&str, Tally)>) -> Value {
     let mut objects = Vec::new();
     for (name, tally) in rows {
-        objects.push(json!({ field: name, "commands": tally.commands, "seconds": tally.cpu_time.as_secs_f64() }));
+        objects.push(json!({
+            field: name,
+            "commands": tally.commands,
+            "seconds": tally.cpu_time.as_secs_f64(),
+        }));
     }
     objects.into()
 }

@@ -203,10 +203,11 @@ impl<'a> Judge<'a> {
     fn standing(&self, action: &Action, record: &Record) -> Standing {
         let needs_no_program = action.commands().next().is_none();
         let is_trusted = action.kind() == Kind::Pure && action.trust != Trust::Observed;
-        match record
-            .observed
-            .filter(|_| self.observes || needs_no_program)
-        {
+        let mut observed = None;
+        if self.observes || needs_no_program {
+            observed = record.observed;
+        }
+        match observed {
             Some(observed) if observed.impurity.is_none() => Standing::Hermetic,
             None if is_trusted && !record.reads_more() => Standing::Declared,
             _ => Standing::HeedsTouches,

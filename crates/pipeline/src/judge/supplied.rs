@@ -245,7 +245,7 @@ impl<'a> Judge<'a> {
         id: ActionId,
         start: &Start,
         observation: Observation,
-        task: Task,
+        task: impl FnOnce(&Self) -> Task,
     ) -> Option<FinishedRun> {
         let graph = self.graph;
         let state = &self.files.state;
@@ -254,13 +254,15 @@ impl<'a> Judge<'a> {
         if refusal.is_none()
             && let Some(why) = record.observed?.impurity
         {
-            refusal = Some(Refusal {
-                kind: "it used a device, a passing file or another command's output".into(),
-                ..Refusal::new(state.paths.text(why))
-            });
+            let kind = "it used a device, a passing file or another command's output";
+            refusal = Some(Refusal::of_kind(kind, state.paths.text(why)));
         }
         if let Some(refusal) = refusal {
-            return Some(FinishedRun::refused(task, refusal, observation.programs));
+            return Some(FinishedRun::refused(
+                task(self),
+                refusal,
+                observation.programs,
+            ));
         }
         let facts: Vec<Fact> = state.facts_of(graph.key(id)).collect();
         if record.status != Status::Finished
@@ -270,7 +272,7 @@ impl<'a> Judge<'a> {
         }
         let discovered = self.discover(id)?;
         let side_outputs: Vec<Word> = side_outputs_of(&observation).map(Word::from).collect();
-        let mut run = FinishedRun::new(task, observation.programs);
+        let mut run = FinishedRun::new(task(self), observation.programs);
         run.footprint = self.footprint(id, &discovered.read, &facts);
         // The record may rest on a look at the tools from a moment ago.
         if discovered.tools.since > start.time() {
@@ -323,9 +325,8 @@ impl<'a> Judge<'a> {
     /// This adds the file's size to `total`.
     fn output_to_keep(&mut self, file: FileId, total: &mut u64) -> Result<Left, Refusal> {
         let Some(left) = self.left_at(file) else {
-            let mut refusal = Refusal::new(format!("{} is not a file", self.files.text(file)));
-            refusal.kind = "one of its outputs is not a file".into();
-            return Err(refusal);
+            let reason = format!("{} is not a file", self.files.text(file));
+            return Err(Refusal::of_kind("one of its outputs is not a file", reason));
         };
         if matches!(left, Left::Regular(..)) && !self.has_usual_mode(file) {
             return Err(Refusal::about_file(
@@ -368,9 +369,8 @@ fn why_not_kept(observation: &Observation) -> Option<Refusal> {
             .as_ref()
             .is_none_or(|why| why.yields_to_vouching)
     {
-        let mut refusal = Refusal::new(format!("it did not write {output}"));
-        refusal.kind = "it did not write one of its outputs".into();
-        return Some(refusal);
+        let kind = "it did not write one of its outputs";
+        return Some(Refusal::of_kind(kind, format!("it did not write {output}")));
     }
     observation.impurity.clone()
 }

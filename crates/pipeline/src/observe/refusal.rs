@@ -18,19 +18,22 @@ impl Refusal {
     /// One whose reason names no path.
     pub fn new(reason: impl Into<String>) -> Self {
         let reason = reason.into();
-        Self {
-            kind: reason.clone(),
-            reason,
-            yields_to_vouching: false,
-            is_by_trace: true,
-        }
+        Self::of_kind(reason.clone(), reason)
     }
 
     /// One whose reason has a path between two pieces of text.
     pub fn about_file(before: &str, path: &str, after: &str) -> Self {
+        Self::of_kind(
+            format!("{before}a file{after}"),
+            format!("{before}{path}{after}"),
+        )
+    }
+
+    /// One that is counted under other words than its reason's.
+    pub fn of_kind(kind: impl Into<String>, reason: impl Into<String>) -> Self {
         Self {
-            reason: format!("{before}{path}{after}"),
-            kind: format!("{before}a file{after}"),
+            reason: reason.into(),
+            kind: kind.into(),
             yields_to_vouching: false,
             is_by_trace: true,
         }

@@ -143,9 +143,9 @@ fn virtual_read_in(run: &Run, counts: impl Fn(&Program, &str) -> bool) -> Option
         }
         let program = &run.programs[event.process];
         if counts(program, &path) {
-            let mut refusal = Refusal::new(format!("{} read {path}", program.name()));
-            refusal.kind = format!("{} read a file of the kernel's", program.name());
-            return Some(refusal);
+            let name = program.name();
+            let kind = format!("{name} read a file of the kernel's");
+            return Some(Refusal::of_kind(kind, format!("{name} read {path}")));
         }
     }
     None

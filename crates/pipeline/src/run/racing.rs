@@ -141,9 +141,12 @@ impl Scheduler<'_, '_> {
             return false;
         };
         let away = supplying.close_request(id);
-        let (Some(made), Outcome::Stopped) = (race.result, outcome) else {
-            self.judge.declined(id);
-            return false;
+        let made = match race.result {
+            Some(made) if *outcome == Outcome::Stopped => made,
+            _ => {
+                self.judge.declined(id);
+                return false;
+            }
         };
         supplying.patience.reward(made.took);
         supplying.announced.insert(id);

@@ -387,27 +387,32 @@ impl Scheduler<'_, '_> {
         let Some(supplying) = &self.supplying else {
             return;
         };
-        let task = supplying.task(ended.id, self.judge);
+        let id = ended.id;
+        let task = |judge: &Judge| supplying.task(id, judge);
         let observation = ended.observation.take();
-        let cpu_time = observation.as_ref().map(|seen| seen.cpu_time);
-        let run = match (self.judge.why_never_supplied(ended.id), observation) {
-            (None, Some(seen)) => self
-                .judge
-                .finished_run(ended.id, start, *seen, task.clone())
-                .ok_or(UNSTEADY.into()),
-            (why, _) => Err(why.unwrap_or("it was not observed".into())),
+        // Of a program that was not watched, only the wall time is known.
+        let mut cpu_time = ended.took;
+        if let Some(seen) = &observation
+            && !seen.cpu_time.is_zero()
+        {
+            cpu_time = seen.cpu_time;
+        }
+        let finished = if let Some(why) = self.judge.why_never_supplied(id) {
+            Err(why)
+        } else if let Some(seen) = observation {
+            let run = self.judge.finished_run(id, start, *seen, task);
+            run.ok_or_else(|| UNSTEADY.into())
+        } else {
+            Err("it was not observed".into())
         };
-        let mut run = run.unwrap_or_else(|why| {
+        let mut run = finished.unwrap_or_else(|why| {
             let mut refusal = Refusal::new(why);
             refusal.is_by_trace = false;
-            FinishedRun::refused(task, refusal, Vec::new())
+            FinishedRun::refused(task(self.judge), refusal, Vec::new())
         });
         run.rest.printed = ended.output.clone().into();
         run.rest.took = ended.took;
-        // Of a program that was not watched, only the wall time is known.
-        run.rest.cpu_time = cpu_time
-            .filter(|time| !time.is_zero())
-            .unwrap_or(ended.took);
+        run.rest.cpu_time = cpu_time;
         supplying.supplier.keep(run);
     }
 
