@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use llvm_components_cache::{Cache, Remote, Settings, Tools};
 use llvm_components_pipeline::{
-    Action, Command, Event, Executor, Plan, Sending, Summary, Supplier,
+    Action, ActionCache, Command, Event, Executor, Plan, RemotePolicy, Summary,
 };
 use llvm_components_tests::{Tree, run, scratch, write};
 
@@ -353,7 +353,7 @@ fn a_restarted_server_is_used_again_and_gets_what_was_made_meanwhile() {
 fn cache_with_workers(cache: &Mock, executor: &Mock) -> Cache {
     let mut remote = Remote::new(cache.url());
     remote.executor_url = Some(executor.url());
-    remote.sending = Some(Sending::Always);
+    remote.sending = Some(RemotePolicy::Always);
     remote.tools = Tools::Image;
     remote.timeout = Duration::from_secs(8);
     let mut settings = Settings::default();

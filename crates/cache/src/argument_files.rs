@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use llvm_components_compiler::Tool;
-use llvm_components_pipeline::{Aspect, FileKind, Footprint, Program, Task};
+use llvm_components_pipeline::{DependencyKind, FileKind, InputSet, Program, Task};
 use llvm_components_support::real_path;
 
 /// A file of arguments is not longer than this.
@@ -18,10 +18,10 @@ pub(crate) fn read_argument_file(path: &Path) -> Option<String> {
     std::fs::read_to_string(path).ok()
 }
 
-/// The text of each file that a tool was given as `@FILE`, by its path in the footprint.
+/// The text of each file that a tool was given as `@FILE`, by its path in the input set.
 pub(crate) fn argument_files_of(
     task: &Task,
-    footprint: &Footprint,
+    input_set: &InputSet,
     programs: &[Program],
 ) -> BTreeMap<String, String> {
     let mut files = BTreeMap::new();
@@ -36,7 +36,7 @@ pub(crate) fn argument_files_of(
             let folder = String::from_utf8_lossy(&process.folder);
             let whole = Path::new(&*folder).join(name);
             if tool.is_some_and(Tool::is_toolchain)
-                && let Some(path) = spelling_of(&whole, task, footprint)
+                && let Some(path) = spelling_of(&whole, task, input_set)
                 && let Some(text) = read_argument_file(&whole)
             {
                 files.insert(path.to_owned(), text);
@@ -47,9 +47,9 @@ pub(crate) fn argument_files_of(
 }
 
 /// `None` if the run has made that file itself.
-fn spelling_of<'a>(whole: &Path, task: &Task, footprint: &'a Footprint) -> Option<&'a str> {
+fn spelling_of<'a>(whole: &Path, task: &Task, input_set: &'a InputSet) -> Option<&'a str> {
     let real = real_path(whole).ok()?;
-    let mut paths = contents_in(footprint);
+    let mut paths = contents_in(input_set);
     paths.find(|path| {
         Path::new(path).file_name() == whole.file_name()
             && real_path(task.root.join(path)).is_ok_and(|other| other == real)
@@ -57,10 +57,10 @@ fn spelling_of<'a>(whole: &Path, task: &Task, footprint: &'a Footprint) -> Optio
 }
 
 /// The paths of the inputs, and of the other files that were read and that no depfile names.
-pub(crate) fn contents_in(footprint: &Footprint) -> impl Iterator<Item = &str> {
-    let dependencies = footprint.dependencies.iter();
-    let read =
-        dependencies.filter(|one| one.aspect == Aspect::Content && one.kind == FileKind::File);
-    let inputs = footprint.inputs.iter().map(|input| &*input.path);
+pub(crate) fn contents_in(input_set: &InputSet) -> impl Iterator<Item = &str> {
+    let dependencies = input_set.dependencies.iter();
+    let read = dependencies
+        .filter(|one| one.aspect == DependencyKind::Content && one.kind == FileKind::File);
+    let inputs = input_set.inputs.iter().map(|input| &*input.path);
     inputs.chain(read.map(|one| &*one.subject))
 }

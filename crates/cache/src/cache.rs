@@ -5,7 +5,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, RwLock};
 use std::time::Duration;
 
-use llvm_components_pipeline::{Executor, FinishedRun, Request, Reuse, Sending, Supplier, Workers};
+use llvm_components_pipeline::{
+    ActionCache, CacheRequest, Executor, FinishedRun, RemotePolicy, RemoteWorkers, Reuse,
+};
 
 use crate::background::{Background, on_disk};
 use crate::claims::Claims;
@@ -69,7 +71,7 @@ impl Cache {
         let mut patience = Duration::ZERO;
         if let Some(remote) = settings.remote {
             patience = match remote.sending {
-                Some(Sending::Always) => remote.timeout,
+                Some(RemotePolicy::Always) => remote.timeout,
                 _ => remote.timeout / 2,
             };
             stores.shared = Some(Shared::new(remote, warnings)?);
@@ -90,13 +92,13 @@ impl Cache {
         executor.vouched = self.pure.clone();
         executor.reuse = self.reuse;
         if self.stores.folder.is_some() || self.stores.shared.is_some() {
-            executor.supplier = Some(self);
+            executor.action_cache = Some(self);
         }
     }
 }
 
-impl Supplier for Cache {
-    fn look_up(&self, request: Request) {
+impl ActionCache for Cache {
+    fn look_up(&self, request: CacheRequest) {
         self.background
             .start(self.stores.clone().look_up(Arc::new(request)));
     }
@@ -111,11 +113,11 @@ impl Supplier for Cache {
         });
     }
 
-    fn workers(&self) -> Option<Workers> {
+    fn workers(&self) -> Option<RemoteWorkers> {
         self.stores.shared.as_ref()?.workers()
     }
 
-    fn execute(&self, request: Request) {
+    fn execute(&self, request: CacheRequest) {
         let duty = self.background.duty();
         let stores = self.stores.clone();
         self.background.start(async move {

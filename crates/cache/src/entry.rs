@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use llvm_components_compiler::OutputNames;
-use llvm_components_pipeline::{Made, Output, SideOutput, Task};
+use llvm_components_pipeline::{ActionResult, Output, SideOutput, Task};
 use serde::{Deserialize, Serialize};
 
 use crate::key::Key;
@@ -67,7 +67,7 @@ fn target_of(task: &Task) -> Option<String> {
     Some(OutputNames::of(&task.action, &task.root)?.target)
 }
 
-pub(crate) fn encode(key: Key, made: &Made, task: &Task) -> Vec<u8> {
+pub(crate) fn encode(key: Key, made: &ActionResult, task: &Task) -> Vec<u8> {
     let mut parts: Vec<(Part, &[u8])> = Vec::new();
     for output in &made.outputs {
         parts.push((Part::Output(Form::of(output)), output.bytes()));
@@ -103,9 +103,9 @@ pub(crate) fn encode(key: Key, made: &Made, task: &Task) -> Vec<u8> {
 
 /// The result as a run of `task` would leave it. `content` is without its checksum. `None` if it is
 /// damaged.
-pub(crate) fn decode<'a>(content: &'a [u8], task: &Task) -> Option<Made<'a>> {
+pub(crate) fn decode<'a>(content: &'a [u8], task: &Task) -> Option<ActionResult<'a>> {
     let (header, mut rest): (Header, &[u8]) = postcard::take_from_bytes(content).ok()?;
-    let mut made = Made::default();
+    let mut made = ActionResult::default();
     made.took = Duration::from_millis(header.milliseconds.into());
     made.cpu_time = Duration::from_millis(header.cpu_milliseconds.into());
     for (part, length) in header.parts {

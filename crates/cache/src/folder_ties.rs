@@ -7,7 +7,9 @@ use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 
 use llvm_components_compiler::{Tool, words_in};
-use llvm_components_pipeline::{Aspect, Footprint, Made, Output, Program, Step, Task};
+use llvm_components_pipeline::{
+    ActionResult, DependencyKind, InputSet, Output, Program, Step, Task,
+};
 
 use crate::argument_files::argument_files_of;
 use crate::roots::Root;
@@ -15,8 +17,8 @@ use crate::roots::Root;
 /// One finished run.
 pub(crate) struct Run<'a> {
     pub task: &'a Task,
-    pub footprint: &'a Footprint,
-    pub made: &'a Made<'a>,
+    pub input_set: &'a InputSet,
+    pub made: &'a ActionResult<'a>,
     pub programs: &'a [Program],
     /// The text of each of its files of arguments.
     pub argument_files: BTreeMap<String, String>,
@@ -44,11 +46,11 @@ impl<'a> Run<'a> {
     /// This looks at the disk.
     pub fn new(
         task: &'a Task,
-        footprint: &'a Footprint,
-        made: &'a Made<'a>,
+        input_set: &'a InputSet,
+        made: &'a ActionResult<'a>,
         programs: &'a [Program],
     ) -> Self {
-        let argument_files = argument_files_of(task, footprint, programs);
+        let argument_files = argument_files_of(task, input_set, programs);
         let mut compiler_arguments = Vec::new();
         for program in programs {
             if tool_of(program) == Some(Tool::Compiler) {
@@ -63,7 +65,7 @@ impl<'a> Run<'a> {
         }
         Self {
             task,
-            footprint,
+            input_set,
             made,
             programs,
             argument_files,
@@ -81,9 +83,9 @@ impl<'a> Run<'a> {
     }
 
     fn may_have_asked_for_paths(&self) -> bool {
-        let mut dependencies = self.footprint.dependencies.iter();
-        let has_resolved =
-            dependencies.any(|one| one.aspect == Aspect::RealPath && !one.subject.starts_with('/'));
+        let mut dependencies = self.input_set.dependencies.iter();
+        let has_resolved = dependencies
+            .any(|one| one.aspect == DependencyKind::RealPath && !one.subject.starts_with('/'));
         for program in self.programs {
             let process = &program.process;
             let knows_folder = has_resolved
@@ -136,7 +138,7 @@ impl<'a> Run<'a> {
         };
         let mut names_below = HashSet::new();
         let mut names_above = HashSet::new();
-        for dependency in &self.footprint.dependencies {
+        for dependency in &self.input_set.dependencies {
             let subject = Path::new(&*dependency.subject);
             let mut folders: Vec<&Path> = dependency
                 .folders
@@ -149,7 +151,7 @@ impl<'a> Run<'a> {
             for folder in folders {
                 if folder == parent {
                     names_above.insert(subject.file_name());
-                } else if folder.is_relative() && dependency.aspect == Aspect::Absence {
+                } else if folder.is_relative() && dependency.aspect == DependencyKind::Absence {
                     names_below.insert(subject.file_name());
                 }
             }

@@ -6,7 +6,7 @@ use llvm_components_compiler::{
     Tool, may_hash_command_line, may_hash_source_path, may_hide_paths, may_show_folder,
     prefix_map_in, records_working_folder,
 };
-use llvm_components_pipeline::{Aspect, Output, Program};
+use llvm_components_pipeline::{DependencyKind, Output, Program};
 
 use crate::argument_files::contents_in;
 use crate::folder_ties::{Run, edits_text, path_of, tool_of};
@@ -41,7 +41,7 @@ impl Run<'_> {
     /// GCC makes the name of a profile from the path of the object file.
     pub fn has_sought_profile_by(&self, root: &Root) -> bool {
         let mut profiles = self
-            .footprint
+            .input_set
             .dependencies
             .iter()
             .filter(|one| one.subject.ends_with(".gcda"));
@@ -117,9 +117,9 @@ impl Run<'_> {
     }
 
     fn has_read_by_relative_path(&self) -> bool {
-        let dependencies = self.footprint.dependencies.iter();
-        let headers = dependencies.filter(|one| one.aspect == Aspect::Header);
-        let mut paths = contents_in(self.footprint).chain(headers.map(|one| &*one.subject));
+        let dependencies = self.input_set.dependencies.iter();
+        let headers = dependencies.filter(|one| one.aspect == DependencyKind::Header);
+        let mut paths = contents_in(self.input_set).chain(headers.map(|one| &*one.subject));
         paths.any(|path| !path.starts_with('/'))
     }
 

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::fs::Metadata;
 use std::time::SystemTime;
 
-use llvm_components_pipeline::{Aspect, FileKind, Footprint, Task, Word};
+use llvm_components_pipeline::{DependencyKind, FileKind, InputSet, Task, Word};
 use llvm_components_support::real_path;
 
 /// The device and the inode of a file.
@@ -22,10 +22,13 @@ fn inode_of(metadata: &Metadata) -> [u64; 2] {
 }
 
 /// The inodes of a compile's sources. OpenMP puts them in the names of its kernels.
-pub(crate) fn inodes_in(task: &Task, footprint: &Footprint) -> String {
-    let mut paths: Vec<&Word> = footprint.inputs.iter().map(|file| &file.path).collect();
-    for file in &footprint.dependencies {
-        if matches!(file.aspect, Aspect::Header | Aspect::Content) {
+pub(crate) fn inodes_in(task: &Task, input_set: &InputSet) -> String {
+    let mut paths: Vec<&Word> = input_set.inputs.iter().map(|file| &file.path).collect();
+    for file in &input_set.dependencies {
+        if matches!(
+            file.aspect,
+            DependencyKind::Header | DependencyKind::Content
+        ) {
             paths.push(&file.subject);
         }
     }
@@ -39,13 +42,13 @@ pub(crate) fn inodes_in(task: &Task, footprint: &Footprint) -> String {
 
 /// For each header with `#pragma once` that is like an earlier one, what decides whether the two
 /// count as one. Clang goes by their inodes, and GCC by the seconds of their times.
-pub(crate) fn twins_in<'a>(task: &Task, footprint: &'a Footprint) -> Vec<(&'a Word, String)> {
+pub(crate) fn twins_in<'a>(task: &Task, input_set: &'a InputSet) -> Vec<(&'a Word, String)> {
     let at = |path: &Word| task.root.join(&**path);
     let mut by_content: HashMap<[u8; 16], Vec<&Word>> =
-        HashMap::with_capacity(footprint.dependencies.len());
+        HashMap::with_capacity(input_set.dependencies.len());
     let mut twins = Vec::new();
-    for file in &footprint.dependencies {
-        if file.kind != FileKind::File || file.aspect == Aspect::SideOutput {
+    for file in &input_set.dependencies {
+        if file.kind != FileKind::File || file.aspect == DependencyKind::SideOutput {
             continue;
         }
         let path = &file.subject;

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use llvm_components_pipeline::{FinishedRun, Footprint, Made, Program, Refusal, Reuse, Task};
+use llvm_components_pipeline::{
+    ActionResult, FinishedRun, InputSet, Program, Reuse, Task, Uncacheable,
+};
 
 use crate::background::on_disk;
 use crate::cache::Stores;
@@ -22,7 +24,7 @@ pub(crate) struct Packed {
     pub note: Note,
     /// The key and the bytes of its result, unless that is refused.
     pub entry: Option<(Key, Vec<u8>)>,
-    refusal: Option<Refusal>,
+    refusal: Option<Uncacheable>,
     may_gain_by_vouching: bool,
 }
 
@@ -30,21 +32,21 @@ impl Packed {
     /// `image` names the worker's image whose tools made it, or is empty.
     pub fn new(
         task: &Task,
-        footprint: &Footprint,
-        made: &Made,
+        input_set: &InputSet,
+        made: &ActionResult,
         programs: &[Program],
         image: &str,
     ) -> Self {
         let unfit =
-            why_result_is_unfit(task, made).or_else(|| why_files_are_unfit(task, footprint));
+            why_result_is_unfit(task, made).or_else(|| why_files_are_unfit(task, input_set));
         let unfit = unfit.or_else(|| why_only_waits(made, programs));
         if let Some(refusal) = unfit {
             return Self::refused(task, refusal);
         }
-        let mut ties = Ties::of(&Run::new(task, footprint, made, programs));
+        let mut ties = Ties::of(&Run::new(task, input_set, made, programs));
         ties.to_image = !image.is_empty();
         let command = Key::of_command(task);
-        let reading = Reading::new(task, footprint, &ties, image);
+        let reading = Reading::new(task, input_set, &ties, image);
         let key = reading.key(command);
         Self {
             command,
@@ -55,7 +57,7 @@ impl Packed {
         }
     }
 
-    fn refused(task: &Task, refusal: Refusal) -> Self {
+    fn refused(task: &Task, refusal: Uncacheable) -> Self {
         Self {
             command: Key::of_command(task),
             note: Note::Refused(refusal.reason.clone()),
@@ -67,13 +69,13 @@ impl Packed {
 
     /// `None` if an output has changed since the run.
     fn of_run(run: &FinishedRun) -> Option<Self> {
-        let mut packed = if let Some(refusal) = &run.refusal {
+        let mut packed = if let Some(refusal) = &run.uncacheable {
             Self::refused(&run.task, refusal.clone())
         } else if run.size > MAX_RESULT {
             let why = format!("its outputs take more than {} MiB", MAX_RESULT >> 20);
-            Self::refused(&run.task, Refusal::new(why))
+            Self::refused(&run.task, Uncacheable::new(why))
         } else {
-            Self::new(&run.task, &run.footprint, &run.read()?, &run.programs, "")
+            Self::new(&run.task, &run.input_set, &run.read()?, &run.programs, "")
         };
         // An earlier run that was seen to depend on less would still give its hits.
         if run.task.reuse == Reuse::Rebuild {
@@ -86,7 +88,7 @@ impl Packed {
 impl Stores {
     /// The claim ends once the result is in the folder.
     pub async fn keep(self: Arc<Self>, run: FinishedRun, claim: Option<Claim>) {
-        if let Some(refusal) = &run.refusal
+        if let Some(refusal) = &run.uncacheable
             && !refusal.is_by_trace
         {
             return locked(&self.stats).count_refusal(&run, refusal);
@@ -119,7 +121,7 @@ impl Stores {
         {
             packed = Packed::refused(
                 &run.task,
-                Refusal::new("its outputs would fill the whole cache"),
+                Uncacheable::new("its outputs would fill the whole cache"),
             );
         }
         self.keep_in_folder(&packed);

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use llvm_components_compiler::OutputNames;
-use llvm_components_pipeline::{Dependency, Footprint, Made, Request, Reuse};
+use llvm_components_pipeline::{ActionResult, CacheRequest, Dependency, InputSet, Reuse};
 use tokio::sync::oneshot;
 
 use crate::background::on_disk;
@@ -44,7 +44,7 @@ struct Miss {
 /// One action's lookup in one store.
 struct Lookup {
     stores: Arc<Stores>,
-    request: Arc<Request>,
+    request: Arc<CacheRequest>,
     store: Store,
     command: Key,
     index: Index,
@@ -54,20 +54,23 @@ struct Lookup {
 struct Candidate {
     /// The position of that run.
     position: usize,
-    footprint: Footprint,
+    input_set: InputSet,
     reading: Reading,
     key: Key,
 }
 
 /// `None` if the build has ended.
-pub(crate) async fn inspect(request: &Request, dependencies: Vec<Dependency>) -> Option<Footprint> {
-    let (reply, footprint) = oneshot::channel();
-    request.inspect(dependencies, |footprint| _ = reply.send(footprint));
-    footprint.await.ok()
+pub(crate) async fn inspect(
+    request: &CacheRequest,
+    dependencies: Vec<Dependency>,
+) -> Option<InputSet> {
+    let (reply, input_set) = oneshot::channel();
+    request.inspect(dependencies, |input_set| _ = reply.send(input_set));
+    input_set.await.ok()
 }
 
 impl Stores {
-    pub async fn look_up(self: Arc<Self>, request: Arc<Request>) {
+    pub async fn look_up(self: Arc<Self>, request: Arc<CacheRequest>) {
         let reuse = request.task().reuse;
         if reuse == Reuse::Rebuild {
             return request.decline("the build replaces what is kept");
@@ -114,7 +117,7 @@ impl Stores {
         self: &Arc<Self>,
         store: Store,
         command: Key,
-        request: &Arc<Request>,
+        request: &Arc<CacheRequest>,
         miss: &mut Miss,
     ) -> bool {
         let index = self.index_in(store, command, request).await;
@@ -148,7 +151,7 @@ impl Stores {
     }
 
     /// Waits for a compile of this build that differs only in its output's name, if one came first.
-    async fn has_waited_for_twin(&self, command: Key, request: &Request) -> bool {
+    async fn has_waited_for_twin(&self, command: Key, request: &CacheRequest) -> bool {
         let task = request.task();
         if task.reuse != Reuse::Take
             || !self.can_write_local()
@@ -163,7 +166,12 @@ impl Stores {
         false
     }
 
-    async fn index_in(self: &Arc<Self>, store: Store, command: Key, request: &Request) -> Index {
+    async fn index_in(
+        self: &Arc<Self>,
+        store: Store,
+        command: Key,
+        request: &CacheRequest,
+    ) -> Index {
         match (store, &self.shared) {
             (Store::Folder, _) if self.folder.is_some() => {
                 let stores = self.clone();
@@ -193,33 +201,33 @@ impl Lookup {
         if kept.ties.to_image && self.stores.image().is_empty() {
             return Attempt::Absent("the kept run had the tools of a worker's image".into());
         }
-        let Some(footprint) = inspect(&self.request, kept.dependencies()).await else {
+        let Some(input_set) = inspect(&self.request, kept.dependencies()).await else {
             return Attempt::Failed(ENDED.into());
         };
-        if let Some(refusal) = why_files_are_unfit(self.request.task(), &footprint) {
+        if let Some(refusal) = why_files_are_unfit(self.request.task(), &input_set) {
             return Attempt::Absent(refusal.reason);
         }
         let lookup = self.clone();
         let (Store::Server, Some(shared)) = (self.store, &self.stores.shared) else {
             return on_disk(move || {
-                let candidate = lookup.candidate(position, footprint);
+                let candidate = lookup.candidate(position, input_set);
                 let bytes = lookup.stores.read_local(candidate.key);
                 lookup.take(candidate, bytes.as_deref())
             })
             .await;
         };
-        let candidate = on_disk(move || lookup.candidate(position, footprint)).await;
+        let candidate = on_disk(move || lookup.candidate(position, input_set)).await;
         let bytes = shared.get(candidate.key).await;
         on_disk(move || self.take(candidate, bytes.as_deref())).await
     }
 
     /// This may look at the disk.
-    fn candidate(&self, position: usize, footprint: Footprint) -> Candidate {
+    fn candidate(&self, position: usize, input_set: InputSet) -> Candidate {
         let ties = &self.index.readings[position].ties;
-        let reading = Reading::new(self.request.task(), &footprint, ties, self.stores.image());
+        let reading = Reading::new(self.request.task(), &input_set, ties, self.stores.image());
         Candidate {
             position,
-            footprint,
+            input_set,
             key: reading.key(self.command),
             reading,
         }
@@ -260,14 +268,14 @@ impl Lookup {
             self.stores
                 .note_in_folder(self.command, &Note::Kept(candidate.reading));
         }
-        self.deliver(&made, &candidate.footprint)
+        self.deliver(&made, &candidate.input_set)
     }
 
-    fn deliver(&self, made: &Made, footprint: &Footprint) -> Attempt {
+    fn deliver(&self, made: &ActionResult, input_set: &InputSet) -> Attempt {
         if let Some(refusal) = why_result_is_unfit(self.request.task(), made) {
             return Attempt::Failed(refusal.reason);
         }
-        if let Some(why) = why_side_outputs_are_unfit(footprint, made) {
+        if let Some(why) = why_side_outputs_are_unfit(input_set, made) {
             return Attempt::Failed(why);
         }
         // The build may end as soon as it has its answer, and must not miss this hit in its counts.

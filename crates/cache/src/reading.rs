@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ffi::{OsStr, OsString};
 
 use llvm_components_pipeline::{
-    Action, Aspect, Dependency, FileKind, Fingerprint, Footprint, Task, Word, describes_session,
+    Action, Dependency, DependencyKind, FileDigest, FileKind, InputSet, Task, Word,
+    describes_session,
 };
 use serde::{Deserialize, Serialize};
 
@@ -38,7 +39,7 @@ struct Part {
 enum Role {
     Tool,
     Input,
-    Seen(Aspect),
+    Seen(DependencyKind),
     Variable,
     /// One of all variables, which is named only to explain a miss.
     Inherited,
@@ -90,15 +91,15 @@ fn as_text(variables: &BTreeMap<OsString, OsString>) -> Vec<u8> {
 
 impl Reading {
     /// `image` names the workers' image, for a reading that is tied to it.
-    pub fn new(task: &Task, footprint: &Footprint, ties: &Ties, image: &str) -> Self {
+    pub fn new(task: &Task, input_set: &InputSet, ties: &Ties, image: &str) -> Self {
         let mut reading = Self {
             ties: ties.clone(),
             folders: Vec::new(),
             parts: Vec::new(),
         };
-        reading.add_files(Role::Tool, &footprint.tools);
-        reading.add_files(Role::Input, &footprint.inputs);
-        reading.add_dependencies(&footprint.dependencies);
+        reading.add_files(Role::Tool, &input_set.tools);
+        reading.add_files(Role::Input, &input_set.inputs);
+        reading.add_dependencies(&input_set.dependencies);
 
         for path in &ties.argument_files {
             reading.respell_argument_file(task, path);
@@ -143,9 +144,9 @@ impl Reading {
             reading.add_text(Role::Name, "", &Key::of_named_command(task).0);
         }
         if ties.to_inodes {
-            reading.add_text(Role::Inodes, "", inodes_in(task, footprint).as_bytes());
+            reading.add_text(Role::Inodes, "", inodes_in(task, input_set).as_bytes());
         }
-        for (path, likeness) in twins_in(task, footprint) {
+        for (path, likeness) in twins_in(task, input_set) {
             reading.add_text(Role::Twin, path, likeness.as_bytes());
         }
         if ties.to_image {
@@ -154,7 +155,7 @@ impl Reading {
         reading
     }
 
-    fn add_files(&mut self, role: Role, files: &[Fingerprint]) {
+    fn add_files(&mut self, role: Role, files: &[FileDigest]) {
         for file in files {
             self.parts.push(Part {
                 role,
@@ -178,14 +179,14 @@ impl Reading {
                 }));
             }
             let mut digest = Some(dependency.digest);
-            if dependency.digest == [0; 16] || dependency.aspect == Aspect::SideOutput {
+            if dependency.digest == [0; 16] || dependency.aspect == DependencyKind::SideOutput {
                 digest = None;
             }
             self.parts.push(Part {
                 role: Role::Seen(dependency.aspect),
                 name: dependency.subject.to_string(),
                 folders,
-                is_program: dependency.aspect == Aspect::Content
+                is_program: dependency.aspect == DependencyKind::Content
                     && dependency.kind == FileKind::Program,
                 digest,
             });
@@ -197,8 +198,8 @@ impl Reading {
         let Some(text) = read_argument_file(&task.root.join(path)) else {
             return;
         };
-        let as_it_is = Fingerprint::digest_of(text.as_bytes());
-        let respelt = Fingerprint::digest_of(&Roots::of(task).without(&text));
+        let as_it_is = FileDigest::digest_of(text.as_bytes());
+        let respelt = FileDigest::digest_of(&Roots::of(task).without(&text));
         for part in &mut self.parts {
             if part.name == path && part.digest == Some(as_it_is) {
                 part.digest = Some(respelt);
@@ -208,7 +209,7 @@ impl Reading {
 
     /// One byte of a digest mostly tells which variable differs, and cannot confirm a guess at a secret.
     fn add_hint(&mut self, name: &OsStr, value: &OsStr) {
-        let byte = Fingerprint::digest_of(value.as_encoded_bytes())[0];
+        let byte = FileDigest::digest_of(value.as_encoded_bytes())[0];
         self.add_text(Role::Inherited, &name.to_string_lossy(), &[byte]);
     }
 
@@ -223,7 +224,7 @@ impl Reading {
             name: name.to_owned(),
             folders: Vec::new(),
             is_program: false,
-            digest: Some(Fingerprint::digest_of(text)),
+            digest: Some(FileDigest::digest_of(text)),
         });
     }
 
@@ -261,8 +262,9 @@ impl Reading {
     pub fn may_gain_by_vouching(&self) -> bool {
         let mut parts = self.parts.iter();
         self.ties.to_build_folder
-            || parts
-                .any(|part| part.role == Role::Seen(Aspect::Time) && !part.name.starts_with('/'))
+            || parts.any(|part| {
+                part.role == Role::Seen(DependencyKind::Time) && !part.name.starts_with('/')
+            })
     }
 
     /// Whether both lead a lookup to the same key.
@@ -311,7 +313,7 @@ impl Part {
             Role::Twin => {
                 format!("{name} has `#pragma once`, and is not the same file as for the kept run")
             }
-            Role::Seen(Aspect::Vouched) => {
+            Role::Seen(DependencyKind::Vouched) => {
                 format!("the kept run had {name} vouched for, and this one has not")
             }
             Role::Image => "the kept run had another worker's image".into(),
@@ -319,15 +321,17 @@ impl Part {
             Role::Inherited => {
                 format!("it may read any variable, and {name} differs from the kept run's")
             }
-            Role::Seen(Aspect::Listing) => {
+            Role::Seen(DependencyKind::Listing) => {
                 format!("the folder {name} has other names than for the kept run")
             }
             Role::Environment => "it may read any variable, and the kept run had others".into(),
-            Role::Seen(Aspect::Absence) => {
+            Role::Seen(DependencyKind::Absence) => {
                 format!("{name} is new, and the kept run looked for it in vain")
             }
-            Role::Seen(Aspect::Time) => format!("{name} has another time than for the kept run"),
-            Role::Seen(Aspect::OnPath | Aspect::OnOwnPath) => {
+            Role::Seen(DependencyKind::Time) => {
+                format!("{name} has another time than for the kept run")
+            }
+            Role::Seen(DependencyKind::OnPath | DependencyKind::OnOwnPath) => {
                 format!("PATH has another {name} than for the kept run")
             }
             _ => format!("{name} differs from the kept run's"),

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use llvm_components_compiler::{name_to_vouch_for, tells_of_the_moment};
-use llvm_components_pipeline::{FinishedRun, Refusal};
+use llvm_components_pipeline::{FinishedRun, Uncacheable};
 use serde::{Deserialize, Serialize};
 
 /// Only this many of the costliest reasons and programs are remembered.
@@ -72,7 +72,7 @@ impl Stats {
         }
     }
 
-    pub(crate) fn count_refusal(&mut self, run: &FinishedRun, refusal: &Refusal) {
+    pub(crate) fn count_refusal(&mut self, run: &FinishedRun, refusal: &Uncacheable) {
         self.uncacheable.count(run.cpu_time());
         let reason = self.reasons.entry(refusal.kind.clone()).or_default();
         reason.count(run.cpu_time());

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use llvm_components_compiler::{
     OutputNames, Tool, arguments_of, depends_on_processor, has_offload_kernels, may_show_name,
 };
-use llvm_components_pipeline::{Aspect, Footprint, Program, Task};
+use llvm_components_pipeline::{DependencyKind, InputSet, Program, Task};
 use serde::{Deserialize, Serialize};
 
 use crate::argument_files::{contents_in, read_argument_file};
@@ -58,10 +58,10 @@ impl Ties {
         if run.programs.len() > run.task.action.commands().count() {
             ties.variables.insert("LD_LIBRARY_PATH".into());
         }
-        if ties.to_environment && uses_home(run.task, run.footprint) {
+        if ties.to_environment && uses_home(run.task, run.input_set) {
             ties.variables.insert("HOME".into());
         }
-        ties.to_processor |= has_native_flag_in_a_file(run.task, run.footprint, run.programs);
+        ties.to_processor |= has_native_flag_in_a_file(run.task, run.input_set, run.programs);
         ties.to_name = is_tied_to_name(run);
         ties.to_inodes = is_compiled(run)
             && run
@@ -123,8 +123,8 @@ impl Ties {
                 .map(|(name, _)| &**name)
                 .filter(|name| *name != "PATH"),
         );
-        for dependency in &run.footprint.dependencies {
-            if dependency.aspect == Aspect::Variable {
+        for dependency in &run.input_set.dependencies {
+            if dependency.aspect == DependencyKind::Variable {
                 names.push(&dependency.subject);
             }
         }
@@ -148,7 +148,7 @@ fn is_tied_to_name(run: &Run) -> bool {
     let output = &run.task.action.outputs[0];
     let name = output.rsplit('/').next().unwrap_or(output);
     // GCC finds a profile by that name.
-    let mut dependencies = run.footprint.dependencies.iter();
+    let mut dependencies = run.input_set.dependencies.iter();
     let depfile = run.made.depfile.as_deref();
     !run.made.side_outputs.is_empty()
         || !run.programs.iter().all(Program::is_known)
@@ -168,15 +168,15 @@ fn is_compiled(run: &Run) -> bool {
             .iter()
             .any(|ending| path.ends_with(ending))
     };
-    let inputs = &run.footprint.inputs;
+    let inputs = &run.input_set.inputs;
     !run.only_links() && (inputs.is_empty() || !inputs.iter().all(|input| is_object(&input.path)))
 }
 
-fn uses_home(task: &Task, footprint: &Footprint) -> bool {
+fn uses_home(task: &Task, input_set: &InputSet) -> bool {
     let Some(home) = task.action.variable("HOME") else {
         return false;
     };
-    let mut paths = footprint
+    let mut paths = input_set
         .dependencies
         .iter()
         .flat_map(|one| one.folders.iter().chain([&one.subject]));
@@ -184,7 +184,7 @@ fn uses_home(task: &Task, footprint: &Footprint) -> bool {
 }
 
 /// A response file or one of clang's configuration files may have `-march=native`.
-fn has_native_flag_in_a_file(task: &Task, footprint: &Footprint, programs: &[Program]) -> bool {
+fn has_native_flag_in_a_file(task: &Task, input_set: &InputSet, programs: &[Program]) -> bool {
     let action = &task.action;
     let mut words = action
         .commands()
@@ -197,8 +197,8 @@ fn has_native_flag_in_a_file(task: &Task, footprint: &Footprint, programs: &[Pro
         .flat_map(|program| &program.process.arguments);
     let has_argument_files =
         arguments.any(|word| word.starts_with('@') || word.starts_with("--config"));
-    let mut paths = contents_in(footprint);
-    if !has_argument_files && !contents_in(footprint).any(|path| path.ends_with(".cfg")) {
+    let mut paths = contents_in(input_set);
+    if !has_argument_files && !contents_in(input_set).any(|path| path.ends_with(".cfg")) {
         return false;
     }
     // One such file may name another, so any text that the run read may be one.

@@ -11,8 +11,8 @@ pub(crate) enum Topic {
     /// The server at this URL is away for now.
     Outage(String),
     /// The server at this URL does not allow something.
-    Refusal(String),
-    Workers,
+    Uncacheable(String),
+    RemoteWorkers,
 }
 
 #[derive(Default)]

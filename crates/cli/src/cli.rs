@@ -9,31 +9,31 @@ use clap_complete::Shell;
 use llvm_components_recipes::BUILT_IN;
 use llvm_components_resolver::Llvm;
 
-use crate::answers::diff::Diff;
-use crate::answers::symbols::Symbols;
-use crate::answers::timings::Timings;
-use crate::building::build::{AnyBuild, RecipeBuild};
-use crate::building::cache_command::CacheCommand;
-use crate::building::choice::Choice;
-use crate::building::clean::Clean;
-use crate::building::cmake;
-use crate::building::devices::Devices;
-use crate::building::init::Init;
-use crate::building::sources::Sources;
-use crate::linking::catalog::Catalog;
-use crate::linking::classify::Classify;
-use crate::linking::doctor::Doctor;
-use crate::linking::export::Export;
-use crate::linking::graph::Graph;
-use crate::linking::list::List;
-use crate::linking::needs::Needs;
-use crate::linking::packages::Packages;
-use crate::linking::query::{self, Query};
-use crate::linking::shim::Shim;
-use crate::linking::stand_in;
-use crate::linking::which;
-use crate::linking::why::Why;
-use crate::{building, manual, ninja, output};
+use crate::build::cache_command::CacheCommand;
+use crate::build::choice::Choice;
+use crate::build::clean::Clean;
+use crate::build::cmake;
+use crate::build::command::{AnyBuild, RecipeBuild};
+use crate::build::devices::Devices;
+use crate::build::init::Init;
+use crate::build::sources::Sources;
+use crate::inspect::diff::Diff;
+use crate::inspect::symbols::Symbols;
+use crate::inspect::timings::Timings;
+use crate::link::catalog::Catalog;
+use crate::link::classify::Classify;
+use crate::link::doctor::Doctor;
+use crate::link::export::Export;
+use crate::link::graph::Graph;
+use crate::link::list::List;
+use crate::link::needs::Needs;
+use crate::link::packages::Packages;
+use crate::link::query::{self, Query};
+use crate::link::shim::Shim;
+use crate::link::stand_in;
+use crate::link::which;
+use crate::link::why::Why;
+use crate::{build, manual, ninja, output};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -246,14 +246,14 @@ fn run_task(task: Task) -> Result<ExitCode> {
         Task::CmakeFacts(facts) => facts.run()?,
         Task::Schema => output::print(llvm_components_recipes::schema())?,
         Task::Devices(devices) => devices.run()?,
-        Task::ExportNinja(choice) => building::export::run(&choice)?,
+        Task::ExportNinja(choice) => build::export::run(&choice)?,
         Task::Init(init) => init.run()?,
         Task::Recipe { name } => {
             if let Some((_, text)) = BUILT_IN.iter().find(|(known, _)| *known == name) {
                 output::print(text)?;
             }
         }
-        Task::Step { arguments } => building::step::run(arguments)?,
+        Task::Step { arguments } => build::step::run(arguments)?,
         Task::Classify(classify) => classify.run()?,
         Task::Catalog(catalog) => catalog.run()?,
         Task::Completions { shell } => manual::completions(whole_command(), shell)?,

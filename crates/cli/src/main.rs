@@ -1,11 +1,11 @@
 //! The `llvm-components` command: parse, call a library, print.
 
-mod answers;
-mod building;
+mod build;
 mod cli;
 mod environment;
 mod host;
-mod linking;
+mod inspect;
+mod link;
 mod manual;
 mod ninja;
 mod output;

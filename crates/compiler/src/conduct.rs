@@ -1,6 +1,6 @@
 //! Tells the executor how each known program behaves.
 
-use llvm_components_pipeline::{Action, Conduct, Familiarity, Knowledge, Respell};
+use llvm_components_pipeline::{Action, Behaviour, KnownPrograms, ProgramKind, Rebase};
 
 use crate::flags::{Role, role_of};
 use crate::scripts::script_in;
@@ -44,18 +44,18 @@ const UNKNOWN_CMAKE_COMMANDS: [&str; 6] = [
 #[derive(Clone, Copy, Debug, Default)]
 pub struct KnownTools;
 
-impl Knowledge for KnownTools {
-    fn conduct(&self, program: &str, arguments: &[String]) -> Conduct {
+impl KnownPrograms for KnownTools {
+    fn behaviour(&self, program: &str, arguments: &[String]) -> Behaviour {
         let words: Vec<&str> = arguments.iter().skip(1).map(String::as_str).collect();
         let Some(tool) = Tool::of(program) else {
-            let mut conduct = Conduct::default();
+            let mut conduct = Behaviour::default();
             conduct.script = script_in(program, &words);
             return conduct;
         };
-        let mut conduct = Conduct::default();
-        conduct.familiarity = Familiarity::Known;
+        let mut conduct = Behaviour::default();
+        conduct.kind = ProgramKind::Known;
         match tool {
-            Tool::Launcher => conduct.familiarity = Familiarity::Launcher,
+            Tool::Launcher => conduct.kind = ProgramKind::Launcher,
             Tool::Shell => {
                 conduct = shell::conduct_of(&words);
                 conduct.script = script_in(program, &words);
@@ -67,7 +67,7 @@ impl Knowledge for KnownTools {
                     conduct.uses_times = command.ends_with("_if_newer");
                 }
                 _ => {
-                    conduct.familiarity = Familiarity::Unknown;
+                    conduct.kind = ProgramKind::Unknown;
                     conduct.script = script_in(program, &words);
                 }
             },
@@ -111,15 +111,15 @@ impl Knowledge for KnownTools {
         INCIDENTAL_VARIABLES.contains(&variable)
     }
 
-    fn respell(&self, action: &mut Action, respell: &mut Respell) {
+    fn rebase(&self, action: &mut Action, respell: &mut Rebase) {
         respelling::respell_action(action, respell);
     }
 }
 
-fn conduct_of_toolchain(program: &str, words: &[&str]) -> Conduct {
+fn conduct_of_toolchain(program: &str, words: &[&str]) -> Behaviour {
     let name = file_name(program);
-    let mut conduct = Conduct::default();
-    conduct.familiarity = Familiarity::Known;
+    let mut conduct = Behaviour::default();
+    conduct.kind = ProgramKind::Known;
     conduct.writes_blindly = true;
     // lld has another thread remove the old output, which it keeps open for that.
     let output = words.iter().skip_while(|word| **word != "-o").nth(1);
@@ -151,15 +151,15 @@ fn conduct_of_toolchain(program: &str, words: &[&str]) -> Conduct {
     conduct
 }
 
-fn conduct_of_utility(program: &str, words: &[&str]) -> Conduct {
+fn conduct_of_utility(program: &str, words: &[&str]) -> Behaviour {
     let has = |letters: &str, long: &[&str]| {
         words.iter().find(|word| match word.strip_prefix("--") {
             Some(name) => long.iter().any(|start| name.starts_with(start)),
             None => word.starts_with('-') && word.contains(|letter| letters.contains(letter)),
         })
     };
-    let mut conduct = Conduct::default();
-    conduct.familiarity = Familiarity::Known;
+    let mut conduct = Behaviour::default();
+    conduct.kind = ProgramKind::Known;
     conduct.prints_paths = true;
     let name = file_name(program);
     conduct.heeds_locale = [
@@ -182,7 +182,7 @@ fn conduct_of_utility(program: &str, words: &[&str]) -> Conduct {
                 .iter()
                 .all(|word| word.starts_with('-') || word.contains('=')) =>
         {
-            return Conduct::default();
+            return Behaviour::default();
         }
         _ => {}
     }

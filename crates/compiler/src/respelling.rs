@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use llvm_components_pipeline::{Action, Command, Respell, Step, Tracking, Trust, Word};
+use llvm_components_pipeline::{Action, Command, Rebase, Step, Tracking, Trust, Word};
 
 use crate::flags::{split_flag, stops_before_linking};
 use crate::response_file::text_with;
@@ -17,7 +17,7 @@ fn may_respell(command: &Command, action: &Action) -> bool {
     is_trusted || is_compile || can_run_elsewhere(command, action)
 }
 
-pub(crate) fn respell_action(action: &mut Action, respell: &mut Respell) {
+pub(crate) fn respell_action(action: &mut Action, respell: &mut Rebase) {
     let mut is_respelt = Vec::new();
     for step in &action.steps {
         is_respelt.push(matches!(step, Step::Run(command) if may_respell(command, action)));
@@ -53,7 +53,7 @@ pub(crate) fn respell_action(action: &mut Action, respell: &mut Respell) {
 }
 
 /// A macro's value is text, and stays as it is.
-fn respelt(argument: &str, folder: Option<&Word>, respell: &mut Respell) -> Option<String> {
+fn respelt(argument: &str, folder: Option<&Word>, respell: &mut Rebase) -> Option<String> {
     let path = match split_flag(argument) {
         Some((_, role, value)) if role.has_path() => value,
         _ => argument,

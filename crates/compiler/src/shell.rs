@@ -1,6 +1,6 @@
 //! Reads a line for a shell. A shell reads its variables directly, so no trace shows which.
 
-use llvm_components_pipeline::{Conduct, Familiarity};
+use llvm_components_pipeline::{Behaviour, ProgramKind};
 
 /// The shell makes up these values anew for each run.
 const IMPURE_VARIABLES: [&str; 9] = [
@@ -28,8 +28,8 @@ pub(crate) fn opaque_test_in<'a>(mut words: impl Iterator<Item = &'a str>) -> Op
 }
 
 /// `words` are the shell's arguments.
-pub(crate) fn conduct_of(words: &[&str]) -> Conduct {
-    let mut conduct = Conduct::default();
+pub(crate) fn conduct_of(words: &[&str]) -> Behaviour {
+    let mut conduct = Behaviour::default();
     let Some(line) = line_in(words) else {
         return conduct;
     };
@@ -42,7 +42,7 @@ pub(crate) fn conduct_of(words: &[&str]) -> Conduct {
     conduct.searches_path = true;
     conduct.heeds_locale = true;
     if !is_opaque(line) {
-        conduct.familiarity = Familiarity::Known;
+        conduct.kind = ProgramKind::Known;
     }
     conduct
 }

@@ -8,7 +8,7 @@ use std::thread;
 use std::time::Instant;
 
 use llvm_components_pipeline::{
-    Event, Executor, Fingerprint, Receipt, Reuse, Runner, Summary, Workspace,
+    BuildFolder, Event, Executor, FileDigest, Receipt, Reuse, Runner, Summary,
 };
 
 use crate::logs::Keeper;
@@ -148,14 +148,14 @@ impl Build {
         &self,
         executor: &Executor<'a>,
         report: &mut dyn FnMut(Event),
-    ) -> Result<(Manifest, Option<Workspace<'a>>)> {
+    ) -> Result<(Manifest, Option<BuildFolder<'a>>)> {
         // A folder that has no manifest must not get a state.
         if !self.root.join(&self.file).is_file() {
             self.read()?;
         }
         thread::scope(|scope| {
             let reader = thread::Builder::new().spawn_scoped(scope, || self.read());
-            let mut workspace = Workspace::open(&self.root, executor, report)?;
+            let mut workspace = BuildFolder::open(&self.root, executor, report)?;
             let Ok(reader) = reader else {
                 return Ok((self.read()?, workspace));
             };
@@ -195,9 +195,7 @@ impl Build {
         ];
         parts.push(match &self.search_path {
             // No file of the state holds a variable's value.
-            Some(value) => {
-                format!("{:x?}", Fingerprint::digest_of(value.as_encoded_bytes())).into()
-            }
+            Some(value) => format!("{:x?}", FileDigest::digest_of(value.as_encoded_bytes())).into(),
             None => "".into(),
         });
         parts.extend(self.targets.iter().map(|target| target.as_str().into()));
@@ -225,7 +223,7 @@ impl Build {
     fn pass(
         &mut self,
         manifest: &mut Manifest,
-        workspace: Workspace,
+        workspace: BuildFolder,
         mut receipt: Receipt,
         begun: Instant,
         report: &mut dyn FnMut(Event, Option<&Manifest>),
@@ -250,7 +248,7 @@ impl Build {
             selected.clone()?;
         }
 
-        let mut workspace: Workspace<'_> = workspace;
+        let mut workspace: BuildFolder<'_> = workspace;
         receipt.consulted = manifest.own_files();
         receipt.consulted.extend_from_slice(&manifest.consulted);
         workspace.executor.receipt = Some(receipt);

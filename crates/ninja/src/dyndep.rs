@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use llvm_components_pipeline::{self as pipeline, Action, Amender, News, Word};
+use llvm_components_pipeline::{self as pipeline, Action, DyndepLoader, Restat, Word};
 
 use crate::syntax::{Addition, parse_dyndep};
 use crate::translate::Spellings;
@@ -70,7 +70,7 @@ impl Dyndeps {
             action.outputs.push(output);
         }
         if addition.restat {
-            action.news = News::WhenWritten;
+            action.restat = Restat::On;
         }
         // A second maker of one of these outputs is then reported at this line.
         action.origin = Some(addition.origin.clone());
@@ -78,8 +78,8 @@ impl Dyndeps {
     }
 }
 
-impl Amender for Dyndeps {
-    fn amend(
+impl DyndepLoader for Dyndeps {
+    fn load(
         &self,
         root: &Path,
         file: &str,

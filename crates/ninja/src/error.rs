@@ -95,7 +95,7 @@ impl Error {
     /// The same error for the executor. `origin` is its place, unless it has one.
     pub(crate) fn into_amendment(self, origin: Origin) -> pipeline::Error {
         let (file, line) = self.origin.unwrap_or(origin);
-        pipeline::Error::in_amendment(&file, line, self.message)
+        pipeline::Error::in_dyndep(&file, line, self.message)
     }
 
     /// Gives it a place, unless it has one.

@@ -46,11 +46,11 @@ fn build_line(action: &Action) -> Result<String> {
     let outputs = paths(&action.outputs)?;
     let inputs = paths(&action.inputs)?;
     let mut line = format!("build{outputs}: {rule}{inputs}");
-    if !action.after.is_empty() {
-        line += &format!(" ||{}", paths(&action.after)?);
+    if !action.order_only.is_empty() {
+        line += &format!(" ||{}", paths(&action.order_only)?);
     }
-    if !action.alongside.is_empty() {
-        line += &format!(" |@{}", paths(&action.alongside)?);
+    if !action.validations.is_empty() {
+        line += &format!(" |@{}", paths(&action.validations)?);
     }
     Ok(line + "\n")
 }

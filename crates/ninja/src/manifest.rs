@@ -66,13 +66,13 @@ impl Manifest {
         let mut builtins = cmake::steps();
         builtins.changes = crate::translate::changed_by;
         plan.builtins = Some(builtins);
-        plan.knowledge = &llvm_components_compiler::KnownTools;
+        plan.known_programs = &llvm_components_compiler::KnownTools;
         plan.start_order = llvm_components_pipeline::StartOrder::ByDepth;
         let edges = std::mem::take(&mut parsed.edges);
         let translation = translate(edges, &parsed, &spellings, search_path)?;
         plan.actions = translation.actions;
         let dyndeps = Arc::new(Dyndeps::new(spellings.clone()));
-        plan.amender = Some(dyndeps.clone());
+        plan.dyndep_loader = Some(dyndeps.clone());
         let log_folder = folder.join(parsed.top_variable("builddir"));
         let defaults = std::mem::take(&mut parsed.defaults);
         drop(parsed);
@@ -156,7 +156,7 @@ impl Manifest {
     /// Whether a generator reads only sources, and none of them is newer than an output.
     fn is_plainly_up_to_date(&self, generator: &Action) -> bool {
         if generator.tracking != Tracking::Timestamps
-            || !generator.after.is_empty()
+            || !generator.order_only.is_empty()
             || generator.depfile.is_some()
         {
             return false;
@@ -168,7 +168,10 @@ impl Manifest {
         }
         let mut made = HashSet::default();
         for action in &self.plan.actions {
-            if !action.steps.is_empty() || !action.inputs.is_empty() || !action.after.is_empty() {
+            if !action.steps.is_empty()
+                || !action.inputs.is_empty()
+                || !action.order_only.is_empty()
+            {
                 made.extend(&action.outputs);
             }
         }
@@ -276,7 +279,7 @@ impl Manifest {
                 .outputs
                 .iter()
                 .chain(&action.inputs)
-                .chain(&action.after)
+                .chain(&action.order_only)
             {
                 unknown.remove(file);
             }
@@ -294,7 +297,7 @@ impl Manifest {
             if action
                 .inputs
                 .iter()
-                .chain(&action.after)
+                .chain(&action.order_only)
                 .any(|file| &**file == path)
             {
                 return Ok(action.outputs[0].clone());

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
+use llvm_components_support::clean_path;
 use memchr::memmem::Finder;
 
 /// Without `.`, doubled separators, or a `..` that follows a name.
@@ -10,24 +11,7 @@ pub(crate) fn canonical(path: &str) -> Cow<'_, str> {
     if is_plainly_canonical(path) {
         return path.into();
     }
-    let mut parts: Vec<&str> = Vec::new();
-    for part in path.split('/') {
-        match part {
-            "" | "." => {}
-            ".." if parts.last().is_some_and(|last| *last != "..") => {
-                parts.pop();
-            }
-            _ => parts.push(part),
-        }
-    }
-    let text = parts.join("/");
-    if path.starts_with('/') {
-        format!("/{text}").into()
-    } else if text.is_empty() {
-        ".".into()
-    } else {
-        text.into()
-    }
+    clean_path(path).into()
 }
 
 /// Nearly every path passes this quick test.

@@ -6,9 +6,9 @@ use std::path::Path;
 
 use crate::{Action, Error};
 
-/// Reads the files that actions are [amended by](Action::amended_by).
-pub trait Amender: Debug + Send + Sync + UnwindSafe + RefUnwindSafe {
+/// Reads the files that actions are [amended by](Action::dyndep).
+pub trait DyndepLoader: Debug + Send + Sync + UnwindSafe + RefUnwindSafe {
     /// Completes all the `actions` that name `file`, which is up to date. It may add to the end of
     /// their inputs and outputs, and change how they are tracked. An error ends the build.
-    fn amend(&self, root: &Path, file: &str, actions: &mut [Action]) -> Result<(), Error>;
+    fn load(&self, root: &Path, file: &str, actions: &mut [Action]) -> Result<(), Error>;
 }

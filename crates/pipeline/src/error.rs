@@ -35,7 +35,7 @@ pub enum ErrorKind {
     /// An action would overwrite a source.
     OutputIsSource,
     /// A file that amends actions cannot be used.
-    Amendment,
+    Dyndep,
 }
 
 impl Error {
@@ -56,11 +56,11 @@ impl Error {
         }
     }
 
-    /// The error of an [`Amender`](crate::Amender), for this line of this file.
-    pub fn in_amendment(file: &str, line: u32, message: impl Into<String>) -> Self {
+    /// The error of an [`DyndepLoader`](crate::DyndepLoader), for this line of this file.
+    pub fn in_dyndep(file: &str, line: u32, message: impl Into<String>) -> Self {
         Self {
             origin: Some((file.into(), line)),
-            ..Self::new(ErrorKind::Amendment, message.into())
+            ..Self::new(ErrorKind::Dyndep, message.into())
         }
     }
 

@@ -4,7 +4,7 @@ use std::fmt::{self, Display};
 use std::process::ExitStatus;
 use std::time::Duration;
 
-use crate::{Action, Source, Word};
+use crate::{Action, ResultSource, Word};
 
 /// Something that happened.
 #[derive(Clone, Debug)]
@@ -20,8 +20,8 @@ pub enum Event<'a> {
         /// Its position in the plan.
         index: usize,
         /// Why it runs.
-        reason: &'a Reason,
-        /// The details, if the reason is [`Reason::Touched`].
+        reason: &'a DirtyReason,
+        /// The details, if the reason is [`DirtyReason::Touched`].
         touched: Option<&'a Touched>,
         /// Why the executor's supplier, if it has one, had no result for it.
         miss: Option<&'a str>,
@@ -38,7 +38,7 @@ pub enum Event<'a> {
         /// How it ended.
         outcome: &'a Outcome,
         /// What became of its program, if that is why it failed.
-        fault: Option<Fault>,
+        fault: Option<ProcessFailure>,
         /// What it printed. Past 16 MiB the middle is left out, and a line says so.
         output: &'a [u8],
         /// How long it took.
@@ -46,7 +46,7 @@ pub enum Event<'a> {
         /// The job slot that it had, counted from 0. What did not run here has a higher number.
         slot: usize,
         /// Where its outputs came from.
-        source: Source,
+        source: ResultSource,
         /// How far the build is.
         progress: Progress,
     },
@@ -99,7 +99,7 @@ pub enum Outcome {
 /// How a program failed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Fault {
+pub enum ProcessFailure {
     /// It could not be started.
     NotStarted,
     /// It is there, but may not be run.
@@ -111,7 +111,7 @@ pub enum Fault {
 /// Why an action runs.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Reason {
+pub enum DirtyReason {
     /// No finished run of it is on record.
     New,
     /// Its steps are not those on record.
@@ -144,7 +144,7 @@ pub enum Reason {
     Demanded,
 }
 
-impl Display for Reason {
+impl Display for DirtyReason {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::New => write!(formatter, "it has no finished run on record"),

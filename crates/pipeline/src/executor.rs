@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use crate::{Error, Event, Plan, Processes, Receipt, Runner, Summary, Supplier, Workspace};
+use crate::{ActionCache, BuildFolder, Error, Event, Plan, Processes, Receipt, Runner, Summary};
 
 /// How to run plans.
 #[derive(Clone)]
@@ -43,7 +43,7 @@ pub struct Executor<'a> {
     /// What carries out the steps.
     pub runner: &'a dyn Runner,
     /// What is asked for the result of an action before that runs.
-    pub supplier: Option<&'a dyn Supplier>,
+    pub action_cache: Option<&'a dyn ActionCache>,
     /// An absolute folder. In the commands of the actions that a supplier may be asked for, the
     /// paths below it and below the root are made relative. That may change their outputs.
     pub base_folder: Option<PathBuf>,
@@ -85,7 +85,7 @@ impl Default for Executor<'_> {
             interrupt: Arc::default(),
             receipt: None,
             runner: &Processes,
-            supplier: None,
+            action_cache: None,
             base_folder: None,
             reuse: Reuse::Take,
             vouched: Vec::new(),
@@ -107,7 +107,7 @@ impl Executor<'_> {
     /// Brings the plan's goals up to date. An action that fails is reported as an event and counted
     /// in the summary.
     pub fn run(&self, plan: &Plan, report: &mut dyn FnMut(Event)) -> Result<Summary, Error> {
-        match Workspace::open(&plan.root, self, report)? {
+        match BuildFolder::open(&plan.root, self, report)? {
             Some(workspace) => workspace.run(plan, &[], &mut |_| true, report),
             None => Ok(Summary::interrupted()),
         }

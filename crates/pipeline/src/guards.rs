@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use foldhash::{HashMap, HashSet};
 
 use crate::discover::real_place;
-use crate::disk::{Aspect, Files};
+use crate::disk::{DependencyKind, Files};
 use crate::graph::{ActionId, Graph};
 use crate::paths::FileId;
 use crate::plan::Kind;
@@ -35,7 +35,7 @@ pub(crate) fn check_nothing_is_missing(
         // CMake orders an alias after a folder that need not exist.
         let after = match action.kind() {
             Kind::Alias => &[],
-            _ => graph.after(id),
+            _ => graph.order_only(id),
         };
         for &file in graph.inputs(id).iter().chain(after) {
             if is_lacking(files, file) {
@@ -166,8 +166,12 @@ pub(crate) fn remove_leftovers(actions: &[ActionId], graph: &Graph, files: &mut 
         let key = graph.key(id);
         used.extend(files.state.discovered(key).map(|version| version.file));
         let matters = files.state.facts_of(key).map(|fact| fact.matter);
-        let seen =
-            matters.filter(|matter| matches!(matter.aspect, Aspect::Content | Aspect::Presence));
+        let seen = matters.filter(|matter| {
+            matches!(
+                matter.aspect,
+                DependencyKind::Content | DependencyKind::Presence
+            )
+        });
         used.extend(seen.map(|matter| matter.subject));
         if let Some(record) = files.state.record(key) {
             lookups.extend(record.lookups().iter().copied());

@@ -5,9 +5,9 @@ use std::fmt::Debug;
 use crate::Action;
 
 /// Tells the executor what a trace cannot show.
-pub trait Knowledge: Debug + Sync {
+pub trait KnownPrograms: Debug + Sync {
     /// How a program behaves. `program` is its real path, and `arguments` start with its name.
-    fn conduct(&self, program: &str, arguments: &[String]) -> Conduct;
+    fn behaviour(&self, program: &str, arguments: &[String]) -> Behaviour;
 
     /// Whether a file only spares a program some work, so that it is neither an input nor an effect.
     fn is_scratch(&self, path: &str) -> bool;
@@ -21,18 +21,18 @@ pub trait Knowledge: Debug + Sync {
 
     /// Replaces the absolute paths in an action's commands, where that changes no more than their
     /// spelling. `respell` takes a command's folder and a path, and gives `None` for one that stays.
-    fn respell(&self, action: &mut Action, respell: &mut Respell);
+    fn rebase(&self, action: &mut Action, respell: &mut Rebase);
 }
 
-/// See [`Knowledge::respell`].
-pub type Respell<'a> = dyn FnMut(Option<&crate::Word>, &str) -> Option<String> + 'a;
+/// See [`KnownPrograms::rebase`].
+pub type Rebase<'a> = dyn FnMut(Option<&crate::Word>, &str) -> Option<String> + 'a;
 
 /// How one program behaves with some arguments. The default is that of an unknown one.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Conduct {
+pub struct Behaviour {
     /// How well it is known.
-    pub familiarity: Familiarity,
+    pub kind: ProgramKind,
     /// An argument with which its result depends on the clock or on chance.
     pub impurity: Option<String>,
     /// Whether the times of the files that it reads count.
@@ -65,7 +65,7 @@ pub struct Conduct {
 /// How well a program is known.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Familiarity {
+pub enum ProgramKind {
     /// It may put anything that it learns into its result.
     #[default]
     Unknown,
@@ -79,9 +79,9 @@ pub enum Familiarity {
 #[derive(Debug)]
 pub(crate) struct Ignorance;
 
-impl Knowledge for Ignorance {
-    fn conduct(&self, _: &str, _: &[String]) -> Conduct {
-        Conduct::default()
+impl KnownPrograms for Ignorance {
+    fn behaviour(&self, _: &str, _: &[String]) -> Behaviour {
+        Behaviour::default()
     }
 
     fn is_scratch(&self, _: &str) -> bool {
@@ -96,5 +96,5 @@ impl Knowledge for Ignorance {
         false
     }
 
-    fn respell(&self, _: &mut Action, _: &mut Respell) {}
+    fn rebase(&self, _: &mut Action, _: &mut Rebase) {}
 }

@@ -34,25 +34,25 @@ mod state;
 mod supply;
 mod workspace;
 
-pub use amender::Amender;
+pub use amender::DyndepLoader;
 pub use clean::clean;
 pub use discover::{depfile_text, files_of_program, prerequisites_in};
-pub use disk::Aspect;
+pub use disk::DependencyKind;
 pub use error::{Error, ErrorKind};
-pub use events::{Event, Fault, Outcome, Progress, Reason, Summary, Touched};
+pub use events::{DirtyReason, Event, Outcome, ProcessFailure, Progress, Summary, Touched};
 pub use executor::{Executor, Reuse};
 pub use jobserver;
-pub use knowledge::{Conduct, Familiarity, Knowledge, Respell};
-pub use observe::{Program, Refusal, describes_session};
-pub use peer::{Peer, PeerRun};
+pub use knowledge::{Behaviour, KnownPrograms, ProgramKind, Rebase};
+pub use observe::{Program, Uncacheable, describes_session};
+pub use peer::{LoggedRun, NinjaLog};
 pub use plan::{
-    Action, Command, DepfilePaths, News, Plan, Pool, StartOrder, Step, Tracking, Trust, Word,
+    Action, Command, DepfilePaths, Plan, Pool, Restat, StartOrder, Step, Tracking, Trust, Word,
 };
 pub use receipt::Receipt;
-pub use records::Records;
+pub use records::PastRuns;
 pub use run::{BuiltinSteps, Invocation, Processes, Runner, Stop};
 pub use supply::{
-    BaseFolder, Dependency, FileKind, Fingerprint, FinishedRun, Footprint, Made, Output, Request,
-    Sending, SideOutput, Source, Supplier, Task, Workers,
+    ActionCache, ActionResult, BaseFolder, CacheRequest, Dependency, FileDigest, FileKind,
+    FinishedRun, InputSet, Output, RemotePolicy, RemoteWorkers, ResultSource, SideOutput, Task,
 };
-pub use workspace::Workspace;
+pub use workspace::BuildFolder;

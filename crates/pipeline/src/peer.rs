@@ -6,10 +6,10 @@ use crate::Action;
 
 /// That tool's record. In each method, `index` is the action's position in the plan, and an error
 /// is reported as a warning.
-pub trait Peer {
+pub trait NinjaLog {
     /// The last run of an action, if the record has one with today's command and outputs. This is
     /// asked only where the executor's own record does not account for the outputs.
-    fn last_run(&mut self, index: usize, action: &Action) -> Option<PeerRun<'_>>;
+    fn last_run(&mut self, index: usize, action: &Action) -> Option<LoggedRun<'_>>;
 
     /// An action is about to change its outputs.
     fn starting(&mut self, index: usize, action: &Action) -> Result<(), String>;
@@ -28,7 +28,7 @@ pub trait Peer {
 /// A run of an action by the other tool.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-pub struct PeerRun<'a> {
+pub struct LoggedRun<'a> {
     /// The outputs are up to date if no file that the action reads is newer than this.
     pub as_of: SystemTime,
     /// The files that its depfile named, as seen from the root. `None` if the depfile is still
@@ -38,7 +38,7 @@ pub struct PeerRun<'a> {
     pub took: Duration,
 }
 
-impl PeerRun<'_> {
+impl LoggedRun<'_> {
     /// One without a list of headers.
     pub fn new(as_of: SystemTime, took: Duration) -> Self {
         Self {

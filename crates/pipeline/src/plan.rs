@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crate::knowledge::Ignorance;
-use crate::{Amender, BuiltinSteps, Knowledge};
+use crate::{BuiltinSteps, DyndepLoader, KnownPrograms};
 
 /// An argument or a path. Thousands of actions share most of theirs.
 pub type Word = Arc<str>;
@@ -30,10 +30,10 @@ pub struct Plan {
     pub search_path: Option<OsString>,
     /// What does the plan's built-in steps if the executor's runner has none of its own.
     pub builtins: Option<BuiltinSteps>,
-    /// What reads the files that actions are [amended by](Action::amended_by).
-    pub amender: Option<Arc<dyn Amender>>,
+    /// What reads the files that actions are [amended by](Action::dyndep).
+    pub dyndep_loader: Option<Arc<dyn DyndepLoader>>,
     /// What is known of the programs that its commands run. By default that is nothing.
-    pub knowledge: &'static dyn Knowledge,
+    pub known_programs: &'static dyn KnownPrograms,
     /// Which of several actions that could start does so first.
     pub start_order: StartOrder,
 }
@@ -48,8 +48,8 @@ impl Plan {
             owns_root: false,
             search_path: None,
             builtins: None,
-            amender: None,
-            knowledge: &Ignorance,
+            dyndep_loader: None,
+            known_programs: &Ignorance,
             start_order: StartOrder::default(),
         }
     }
@@ -81,13 +81,13 @@ pub struct Action {
     /// What it reads, besides its programs and what its depfile names.
     pub inputs: Vec<Word>,
     /// What must be made first, though a change there does not rerun it.
-    pub after: Vec<Word>,
+    pub order_only: Vec<Word>,
     /// What must be made too whenever it is wanted, at any time.
-    pub alongside: Vec<Word>,
+    pub validations: Vec<Word>,
     /// What it writes. The first identifies it.
     pub outputs: Vec<Word>,
     /// One of the files that it follows, which names more of its inputs and outputs.
-    pub amended_by: Option<Word>,
+    pub dyndep: Option<Word>,
     /// A file in Make's syntax in which it lists the headers that it read.
     pub depfile: Option<Word>,
     /// Where the relative paths in the depfile start.
@@ -109,7 +109,7 @@ pub struct Action {
     /// How far its programs are trusted.
     pub trust: Trust,
     /// When its outputs count as touched, if it may have [effects](Tracking::Effects).
-    pub news: News,
+    pub restat: Restat,
     /// A limit that it shares with others.
     pub pool: Option<Pool>,
     /// A guess at how long it takes, until it has been timed.
@@ -147,14 +147,14 @@ pub enum Trust {
 /// When the outputs of an action with effects count as touched, so that its followers rerun.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum News {
+pub enum Restat {
     /// An output counts when its time changes. One that is missing counts after every run.
     #[default]
-    WhenWrittenOrMissing,
+    UnlessMissing,
     /// An output counts only when its time changes, as with Ninja's `restat`.
-    WhenWritten,
+    On,
     /// Every output counts after every run, as in Ninja without `restat`.
-    AfterEveryRun,
+    Off,
 }
 
 /// Where the relative paths in a depfile start.

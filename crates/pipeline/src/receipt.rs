@@ -15,7 +15,7 @@ use postcard::take_from_bytes;
 use serde::{Deserialize, Serialize};
 
 use crate::Summary;
-use crate::disk::{Aspect, Entry, Files, Place, Stamp, Time, in_parts};
+use crate::disk::{DependencyKind, Entry, Files, Place, Stamp, Time, in_parts};
 use crate::lock::lock_path;
 use crate::paths::text_of;
 use crate::state::{Digest, FOLDER};
@@ -41,7 +41,7 @@ pub struct Receipt {
 }
 
 /// Something that no stamp shows, and its value.
-type Learnt<'a> = (Aspect, &'a str, Digest);
+type Learnt<'a> = (DependencyKind, &'a str, Digest);
 
 fn location(root: &Path) -> PathBuf {
     root.join(FOLDER).join("receipt")

@@ -13,14 +13,14 @@ use crate::workspace::absolute;
 use crate::{Error, Event, Receipt};
 
 /// The records of a build folder. No other build starts there until this is dropped.
-pub struct Records {
+pub struct PastRuns {
     state: State,
     /// For each file that was made, the first output of its action.
     keys: HashMap<FileId, FileId>,
     lock: Option<Lock>,
 }
 
-impl Records {
+impl PastRuns {
     /// Waits for any other build in `root`.
     pub fn open(root: &Path, report: &mut dyn FnMut(Event)) -> Result<Self, Error> {
         let root = absolute(root)?;
@@ -94,7 +94,7 @@ impl Records {
     }
 }
 
-impl Drop for Records {
+impl Drop for PastRuns {
     fn drop(&mut self) {
         self.state.finish();
         self.lock.take();

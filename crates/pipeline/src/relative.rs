@@ -77,7 +77,7 @@ pub(crate) fn with_relative_commands(plan: &Plan, base: &Path, root: &Path) -> P
     };
     for action in &mut plan.actions {
         if action.is_observable() {
-            plan.knowledge.respell(action, &mut respell);
+            plan.known_programs.rebase(action, &mut respell);
         }
     }
     plan

@@ -3,7 +3,7 @@
 use foldhash::HashSet;
 
 use crate::Summary;
-use crate::disk::{Aspect, Files};
+use crate::disk::{DependencyKind, Files};
 use crate::graph::Selection;
 use crate::judge::Judge;
 use crate::paths::FileId;
@@ -32,9 +32,11 @@ pub(crate) fn list_sources(selection: &Selection, judge: &mut Judge, summary: &m
                     listed.push(topmost_absent(candidate, files));
                 }
             }
-            (Aspect::Absence, None) => listed.push(topmost_absent(matter.subject, files)),
-            (Aspect::Content | Aspect::Time, None) => listed.push(matter.subject),
-            (Aspect::Listing, None) => summary.listed.push(files.state.paths.shown(matter.subject)),
+            (DependencyKind::Absence, None) => listed.push(topmost_absent(matter.subject, files)),
+            (DependencyKind::Content | DependencyKind::Time, None) => listed.push(matter.subject),
+            (DependencyKind::Listing, None) => {
+                summary.listed.push(files.state.paths.shown(matter.subject))
+            }
             _ => {}
         }
     }

@@ -11,7 +11,7 @@ use crate::relative::{Relative, with_relative_commands};
 use crate::run::{Builtins, Scheduler};
 use crate::sources::list_sources;
 use crate::state::{Access, Content, State};
-use crate::{Error, Event, Executor, Peer, Plan, Receipt, Reuse, Summary, Word, guards};
+use crate::{Error, Event, Executor, NinjaLog, Plan, Receipt, Reuse, Summary, Word, guards};
 
 /// A build that has taken this many ticks can afford to wait one more for its last outputs to
 /// settle. A shorter one leaves them to be hashed again, and the receipt to be written, by the
@@ -26,18 +26,18 @@ const TIME_WORTH_A_PASS: Duration = Duration::from_micros(20);
 ///
 /// [`Executor::run`] is enough for most callers. This is for one whose plan takes long to make, so
 /// that another thread can make it meanwhile, or whose plan makes the files that it was read from.
-pub struct Workspace<'a> {
+pub struct BuildFolder<'a> {
     /// What the build is run with.
     pub executor: Executor<'a>,
     /// Another tool that builds in this folder.
-    pub peer: Option<Box<dyn Peer + 'a>>,
+    pub peer: Option<Box<dyn NinjaLog + 'a>>,
     files: Files,
     /// `None` in a dry run, and in a throwaway build.
     lock: Option<Lock>,
     opened: Time,
 }
 
-impl<'a> Workspace<'a> {
+impl<'a> BuildFolder<'a> {
     /// Waits for any other build in `root`. `None` if that wait was interrupted.
     pub fn open(
         root: &Path,

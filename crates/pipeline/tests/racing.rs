@@ -8,15 +8,15 @@ use std::sync::mpsc;
 use std::time::Duration;
 
 use llvm_components_pipeline::{
-    Action, Command, Event, Executor, FinishedRun, Made, Output, Plan, Pool, Request, Summary,
-    Supplier,
+    Action, ActionCache, ActionResult, CacheRequest, Command, Event, Executor, FinishedRun, Output,
+    Plan, Pool, Summary,
 };
 
 /// It gives `kept` once some action has started here, and never answers for `last`.
 struct Late;
 
-impl Supplier for Late {
-    fn look_up(&self, request: Request) {
+impl ActionCache for Late {
+    fn look_up(&self, request: CacheRequest) {
         request.allow_race();
         std::thread::spawn(move || {
             let task = request.task();
@@ -24,10 +24,10 @@ impl Supplier for Late {
             while request.is_wanted() && (never_answers || !task.root.join("started").exists()) {
                 std::thread::sleep(Duration::from_millis(5));
             }
-            let (reply, footprint) = mpsc::channel();
-            request.inspect(Vec::new(), move |footprint| _ = reply.send(footprint));
-            if footprint.recv().is_ok() {
-                let mut made = Made::default();
+            let (reply, input_set) = mpsc::channel();
+            request.inspect(Vec::new(), move |input_set| _ = reply.send(input_set));
+            if input_set.recv().is_ok() {
+                let mut made = ActionResult::default();
                 made.outputs.push(Output::File(b"kept".as_slice().into()));
                 request.deliver(&made).unwrap();
             }
@@ -72,7 +72,7 @@ fn build(root: &Path, jobs: usize, pool: Option<Pool>) -> (Summary, [usize; 2]) 
         .push(shell(&["one", "two"], "last", "cat one two > last"));
     let mut executor = Executor::new();
     executor.jobs = jobs;
-    executor.supplier = Some(&Late);
+    executor.action_cache = Some(&Late);
     let mut counts = [0; 2];
     let summary = executor.run(&plan, &mut |event| match event {
         Event::Started { .. } => counts[0] += 1,

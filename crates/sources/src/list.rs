@@ -92,21 +92,5 @@ fn folder_of(path: &str) -> &str {
 /// A path with `/` as its separator, and without `.`, empty parts or a `..` that follows a name.
 /// The disk is not asked.
 pub fn normalize(path: &str) -> String {
-    let mut parts: Vec<&str> = Vec::new();
-    for part in path.split(['/', '\\']) {
-        match part {
-            "" | "." => {}
-            ".." if parts.last().is_some_and(|last| *last != "..") => {
-                parts.pop();
-            }
-            _ => parts.push(part),
-        }
-    }
-    if path.starts_with(['/', '\\']) {
-        format!("/{}", parts.join("/"))
-    } else if parts.is_empty() {
-        ".".into()
-    } else {
-        parts.join("/")
-    }
+    llvm_components_support::clean_path(&path.replace('\\', "/"))
 }

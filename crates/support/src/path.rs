@@ -1,4 +1,4 @@
-//! Looks for a file on `PATH`.
+//! Cleans a path, and looks for a file on `PATH`.
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
@@ -8,4 +8,33 @@ use std::path::{Path, PathBuf};
 pub fn files_on_path(search_path: &OsStr, name: impl AsRef<Path>) -> impl Iterator<Item = PathBuf> {
     let candidates = std::env::split_paths(search_path).map(move |folder| folder.join(&name));
     candidates.filter(|file| file.is_file())
+}
+
+/// A path without `.`, empty parts or a `..` that follows a name. The disk is not asked.
+///
+/// This is Ninja's rule, and stored keys depend on it. It works on text with `/`, so that it gives
+/// the same on every system, which the crates for this job do not.
+///
+/// ```
+/// assert_eq!(llvm_components_support::clean_path("../a/./b//../c/"), "../a/c");
+/// ```
+pub fn clean_path(path: &str) -> String {
+    let mut parts: Vec<&str> = Vec::new();
+    for part in path.split('/') {
+        match part {
+            "" | "." => {}
+            ".." if parts.last().is_some_and(|last| *last != "..") => {
+                parts.pop();
+            }
+            _ => parts.push(part),
+        }
+    }
+    let text = parts.join("/");
+    if path.starts_with('/') {
+        format!("/{text}")
+    } else if text.is_empty() {
+        ".".into()
+    } else {
+        text
+    }
 }

@@ -21,7 +21,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use llvm_components_pipeline::{Reuse, Sending};
+use llvm_components_pipeline::{RemotePolicy, Reuse};
 
 use crate::Error;
 pub use configuration::Configuration;
@@ -74,7 +74,7 @@ pub struct Remote {
     /// How long a small call may take. By default 4 seconds.
     pub timeout: Duration,
     /// Which commands its workers run, if any.
-    pub sending: Option<Sending>,
+    pub sending: Option<RemotePolicy>,
     /// How many commands may be with its workers at once. By default 32.
     pub jobs: usize,
     /// The names and values of the properties that a worker must have.

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use llvm_components_pipeline::Sending;
+use llvm_components_pipeline::RemotePolicy;
 use llvm_components_support::is_on_word;
 
 use super::given::{Given, Level};
@@ -131,11 +131,11 @@ impl Given {
         })
     }
 
-    pub fn sending(&self) -> Result<Sending, Error> {
+    pub fn sending(&self) -> Result<RemotePolicy, Error> {
         self.parsed("auto, always or off", |text| match text {
-            "always" => Some(Sending::Always),
-            "auto" => Some(Sending::Auto),
-            _ if is_on_word(text) => Some(Sending::Auto),
+            "always" => Some(RemotePolicy::Always),
+            "auto" => Some(RemotePolicy::Auto),
+            _ if is_on_word(text) => Some(RemotePolicy::Auto),
             _ => None,
         })
     }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use llvm_components_pipeline::{Request, Task, Workers};
+use llvm_components_pipeline::{CacheRequest, RemoteWorkers, Task};
 
 use crate::cache::Stores;
 use crate::index::Index;
@@ -21,7 +21,7 @@ impl Shared {
         )))
     }
 
-    pub fn workers(&self) -> Option<Workers> {
+    pub fn workers(&self) -> Option<RemoteWorkers> {
         match *self {}
     }
 
@@ -63,7 +63,7 @@ impl Shared {
 }
 
 impl Stores {
-    pub async fn execute(self: Arc<Self>, request: Arc<Request>) {
+    pub async fn execute(self: Arc<Self>, request: Arc<CacheRequest>) {
         request.decline("there is no other machine");
     }
 }

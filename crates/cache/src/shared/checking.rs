@@ -4,7 +4,9 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use llvm_components_compiler::{may_hash_command_line, may_hide_paths, may_show_folder};
-use llvm_components_pipeline::{Aspect, Dependency, FileKind, Footprint, Made, Output, Task};
+use llvm_components_pipeline::{
+    ActionResult, Dependency, DependencyKind, FileKind, InputSet, Output, Task,
+};
 use llvm_components_preload::{Access, Trace};
 use llvm_components_support::real_path;
 
@@ -50,7 +52,7 @@ pub(super) fn bring_home(trace: &mut Trace, folder: &Path) -> Vec<u8> {
 }
 
 /// Whether an output may show a working folder that is spelt otherwise here.
-pub(super) fn shows_other_folder(made: &Made, theirs: &[u8], ours: &Path) -> bool {
+pub(super) fn shows_other_folder(made: &ActionResult, theirs: &[u8], ours: &Path) -> bool {
     let theirs = String::from_utf8_lossy(theirs);
     let shows = |output: &Output| match output {
         Output::File(bytes) | Output::Program(bytes) => {
@@ -70,8 +72,8 @@ pub(super) fn is_of_image(dependency: &Dependency, tools: Tools) -> bool {
         is_in_image(path, tools) || (tools == Tools::Image && is_setting)
     };
     match dependency.aspect {
-        Aspect::Header | Aspect::Variable | Aspect::Surroundings => false,
-        Aspect::OnPath | Aspect::OnOwnPath => tools == Tools::Image,
+        DependencyKind::Header | DependencyKind::Variable | DependencyKind::Surroundings => false,
+        DependencyKind::OnPath | DependencyKind::OnOwnPath => tools == Tools::Image,
         _ if dependency.folders.is_empty() => is_systems(&dependency.subject),
         _ => dependency.folders.iter().all(|folder| is_systems(folder)),
     }
@@ -82,18 +84,18 @@ pub(super) fn is_of_image(dependency: &Dependency, tools: Tools) -> bool {
 pub(super) fn what_differed(
     task: &Task,
     sent: &Parcel,
-    seen: &Footprint,
+    seen: &InputSet,
     tools: Tools,
 ) -> Option<String> {
-    if sent.footprint.inputs != seen.inputs || sent.footprint.tools != seen.tools {
+    if sent.input_set.inputs != seen.inputs || sent.input_set.tools != seen.tools {
         return Some("an input changed while the worker ran".into());
     }
     let real = |path: &str| real_path(task.root.join(path)).ok();
     let mut contents: HashMap<&str, [u8; 16]> = HashMap::new();
-    let declared = sent.footprint.inputs.iter().chain(&sent.footprint.tools);
+    let declared = sent.input_set.inputs.iter().chain(&sent.input_set.tools);
     contents.extend(declared.map(|file| (&*file.path, file.digest)));
     contents.extend(
-        sent.footprint
+        sent.input_set
             .dependencies
             .iter()
             .map(|file| (&*file.subject, file.digest)),
@@ -117,24 +119,29 @@ pub(super) fn what_differed(
         let name = &*dependency.subject;
         let is_nothing = dependency.digest == [0; 16];
         let is_same = match dependency.aspect {
-            Aspect::Header | Aspect::Content if is_in_image(name, tools) => true,
-            Aspect::Header | Aspect::Content if dependency.kind != FileKind::Other => {
+            DependencyKind::Header | DependencyKind::Content if is_in_image(name, tools) => true,
+            DependencyKind::Header | DependencyKind::Content
+                if dependency.kind != FileKind::Other =>
+            {
                 content_sent(name) == Some(dependency.digest) || is_loader(name, sent)
             }
-            Aspect::Absence => is_nothing,
-            Aspect::Variable => is_nothing || sent.variables.contains(name),
-            Aspect::Listing => real(name).is_some_and(|folder| has_all_of(&folder, sent)),
+            DependencyKind::Absence => is_nothing,
+            DependencyKind::Variable => is_nothing || sent.variables.contains(name),
+            DependencyKind::Listing => real(name).is_some_and(|folder| has_all_of(&folder, sent)),
             // The search went by the same `PATH`, and the other dependencies have each step of it.
-            Aspect::OnPath | Aspect::OnOwnPath | Aspect::Surroundings => true,
-            Aspect::Content | Aspect::Presence | Aspect::LinkText | Aspect::RealPath => {
-                match real(name) {
-                    Some(path) if path.is_file() => {
-                        content_sent(name).is_some() || is_loader(name, sent)
-                    }
-                    Some(path) => sent.places.contains(&path) || path.parent().is_none(),
-                    None => false,
-                }
+            DependencyKind::OnPath | DependencyKind::OnOwnPath | DependencyKind::Surroundings => {
+                true
             }
+            DependencyKind::Content
+            | DependencyKind::Presence
+            | DependencyKind::LinkText
+            | DependencyKind::RealPath => match real(name) {
+                Some(path) if path.is_file() => {
+                    content_sent(name).is_some() || is_loader(name, sent)
+                }
+                Some(path) => sent.places.contains(&path) || path.parent().is_none(),
+                None => false,
+            },
             _ => false,
         };
         if !is_same {

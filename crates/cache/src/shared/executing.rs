@@ -11,7 +11,8 @@ use std::time::{Duration, Instant};
 
 use llvm_components_compiler::{Defaults, Tool};
 use llvm_components_pipeline::{
-    Aspect, Dependency, Footprint, Made, Output, Request, Task, Word, prerequisites_in,
+    ActionResult, CacheRequest, Dependency, DependencyKind, InputSet, Output, Task, Word,
+    prerequisites_in,
 };
 use llvm_components_preload::Trace;
 use llvm_components_remote::{Finished, Job, Server};
@@ -40,7 +41,7 @@ const OUT_OF_USE: &str = "the workers are out of use";
 type Sent<T> = Result<T, String>;
 
 impl Stores {
-    pub async fn execute(self: Arc<Self>, request: Arc<Request>) {
+    pub async fn execute(self: Arc<Self>, request: Arc<CacheRequest>) {
         let Some(shared) = &self.shared else {
             return;
         };
@@ -53,7 +54,7 @@ impl Stores {
     async fn run_on_worker(
         self: &Arc<Self>,
         shared: &Shared,
-        request: &Arc<Request>,
+        request: &Arc<CacheRequest>,
     ) -> Sent<Packed> {
         let task = request.task();
         let tools = shared.settings.tools;
@@ -120,7 +121,10 @@ impl Stores {
 
     /// A guess at all that the action reads. No name in it comes from an index or from a worker,
     /// which would let the server ask for any file.
-    async fn foresee(self: &Arc<Self>, request: &Arc<Request>) -> Sent<(Footprint, Arc<Defaults>)> {
+    async fn foresee(
+        self: &Arc<Self>,
+        request: &Arc<CacheRequest>,
+    ) -> Sent<(InputSet, Arc<Defaults>)> {
         // An earlier run knows the headers whose names only the preprocessor can work out.
         let (reply, recalled) = oneshot::channel();
         request.recall(|recalled| _ = reply.send(recalled));
@@ -138,7 +142,7 @@ impl Stores {
         .await?;
         let paths = paths.iter().filter_map(|path| path.to_str());
         let files = paths
-            .map(|path| Dependency::new(Aspect::Content, path))
+            .map(|path| Dependency::new(DependencyKind::Content, path))
             .collect();
         Ok((inspect(request, files).await.ok_or(ENDED)?, defaults))
     }
@@ -147,7 +151,7 @@ impl Stores {
 impl Shared {
     /// The files that a compile may read, and its compiler's defaults. Another command gets only what
     /// it declares.
-    fn files_for(&self, task: &Task, recalled: &Footprint) -> (Vec<PathBuf>, Arc<Defaults>) {
+    fn files_for(&self, task: &Task, recalled: &InputSet) -> (Vec<PathBuf>, Arc<Defaults>) {
         let Some(shape) =
             Shape::of(task).filter(|shape| Tool::of_command(shape.command) == Some(Tool::Compiler))
         else {
@@ -176,7 +180,7 @@ impl Shared {
     async fn job_for(
         &self,
         task: &Task,
-        guess: Footprint,
+        guess: InputSet,
         defaults: Arc<Defaults>,
     ) -> Sent<(Job, Parcel)> {
         let task = task.clone();
@@ -190,7 +194,7 @@ impl Shared {
         .await
     }
 
-    async fn run(&self, job: Job, request: &Request) -> Sent<Finished> {
+    async fn run(&self, job: Job, request: &CacheRequest) -> Sent<Finished> {
         request.allow_race();
         let sending = self.send_job(job, request.task());
         let finished = while_wanted(request, sending).await.ok_or(ENDED)??;
@@ -233,7 +237,7 @@ impl Shared {
 }
 
 /// `None` if the build ends first, or a run here wins the race. Neither says anything of the worker.
-async fn while_wanted<T>(request: &Request, work: impl Future<Output = T>) -> Option<T> {
+async fn while_wanted<T>(request: &CacheRequest, work: impl Future<Output = T>) -> Option<T> {
     let mut work = std::pin::pin!(work);
     while request.is_wanted() {
         if let Ok(result) = tokio::time::timeout(POLL, &mut work).await {
@@ -244,7 +248,7 @@ async fn while_wanted<T>(request: &Request, work: impl Future<Output = T>) -> Op
 }
 
 /// Takes the bytes out of a finished job. `None` if an output is missing.
-fn made_of(shape: &Shape, task: &Task, finished: &mut Finished) -> Option<Made<'static>> {
+fn made_of(shape: &Shape, task: &Task, finished: &mut Finished) -> Option<ActionResult<'static>> {
     let mut files: HashMap<&Word, Output> = HashMap::new();
     for (path, file) in shape
         .files_to_fetch()
@@ -264,7 +268,7 @@ fn made_of(shape: &Shape, task: &Task, finished: &mut Finished) -> Option<Made<'
     }
     printed.append(&mut finished.stderr);
 
-    let mut made = Made::default();
+    let mut made = ActionResult::default();
     made.printed = printed.into();
     if let Some(path) = &task.action.depfile
         && let Output::File(bytes) | Output::Program(bytes) = files.get(path)?
@@ -278,7 +282,7 @@ fn made_of(shape: &Shape, task: &Task, finished: &mut Finished) -> Option<Made<'
 }
 
 /// The files of the depfile, with relative paths starting from the root.
-fn listed_in(made: &Made, task: &Task) -> Option<Vec<Word>> {
+fn listed_in(made: &ActionResult, task: &Task) -> Option<Vec<Word>> {
     let Some(depfile) = &made.depfile else {
         return Some(Vec::new());
     };

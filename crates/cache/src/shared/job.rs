@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use llvm_components_compiler::{Defaults, can_run_elsewhere};
 use llvm_components_pipeline::{
-    Action, Command, FileKind, Footprint, Step, Task, Trust, Word, files_of_program,
+    Action, Command, FileKind, InputSet, Step, Task, Trust, Word, files_of_program,
 };
 use llvm_components_preload::{LIBRARY, TRACE_VARIABLE};
 use llvm_components_remote::Job;
@@ -37,7 +37,7 @@ const PATIENCE: Duration = Duration::from_secs(300);
 /// What a worker is given.
 pub(super) struct Parcel {
     /// The files whose content it has.
-    pub footprint: Footprint,
+    pub input_set: InputSet,
     /// The real path of all that is in its tree.
     pub places: HashSet<PathBuf>,
     pub variables: BTreeSet<String>,
@@ -105,9 +105,9 @@ impl<'a> Shape<'a> {
     }
 
     /// The command line, with the path of the program that was found for it.
-    fn arguments(&self, footprint: &Footprint) -> Vec<Word> {
+    fn arguments(&self, input_set: &InputSet) -> Vec<Word> {
         let mut arguments = self.command.arguments.clone();
-        if let Some(program) = footprint.tools.first()
+        if let Some(program) = input_set.tools.first()
             && !arguments[0].contains('/')
         {
             arguments[0] = self.task.root.join(&*program.path).to_string_lossy().into();
@@ -118,7 +118,7 @@ impl<'a> Shape<'a> {
     /// This reads and hashes files. The job's last output is its trace.
     pub fn job(
         &self,
-        footprint: Footprint,
+        input_set: InputSet,
         defaults: &Defaults,
         settings: &Remote,
         digests: Digests,
@@ -127,11 +127,11 @@ impl<'a> Shape<'a> {
         let folder = self.working_folder();
         let mut job = Job::default();
         let mut inputs = InputRoot::new(digests);
-        let declared = footprint
+        let declared = input_set
             .inputs
             .iter()
             .map(|file| (&file.path, file.kind, file.digest));
-        let guessed = footprint
+        let guessed = input_set
             .dependencies
             .iter()
             .map(|file| (&file.subject, file.kind, file.digest));
@@ -158,7 +158,7 @@ impl<'a> Shape<'a> {
             job.arguments.push(ENV.into());
         } else {
             job.arguments
-                .push(self.add_tools(&footprint, defaults, &mut inputs)?);
+                .push(self.add_tools(&input_set, defaults, &mut inputs)?);
         }
 
         // `env` keeps the worker's variables from the command, and the library from all else.
@@ -172,7 +172,7 @@ impl<'a> Shape<'a> {
         job.arguments.push(format!("LD_PRELOAD=./{LIBRARY_FILE}"));
         job.arguments.push(format!("{TRACE_VARIABLE}={TRACE_FILE}"));
         job.arguments.extend(
-            self.arguments(&footprint)
+            self.arguments(&input_set)
                 .iter()
                 .map(|word| word.to_string()),
         );
@@ -188,7 +188,7 @@ impl<'a> Shape<'a> {
         job.platform = settings.platform.clone();
         job.patience = PATIENCE + 20 * self.task.action.cost;
         let parcel = Parcel {
-            footprint,
+            input_set,
             places: inputs.places,
             variables: variables.into_keys().collect(),
         };
@@ -202,15 +202,15 @@ impl<'a> Shape<'a> {
     /// the tool, where no image has one.
     fn add_tools(
         &self,
-        footprint: &Footprint,
+        input_set: &InputSet,
         defaults: &Defaults,
         inputs: &mut InputRoot,
     ) -> io::Result<String> {
         let root = &self.task.root;
-        for tool in &footprint.tools {
+        for tool in &input_set.tools {
             inputs.add_known_file(&root.join(&*tool.path), tool.kind, tool.digest)?;
         }
-        let program = footprint.tools.first().ok_or(io::ErrorKind::NotFound)?;
+        let program = input_set.tools.first().ok_or(io::ErrorKind::NotFound)?;
         let program = inputs.follow(&root.join(&*program.path), 0)?;
         let others = defaults.programs.iter().map(PathBuf::as_path);
         for program in others.chain([&program, Path::new(ENV)]) {

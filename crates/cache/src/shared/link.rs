@@ -18,7 +18,7 @@ use crate::warnings::{Topic, Warnings, locked};
 #[derive(Clone, Copy)]
 pub(super) enum Role {
     Cache,
-    Workers,
+    RemoteWorkers,
 }
 
 /// Why a call has no answer.
@@ -182,7 +182,8 @@ impl Link {
     pub fn abandon(&self, why: &str) {
         self.state.send_replace(State::Abandoned);
         let warning = format!("the build goes on without {}: {why}", self.name());
-        self.warnings.add(Topic::Refusal(self.url.clone()), warning);
+        self.warnings
+            .add(Topic::Uncacheable(self.url.clone()), warning);
     }
 
     /// The text without any part of a header's value.
@@ -193,7 +194,7 @@ impl Link {
     fn name(&self) -> String {
         match self.role {
             Role::Cache => self.url.clone(),
-            Role::Workers => format!("the workers of {}", self.url),
+            Role::RemoteWorkers => format!("the workers of {}", self.url),
         }
     }
 

@@ -14,7 +14,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 
 use llvm_components_compiler::{Probes, Scanner};
-use llvm_components_pipeline::{Task, Workers};
+use llvm_components_pipeline::{RemoteWorkers, Task};
 use llvm_components_remote::{self as remote, Address, ErrorKind, Options, Value};
 
 use crate::index::Index;
@@ -63,7 +63,7 @@ impl Shared {
         };
         let cache = link_to(&settings.url, Role::Cache, cache_credentials);
         let cache = cache.map_err(|error| invalid(Setting::Remote, error))?;
-        let executor = link_to(executor_url, Role::Workers, executor_credentials);
+        let executor = link_to(executor_url, Role::RemoteWorkers, executor_credentials);
         let executor = executor.map_err(|error| invalid(Setting::Executor, error))?;
         let mut image = String::new();
         if settings.tools == Tools::Image {
@@ -96,7 +96,7 @@ impl Shared {
             "no more commands go to the workers of {}: {why}",
             self.executor.url
         );
-        self.warnings.add(Topic::Workers, warning);
+        self.warnings.add(Topic::RemoteWorkers, warning);
     }
 
     pub fn report_damage(&self) {
@@ -150,11 +150,14 @@ impl Shared {
         Ok(index.unwrap_or_default())
     }
 
-    pub fn workers(&self) -> Option<Workers> {
+    pub fn workers(&self) -> Option<RemoteWorkers> {
         if !self.executes.load(Ordering::Relaxed) || self.executor.is_away() {
             return None;
         }
-        Some(Workers::new(self.settings.jobs, self.settings.sending?))
+        Some(RemoteWorkers::new(
+            self.settings.jobs,
+            self.settings.sending?,
+        ))
     }
 
     pub fn could_run(&self, task: &Task) -> bool {
@@ -198,7 +201,7 @@ impl Shared {
         };
         let output = task.action.outputs.first().map_or("", |path| path);
         let warning = format!("{output} was built here, after a worker could not: {problem}");
-        self.warnings.add(Topic::Workers, warning);
+        self.warnings.add(Topic::RemoteWorkers, warning);
         let failures = self.failures.fetch_add(1, Ordering::Relaxed) + 1;
         if failures >= MAX_FAILURES && failures > self.successes.load(Ordering::Relaxed) {
             self.executes.store(false, Ordering::Relaxed);

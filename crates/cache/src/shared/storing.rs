@@ -118,7 +118,7 @@ impl Shared {
         let url = &self.cache.url;
         let advice = format!("if that is as it should be, set {}", Setting::ReadOnly);
         let warning = format!("no more results go to {url}: {why}; {advice}");
-        self.warnings.add(Topic::Refusal(url.clone()), warning);
+        self.warnings.add(Topic::Uncacheable(url.clone()), warning);
     }
 
     /// The build has nothing left to do but to wait for uploads. This is called again and again.

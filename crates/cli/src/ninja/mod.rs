@@ -17,9 +17,9 @@ use llvm_components_cache::{HandDown, Settings};
 use llvm_components_ninja::pipeline::{Event, Executor, Summary};
 use llvm_components_ninja::{Build, ErrorKind, Tool};
 
-use crate::building::caching::{Caching, mismatch_advice, sources_of_outputs};
-use crate::building::manifest::run_tool;
-use crate::building::running::{Driver, MAX_JOBS, inherited_jobserver};
+use crate::build::caching::{Caching, mismatch_advice, sources_of_outputs};
+use crate::build::manifest::run_tool;
+use crate::build::running::{Driver, MAX_JOBS, inherited_jobserver};
 use crate::environment;
 pub use options::list_of_tools;
 use options::{Call, Options, Verbosity};

@@ -11,7 +11,7 @@ use llvm_components_support::is_switched_on;
 
 use super::VERSION;
 use super::wording::complain;
-use crate::building::running::DebugMode;
+use crate::build::running::DebugMode;
 use crate::output;
 
 const USAGE: &str = "\

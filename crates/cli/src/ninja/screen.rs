@@ -9,7 +9,8 @@ use std::time::Instant;
 use anyhow::Result;
 use llvm_components_ninja::Manifest;
 use llvm_components_ninja::pipeline::{
-    Action, Event, Executor, Fault, Outcome, Pool, Reason, Source, Touched, Word,
+    Action, DirtyReason, Event, Executor, Outcome, Pool, ProcessFailure, ResultSource, Touched,
+    Word,
 };
 
 use super::INTERRUPTED;
@@ -17,8 +18,8 @@ use super::line::Lines;
 use super::options::{Explaining, Options, Verbosity};
 use super::status::{Counts, Status};
 use super::wording::{complain, inform};
-use crate::building::caching::mismatch_text;
-use crate::building::events::{Trace, explanation};
+use crate::build::caching::mismatch_text;
+use crate::build::events::{Trace, explanation};
 use crate::{host, output};
 
 /// What a shell gives for a program that it may not run, and for one that it cannot find.
@@ -81,7 +82,7 @@ impl<'a> Screen<'a> {
         }
         if let Event::Finished {
             action,
-            source: Source::Cache,
+            source: ResultSource::Cache,
             ..
         } = event
             && self.options.explaining.is_some()
@@ -190,13 +191,19 @@ impl<'a> Screen<'a> {
         }
     }
 
-    fn show_end(&mut self, job: Job, outcome: &Outcome, fault: Option<Fault>, printed: &[u8]) {
+    fn show_end(
+        &mut self,
+        job: Job,
+        outcome: &Outcome,
+        fault: Option<ProcessFailure>,
+        printed: &[u8],
+    ) {
         if job.has_console() {
             self.lines.take_back_terminal();
         }
         let code = match fault {
-            Some(Fault::Ended(status)) => host::status_in_shell(status),
-            Some(Fault::NotAllowed) => NOT_ALLOWED,
+            Some(ProcessFailure::Ended(status)) => host::status_in_shell(status),
+            Some(ProcessFailure::NotAllowed) => NOT_ALLOWED,
             Some(_) => NOT_FOUND,
             None => 1,
         };
@@ -222,7 +229,7 @@ impl<'a> Screen<'a> {
         }
         // A program that ends by itself says what went wrong. For the rest, a shell would.
         if let Outcome::Failed(problem) = outcome
-            && !matches!(fault, Some(Fault::Ended(status)) if status.code().is_some())
+            && !matches!(fault, Some(ProcessFailure::Ended(status)) if status.code().is_some())
         {
             self.lines.text(format!("{problem}\n").as_bytes());
         }
@@ -252,7 +259,7 @@ impl<'a> Screen<'a> {
     fn explain(
         &mut self,
         action: &Action,
-        reason: &Reason,
+        reason: &DirtyReason,
         touched: Option<&Touched>,
         miss: Option<&str>,
     ) {
@@ -264,8 +271,10 @@ impl<'a> Screen<'a> {
             |file: &&Word| self.made.contains(*file) || !self.root.join(&***file).exists();
         let dirty = match (reason, touched) {
             (_, Some(touched)) => Some(&touched.file).filter(is_dirty),
-            (Reason::Changed(file) | Reason::MayChange(file), _) => Some(file).filter(is_dirty),
-            (Reason::New, _) => action.inputs.iter().find(is_dirty),
+            (DirtyReason::Changed(file) | DirtyReason::MayChange(file), _) => {
+                Some(file).filter(is_dirty)
+            }
+            (DirtyReason::New, _) => action.inputs.iter().find(is_dirty),
             _ => None,
         };
         let text = match dirty {

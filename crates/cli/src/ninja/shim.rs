@@ -6,7 +6,7 @@ use anyhow::{Result, bail};
 use llvm_components_cache::shim_lines;
 use llvm_components_support::real_path;
 
-use crate::building::caching::Caching;
+use crate::build::caching::Caching;
 use crate::host;
 use crate::output::{self, FileKind};
 use crate::shim_mark::{check_is_free, is_marked, script};

@@ -7,7 +7,8 @@ use std::time::{Duration, Instant, SystemTime};
 
 use foldhash::HashSet;
 use llvm_components_pipeline::{
-    Action, DepfilePaths, News, Peer, PeerRun, Tracking, Word, depfile_text, prerequisites_in,
+    Action, DepfilePaths, LoggedRun, NinjaLog, Restat, Tracking, Word, depfile_text,
+    prerequisites_in,
 };
 
 use super::commands::Run;
@@ -155,8 +156,8 @@ impl<'a> Keeper<'a> {
     }
 }
 
-impl Peer for Keeper<'_> {
-    fn last_run(&mut self, index: usize, action: &Action) -> Option<PeerRun<'_>> {
+impl NinjaLog for Keeper<'_> {
+    fn last_run(&mut self, index: usize, action: &Action) -> Option<LoggedRun<'_>> {
         self.commands.load();
         let outputs = self.manifest.written_outputs(index, action);
         let mut as_of = u64::MAX;
@@ -169,12 +170,12 @@ impl Peer for Keeper<'_> {
             }
             as_of = as_of.min(run.mtime);
             // With `restat`, an output may stay older than its inputs.
-            if action.news != News::WhenWritten {
+            if action.restat != Restat::On {
                 as_of = as_of.min(self.mtime(output)?);
             }
             took = Duration::from_millis(run.end.saturating_sub(run.start));
         }
-        let mut run = PeerRun::new(time_of(as_of), took);
+        let mut run = LoggedRun::new(time_of(as_of), took);
         if self.manifest.statement(index).has_deps {
             self.deps.load();
             let (listed_at, files) = self.deps.list_of(outputs[0].as_bytes())?;

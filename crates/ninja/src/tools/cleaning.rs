@@ -4,7 +4,7 @@
 use std::fs;
 
 use foldhash::HashSet;
-use llvm_components_pipeline::{Event, Records};
+use llvm_components_pipeline::{Event, PastRuns};
 
 use super::graph::{EdgeId, FileId, Graph};
 use super::logs::cannot_rewrite;
@@ -31,7 +31,7 @@ pub(super) enum Scope {
 pub(super) struct Cleaner<'a> {
     graph: &'a Graph<'a>,
     spellings: Spellings,
-    records: Records,
+    records: PastRuns,
     log: CommandLog,
     dry_run: bool,
     is_verbose: bool,
@@ -43,9 +43,9 @@ pub(super) struct Cleaner<'a> {
 impl<'a> Cleaner<'a> {
     pub fn new(tool: &Tool, graph: &'a mut Graph, report: &mut dyn FnMut(Event)) -> Result<Self> {
         let records = if tool.dry_run {
-            Records::read(graph.root)
+            PastRuns::read(graph.root)
         } else {
-            Records::open(graph.root, report)?
+            PastRuns::open(graph.root, report)?
         };
         // What a missing or bad dyndep file would name stays.
         for edge in 0..graph.links.len() {

@@ -1,7 +1,7 @@
 //! `missingdeps`. Ninja knows only what depfiles say, and this also knows what traces have shown.
 
 use foldhash::{HashMap, HashSet};
-use llvm_components_pipeline::{Records, prerequisites_in};
+use llvm_components_pipeline::{PastRuns, prerequisites_in};
 
 use super::Text;
 use super::graph::{EdgeId, FileId, Graph};
@@ -20,7 +20,7 @@ pub(super) fn report(graph: &mut Graph, names: &[String], out: &mut Text) -> Res
         _ = graph.load_dyndep(edge);
     }
     let graph = &*graph;
-    let records = Records::read(graph.root);
+    let records = PastRuns::read(graph.root);
     let mut outputs = Vec::new();
     let mut seen = HashSet::default();
     for &target in &targets {
@@ -84,7 +84,7 @@ fn built_files_read_for(
     edge: EdgeId,
     graph: &Graph,
     log: &DepsLog,
-    records: &Records,
+    records: &PastRuns,
 ) -> Result<Vec<(FileId, EdgeId)>> {
     let root = graph.root.to_string_lossy();
     let mut names: Vec<String> = Vec::new();

@@ -13,7 +13,7 @@ use std::path::PathBuf;
 
 use foldhash::{HashMap, HashSet};
 use llvm_components_compiler::{Tool, expected_time};
-use llvm_components_pipeline::{Action, DepfilePaths, News, Pool, Tracking, Trust, Word};
+use llvm_components_pipeline::{Action, DepfilePaths, Pool, Restat, Tracking, Trust, Word};
 
 use crate::syntax::{Edge, Parsed, Quoting};
 use crate::{Error, Result};
@@ -99,20 +99,20 @@ impl Translator<'_> {
         action.origin = Some(edge.origin.clone());
         action.outputs = self.files(parsed.outputs(edge));
         action.inputs = self.files(parsed.inputs(edge));
-        action.after = self.files(parsed.order_only(edge));
-        action.alongside = self.files(parsed.validations(edge));
+        action.order_only = self.files(parsed.order_only(edge));
+        action.validations = self.files(parsed.validations(edge));
         drop_second_spellings(&mut action.outputs, parsed.outputs(edge), &mut statement);
         if let Some(path) = parsed.dyndep(edge)? {
-            action.amended_by = Some(self.words.get(self.spellings.in_plan(&path)));
+            action.dyndep = Some(self.words.get(self.spellings.in_plan(&path)));
         }
         if !edge.is_phony() {
             self.add_command(edge, &mut action, &mut statement)?;
         } else if let [own] = &action.outputs[..]
-            && (action.inputs.contains(own) || action.after.contains(own))
+            && (action.inputs.contains(own) || action.order_only.contains(own))
         {
             // Old versions of CMake make a name stand for itself.
             action.inputs.retain(|input| input != own);
-            action.after.retain(|input| input != own);
+            action.order_only.retain(|input| input != own);
             self.result
                 .phony_cycle
                 .get_or_insert(self.result.actions.len());
@@ -194,9 +194,9 @@ impl Translator<'_> {
                 .or_insert_with(|| Tool::of(program))
         });
 
-        action.news = match text("restat")?.as_str() {
-            "" => News::AfterEveryRun,
-            _ => News::WhenWritten,
+        action.restat = match text("restat")?.as_str() {
+            "" => Restat::Off,
+            _ => Restat::On,
         };
         action.tracking = match text("generator")?.as_str() {
             "" => Tracking::Effects,
@@ -221,7 +221,7 @@ fn drop_second_spellings(outputs: &mut Vec<Word>, written: &[&str], statement: &
 
 /// Where the executor writes the headers that a command has printed. No name is too long this way.
 fn own_depfile_for(output: &str) -> String {
-    let digest = llvm_components_pipeline::Fingerprint::digest_of(output.as_bytes());
+    let digest = llvm_components_pipeline::FileDigest::digest_of(output.as_bytes());
     format!(
         ".llvm-components/headers/{:032x}.d",
         u128::from_le_bytes(digest)

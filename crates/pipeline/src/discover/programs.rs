@@ -59,7 +59,7 @@ struct Found {
 
 /// All that decides which program a command runs.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Request<'a> {
+struct CacheRequest<'a> {
     name: &'a str,
     folder: &'a str,
     declared_path: Option<&'a str>,
@@ -70,7 +70,7 @@ struct Request<'a> {
 pub(crate) struct Programs<'a> {
     inherited_path: Option<OsString>,
     inherited_library_path: Option<OsString>,
-    found: HashMap<Request<'a>, Found>,
+    found: HashMap<CacheRequest<'a>, Found>,
     /// What a program with some stamp asks `env` for.
     asked_of_env: HashMap<FileId, (Stamp, Option<String>)>,
     /// By the program and `LD_LIBRARY_PATH`, each with the time at which it was worked out.
@@ -97,7 +97,7 @@ impl<'a> Programs<'a> {
         recency: Recency,
         files: &mut Files,
     ) -> Rc<Program> {
-        let request = Request {
+        let request = CacheRequest {
             name,
             folder: command.folder.as_deref().unwrap_or("."),
             declared_path: declared(&action.environment, "PATH"),
@@ -120,7 +120,7 @@ impl<'a> Programs<'a> {
         program
     }
 
-    fn find_anew(&mut self, request: Request, files: &mut Files) -> Program {
+    fn find_anew(&mut self, request: CacheRequest, files: &mut Files) -> Program {
         let library_path = match request.declared_library_path {
             Some(path) => Some(path.into()),
             None if request.inherits_environment => self.inherited_library_path.clone(),
@@ -148,7 +148,12 @@ impl<'a> Programs<'a> {
         program
     }
 
-    fn locate(&self, name: &str, request: Request, files: &mut Files) -> Option<(String, FileId)> {
+    fn locate(
+        &self,
+        name: &str,
+        request: CacheRequest,
+        files: &mut Files,
+    ) -> Option<(String, FileId)> {
         if name.contains(is_separator) {
             return Some((name.to_owned(), files.id_in(request.folder, name)));
         }
@@ -204,7 +209,7 @@ impl<'a> Programs<'a> {
     /// Where a child of an action's command would find a program by its bare name.
     pub fn on_path(&self, name: &str, action: &Action, files: &mut Files) -> Option<FileId> {
         let first = action.commands().next();
-        let request = Request {
+        let request = CacheRequest {
             name,
             folder: first
                 .and_then(|first| first.folder.as_deref())

@@ -13,7 +13,7 @@ use crate::state::Digest;
 /// What a command has learnt of a path or a name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[non_exhaustive]
-pub enum Aspect {
+pub enum DependencyKind {
     /// The content of a file that its depfile names.
     Header,
     /// The content of any other file.
@@ -94,19 +94,19 @@ impl Place {
     }
 
     /// An aspect as it is now. `None` for one that takes the state or an action to tell.
-    pub fn learn(&self, aspect: Aspect, subject: &str) -> Option<Digest> {
+    pub fn learn(&self, aspect: DependencyKind, subject: &str) -> Option<Digest> {
         let path = self.location(subject);
         let bytes = match aspect {
-            Aspect::Presence => presence_at(&path),
-            Aspect::Absence => path.exists().then(Vec::new),
-            Aspect::Listing => names_in(&path),
-            Aspect::LinkText => {
+            DependencyKind::Presence => presence_at(&path),
+            DependencyKind::Absence => path.exists().then(Vec::new),
+            DependencyKind::Listing => names_in(&path),
+            DependencyKind::LinkText => {
                 let text = fs::read_link(path).ok();
                 text.map(|text| text_of(&text).as_bytes().to_vec())
             }
-            Aspect::RealPath => self.resolve(subject).map(String::into_bytes),
-            Aspect::Surroundings if subject == ALL_VARIABLES => Some(all_variables()),
-            Aspect::Variable | Aspect::Surroundings => {
+            DependencyKind::RealPath => self.resolve(subject).map(String::into_bytes),
+            DependencyKind::Surroundings if subject == ALL_VARIABLES => Some(all_variables()),
+            DependencyKind::Variable | DependencyKind::Surroundings => {
                 std::env::var_os(subject).map(|value| value.into_encoded_bytes())
             }
             _ => return None,

@@ -7,7 +7,7 @@ mod parallel;
 mod search;
 mod stamp;
 
-pub use aspect::Aspect;
+pub use aspect::DependencyKind;
 pub(crate) use aspect::{ALL_VARIABLES, Place, is_own_name};
 pub(crate) use files::Files;
 pub(crate) use look::{Look, Round, Writing};

@@ -37,7 +37,7 @@ impl Graph<'_> {
 
     /// The file that an action is still to be amended by.
     pub fn awaited_by(&self, id: ActionId, paths: &Paths) -> Option<FileId> {
-        let file = paths.find(self.action(id).amended_by.as_ref()?)?;
+        let file = paths.find(self.action(id).dyndep.as_ref()?)?;
         if self.is_awaited(file) {
             Some(file)
         } else {
@@ -49,8 +49,8 @@ impl Graph<'_> {
     pub fn amend(&self, file: FileId, root: &Path, paths: &mut Paths) -> Result<(), Error> {
         let ids = &self.amendable[&file];
         let mut actions: Vec<Action> = ids.iter().map(|&id| self.action(id).clone()).collect();
-        if let Some(amender) = &self.plan.amender {
-            amender.amend(root, paths.text(file), &mut actions)?;
+        if let Some(amender) = &self.plan.dyndep_loader {
+            amender.load(root, paths.text(file), &mut actions)?;
         }
         for (&id, action) in ids.iter().zip(actions) {
             let inputs = action.inputs.iter().map(|path| paths.id(path)).collect();

@@ -42,7 +42,7 @@ pub(crate) struct Graph<'a> {
 struct Node {
     outputs: Range<u32>,
     inputs: Range<u32>,
-    after: Range<u32>,
+    order_only: Range<u32>,
     amended: OnceCell<Box<Amended>>,
 }
 
@@ -82,10 +82,10 @@ impl<'a> Graph<'a> {
             let node = Node {
                 outputs: graph.add_files(&action.outputs, paths),
                 inputs: graph.add_files(&action.inputs, paths),
-                after: graph.add_files(&action.after, paths),
+                order_only: graph.add_files(&action.order_only, paths),
                 amended: OnceCell::new(),
             };
-            if let Some(file) = &action.amended_by {
+            if let Some(file) = &action.dyndep {
                 let awaiting = graph.amendable.entry(paths.id(file)).or_default();
                 awaiting.push(ActionId::new(index));
             }
@@ -145,8 +145,8 @@ impl<'a> Graph<'a> {
         }
     }
 
-    pub fn after(&self, id: ActionId) -> &[FileId] {
-        self.files_in(&self.nodes[id.index()].after)
+    pub fn order_only(&self, id: ActionId) -> &[FileId] {
+        self.files_in(&self.nodes[id.index()].order_only)
     }
 
     fn files_in(&self, range: &Range<u32>) -> &[FileId] {
@@ -181,7 +181,7 @@ impl<'a> Graph<'a> {
         while !others.is_empty()
             && let Some(id) = pending.pop_front()
         {
-            let needed = self.inputs(id).iter().chain(self.after(id));
+            let needed = self.inputs(id).iter().chain(self.order_only(id));
             for maker in needed.filter_map(|&file| self.maker(file)) {
                 if seen.insert(maker) {
                     others.remove(&maker);
@@ -255,7 +255,7 @@ impl<'a> Graph<'a> {
                 continue;
             }
             is_selected[id.index()] = true;
-            for &file in self.inputs(id).iter().chain(self.after(id)) {
+            for &file in self.inputs(id).iter().chain(self.order_only(id)) {
                 needed.extend(self.maker(file));
             }
             for version in state.discovered(self.key(id)) {
@@ -278,7 +278,7 @@ impl<'a> Graph<'a> {
                 edges.add_edge(need, id, ());
             }
             pending.append(&mut needed);
-            pending.extend(self.makers_of(&self.action(id).alongside, &state.paths));
+            pending.extend(self.makers_of(&self.action(id).validations, &state.paths));
         }
         // What only a trace has shown orders a build, but adds nothing to it, since Ninja would not.
         let mut makers_by_list: foldhash::HashMap<FactsId, Vec<ActionId>> = Default::default();

@@ -10,7 +10,7 @@ use foldhash::fast::FixedState;
 use foldhash::{HashMap, HashSet};
 
 use super::Judge;
-use crate::disk::Aspect;
+use crate::disk::DependencyKind;
 use crate::graph::{ActionId, Selection};
 use crate::paths::{FileId, joined, split};
 use crate::state::{Digest, Fact, FactId, Matter, Observed, Record};
@@ -80,14 +80,14 @@ impl Judge<'_> {
         let subject = self.files.text(matter.subject);
         let (_, name) = split(subject);
         match matter.aspect {
-            Aspect::Variable
-            | Aspect::Surroundings
-            | Aspect::OnPath
-            | Aspect::OnOwnPath
-            | Aspect::Vouched => {
+            DependencyKind::Variable
+            | DependencyKind::Surroundings
+            | DependencyKind::OnPath
+            | DependencyKind::OnOwnPath
+            | DependencyKind::Vouched => {
                 return None;
             }
-            Aspect::Listing => {
+            DependencyKind::Listing => {
                 let real = self
                     .files
                     .place
@@ -137,7 +137,7 @@ impl Judge<'_> {
             let mut fact = state.fact(*number);
             if let Some(&(value, writer)) = outdated.get(number) {
                 // A file that was read may have been read too early, unless its writer had to wait.
-                let may_be_stale = fact.matter.aspect == Aspect::Content
+                let may_be_stale = fact.matter.aspect == DependencyKind::Content
                     && value != Digest::NOTHING
                     && writer != id
                     && !self.graph.follows(writer, id);

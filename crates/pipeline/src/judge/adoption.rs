@@ -16,7 +16,7 @@ use crate::graph::ActionId;
 use crate::paths::{FileId, text_of_bytes};
 use crate::plan::Kind;
 use crate::state::{Content, Record, Status};
-use crate::{Action, News, PeerRun};
+use crate::{Action, LoggedRun, Restat};
 
 impl Judge<'_> {
     /// Whether an action that has no run on record to show for its outputs is up to date by the
@@ -169,7 +169,7 @@ impl Judge<'_> {
         }
         // Only such an action leaves its outputs alone. The peer may be told to take their time for
         // that of a run, which shows no new one.
-        if graph.action(id).news == News::WhenWritten {
+        if graph.action(id).restat == Restat::On {
             return Some(known_until.max(recorded));
         }
         None
@@ -206,7 +206,7 @@ impl Judge<'_> {
     }
 }
 
-fn headers_of(run: &PeerRun, action: &Action, files: &mut Files) -> Listed {
+fn headers_of(run: &LoggedRun, action: &Action, files: &mut Files) -> Listed {
     let Some(paths) = &run.headers else {
         return read_depfile(action, files);
     };

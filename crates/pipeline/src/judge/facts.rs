@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use super::{Cause, Judge};
 use crate::Action;
-use crate::disk::{Aspect, Round, TICK, Time};
+use crate::disk::{DependencyKind, Round, TICK, Time};
 use crate::paths::FileId;
 use crate::state::{Digest, Fact, FactsId, FoldersId, Matter, Positions};
 
@@ -28,10 +28,10 @@ impl Judge<'_> {
     pub(super) fn value_of(&mut self, matter: Matter, action: &Action) -> Digest {
         let file = matter.subject;
         match matter.aspect {
-            Aspect::Header | Aspect::Content | Aspect::SideOutput => {
+            DependencyKind::Header | DependencyKind::Content | DependencyKind::SideOutput => {
                 return Digest(self.files.content(file).to_bytes());
             }
-            Aspect::Time => {
+            DependencyKind::Time => {
                 let Some(entry) = self.files.target(file) else {
                     return Digest::NOTHING;
                 };
@@ -41,14 +41,14 @@ impl Judge<'_> {
                 ];
                 return Digest::of(both.as_flattened());
             }
-            Aspect::OnPath | Aspect::OnOwnPath => {
+            DependencyKind::OnPath | DependencyKind::OnOwnPath => {
                 let name = self.files.text(file).to_owned();
                 let found = self.programs.on_path(&name, action, &mut self.files);
                 // Two folders of `PATH` are often one, as `/bin` and `/usr/bin` are.
                 let real = found.and_then(|found| self.files.place.resolve(self.files.text(found)));
                 return real.map_or(Digest::NOTHING, |real| Digest::of(real.as_bytes()));
             }
-            Aspect::Vouched => {
+            DependencyKind::Vouched => {
                 let name = self.files.text(file);
                 if self.vouched.iter().any(|vouched| vouched == name) {
                     return Digest::of(b"vouched");
@@ -89,7 +89,7 @@ impl Judge<'_> {
         if let Some(value) = self.learnt.values.get(&matter)
             && value.digest != Digest::NOTHING
             && value.time.elapsed() < TICK
-            && matter.aspect != Aspect::Listing
+            && matter.aspect != DependencyKind::Listing
             && self.files.text(matter.subject).starts_with('/')
         {
             return value.digest;
@@ -123,7 +123,10 @@ impl Judge<'_> {
         for &fact in self.files.state.facts(id).clone().iter() {
             let fact = self.files.state.fact(fact);
             // The signature has an action's own `PATH`, and other facts have what was found in it.
-            if matches!(fact.matter.aspect, Aspect::OnOwnPath | Aspect::Surroundings) {
+            if matches!(
+                fact.matter.aspect,
+                DependencyKind::OnOwnPath | DependencyKind::Surroundings
+            ) {
                 continue;
             }
             let now = self.value_of(fact.matter, action);
@@ -138,7 +141,7 @@ impl Judge<'_> {
     /// Whether a run was in another session, which may have had a bearing on it.
     pub(super) fn has_other_surroundings(&mut self, first_output: FileId, action: &Action) -> bool {
         let mut facts = Vec::from_iter(self.files.state.facts_of(first_output));
-        facts.retain(|fact| fact.matter.aspect == Aspect::Surroundings);
+        facts.retain(|fact| fact.matter.aspect == DependencyKind::Surroundings);
         facts
             .into_iter()
             .any(|fact| self.value_of(fact.matter, action) != fact.value)
@@ -148,11 +151,11 @@ impl Judge<'_> {
         let paths = self.paths_of(fact.matter);
         let file = paths.first().copied().unwrap_or(fact.matter.subject);
         match fact.matter.aspect {
-            Aspect::Variable => Cause::Variable(file),
-            Aspect::OnPath => Cause::OnPath(file),
-            Aspect::Vouched => Cause::Unvouched(file),
-            Aspect::SideOutput if now == Digest::NOTHING => Cause::MissingOutput(file),
-            Aspect::SideOutput => Cause::EditedOutput(file),
+            DependencyKind::Variable => Cause::Variable(file),
+            DependencyKind::OnPath => Cause::OnPath(file),
+            DependencyKind::Vouched => Cause::Unvouched(file),
+            DependencyKind::SideOutput if now == Digest::NOTHING => Cause::MissingOutput(file),
+            DependencyKind::SideOutput => Cause::EditedOutput(file),
             _ if now == Digest::NOTHING => Cause::Vanished(file),
             _ if fact.value == Digest::NOTHING => Cause::Appeared(file),
             _ => Cause::Changed(file),
@@ -160,11 +163,12 @@ impl Judge<'_> {
     }
 
     /// What this round has learnt that no look at a file shows.
-    pub fn learnt_without_looks(&self) -> Vec<(Aspect, &str, Digest)> {
+    pub fn learnt_without_looks(&self) -> Vec<(DependencyKind, &str, Digest)> {
         let mut all = Vec::new();
         for (matter, value) in &self.learnt.values {
             let is_current = value.round == self.files.round();
-            let is_needless = matter.aspect == Aspect::Surroundings && !self.has_skipped_touch;
+            let is_needless =
+                matter.aspect == DependencyKind::Surroundings && !self.has_skipped_touch;
             if (is_current || is_variable(*matter)) && !is_needless && matter.folders.is_none() {
                 all.push((matter.aspect, self.files.text(matter.subject), value.digest));
             }
@@ -175,7 +179,10 @@ impl Judge<'_> {
 
 /// No command changes this process's variables.
 fn is_variable(matter: Matter) -> bool {
-    matches!(matter.aspect, Aspect::Variable | Aspect::Surroundings)
+    matches!(
+        matter.aspect,
+        DependencyKind::Variable | DependencyKind::Surroundings
+    )
 }
 
 fn digest_of(positions: &[u32]) -> Digest {

@@ -5,39 +5,41 @@ use super::Judge;
 use super::touches::Origin;
 use crate::Word;
 use crate::discover::Recency;
-use crate::disk::{Aspect, FileType};
+use crate::disk::{DependencyKind, FileType};
 use crate::graph::ActionId;
 use crate::paths::FileId;
 use crate::state::{Content, Digest, Fact, Matter};
-use crate::supply::{Dependency, FileKind, Fingerprint, Footprint};
+use crate::supply::{Dependency, FileDigest, FileKind, InputSet};
 
 impl Judge<'_> {
-    pub(super) fn footprint(
+    pub(super) fn input_set(
         &mut self,
         id: ActionId,
         headers: &[FileId],
         facts: &[Fact],
-    ) -> Footprint {
-        let mut footprint = self.declared_footprint(id);
+    ) -> InputSet {
+        let mut input_set = self.declared_footprint(id);
         for &header in headers {
-            let dependency = self.content_of(Aspect::Header, header);
-            footprint.dependencies.push(dependency);
+            let dependency = self.content_of(DependencyKind::Header, header);
+            input_set.dependencies.push(dependency);
         }
         for &fact in facts {
             let dependency = match fact.matter.aspect {
-                Aspect::Content => self.content_of(Aspect::Content, fact.matter.subject),
-                Aspect::SideOutput => self.obstacle_to(id, fact),
+                DependencyKind::Content => {
+                    self.content_of(DependencyKind::Content, fact.matter.subject)
+                }
+                DependencyKind::SideOutput => self.obstacle_to(id, fact),
                 _ => self.dependency_of(fact),
             };
-            footprint.dependencies.push(dependency);
+            input_set.dependencies.push(dependency);
         }
         // The numbers of paths differ between build folders, and so would an order by those.
-        footprint.dependencies.sort_unstable();
-        footprint.dependencies.dedup();
-        footprint
+        input_set.dependencies.sort_unstable();
+        input_set.dependencies.dedup();
+        input_set
     }
 
-    fn content_of(&mut self, aspect: Aspect, file: FileId) -> Dependency {
+    fn content_of(&mut self, aspect: DependencyKind, file: FileId) -> Dependency {
         let file = self.fingerprint(file);
         Dependency {
             kind: file.kind,
@@ -49,8 +51,10 @@ impl Judge<'_> {
     fn dependency_of(&mut self, Fact { matter, value }: Fact) -> Dependency {
         let mut dependency = Dependency::new(matter.aspect, self.word(matter.subject));
         match matter.aspect {
-            Aspect::Surroundings => {}
-            Aspect::RealPath => dependency.digest = self.relative_real_path(matter, value).0,
+            DependencyKind::Surroundings => {}
+            DependencyKind::RealPath => {
+                dependency.digest = self.relative_real_path(matter, value).0
+            }
             _ => dependency.digest = value.0,
         }
         if let Some(folders) = matter.folders {
@@ -76,7 +80,7 @@ impl Judge<'_> {
     /// What a side output would replace. That is nothing if the action's last run has left it.
     fn obstacle_to(&mut self, id: ActionId, fact: Fact) -> Dependency {
         let file = fact.matter.subject;
-        let mut dependency = self.content_of(Aspect::SideOutput, file);
+        let mut dependency = self.content_of(DependencyKind::SideOutput, file);
         let mut recorded = self.files.state.facts_of(self.graph.key(id));
         if self.graph.maker(file).is_some() {
             dependency.kind = FileKind::Alias;
@@ -87,8 +91,8 @@ impl Judge<'_> {
         dependency
     }
 
-    fn declared_footprint(&mut self, id: ActionId) -> Footprint {
-        let mut footprint = Footprint::default();
+    fn declared_footprint(&mut self, id: ActionId) -> InputSet {
+        let mut input_set = InputSet::default();
         self.files.look_at_all(self.graph.inputs(id));
         for &input in self.graph.inputs(id) {
             let mut fingerprint = self.fingerprint(input);
@@ -97,12 +101,12 @@ impl Judge<'_> {
                 fingerprint.kind = FileKind::Alias;
                 fingerprint.digest = seen.content.to_bytes();
             }
-            footprint.inputs.push(fingerprint);
+            input_set.inputs.push(fingerprint);
         }
         for tool in self.tool_files(id) {
-            footprint.tools.push(self.fingerprint(tool));
+            input_set.tools.push(self.fingerprint(tool));
         }
-        footprint
+        input_set
     }
 
     /// The files that an action's programs are made of, each once.
@@ -133,9 +137,9 @@ impl Judge<'_> {
         tools
     }
 
-    pub(super) fn fingerprint(&mut self, file: FileId) -> Fingerprint {
+    pub(super) fn fingerprint(&mut self, file: FileId) -> FileDigest {
         let target = self.files.end_of_links(file);
-        Fingerprint {
+        FileDigest {
             path: self.word(file),
             kind: match self.files.entry(target).map(|entry| entry.file_type) {
                 Some(FileType::File) => FileKind::File,

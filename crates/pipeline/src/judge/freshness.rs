@@ -11,7 +11,7 @@ use crate::paths::FileId;
 use crate::plan::Kind;
 use crate::state::{Content, Record, Signature, State, Status, VersionId};
 
-/// Why an action must run. [`Reason`](crate::Reason) has the same cases, with paths as text.
+/// Why an action must run. [`DirtyReason`](crate::DirtyReason) has the same cases, with paths as text.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Cause {
     New,

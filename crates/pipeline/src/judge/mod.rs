@@ -27,7 +27,7 @@ use crate::paths::FileId;
 use crate::plan::Kind;
 use crate::run::Builtins;
 use crate::state::{Content, LookupId, Record, Status, ToolsId};
-use crate::{Action, Error, Peer, Reason, Touched, Trust};
+use crate::{Action, DirtyReason, Error, NinjaLog, Touched, Trust};
 use absorbing::Written;
 use facts::Learnt;
 pub(crate) use freshness::Cause;
@@ -42,7 +42,7 @@ use touches::PassedOn;
 pub(crate) struct Judge<'a> {
     pub files: Files,
     pub graph: &'a Graph<'a>,
-    pub peer: Option<Box<dyn Peer + 'a>>,
+    pub peer: Option<Box<dyn NinjaLog + 'a>>,
     pub supplied: Supplied,
     /// Whether commands are watched, and what was seen of earlier runs counts.
     pub observes: bool,
@@ -367,29 +367,29 @@ impl<'a> Judge<'a> {
     }
 
     /// A cause in the words of an event.
-    pub fn explain(&self, id: ActionId, cause: Cause) -> (Reason, Option<Touched>) {
+    pub fn explain(&self, id: ActionId, cause: Cause) -> (DirtyReason, Option<Touched>) {
         let shown = |file: FileId| self.files.state.paths.shown(file);
         let reason = match cause {
-            Cause::New => Reason::New,
-            Cause::Command => Reason::Command,
-            Cause::Environment => Reason::Environment,
-            Cause::Files => Reason::Files,
-            Cause::Changed(file) => Reason::Changed(shown(file)),
-            Cause::Appeared(file) => Reason::Appeared(shown(file)),
-            Cause::Vanished(file) => Reason::Vanished(shown(file)),
-            Cause::MissingOutput(file) => Reason::MissingOutput(shown(file)),
-            Cause::EditedOutput(file) => Reason::EditedOutput(shown(file)),
-            Cause::MayChange(file) => Reason::MayChange(shown(file)),
-            Cause::Variable(name) => Reason::Variable(shown(name)),
-            Cause::OnPath(name) => Reason::OnPath(shown(name)),
-            Cause::Unvouched(name) => Reason::Unvouched(shown(name)),
-            Cause::Demanded => Reason::Demanded,
+            Cause::New => DirtyReason::New,
+            Cause::Command => DirtyReason::Command,
+            Cause::Environment => DirtyReason::Environment,
+            Cause::Files => DirtyReason::Files,
+            Cause::Changed(file) => DirtyReason::Changed(shown(file)),
+            Cause::Appeared(file) => DirtyReason::Appeared(shown(file)),
+            Cause::Vanished(file) => DirtyReason::Vanished(shown(file)),
+            Cause::MissingOutput(file) => DirtyReason::MissingOutput(shown(file)),
+            Cause::EditedOutput(file) => DirtyReason::EditedOutput(shown(file)),
+            Cause::MayChange(file) => DirtyReason::MayChange(shown(file)),
+            Cause::Variable(name) => DirtyReason::Variable(shown(name)),
+            Cause::OnPath(name) => DirtyReason::OnPath(shown(name)),
+            Cause::Unvouched(name) => DirtyReason::Unvouched(shown(name)),
+            Cause::Demanded => DirtyReason::Demanded,
             Cause::Touched(file) => {
                 let touched = Touched {
                     file: shown(file),
                     impurity: self.impurity_of(id),
                 };
-                return (Reason::Touched, Some(touched));
+                return (DirtyReason::Touched, Some(touched));
             }
         };
         (reason, None)

@@ -4,7 +4,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::Judge;
 use super::recording::Discovered;
-use crate::disk::{Aspect, Entry, FileType, Time};
+use crate::disk::{DependencyKind, Entry, FileType, Time};
 use crate::graph::ActionId;
 use crate::observe::{Change, Need, Observation};
 use crate::paths::{FileId, split};
@@ -27,11 +27,11 @@ impl Judge<'_> {
             let file = matter.subject;
             // It is on record as the run found it, whatever has come since.
             let mut value = Digest::NOTHING;
-            if matter.aspect != Aspect::Absence {
+            if matter.aspect != DependencyKind::Absence {
                 value = self.recent_value_of(matter, action);
             }
             let has_changed = match matter.aspect {
-                Aspect::Content | Aspect::Time => {
+                DependencyKind::Content | DependencyKind::Time => {
                     match self.files.target(file).map(|entry| entry.file_type) {
                         Some(FileType::Special) => {
                             let path = self.files.text(file);
@@ -42,7 +42,7 @@ impl Judge<'_> {
                         _ => self.files.since(file) > started && !own_changes.contains(&file),
                     }
                 }
-                Aspect::Listing | Aspect::LinkText => {
+                DependencyKind::Listing | DependencyKind::LinkText => {
                     let entry = Entry::at(&self.files.location(file));
                     entry.is_some_and(|entry| entry.stamp.settles() > started)
                 }
@@ -70,7 +70,8 @@ impl Judge<'_> {
         }
         for (path, change) in &observation.changes {
             if *change == Change::SideOutput && !observation.is_partial {
-                let matter = Matter::new(Aspect::SideOutput, self.files.state.paths.id(path));
+                let matter =
+                    Matter::new(DependencyKind::SideOutput, self.files.state.paths.id(path));
                 if self.graph.maker(matter.subject).is_some() {
                     impurity.get_or_insert_with(|| {
                         format!("it wrote {path}, which is another's output")
@@ -104,19 +105,19 @@ impl Judge<'_> {
         let mut matters = Vec::new();
         let mut absences = Absences::default();
         for need in needs {
-            if need.aspect == Aspect::Absence {
+            if need.aspect == DependencyKind::Absence {
                 absences.add(&need.subject, self);
                 continue;
             }
-            if need.aspect == Aspect::Presence && self.is_always_there(id, &need.subject) {
+            if need.aspect == DependencyKind::Presence && self.is_always_there(id, &need.subject) {
                 continue;
             }
             let mut file = self.files.state.paths.id(&need.subject);
-            if need.aspect == Aspect::Content {
+            if need.aspect == DependencyKind::Content {
                 file = self.identities.of(file, &mut self.files, graph);
             }
-            let is_by_content = need.aspect == Aspect::Content
-                || (need.aspect == Aspect::Presence && need.was_there);
+            let is_by_content = need.aspect == DependencyKind::Content
+                || (need.aspect == DependencyKind::Presence && need.was_there);
             if !is_by_content || !covered.contains(&file) {
                 matters.push((Matter::new(need.aspect, file), need.was_there));
             }
@@ -124,7 +125,7 @@ impl Judge<'_> {
         let mut by_name = Vec::from_iter(absences.by_name);
         by_name.sort_unstable_by_key(|(name, _)| *name);
         for (name, folders) in by_name {
-            let mut matter = Matter::new(Aspect::Absence, folders[0]);
+            let mut matter = Matter::new(DependencyKind::Absence, folders[0]);
             if let [folder] = folders[..] {
                 matter.subject = self.files.id_below(folder, name);
             } else {

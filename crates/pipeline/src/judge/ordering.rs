@@ -3,7 +3,7 @@
 use foldhash::HashSet;
 
 use super::Judge;
-use crate::disk::Aspect;
+use crate::disk::DependencyKind;
 use crate::graph::ActionId;
 use crate::observe::Observation;
 use crate::paths::FileId;
@@ -28,7 +28,7 @@ impl Judge<'_> {
     pub fn warning_of_miss(&mut self, id: ActionId, observation: &Observation) -> Option<String> {
         let mut missed = Vec::new();
         for need in &observation.needs {
-            if need.aspect == Aspect::Absence {
+            if need.aspect == DependencyKind::Absence {
                 let plain = crate::discover::without_steps_back(&need.subject);
                 missed.extend(self.files.state.paths.find(&plain));
             }

@@ -1,7 +1,7 @@
 //! Tells a supplier what an action depends on, and puts on record what it delivers.
 //!
-//! A delivered result is what the action makes of one footprint. The record is drawn up from the
-//! same looks as that footprint, so it is true whatever changes afterwards.
+//! A delivered result is what the action makes of one input set. The record is drawn up from the
+//! same looks as that input set, so it is true whatever changes afterwards.
 
 use std::fs;
 use std::time::Duration;
@@ -11,7 +11,7 @@ use llvm_components_preload::Trace;
 
 use super::recording::Discovered;
 use super::{Cause, Judge, Start, latest_written};
-use crate::disk::{Aspect, FileType, Time};
+use crate::disk::{DependencyKind, FileType, Time};
 use crate::graph::ActionId;
 use crate::host;
 use crate::lock::lock_path;
@@ -19,8 +19,8 @@ use crate::observe::{Change, Observation};
 use crate::paths::FileId;
 use crate::relative::Relative;
 use crate::state::{Digest, Fact, Matter, Observed, Record, Status};
-use crate::supply::{Dependency, FinishedRun, Footprint, Left, Task};
-use crate::{Program, Refusal, Source, Word};
+use crate::supply::{Dependency, FinishedRun, InputSet, Left, Task};
+use crate::{Program, ResultSource, Uncacheable, Word};
 
 /// What the judge keeps for a supplier.
 #[derive(Default)]
@@ -29,7 +29,7 @@ pub(crate) struct Supplied {
     pub relative: Option<Relative>,
     /// Thousands of footprints share the paths of a few hundred headers.
     pub(super) words: HashMap<FileId, Word>,
-    /// The record that each action would get for its last footprint.
+    /// The record that each action would get for its last input set.
     drafts: HashMap<ActionId, Draft>,
     /// Whether outputs were delivered since this round began.
     has_deliveries: bool,
@@ -82,14 +82,14 @@ impl<'a> Judge<'a> {
         self.builtins.version()
     }
 
-    /// The action's footprint if it were to depend on these things.
-    pub fn inspect(&mut self, id: ActionId, dependencies: &[Dependency]) -> Footprint {
+    /// The action's input set if it were to depend on these things.
+    pub fn inspect(&mut self, id: ActionId, dependencies: &[Dependency]) -> InputSet {
         let mut listed = Vec::new();
         let mut matters = Vec::new();
         for dependency in dependencies {
             let paths = &mut self.files.state.paths;
             let mut matter = Matter::new(dependency.aspect, paths.id(&dependency.subject));
-            if dependency.aspect == Aspect::Header {
+            if dependency.aspect == DependencyKind::Header {
                 listed.push(matter.subject);
                 continue;
             }
@@ -114,7 +114,7 @@ impl<'a> Judge<'a> {
         id: ActionId,
         trace: Trace,
         listed: &[Word],
-    ) -> Result<(Footprint, Vec<Program>), String> {
+    ) -> Result<(InputSet, Vec<Program>), String> {
         let graph = self.graph;
         let place = &self.files.place;
         let observation = Observation::of(
@@ -123,7 +123,7 @@ impl<'a> Judge<'a> {
             graph.plan,
             place,
             self.vouched,
-            Source::Worker,
+            ResultSource::Worker,
         );
         if let Some(refusal) = why_not_kept(&observation) {
             return Err(refusal.reason);
@@ -142,7 +142,7 @@ impl<'a> Judge<'a> {
     }
 
     /// The same for the files that its last run read.
-    pub fn recall(&mut self, id: ActionId) -> Footprint {
+    pub fn recall(&mut self, id: ActionId) -> InputSet {
         let state = &self.files.state;
         let key = self.graph.key(id);
         let headers = state.record(key).map(Record::headers).unwrap_or_default();
@@ -151,21 +151,21 @@ impl<'a> Judge<'a> {
             .map(|&header| state.version(header).file)
             .collect();
         read.extend(state.seen_read(key));
-        self.footprint(id, &read, &[])
+        self.input_set(id, &read, &[])
     }
 
-    /// The footprint with these matters as they are now. The record for it is kept ready.
-    fn draft(&mut self, id: ActionId, discovered: Discovered, matters: &[Matter]) -> Footprint {
+    /// The input set with these matters as they are now. The record for it is kept ready.
+    fn draft(&mut self, id: ActionId, discovered: Discovered, matters: &[Matter]) -> InputSet {
         let action = self.graph.action(id);
         let mut facts = Vec::new();
         for &matter in matters {
             let value = self.value_of(matter, action);
             facts.push(Fact { matter, value });
         }
-        let footprint = self.footprint(id, &discovered.read, &facts);
+        let input_set = self.input_set(id, &discovered.read, &facts);
         let record = self.snapshot(id, discovered, Time::now(), &HashSet::default());
         self.supplied.drafts.insert(id, Draft { record, facts });
-        footprint
+        input_set
     }
 
     /// Call this when a supplier has declined an action.
@@ -185,7 +185,7 @@ impl<'a> Judge<'a> {
             return self.files.state.set_unfinished(graph.key(id), self.begun);
         };
         for fact in &mut draft.facts {
-            if fact.matter.aspect == Aspect::SideOutput {
+            if fact.matter.aspect == DependencyKind::SideOutput {
                 let file = fact.matter.subject;
                 self.written.add(self.files.text(file), id);
                 self.files.look_again(file);
@@ -255,7 +255,7 @@ impl<'a> Judge<'a> {
             && let Some(why) = record.observed?.impurity
         {
             let kind = "it used a device, a passing file or another command's output";
-            refusal = Some(Refusal::of_kind(kind, state.paths.text(why)));
+            refusal = Some(Uncacheable::of_kind(kind, state.paths.text(why)));
         }
         if let Some(refusal) = refusal {
             return Some(FinishedRun::refused(
@@ -273,7 +273,7 @@ impl<'a> Judge<'a> {
         let discovered = self.discover(id)?;
         let side_outputs: Vec<Word> = side_outputs_of(&observation).map(Word::from).collect();
         let mut run = FinishedRun::new(task(self), observation.programs);
-        run.footprint = self.footprint(id, &discovered.read, &facts);
+        run.input_set = self.input_set(id, &discovered.read, &facts);
         // The record may rest on a look at the tools from a moment ago.
         if discovered.tools.since > start.time() {
             return None;
@@ -284,7 +284,7 @@ impl<'a> Judge<'a> {
             }
         }
 
-        run.refusal = self.add_outputs(id, side_outputs, &mut run).err();
+        run.uncacheable = self.add_outputs(id, side_outputs, &mut run).err();
         if let Some(path) = &graph.action(id).depfile {
             let location = self.files.root().join(&**path);
             if location.is_file() {
@@ -299,7 +299,7 @@ impl<'a> Judge<'a> {
         id: ActionId,
         side_outputs: Vec<Word>,
         run: &mut FinishedRun,
-    ) -> Result<(), Refusal> {
+    ) -> Result<(), Uncacheable> {
         for &output in self.graph.outputs(id) {
             run.outputs
                 .push(self.output_to_keep(output, &mut run.size)?);
@@ -309,7 +309,7 @@ impl<'a> Judge<'a> {
             let left = match self.files.entry(file).map(|entry| entry.file_type) {
                 Some(FileType::Folder) => None,
                 Some(FileType::Link) => {
-                    return Err(Refusal::about_file(
+                    return Err(Uncacheable::about_file(
                         "it made ",
                         &path,
                         " as a link, which is not an output",
@@ -323,13 +323,16 @@ impl<'a> Judge<'a> {
     }
 
     /// This adds the file's size to `total`.
-    fn output_to_keep(&mut self, file: FileId, total: &mut u64) -> Result<Left, Refusal> {
+    fn output_to_keep(&mut self, file: FileId, total: &mut u64) -> Result<Left, Uncacheable> {
         let Some(left) = self.left_at(file) else {
             let reason = format!("{} is not a file", self.files.text(file));
-            return Err(Refusal::of_kind("one of its outputs is not a file", reason));
+            return Err(Uncacheable::of_kind(
+                "one of its outputs is not a file",
+                reason,
+            ));
         };
         if matches!(left, Left::Regular(..)) && !self.has_usual_mode(file) {
-            return Err(Refusal::about_file(
+            return Err(Uncacheable::about_file(
                 "",
                 self.files.text(file),
                 " has an unusual mode",
@@ -362,7 +365,7 @@ impl<'a> Judge<'a> {
 }
 
 /// Why a run's outputs cannot stand for all that it did.
-fn why_not_kept(observation: &Observation) -> Option<Refusal> {
+fn why_not_kept(observation: &Observation) -> Option<Uncacheable> {
     if let Some(output) = &observation.untouched_output
         && observation
             .impurity
@@ -370,7 +373,10 @@ fn why_not_kept(observation: &Observation) -> Option<Refusal> {
             .is_none_or(|why| why.yields_to_vouching)
     {
         let kind = "it did not write one of its outputs";
-        return Some(Refusal::of_kind(kind, format!("it did not write {output}")));
+        return Some(Uncacheable::of_kind(
+            kind,
+            format!("it did not write {output}"),
+        ));
     }
     observation.impurity.clone()
 }

@@ -3,7 +3,7 @@
 //! | The file is | Its latest touch is |
 //! |---|---|
 //! | A source | Its mtime |
-//! | Made by an action | Its mtime, the action's last run if [`News`] says so, or a touch that the action did not run for |
+//! | Made by an action | Its mtime, the action's last run if [`Restat`] says so, or a touch that the action did not run for |
 //! | An alias | The latest among its inputs |
 //! | An alias without inputs | Its mtime, or this build if there is no such file |
 //!
@@ -12,7 +12,7 @@
 use super::Judge;
 use super::freshness::Seen;
 use super::signature::Parts;
-use crate::News;
+use crate::Restat;
 use crate::disk::Time;
 use crate::graph::ActionId;
 use crate::paths::FileId;
@@ -83,7 +83,7 @@ impl Judge<'_> {
         let action = self.graph.action(maker);
         match action.kind() {
             Kind::Pure => seen.origin = Origin::Pure,
-            Kind::Alias if !action.inputs.is_empty() || !action.after.is_empty() => {
+            Kind::Alias if !action.inputs.is_empty() || !action.order_only.is_empty() => {
                 seen.origin = Origin::Alias;
             }
             // An alias without inputs is a source that may be missing, and is then ever new.
@@ -96,11 +96,11 @@ impl Judge<'_> {
             }
             Kind::Effects | Kind::Generator => {
                 seen.origin = Origin::Effects;
-                let counts_run = match (action.news, seen.content) {
+                let counts_run = match (action.restat, seen.content) {
                     // A folder's mtime does not tell whether a file in it was written again.
-                    (News::AfterEveryRun, _) | (_, Content::Opaque) => true,
-                    (News::WhenWrittenOrMissing, Content::Absent) => true,
-                    (News::WhenWrittenOrMissing | News::WhenWritten, _) => false,
+                    (Restat::Off, _) | (_, Content::Opaque) => true,
+                    (Restat::UnlessMissing, Content::Absent) => true,
+                    (Restat::UnlessMissing | Restat::On, _) => false,
                 };
                 if counts_run && let Some(record) = self.files.state.record(self.graph.key(maker)) {
                     seen.touches.add(Touches::at(Some(record.ran_at), file));
@@ -135,7 +135,9 @@ impl Judge<'_> {
     pub fn settle(&mut self, id: ActionId) {
         let graph = self.graph;
         let action = graph.action(id);
-        if action.kind() != Kind::Alias || (action.inputs.is_empty() && action.after.is_empty()) {
+        if action.kind() != Kind::Alias
+            || (action.inputs.is_empty() && action.order_only.is_empty())
+        {
             return;
         }
         self.files.look_at_all(graph.inputs(id));

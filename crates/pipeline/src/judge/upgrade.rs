@@ -7,12 +7,12 @@ use super::Judge;
 use super::freshness::{Cause, Evidence, cause_to_run, latest_written};
 use super::signature::{Edition, Parts};
 use crate::discover::Recency;
-use crate::disk::{Aspect, Time};
+use crate::disk::{DependencyKind, Time};
 use crate::graph::ActionId;
 use crate::paths::FileId;
 use crate::plan::Kind;
 use crate::state::{Digest, Fact, Matter, Observed, Record, Status};
-use crate::{Action, Familiarity, Step};
+use crate::{Action, ProgramKind, Step};
 
 /// In format 2, these were a part of the signature of an action that has a depfile.
 const VARIABLES_OF_FORMAT_2: [&str; 12] = [
@@ -54,8 +54,12 @@ impl Judge<'_> {
             .map(|word| word.to_string())
             .collect();
         let program = arguments.first().map_or("", |program| program);
-        let conduct = self.graph.plan.knowledge.conduct(program, &arguments);
-        action.kind() == Kind::Pure || conduct.familiarity != Familiarity::Unknown
+        let conduct = self
+            .graph
+            .plan
+            .known_programs
+            .behaviour(program, &arguments);
+        action.kind() == Kind::Pure || conduct.kind != ProgramKind::Unknown
     }
 
     /// Why the action must run. If it need not, its record is now one of today's format. The state
@@ -84,7 +88,7 @@ impl Judge<'_> {
         if action.inherits_environment && action.depfile.is_some() {
             let mut facts = Vec::new();
             for name in VARIABLES_OF_FORMAT_2 {
-                let matter = Matter::new(Aspect::Variable, self.files.state.paths.id(name));
+                let matter = Matter::new(DependencyKind::Variable, self.files.state.paths.id(name));
                 let value = self.value_of(matter, action);
                 facts.push(Fact { matter, value });
             }

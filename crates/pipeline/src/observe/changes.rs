@@ -6,11 +6,11 @@
 use foldhash::{HashMap, HashSet};
 use llvm_components_preload::Access;
 
-use super::{Observation, Program, Refusal, Run};
+use super::{Observation, Program, Run, Uncacheable};
 use crate::disk::{Entry, FileType};
 use crate::paths::{joined, split};
 use crate::run::partial;
-use crate::{Familiarity, Source, Step};
+use crate::{ProgramKind, ResultSource, Step};
 
 /// What a changed path is to its run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -198,7 +198,7 @@ impl Changes {
                     .first
                     .as_ref()
                     .is_none_or(|(first, _)| position < *first);
-                let conduct = run.conduct(event.process);
+                let conduct = run.behaviour(event.process);
                 if is_earlier
                     && changed.role == Role::Other
                     && matches!(event.access, Access::Absent | Access::Examined)
@@ -212,7 +212,7 @@ impl Changes {
                     && !is_discarded
                     && matches!(event.access, Access::Read | Access::Loaded)
                 {
-                    let is_comparing = |reader: usize| run.conduct(reader).compares_outputs;
+                    let is_comparing = |reader: usize| run.behaviour(reader).compares_outputs;
                     if changed.reader.is_none_or(is_comparing) {
                         changed.reader = Some(event.process);
                     }
@@ -269,7 +269,7 @@ impl Changes {
             };
             if matches!(change, Change::Touched | Change::Effect) {
                 observation.note_impurity(|| {
-                    Refusal::about_file("it changed ", &path, ", which is not an output")
+                    Uncacheable::about_file("it changed ", &path, ", which is not an output")
                 });
             }
             observation.changes.push((path, change));
@@ -282,9 +282,9 @@ impl Changed {
     fn check_output(&self, run: &Run, path: &str, observation: &mut Observation) {
         let is_compared = self
             .reader
-            .is_some_and(|reader| run.conduct(reader).compares_outputs);
+            .is_some_and(|reader| run.behaviour(reader).compares_outputs);
         let is_updated = matches!(self.first, Some((_, Access::Updated)));
-        let is_launched = |program: &Program| program.conduct.familiarity == Familiarity::Launcher;
+        let is_launched = |program: &Program| program.conduct.kind == ProgramKind::Launcher;
         // A built-in step writes unseen, and a command after it may then read that.
         let starts_clean = run.action.kind() == crate::plan::Kind::Pure;
         if starts_clean || run.programs.iter().any(is_launched) {
@@ -292,7 +292,7 @@ impl Changed {
         }
         if is_updated || (self.reader.is_some() && !is_compared) {
             observation
-                .note_impurity(|| Refusal::about_file("it used what ", path, " held before"));
+                .note_impurity(|| Uncacheable::about_file("it used what ", path, " held before"));
         } else if !self.is_created && !is_compared {
             let entry = Entry::at(&run.place.location(path));
             let is_stamp = self.is_touched && entry.is_some_and(|entry| entry.stamp.size == 0);
@@ -312,7 +312,7 @@ impl Changed {
         // A file also goes when its folder is renamed, which only the disk shows.
         let entry = Entry::at(&run.place.location(path));
         let is_gone = match run.source {
-            Source::Here => entry.is_none(),
+            ResultSource::Here => entry.is_none(),
             _ => self.is_removed,
         };
         let is_special = entry.is_some_and(|entry| entry.file_type == FileType::Special);

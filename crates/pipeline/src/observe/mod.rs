@@ -15,20 +15,20 @@ use std::time::Duration;
 
 use llvm_components_preload::{Access, Trace};
 
-use crate::disk::{Aspect, Place};
+use crate::disk::{DependencyKind, Place};
 use crate::paths::{joined, text_of_bytes};
-use crate::{Action, Conduct, Familiarity, Plan, Source};
+use crate::{Action, Behaviour, Plan, ProgramKind, ResultSource};
 pub(crate) use changes::Change;
 use changes::Changes;
 pub use programs::Program;
-pub use refusal::Refusal;
+pub use refusal::Uncacheable;
 pub use surroundings::describes_session;
 
 /// What watching one run has shown.
 #[derive(Debug, Default)]
 pub(crate) struct Observation {
     /// Why it was not hermetic.
-    pub impurity: Option<Refusal>,
+    pub impurity: Option<Uncacheable>,
     /// Whether a part of it could not be seen. It then has no `needs`.
     pub is_partial: bool,
     /// What it depends on, each once, with its declared files among them.
@@ -43,7 +43,7 @@ pub(crate) struct Observation {
 
 #[derive(Debug)]
 pub(crate) struct Need {
-    pub aspect: Aspect,
+    pub aspect: DependencyKind,
     pub subject: String,
     /// Whether the run found something there.
     pub was_there: bool,
@@ -56,7 +56,7 @@ struct Run<'a> {
     action: &'a Action,
     plan: &'a Plan,
     place: &'a Place,
-    source: Source,
+    source: ResultSource,
     programs: Vec<Program>,
     /// One for each event. `None` for a path that does not count.
     paths: Vec<Option<String>>,
@@ -69,7 +69,7 @@ impl Observation {
         plan: &Plan,
         place: &Place,
         vouched: &[String],
-        source: Source,
+        source: ResultSource,
     ) -> Self {
         let processes = std::mem::take(&mut trace.processes);
         let mut run = Run {
@@ -78,7 +78,7 @@ impl Observation {
             plan,
             place,
             source,
-            programs: programs::programs_of(processes, action, plan.knowledge, vouched),
+            programs: programs::programs_of(processes, action, plan.known_programs, vouched),
             paths: Vec::new(),
         };
         let mut routes = routes::Routes::default();
@@ -88,9 +88,12 @@ impl Observation {
                 None => run.spell(&event.path),
             };
             // A launcher's own cache comes and goes, and the depfile has what else it read.
-            let is_launchers = run.conduct(event.process).familiarity == Familiarity::Launcher
+            let is_launchers = run.behaviour(event.process).kind == ProgramKind::Launcher
                 && event.access != Access::Loaded;
-            if is_launchers || plan.knowledge.is_scratch(&path) || surroundings::is_virtual(&path) {
+            if is_launchers
+                || plan.known_programs.is_scratch(&path)
+                || surroundings::is_virtual(&path)
+            {
                 run.paths.push(None);
             } else {
                 run.paths.push(Some(path));
@@ -101,7 +104,7 @@ impl Observation {
         let mut changes = Changes::of(&run);
         if let Some(why) = surroundings::why_unseen(&run) {
             observation.is_partial = true;
-            observation.impurity = Some(Refusal::new(why));
+            observation.impurity = Some(Uncacheable::new(why));
         } else {
             observation.impurity = surroundings::impurity_of(&run);
             needs::collect(&run, &mut changes, &mut observation);
@@ -115,7 +118,7 @@ impl Observation {
         observation
     }
 
-    fn note_impurity(&mut self, why: impl FnOnce() -> Refusal) {
+    fn note_impurity(&mut self, why: impl FnOnce() -> Uncacheable) {
         self.impurity.get_or_insert_with(why);
     }
 }
@@ -131,7 +134,7 @@ impl Run<'_> {
         self.place.spell(&whole).to_owned()
     }
 
-    fn conduct(&self, process: usize) -> &Conduct {
+    fn behaviour(&self, process: usize) -> &Behaviour {
         &self.programs[process].conduct
     }
 

@@ -4,9 +4,9 @@ use foldhash::{HashMap, HashSet};
 use llvm_components_preload::{Access, Event};
 
 use super::changes::{Changes, Standing};
-use super::{Need, Observation, Refusal, Run, describes_session};
+use super::{Need, Observation, Run, Uncacheable, describes_session};
 use crate::discover::absent_libraries_of;
-use crate::disk::{ALL_VARIABLES, Aspect, is_own_name};
+use crate::disk::{ALL_VARIABLES, DependencyKind, is_own_name};
 use crate::paths::{split, text_of};
 use crate::plan::declared;
 
@@ -28,7 +28,7 @@ struct Collector<'a> {
 }
 
 pub(super) fn collect(run: &Run, changes: &mut Changes, observation: &mut Observation) {
-    let knowledge = run.plan.knowledge;
+    let knowledge = run.plan.known_programs;
     let mut collector = Collector {
         run,
         needs: Vec::with_capacity(run.paths.len()),
@@ -47,7 +47,7 @@ pub(super) fn collect(run: &Run, changes: &mut Changes, observation: &mut Observ
     for (event, path) in run.trace.events.iter().zip(&run.paths) {
         match (&event.access, path) {
             (Access::Read, Some(path)) => collector.checks_files |= knowledge.is_precompiled(path),
-            (Access::Created, Some(path)) if run.conduct(event.process).stamps_precompiled => {
+            (Access::Created, Some(path)) if run.behaviour(event.process).stamps_precompiled => {
                 collector.uses_times |= knowledge.is_precompiled(path);
             }
             _ => {}
@@ -68,8 +68,8 @@ pub(super) fn collect(run: &Run, changes: &mut Changes, observation: &mut Observ
             Standing::Own => continue,
             Standing::Probed => {
                 match event.access {
-                    Access::Absent => collector.add(Aspect::Absence, path, false),
-                    _ => collector.add(Aspect::Presence, path, true),
+                    Access::Absent => collector.add(DependencyKind::Absence, path, false),
+                    _ => collector.add(DependencyKind::Presence, path, true),
                 }
                 continue;
             }
@@ -77,14 +77,14 @@ pub(super) fn collect(run: &Run, changes: &mut Changes, observation: &mut Observ
             Standing::Unchanged => false,
         };
         // Make lists the folders of its targets, though a linker has told it all that it is to do.
-        if event.access == Access::Listed && run.conduct(event.process).has_known_children {
+        if event.access == Access::Listed && run.behaviour(event.process).has_known_children {
             continue;
         }
         let is_shared = event.access == Access::Listed && is_temporary_folder(run, path);
         if is_shared || path.split('/').any(is_own_name) {
             if matches!(event.access, Access::Read | Access::Listed) {
                 observation.note_impurity(|| {
-                    Refusal::about_file("it read ", path, ", which any build changes")
+                    Uncacheable::about_file("it read ", path, ", which any build changes")
                 });
             }
             continue;
@@ -100,17 +100,19 @@ pub(super) fn collect(run: &Run, changes: &mut Changes, observation: &mut Observ
         let has = |aspect| aspects[&need.subject] & bit(aspect) != 0;
         match need.aspect {
             // The content of a file tells that it is there.
-            Aspect::Presence => !need.was_there || !has(Aspect::Content),
+            DependencyKind::Presence => !need.was_there || !has(DependencyKind::Content),
             // The run has waited for this to come, and went on only then.
-            Aspect::Absence => !collector.awaited.contains(&need.subject) || has(Aspect::Content),
-            Aspect::Time => !collector.awaited.contains(&need.subject),
+            DependencyKind::Absence => {
+                !collector.awaited.contains(&need.subject) || has(DependencyKind::Content)
+            }
+            DependencyKind::Time => !collector.awaited.contains(&need.subject),
             _ => true,
         }
     });
     observation.needs = collector.needs;
 }
 
-fn bit(aspect: Aspect) -> u16 {
+fn bit(aspect: DependencyKind) -> u16 {
     1 << aspect as u16
 }
 
@@ -121,7 +123,7 @@ fn is_temporary_folder(run: &Run, path: &str) -> bool {
 }
 
 impl Collector<'_> {
-    fn add(&mut self, aspect: Aspect, subject: &str, was_there: bool) {
+    fn add(&mut self, aspect: DependencyKind, subject: &str, was_there: bool) {
         match self.aspects.get_mut(subject) {
             Some(known) if *known & bit(aspect) != 0 => return,
             Some(known) => *known |= bit(aspect),
@@ -161,48 +163,48 @@ impl Collector<'_> {
         let is_suspect = program.is_suspect();
         let is_told_times = self.uses_times || conduct.uses_times;
         match &event.access {
-            Access::Loaded => self.add(Aspect::Content, path, true),
+            Access::Loaded => self.add(DependencyKind::Content, path, true),
             Access::Read => {
-                self.add(Aspect::Content, path, true);
+                self.add(DependencyKind::Content, path, true);
                 if !is_touched && (is_told_times || (is_suspect && process.uses.status)) {
-                    self.add(Aspect::Time, path, true);
+                    self.add(DependencyKind::Time, path, true);
                 }
             }
             Access::Examined => {
                 if self
                     .aspects
                     .get(path)
-                    .is_some_and(|known| known & bit(Aspect::Absence) != 0)
+                    .is_some_and(|known| known & bit(DependencyKind::Absence) != 0)
                 {
                     self.awaited.insert(path.to_owned());
                 }
-                self.add(Aspect::Presence, path, true);
+                self.add(DependencyKind::Presence, path, true);
                 if !is_touched && (is_told_times || is_suspect) {
-                    self.add(Aspect::Time, path, true);
+                    self.add(DependencyKind::Time, path, true);
                 } else if conduct.compares_outputs
                     || conduct.checks_files
                     || self.checks_files
                     || (!is_known && program.is_vouched)
                 {
                     // It may go by the size and the time of a file instead of reading it.
-                    self.add(Aspect::Content, path, true);
+                    self.add(DependencyKind::Content, path, true);
                 }
                 self.add_search(event, path);
             }
             Access::Absent => {
-                self.add(Aspect::Absence, path, false);
+                self.add(DependencyKind::Absence, path, false);
                 self.add_search(event, path);
             }
-            Access::Refused => self.add(Aspect::Presence, path, false),
-            Access::ReadLink => self.add(Aspect::LinkText, path, true),
-            Access::Listed => self.add(Aspect::Listing, path, true),
+            Access::Refused => self.add(DependencyKind::Presence, path, false),
+            Access::ReadLink => self.add(DependencyKind::LinkText, path, true),
+            Access::Listed => self.add(DependencyKind::Listing, path, true),
             Access::Resolved(real) => {
                 let real = run.spell(real);
                 // A compiler resolves every header. That matters only if it goes on from there.
                 if real != path && (!is_known || conduct.prints_paths || self.is_accessed(&real)) {
-                    self.add(Aspect::RealPath, path, true);
+                    self.add(DependencyKind::RealPath, path, true);
                 } else {
-                    self.add(Aspect::Presence, path, true);
+                    self.add(DependencyKind::Presence, path, true);
                 }
             }
             _ => {}
@@ -234,9 +236,9 @@ impl Collector<'_> {
     fn add_program_name(&mut self, name: &str) {
         let action = self.run.action;
         if action.inherits_environment && declared(&action.environment, "PATH").is_none() {
-            self.add(Aspect::OnPath, name, false);
+            self.add(DependencyKind::OnPath, name, false);
         } else {
-            self.add(Aspect::OnOwnPath, name, false);
+            self.add(DependencyKind::OnOwnPath, name, false);
         }
     }
 
@@ -247,27 +249,27 @@ impl Collector<'_> {
         let started_as = run.spell(&process.started_as);
         // Where a program really is decides which files it takes for its own.
         if !changes.has(run, &program) {
-            self.add(Aspect::Content, &program, true);
+            self.add(DependencyKind::Content, &program, true);
             if !process.started_as.is_empty()
                 && started_as != program
                 && !changes.has(run, &started_as)
             {
-                self.add(Aspect::RealPath, &started_as, true);
+                self.add(DependencyKind::RealPath, &started_as, true);
             }
         }
         for name in &process.searched {
             self.add_program_name(name);
         }
-        let conduct = run.conduct(position);
+        let conduct = run.behaviour(position);
         let is_known = run.programs[position].is_known();
         if !is_known && let Some(name) = &run.programs[position].voucher {
-            self.add(Aspect::Vouched, name, false);
+            self.add(DependencyKind::Vouched, name, false);
         }
         // The loader looks for libraries unseen.
         if !is_known && position > 0 {
             for path in absent_libraries_of(&run.place.location(&program)) {
                 self.add(
-                    Aspect::Absence,
+                    DependencyKind::Absence,
                     &run.spell(path.as_os_str().as_encoded_bytes()),
                     false,
                 );
@@ -278,24 +280,24 @@ impl Collector<'_> {
         }
         for name in process.variables.iter().chain(&conduct.variables) {
             if declared(&run.action.environment, name).is_some()
-                || run.plan.knowledge.is_incidental(name)
+                || run.plan.known_programs.is_incidental(name)
             {
                 continue;
             }
             if !describes_session(name) {
-                self.add(Aspect::Variable, name, false);
+                self.add(DependencyKind::Variable, name, false);
             } else if conduct.variables.contains(name) {
-                self.add(Aspect::Surroundings, name, false);
+                self.add(DependencyKind::Surroundings, name, false);
             }
         }
         if !is_known {
-            self.add(Aspect::Surroundings, ALL_VARIABLES, false);
+            self.add(DependencyKind::Surroundings, ALL_VARIABLES, false);
         } else if process.uses.locale && conduct.heeds_locale {
             for name in ["LANG", "LC_ALL", "LC_COLLATE", "LC_CTYPE", "LC_NUMERIC"] {
-                self.add(Aspect::Surroundings, name, false);
+                self.add(DependencyKind::Surroundings, name, false);
             }
         }
-        self.add(Aspect::Surroundings, "LD_LIBRARY_PATH", false);
-        self.add(Aspect::Surroundings, "LD_PRELOAD", false);
+        self.add(DependencyKind::Surroundings, "LD_LIBRARY_PATH", false);
+        self.add(DependencyKind::Surroundings, "LD_PRELOAD", false);
     }
 }

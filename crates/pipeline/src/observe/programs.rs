@@ -3,7 +3,7 @@
 use llvm_components_preload::Process;
 
 use crate::paths::{joined, split, text_of_bytes};
-use crate::{Action, Conduct, Familiarity, Knowledge, Trust};
+use crate::{Action, Behaviour, KnownPrograms, ProgramKind, Trust};
 
 /// One program of a run.
 #[derive(Clone, Debug)]
@@ -12,7 +12,7 @@ pub struct Program {
     /// What was seen of it.
     pub process: Process,
     /// What is known of it.
-    pub conduct: Conduct,
+    pub conduct: Behaviour,
     /// Whether the user has vouched for its action, for it, or for a program that started it.
     pub is_vouched: bool,
     /// The name in [`Executor::vouched`](crate::Executor::vouched) that covers it.
@@ -22,7 +22,7 @@ pub struct Program {
 impl Program {
     /// Whether it puts nothing in its result but what it reads.
     pub fn is_known(&self) -> bool {
-        self.conduct.familiarity == Familiarity::Known
+        self.conduct.kind == ProgramKind::Known
     }
 
     /// Whether it may put anything that it learns into its result.
@@ -61,12 +61,12 @@ impl Program {
 pub(super) fn programs_of(
     processes: Vec<Process>,
     action: &Action,
-    knowledge: &dyn Knowledge,
+    knowledge: &dyn KnownPrograms,
     vouched: &[String],
 ) -> Vec<Program> {
     let mut programs: Vec<Program> = Vec::with_capacity(processes.len());
     for process in processes {
-        let conduct = knowledge.conduct(&text_of_bytes(&process.program), &process.arguments);
+        let conduct = knowledge.behaviour(&text_of_bytes(&process.program), &process.arguments);
         let mut program = Program {
             process,
             conduct,
@@ -75,7 +75,7 @@ pub(super) fn programs_of(
         };
         let parent = program.process.parent.and_then(|at| programs.get(at));
         if parent.is_some_and(|parent| parent.conduct.has_known_children) {
-            program.conduct.familiarity = Familiarity::Known;
+            program.conduct.kind = ProgramKind::Known;
             program.conduct.has_known_children = true;
         }
         if !program.is_vouched {

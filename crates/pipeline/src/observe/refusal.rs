@@ -3,7 +3,7 @@
 /// Why a run's result must not be used again.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Refusal {
+pub struct Uncacheable {
     /// The reason, as in "it changed notes.txt, which is not an output".
     pub reason: String,
     /// The same without any path, so that runs can be counted by it.
@@ -14,7 +14,7 @@ pub struct Refusal {
     pub is_by_trace: bool,
 }
 
-impl Refusal {
+impl Uncacheable {
     /// One whose reason names no path.
     pub fn new(reason: impl Into<String>) -> Self {
         let reason = reason.into();

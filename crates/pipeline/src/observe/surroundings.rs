@@ -2,9 +2,9 @@
 
 use llvm_components_preload::Access;
 
-use super::{Program, Refusal, Run};
+use super::{Program, Run, Uncacheable};
 use crate::paths::split;
-use crate::{Familiarity, Source};
+use crate::{ProgramKind, ResultSource};
 
 /// These differ between a terminal, an editor and a script, and say nothing of what to build. What a
 /// command finds through `PATH` counts by itself.
@@ -67,7 +67,7 @@ pub(super) fn why_unseen(run: &Run) -> Option<String> {
             event.access,
             Access::Read | Access::Updated | Access::Begun | Access::Touched
         );
-        if is_opened && run.source == Source::Here && path.as_ref().is_some_and(is_log) {
+        if is_opened && run.source == ResultSource::Here && path.as_ref().is_some_and(is_log) {
             return Some("it ran another build".into());
         }
     }
@@ -78,9 +78,9 @@ pub(super) fn why_unseen(run: &Run) -> Option<String> {
 
 /// Why the run's result may depend on something that cannot be looked at again, whoever vouches
 /// for its programs.
-pub(super) fn impurity_of(run: &Run) -> Option<Refusal> {
+pub(super) fn impurity_of(run: &Run) -> Option<Uncacheable> {
     for program in &run.programs {
-        let deed = if program.conduct.familiarity == Familiarity::Launcher {
+        let deed = if program.conduct.kind == ProgramKind::Launcher {
             "keeps a cache of its own".to_owned()
         } else if let Some(argument) = &program.conduct.impurity {
             format!("was given `{argument}`")
@@ -89,7 +89,7 @@ pub(super) fn impurity_of(run: &Run) -> Option<Refusal> {
         } else {
             continue;
         };
-        return Some(Refusal::new(format!("{} {deed}", program.name())));
+        return Some(Uncacheable::new(format!("{} {deed}", program.name())));
     }
     // A known program may ask how many processors there are. It prints such a file only if it is
     // told to.
@@ -101,7 +101,7 @@ pub(super) fn impurity_of(run: &Run) -> Option<Refusal> {
 }
 
 /// The same for what counts only against a program that is neither known nor vouched for.
-pub(super) fn impurity_of_suspects(run: &Run) -> Option<Refusal> {
+pub(super) fn impurity_of_suspects(run: &Run) -> Option<Uncacheable> {
     let mut suspects = run.programs.iter().filter(|program| program.is_suspect());
     let mut refusal = match suspects.find_map(impure_deed_of) {
         Some(refusal) => refusal,
@@ -111,7 +111,7 @@ pub(super) fn impurity_of_suspects(run: &Run) -> Option<Refusal> {
     Some(refusal)
 }
 
-fn impure_deed_of(suspect: &Program) -> Option<Refusal> {
+fn impure_deed_of(suspect: &Program) -> Option<Uncacheable> {
     let uses = suspect.process.uses;
     let deed = if uses.local_time {
         "asked for the date or the time"
@@ -124,11 +124,11 @@ fn impure_deed_of(suspect: &Program) -> Option<Refusal> {
     } else {
         return None;
     };
-    Some(Refusal::new(format!("{} {deed}", suspect.name())))
+    Some(Uncacheable::new(format!("{} {deed}", suspect.name())))
 }
 
 /// A read of one of the kernel's files that `counts`.
-fn virtual_read_in(run: &Run, counts: impl Fn(&Program, &str) -> bool) -> Option<Refusal> {
+fn virtual_read_in(run: &Run, counts: impl Fn(&Program, &str) -> bool) -> Option<Uncacheable> {
     for (event, counted) in run.trace.events.iter().zip(&run.paths) {
         let is_read = matches!(
             event.access,
@@ -145,7 +145,7 @@ fn virtual_read_in(run: &Run, counts: impl Fn(&Program, &str) -> bool) -> Option
         if counts(program, &path) {
             let name = program.name();
             let kind = format!("{name} read a file of the kernel's");
-            return Some(Refusal::of_kind(kind, format!("{name} read {path}")));
+            return Some(Uncacheable::of_kind(kind, format!("{name} read {path}")));
         }
     }
     None

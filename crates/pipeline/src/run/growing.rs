@@ -47,7 +47,7 @@ impl Scheduler<'_, '_> {
     /// Whether an action that seemed ready has turned out to need one that is not done.
     pub(super) fn must_wait_again(&mut self, id: ActionId) -> Result<bool, Error> {
         let graph = self.judge.graph;
-        let declared = graph.inputs(id).iter().chain(graph.after(id));
+        let declared = graph.inputs(id).iter().chain(graph.order_only(id));
         let mut needed: Vec<FileId> = declared.copied().collect();
         let is_late = self.late.contains(&id);
         for version in self.judge.files.state.discovered(graph.key(id)) {
@@ -60,7 +60,7 @@ impl Scheduler<'_, '_> {
             }
         }
         if is_late {
-            for path in &graph.action(id).alongside {
+            for path in &graph.action(id).validations {
                 let file = self.judge.files.state.paths.id(path);
                 if let Some(maker) = graph.maker(file) {
                     self.select_late(maker);

@@ -16,7 +16,10 @@ use crate::discover::depfile_text;
 use crate::disk::{Entry, FileType, Place};
 use crate::observe::Observation;
 use crate::plan::Kind;
-use crate::{Action, Command, Fault, Invocation, Outcome, Plan, Pool, Runner, Source, Step, Stop};
+use crate::{
+    Action, Command, Invocation, Outcome, Plan, Pool, ProcessFailure, ResultSource, Runner, Step,
+    Stop,
+};
 
 /// What all jobs of a build have in common.
 #[derive(Clone, Copy)]
@@ -39,7 +42,7 @@ pub(super) struct Job<'a> {
     pub action: &'a Action,
     pub stop: &'a Stop,
     /// It is set when a program fails.
-    pub fault: Cell<Option<Fault>>,
+    pub fault: Cell<Option<ProcessFailure>>,
     recorder: Option<Recorder>,
     /// How many programs it has started.
     programs: Cell<u32>,
@@ -81,7 +84,7 @@ impl<'a> Job<'a> {
             plan,
             place,
             self.setting.vouched,
-            Source::Here,
+            ResultSource::Here,
         ))
     }
 
@@ -253,15 +256,15 @@ impl<'a> Job<'a> {
         let mut result = match self.setting.runner.run(invocation, self.stop) {
             Ok(status) if status.success() => Ok(()),
             Ok(status) => {
-                self.fault.set(Some(Fault::Ended(status)));
+                self.fault.set(Some(ProcessFailure::Ended(status)));
                 let name = program.rsplit(is_separator).next().unwrap_or(program);
                 Err(format!("{name} ended with {status}"))
             }
             Err(_) if !folder.is_dir() => Err(format!("cannot enter {}", folder.display())),
             Err(cause) => {
                 self.fault.set(Some(match cause.kind() {
-                    std::io::ErrorKind::PermissionDenied => Fault::NotAllowed,
-                    _ => Fault::NotStarted,
+                    std::io::ErrorKind::PermissionDenied => ProcessFailure::NotAllowed,
+                    _ => ProcessFailure::NotStarted,
                 }));
                 Err(cannot_run(cause))
             }

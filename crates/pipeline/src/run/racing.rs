@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use super::Scheduler;
 use super::slots::Slots;
 use crate::graph::ActionId;
-use crate::{Made, Outcome, Stop};
+use crate::{ActionResult, Outcome, Stop};
 
 /// However much a server has saved, one stuck command waits no longer than this.
 const MAX_PATIENCE: Duration = Duration::from_secs(30);
@@ -58,7 +58,7 @@ pub(super) struct Race {
     /// It is there once the action has started.
     stop: Option<Arc<Stop>>,
     /// It is there once the supplier has won.
-    result: Option<Box<Made<'static>>>,
+    result: Option<Box<ActionResult<'static>>>,
 }
 
 impl Scheduler<'_, '_> {
@@ -121,7 +121,7 @@ impl Scheduler<'_, '_> {
         false
     }
 
-    pub(super) fn overtake(&mut self, id: ActionId, made: Box<Made<'static>>) {
+    pub(super) fn overtake(&mut self, id: ActionId, made: Box<ActionResult<'static>>) {
         let supplying = self.supplying.as_mut();
         if let Some(race) = supplying.and_then(|supplying| supplying.races.get_mut(&id)) {
             race.result = Some(made);

@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::workers::Ended;
 use crate::graph::ActionId;
 use crate::plan::Kind;
-use crate::{Action, Event, Outcome, Progress, Reason, Source, Summary, Touched};
+use crate::{Action, DirtyReason, Event, Outcome, Progress, ResultSource, Summary, Touched};
 
 pub(super) struct Reporting<'a> {
     pub summary: Summary,
@@ -52,14 +52,14 @@ impl<'a> Reporting<'a> {
     pub fn count_ended(
         &mut self,
         outcome: &Outcome,
-        source: Source,
+        source: ResultSource,
         cost: Duration,
         took: Duration,
     ) {
         match (outcome, source) {
-            (Outcome::Succeeded, Source::Here) => self.summary.ran += 1,
-            (Outcome::Succeeded, Source::Cache) => self.summary.cached += 1,
-            (Outcome::Succeeded, Source::Worker) => {
+            (Outcome::Succeeded, ResultSource::Here) => self.summary.ran += 1,
+            (Outcome::Succeeded, ResultSource::Cache) => self.summary.cached += 1,
+            (Outcome::Succeeded, ResultSource::Worker) => {
                 self.summary.ran += 1;
                 self.summary.remote += 1;
             }
@@ -77,7 +77,7 @@ impl<'a> Reporting<'a> {
         &mut self,
         id: ActionId,
         action: &Action,
-        reason: &Reason,
+        reason: &DirtyReason,
         touched: Option<&Touched>,
         miss: Option<&str>,
         longest_chain: Duration,

@@ -22,7 +22,7 @@ use crate::graph::{ActionId, Selection};
 use crate::host::Force;
 use crate::judge::{Cause, Judge, Start};
 use crate::plan::Kind;
-use crate::{Error, Event, Executor, Outcome, Reuse, Source, StartOrder, Summary};
+use crate::{Error, Event, Executor, Outcome, ResultSource, Reuse, StartOrder, Summary};
 
 /// In a plan that is ordered by depth, only an action that has taken this long counts by its time.
 const NOTABLE: Duration = Duration::from_secs(1);
@@ -77,7 +77,7 @@ impl<'a, 'plan: 'a> Scheduler<'a, 'plan> {
         let schedule = Schedule::new(graph.plan, selection, |id| weight_of(id, judge, executor));
         let messages = Arc::new(Mailbox::new());
         let mut supplying = None;
-        if let Some(supplier) = executor.supplier
+        if let Some(supplier) = executor.action_cache
             && !executor.dry_run
             && !executor.is_throwaway
         {
@@ -463,7 +463,7 @@ impl<'a, 'plan: 'a> Scheduler<'a, 'plan> {
             self.schedule.has_ended(id);
             self.reporting.count_ended(
                 &Outcome::Succeeded,
-                Source::Here,
+                ResultSource::Here,
                 self.judge.expected_time(id),
                 Duration::ZERO,
             );

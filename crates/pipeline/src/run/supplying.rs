@@ -21,8 +21,8 @@ use crate::graph::ActionId;
 use crate::judge::{Judge, Start};
 use crate::supply::{Answer, Desk, Inquiry, Question, Ticket};
 use crate::{
-    BaseFolder, Executor, FinishedRun, Outcome, Refusal, Request, Reuse, Sending, Source, Supplier,
-    Task, Word,
+    ActionCache, BaseFolder, CacheRequest, Executor, FinishedRun, Outcome, RemotePolicy,
+    ResultSource, Reuse, Task, Uncacheable, Word,
 };
 
 /// This many lookups hide a distant server's delay, and still take little memory.
@@ -35,7 +35,7 @@ const UNSTEADY: &str =
     "a file that it read changed while it ran, or its depfile names a missing one";
 
 pub(super) struct Supplying<'a> {
-    supplier: &'a dyn Supplier,
+    supplier: &'a dyn ActionCache,
     desk: Arc<Desk>,
     root: Arc<Path>,
     real_root: Arc<Path>,
@@ -85,7 +85,7 @@ pub(super) enum Lengths {
 
 impl<'a> Supplying<'a> {
     pub fn new(
-        supplier: &'a dyn Supplier,
+        supplier: &'a dyn ActionCache,
         executor: &Executor,
         reuse: Reuse,
         judge: &Judge,
@@ -157,7 +157,7 @@ impl<'a> Supplying<'a> {
             return false;
         }
         let workers = self.supplier.workers();
-        workers.is_none_or(|workers| workers.sending == Sending::Auto)
+        workers.is_none_or(|workers| workers.sending == RemotePolicy::Auto)
     }
 
     pub fn next_for_here(&mut self) -> Option<ActionId> {
@@ -183,7 +183,12 @@ impl<'a> Supplying<'a> {
         }
     }
 
-    fn open_request(&mut self, priority: Priority, away: Option<Away>, judge: &Judge) -> Request {
+    fn open_request(
+        &mut self,
+        priority: Priority,
+        away: Option<Away>,
+        judge: &Judge,
+    ) -> CacheRequest {
         let id = priority.action();
         let ticket = Arc::new(Ticket::default());
         self.away += usize::from(away.is_some());
@@ -193,7 +198,7 @@ impl<'a> Supplying<'a> {
             away,
         };
         self.asked.insert(id, asked);
-        Request::new(id, self.task(id, judge), self.desk.clone(), ticket)
+        CacheRequest::new(id, self.task(id, judge), self.desk.clone(), ticket)
     }
 
     /// Gives the worker's slot that the action had, if it was sent.
@@ -367,7 +372,7 @@ impl Scheduler<'_, '_> {
         let mut ended = Ended {
             id,
             slot: self.executor.jobs.max(1),
-            source: Source::Cache,
+            source: ResultSource::Cache,
             outcome: Outcome::Succeeded,
             fault: None,
             output: Vec::new(),
@@ -376,7 +381,7 @@ impl Scheduler<'_, '_> {
         };
         if let Some(away) = away {
             ended.slot += 1 + away.slot;
-            ended.source = Source::Worker;
+            ended.source = ResultSource::Worker;
             ended.took = away.sent.elapsed();
         }
         ended
@@ -406,7 +411,7 @@ impl Scheduler<'_, '_> {
             Err("it was not observed".into())
         };
         let mut run = finished.unwrap_or_else(|why| {
-            let mut refusal = Refusal::new(why);
+            let mut refusal = Uncacheable::new(why);
             refusal.is_by_trace = false;
             FinishedRun::refused(task(self.judge), refusal, Vec::new())
         });
@@ -447,7 +452,7 @@ impl Scheduler<'_, '_> {
             }
             for &id in &supplying.announced {
                 let mut ended = self.ended_elsewhere(id, None, Duration::ZERO);
-                ended.source = Source::Here;
+                ended.source = ResultSource::Here;
                 unfinished.push(ended);
             }
         }

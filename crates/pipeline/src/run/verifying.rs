@@ -19,7 +19,7 @@ impl Scheduler<'_, '_> {
         let is_demanded = match self.reuse {
             Reuse::Take => false,
             Reuse::Rebuild => self.judge.graph.action(id).kind() != Kind::Generator,
-            Reuse::Verify => self.executor.supplier.is_some() && self.judge.was_hermetic(id),
+            Reuse::Verify => self.executor.action_cache.is_some() && self.judge.was_hermetic(id),
         };
         if !is_demanded {
             return None;

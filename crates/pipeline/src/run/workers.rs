@@ -12,7 +12,7 @@ use super::messages::Collector;
 use crate::graph::ActionId;
 use crate::observe::Observation;
 use crate::supply::{Answer, Inquiry};
-use crate::{Action, Fault, Outcome, Source, Stop};
+use crate::{Action, Outcome, ProcessFailure, ResultSource, Stop};
 
 /// What wakes the scheduler.
 pub(crate) enum Message {
@@ -25,9 +25,9 @@ pub(crate) enum Message {
 pub(crate) struct Ended {
     pub id: ActionId,
     pub slot: usize,
-    pub source: Source,
+    pub source: ResultSource,
     pub outcome: Outcome,
-    pub fault: Option<Fault>,
+    pub fault: Option<ProcessFailure>,
     pub output: Vec<u8>,
     pub took: Duration,
     /// `None` if nobody watched it.
@@ -74,7 +74,7 @@ impl<'scope> Worker<'scope> {
                 to_scheduler.send(Message::Ended(Ended {
                     id,
                     slot,
-                    source: Source::Here,
+                    source: ResultSource::Here,
                     outcome,
                     fault: job.fault.get(),
                     output,

@@ -6,7 +6,7 @@ use foldhash::HashMap;
 
 use super::log::Entry;
 use super::{Fact, FactId, FactsId, State};
-use crate::disk::Aspect;
+use crate::disk::DependencyKind;
 use crate::paths::FileId;
 
 #[derive(Default)]
@@ -66,7 +66,7 @@ impl State {
     /// The files that only its trace shows that run to have read.
     pub fn seen_read(&self, first_output: FileId) -> impl Iterator<Item = FileId> {
         let matters = self.facts_of(first_output).map(|fact| fact.matter);
-        let read = matters.filter(|matter| matter.aspect == Aspect::Content);
+        let read = matters.filter(|matter| matter.aspect == DependencyKind::Content);
         read.map(|matter| matter.subject)
     }
 }

@@ -6,7 +6,7 @@ use std::io;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
-use crate::disk::{Aspect, Stamp, Time};
+use crate::disk::{DependencyKind, Stamp, Time};
 use crate::paths::FileId;
 
 /// The first half of a BLAKE3 hash.
@@ -104,7 +104,7 @@ pub(crate) struct Fact {
 /// What a fact is about.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct Matter {
-    pub aspect: Aspect,
+    pub aspect: DependencyKind,
     /// A path, or the name of a variable or a program.
     pub subject: FileId,
     /// For a name that is absent from several folders, those. A compile looks for hundreds of names
@@ -113,7 +113,7 @@ pub(crate) struct Matter {
 }
 
 impl Matter {
-    pub fn new(aspect: Aspect, subject: FileId) -> Self {
+    pub fn new(aspect: DependencyKind, subject: FileId) -> Self {
         Self {
             aspect,
             subject,

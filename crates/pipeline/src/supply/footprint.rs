@@ -1,17 +1,17 @@
 //! All that an action depends on, in terms that mean the same in another build folder.
 
 use crate::state::Digest;
-use crate::{Aspect, Word};
+use crate::{DependencyKind, Word};
 
 /// The files that decide what an action makes, as they are now. A path below the plan's root or below the
 /// base folder is spelt from the root.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
-pub struct Footprint {
+pub struct InputSet {
     /// Its declared inputs, in order.
-    pub inputs: Vec<Fingerprint>,
+    pub inputs: Vec<FileDigest>,
     /// The programs of its commands, and their libraries. The first is its first program.
-    pub tools: Vec<Fingerprint>,
+    pub tools: Vec<FileDigest>,
     /// All else, in order.
     pub dependencies: Vec<Dependency>,
 }
@@ -21,21 +21,21 @@ pub struct Footprint {
 #[non_exhaustive]
 pub struct Dependency {
     /// What of the subject counts.
-    pub aspect: Aspect,
+    pub aspect: DependencyKind,
     /// A path, or the name of a variable or a program.
     pub subject: Word,
     /// For a name that was absent from several folders, those.
     pub folders: Vec<Word>,
     /// For a file whose content counts, what is there.
     pub kind: FileKind,
-    /// For such a file, this is as in a [`Fingerprint`]. It is all zeros if there is nothing.
+    /// For such a file, this is as in a [`FileDigest`]. It is all zeros if there is nothing.
     /// For a side output it tells of a file in its place that the action has not made.
     pub digest: [u8; 16],
 }
 
 impl Dependency {
-    /// One to [ask about](crate::Request::inspect).
-    pub fn new(aspect: Aspect, subject: impl Into<Word>) -> Self {
+    /// One to [ask about](crate::CacheRequest::inspect).
+    pub fn new(aspect: DependencyKind, subject: impl Into<Word>) -> Self {
         Self {
             aspect,
             subject: subject.into(),
@@ -49,16 +49,16 @@ impl Dependency {
 /// A path, and what it leads to.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Fingerprint {
+pub struct FileDigest {
     /// The path. Any links in it are as the action would follow them.
     pub path: Word,
     /// What is there.
     pub kind: FileKind,
-    /// For a file or a program, this is [`Fingerprint::digest_of`] its bytes.
+    /// For a file or a program, this is [`FileDigest::digest_of`] its bytes.
     pub digest: [u8; 16],
 }
 
-impl Fingerprint {
+impl FileDigest {
     /// The first half of a BLAKE3 hash.
     pub fn digest_of(bytes: &[u8]) -> [u8; 16] {
         Digest::of(bytes).0

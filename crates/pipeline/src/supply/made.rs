@@ -6,17 +6,17 @@ use std::io::{self, Write};
 use std::path::{Component, Path};
 use std::time::Duration;
 
-use super::{FileKind, Fingerprint, Footprint, Task};
+use super::{FileDigest, FileKind, InputSet, Task};
 use crate::discover::without_steps_back;
 use crate::disk::{Entry, FileType, is_own_name};
 use crate::paths::{joined, split, text_of};
 use crate::run::partial;
-use crate::{Program, Refusal, Step, Word, host};
+use crate::{Program, Step, Uncacheable, Word, host};
 
 /// All that a run of an action leaves.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Made<'a> {
+pub struct ActionResult<'a> {
     /// One for each of its outputs, in order.
     pub outputs: Vec<Output<'a>>,
     /// What else it wrote in the build folder. A folder comes before what is in it.
@@ -75,19 +75,19 @@ impl Output<'_> {
 pub struct FinishedRun {
     /// The action.
     pub task: Task,
-    /// Why its result must not be kept. Its footprint and its outputs then mean nothing.
-    pub refusal: Option<Refusal>,
+    /// Why its result must not be kept. Its input set and its outputs then mean nothing.
+    pub uncacheable: Option<Uncacheable>,
     /// The programs that ran.
     pub programs: Vec<Program>,
     /// What it turned out to depend on.
-    pub footprint: Footprint,
+    pub input_set: InputSet,
     /// The size of its outputs together, in bytes.
     pub size: u64,
     pub(crate) outputs: Vec<Left>,
     /// `None` stands for a folder.
     pub(crate) side_outputs: Vec<(Word, Option<Left>)>,
     /// The result without its outputs, which stay on disk until they are wanted.
-    pub(crate) rest: Made<'static>,
+    pub(crate) rest: ActionResult<'static>,
 }
 
 /// What an output was when its action ended.
@@ -100,9 +100,9 @@ pub(crate) enum Left {
 impl Left {
     pub fn of(output: &Output) -> Self {
         match output {
-            Output::File(bytes) => Self::Regular(FileKind::File, Fingerprint::digest_of(bytes)),
+            Output::File(bytes) => Self::Regular(FileKind::File, FileDigest::digest_of(bytes)),
             Output::Program(bytes) => {
-                Self::Regular(FileKind::Program, Fingerprint::digest_of(bytes))
+                Self::Regular(FileKind::Program, FileDigest::digest_of(bytes))
             }
             Output::Link(text) => Self::Link(text.to_string()),
         }
@@ -124,9 +124,9 @@ impl Left {
 
 impl FinishedRun {
     /// A run whose result is not kept.
-    pub(crate) fn refused(task: Task, refusal: Refusal, programs: Vec<Program>) -> Self {
+    pub(crate) fn refused(task: Task, refusal: Uncacheable, programs: Vec<Program>) -> Self {
         Self {
-            refusal: Some(refusal),
+            uncacheable: Some(refusal),
             ..Self::new(task, programs)
         }
     }
@@ -134,13 +134,13 @@ impl FinishedRun {
     pub(crate) fn new(task: Task, programs: Vec<Program>) -> Self {
         Self {
             task,
-            refusal: None,
+            uncacheable: None,
             programs,
-            footprint: Footprint::default(),
+            input_set: InputSet::default(),
             size: 0,
             outputs: Vec::new(),
             side_outputs: Vec::new(),
-            rest: Made::default(),
+            rest: ActionResult::default(),
         }
     }
 
@@ -150,7 +150,7 @@ impl FinishedRun {
     }
 
     /// Reads the result. `None` if an output has changed since.
-    pub fn read(&self) -> Option<Made<'static>> {
+    pub fn read(&self) -> Option<ActionResult<'static>> {
         let root = &self.task.root;
         let mut made = self.rest.clone();
         for (path, left) in self.task.action.outputs.iter().zip(&self.outputs) {
@@ -168,15 +168,15 @@ impl FinishedRun {
     }
 }
 
-impl Made<'_> {
+impl ActionResult<'_> {
     /// The outputs and the side outputs that are files.
     pub fn files(&self) -> impl Iterator<Item = &Output<'_>> {
         let side_files = self.side_outputs.iter().flat_map(|side| &side.content);
         self.outputs.iter().chain(side_files)
     }
 
-    pub(super) fn to_owned(&self) -> Made<'static> {
-        let mut owned = Made {
+    pub(super) fn to_owned(&self) -> ActionResult<'static> {
+        let mut owned = ActionResult {
             outputs: self.outputs.iter().map(Output::to_owned).collect(),
             side_outputs: Vec::new(),
             depfile: self.depfile.as_ref().map(|text| text.to_vec().into()),

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use llvm_components_preload::Trace;
 
-use super::{Dependency, Footprint, Left, Made};
+use super::{ActionResult, Dependency, InputSet, Left};
 use crate::graph::ActionId;
 use crate::run::{Mailbox, Message};
 use crate::{Action, Program, Reuse, Word};
@@ -44,7 +44,7 @@ pub struct BaseFolder {
 }
 
 /// An action that waits for a supplier's answer. Dropping the request declines it.
-pub struct Request {
+pub struct CacheRequest {
     id: ActionId,
     task: Task,
     desk: Arc<Desk>,
@@ -114,7 +114,7 @@ pub(crate) struct Inquiry {
     pub reply: Reply,
 }
 
-type Reply = Box<dyn FnOnce(Result<(Footprint, Vec<Program>), String>) + Send>;
+type Reply = Box<dyn FnOnce(Result<(InputSet, Vec<Program>), String>) + Send>;
 
 pub(crate) enum Question {
     Inspect(Vec<Dependency>),
@@ -131,7 +131,7 @@ pub(crate) enum Answer {
         written_in: Duration,
     },
     /// The result of an action that is racing. It has not been written.
-    Overtaken(Box<Made<'static>>),
+    Overtaken(Box<ActionResult<'static>>),
     /// Something to keep until the action has ended. Another answer follows.
     Held(Box<dyn Send>),
     /// What a store has for each file. Another answer follows.
@@ -173,7 +173,7 @@ impl Desk {
     }
 }
 
-impl Request {
+impl CacheRequest {
     pub(crate) fn new(id: ActionId, task: Task, desk: Arc<Desk>, ticket: Arc<Ticket>) -> Self {
         Self {
             id,
@@ -202,12 +202,12 @@ impl Request {
         }
     }
 
-    /// Asks for the action's footprint now, if it were to have these dependencies. `reply` is called
+    /// Asks for the action's input set now, if it were to have these dependencies. `reply` is called
     /// on the scheduler's thread, or dropped if the build has ended.
     pub fn inspect(
         &self,
         dependencies: Vec<Dependency>,
-        reply: impl FnOnce(Footprint) + Send + 'static,
+        reply: impl FnOnce(InputSet) + Send + 'static,
     ) {
         self.ask(Question::Inspect(dependencies), for_footprint(reply));
     }
@@ -218,14 +218,14 @@ impl Request {
         &self,
         trace: Trace,
         listed: Vec<Word>,
-        reply: impl FnOnce(Result<(Footprint, Vec<Program>), String>) + Send + 'static,
+        reply: impl FnOnce(Result<(InputSet, Vec<Program>), String>) + Send + 'static,
     ) {
         self.ask(Question::InspectTrace { trace, listed }, Box::new(reply));
     }
 
     /// The same with a header for each file that its last run in this folder read. Nothing can be
-    /// delivered for this footprint.
-    pub fn recall(&self, reply: impl FnOnce(Footprint) + Send + 'static) {
+    /// delivered for this input set.
+    pub fn recall(&self, reply: impl FnOnce(InputSet) + Send + 'static) {
         self.ask(Question::Recall, for_footprint(reply));
     }
 
@@ -238,10 +238,10 @@ impl Request {
         _ = self.desk.send(|| Ok(Message::Inquiry(inquiry)));
     }
 
-    /// Writes the action's outputs. `made` must be what the action makes of the footprint that
+    /// Writes the action's outputs. `made` must be what the action makes of the input set that
     /// [`inspect`](Self::inspect) gave last, since that goes on record. After an error the request
     /// is still open.
-    pub fn deliver(&self, made: &Made) -> io::Result<()> {
+    pub fn deliver(&self, made: &ActionResult) -> io::Result<()> {
         self.desk.send(|| {
             let mut stage = self.ticket.stage();
             let answer = match *stage {
@@ -263,7 +263,7 @@ impl Request {
     }
 
     /// Has `guard` dropped once the action has ended in any way, and after any
-    /// [offer](crate::Supplier::keep) of its result.
+    /// [offer](crate::ActionCache::keep) of its result.
     pub fn hold_until_end(&self, guard: impl Send + 'static) {
         let answer = Answer::Held(Box::new(guard));
         _ = self.desk.send(|| Ok(Message::Answer(self.id, answer)));
@@ -271,7 +271,7 @@ impl Request {
 
     /// Has the action's next run compared with a result that is kept in `store`. The request stays
     /// open.
-    pub fn expect(&self, made: &Made, store: impl Into<String>) {
+    pub fn expect(&self, made: &ActionResult, store: impl Into<String>) {
         let mut files = Vec::new();
         for (path, output) in self.task.action.outputs.iter().zip(&made.outputs) {
             files.push((path.clone(), Left::of(output)));
@@ -291,7 +291,7 @@ impl Request {
         self.answer_without_outputs(why.into(), false);
     }
 
-    /// The same for a lookup, where the action may also be [sent](crate::Supplier::execute) away.
+    /// The same for a lookup, where the action may also be [sent](crate::ActionCache::execute) away.
     pub fn decline_for_now(&self, why: impl Into<String>) {
         self.answer_without_outputs(why.into(), true);
     }
@@ -305,15 +305,15 @@ impl Request {
     }
 }
 
-fn for_footprint(reply: impl FnOnce(Footprint) + Send + 'static) -> Reply {
+fn for_footprint(reply: impl FnOnce(InputSet) + Send + 'static) -> Reply {
     Box::new(|result| {
-        if let Ok((footprint, _)) = result {
-            reply(footprint);
+        if let Ok((input_set, _)) = result {
+            reply(input_set);
         }
     })
 }
 
-impl Drop for Request {
+impl Drop for CacheRequest {
     fn drop(&mut self) {
         self.decline("the cache gave no answer");
     }

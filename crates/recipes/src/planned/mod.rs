@@ -87,7 +87,7 @@ impl Planned {
     pub(crate) fn empty(out: PathBuf) -> Self {
         let mut plan = Plan::new(out);
         plan.owns_root = true;
-        plan.knowledge = &llvm_components_compiler::KnownTools;
+        plan.known_programs = &llvm_components_compiler::KnownTools;
         plan.builtins = Some(builtins::steps());
         Self {
             plan,

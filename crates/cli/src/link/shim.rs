@@ -10,7 +10,7 @@ use llvm_components_resolver::{Binding, Installation, SHIM_LINK};
 use llvm_components_support::with_forward_slashes;
 
 use super::which::Which;
-use crate::building::caching::Caching;
+use crate::build::caching::Caching;
 use crate::host;
 use crate::output::{self, FileKind};
 use crate::shim_mark::{MARK, check_is_free, is_marked, script, text_of};

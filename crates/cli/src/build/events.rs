@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use llvm_components_recipes::pipeline::{
-    Action, Event, Outcome, Progress, Reason, Source, Summary, Touched,
+    Action, DirtyReason, Event, Outcome, Progress, ResultSource, Summary, Touched,
 };
 use serde::Serialize;
 
@@ -17,7 +17,7 @@ pub fn pasteable(action: &Action, root: &Path) -> String {
 }
 
 /// Why an action runs, as `--explain` says it.
-pub fn explanation(reason: &Reason, touched: Option<&Touched>, miss: Option<&str>) -> String {
+pub fn explanation(reason: &DirtyReason, touched: Option<&Touched>, miss: Option<&str>) -> String {
     let why = match touched {
         Some(touched) => touched.to_string(),
         None => reason.to_string(),
@@ -143,8 +143,8 @@ impl<'a> EventJson<'a> {
                     output: String::from_utf8_lossy(output),
                     seconds: duration.as_secs_f64(),
                     source: match source {
-                        Source::Cache => SourceJson::Cache,
-                        Source::Worker => SourceJson::Worker,
+                        ResultSource::Cache => SourceJson::Cache,
+                        ResultSource::Worker => SourceJson::Worker,
                         _ => SourceJson::Here,
                     },
                     action: ActionJson::new(action, progress),

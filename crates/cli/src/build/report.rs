@@ -6,7 +6,9 @@ use std::path::Path;
 use std::time::Instant;
 
 use anyhow::Result;
-use llvm_components_recipes::pipeline::{Action, Event, Outcome, Pool, Progress, Source, Summary};
+use llvm_components_recipes::pipeline::{
+    Action, Event, Outcome, Pool, Progress, ResultSource, Summary,
+};
 
 use super::caching::{mismatch_advice, mismatch_text, sources_of_outputs};
 use super::diagnostics::{Shown, coloured};
@@ -99,7 +101,7 @@ impl<'a> Reporter<'a> {
                 progress,
                 ..
             } => {
-                if source == Source::Cache && self.options.explains() {
+                if source == ResultSource::Cache && self.options.explains() {
                     self.write(format!("{}: taken from the cache\n", action.label).as_bytes());
                 }
                 self.show_end(action, outcome, output, root);

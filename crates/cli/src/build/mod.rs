@@ -1,11 +1,11 @@
 //! The commands that build, or that ask about a recipe.
 
-pub mod build;
 pub mod cache_command;
 mod cache_settings;
 mod cache_stats;
 pub mod clean;
 pub mod cmake;
+pub mod command;
 pub mod devices;
 pub mod export;
 pub mod init;

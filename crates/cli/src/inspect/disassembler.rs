@@ -9,7 +9,7 @@ use llvm_components_compare::{Error, Library};
 use llvm_components_recipes::Host;
 use llvm_components_symbols::Reader;
 
-use crate::linking::which::Which;
+use crate::link::which::Which;
 
 /// The `llvm-dis` of the chosen LLVM. Without a choice, that is the LLVM which wrote the newest of
 /// `files` if it is installed, and else the newest.

@@ -11,9 +11,9 @@ use serde::Serialize;
 use super::names::readable;
 use super::page;
 use super::survey::{Entry, Status, Surveyed, add_gaps};
-use crate::building::build::{build_planned, build_shadowed};
-use crate::building::choice::Choice;
-use crate::building::running::{Running, exit_code};
+use crate::build::choice::Choice;
+use crate::build::command::{build_planned, build_shadowed};
+use crate::build::running::{Running, exit_code};
 use crate::output::{self, Format, printable};
 
 /// The most variants that one line names.

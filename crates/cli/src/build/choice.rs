@@ -8,7 +8,7 @@ use clap::Args;
 use llvm_components_recipes::{DEFAULT_FILE, Host, Project, Recipe};
 use llvm_components_resolver::Llvm;
 
-use crate::linking::which::Which;
+use crate::link::which::Which;
 
 #[derive(Args)]
 #[command(next_help_heading = "What to build")]

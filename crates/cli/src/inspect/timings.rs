@@ -4,11 +4,11 @@ use std::collections::{BTreeMap, HashMap};
 
 use anyhow::{Result, bail};
 use clap::Args;
-use llvm_components_recipes::pipeline::{Action, Plan, Records, Step};
+use llvm_components_recipes::pipeline::{Action, PastRuns, Plan, Step};
 use serde::Serialize;
 
-use crate::building::choice::Choice;
-use crate::building::manifest::ManifestChoice;
+use crate::build::choice::Choice;
+use crate::build::manifest::ManifestChoice;
 use crate::output::{self, Format};
 
 /// The variant of a command that has none, or that serves several.
@@ -91,7 +91,7 @@ impl Timings {
         step_of: fn(&Action) -> &str,
         variants: Vec<Option<String>>,
     ) -> Result<Report> {
-        let records = Records::read(&plan.root);
+        let records = PastRuns::read(&plan.root);
         let mut by_action = Vec::new();
         for (action, variant) in plan.actions.iter().zip(variants) {
             by_action.push(records.time_of(&action.outputs[0]).map(|time| Timed {
@@ -128,7 +128,7 @@ impl Needs {
         let mut graph = petgraph::graph::DiGraph::<(), ()>::new();
         let nodes: Vec<_> = plan.actions.iter().map(|_| graph.add_node(())).collect();
         for (action, &node) in plan.actions.iter().zip(&nodes) {
-            let files = action.inputs.iter().chain(&action.after);
+            let files = action.inputs.iter().chain(&action.order_only);
             let needed: Vec<usize> = files.filter_map(|file| makers.get(file).copied()).collect();
             graph.extend_with_edges(needed.iter().map(|&need| (node, nodes[need])));
             of.push(needed);
