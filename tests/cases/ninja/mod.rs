@@ -1,0 +1,9 @@
+//! Ninja's manifests, logs, tools and command line, often compared with a real Ninja.
+
+mod cmake_and_meson;
+pub mod command_line;
+mod dyndep;
+mod logs;
+pub mod manifests;
+mod shared_build_folder;
+pub mod tools;

@@ -1,0 +1,157 @@
+//! A recipe inside CMake's, Make's and Meson's builds.
+
+use llvm_components_tests::{Tree, binary, newer_tool, repository};
+
+use crate::recipes::warnings::edited;
+
+/// Runs a script with the product on `PATH`. The pause lets each time differ from those before it.
+#[track_caller]
+fn shell(tree: &Tree, script: &str) -> String {
+    let folder = binary().with_file_name("");
+    let llvm = tree.llvm.prefix.display();
+    tree.shell(&format!("sleep 0.05; unset MAKEFLAGS; PATH='{}':$PATH; export LLVM_COMPONENTS_PREFIX={llvm}; {script}", folder.display()))
+}
+
+fn check_example(cmake: &str, generator: &str) {
+    let tree = Tree::new(&[]);
+    let example = repository().join("examples/cmake-compiler");
+    let llvm = tree.llvm.prefix.display();
+    shell(
+        &tree,
+        &format!(
+            "cp -r '{}'/. src; '{cmake}' -S src -B out -G '{generator}' -DWHICH_LLVM={llvm}",
+            example.display()
+        ),
+    );
+    let build = || shell(&tree, &format!("'{cmake}' --build out -j2"));
+    let runs_nothing = || {
+        let printed = build();
+        assert!(
+            !printed.contains("Building") && !printed.contains("Linking"),
+            "{printed}"
+        );
+    };
+    build();
+    runs_nothing();
+    assert!(tree.shell("out/compiler sm_75").contains("1001"));
+    assert!(tree.shell("out/compiler gfx90a").contains("0x3e9"));
+
+    shell(&tree, "sed -i s/1001/1003/ src/runtime/include/device.h");
+    build();
+    runs_nothing();
+    assert!(tree.shell("out/compiler sm_75").contains("1003"));
+
+    shell(&tree, "echo '// why' >> src/runtime/include/device.h");
+    let printed = build();
+    assert!(
+        printed.contains("Building the runtime") && !printed.contains("Linking"),
+        "{printed}"
+    );
+
+    // A new override, a new device, and a file that is removed.
+    shell(
+        &tree,
+        "cd src/runtime; sed 's/RT_SCALE/1005/' generic/scale.c > nvptx64/scale.c; echo scale.c >> nvptx64/SOURCES",
+    );
+    shell(
+        &tree,
+        "sed -i 's/\"sm_75\"/&, \"sm_80\"/' src/runtime/llvm-components.toml",
+    );
+    build();
+    assert!(tree.shell("out/compiler sm_80").contains("1005"));
+    shell(
+        &tree,
+        "cd src/runtime; rm nvptx64/scale.c; echo thread.c > nvptx64/SOURCES",
+    );
+    build();
+    runs_nothing();
+    shell(&tree, "rm out/runtime.out/runtime-gfx90a.bc");
+    build();
+    runs_nothing();
+    shell(
+        &tree,
+        &format!(
+            "'{cmake}' --install out --prefix installed; ls installed/share/compiler/runtime-gfx90a.bc"
+        ),
+    );
+}
+
+#[test]
+fn the_example_compiler_follows_its_runtime_under_ninja() {
+    check_example("cmake", "Ninja");
+}
+
+#[test]
+fn the_example_compiler_follows_its_runtime_under_make() {
+    check_example("cmake", "Unix Makefiles");
+}
+
+#[test]
+#[cfg_attr(not(newer_tools), ignore = "needs CMake 4")]
+fn the_example_compiler_follows_its_runtime_under_a_newer_cmake() {
+    check_example(&newer_tool("cmake").to_string_lossy(), "Unix Makefiles");
+}
+
+const WITH_ALIAS: &str = r#"format = 1
+targets.amdgcn-amd-amdhsa.devices = ["gfx90a"]
+aliases.gfx90a = ["gfx942"]
+[library.runtime]
+sources = ["a.c"]
+flags = ["-nogpulib"]
+steps = ["compile", "link", { step = "alias", names = "{aliases}.bc" }]
+output = "{device}.bc"
+install = "share/runtime"
+"#;
+
+#[test]
+fn cmake_installs_an_alias_as_a_link() {
+    let project = "cmake_minimum_required(VERSION 3.20)\nproject(p NONE)\ninclude(runtime.cmake)\n\
+        llvm_components_add_runtime(runtime RECIPE llvm-components.toml)\n";
+    let tree = Tree::new(&[
+        ("CMakeLists.txt", project),
+        ("llvm-components.toml", WITH_ALIAS),
+        ("a.c", "int a(void) { return 1; }\n"),
+    ]);
+    shell(&tree, "llvm-components cmake-module > src/runtime.cmake");
+    shell(&tree, "cmake -S src -B out -G Ninja; cmake --build out");
+    shell(&tree, "cmake --install out --prefix installed");
+    assert_eq!(
+        tree.shell("cd installed/share/runtime; test -s gfx942.bc; readlink gfx942.bc"),
+        "gfx90a.bc"
+    );
+}
+
+const MAKEFILE: &str = "runtime.stamp:
+\t+llvm-components build --source src --out made --depfile runtime.d --stamp $@
+-include runtime.d
+";
+
+const MESON: &str = "project('p')
+custom_target('runtime', output: 'runtime.stamp', depfile: 'runtime.d', build_by_default: true,
+  command: ['llvm-components', 'build', '--source', meson.current_source_dir() / 'src', '--out', '../made',
+    '--depfile', '@DEPFILE@', '--stamp', '@OUTPUT@'])
+";
+
+#[test]
+fn a_depfile_serves_make_and_meson() {
+    for (setup, build) in [(":", "make"), ("meson setup out", "ninja -C out")] {
+        let tree = edited("mkdir more; : > more/a.c; echo 'sources = [\"more/**/*.c\"]' >> $R");
+        tree.write("../Makefile", MAKEFILE);
+        tree.write("../meson.build", MESON);
+        shell(&tree, setup);
+        let runs = |edit: &str| {
+            shell(&tree, edit);
+            shell(&tree, &format!("{build} 2>&1")).contains("done: ")
+        };
+        assert!(runs(":") && !runs(":"));
+        for edit in [
+            "echo >> src/include/runtime.h",
+            "mkdir src/more/sub",
+            "echo 'int added;' > src/more/sub/b.c",
+            "rm src/more/a.c",
+        ] {
+            assert!(runs(edit) && !runs(":"), "{build}: {edit}");
+        }
+        assert!(tree.shell("llvm-nm made/runtime-gfx90a*").contains("added"));
+    }
+}
