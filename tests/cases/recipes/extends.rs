@@ -201,7 +201,7 @@ fn the_schema_takes_what_the_reader_takes_and_refuses_the_same_shapes() {
     for name in ["libclc", "openmp-device-rtl", "halide-runtime"] {
         good.push(run(&mut product(["recipe", name])).success());
     }
-    for page in ["docs/recipes.md", "docs/recipe-reference.md"] {
+    for page in ["docs/guides/write-a-runtime.md", "docs/reference/recipe.md"] {
         let text = std::fs::read_to_string(repository().join(page)).unwrap();
         good.extend(
             text.split("```toml\n")

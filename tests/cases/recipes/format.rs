@@ -66,7 +66,7 @@ fn builds_in_different_folders_with_different_jobs_are_identical() {
 #[test]
 fn every_example_of_the_manual_builds() {
     let tree = starter();
-    let examples = ["docs/recipes.md", "docs/recipe-reference.md"]
+    let examples = ["docs/guides/write-a-runtime.md", "docs/reference/recipe.md"]
         .map(examples)
         .concat();
     tree.write("table.sh", "#!/bin/sh\necho \"const int squares = $1;\"\n");
