@@ -3,9 +3,10 @@
 //! It is changed in place, since giving each command its own would mean copying all of it each time.
 
 use std::ffi::OsString;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
+use anyhow::{Context, Result};
 use llvm_components_cache::HandDown;
 use llvm_components_support::TOKEN_VARIABLE;
 
@@ -41,4 +42,9 @@ pub fn prepare_for_commands(root: &Path, hand_down: Option<&HandDown>) {
             unsafe { std::env::set_var(name, value) };
         }
     }
+}
+
+/// Where this program is.
+pub fn this_program() -> Result<PathBuf> {
+    std::env::current_exe().context("cannot tell where this program is")
 }

@@ -6,12 +6,6 @@ use std::process::ExitStatus;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use crate::output::FileKind;
-
-/// Windows runs no script under the name `llvm-config.exe`, so a shim there is a copy of this
-/// program.
-pub const RUNS_SCRIPTS: bool = cfg!(unix);
-
 /// Whether there is a usual place to install in.
 pub const HAS_USUAL_PREFIX: bool = cfg!(unix);
 
@@ -52,18 +46,6 @@ pub fn catch_interrupts(flag: &Arc<AtomicBool>) -> io::Result<()> {
     }
     Ok(())
 }
-
-/// Makes a temporary file get the permissions of an ordinary one, which the umask reduces.
-#[cfg(unix)]
-pub fn set_permissions(builder: &mut tempfile::Builder, kind: FileKind) {
-    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(match kind {
-        FileKind::Text => 0o666,
-        FileKind::Program => 0o777,
-    }));
-}
-
-#[cfg(windows)]
-pub fn set_permissions(_builder: &mut tempfile::Builder, _kind: FileKind) {}
 
 /// The number that a shell would give for how a program ended.
 pub fn status_in_shell(status: ExitStatus) -> u8 {

@@ -9,7 +9,6 @@ mod link;
 mod manual;
 mod ninja;
 mod output;
-mod shim_mark;
 
 use std::process::ExitCode;
 

@@ -8,6 +8,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use clap::{Args, ValueEnum};
+pub use llvm_components_support::FileKind;
 use serde::Serialize;
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -155,23 +156,6 @@ pub fn status(succeeded: bool) -> ExitCode {
     }
 }
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum FileKind {
-    Text,
-    Program,
-}
-
-/// Writes a file in one step, since a build may be using the old one.
 pub fn write_file(path: &Path, content: impl AsRef<[u8]>, kind: FileKind) -> Result<()> {
-    let write = || -> io::Result<()> {
-        let folder = path.with_file_name("");
-        std::fs::create_dir_all(&folder)?;
-        let mut builder = tempfile::Builder::new();
-        crate::host::set_permissions(&mut builder, kind);
-        let mut file = builder.tempfile_in(folder)?;
-        file.write_all(content.as_ref())?;
-        file.persist(path)?;
-        Ok(())
-    };
-    write().with_context(|| format!("cannot write {}", path.display()))
+    Ok(llvm_components_support::write_file(path, content, kind)?)
 }

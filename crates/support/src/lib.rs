@@ -7,9 +7,12 @@ mod make;
 mod parallel;
 mod path;
 mod replace;
+pub mod shim;
 mod switch;
 mod text;
 mod wording;
+#[cfg(feature = "write")]
+mod write;
 
 pub use cmake::cmake_quoted;
 pub use failure::Failure;
@@ -21,6 +24,8 @@ pub use replace::replace_through;
 pub use switch::{is_off_word, is_on_word, is_switched_on};
 pub use text::{TextFault, line_at, read_text};
 pub use wording::{abridged, closest};
+#[cfg(feature = "write")]
+pub use write::{FileKind, write_file};
 
 /// The variable that may hold a server's token. No program that these crates start should get it.
 pub const TOKEN_VARIABLE: &str = "LLVM_COMPONENTS_REMOTE_HEADER";

@@ -7,13 +7,16 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use clap::Args;
 use llvm_components_resolver::{Binding, Installation, SHIM_LINK};
-use llvm_components_support::with_forward_slashes;
+use llvm_components_support::shim::{
+    MARK, RUNS_SCRIPTS, check_is_free, is_marked, script, text_of,
+};
+use llvm_components_support::{FileKind, with_forward_slashes, write_file};
 
 use super::which::Which;
 use crate::build::caching::Caching;
+use crate::environment::this_program;
 use crate::host;
-use crate::output::{self, FileKind};
-use crate::shim_mark::{MARK, check_is_free, is_marked, script, text_of};
+use crate::output;
 
 #[derive(Args)]
 pub struct Shim {
@@ -68,7 +71,7 @@ impl Shim {
         let program = folder.join("bin").join(format!("llvm-config{EXE_SUFFIX}"));
         let machine_file = folder.join("meson.ini");
         let link: PathBuf = folder.join(SHIM_LINK).components().collect();
-        let mut files = if host::RUNS_SCRIPTS {
+        let mut files = if RUNS_SCRIPTS {
             vec![Planned::marked(
                 &program,
                 bound_script(installation)?,
@@ -87,13 +90,13 @@ impl Shim {
         for file in &files {
             check_is_free(&file.path, file.is_ours)?;
         }
-        if host::RUNS_SCRIPTS {
+        if RUNS_SCRIPTS {
             check_is_free(&link, link.is_symlink() && is_marked(&program))?;
         }
         for file in &files {
-            output::write_file(&file.path, &file.content, file.kind)?;
+            write_file(&file.path, &file.content, file.kind)?;
         }
-        if host::RUNS_SCRIPTS {
+        if RUNS_SCRIPTS {
             relink(&link, installation)
                 .with_context(|| format!("cannot write {}", link.display()))?;
         }
@@ -127,7 +130,7 @@ fn copy_with_binding(
 
 /// The LLVM that this program is bound to, if it is such a copy.
 pub fn own_binding() -> Result<Option<Binding>> {
-    if host::RUNS_SCRIPTS {
+    if RUNS_SCRIPTS {
         return Ok(None);
     }
     let this_program = std::env::current_exe().context("cannot tell where this program is")?;
@@ -142,7 +145,7 @@ fn bound_script(installation: &Installation) -> Result<String> {
     if let Some(sysroot) = installation.sysroot() {
         words.extend(["--sysroot", text_of(sysroot)?]);
     }
-    script("", &words)
+    Ok(script("", &this_program()?, &words)?)
 }
 
 /// Meson splits the answers as a shell would, hence `--quote-paths`. It asks CMake first, which

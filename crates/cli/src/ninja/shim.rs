@@ -4,23 +4,23 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use llvm_components_cache::shim_lines;
-use llvm_components_support::real_path;
+use llvm_components_support::shim::{RUNS_SCRIPTS, check_is_free, is_marked, script};
+use llvm_components_support::{FileKind, real_path, write_file};
 
 use crate::build::caching::Caching;
-use crate::host;
-use crate::output::{self, FileKind};
-use crate::shim_mark::{check_is_free, is_marked, script};
+use crate::environment::this_program;
+use crate::output;
 
 pub fn write_shim(folder: &Path, caching: &Caching) -> Result<()> {
-    if !host::RUNS_SCRIPTS {
+    if !RUNS_SCRIPTS {
         bail!("a build.ninja cannot be run on Windows; use Ninja itself");
     }
     let settings = shim_lines(|setting| caching.flag(setting))?;
     let program = program_in(&std::path::absolute(folder)?);
     check_is_free(&program, is_marked(&program))?;
-    output::write_file(
+    write_file(
         &program,
-        script(&settings, &[super::NAME])?,
+        script(&settings, &this_program()?, &[super::NAME])?,
         FileKind::Program,
     )?;
     output::print_lines([program.display()])
