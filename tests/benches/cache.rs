@@ -3,7 +3,7 @@
 use std::process::Command;
 use std::time::Duration;
 
-use llvm_components_tests::{BuildBox, Ninja, Tree, median_times};
+use llvm_components_tests::{BuildBox, Ninja, Tree, median, median_times};
 
 const ROUNDS: usize = 5;
 
@@ -24,11 +24,6 @@ output = "{file:stem}"
 
 fn time(command: Command) -> Duration {
     median_times(&mut [command], 1)[0]
-}
-
-fn median(mut times: Vec<Duration>) -> Duration {
-    times.sort();
-    times[times.len() / 2]
 }
 
 fn ninja(tree: &Tree, folder: &str) -> Duration {

@@ -3,7 +3,7 @@
 use std::process::Command;
 use std::time::Duration;
 
-use llvm_components_tests::{Ninja, Tree, median_times};
+use llvm_components_tests::{Ninja, Tree, median, median_times};
 
 const SOURCES: usize = 120;
 const ROUNDS: usize = 9;
@@ -96,13 +96,8 @@ fn main() {
             theirs.push(times[0]);
             ours.push(times[1]);
         }
-        theirs.sort();
-        ours.sort();
-        show(
-            &format!("{compiler}, a new folder"),
-            theirs[ROUNDS / 2],
-            ours[ROUNDS / 2],
-        );
+        let title = format!("{compiler}, a new folder");
+        show(&title, median(theirs), median(ours));
 
         let [theirs, ours] = ["theirs", "ours"].map(|cache| kibibytes_in(&tree, cache));
         let title = format!("{compiler}, KiB in the cache's files");

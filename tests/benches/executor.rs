@@ -7,7 +7,7 @@ use std::process::Command;
 use std::time::Duration;
 
 use llvm_components_tests::{
-    median_times, own_cpu_time, peak_memory_kib, product, run, scratch, write,
+    median, median_times, own_cpu_time, peak_memory_kib, product, run, scratch, write,
 };
 
 /// The same manifest in two folders: Ninja's first, and the product's second.
@@ -50,7 +50,7 @@ impl Pair {
                 times.push(time);
             }
         }
-        all.map(|mut times| milliseconds(*times.select_nth_unstable(rounds / 2).1))
+        all.map(|times| milliseconds(median(times)))
     }
 
     fn first_build_cpu(&self) -> [f64; 2] {

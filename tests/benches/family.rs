@@ -1,9 +1,6 @@
 //! Queries about Clang, LLD and MLIR, beside a query about LLVM and beside the link itself.
 
-use std::path::Path;
-use std::process::Command;
-
-use llvm_components_tests::{Real, fixture, median_times, peak_memory_kib, product, run, scratch};
+use llvm_components_tests::{Real, median_times, peak_memory_kib, scratch};
 
 /// Each program of `fixtures/family`, with the names that link it.
 const PROGRAMS: [(&str, &str); 4] = [
@@ -21,9 +18,9 @@ fn main() {
     println!("--libs on LLVM {}, of the time for x86 nvptx", llvm.major);
     for (_, names) in PROGRAMS {
         let mut commands = [
-            query(&llvm, "--libs x86 nvptx"),
-            query(&llvm, &format!("--libs {names}")),
-            query(&llvm, &format!("--link-shared --libs {names}")),
+            llvm.command("--libs x86 nvptx"),
+            llvm.command(&format!("--libs {names}")),
+            llvm.command(&format!("--link-shared --libs {names}")),
         ];
         let times = median_times(&mut commands, 300);
         let ratio = |index: usize| times[index].as_secs_f64() / times[0].as_secs_f64();
@@ -39,9 +36,8 @@ fn main() {
     println!("--link-static --libs, of the time for that link with lld");
     let (_folder, folder) = scratch();
     for (source, names) in PROGRAMS {
-        let object = folder.join(source).with_extension("o");
-        compile(&llvm, source, &object);
-        let query = query(&llvm, &format!("--link-static --libs {names}"));
+        let object = llvm.compile(&format!("family/{source}"), "", &folder);
+        let query = llvm.command(&format!("--link-static --libs {names}"));
         let memory = peak_memory_kib(&query) as f64 / 1024.0;
         let times = median_times(&mut [query, llvm.link("lld", &object, names)], 11);
         let ratio = times[0].as_secs_f64() / times[1].as_secs_f64();
@@ -50,17 +46,4 @@ fn main() {
             times[0], times[1]
         );
     }
-}
-
-fn query(llvm: &Real, arguments: &str) -> Command {
-    let mut command = product(arguments.split(' '));
-    command.arg("--llvm").arg(&llvm.prefix);
-    command
-}
-
-fn compile(llvm: &Real, source: &str, object: &Path) {
-    let mut compiler = Command::new("c++");
-    compiler.args(llvm.ask("--cxxflags").words());
-    compiler.arg("-c").arg(fixture("family").join(source));
-    run(compiler.arg("-o").arg(object)).success();
 }

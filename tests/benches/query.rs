@@ -8,8 +8,8 @@ fn main() {
     let llvm = Real::newest();
     let (prefix, major) = (llvm.prefix.to_string_lossy(), llvm.major.to_string());
     let query = |which: [&str; 2]| product([&which[..], &["--libs", "x86", "nvptx"]].concat());
-    let mut peer = Command::new(llvm.tool("llvm-config"));
-    peer.args(["--link-static", "--libs", "x86", "nvptx"]);
+    let mut llvm_config = Command::new(llvm.tool("llvm-config"));
+    llvm_config.args(["--link-static", "--libs", "x86", "nvptx"]);
     let labels = [
         "llvm-config",
         "--llvm PREFIX",
@@ -18,7 +18,7 @@ fn main() {
         "an empty process",
     ];
     let mut commands = [
-        peer,
+        llvm_config,
         query(["--llvm", &prefix]),
         query(["--llvm", &major]),
         query(["--release", "22"]),

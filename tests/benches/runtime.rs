@@ -28,9 +28,9 @@ fn main() {
         tree.command("build -j2"),
     ];
     commands[0].args(["-j2", "-C", "ninja"]);
-    commands
-        .iter_mut()
-        .for_each(|command| _ = command.current_dir(&tree.top));
+    for command in &mut commands {
+        command.current_dir(&tree.top);
+    }
 
     println!(
         "{:14}{:>18}{:>18}{:>18}",

@@ -6,7 +6,9 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
-use llvm_components_tests::{Ninja, Real, median_times, newer_tool, product, run, scratch, write};
+use llvm_components_tests::{
+    NO_WORK, Ninja, Real, median, median_times, newer_tool, product, run, scratch, write,
+};
 
 const CHECKS: usize = 50;
 const COMMANDS: usize = 5000;
@@ -25,7 +27,7 @@ fn times(rounds: usize, mut prepare: impl FnMut(usize) -> Command) -> [Duration;
             times.extend(median_times(&mut [prepare(side)], 1));
         }
     }
-    all.map(|mut times| *times.select_nth_unstable(rounds / 2).1)
+    all.map(median)
 }
 
 /// Configures `source` into an empty `out`.
@@ -66,7 +68,7 @@ fn compiler_checks(top: &Path, ninjas: &[PathBuf; 2]) {
 }
 
 /// Each command names 30 of 300 headers. The files are so small that hashing them costs little.
-fn taking_over(top: &Path) {
+fn importing_logs(top: &Path) {
     let folder = top.join("built");
     let mut manifest = String::from(
         "rule cc\n  command = cp $in $out && cp $list $out.d\n  depfile = $out.d\n  deps = gcc\n",
@@ -97,16 +99,13 @@ fn taking_over(top: &Path) {
     }
     write(folder.join("build.ninja"), manifest);
     Ninja::Newer.run(&folder, "").success();
-    assert_eq!(
-        Ninja::StandIn.run(&folder, "").success(),
-        "ninja: no work to do."
-    );
+    assert_eq!(Ninja::StandIn.stdout(&folder, ""), NO_WORK);
     let times = times(11, |side| {
         _ = fs::remove_dir_all(folder.join(".llvm-components"));
         [Ninja::Newer, Ninja::StandIn][side].command(&folder, "")
     });
     show(
-        &format!("taking over {COMMANDS} commands, to nothing to do"),
+        &format!("importing the logs of {COMMANDS} commands, to nothing to do"),
         times,
     );
 }
@@ -156,6 +155,6 @@ fn main() {
     let ninjas = [newer_tool("ninja"), shim.into()];
     println!("{:52}{:>12}{:>12}{:>7}", "", "Ninja", "ours", "ratio");
     compiler_checks(&top, &ninjas);
-    taking_over(&top);
+    importing_logs(&top);
     scanned_sources(&top, &ninjas);
 }

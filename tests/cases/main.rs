@@ -1,8 +1,12 @@
 //! The binary against real LLVM installations, linkers and build systems.
 
 mod cache;
+mod cli;
 mod executor;
 mod link;
 mod ninja;
 mod recipes;
 mod remote;
+
+#[path = "../../crates/remote/tests/mock/mod.rs"]
+mod mock;

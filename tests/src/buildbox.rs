@@ -9,6 +9,9 @@ use tempfile::TempDir;
 
 use crate::repository;
 
+/// With this timeout, a busy machine does not start locally what a test expects from the server.
+pub const NO_RACE: &str = "--remote-timeout 120";
+
 /// A running `buildbox-casd`, which `scripts/test` installs. It ends when this is dropped.
 pub struct BuildBox {
     child: Child,
@@ -75,7 +78,7 @@ impl BuildBox {
         self.folder.path().join("cas/objects")
     }
 
-    /// The number of its process.
+    /// Its process id.
     pub fn id(&self) -> u32 {
         self.child.id()
     }

@@ -3,30 +3,8 @@
 use std::path::Path;
 use std::process::Command;
 
-use crate::binary;
-
-/// The top of the repository.
-pub fn repository() -> &'static Path {
-    Path::new(env!("CARGO_MANIFEST_DIR"))
-        .parent()
-        .expect("the tests are a folder in it")
-}
-
-/// Cargo without the variables that it has set for this test. Ring's build script watches those, so
-/// with them each run would compile it and all that uses it again.
-pub(crate) fn bare_cargo() -> Command {
-    let mut command = Command::new(env!("CARGO"));
-    for (name, _) in std::env::vars_os() {
-        let text = name.to_string_lossy();
-        if text.starts_with("CARGO_PKG_")
-            || text.starts_with("CARGO_MANIFEST_")
-            || text == "OUT_DIR"
-        {
-            command.env_remove(&name);
-        }
-    }
-    command
-}
+use crate::run::bare_cargo;
+use crate::{binary, repository};
 
 /// Cargo in `folder`, with the repository's versions of all dependencies. The crates share their
 /// built dependencies.

@@ -5,7 +5,7 @@ use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::{Outcome, product, run, write};
+use crate::{Outcome, product, read, run, write};
 
 /// An installed LLVM, or a copy of one.
 #[derive(Clone, Debug)]
@@ -85,14 +85,9 @@ impl Real {
     /// The one at `prefix`.
     pub fn at(prefix: PathBuf) -> Self {
         let version = run(Command::new(prefix.join("bin/llvm-config")).arg("--version")).success();
-        Self {
-            prefix,
-            major: version
-                .split('.')
-                .next()
-                .and_then(|major| major.parse().ok())
-                .expect("a version"),
-        }
+        let (major, _) = version.split_once('.').expect("a version");
+        let major = major.parse().expect("a number");
+        Self { prefix, major }
     }
 
     /// One of its programs.
@@ -105,11 +100,22 @@ impl Real {
         run(Command::new(self.tool("llvm-config")).args(arguments.split_whitespace()))
     }
 
-    /// Runs the product on it.
+    /// A command of the product on it.
+    pub fn command(&self, arguments: &str) -> Command {
+        let mut command = product(arguments.split_whitespace());
+        command.arg("--llvm").arg(&self.prefix);
+        command
+    }
+
+    /// Runs that.
     pub fn ask(&self, arguments: &str) -> Outcome {
-        run(product(arguments.split_whitespace())
-            .arg("--llvm")
-            .arg(&self.prefix))
+        run(&mut self.command(arguments))
+    }
+
+    /// What that prints, in a run that must succeed.
+    #[track_caller]
+    pub fn answer(&self, arguments: &str) -> String {
+        self.ask(arguments).success()
     }
 
     /// Runs the stand-in for its `llvm-config`.
@@ -119,46 +125,45 @@ impl Real {
 
     /// Makes a shim for it, with Meson's machine file, and returns the program.
     pub fn shim(&self, folder: &Path) -> PathBuf {
-        run(product(["shim", "--meson", "--llvm"])
-            .arg(&self.prefix)
-            .arg(folder))
-        .success();
+        run(self.command("shim --meson").arg(folder)).success();
         folder.join("bin/llvm-config")
     }
 
     /// A copy without `bin`, to damage or to move. Its CMake files are its own, and the rest are
     /// links.
     pub fn copy_to(&self, prefix: &Path) -> Self {
-        let entries = |folder: &str| {
-            fs::read_dir(self.prefix.join(folder))
-                .expect("it exists")
-                .flatten()
-        };
-        for entry in entries("lib/cmake/llvm").filter(|entry| entry.path().is_file()) {
-            write(
-                prefix.join("lib/cmake/llvm").join(entry.file_name()),
-                fs::read(entry.path()).expect("readable"),
-            );
-        }
-        fs::create_dir(prefix.join("include")).expect("a new folder");
-        for folder in ["lib", "include"] {
-            for entry in entries(folder).filter(|entry| entry.file_name() != "cmake") {
-                symlink(entry.path(), prefix.join(folder).join(entry.file_name()))
-                    .expect("a new link");
-            }
-        }
-        Self {
+        let copy = Self {
             prefix: prefix.to_owned(),
             major: self.major,
+        };
+        copy.copy_package(self, "llvm");
+        fs::create_dir(prefix.join("include")).expect("a new folder");
+        for folder in ["lib", "include"] {
+            for entry in entries(&self.prefix.join(folder)) {
+                if entry.file_name() != "cmake" {
+                    let link = prefix.join(folder).join(entry.file_name());
+                    symlink(entry.path(), link).expect("a new link");
+                }
+            }
         }
+        copy
+    }
+
+    /// A copy with a libLLVM of its own, which has the same name as the original's, and that file.
+    pub fn copy_with_libllvm(&self, prefix: &Path) -> (Self, PathBuf) {
+        let original = self.prefix.join("lib/libLLVM.so").canonicalize().unwrap();
+        let copy = self.copy_to(prefix);
+        copy.remove_libraries(|name| name.starts_with("libLLVM") && name.contains(".so"));
+        let own = prefix.join("lib").join(original.file_name().unwrap());
+        fs::copy(&original, &own).expect("readable");
+        symlink(&own, prefix.join("lib/libLLVM.so")).expect("a new link");
+        (copy, own)
     }
 
     /// Gives a copy the CMake files of one of the original's packages, such as `clang`.
     pub fn copy_package(&self, original: &Self, package: &str) {
         let folder = Path::new("lib/cmake").join(package);
-        for entry in fs::read_dir(original.prefix.join(&folder))
-            .expect("it exists")
-            .flatten()
+        for entry in entries(&original.prefix.join(&folder)).filter(|entry| entry.path().is_file())
         {
             let content = fs::read(entry.path()).expect("readable");
             write(self.prefix.join(&folder).join(entry.file_name()), content);
@@ -168,7 +173,7 @@ impl Real {
     /// Rewrites one CMake file of a copy.
     pub fn edit(&self, file: &str, change: impl FnOnce(String) -> String) {
         let path = self.prefix.join("lib/cmake/llvm").join(file);
-        let before = fs::read_to_string(&path).expect("it exists");
+        let before = read(&path);
         let after = change(before.clone());
         assert_ne!(before, after, "the edit of {file} changed nothing");
         write(path, after);
@@ -176,13 +181,14 @@ impl Real {
 
     /// Removes the files in a copy's `lib` whose names are `unwanted`.
     pub fn remove_libraries(&self, unwanted: impl Fn(&str) -> bool) {
-        for entry in fs::read_dir(self.prefix.join("lib"))
-            .expect("it exists")
-            .flatten()
-        {
+        for entry in entries(&self.prefix.join("lib")) {
             if unwanted(&entry.file_name().to_string_lossy()) {
                 fs::remove_file(entry.path()).expect("it is a link");
             }
         }
     }
+}
+
+fn entries(folder: &Path) -> impl Iterator<Item = fs::DirEntry> + use<> {
+    fs::read_dir(folder).expect("it exists").flatten()
 }

@@ -7,13 +7,30 @@ use std::process::Command;
 use std::sync::LazyLock;
 
 use serde_json::Value;
-use tempfile::TempDir;
+
+use crate::{Outcome, scratch, write};
+
+/// Cargo without the variables that it has set for this test. Ring's build script watches those, so
+/// with them each run would compile it and all that uses it again.
+pub(crate) fn bare_cargo() -> Command {
+    let mut command = Command::new(env!("CARGO"));
+    for (name, _) in std::env::vars_os() {
+        let text = name.to_string_lossy();
+        if text.starts_with("CARGO_PKG_")
+            || text.starts_with("CARGO_MANIFEST_")
+            || text == "OUT_DIR"
+        {
+            command.env_remove(&name);
+        }
+    }
+    command
+}
 
 /// The product, freshly built in the profile of the caller. Cargo tells only a binary's own package
 /// where it is.
 pub fn binary() -> &'static Path {
     static BINARY: LazyLock<PathBuf> = LazyLock::new(|| {
-        let mut cargo = crate::cargo::bare_cargo();
+        let mut cargo = bare_cargo();
         cargo.current_dir(env!("CARGO_MANIFEST_DIR")).args([
             "build",
             "--package=llvm-components",
@@ -47,6 +64,21 @@ pub fn product(arguments: impl IntoIterator<Item: AsRef<OsStr>>) -> Command {
     command
 }
 
+/// The same in a folder. The arguments are split at spaces.
+pub fn product_in(folder: &Path, arguments: &str) -> Command {
+    let mut command = product(arguments.split_whitespace());
+    command.current_dir(folder);
+    command
+}
+
+/// A command line of any other program in a folder. The arguments are split at spaces.
+pub fn tool(program: impl AsRef<OsStr>, folder: &Path, arguments: &str) -> Command {
+    let mut command = Command::new(program);
+    command.args(arguments.split_whitespace());
+    command.current_dir(folder);
+    command
+}
+
 /// Takes away each of the product's variables that `command` would inherit, so that a test never
 /// reaches the developer's LLVM, cache or server. One that the test has set stays. The
 /// configuration file is turned off, unless the test has set or removed its variable.
@@ -63,19 +95,6 @@ pub fn forget_settings(command: &mut Command) -> &mut Command {
         }
     }
     command
-}
-
-/// What a program did.
-#[derive(Debug)]
-pub struct Outcome {
-    /// The command line.
-    pub command: String,
-    /// `None` if a signal ended it.
-    pub status: Option<i32>,
-    /// What it printed.
-    pub stdout: String,
-    /// What it reported.
-    pub stderr: String,
 }
 
 /// Runs a program to its end. One that is missing fails the test.
@@ -99,74 +118,8 @@ pub fn run_with_input(command: &mut Command, input: impl AsRef<[u8]>) -> Outcome
     run(command.stdin(fs::File::open(folder.join("input")).expect("it was just written")))
 }
 
-impl Outcome {
-    /// The output of a run that must have succeeded, without its last newline.
-    #[track_caller]
-    pub fn success(&self) -> String {
-        assert_eq!(
-            self.status,
-            Some(0),
-            "{}\n{}{}",
-            self.command,
-            self.stdout,
-            self.stderr
-        );
-        self.stdout
-            .strip_suffix('\n')
-            .unwrap_or(&self.stdout)
-            .to_owned()
-    }
-
-    /// That output as a shell would split it.
-    #[track_caller]
-    pub fn words(&self) -> Vec<String> {
-        shlex::split(&self.success()).expect("quotes are balanced")
-    }
-
-    /// That output as JSON.
-    #[track_caller]
-    pub fn json(&self) -> Value {
-        serde_json::from_str(&self.success()).expect("the output is JSON")
-    }
-
-    /// Checks for a clean refusal whose message has each of `parts`.
-    #[track_caller]
-    pub fn refusal(&self, parts: &[&str]) {
-        assert!(
-            matches!(self.status, Some(1 | 2)) && self.stdout.is_empty(),
-            "{self:#?}"
-        );
-        assert_eq!(self.stderr.matches("error: ").count(), 1, "{}", self.stderr);
-        for part in parts {
-            assert!(
-                self.stderr.contains(part),
-                "no `{part}` in: {}",
-                self.stderr
-            );
-        }
-    }
-}
-
-/// An empty folder, and its real path, which has a space in it.
-pub fn scratch() -> (TempDir, PathBuf) {
-    let folder = tempfile::Builder::new()
-        .prefix("llvm components ")
-        .tempdir()
-        .expect("a temporary folder");
-    let path = folder.path().canonicalize().expect("it exists");
-    (folder, path)
-}
-
-/// Writes a file, and the folders above it.
-pub fn write(path: impl AsRef<Path>, content: impl AsRef<[u8]>) {
-    fs::create_dir_all(path.as_ref().parent().expect("a file has a folder"))
-        .expect("the folder can be made");
-    fs::write(path, content).expect("the file can be written");
-}
-
-/// A path under `tests/fixtures`.
-pub fn fixture(name: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR"))
-        .join("fixtures")
-        .join(name)
+/// The output of a shell script, each of whose commands must succeed.
+#[track_caller]
+pub fn shell(folder: &Path, script: &str) -> String {
+    run(tool("sh", folder, "-ec").arg(script)).success()
 }

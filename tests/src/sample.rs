@@ -3,7 +3,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::{Outcome, Real, product, run, write};
+use crate::{Outcome, Real, read, write};
 
 /// What a small installation says about itself.
 pub struct Sample {
@@ -39,6 +39,22 @@ impl Default for Sample {
 }
 
 impl Sample {
+    /// The default one with another version.
+    pub fn with_version(version: &'static str) -> Self {
+        Self {
+            version,
+            ..Self::default()
+        }
+    }
+
+    /// The default one with more lines in `LLVMConfig.cmake`.
+    pub fn with_settings(settings: &'static str) -> Self {
+        Self {
+            settings,
+            ..Self::default()
+        }
+    }
+
     /// Writes it under `prefix`.
     pub fn install(&self, prefix: &Path) -> PathBuf {
         let Self {
@@ -67,14 +83,9 @@ impl Sample {
             ));
             libraries.push((format!("LLVM{target}Info"), "LLVMSupport".into()));
         }
-        let (names, targets) = (
-            libraries
-                .iter()
-                .map(|(name, _)| &**name)
-                .collect::<Vec<_>>()
-                .join(";"),
-            targets.join(";"),
-        );
+        let names: Vec<&str> = libraries.iter().map(|(name, _)| &**name).collect();
+        let names = names.join(";");
+        let targets = targets.join(";");
         let config = format!(
             r#"get_filename_component(LLVM_INSTALL_PREFIX "${{CMAKE_CURRENT_LIST_DIR}}" PATH)
 get_filename_component(LLVM_INSTALL_PREFIX "${{LLVM_INSTALL_PREFIX}}" PATH)
@@ -105,9 +116,9 @@ include("${{CMAKE_CURRENT_LIST_DIR}}/LLVMExports.cmake")
         }
         write(prefix.join("lib/cmake/llvm/LLVMConfig.cmake"), config);
         write(prefix.join("lib/cmake/llvm/LLVMExports.cmake"), exports);
-        files
-            .iter()
-            .for_each(|file| write(prefix.join("lib").join(file), ""));
+        for file in *files {
+            write(prefix.join("lib").join(file), "");
+        }
         prefix.to_owned()
     }
 
@@ -124,7 +135,7 @@ include("${{CMAKE_CURRENT_LIST_DIR}}/LLVMExports.cmake")
         let exports = Self::default()
             .install(prefix)
             .join("lib/cmake/llvm/LLVMExports.cmake");
-        let mut text = std::fs::read_to_string(&exports).expect("it was just written");
+        let mut text = read(&exports);
         for index in 0..length {
             let next = if index + 1 < length {
                 format!("LLVMChain{}", index + 1)
@@ -143,8 +154,6 @@ include("${{CMAKE_CURRENT_LIST_DIR}}/LLVMExports.cmake")
 
     /// Writes it under `prefix`, and runs the product on it.
     pub fn ask(&self, prefix: &Path, arguments: &str) -> Outcome {
-        run(product(arguments.split_whitespace())
-            .arg("--llvm")
-            .arg(self.install(prefix)))
+        self.installed(prefix).ask(arguments)
     }
 }

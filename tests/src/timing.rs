@@ -24,10 +24,13 @@ pub fn median_times(commands: &mut [Command], rounds: usize) -> Vec<Duration> {
             assert!(status.success(), "{command:?} failed");
         }
     }
-    times
-        .into_iter()
-        .map(|mut times| *times.select_nth_unstable(rounds / 2).1)
-        .collect()
+    times.into_iter().map(median).collect()
+}
+
+/// The middle one.
+pub fn median(mut times: Vec<Duration>) -> Duration {
+    times.sort();
+    times[times.len() / 2]
 }
 
 /// The most memory that one run holds, by GNU time.

@@ -4,10 +4,11 @@ use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
 
-use serde_json::Value;
 use tempfile::TempDir;
 
-use crate::{Outcome, Real, product, run, scratch, write};
+use crate::{Outcome, Real, product_in, run, scratch, tool, write};
+
+pub(crate) const RUN_RULE: &str = "rule run\n  command = $line\n  description = $out\n";
 
 /// Such a folder.
 pub struct Tree {
@@ -28,8 +29,16 @@ impl Tree {
             llvm: Real::newest(),
         };
         fs::create_dir(tree.top.join("src")).expect("a new folder");
-        files.iter().for_each(|(name, text)| tree.write(name, text));
+        for (name, text) in files {
+            tree.write(name, text);
+        }
         tree
+    }
+
+    /// One with a manifest in `out`. An edge of the rule `run` gives its command as `line`, and is
+    /// labelled by its output.
+    pub fn with_edges(edges: &str) -> Self {
+        Self::new(&[("../out/build.ninja", &format!("{RUN_RULE}{edges}\n"))])
     }
 
     /// Writes a file in `src`. A script can be run.
@@ -41,20 +50,13 @@ impl Tree {
             .expect("it was just written");
     }
 
-    /// A command of the product on it.
+    /// A command of the product on its recipe.
     pub fn command(&self, arguments: &str) -> Command {
-        let mut command = product(arguments.split_whitespace());
-        command
-            .current_dir(&self.top)
-            .args(["--source", "src", "--llvm"])
-            .arg(&self.llvm.prefix);
-        command
-            .args(
-                ["--out", "out"]
-                    .into_iter()
-                    .filter(|_| !arguments.contains("--out")),
-            )
-            .env_remove("CARGO_MAKEFLAGS");
+        let mut command = self.llvm.command(&format!("{arguments} --source src"));
+        if !arguments.contains("--out") {
+            command.args(["--out", "out"]);
+        }
+        command.current_dir(&self.top).env_remove("CARGO_MAKEFLAGS");
         command
     }
 
@@ -70,49 +72,40 @@ impl Tree {
             .started()
     }
 
+    /// `build -C out` with more arguments.
+    pub fn manifest_command(&self, arguments: &str) -> Command {
+        let mut command = product_in(&self.top, &format!("build -C out {arguments}"));
+        command.env_remove("CARGO_MAKEFLAGS");
+        command
+    }
+
+    /// Runs that.
+    pub fn run_manifest(&self, arguments: &str) -> Outcome {
+        run(&mut self.manifest_command(arguments))
+    }
+
+    /// As [`Tree::build`], for the manifest.
+    #[track_caller]
+    pub fn build_manifest(&self, arguments: &str) -> Vec<String> {
+        let outcome = self.run_manifest(&format!("--format json {arguments}"));
+        outcome.started()
+    }
+
     /// A file of `out`, as text if it is bitcode.
     #[track_caller]
     pub fn output(&self, name: &str) -> String {
         let path = self.top.join("out").join(name);
-        match name.ends_with(".bc") {
-            true => run(Command::new(self.llvm.tool("llvm-dis"))
-                .arg(path)
-                .args(["-o", "-"]))
-            .success(),
-            false => String::from_utf8_lossy(&fs::read(path).expect("it was built")).into_owned(),
+        if name.ends_with(".bc") {
+            return run(tool(self.llvm.tool("llvm-dis"), &self.top, "-o -").arg(path)).success();
         }
+        String::from_utf8_lossy(&fs::read(path).expect("it was built")).into_owned()
     }
 
     /// Runs a shell script in the folder, with the LLVM's programs first on `PATH`.
     #[track_caller]
     pub fn shell(&self, script: &str) -> String {
-        let path = format!(
-            "{}:{}",
-            self.llvm.tool("").display(),
-            std::env::var("PATH").expect("it is set")
-        );
-        run(Command::new("sh")
-            .args(["-ec", script])
-            .current_dir(&self.top)
-            .env("PATH", path))
-        .success()
-    }
-}
-
-impl Outcome {
-    /// The labels in the `started` events of a build that succeeded, sorted.
-    #[track_caller]
-    pub fn started(&self) -> Vec<String> {
-        let events: Vec<Value> = self
-            .success()
-            .lines()
-            .map(|line| serde_json::from_str(line).expect("a JSON event"))
-            .collect();
-        let started = events.iter().filter(|event| event["event"] == "started");
-        let mut labels: Vec<String> = started
-            .filter_map(|event| Some(event["label"].as_str()?.to_owned()))
-            .collect();
-        labels.sort();
-        labels
+        let others = std::env::var("PATH").expect("it is set");
+        let path = format!("{}:{others}", self.llvm.tool("").display());
+        run(tool("sh", &self.top, "-ec").arg(script).env("PATH", path)).success()
     }
 }

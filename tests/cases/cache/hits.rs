@@ -1,89 +1,11 @@
-//! Which commands a second build folder or checkout gets from the cache. Every file that it gets is
-//! compared with what a run there makes.
+//! Which commands hit in a second build folder. What is restored is compared with a run there.
 
-use llvm_components_tests::{Real, Tree, product, run};
+use llvm_components_tests::{Ninja, RUNTIME_ACTIONS, Tree, assert_has, run};
 
-use crate::cache::local_storage::Report;
-
-/// Two checkouts, `one` and `two`, each with its sources in `src` and its build in `out`.
-pub struct Checkouts {
-    pub tree: Tree,
-    statements: String,
-    /// Whether both builds take the sources of the first.
-    shares_sources: bool,
-}
-
-impl Checkouts {
-    /// In `statements`, `ROOT` is the build folder, `SRC` that of the sources, `CHECKOUT` and `TOP`
-    /// those above them, and `TOOLS/` LLVM's
-    /// programs. The rule `run` runs `line`.
-    pub fn new(statements: &str, files: &[(&str, &str)]) -> Self {
-        let tree = Tree::new(files);
-        tree.shell("mkdir one two; cp -a src one; cp -a src two");
-        Self {
-            tree,
-            statements: statements.into(),
-            shares_sources: true,
-        }
-    }
-
-    fn apart(mut self) -> Self {
-        self.shares_sources = false;
-        self
-    }
-
-    pub fn command(&self, checkout: &str, arguments: &str) -> std::process::Command {
-        let top = &self.tree.top;
-        let of_sources = if self.shares_sources { "one" } else { checkout };
-        let statements = self
-            .statements
-            .replace("ROOT", &top.join(checkout).join("out").to_string_lossy())
-            .replace("SRC", &top.join(of_sources).join("src").to_string_lossy())
-            .replace("CHECKOUT", &top.join(checkout).to_string_lossy())
-            .replace("TOP", &top.to_string_lossy())
-            .replace("TOOLS/", &Real::newest().tool("").to_string_lossy());
-        let manifest = format!("rule run\n  command = $line\n{statements}\n");
-        self.tree
-            .write(&format!("../{checkout}/out/build.ninja"), &manifest);
-        let mut command = product(["build", "-C", &format!("{checkout}/out")]);
-        command.args(arguments.replace("CHECKOUT", checkout).split_whitespace());
-        command.current_dir(top).env("PYTHONDONTWRITEBYTECODE", "1");
-        command
-    }
-
-    #[track_caller]
-    pub fn build(&self, checkout: &str, arguments: &str) -> Report {
-        Report::of(&run(
-            &mut self.command(checkout, &format!("--format json {arguments}"))
-        ))
-    }
-
-    /// Fills the cache from the first folder, and reports on the second.
-    #[track_caller]
-    fn second(&self, arguments: &str) -> Report {
-        let arguments = format!("--cache kept {arguments}");
-        self.build("one", &arguments);
-        let report = self.build("two", &arguments);
-        let again = self.build("two", &arguments);
-        assert_eq!(again.ran + again.cached, 0, "{}", self.statements);
-        self.tree.shell("mv two/out got");
-        self.build("two", &arguments.replace("kept", "off"));
-        self.tree
-            .shell("diff -r -x '.*' -x '*.d' got two/out; rm -r got");
-        report
-    }
-}
-
-const SOURCES: [(&str, &str); 5] = [
-    ("a.c", "#include \"a.h\"\nint a(void) { return A; }\n"),
-    ("a.h", "#define A 1\n"),
-    ("main.c", "int a(void);\nint main(void) { return a(); }\n"),
-    ("b.S", "#include \"a.h\"\n.long A\n"),
-    ("t.td", "def Only;\n"),
-];
+use super::checkouts::{Checkouts, SOURCES};
 
 #[test]
-fn a_hermetic_run_is_kept_whatever_its_flags() {
+fn a_hermetic_run_is_cached_whatever_its_flags() {
     for line in [
         "TOOLS/clang -O2 -mllvm -vectorize-slp=false -c 'SRC/a.c' -o x",
         "cc -include 'SRC/a.h' -Wp,-DB=2 -fsanitize=undefined -c 'SRC/a.c' -o x",
@@ -108,54 +30,13 @@ fn a_hermetic_run_is_kept_whatever_its_flags() {
 }
 
 #[test]
-fn a_path_that_was_mapped_mangled_hashed_or_packed_still_ties_a_result_to_its_folder() {
-    for line in [
-        "cc -g '-ffile-prefix-map=TOP=.' -c 'SRC/a.c' -o x",
-        "TOOLS/clang -g -emit-llvm '-fdebug-prefix-map=TOP=/src' -c 'SRC/a.c' -o x",
-        "echo 'char f[] = __FILE__;' > g.c && cc '-fmacro-prefix-map=TOP/=' -c 'ROOT/g.c' -o x",
-        "cc -fprofile-generate=/profiles -frandom-seed=1 -c 'SRC/a.c' -o x",
-        "cc -O2 '-fprofile-use=SRC' -c 'SRC/a.c' -o x",
-        "cc -g -gz -c 'SRC/a.c' -o t.o && ar rcs x t.o && rm t.o",
-        "TOOLS/clang -x hip --offload-arch=gfx900 -nogpuinc -nogpulib '-IROOT' -c 'SRC/a.c' -o x",
-        "TOOLS/clang -x hip --offload-arch=gfx900 -nogpuinc -nogpulib -c ../src/a.c -o x",
-        "cc -g -c 'SRC/a.c' -o t.o && od t.o > x && rm t.o",
-        "echo 'namespace { int v; } int *p = &v;' > g.cpp && TOOLS/clang --target=x86_64-pc-windows-msvc -mno-incremental-linker-compatible -c 'ROOT/g.cpp' -o x",
-    ] {
-        let checkouts = Checkouts::new(&format!("build x: run\n  line = {line}"), &SOURCES);
-        let report = checkouts.second("");
-        assert_eq!(report.cached, 0, "{line}");
-        report.says("build folder");
-    }
-
-    // With a base folder, what is left of the path may be the same.
-    let line = "cc -g '-ffile-prefix-map=CHECKOUT=.' -c 'SRC/a.c' -o x";
-    let checkouts = Checkouts::new(&format!("build x: run\n  line = {line}"), &SOURCES).apart();
-    assert_eq!(checkouts.second("--base-dir CHECKOUT").cached, 1);
-    checkouts
-        .tree
-        .shell("mkdir two/other; cp two/out/build.ninja two/other");
-    let mut command = product([
-        "build",
-        "-C",
-        "two/other",
-        "--cache",
-        "kept",
-        "--base-dir",
-        "two",
-        "--format",
-        "json",
-    ]);
-    Report::of(&run(command.current_dir(&checkouts.tree.top))).says("build folder");
-}
-
-#[test]
 fn a_hit_leaves_nothing_to_do_where_the_depfile_must_stay() {
     let statements = "build x: run\n  line = cc -MD -MF x.d -c 'SRC/a.c' -o x\n  depfile = x.d";
     assert_eq!(Checkouts::new(statements, &SOURCES).second("").cached, 1);
 }
 
 #[test]
-fn a_link_over_an_old_output_is_kept() {
+fn a_link_over_an_old_output_is_cached() {
     let statements = "build x: run\n  line = TOOLS/clang -fuse-ld=lld 'SRC/a.c' 'SRC/main.c' -o x";
     let checkouts = Checkouts::new(statements, &SOURCES);
     let hits = [1, 2, 1, 2].map(|value| {
@@ -168,49 +49,7 @@ fn a_link_over_an_old_output_is_kept() {
 }
 
 #[test]
-fn what_a_command_found_in_a_side_files_place_counts() {
-    for (line, before) in [
-        (
-            "rm -rf gen && mkdir gen && echo a > gen/a.h && echo > x",
-            "mkdir gen; echo > gen/old.h",
-        ),
-        (
-            "if test -e flag; then echo again; else echo first; fi > x; echo > flag",
-            "echo > flag",
-        ),
-    ] {
-        let checkouts = Checkouts::new(&format!("build x: run\n  line = {line}"), &[]);
-        checkouts.build("one", "--cache kept");
-        assert_eq!(checkouts.build("one", "--cache kept").ran, 0);
-        checkouts
-            .tree
-            .shell(&format!("mkdir two/out; cd two/out; {before}"));
-        assert_eq!(checkouts.build("two", "--cache kept").cached, 0, "{line}");
-        checkouts.tree.shell("rm -r two/out");
-        assert_eq!(checkouts.build("two", "--cache kept").cached, 1, "{line}");
-        assert_eq!(checkouts.build("two", "--cache kept").cached, 0, "{line}");
-        checkouts.tree.shell("cmp one/out/x two/out/x");
-    }
-}
-
-#[test]
-#[cfg_attr(not(newer_tools), ignore = "needs CMake 4")]
-fn a_script_of_cmake_4_is_watched_and_can_be_vouched_for() {
-    let cmake = llvm_components_tests::repository().join("target/tools/bin/cmake");
-    let statements = format!(
-        "build x: run\n  line = '{}' -P 'SRC/gen.cmake'",
-        cmake.display()
-    );
-    let script = "file(READ ${CMAKE_CURRENT_LIST_DIR}/data text)\nfile(WRITE x ${text})\n";
-    let checkouts = Checkouts::new(&statements, &[("gen.cmake", script), ("data", "one")]);
-    let report = checkouts.second("--pure gen.cmake");
-    assert_eq!(report.cached, 1, "{:?}", report.why);
-    checkouts.tree.shell("echo two > one/src/data");
-    assert_eq!(checkouts.build("two", "--pure gen.cmake").ran, 1);
-}
-
-#[test]
-fn a_restored_side_file_counts_as_an_output_and_never_replaces_a_strangers() {
+fn an_undeclared_output_is_restored_but_never_over_the_users_file() {
     let line = "cp 'SRC/a.h' config; cp 'SRC/a.c' x";
     let checkouts = Checkouts::new(&format!("build x: run\n  line = {line}"), &SOURCES);
     let tree = &checkouts.tree;
@@ -322,7 +161,7 @@ fn compiles_that_differ_only_in_their_outputs_name_share_a_result_unless_it_show
 }
 
 #[test]
-fn such_compiles_run_once_in_one_build_and_each_fails_by_itself() {
+fn compiles_that_share_a_result_run_once_in_one_build_and_each_fails_by_itself() {
     let statements =
         "rule cc\n  command = cc -c 'SRC/a.c' -o $out\nbuild a.o: cc\nbuild b.o: cc\nbuild c.o: cc";
     let checkouts = Checkouts::new(statements, &SOURCES);
@@ -330,186 +169,55 @@ fn such_compiles_run_once_in_one_build_and_each_fails_by_itself() {
     assert_eq!((report.ran, report.cached), (1, 2));
     checkouts.tree.shell("echo '#error no' > one/src/a.h");
     let said = run(&mut checkouts.command("one", "--cache kept -k0")).stderr;
-    assert!(said.contains("3 failed"), "{said}");
-}
-
-const SCRIPTS: [(&str, &str); 5] = [
-    (
-        "gen.py",
-        "import sys, helper\nopen(sys.argv[1], 'w').write(helper.TEXT)\n",
-    ),
-    ("helper.py", "TEXT = 'one'\n"),
-    ("where.py", "import os\nprint(os.path.abspath(__file__))\n"),
-    (
-        "outer.sh",
-        "#!/bin/bash\n(cd .; /usr/bin/python3 \"$(dirname \"$0\")/gen.py\" \"$1\"; true)\n",
-    ),
-    (
-        "up.py",
-        "import pathlib\nprint([(p / 'style').exists() for p in [pathlib.Path.cwd(), *pathlib.Path.cwd().parents]])\n",
-    ),
-];
-
-#[test]
-fn a_name_vouches_for_one_script_and_for_all_that_it_starts() {
-    for (line, name, hits) in [
-        ("/usr/bin/python3 -B 'SRC/gen.py' 'ROOT/x'", "gen.py", 1),
-        ("/usr/bin/python3 'SRC/gen.py' x", "src/gen.py", 1),
-        ("/usr/bin/python3 'SRC/gen.py' x", "en.py", 0),
-        ("'SRC/outer.sh' x", "outer.sh", 1),
-        ("'SRC/outer.sh' x", "gen.py", 0),
-        (
-            "/usr/bin/python3 'SRC/gen.py' x; date > /dev/null",
-            "gen.py",
-            0,
-        ),
-        ("/usr/bin/python3 'SRC/up.py' > x", "up.py", 0),
-    ] {
-        let checkouts = Checkouts::new(&format!("build x: run\n  line = {line}"), &SCRIPTS);
-        checkouts.tree.shell("touch two/style");
-        let report = checkouts.second(&format!("--pure {name}"));
-        assert_eq!(report.cached, hits, "{line}, {name}: {:?}", report.why);
-    }
+    assert_has(&said, &["3 failed"]);
 }
 
 #[test]
-fn a_vouched_script_still_counts_by_what_it_reads_and_only_for_those_who_vouch() {
-    let checkouts = Checkouts::new(
-        "build x: run\n  line = /usr/bin/python3 'SRC/gen.py' x",
-        &SCRIPTS,
-    );
-    checkouts.build("one", "--cache kept --pure gen.py");
-    let mut in_a_job = checkouts.command("two", "--cache kept --pure gen.py --format json");
-    Report::of(&run(in_a_job.env("JOB_ID", "7"))).says("JOB_ID differs");
-    checkouts
-        .build("two", "--cache kept")
-        .says("gen.py vouched for");
-    checkouts
-        .tree
-        .shell("echo \"TEXT = 'two'\" > one/src/helper.py");
-    assert_eq!(checkouts.build("one", "--cache kept --pure gen.py").ran, 1);
-    assert_eq!(checkouts.tree.shell("cat one/out/x"), "two");
-    assert_eq!(checkouts.build("one", "--pure gen.py").ran, 0);
-    assert_eq!(checkouts.build("one", "").ran, 1);
-}
+fn a_new_folder_gets_every_output_and_warning_and_is_then_up_to_date() {
+    let tree = Tree::runtime();
+    let first = tree.report("--cache kept");
+    assert_eq!((first.ran, first.cached), (RUNTIME_ACTIONS, 0));
+    first.says("has not seen this command");
+    tree.shell("echo edited >> out/tahiti.bc");
 
-#[test]
-fn a_base_folder_covers_scripts_and_links_unless_its_path_shows() {
-    let files = [&SOURCES[..], &SCRIPTS[..]].concat();
-    for (line, hits) in [
-        ("/usr/bin/python3 'SRC/gen.py' 'ROOT/x'", 1),
-        ("cc 'SRC/a.c' 'SRC/main.c' '-LSRC' -o x", 1),
-        (
-            "cc -g -gsplit-dwarf '-fdebug-prefix-map=ROOT=.' -c 'SRC/a.c' -o x",
-            1,
-        ),
-        ("echo \"'SRC/a.c'\" > /dev/null; cat 'SRC/a.c' > x", 1),
-        ("/usr/bin/python3 'SRC/where.py' > x", 0),
-        ("cc 'SRC/a.c' 'SRC/main.c' '-Wl,-rpath,SRC' -o x", 0),
-        ("echo 'SRC' | md5sum > x", 0),
-    ] {
-        let checkouts = Checkouts::new(&format!("build x: run\n  line = {line}"), &files).apart();
-        let report = checkouts.second("--base-dir CHECKOUT --pure gen.py,where.py");
-        assert_eq!(report.cached, hits, "{line}: {:?}", report.why);
-    }
-
-    let checkouts = Checkouts::new(
-        "build x: run\n  line = /usr/bin/python3 'SRC/gen.py' x",
-        &files,
-    )
-    .apart();
-    checkouts
-        .tree
-        .shell("echo \"TEXT = 'two'\" > two/src/helper.py");
-    checkouts
-        .second("--base-dir CHECKOUT --pure gen.py")
-        .says("../src/helper.py differs");
-}
-
-#[test]
-fn a_variable_that_leads_into_one_folder_does_not_stand_for_another() {
-    let checkouts = Checkouts::new(
-        "build x: run\n  line = cc -c 'SRC/v.c' -o x",
-        &[("v.c", "#include <v.h>\n")],
-    );
-    let tree = &checkouts.tree;
-    tree.shell("mkdir one/out two/out; echo 'int a;' | tee one/out/v.h > two/out/v.h");
-    let build = |checkout| {
-        let mut command = checkouts.command(checkout, "--cache kept --format json");
-        Report::of(&run(command.env("CPATH", tree.top.join("one/out"))))
-    };
-    build("one");
-    tree.shell("echo 'int b;' > one/out/v.h");
-    assert_eq!(build("two").cached, 0);
-}
-
-#[test]
-fn a_file_of_arguments_may_name_the_build_folder() {
-    let statements = "build x: run list a.ll\n  line = TOOLS/llvm-link @list -o x";
-    let checkouts = Checkouts::new(statements, &[]);
-    let write = |checkout: &str, more: &str| {
-        checkouts.tree.shell(&format!(
-            "mkdir -p {checkout}/out; cd {checkout}/out; echo '@a = global i32 1' > a.ll; echo \"'$PWD/a.ll' {more}\" > list"
-        ));
-        checkouts.build(checkout, "--cache kept").cached
-    };
+    let second = tree.report("--cache kept --out other");
     assert_eq!(
-        [write("one", ""), write("two", ""), write("two", "-S")],
-        [0, 1, 0]
+        (second.ran, second.cached),
+        (0, RUNTIME_ACTIONS),
+        "{:#?}",
+        second.why
     );
+    assert_eq!(second.printed, first.printed);
+    assert_has(&second.printed, &["mind this"]);
+    tree.check_against_clean("other");
+    assert!(tree.build("--out other").is_empty());
+    let summary = tree.run("build --cache kept --out third").stderr;
+    assert_has(&summary, &["0 ran in", "10 from the cache"]);
+
+    // A hit has recorded the header as an input.
+    tree.write("last/value.h", "#define VALUE 2\n");
+    assert_eq!(tree.build("--out other").len(), 8);
 }
 
 #[test]
-fn openmp_kernels_serve_only_the_same_inodes() {
-    let line = "TOOLS/clang -fopenmp -fopenmp-targets=x86_64-linux-gnu --offload-host-only -c 'SRC/k.c' -o x";
-    let source = "void f(int *p) {\n#pragma omp target map(p[:1])\n*p = 1;\n}\n";
-    let checkouts = Checkouts::new(
-        &format!("build x: run\n  line = {line}"),
-        &[("k.c", source)],
+fn the_stand_in_takes_the_variable_and_leaves_a_folder_that_ninja_accepts() {
+    let tree = Tree::with_edges(
+        "build a.o: run a.c\n  line = cc -MD -MF a.d -c a.c -o a.o\n  depfile = a.d\n  deps = gcc",
     );
-    checkouts.build("one", "--cache kept");
-    checkouts
-        .tree
-        .shell("grep -q __omp_offloading_ one/out/x; rm one/out/x");
-    assert_eq!(checkouts.build("one", "--cache kept").cached, 1);
-    checkouts
-        .tree
-        .shell("rm one/out/x; mv two/src/k.c one/src/k.c");
-    checkouts.build("one", "--cache kept").says("inodes");
-}
-
-#[test]
-fn tablegen_under_cmake_serves_another_folder() {
-    // TableGen does not escape a space in its depfile.
-    let included = tempfile::tempdir().unwrap();
-    let define = |name: &str| {
-        std::fs::write(included.path().join("more.td"), format!("def {name};")).unwrap()
+    tree.shell("echo '#include \"a.h\"' > out/a.c; : > out/a.h; cp -r out two");
+    let ninja = |folder: &str| {
+        let mut command = Ninja::StandIn.command(&tree.top, &format!("-C {folder}"));
+        run(command.env("LLVM_COMPONENTS_CACHE", "kept")).success()
     };
-    define("First");
-    let tablegen = Real::newest().tool("llvm-tblgen");
-    let rules = format!(
-        "add_custom_command(OUTPUT t.inc DEPFILE t.d WORKING_DIRECTORY ${{CMAKE_BINARY_DIR}}\n\
-         COMMAND {} ${{CMAKE_CURRENT_SOURCE_DIR}}/t.td -I {} -o sub/t.inc -d sub/t.d)\n\
-         add_custom_target(table ALL DEPENDS t.inc)\n",
-        tablegen.display(),
-        included.path().display()
-    );
-    let tree = Tree::new(&[
-        (
-            "CMakeLists.txt",
-            "cmake_minimum_required(VERSION 3.20)\nproject(p NONE)\nadd_subdirectory(sub)\n",
-        ),
-        ("sub/CMakeLists.txt", &rules),
-        ("sub/t.td", "include \"more.td\"\n"),
-    ]);
-    let build = |folder: &str| {
-        let mut command = product(["build", "--format", "json", "--cache", "kept", "-C", folder]);
-        Report::of(&run(command.current_dir(&tree.top)))
-    };
-    tree.shell("cmake -G Ninja -S src -B one; cmake -G Ninja -S src -B two");
-    build("one");
-    assert_eq!(build("two").cached, 1);
-    define("Second");
-    assert_eq!(build("two").ran, 1);
-    tree.shell("grep -q Second two/sub/t.inc");
+    ninja("out");
+    assert!(ninja("two").ends_with("[1/1] a.o\nninja: 0 ran, 1 from the cache."));
+    assert!(ninja("two").ends_with("no work to do."));
+    assert_has(Ninja::StandIn.stdout(&tree.top, "-C two -t deps"), &["a.h"]);
+    if cfg!(newer_tools) {
+        assert!(
+            Ninja::Newer
+                .stdout(&tree.top, "-C two")
+                .ends_with("no work to do.")
+        );
+    }
 }

@@ -1,10 +1,10 @@
-//! Checking a cache, replacing what it has, and what it says of itself.
+//! `--verify-cache`, `--rebuild` and `cache stats`.
 
-use llvm_components_tests::{Ninja, Outcome, product, run};
+use llvm_components_tests::{Ninja, Outcome, assert_has, product_in, run};
 use serde_json::Value;
 
-use crate::cache::hits::Checkouts;
-use crate::remote::mock_server::{Mock, State};
+use super::checkouts::Checkouts;
+use crate::mock::{Mock, State};
 
 /// A script that is wrongly vouched for gives other bytes in each run.
 fn with_poison() -> Checkouts {
@@ -16,19 +16,14 @@ fn with_poison() -> Checkouts {
 }
 
 fn cache(checkouts: &Checkouts, arguments: &str) -> Outcome {
-    let mut command = product(["cache", "--cache", "kept"]);
-    run(command
-        .args(arguments.split(' '))
-        .current_dir(&checkouts.tree.top))
+    let arguments = format!("cache --cache kept {arguments}");
+    run(&mut product_in(&checkouts.tree.top, &arguments))
 }
 
 #[test]
 fn verifying_names_what_differs_and_rebuilding_replaces_it() {
     let mock = Mock::start(State::default(), None);
-    let remote = format!(
-        "--remote grpc://127.0.0.1:{} --remote-timeout 60",
-        mock.port
-    );
+    let remote = format!("--remote {} --remote-timeout 60", mock.url());
     for (store, name) in [("--cache kept", "the local cache"), (&remote, "the server")] {
         let checkouts = with_poison();
         let tree = &checkouts.tree;
@@ -91,11 +86,7 @@ fn the_stand_in_rebuilds_and_verifies_by_variables_and_regenerates_once() {
     }
     let outcome = ninja("VERIFY_CACHE");
     assert_eq!(outcome.status, Some(1));
-    assert!(
-        outcome.stderr.contains("ninja: error: stamp.h differs"),
-        "{}",
-        outcome.stderr
-    );
+    assert_has(&outcome.stderr, &["ninja: error: stamp.h differs"]);
 }
 
 #[test]
@@ -107,7 +98,7 @@ fn stats_rank_by_cpu_time_and_give_the_line_that_mends_a_miss() {
         &[("tables/main.py", "print(sum(range(5000000)))\n")],
     );
     let said = run(&mut checkouts.command("one", "--cache kept")).stderr;
-    assert!(said.contains(", 0 from the cache"), "{said}");
+    assert_has(&said, &[", 0 from the cache"]);
     checkouts.build("two", "--cache kept");
 
     let stats = cache(&checkouts, "stats --format json").json();
@@ -142,26 +133,4 @@ fn stats_rank_by_cpu_time_and_give_the_line_that_mends_a_miss() {
     let stats = cache(&checkouts, "stats --format json").json();
     assert_eq!(stats["hits"], 3);
     assert!(stats["seconds_saved"].as_f64().unwrap() > 0.0);
-}
-
-#[test]
-fn entries_are_compressed() {
-    let checkouts = Checkouts::new("build x: run\n  line = seq 300000 > x", &[]);
-    checkouts.build("one", "--cache kept");
-    assert_eq!(checkouts.build("two", "--cache kept").cached, 1);
-    let size = checkouts
-        .tree
-        .shell("cmp one/out/x two/out/x; wc -c < one/out/x");
-    let held = cache(&checkouts, "stats --format json").json()["bytes"].as_u64();
-    assert!(held.unwrap() < size.parse::<u64>().unwrap() / 2);
-}
-
-#[test]
-fn a_result_that_is_larger_than_the_cache_does_not_empty_it() {
-    let statements = "build small: run\n  line = seq 9 > small\nbuild large: run small\n  line = cat /bin/bash > large";
-    let checkouts = Checkouts::new(statements, &[]);
-    checkouts.build("one", "--cache kept --cache-size 100k");
-    let report = checkouts.build("two", "--cache kept");
-    assert_eq!(report.cached, 1);
-    report.says("fill the whole cache");
 }

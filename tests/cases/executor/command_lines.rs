@@ -1,19 +1,16 @@
-//! Commands run as under `sh -c`, and all that they run is on record.
+//! Commands run as under `sh -c`, and each program that they run is an input.
 
 use llvm_components_tests::{Tree, run};
 
-use crate::executor::dirty_check::{start, wait_until};
-use crate::ninja::manifests::{build, by_hand, command};
-
 #[test]
 fn a_program_gets_its_name_as_the_line_wrote_it() {
-    let tree = by_hand(
+    let tree = Tree::with_edges(
         "build script: run\n  line = ./sub/../tool script
 build bare: run\n  line = sh -c 'echo $$0 > bare'",
     );
     tree.write("../out/tool", "#!/bin/sh\necho $0 > $1\n");
     tree.shell("mkdir out/sub");
-    build(&tree, "");
+    tree.build_manifest("");
     assert_eq!(
         tree.output("script") + &tree.output("bare"),
         "./sub/../tool\nsh\n"
@@ -22,7 +19,7 @@ build bare: run\n  line = sh -c 'echo $$0 > bare'",
 
 #[test]
 fn path_is_searched_when_a_command_runs() {
-    let tree = by_hand(
+    let tree = Tree::with_edges(
         "build stamp: run\n  line = cp new ../bin/tool && touch stamp
 build a: run || stamp\n  line = tool a",
     );
@@ -30,8 +27,12 @@ build a: run || stamp\n  line = tool a",
     tree.write("../out/old/tool", "#!/bin/sh\necho old > $1\n");
     tree.write("../out/unfit/tool", "This cannot be run.\n");
     tree.shell("mkdir bin");
-    let build =
-        || run(command(&tree, "--format json").env("PATH", "unfit:../bin:old:/bin")).started();
+    let build = || {
+        run(tree
+            .manifest_command("--format json")
+            .env("PATH", "unfit:../bin:old:/bin"))
+        .started()
+    };
     build();
     assert_eq!(tree.output("a"), "new\n");
     assert!(build().is_empty());
@@ -57,14 +58,14 @@ fn built_in_cmake_steps_end_as_cmakes_do() {
         "/nowhere/cmake -E make_directory x",
     ] {
         let ends = [true, false].map(|by_ninja| {
-            let tree = by_hand(&format!("build out: run\n  line = {line}"));
+            let tree = Tree::with_edges(&format!("build out: run\n  line = {line}"));
             tree.shell(r#"cd out; sed -i "s|TOP|$PWD|" build.ninja; : > file; mkdir folder"#);
             tree.shell("cd out; ln -s nowhere dangling; ln -s folder to_folder");
             let has_succeeded = if by_ninja {
                 tree.shell("ninja -C out > /dev/null || echo failed")
                     .is_empty()
             } else {
-                run(&mut command(&tree, "")).status == Some(0)
+                tree.run_manifest("").status == Some(0)
             };
             (
                 has_succeeded,
@@ -77,10 +78,13 @@ fn built_in_cmake_steps_end_as_cmakes_do() {
 
 #[test]
 fn an_interpreter_that_env_finds_counts_as_a_tool() {
-    let tree = by_hand("build a: run\n  line = ./script");
+    let tree = Tree::with_edges("build a: run\n  line = ./script");
     tree.write("../out/script", "#!/usr/bin/env -S LANG=C language -x\n");
     let build = |path: &str| {
-        run(command(&tree, "").env("PATH", format!("{path}:/bin"))).success();
+        run(tree
+            .manifest_command("")
+            .env("PATH", format!("{path}:/bin")))
+        .success();
         tree.output("a")
     };
     for (folder, word) in [("late", "one"), ("late", "two"), ("early", "three")] {
@@ -91,63 +95,31 @@ fn an_interpreter_that_env_finds_counts_as_a_tool() {
     assert_eq!(build("late"), "two\n");
 }
 
-fn repoint_during_a_command(tree: &Tree) {
-    tree.shell("cd out; mkdir v1 v2; echo 1 > v1/in; echo 2 > v2/in; ln -s v1 now; sleep 0.05");
-    let mut first = start(command(tree, ""));
-    wait_until("it has read", || tree.top.join("out/has_read").exists());
-    tree.shell("cd out; ln -sfn v2 now; : > go");
-    assert!(first.wait().unwrap().success());
-    build(tree, "");
-    assert_eq!(tree.output("a"), "2\n");
-}
-
 #[test]
-fn a_link_that_is_repointed_during_a_command_makes_it_run_again() {
-    let line = "cat now/in > a; : > has_read; until [ -e go ]; do sleep 0.02; done";
-    repoint_during_a_command(&by_hand(&format!("build a: run now/in\n  line = {line}")));
-    repoint_during_a_command(&by_hand(&format!(
-        "build a: run\n  line = {line}; echo 'a: now/in' > a.d\n  depfile = a.d"
-    )));
-}
-
-#[test]
-fn a_link_to_a_folder_shows_what_changes_in_it() {
-    let tree = by_hand(
-        "build link: run\n  line = cmake -E create_symlink assets link
-build list: run link\n  line = ls link/ > list",
-    );
-    tree.shell("mkdir out/assets");
-    build(&tree, "");
-    tree.shell("sleep 0.05; touch out/assets/new");
-    assert_eq!(build(&tree, ""), ["list"]);
-}
-
-#[test]
-fn a_link_that_leads_nowhere_is_a_missing_output() {
-    let tree = by_hand("build link: run\n  line = ln -sfn nowhere link");
-    assert_eq!(build(&tree, ""), ["link"]);
-    assert_eq!(build(&tree, ""), ["link"]);
-}
-
-#[test]
-fn a_name_that_is_never_written_may_lie_below_a_file() {
-    let tree = by_hand(
-        "build app: run |@ nothing\n  line = touch app\nbuild app/check: run app\n  line = true",
-    );
-    assert_eq!(build(&tree, ""), ["app", "app/check"]);
-}
-
-#[test]
-fn a_script_under_a_tools_name_is_not_pure() {
+fn a_script_under_a_tools_name_is_no_known_program() {
     for name in ["opt", "my-image-opt"] {
-        let tree = by_hand(&format!("build a: run in\n  line = ./{name} in -o a"));
+        let tree = Tree::with_edges(&format!("build a: run in\n  line = ./{name} in -o a"));
         tree.write(&format!("../out/{name}"), "#!/bin/sh\ncat settings >> a\n");
         tree.shell(&format!(
             "cd out; chmod +x {name}; : > in; echo 0 > a; echo 1 > settings"
         ));
-        build(&tree, "");
+        tree.build_manifest("");
         tree.shell("cd out; echo 2 > settings; touch in");
-        build(&tree, "");
+        tree.build_manifest("");
         assert_eq!(tree.output("a"), "0\n1\n2\n");
     }
+}
+
+#[test]
+fn a_line_without_a_shell_does_what_a_shell_would() {
+    let tree = Tree::with_edges(
+        "build a: run\n  line = cd FOLDER && ./plain 'x y' && cmake -E create_symlink made ../a",
+    );
+    tree.write("../out/real/plain", "echo \"$PWD $1\" > ../made\n");
+    tree.shell("cd out; chmod +x real/plain; ln -s real link; sed -i \"s|FOLDER|'$PWD/link'|\" build.ninja");
+    assert!(!tree.run_manifest("-v").stderr.contains("sh -c"));
+    assert_eq!(
+        tree.output("a"),
+        format!("{}/out/link x y\n", tree.top.display())
+    );
 }

@@ -1,9 +1,8 @@
-//! All that a compile looks at or writes.
+//! A compile depends on every file that it reads or looks for.
 
-use llvm_components_tests::{Real, run};
+use llvm_components_tests::{Real, Tree, run};
 
-use crate::executor::depfiles::COMPILE;
-use crate::ninja::manifests::{build, by_hand, command};
+use super::depfiles::COMPILE;
 
 /// Builds `a.c` with a line in which `ALL` stands for the usual flags, makes an edit, and compares
 /// the result with that of a clean build.
@@ -17,18 +16,18 @@ fn check_edit(line: &str, source: &str, edit: &str) {
     } else {
         ""
     };
-    let tree = by_hand(&format!("build a.s: run a.c\n  line = {line}{depfile}"));
+    let tree = Tree::with_edges(&format!("build a.s: run a.c\n  line = {line}{depfile}"));
     tree.write("../out/a.c", source);
     tree.shell("cd out; mkdir -p first last root/usr/include; echo 'int v = 1;' > last/v.h");
     tree.shell("cd out; : > there.h; echo -Ifirst > flags");
-    build(&tree, "");
-    assert!(build(&tree, "").is_empty(), "{line}");
+    tree.build_manifest("");
+    assert!(tree.build_manifest("").is_empty(), "{line}");
     let before = tree.output("a.s");
     tree.shell(&format!("cd out; {edit}"));
-    build(&tree, "");
+    tree.build_manifest("");
     let after = tree.output("a.s");
     tree.shell("rm out/a.s");
-    build(&tree, "");
+    tree.build_manifest("");
     assert!(
         after != before && after == tree.output("a.s"),
         "{line}: {source}"
@@ -58,7 +57,7 @@ fn a_header_that_appears_earlier_is_used_however_its_folder_is_named() {
 }
 
 #[test]
-fn a_file_that_is_only_asked_about_may_come_or_go() {
+fn a_file_that_has_include_asks_about_is_an_input() {
     let asking =
         |question: &str| format!("#define N \"new.h\"\n#if 1 && \\\n {question}\nint a;\n#endif\n");
     for line in [
@@ -100,27 +99,27 @@ fn a_touch_reruns_a_compile_that_reads_more_than_its_depfile_lists() {
 
 #[test]
 fn a_compilers_variables_are_part_of_its_command_and_no_others_are() {
-    let tree = by_hand(&format!("{COMPILE}build a.o: cc a.c"));
+    let tree = Tree::with_edges(&format!("{COMPILE}build a.o: cc a.c"));
     tree.write("../out/a.c", "");
-    build(&tree, "");
-    let with = |name: &str| run(command(&tree, "--format json").env(name, "x")).started();
+    tree.build_manifest("");
+    let with = |name: &str| run(tree.manifest_command("--format json").env(name, "x")).started();
     assert!(with("UNRELATED").is_empty());
     assert_eq!(with("CPATH"), ["a.o"]);
 }
 
 #[test]
 fn any_flag_allows_an_early_stop_and_explain_names_what_prevents_one() {
-    let tree = by_hand(&format!(
+    let tree = Tree::with_edges(&format!(
         "{COMPILE}build a.o: cc a.c\n  flags = -fstack-usage
 build copy: run a.o\n  line = cp a.o copy
 build dated: run a.o\n  line = date > dated"
     ));
     tree.write("../out/a.c", "int a;\n");
-    build(&tree, "");
+    tree.build_manifest("");
     tree.shell("echo // why >> out/a.c");
-    assert_eq!(build(&tree, ""), ["a.o", "dated"]);
+    assert_eq!(tree.build_manifest(""), ["a.o", "dated"]);
     tree.shell("touch out/a.c");
-    let explained = run(&mut command(&tree, "--explain")).stderr;
+    let explained = tree.run_manifest("--explain").stderr;
     let line = "dated: a.c was touched, and its last run was not hermetic: date asked for the date";
     assert!(
         explained.contains(line) && explained.contains("1 ran"),
@@ -131,7 +130,7 @@ build dated: run a.o\n  line = date > dated"
 #[test]
 fn a_precompiled_header_is_made_again_whenever_clang_would_refuse_it() {
     let clang = Real::newest().tool("clang").display().to_string();
-    let tree = by_hand(&format!(
+    let tree = Tree::with_edges(&format!(
         "{}build made.h: run made.c\n  line = cc -E -P -MD -MF made.d made.c -o made.h\n  depfile = made.d
 build all.pch: cc all.h || made.h\n  flags = -x c-header
 build a.o: cc a.c | all.pch\n  flags = -include-pch all.pch",
@@ -140,35 +139,41 @@ build a.o: cc a.c | all.pch\n  flags = -include-pch all.pch",
     tree.shell(r#"cd out; echo '#include "made.h"' > all.h; echo 'int m;' > made.c; : > a.c"#);
     // Clang keeps whole seconds.
     tree.shell("cd out; touch -d 2001-01-01 all.h");
-    build(&tree, "");
+    tree.build_manifest("");
     for edit in ["touch all.h", "sleep 1; echo // why >> made.c"] {
         tree.shell(&format!("cd out; {edit}; echo 'int a;' >> a.c"));
-        assert!(build(&tree, "").contains(&"all.pch".into()), "{edit}");
+        assert!(
+            tree.build_manifest("").contains(&"all.pch".into()),
+            "{edit}"
+        );
     }
 }
 
 #[test]
 fn a_folder_among_the_inputs_counts_by_its_time() {
-    let tree = by_hand(&format!("{COMPILE}build a.o: cc a.c | blobs"));
+    let tree = Tree::with_edges(&format!("{COMPILE}build a.o: cc a.c | blobs"));
     tree.shell("cd out; mkdir blobs; : > a.c");
-    build(&tree, "");
+    tree.build_manifest("");
     tree.shell(": > out/blobs/new");
-    assert_eq!(build(&tree, ""), ["a.o"]);
+    assert_eq!(tree.build_manifest(""), ["a.o"]);
 }
 
 #[test]
 fn a_compile_that_writes_nothing_succeeds_and_always_runs() {
-    let tree = by_hand(&format!(
+    let tree = Tree::with_edges(&format!(
         "{COMPILE}build a.o: cc a.c\n  flags = -fsyntax-only"
     ));
     tree.write("../out/a.c", "");
-    assert_eq!([build(&tree, ""), build(&tree, "")], [["a.o"], ["a.o"]]);
+    assert_eq!(
+        [tree.build_manifest(""), tree.build_manifest("")],
+        [["a.o"], ["a.o"]]
+    );
 }
 
 #[test]
 fn many_search_folders_take_little_state_and_still_show_a_shadow() {
     let folders: String = (0..200).map(|number| format!(" -Ii{number}")).collect();
-    let tree = by_hand(&format!("flags = {folders}\n{COMPILE}build a.o: cc a.c"));
+    let tree = Tree::with_edges(&format!("flags = {folders}\n{COMPILE}build a.o: cc a.c"));
     let mut source = String::new();
     for number in 0..1000 {
         tree.write(
@@ -178,11 +183,11 @@ fn many_search_folders_take_little_state_and_still_show_a_shadow() {
         source += &format!("#include <h{number}.h>\n");
     }
     tree.write("../out/a.c", &source);
-    build(&tree, "");
+    tree.build_manifest("");
     let state = tree.top.join("out/.llvm-components/state");
     assert!(state.metadata().unwrap().len() < 200_000);
     tree.write("../out/i0/unrelated.h", "");
-    assert!(build(&tree, "").is_empty());
+    assert!(tree.build_manifest("").is_empty());
     tree.write("../out/i3/h599.h", "");
-    assert_eq!(build(&tree, ""), ["a.o"]);
+    assert_eq!(tree.build_manifest(""), ["a.o"]);
 }

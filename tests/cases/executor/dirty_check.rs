@@ -1,14 +1,14 @@
-//! The executor under real compilers: each known hole of other build tools, and how a build ends.
+//! Which changes make a command dirty, including those that mtimes alone would miss.
 
 use std::fs;
 use std::path::Path;
-use std::process::{Child, Command, Stdio};
 
-use llvm_components_tests::{Tree, binary, run};
+use llvm_components_tests::{Tree, assert_has, read, run, start, wait_until};
 
 const RECIPE: &str = "llvm-components.toml";
 
-fn tree(flags: &str) -> Tree {
+/// A library of `a.c`, which includes a header, and `b.c`.
+pub fn two_sources(flags: &str) -> Tree {
     let recipe = format!(
         "format = 1\n[library.r]\nlayers = 'lib'\nflags = ['-O1', {flags}]\nsteps = ['compile', 'link', 'optimize']\noutput = 'r.bc'"
     );
@@ -25,7 +25,7 @@ fn tree(flags: &str) -> Tree {
 }
 
 /// A library for each script, which gets `{input}` and `{output}`.
-fn scripted(scripts: &[(&str, &str)]) -> Tree {
+pub fn scripted(scripts: &[(&str, &str)]) -> Tree {
     let library = |(name, _): &(&str, &str)| {
         format!(
             "[library.{name}]\nsources = 'input'\noutput = '{name}'\nsteps = {{ step = 'command', run = ['./{name}.sh', '{{input}}', '{{output}}'] }}\n"
@@ -47,45 +47,16 @@ fn scripted(scripts: &[(&str, &str)]) -> Tree {
     tree
 }
 
-pub fn start(mut command: Command) -> Child {
-    llvm_components_tests::forget_settings(&mut command)
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped())
-        .spawn()
-        .unwrap()
-}
-
-pub fn wait_until(what: &str, holds: impl Fn() -> bool) {
-    assert!(
-        (0..3000).any(|_| holds()
-            || (
-                std::thread::sleep(std::time::Duration::from_millis(10)),
-                false
-            )
-                .1),
-        "never: {what}"
-    );
-}
-
-pub fn is_running(id: &str) -> bool {
-    fs::read_to_string(format!("/proc/{}/stat", id.trim())).is_ok_and(|stat| !stat.contains(") Z "))
-}
-
-pub fn signal(name: &str, id: impl ToString) {
-    run(Command::new("sh").args(["-c", &format!("kill -{name} {}", id.to_string().trim())]))
-        .success();
-}
-
-fn written(path: &Path) -> String {
+pub fn written(path: &Path) -> String {
     wait_until("a file is written", || {
         fs::read_to_string(path).is_ok_and(|text| text.ends_with('\n'))
     });
-    fs::read_to_string(path).unwrap()
+    read(path)
 }
 
 #[test]
 fn a_comment_reruns_its_compile_and_nothing_after_it() {
-    let tree = tree("'-Ilate'");
+    let tree = two_sources("'-Ilate'");
     assert_eq!(tree.build("").len(), 4);
     tree.shell("touch src/lib/*");
     assert!(tree.build("").is_empty());
@@ -106,14 +77,14 @@ fn a_comment_reruns_its_compile_and_nothing_after_it() {
 
 #[test]
 fn an_older_file_or_an_edit_that_keeps_size_and_mtime_is_noticed() {
-    let tree = tree("'-Ilate'");
+    let tree = two_sources("'-Ilate'");
     tree.build("");
     tree.shell("cd src/late/sub; cp -p value.h old; echo '#define VALUE 2' > value.h; touch -r old value.h");
     tree.build("");
-    assert!(tree.output("r.bc").contains("ret i32 2"));
+    assert_has(tree.output("r.bc"), &["ret i32 2"]);
     tree.shell("cd src/late/sub; touch -d 2001-01-01 old; mv old value.h");
     tree.build("");
-    assert!(tree.output("r.bc").contains("ret i32 1\n"));
+    assert_has(tree.output("r.bc"), &["ret i32 1\n"]);
 }
 
 #[test]
@@ -132,7 +103,7 @@ fn an_input_that_is_edited_while_its_command_runs_is_built_again() {
 
 #[test]
 fn a_new_header_that_shadows_another_is_used() {
-    let tree = tree("'-Iearly', '-Ilate'");
+    let tree = two_sources("'-Iearly', '-Ilate'");
     tree.build("");
     tree.write("lib/unrelated.h", "");
     assert!(tree.build("").is_empty());
@@ -153,18 +124,18 @@ fn a_new_header_that_shadows_another_is_used() {
 
 #[test]
 fn a_generated_header_whose_step_is_gone_is_not_read() {
-    let tree = tree("'-I{out}', '-Ilate'");
-    let plain = fs::read_to_string(tree.top.join("src").join(RECIPE)).unwrap();
+    let tree = two_sources("'-I{out}', '-Ilate'");
+    let plain = read(tree.top.join("src").join(RECIPE));
     let generator = "\n[library.h]\nsteps = { step = 'write', lines = '#define VALUE 2' }\noutput = 'sub/value.h'";
     tree.write(
         RECIPE,
         &(plain.replace("'compile'", "{ step = 'compile', inputs = '{library.h}' }") + generator),
     );
     tree.build("");
-    assert!(tree.output("r.bc").contains("ret i32 2"));
+    assert_has(tree.output("r.bc"), &["ret i32 2"]);
     tree.write(RECIPE, &plain);
     tree.build("");
-    assert!(tree.output("r.bc").contains("ret i32 1\n"));
+    assert_has(tree.output("r.bc"), &["ret i32 1\n"]);
 }
 
 #[test]
@@ -182,11 +153,7 @@ fn a_change_in_a_tools_shared_library_reruns_it() {
     tree.shell(&(library("one") + "; cc stub.c -L. -lwork -Wl,-rpath,'$ORIGIN' -o stub"));
     tree.build("");
     tree.shell(&library("two"));
-    assert!(
-        tree.run("build --explain")
-            .stderr
-            .contains("libwork.so changed")
-    );
+    assert_has(tree.run("build --explain").stderr, &["libwork.so changed"]);
     assert_eq!(tree.output("a"), "two\n");
 }
 
@@ -209,89 +176,8 @@ fn only_the_declared_environment_reaches_a_command_and_a_change_in_it_reruns() {
 }
 
 #[test]
-fn a_second_build_in_one_folder_waits_for_the_first() {
-    let tree = scripted(&[(
-        "slow",
-        r#"echo >> runs; until [ -e go ]; do sleep 0.02; done; : > "$2""#,
-    )]);
-    let mut first = start(tree.command("build"));
-    written(&tree.top.join("out/runs"));
-    let mut second = tree
-        .command("build")
-        .stderr(fs::File::create(tree.top.join("log")).unwrap())
-        .spawn()
-        .unwrap();
-    assert!(written(&tree.top.join("log")).contains("waiting for another build"));
-    tree.shell(": > out/go");
-    assert!(first.wait().unwrap().success() && second.wait().unwrap().success());
-    assert_eq!(tree.output("runs"), "\n");
-}
-
-#[test]
-fn an_interrupt_or_a_kill_in_the_middle_of_an_output_keeps_the_finished_work() {
-    for name in ["INT", "KILL"] {
-        let slow = r#"echo half > "$2"; [ -e child ] || { sleep 60 & echo $! > child; wait; exit; }; echo whole > "$2""#;
-        let tree = scripted(&[("quick", r#": > "$2""#), ("slow", slow)]);
-        tree.shell(
-            "sed -i \"/library.slow/,\\$ s/'input'/'{library.quick}'/\" src/llvm-components.toml",
-        );
-        let mut build = start(tree.command("build -j1"));
-        let child = written(&tree.top.join("out/child"));
-        signal(name, build.id());
-        let status = build.wait().unwrap();
-        if name == "INT" {
-            assert_eq!(
-                (status.code(), tree.top.join("out/slow").exists()),
-                (Some(130), false)
-            );
-        } else {
-            signal("KILL", &child);
-        }
-        wait_until("the child is gone", || !is_running(&child));
-        assert_eq!(
-            (tree.build(""), tree.output("slow")),
-            (vec!["generate slow".into()], "whole\n".into())
-        );
-    }
-}
-
-#[test]
-fn a_full_disk_leaves_no_partial_output_and_a_usable_state() {
-    let tree = tree("'-Ilate'");
-    tree.build("");
-    tree.shell("echo 'int c(void) { return 7; }' >> src/lib/b.c");
-    // Past a limit on the size of files, a write fails as on a full disk.
-    let (build, mut limited) = (tree.command("build"), Command::new("sh"));
-    limited
-        .args(["-c", r#"trap "" XFSZ; ulimit -f 1; exec "$0" "$@""#])
-        .arg(binary())
-        .args(build.get_args());
-    assert_eq!(run(limited.current_dir(&tree.top)).status, Some(1));
-    assert!(!tree.top.join("out/obj/r/lib/b.c.bc").exists());
-    assert_eq!(tree.build("").len(), 3);
-    assert!(tree.output("r.bc").contains("ret i32 7"));
-}
-
-#[test]
-fn a_link_too_long_for_a_command_line_uses_a_response_file() {
-    let recipe = "format = 1\n[library.r]\nsources = '**/*.ll'\nsteps = ['link']\noutput = 'r.bc'";
-    let (tree, folder) = (
-        Tree::new(&[(RECIPE, recipe)]),
-        format!("it's \"{}\"/", "x".repeat(200)).repeat(10),
-    );
-    (0..1200).for_each(|index| {
-        tree.write(
-            &format!("{folder}{index}.ll"),
-            &format!("@v{index} = global i8 0"),
-        )
-    });
-    tree.build("");
-    assert_eq!(tree.output("r.bc").matches("global i8").count(), 1200);
-}
-
-#[test]
 fn a_deleted_or_edited_output_and_a_source_that_leaves_its_list() {
-    let tree = tree("'-Ilate'");
+    let tree = two_sources("'-Ilate'");
     tree.build("");
     for (damage, rerun) in [
         ("rm out/obj/r/lib/a.c.bc", "compile obj/r/lib/a.c.bc"),
@@ -307,54 +193,99 @@ fn a_deleted_or_edited_output_and_a_source_that_leaves_its_list() {
     assert_eq!(tree.shell("ls out"), "");
 }
 
-#[test]
-fn a_failure_shows_a_command_to_paste_and_stops_the_others_unless_told_to_keep_going() {
-    let bad = r#"until [ -s child ]; do sleep 0.02; done; echo half > "$2"; echo one; echo two >&2; exit 3"#;
-    let tree = scripted(&[
-        ("bad", bad),
-        (
-            "slow",
-            r#"[ -e child ] || { sleep 60 & echo $! > child; wait; exit; }; : > "$2""#,
-        ),
-    ]);
-    let outcome = tree.run("build -j2");
-    let lines: Vec<&str> = outcome
-        .stderr
-        .lines()
-        .skip_while(|line| !line.starts_with("error: generate bad failed"))
-        .collect();
-    assert_eq!(
-        (outcome.status, &lines[2..4]),
-        (Some(1), &["one", "two"][..])
-    );
-    assert_eq!(tree.shell("ls out"), "child\ncompile_commands.json");
-    wait_until("the child is gone", || !is_running(&tree.output("child")));
-    assert_eq!(
-        run(Command::new("sh").args(["-c", lines[1]])).status,
-        Some(3)
-    );
-
-    assert_eq!(tree.run("build -j1 -k --trace trace.json").status, Some(1));
-    assert!(tree.top.join("out/slow").exists());
-    let trace: serde_json::Value = serde_json::from_str(&tree.shell("cat trace.json")).unwrap();
-    assert_eq!(trace["traceEvents"].as_array().unwrap().len(), 2);
+fn repoint_during_a_command(tree: &Tree) {
+    tree.shell("cd out; mkdir v1 v2; echo 1 > v1/in; echo 2 > v2/in; ln -s v1 now; sleep 0.05");
+    let mut first = start(tree.manifest_command(""));
+    wait_until("it has read", || tree.top.join("out/has_read").exists());
+    tree.shell("cd out; ln -sfn v2 now; : > go");
+    assert!(first.wait().unwrap().success());
+    tree.build_manifest("");
+    assert_eq!(tree.output("a"), "2\n");
 }
 
 #[test]
-fn makes_job_slots_are_used_and_not_exceeded() {
-    // Each waits until three run, and then notes how many do.
-    let script = r#": > "run.$2"; until [ -e three ] || [ $(ls run.* | wc -l) -ge 3 ]; do sleep 0.02; done; : > three
-        sleep 0.1; ls run.* | wc -l > "$2"; rm "run.$2""#;
-    let tree = scripted(&["a", "b", "c", "d", "e"].map(|name| (name, script)));
-    let rule = format!(
-        "all:\n\t+'{}' build --source src --out out",
-        binary().display()
+fn a_link_that_is_repointed_during_a_command_makes_it_run_again() {
+    let line = "cat now/in > a; : > has_read; until [ -e go ]; do sleep 0.02; done";
+    repoint_during_a_command(&Tree::with_edges(&format!(
+        "build a: run now/in\n  line = {line}"
+    )));
+    repoint_during_a_command(&Tree::with_edges(&format!(
+        "build a: run\n  line = {line}; echo 'a: now/in' > a.d\n  depfile = a.d"
+    )));
+}
+
+#[test]
+fn a_link_to_a_folder_shows_what_changes_in_it() {
+    let tree = Tree::with_edges(
+        "build link: run\n  line = cmake -E create_symlink assets link
+build list: run link\n  line = ls link/ > list",
     );
-    fs::write(tree.top.join("Makefile"), rule).unwrap();
-    assert_eq!(
-        tree.shell(
-            "unset CARGO_MAKEFLAGS; timeout 60 make -sj3; cd out; sort -n a b c d e | tail -1"
-        ),
-        "3"
+    tree.shell("mkdir out/assets");
+    tree.build_manifest("");
+    tree.shell("sleep 0.05; touch out/assets/new");
+    assert_eq!(tree.build_manifest(""), ["list"]);
+}
+
+#[test]
+fn a_link_that_leads_nowhere_is_a_missing_output() {
+    let tree = Tree::with_edges("build link: run\n  line = ln -sfn nowhere link");
+    assert_eq!(tree.build_manifest(""), ["link"]);
+    assert_eq!(tree.build_manifest(""), ["link"]);
+}
+
+#[test]
+fn a_name_that_is_never_written_may_lie_below_a_file() {
+    let tree = Tree::with_edges(
+        "build app: run |@ nothing\n  line = touch app\nbuild app/check: run app\n  line = true",
     );
+    assert_eq!(tree.build_manifest(""), ["app", "app/check"]);
+}
+
+#[test]
+fn a_receipt_holds_only_while_nothing_changes() {
+    let tree = Tree::with_edges(
+        "build a: run link\n  line = tool link a\nbuild b: run\n  line = touch b\ndefault a",
+    );
+    tree.write("late/tool", "#!/bin/sh\ncp $1 $2\n");
+    tree.shell("mkdir src/early; cd out; echo 1 > data; ln -s data link");
+    let path = format!(
+        "{0}/src/early:{0}/src/late:/usr/bin:/bin",
+        tree.top.display()
+    );
+    let build = |goal: &str| {
+        run(tree
+            .manifest_command(&format!("--format json {goal}"))
+            .env("PATH", &path))
+        .started()
+    };
+    for edit in [
+        "echo 2 > out/data",
+        "rm out/a",
+        "sed -i 's/link a$/data a/' out/build.ninja",
+        "cp src/late/tool src/early",
+    ] {
+        tree.shell("rm -f out/.llvm-components/receipt");
+        wait_until("a receipt is written", || {
+            build("").is_empty() && tree.top.join("out/.llvm-components/receipt").exists()
+        });
+        assert!(build("").is_empty());
+        tree.shell(edit);
+        assert_eq!(build(""), ["a"], "{edit}");
+    }
+    assert_eq!(build("b"), ["b"]);
+}
+
+#[test]
+fn a_command_that_changes_its_input_settles() {
+    let tree = Tree::with_edges(
+        "build m: run data\n  line = cp data m\nbuild st: run m data\n  line = echo >> m && chmod +x data && touch st",
+    );
+    for content in ["1", "2"] {
+        tree.write("../out/data", content);
+        assert_eq!(tree.build_manifest(""), ["m", "st"]);
+        assert_eq!(
+            (tree.build_manifest(""), tree.output("m")),
+            (vec![], format!("{content}\n"))
+        );
+    }
 }

@@ -2,10 +2,7 @@
 
 use std::fs;
 
-use llvm_components_tests::{Real, Tree, run};
-
-use crate::executor::dirty_check::{is_running, signal, start, wait_until};
-use crate::ninja::manifests::{build, by_hand, command};
+use llvm_components_tests::{Real, Tree, assert_has, is_running, signal, start, wait_until};
 
 fn children(parent: &str) -> Vec<String> {
     let stats = fs::read_dir("/proc")
@@ -69,14 +66,14 @@ fn outputs_are_identical_with_forking_on_and_off_and_each_job_exits_normally() {
 #[test]
 fn a_forked_tool_reports_its_timers_at_exit() {
     let opt = Real::newest().tool("opt");
-    let tree = by_hand(&format!(
+    let tree = Tree::with_edges(&format!(
         "build a: run\n  line = {} -O1 -time-passes a.ll -o a",
         opt.display()
     ));
     tree.write("../out/a.ll", "define void @f() {\n  ret void\n}\n");
     let reports = |arguments: &str| {
         tree.shell("rm -f out/a");
-        let printed = run(&mut command(&tree, arguments)).stderr;
+        let printed = tree.run_manifest(arguments).stderr;
         printed.matches("Total Execution Time").count()
     };
     assert!(reports("") > 0);
@@ -91,7 +88,7 @@ fn each_job_has_its_own_folder_streams_and_status_and_a_crash_leaves_no_output()
             clang()
         )
     };
-    let tree = by_hand(
+    let tree = Tree::with_edges(
         &(["warns", "fails", "crashes"].map(compile).concat()
             + &format!("build v: run\n  line = {} --version", clang())),
     );
@@ -104,14 +101,8 @@ fn each_job_has_its_own_folder_streams_and_status_and_a_crash_leaves_no_output()
     }
     tree.shell("cd out; sed -i \"s|TOP|$PWD|\" build.ninja; : > crashes/a.o");
     let ends = |arguments: &str| {
-        let outcome = run(&mut command(
-            &tree,
-            &format!("-j1 -k0 --format json {arguments}"),
-        ));
-        let events = outcome
-            .stdout
-            .lines()
-            .map(|line| serde_json::from_str::<serde_json::Value>(line).unwrap());
+        let outcome = tree.run_manifest(&format!("-j1 -k0 --format json {arguments}"));
+        let events = outcome.events().into_iter();
         let ends = events.filter(|event| event["event"] == "finished");
         let mut ends: Vec<String> = ends
             .map(|end| {
@@ -129,19 +120,17 @@ fn each_job_has_its_own_folder_streams_and_status_and_a_crash_leaves_no_output()
     };
     let forked = ends("");
     assert_eq!(forked, ends("--no-fork"));
-    assert!(
-        ["careful", "broken", "clang version", "exit status: 1"]
-            .iter()
-            .all(|part| forked.concat().contains(part)),
-        "{forked:?}"
+    assert_has(
+        forked.concat(),
+        &["careful", "broken", "clang version", "exit status: 1"],
     );
 }
 
 #[test]
 fn a_script_under_a_compilers_name_is_not_forked() {
-    let tree = by_hand("build a: run\n  line = ./clang");
+    let tree = Tree::with_edges("build a: run\n  line = ./clang");
     tree.write("../out/clang", "#!/bin/sh\necho \"$#$LD_PRELOAD\" >> a\n");
-    build(&tree, "");
+    tree.build_manifest("");
     assert_eq!(tree.output("a"), "0\n");
 }
 
@@ -149,13 +138,13 @@ fn a_script_under_a_compilers_name_is_not_forked() {
 fn no_process_outlives_ctrl_c_a_killed_build_or_a_killed_server() {
     for (name, victim) in [("INT", 0), ("KILL", 0), ("KILL", 1), ("KILL", 2)] {
         // The compile waits at a pipe for as long as the test needs.
-        let tree = by_hand(&format!(
+        let tree = Tree::with_edges(&format!(
             "build a.o: run\n  line = {} -c -x c gate -o a.o",
             clang()
         ));
         tree.shell("mkfifo out/gate");
-        let mut process = start(command(&tree, ""));
-        // The build, the server, a worker and the job.
+        let mut process = start(tree.manifest_command(""));
+        // The build, the fork server, the slot's process and the job.
         let line = || {
             std::iter::successors(Some(process.id().to_string()), |parent| {
                 children(parent).pop()

@@ -3,11 +3,15 @@
 mod clean;
 mod command_lines;
 mod compiler_inputs;
-pub mod depfiles;
-pub mod dirty_check;
+mod depfiles;
+mod dirty_check;
+mod failures;
 mod fork_server;
 mod generators;
+mod mtime_propagation;
 mod processes;
+mod random_edits;
+mod scheduling;
 mod stored_formats;
 mod strace_comparison;
 mod traced_inputs;

@@ -2,12 +2,10 @@
 
 use std::fs;
 
-use llvm_components_tests::{Tree, binary, fixture, product, run};
-
-use crate::ninja::manifests::{build, by_hand};
+use llvm_components_tests::{Tree, binary, fixture, product, read, run};
 
 fn text(name: &str) -> String {
-    fs::read_to_string(fixture(&format!("formats/{name}"))).unwrap()
+    read(fixture(&format!("formats/{name}")))
 }
 
 fn put_state(tree: &Tree, name: &str) {
@@ -29,14 +27,14 @@ fn a_recipes_folder_with_a_state_of_format_1_is_up_to_date() {
 
 #[test]
 fn a_manifests_folder_with_a_state_of_format_1_is_up_to_date_until_a_touch() {
-    let tree = by_hand(&text("edges-1.ninja"));
+    let tree = Tree::with_edges(&text("edges-1.ninja"));
     tree.shell("echo data > out/data");
-    assert_eq!(build(&tree, "").len(), 2);
+    assert_eq!(tree.build_manifest("").len(), 2);
     put_state(&tree, "manifest-state-1");
-    assert!(build(&tree, "").is_empty());
+    assert!(tree.build_manifest("").is_empty());
     put_state(&tree, "manifest-state-1");
     tree.shell("touch out/data");
-    assert_eq!(build(&tree, ""), ["folder"]);
+    assert_eq!(tree.build_manifest(""), ["folder"]);
 }
 
 #[test]

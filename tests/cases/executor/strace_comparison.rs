@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use llvm_components_preload::{Access, Launch, Recorder};
-use llvm_components_tests::{Tree, run};
+use llvm_components_tests::{Tree, read, run};
 
 /// The loader and the C library open these for themselves, and the kernel's are never inputs.
 const UNSEEN: [&str; 13] = [
@@ -55,7 +55,7 @@ fn by_strace(folder: &Path, line: &str) -> Seen {
 
     let mut seen = Seen::default();
     for log in fs::read_dir(logs).unwrap() {
-        for call in fs::read_to_string(log.unwrap().path()).unwrap().lines() {
+        for call in read(log.unwrap().path()).lines() {
             let mut pieces = call.split('"');
             let (Some(before), Some(name)) = (pieces.next(), pieces.next()) else {
                 continue;

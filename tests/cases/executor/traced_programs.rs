@@ -1,10 +1,8 @@
-//! Being watched changes no command, and a command that cannot be watched is known to be so.
+//! Tracing changes no command, and a trace that is incomplete is known to be so.
 
 use std::process::Command;
 
 use llvm_components_tests::{Tree, run};
-
-use crate::ninja::manifests::{build, by_hand, command};
 
 /// It starts a shell in each of the ways that the C library has, and then does what its argument says.
 const STARTER: &str = r#"#include <stdio.h>
@@ -30,7 +28,7 @@ int main(void) { return printf("%c\n", getc(fopen("hidden", "r"))) < 0; }
 "#;
 
 fn tree_with_programs(line: &str) -> Tree {
-    let tree = by_hand(&format!(
+    let tree = Tree::with_edges(&format!(
         "build out: run in\n  line = {}",
         line.replace('$', "$$")
     ));
@@ -56,7 +54,7 @@ fn check_is_as_under_ninja(line: &str) {
     let mut ninja = Command::new("ninja");
     ninja.current_dir(tree.top.join("out"));
     let mut results = Vec::new();
-    for mut tool in [command(&tree, "--quiet"), ninja] {
+    for mut tool in [tree.manifest_command("--quiet"), ninja] {
         tool.env_clear()
             .env("PATH", "/usr/bin:/bin")
             .env("MINE", "a b");
@@ -90,7 +88,7 @@ fn a_command_sees_the_environment_and_the_descriptors_that_it_would_under_ninja(
 }
 
 #[test]
-fn a_program_that_would_mind_the_library_runs_as_under_ninja() {
+fn a_program_that_preloading_could_disturb_runs_as_under_ninja() {
     for line in [
         "./starter > out 2>&1",
         "./static > out 2>&1",
@@ -105,13 +103,13 @@ fn a_program_that_would_mind_the_library_runs_as_under_ninja() {
 }
 
 #[test]
-fn a_child_is_watched_however_it_is_started() {
+fn a_child_is_traced_however_it_is_started() {
     let tree = tree_with_programs("./starter > out; env -i /bin/cat hidden >> out");
-    build(&tree, "");
+    tree.build_manifest("");
     for name in ["by-system", "by-popen", "by-exec", "hidden"] {
-        assert!(build(&tree, "").is_empty());
+        assert!(tree.build_manifest("").is_empty());
         tree.shell(&format!("echo 2 > out/{name}"));
-        let explained = run(&mut command(&tree, "--explain")).stderr;
+        let explained = tree.run_manifest("--explain").stderr;
         assert!(
             explained.contains(&format!("out: {name} changed")),
             "{explained}"
@@ -120,7 +118,7 @@ fn a_child_is_watched_however_it_is_started() {
 }
 
 #[test]
-fn a_run_that_is_not_seen_whole_reruns_for_a_touch_and_is_not_kept() {
+fn a_run_with_an_incomplete_trace_reruns_for_a_touch_and_is_not_cached() {
     let connect =
         "/usr/bin/python3 -c 'import socket; socket.socket(1).connect_ex(\"none\")' > out";
     let flood = "/usr/bin/python3 -c 'import os; [os.path.exists(\"a/\" * 1000) for _ in range(20000)]' > out";
@@ -134,11 +132,11 @@ fn a_run_that_is_not_seen_whole_reruns_for_a_touch_and_is_not_kept() {
         (flood, "too much for a trace"),
     ] {
         let tree = tree_with_programs(line);
-        build(&tree, "--cache cache");
-        assert!(build(&tree, "").is_empty(), "{line}");
+        tree.build_manifest("--cache cache");
+        assert!(tree.build_manifest("").is_empty(), "{line}");
         for change in ["touch out/in", "rm out/out"] {
             tree.shell(change);
-            let explained = run(&mut command(&tree, "--explain --cache cache")).stderr;
+            let explained = tree.run_manifest("--explain --cache cache").stderr;
             assert!(
                 explained.contains(why) && explained.contains("1 ran"),
                 "{explained}"
@@ -148,14 +146,14 @@ fn a_run_that_is_not_seen_whole_reruns_for_a_touch_and_is_not_kept() {
 }
 
 #[test]
-fn one_switch_turns_it_all_off() {
+fn no_observe_turns_tracing_off() {
     let tree = tree_with_programs("grep -c memfd /proc/self/maps > seen; cat in hidden > out");
-    build(&tree, "--no-observe");
+    tree.build_manifest("--no-observe");
     assert_eq!(tree.output("seen"), "0\n");
     tree.shell("echo 2 > out/hidden");
-    assert!(build(&tree, "--no-observe").is_empty());
+    assert!(tree.build_manifest("--no-observe").is_empty());
     tree.shell("touch out/in");
-    let mut by_variable = command(&tree, "--format json");
+    let mut by_variable = tree.manifest_command("--format json");
     assert_eq!(
         run(by_variable.env("LLVM_COMPONENTS_NO_OBSERVE", "1")).started(),
         ["out"]

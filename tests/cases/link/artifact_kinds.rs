@@ -1,32 +1,20 @@
 //! `--for`: plugins, libraries with LLVM inside, and static programs.
 
 use std::fs;
-use std::path::Path;
 use std::process::Command;
 
 use llvm_components_tests::{
-    Real, Sample, cargo, fixture, product, repository, run, scratch, write,
+    EMITTED, Real, Sample, assert_has, fixture, loaded_libraries, run, scratch, tool, write,
 };
 
-use crate::link::clang_lld_mlir::{compile, loaded_libraries};
-use crate::link::link_lines::EMITTED;
-
 const LINE: &str = "--ldflags --libs --system-libs";
-
-fn tool(program: impl AsRef<Path>, folder: &Path, arguments: &str) -> Command {
-    let mut command = Command::new(program.as_ref());
-    command
-        .current_dir(folder)
-        .args(arguments.split_whitespace());
-    command
-}
 
 #[test]
 fn opt_and_clang_load_a_plugin() {
     let (llvm, (_folder, folder)) = (Real::newest(), scratch());
-    let object = compile(&llvm, "pass_plugin.cpp", "--for plugin", &folder);
-    let needs = run(product(["needs", "--llvm"]).arg(&llvm.prefix).arg(&object));
-    assert!(needs.stderr.contains("--for plugin"), "{needs:?}");
+    let object = llvm.compile("family/pass_plugin.cpp", "--for plugin", &folder);
+    let needs = run(llvm.command("needs").arg(&object));
+    assert_has(&needs.stderr, &["--for plugin"]);
     write(folder.join("f.ll"), "define void @f() { ret void }");
     write(folder.join("f.c"), "void f(void) {}");
 
@@ -63,7 +51,7 @@ fn opt_and_clang_load_a_plugin() {
 #[cfg_attr(not(all(llvm = "19", llvm = "22")), ignore = "needs LLVM 19 and 22")]
 fn a_library_with_one_llvm_inside_works_beside_another() {
     let (inside, outside, (_folder, folder)) = (Real::release(19), Real::release(22), scratch());
-    compile(&inside, "library.cpp", "--for library", &folder);
+    inside.compile("family/library.cpp", "--for library", &folder);
     write(folder.join("own.cpp"), "int answer() { return 42; }");
     run(&mut tool("c++", &folder, "-fPIC -c own.cpp")).success();
     run(&mut tool("ar", &folder, "rcs libown.a own.o")).success();
@@ -76,7 +64,7 @@ fn a_library_with_one_llvm_inside_works_beside_another() {
     .success();
     write(
         folder.join("hide.map"),
-        inside.ask("--version-script core").success(),
+        inside.answer("--version-script core"),
     );
 
     for extra in [
@@ -92,7 +80,7 @@ fn a_library_with_one_llvm_inside_works_beside_another() {
         assert_eq!(printed, "library 19  ret i32 42\nhost 22");
 
         let exported = run(&mut tool("nm", &folder, "-D --defined-only mine.so")).success();
-        assert!(exported.contains("T describe") && exported.contains("T _Z6answerv"));
+        assert_has(&exported, &["T describe", "T _Z6answerv"]);
         // Without the script, the copies of templates in the library's own object remain.
         let is_llvms = |line: &&str| line.contains(" _ZN4llvm") || line.contains(" LLVM");
         let mut of_llvm: Vec<&str> = exported.lines().filter(is_llvms).collect();
@@ -109,7 +97,7 @@ fn a_c_compiler_links_a_static_program() {
     let line = llvm.ask(&format!(
         "--for static-executable --cflags {LINE} x86 nvptx"
     ));
-    assert!(line.stderr.contains("left out -lz3"), "{line:?}");
+    assert_has(&line.stderr, &["left out -lz3"]);
     let mut compiler = tool("cc", &folder, "-s -o emit");
     run(compiler.arg(fixture("programs/emit.c")).args(line.words())).success();
     assert_eq!(
@@ -149,50 +137,10 @@ fn a_static_program_gets_what_its_system_archives_need() {
 }
 
 #[test]
-fn a_build_script_follows_crt_static() {
-    let (llvm, (_folder, folder)) = (Real::newest(), scratch());
-    let build = repository().join("crates/build");
-    write(
-        folder.join("Cargo.toml"),
-        format!(
-            "[workspace]\n[package]\nname = 'whole'\nedition = '2024'\n\
-             [build-dependencies]\nllvm-components-build.path = {build:?}\n\
-             [package.metadata.llvm-components]\ncomponents = ['core']\n"
-        ),
-    );
-    write(
-        folder.join("build.rs"),
-        "fn main() { llvm_components_build::link().unwrap(); }",
-    );
-    write(
-        folder.join("src/main.rs"),
-        "unsafe extern \"C\" { safe fn LLVMContextCreate() -> usize; }\n\
-         fn main() { println!(\"{}\", LLVMContextCreate() != 0); }",
-    );
-    // These flags go to the program alone, so that its build script shares what others have built.
-    let mut command = cargo(
-        &folder,
-        "build --offline --message-format=json --target host-tuple",
-    );
-    command.env("RUSTFLAGS", "-C target-feature=+crt-static");
-    let messages = run(command.env("LLVM_COMPONENTS_PREFIX", &llvm.prefix)).success();
-    let mut messages = messages
-        .lines()
-        .map(|line| line.parse::<serde_json::Value>().unwrap());
-    let program = messages
-        .find_map(|one| Some(one["executable"].as_str()?.to_owned()))
-        .unwrap();
-    assert_eq!(run(&mut Command::new(&program)).success(), "true");
-    assert_eq!(loaded_libraries(Path::new(&program)), "");
-}
-
-#[test]
 fn cmake_builds_a_library_and_a_static_program() {
     let (llvm, (_folder, folder)) = (Real::newest(), scratch());
     for kind in ["library", "static-executable"] {
-        let code = llvm
-            .ask(&format!("cmake --for {kind} --name {kind} core"))
-            .success();
+        let code = llvm.answer(&format!("cmake --for {kind} --name {kind} core"));
         write(folder.join(format!("{kind}.cmake")), code + "\n");
     }
     write(
@@ -260,15 +208,12 @@ fn apples_linker_hides_a_librarys_llvm_and_leaves_a_plugins_to_the_host() {
 }
 
 #[test]
-fn what_cannot_work_is_said() {
+fn a_kind_that_cannot_work_gets_a_warning_or_an_error() {
     let (_folder, prefix) = scratch();
-    let sample = Sample {
-        settings: "set(LLVM_ENABLE_PLUGINS OFF)\nset(LLVM_ENABLE_PIC OFF)",
-        ..Sample::default()
-    };
+    let sample = Sample::with_settings("set(LLVM_ENABLE_PLUGINS OFF)\nset(LLVM_ENABLE_PIC OFF)");
     let plugin = sample.ask(&prefix, "--for PLUGIN --libs core");
     assert_eq!(plugin.success(), "");
-    assert!(plugin.stderr.contains("cannot load plugins"), "{plugin:?}");
+    assert_has(&plugin.stderr, &["cannot load plugins"]);
     let json = sample
         .ask(&prefix, "--for library --libs core --format json")
         .json();

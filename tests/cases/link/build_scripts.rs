@@ -1,12 +1,17 @@
 //! `llvm-components-build`, under real Cargo and as values.
 
 use std::ffi::OsString;
+use std::fs;
 use std::path::Path;
+use std::process::Command;
 
 use llvm_components_build::{Error, Link, LinkMode};
-use llvm_components_tests::{Real, Sample, cargo, repository, run, scratch, write};
+use llvm_components_tests::{
+    Real, Sample, Vendor, assert_has, cargo, loaded_libraries, read, repository, run, scratch,
+    write,
+};
 
-use crate::link::sysroots::install_arm64;
+use super::sysroots::install_arm64;
 
 const X86: &str = "x86_64-unknown-linux-gnu";
 
@@ -92,10 +97,9 @@ fn a_dependency_links_offline_in_a_workspace_that_it_is_no_member_of() {
         "[true, true, true, true]"
     );
     llvm.remove_libraries(|name| name.ends_with(".a"));
-    assert!(
-        build("", "static")
-            .stderr
-            .contains("LLVM_COMPONENTS_LINK=static or =shared")
+    assert_has(
+        build("", "static").stderr,
+        &["LLVM_COMPONENTS_LINK=static or =shared"],
     );
     assert_eq!(build("", "shared").success(), "[true, true, true, false]");
 }
@@ -110,7 +114,7 @@ fn a_library_for_a_jit_is_told_what_its_program_must_do() {
         run(cargo(folder, arguments).env("LLVM_COMPONENTS_PREFIX", Real::newest().prefix))
     };
     let outcome = build(&engine, "check --offline");
-    assert!(outcome.stderr.contains(WARNING), "{outcome:?}");
+    assert_has(&outcome.stderr, &[WARNING]);
 
     write_library(&engine, "engine", "components = ['core']");
     let table = "components = []\nfor = 'jit'\n[dependencies]\nengine.path = '../engine'";
@@ -161,11 +165,7 @@ fn a_mistake_in_the_table_reads_well_when_unwrapped() {
 #[test]
 fn directives_have_the_libraries_in_order_the_runtime_and_the_cfgs() {
     let (_folder, prefix) = scratch();
-    Sample {
-        version: "13.0.1",
-        ..Sample::default()
-    }
-    .install(&prefix);
+    Sample::with_version("13.0.1").install(&prefix);
     let link = Link::new(["core"])
         .optional(["x86info", "nvptx"])
         .feature("off", ["mcjit"])
@@ -237,16 +237,16 @@ fn a_cross_build_takes_the_targets_llvm_and_never_the_hosts() {
     let refusal = directives(&link, arm64, &variables[..1])
         .unwrap_err()
         .to_string();
-    assert!(
-        refusal.contains("it is built for x86_64-pc-linux-gnu, not for aarch64"),
-        "{refusal}"
+    assert_has(
+        &refusal,
+        &["it is built for x86_64-pc-linux-gnu, not for aarch64"],
     );
     let refusal = directives(&link, "x86_64-unknown-linux-musl", &[])
         .unwrap_err()
         .to_string();
-    assert!(
-        refusal.contains("set LLVM_COMPONENTS_SYSROOT_x86_64_unknown_linux_musl"),
-        "{refusal}"
+    assert_has(
+        &refusal,
+        &["set LLVM_COMPONENTS_SYSROOT_x86_64_unknown_linux_musl"],
     );
 }
 
@@ -260,5 +260,146 @@ fn a_line_break_in_a_path_is_not_a_directive() {
         &[("LLVM_COMPONENTS_PREFIX", &prefix)],
     )
     .unwrap_err();
-    assert!(refusal.to_string().contains("line break"), "{refusal}");
+    assert_has(refusal.to_string(), &["line break"]);
+}
+
+fn link_directives(llvm: &Real, target: &str, features: &str) -> Result<String, String> {
+    let environment = |name: &str| match name {
+        "TARGET" | "HOST" => Some(target.into()),
+        "CARGO_CFG_TARGET_FEATURE" => Some(features.into()),
+        "LLVM_COMPONENTS_PREFIX" => Some(llvm.prefix.clone().into()),
+        _ => None,
+    };
+    let linked = Link::new(["core"])
+        .probe(environment)
+        .map_err(|error| error.to_string())?;
+    let lines = linked.directives.iter().map(ToString::to_string);
+    let values = lines.filter_map(|line| {
+        let value = line.strip_prefix("cargo::rustc-link-lib=");
+        Some(
+            value
+                .or(line.strip_prefix("cargo::rustc-link-arg="))?
+                .to_owned(),
+        )
+    });
+    Ok(values.collect::<Vec<_>>().join(" "))
+}
+
+#[test]
+fn a_build_script_emits_what_rustc_needs_for_each() {
+    let (_folder, folder) = scratch();
+    let msvc = "x86_64-pc-windows-msvc";
+    let dynamic = Vendor::Msvc.install(&folder.join("dynamic"));
+    assert_eq!(
+        link_directives(&dynamic, msvc, "sse2").unwrap(),
+        "static:-bundle=LLVMCore static:-bundle=LLVMSupport zlibstatic zstd_static psapi delayimp \
+         -delayload:shell32.dll -delayload:ole32.dll"
+    );
+    assert_has(
+        link_directives(&dynamic, msvc, "crt-static,sse2").unwrap_err(),
+        &["=-crt-static"],
+    );
+    let whole = Vendor::MsvcStaticDebug.install(&folder.join("static"));
+    assert_has(
+        link_directives(&whole, msvc, "").unwrap_err(),
+        &["=+crt-static"],
+    );
+    assert!(
+        link_directives(&whole, msvc, "crt-static")
+            .unwrap()
+            .ends_with("libcmtd /NODEFAULTLIB:libcmt")
+    );
+
+    let apple = Vendor::Apple.install(&folder.join("apple"));
+    let line = link_directives(&apple, "aarch64-apple-darwin", "").unwrap();
+    assert_has(&line, &["z zstd framework=CoreFoundation c++ -Wl,-rpath,"]);
+    // The archive is now needed by its path, which Apple's linker cannot search for.
+    write(apple.prefix.join("lib/libzstd.dylib"), "");
+    let line = link_directives(&apple, "aarch64-apple-darwin", "").unwrap();
+    assert_has(&line, &["z static:-bundle=zstd framework"]);
+    for other in ["aarch64-apple-ios", "aarch64-unknown-linux-gnu"] {
+        assert_has(
+            link_directives(&apple, other, "").unwrap_err(),
+            &["it is built for"],
+        );
+    }
+    for other in ["x86_64-unknown-linux-ohos", "x86_64-unknown-linux-uclibc"] {
+        assert_has(
+            link_directives(&Real::newest(), other, "").unwrap_err(),
+            &["it is built for"],
+        );
+    }
+}
+
+#[test]
+fn a_build_script_follows_crt_static() {
+    let (llvm, (_folder, folder)) = (Real::newest(), scratch());
+    let build = repository().join("crates/build");
+    write(
+        folder.join("Cargo.toml"),
+        format!(
+            "[workspace]\n[package]\nname = 'whole'\nedition = '2024'\n\
+             [build-dependencies]\nllvm-components-build.path = {build:?}\n\
+             [package.metadata.llvm-components]\ncomponents = ['core']\n"
+        ),
+    );
+    write(
+        folder.join("build.rs"),
+        "fn main() { llvm_components_build::link().unwrap(); }",
+    );
+    write(
+        folder.join("src/main.rs"),
+        "unsafe extern \"C\" { safe fn LLVMContextCreate() -> usize; }\n\
+         fn main() { println!(\"{}\", LLVMContextCreate() != 0); }",
+    );
+    // These flags go to the program alone, so that its build script shares what others have built.
+    let mut command = cargo(
+        &folder,
+        "build --offline --message-format=json --target host-tuple",
+    );
+    command.env("RUSTFLAGS", "-C target-feature=+crt-static");
+    let messages = run(command.env("LLVM_COMPONENTS_PREFIX", &llvm.prefix)).success();
+    let mut messages = messages
+        .lines()
+        .map(|line| line.parse::<serde_json::Value>().unwrap());
+    let program = messages
+        .find_map(|one| Some(one["executable"].as_str()?.to_owned()))
+        .unwrap();
+    assert_eq!(run(&mut Command::new(&program)).success(), "true");
+    assert_eq!(loaded_libraries(Path::new(&program)), "");
+}
+
+/// Cargo passes no linker flag on to a dependent package, and a static program of rustc's cannot
+/// start without relaxation.
+#[test]
+#[cfg_attr(not(conda_llvm), ignore = "needs conda-forge's LLVM")]
+fn a_rust_program_on_condas_llvm_runs_when_gnu_ld_links_it() {
+    let (llvm, (_folder, folder)) = (Real::conda(), scratch());
+    let example = repository().join("examples/jit");
+    let build = repository().join("crates/build");
+    write(
+        folder.join("engine/Cargo.toml"),
+        format!(
+            "[package]\nname = 'engine'\nedition = '2024'\n\
+             [build-dependencies]\nllvm-components-build.path = {build:?}\n\
+             [package.metadata.llvm-components]\ncomponents = ['engine', 'irreader']\n"
+        ),
+    );
+    fs::copy(example.join("build.rs"), folder.join("engine/build.rs")).unwrap();
+    let source = read(example.join("src/main.rs"));
+    write(
+        folder.join("engine/src/lib.rs"),
+        source.replace("fn main()", "pub fn main()"),
+    );
+    write(
+        folder.join("Cargo.toml"),
+        "[workspace]\n[package]\nname = 'dependent'\nedition = '2024'\n[dependencies]\nengine.path = 'engine'\n",
+    );
+    write(folder.join("src/main.rs"), "fn main() { engine::main(); }");
+    for flags in ["", " -C target-feature=+crt-static"] {
+        let mut command = cargo(&folder, "run --offline --target host-tuple");
+        command.env("RUSTFLAGS", format!("-C link-arg=-fuse-ld=bfd{flags}"));
+        let printed = run(command.env("LLVM_COMPONENTS_PREFIX", &llvm.prefix)).success();
+        assert_has(&printed, &["42"]);
+    }
 }

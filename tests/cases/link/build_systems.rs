@@ -1,13 +1,14 @@
-//! Real build systems link a real program through each front door, from a prefix with a space.
+//! Meson, Make, pkg-config, CMake and llvm-sys link a real program, from a prefix with a space.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use llvm_components_tests::{Real, cargo, fixture, run, scratch, write};
+use llvm_components_tests::{
+    EMITTED, Real, Sample, assert_has, binary, cargo, fixture, loaded_libraries, read, run,
+    scratch, shell, write,
+};
 use tempfile::TempDir;
-
-use crate::link::link_lines::EMITTED;
 
 const MODES: [(&str, bool); 2] = [("--link-static", false), ("--link-shared", true)];
 
@@ -19,19 +20,10 @@ fn project() -> (TempDir, PathBuf, Real) {
     (guard, folder, llvm)
 }
 
-fn shell(folder: &Path, script: &str) -> String {
-    run(Command::new("sh").args(["-ec", script]).current_dir(folder)).success()
-}
-
 #[track_caller]
 fn check_program(program: &Path, output: &str, is_shared: bool) {
     assert_eq!(run(&mut Command::new(program)).success(), output);
-    assert_eq!(
-        run(Command::new("readelf").arg("-d").arg(program))
-            .success()
-            .contains("[libLLVM"),
-        is_shared
-    );
+    assert_eq!(loaded_libraries(program).contains("[libLLVM"), is_shared);
 }
 
 #[test]
@@ -57,11 +49,7 @@ fn meson_links_through_the_shim() {
         &folder,
         "meson setup --native-file shim/meson.ini build && ninja -C build",
     );
-    assert!(
-        fs::read_to_string(folder.join("build/build.ninja"))
-            .unwrap()
-            .contains("moved$ llvm/lib")
-    );
+    assert_has(read(folder.join("build/build.ninja")), &["moved$ llvm/lib"]);
     check_program(&folder.join("build/static"), EMITTED, false);
     check_program(&folder.join("build/shared"), EMITTED, true);
 }
@@ -87,8 +75,7 @@ fn a_pkg_config_file_links_with_a_c_compiler() {
     for (mode, is_shared) in MODES {
         write(
             folder.join("emit-llvm.pc"),
-            llvm.ask(&format!("pkg-config --name emit-llvm {mode} x86 nvptx"))
-                .success(),
+            llvm.answer(&format!("pkg-config --name emit-llvm {mode} x86 nvptx")),
         );
         shell(
             &folder,
@@ -106,8 +93,7 @@ fn a_cmake_target_links_in_a_c_project() {
         let name = &mode[7..];
         write(
             folder.join(format!("{name}.cmake")),
-            llvm.ask(&format!("cmake --name LLVM::{name} {mode} x86 nvptx"))
-                .success(),
+            llvm.answer(&format!("cmake --name LLVM::{name} {mode} x86 nvptx")),
         );
         lists += &format!(
             "include({name}.cmake)\ninclude({name}.cmake)\nadd_executable({name} emit.c)\n"
@@ -124,12 +110,11 @@ fn a_cmake_target_links_in_a_c_project() {
 #[test]
 fn paths_and_names_stay_text_in_generated_files() {
     let (_guard, folder) = scratch();
-    let llvm =
-        llvm_components_tests::Sample::default().installed(&folder.join("${HOME} $<1:x> \"q\""));
+    let llvm = Sample::default().installed(&folder.join("${HOME} $<1:x> \"q\""));
     fs::create_dir(llvm.prefix.join("include")).unwrap();
     write(
         folder.join("llvm.cmake"),
-        llvm.ask("cmake --name llvm core").success(),
+        llvm.answer("cmake --name llvm core"),
     );
     let lists = "cmake_minimum_required(VERSION 3.13)\nproject(p NONE)\ninclude(llvm.cmake)\n\
                  file(GENERATE OUTPUT seen CONTENT $<TARGET_PROPERTY:llvm,INTERFACE_INCLUDE_DIRECTORIES>)\n";
@@ -168,7 +153,7 @@ fn llvm_sys_links_through_the_shim_without_polly() {
         let mut build = cargo(folder, &format!("build --features llvm-sys/{feature}"));
         run(build.env(format!("LLVM_SYS_{version}_PREFIX"), folder.join("shim"))).success();
         check_program(
-            &llvm_components_tests::binary().with_file_name("nested/debug/uses-llvm-sys"),
+            &binary().with_file_name("nested/debug/uses-llvm-sys"),
             "false",
             is_shared,
         );

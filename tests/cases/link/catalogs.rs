@@ -1,12 +1,12 @@
 //! Answers without an installation.
 
-use llvm_components_tests::{Real, fixture, product, run, scratch, write};
+use llvm_components_tests::{Real, fixture, product, read, run, scratch, write};
 
 #[test]
 fn a_written_catalog_answers_as_its_installation_and_says_what_it_is() {
     let llvm = Real::newest();
     let (_folder, folder) = scratch();
-    let text = llvm.ask("catalog").success();
+    let text = llvm.answer("catalog");
     assert!(!text.contains("/usr"));
     write(
         folder.join("mine.json"),
@@ -23,7 +23,7 @@ fn a_written_catalog_answers_as_its_installation_and_says_what_it_is() {
         "--components --targets-built --llvm-version",
     ] {
         let answer = ask(query);
-        assert_eq!(answer.success(), llvm.ask(query).success());
+        assert_eq!(answer.success(), llvm.answer(query));
         assert!(
             answer
                 .stderr
@@ -69,7 +69,7 @@ fn a_catalog_of_format_1_stays_readable() {
 #[test]
 fn a_bad_catalog_names_its_line() {
     let (_folder, folder) = scratch();
-    let good = std::fs::read_to_string(fixture("catalog-format-1.json")).unwrap();
+    let good = read(fixture("catalog-format-1.json"));
     for (from, to, parts) in [
         (
             "\"format\": 1",
@@ -88,4 +88,28 @@ fn a_bad_catalog_names_its_line() {
         run(product(["--libs", "--catalog", "bad.json"]).current_dir(&folder)).refusal(&parts);
     }
     run(&mut product(["--libs", "--release", "9"])).refusal(&["no catalog of LLVM 9", "13 to 22"]);
+}
+
+#[test]
+fn a_catalog_answers_as_its_installation_does() {
+    let (llvm, (_folder, folder)) = (Real::family(), scratch());
+    let file = folder.join("catalog.json");
+    write(&file, llvm.answer("catalog"));
+    for mode in ["", "--link-shared", "--link-static", "--for plugin"] {
+        for names in [
+            "clangTidy clangAST",
+            "lld-drivers x86",
+            "mlir-capi",
+            "MLIRTableGen",
+        ] {
+            let query = format!("{mode} --libs {names}");
+            let answer = run(product(query.split_whitespace())
+                .arg("--catalog")
+                .arg(&file));
+            assert_eq!(answer.success(), llvm.answer(&query), "{query}");
+        }
+    }
+    let again = run(product(["catalog", "--catalog"]).arg(&file)).success();
+    assert_eq!(again, read(&file));
+    run(&mut product(["--release", "19", "--libs", "lldELF"])).refusal(&["LLD", "catalog"]);
 }

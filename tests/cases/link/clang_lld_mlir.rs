@@ -1,32 +1,20 @@
-//! Programs on the real Clang, LLD and MLIR, through each front door.
+//! Lines for the real Clang, LLD and MLIR, and programs that link with them.
 
 use std::fs;
-use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use llvm_components_tests::{Real, fixture, product, run, scratch, write};
-
-pub fn compile(llvm: &Real, source: &str, flags: &str, folder: &Path) -> PathBuf {
-    let object = folder.join(source).with_extension("o");
-    let mut compiler = Command::new("c++");
-    compiler.args(llvm.ask(&format!("--cxxflags {flags}")).words());
-    compiler.arg("-c").arg(fixture("family").join(source));
-    run(compiler.arg("-o").arg(&object)).success();
-    object
-}
-
-pub fn loaded_libraries(file: &Path) -> String {
-    let section = run(Command::new("readelf").arg("-d").arg(file)).success();
-    let needed = section.lines().filter(|line| line.contains("(NEEDED)"));
-    needed.collect()
-}
+use llvm_components_tests::{Real, assert_has, fixture, loaded_libraries, run, scratch, write};
 
 /// Links with GNU ld by the names that `needs` gives, in each mode, and runs the result.
 fn check_program(source: &str, package: &str, umbrella: &str, output: &str) {
     for llvm in Real::with_family() {
         let (_folder, folder) = scratch();
-        let object = compile(&llvm, source, &format!("all-{package}"), &folder);
-        let names = run(product(["needs", "--llvm"]).arg(&llvm.prefix).arg(&object)).success();
+        let object = llvm.compile(
+            &format!("family/{source}"),
+            &format!("all-{package}"),
+            &folder,
+        );
+        let names = run(llvm.command("needs").arg(&object)).success();
         for mode in ["", "--link-shared", "--link-static"] {
             let line = llvm
                 .ask(&format!("{mode} --ldflags --libs --system-libs {names}"))
@@ -86,9 +74,7 @@ fn cmake_and_pkg_config_link_a_static_program_on_lld() {
     let (llvm, (_folder, folder)) = (Real::family(), scratch());
     fs::copy(fixture("family/linker.cpp"), folder.join("linker.cpp")).unwrap();
     for (command, file) in [("cmake", "lld.cmake"), ("pkg-config", "lld.pc")] {
-        let text = llvm
-            .ask(&format!("{command} --name lld --link-static lldELF"))
-            .success();
+        let text = llvm.answer(&format!("{command} --name lld --link-static lldELF"));
         write(folder.join(file), text + "\n");
     }
     write(
@@ -110,7 +96,7 @@ fn cmake_and_pkg_config_link_a_static_program_on_lld() {
     .success();
     for program in ["by-cmake", "by-pkg-config"] {
         let program = folder.join(program);
-        assert!(run(&mut Command::new(&program)).success().contains("LLD"));
+        assert_has(run(&mut Command::new(&program)).success(), &["LLD"]);
         assert!(!loaded_libraries(&program).contains("LLVM"));
     }
 }
@@ -157,18 +143,18 @@ fn an_umbrella_replaces_the_archives_that_it_holds_and_no_others() {
 #[test]
 fn groups_have_what_can_be_linked() {
     let llvm = Real::family();
-    let drivers = llvm.ask("--no-deps --libs lld-drivers").success();
+    let drivers = llvm.answer("--no-deps --libs lld-drivers");
     assert_eq!(
         drivers,
         "-llldCOFF -llldELF -llldMachO -llldMinGW -llldWasm"
     );
-    let dialects = llvm.ask("--no-deps --libs mlir-dialects").success();
+    let dialects = llvm.answer("--no-deps --libs mlir-dialects");
     assert!(dialects.contains("-lMLIRArithDialect") && !dialects.contains("-lMLIRIR "));
     let all = llvm.ask("--link-static --libs all-mlir");
     assert!(all.success().contains("-lMLIRIR") && !all.stdout.contains("-lLLVM-"));
-    assert!(
-        all.stderr
-            .contains("MLIRSparseTensorRuntime (it has no static link)")
+    assert_has(
+        &all.stderr,
+        &["MLIRSparseTensorRuntime (it has no static link)"],
     );
 }
 
@@ -176,7 +162,7 @@ fn groups_have_what_can_be_linked() {
 fn llvms_own_names_are_unchanged() {
     let llvm = Real::family();
     for query in ["--components", "--libs all"] {
-        let answer = llvm.ask(query).success().to_lowercase();
+        let answer = llvm.answer(query).to_lowercase();
         assert!(
             !answer.contains("clang") && !answer.contains("mlir"),
             "{answer}"
@@ -187,75 +173,10 @@ fn llvms_own_names_are_unchanged() {
 }
 
 #[test]
-fn why_and_graph_follow_either_link() {
-    let llvm = Real::family();
-    assert_eq!(
-        llvm.ask("why -lz lldELF").success(),
-        "lldELF: lldELF -> -lz"
-    );
-    let chain = llvm.ask("why libclangLex.a clangAST").success();
-    assert_eq!(chain, "clangAST: clangAST -> clangLex");
-    llvm.ask("why MLIRIR clangAST")
-        .refusal(&["nothing in `clangAST` needs MLIRIR"]);
-    llvm.ask("why demangle clangLex").refusal(&["nothing in"]);
-    let chain = llvm.ask("why --link-static demangle clangLex").success();
-    assert!(chain.ends_with("LLVMSupport -> LLVMDemangle"), "{chain}");
-    assert!(!llvm.ask("graph MLIRIR").success().contains("LLVMSupport"));
-    assert!(
-        llvm.ask("graph --link-static MLIRIR")
-            .success()
-            .contains("LLVMSupport")
-    );
-}
-
-#[test]
 fn the_resource_folder_is_clangs_own() {
     let llvm = Real::family();
     let clangs = run(Command::new(llvm.tool("clang")).arg("-print-resource-dir")).success();
-    assert_eq!(llvm.ask("--resource-dir").success(), clangs);
-}
-
-#[test]
-fn a_catalog_answers_as_its_installation_does() {
-    let (llvm, (_folder, folder)) = (Real::family(), scratch());
-    let file = folder.join("catalog.json");
-    write(&file, llvm.ask("catalog").success());
-    for mode in ["", "--link-shared", "--link-static", "--for plugin"] {
-        for names in [
-            "clangTidy clangAST",
-            "lld-drivers x86",
-            "mlir-capi",
-            "MLIRTableGen",
-        ] {
-            let query = format!("{mode} --libs {names}");
-            let answer = run(product(query.split_whitespace())
-                .arg("--catalog")
-                .arg(&file));
-            assert_eq!(answer.success(), llvm.ask(&query).success(), "{query}");
-        }
-    }
-    let again = run(product(["catalog", "--catalog"]).arg(&file)).success();
-    assert_eq!(again, fs::read_to_string(&file).unwrap());
-    run(&mut product(["--release", "19", "--libs", "lldELF"])).refusal(&["LLD", "catalog"]);
-}
-
-#[test]
-fn needs_names_a_package_or_says_what_to_install() {
-    let llvm = Real::family();
-    let names = "clang::Decl::dump clang_createIndex mlirContextCreate lld::errorHandler";
-    let answer = llvm.ask(&format!("needs {names}")).success();
-    assert_eq!(answer, "MLIRCAPIIR clangAST libclang lldCommon");
-
-    let (_folder, prefix) = scratch();
-    let outcome = llvm
-        .copy_to(&prefix)
-        .ask("needs llvm::outs clang::Decl::dump");
-    assert_eq!((outcome.status, &*outcome.stdout), (Some(1), "support\n"));
-    assert!(
-        outcome
-            .stderr
-            .contains(&format!("libclang-{}-dev", llvm.major))
-    );
+    assert_eq!(llvm.answer("--resource-dir"), clangs);
 }
 
 #[test]
@@ -266,18 +187,14 @@ fn a_package_without_its_archives_says_what_to_install() {
     llvm.remove_libraries(|name| {
         name.ends_with(".a") && !name.starts_with("libLLVM") && !name.contains("Polly")
     });
-    assert!(
-        llvm.ask("--libs clangAST")
-            .success()
-            .starts_with("-lclang-cpp ")
-    );
+    assert!(llvm.answer("--libs clangAST").starts_with("-lclang-cpp "));
     llvm.remove_libraries(|name| name == "libclang-cpp.so");
     let package = format!("libclang-{}-dev", llvm.major);
     for query in ["clangAST", "--link-static clangAST", "all-clang"] {
         llvm.ask(&format!("--libs {query}"))
             .refusal(&["missing from", &package]);
     }
-    assert_eq!(llvm.ask("doctor").success(), "");
+    assert_eq!(llvm.answer("doctor"), "");
 }
 
 #[test]
@@ -292,7 +209,7 @@ fn a_damaged_archive_is_named() {
         llvm.ask("--link-static --libs lldELF")
             .refusal(&["liblldCommon.a is damaged"]);
     }
-    assert!(llvm.ask("doctor").success().contains("warning: "));
+    assert_has(llvm.answer("doctor"), &["warning: "]);
 }
 
 #[test]
@@ -317,23 +234,14 @@ fn a_missing_archive_never_shortens_a_line() {
 #[test]
 fn what_mlirs_files_leave_out_is_on_every_line() {
     let llvm = Real::family();
+    assert_has(llvm.answer("--libs all-mlir"), &["-lLLVMTableGen"]);
+    assert!(llvm.answer("why -lz MLIRTableGen").ends_with("-> -lz"));
     assert!(
-        llvm.ask("--libs all-mlir")
-            .success()
-            .contains("-lLLVMTableGen")
-    );
-    assert!(
-        llvm.ask("why -lz MLIRTableGen")
-            .success()
-            .ends_with("-> -lz")
-    );
-    assert!(
-        llvm.ask("--for plugin --libs MLIRCAPIIR")
-            .success()
+        llvm.answer("--for plugin --libs MLIRCAPIIR")
             .starts_with("-lMLIRCAPIIR ")
     );
     assert_eq!(
-        llvm.ask("needs MLIRContext ClangTool").success(),
+        llvm.answer("needs MLIRContext ClangTool"),
         "MLIRIR clangTooling"
     );
 }

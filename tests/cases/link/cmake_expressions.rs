@@ -1,22 +1,10 @@
 //! Random conditions and generator expressions give what real CMake gives.
 
-use std::fs;
 use std::process::Command;
 
-use llvm_components_tests::{Sample, run, scratch, write};
+use llvm_components_tests::{Sample, read, run, scratch, seeded, write};
 use proptest::prelude::*;
 use proptest::sample::select;
-use proptest::test_runner::RngSeed;
-
-fn config() -> ProptestConfig {
-    let mut config = ProptestConfig::with_cases(2);
-    config.failure_persistence = None;
-    config.max_shrink_iters = 0;
-    if config.rng_seed == RngSeed::Random {
-        config.rng_seed = RngSeed::Fixed(13);
-    }
-    config
-}
 
 const VARIABLES: &str = r#"
 set(yes ON)
@@ -138,7 +126,7 @@ fn link_list() -> impl Strategy<Value = String> {
 }
 
 proptest! {
-    #![proptest_config(config())]
+    #![proptest_config(seeded(2, 13))]
 
     #[test]
     fn conditions(conditions in prop::collection::vec(condition(), 600)) {
@@ -152,7 +140,7 @@ proptest! {
         of_cmake.success();
         let llvm = Sample::default().installed(&prefix);
         llvm.edit("LLVMConfig.cmake", |text| text + &script);
-        let flags = llvm.ask("--cflags").success();
+        let flags = llvm.answer("--cflags");
         for (number, condition) in conditions.iter().enumerate() {
             let has = |text: &str| text.split_whitespace().any(|word| word == format!("-D{number}"));
             assert_eq!(has(&flags), has(&of_cmake.stderr), "{condition}");
@@ -173,7 +161,7 @@ proptest! {
              add_executable(main main.cpp)\ntarget_link_libraries(main all_of)\n"
         ));
         run(Command::new("cmake").args(["-GNinja", "-DCMAKE_BUILD_TYPE=Release", "."]).current_dir(&folder)).success();
-        let manifest = fs::read_to_string(folder.join("build.ninja")).unwrap();
+        let manifest = read(folder.join("build.ninja"));
         let line = manifest.lines().find_map(|line| line.strip_prefix("  LINK_LIBRARIES = ")).unwrap();
         let mut of_cmake: Vec<&str> = line.split_whitespace().collect();
 

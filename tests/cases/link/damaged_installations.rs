@@ -1,37 +1,12 @@
-//! Wrong names and damaged installations get one clear message.
+//! A damaged installation gets one clear error, and never a shorter line.
 
-use std::process::Stdio;
-
-use llvm_components_tests::{Real, Sample, product, run, scratch};
-
-#[test]
-fn wrong_names_are_told_apart() {
-    let ask = |release: &str, name: &str| {
-        run(&mut product(["--release", release, "--libs", "core", name]))
-    };
-    ask("22", "orcjti").refusal(&["no component `orcjti`", "did you mean `orcjit`?"]);
-    ask("22", "libLLVMCore.a").refusal(&["did you mean `core`?"]);
-    ask("22", "x86_64").refusal(&["did you mean `x86`?"]);
-    ask("22", "frobnicator").refusal(&["no component `frobnicator`", "--components"]);
-    ask("22", "m68kcodegen").refusal(&["needs the M68k target", "did not build"]);
-    ask("22", "codegendata").refusal(&["component of LLVM 19,", "named `cgdata`"]);
-    ask("19", "CGData").refusal(&["component of LLVM 20 to 22", "named `codegendata`"]);
-    ask("13", "targetparser").refusal(&["component of LLVM 16 to 22"]);
-    let (_folder, prefix) = scratch();
-    Sample::default()
-        .ask(&prefix, "--libs nvptx")
-        .refusal(&["needs the NVPTX target", "built targets are: X86"]);
-    Sample::default().ask(&prefix, "core").refusal(&["--libs"]);
-    Sample::default()
-        .ask(&prefix, "--prefix core")
-        .refusal(&["--libs"]);
-}
+use llvm_components_tests::{Real, Sample, assert_has, product, run, scratch};
 
 #[test]
 fn only_a_missing_archive_that_is_needed_fails() {
     let (_folder, folder) = scratch();
     let copy = Real::newest().copy_to(&folder);
-    let all = copy.ask("--libs").success();
+    let all = copy.answer("--libs");
     copy.remove_libraries(|name| name == "libLLVMX86Info.a");
     copy.ask("--libs x86").refusal(&[
         "libLLVMX86Info.a",
@@ -40,14 +15,14 @@ fn only_a_missing_archive_that_is_needed_fails() {
     ]);
     copy.ask("--libs all x86").refusal(&["libLLVMX86Info.a"]);
     assert_eq!(
-        copy.ask("--libs nvptx").success(),
-        Real::newest().ask("--libs nvptx").success()
+        copy.answer("--libs nvptx"),
+        Real::newest().answer("--libs nvptx")
     );
     let rest = copy.ask("--libs");
     assert_eq!(rest.success(), all.replace(" -lLLVMX86Info", ""));
-    assert!(
-        rest.stderr
-            .contains("LLVMX86Info (it is not installed, though LLVM")
+    assert_has(
+        &rest.stderr,
+        &["LLVMX86Info (it is not installed, though LLVM"],
     );
 }
 
@@ -154,13 +129,13 @@ fn a_damaged_cmake_file_names_its_line() {
 fn crlf_and_a_byte_order_mark_change_nothing() {
     let (_folder, folder) = scratch();
     let copy = Real::newest().copy_to(&folder);
-    let before = copy.ask("--format json").success();
+    let before = copy.answer("--format json");
     for file in ["LLVMConfig.cmake", "LLVMExports.cmake"] {
         copy.edit(file, |text| {
             format!("\u{feff}{}", text.replace('\n', "\r\n"))
         });
     }
-    assert_eq!(copy.ask("--format json").success(), before);
+    assert_eq!(copy.answer("--format json"), before);
 }
 
 #[test]
@@ -173,17 +148,6 @@ fn a_cycle_is_named() {
     sample
         .ask(&prefix, "--libs core")
         .refusal(&["cycle: LLVMCore -> LLVMSupport -> LLVMMCJIT -> LLVMCore"]);
-}
-
-#[test]
-fn a_chain_of_100_000_libraries_resolves() {
-    let (_folder, prefix) = scratch();
-    Sample::chain(&prefix, 100_000);
-    let expected = (0..100_000)
-        .map(|index| format!("-lLLVMChain{index} "))
-        .collect::<String>()
-        + "-lLLVMSupport";
-    assert!(run(product(["--libs", "chain0", "--llvm"]).arg(&prefix)).success() == expected);
 }
 
 #[test]
@@ -204,23 +168,9 @@ fn oversized_input_is_refused() {
         "set(A aaaaaaaa)\n{}set(LLVM_DEFINITIONS ${{A}})",
         "set(A ${A}${A})\n".repeat(64)
     );
-    Sample {
-        settings: doubling.leak(),
-        ..Sample::default()
-    }
-    .ask(&prefix, "--cflags")
-    .refusal(&["limit of 64 MiB"]);
-}
-
-#[test]
-fn a_closed_pipe_is_success() {
-    let (reader, writer) = std::io::pipe().unwrap();
-    drop(reader);
-    let outcome = run(product(["--libs", "x86", "--llvm"])
-        .arg(Real::newest().prefix)
-        .stdout(writer)
-        .stderr(Stdio::piped()));
-    assert_eq!((outcome.status, &*outcome.stderr), (Some(0), ""));
+    Sample::with_settings(doubling.leak())
+        .ask(&prefix, "--cflags")
+        .refusal(&["limit of 64 MiB"]);
 }
 
 #[test]
@@ -273,48 +223,5 @@ fn an_edit_that_would_shorten_an_answer_is_refused_or_followed() {
     llvm.edit("LLVMExports.cmake", |text| {
         text.replace(r#""m")"#, r#""m" INTERFACE_LINK_OPTIONS "LINKER:-z,now")"#)
     });
-    assert_eq!(llvm.ask("--system-libs core").success(), "-lm -Wl,-z,now");
-}
-
-#[test]
-fn an_empty_list_does_not_mean_all() {
-    for arguments in [
-        &["--libs", ""][..],
-        &["--libs", ","],
-        &["--libs", "--optional", ""],
-    ] {
-        run(product(arguments).args(["--release", "22"]))
-            .refusal(&["the list of components is empty"]);
-    }
-}
-
-#[test]
-fn a_library_that_is_built_against_libllvm_has_a_static_link_only_by_its_symbols() {
-    let (_folder, prefix) = scratch();
-    let llvm = Sample {
-        files: &["libLLVM.so", "libLLVMDiff.a"],
-        ..Sample::default()
-    }
-    .installed(&prefix);
-    llvm.edit("LLVMExports.cmake", |text| {
-        text + "add_library(LLVM SHARED IMPORTED)\nadd_library(LLVMDiff STATIC IMPORTED)\n\
-                set_target_properties(LLVMDiff PROPERTIES INTERFACE_LINK_LIBRARIES LLVM)\n"
-    });
-    assert_eq!(
-        llvm.ask("--shared-mode --libs core diff").success(),
-        "shared\n-lLLVM -lLLVMDiff"
-    );
-    llvm.ask("--link-static --libs diff")
-        .refusal(&["libLLVMDiff.a is damaged"]);
-    let line = Real::newest()
-        .ask("--link-static --libs debuginfod")
-        .success();
-    assert!(
-        line.contains("-lLLVMSupport") && !line.contains("-lLLVM-"),
-        "{line}"
-    );
-    run(&mut product(
-        "--release 22 --link-static --libs debuginfod".split(' '),
-    ))
-    .refusal(&["LLVMDebuginfod is built against libLLVM"]);
+    assert_eq!(llvm.answer("--system-libs core"), "-lm -Wl,-z,now");
 }

@@ -1,9 +1,11 @@
-//! `doctor` on sound installations, and on copies with a fault planted.
+//! `doctor` on sound installations, on copies with a fault planted, and with wrong compiler flags.
 
 use std::fs;
 use std::os::unix::fs::symlink;
 
-use llvm_components_tests::{Real, scratch, write};
+use llvm_components_tests::{Real, assert_has, product, run, scratch, write};
+
+use super::ldflags::NO_RELAX;
 
 /// Plants a fault in a copy, and checks that it is the one finding.
 #[track_caller]
@@ -139,4 +141,95 @@ fn an_installation_without_cmake_files() {
     check("no-cmake-files", false, "CMake cannot find it", |llvm| {
         fs::remove_dir_all(llvm.prefix.join("lib/cmake")).unwrap()
     });
+}
+
+/// What `doctor` finds, with one variable set.
+fn findings(
+    llvm: &Real,
+    variable: &str,
+    value: impl AsRef<std::ffi::OsStr>,
+) -> (Option<i32>, String) {
+    let outcome = run(llvm.command("doctor").env(variable, value));
+    (outcome.status, outcome.stdout)
+}
+
+#[test]
+fn doctor_says_which_step_of_its_test_program_failed() {
+    let (_folder, folder) = scratch();
+    let (llvm, own) = Real::newest().copy_with_libllvm(&folder);
+    let (status, text) = findings(&llvm, "CXX", "no-such-compiler -O2");
+    assert!(
+        status == Some(0) && text.contains("`no-such-compiler` cannot be run"),
+        "{text}"
+    );
+    let (status, text) = findings(&llvm, "CXXFLAGS", "-nostdinc");
+    assert!(
+        status == Some(1) && text.contains("cannot compile"),
+        "{text}"
+    );
+
+    // Without archives, the shared line is the only one to try.
+    llvm.remove_libraries(|name| name.starts_with("libLLVM") && name.ends_with(".a"));
+    let (status, text) = findings(&llvm, "LDFLAGS", "-lno-such-library");
+    assert!(
+        status == Some(1) && text.contains("cannot link a small JIT with the shared line"),
+        "{text}"
+    );
+    let real = Real::newest()
+        .prefix
+        .join("lib/libLLVM.so")
+        .canonicalize()
+        .unwrap();
+    assert_ne!(real, own);
+    let (status, text) = findings(&llvm, "LD_LIBRARY_PATH", real.parent().unwrap());
+    assert!(
+        status == Some(1) && text.contains("loads another LLVM"),
+        "{text}"
+    );
+}
+
+#[test]
+fn doctor_blames_the_users_settings_and_not_the_llvm() {
+    let (_folder, folder) = scratch();
+    let (llvm, _) = Real::newest().copy_with_libllvm(&folder);
+    // Without archives, the shared line is the only one to try.
+    llvm.remove_libraries(|name| name.starts_with("libLLVM") && name.ends_with(".a"));
+    let outcome = run(llvm.command("doctor").env("CXX", "gcc"));
+    assert_eq!(outcome.status, Some(1));
+    assert_has(&outcome.stdout, &["CXX is `gcc`", "CXX is a C compiler"]);
+    assert_has(&outcome.stderr, &["no error in its files"]);
+}
+
+#[test]
+#[cfg_attr(not(conda_llvm), ignore = "needs conda-forge's LLVM")]
+fn doctor_names_a_flag_that_cannot_go_with_the_line() {
+    let llvm = Real::conda();
+    let (_, text) = findings(&llvm, "LDFLAGS", "-static-pie");
+    assert_has(
+        &text,
+        &[
+            "LDFLAGS is `-static-pie`",
+            "leave out -static-pie",
+            NO_RELAX,
+        ],
+    );
+    let clang = Real::family().tool("clang++");
+    let (_, text) = findings(&llvm, "CXX", format!("{} -stdlib=libc++", clang.display()));
+    assert_has(&text, &["leave out -stdlib=libc++"]);
+    assert!(text.lines().all(|line| line.len() < 160), "{text}");
+}
+
+#[test]
+fn doctor_runs_nothing_for_another_machine() {
+    let (_folder, folder) = scratch();
+    let llvm = Real::newest().copy_to(&folder.join("opt/llvm"));
+    let mut in_sysroot = product(["doctor", "--format", "json", "--sysroot", "/", "--llvm"]);
+    let report = run(in_sysroot.arg(&llvm.prefix).env("CXX", "false")).json();
+    assert_eq!(report["tried_jit"], false);
+    llvm.edit("LLVMConfig.cmake", |text| {
+        text + "set(LLVM_HOST_TRIPLE x86_64-unknown-freebsd14)\n"
+    });
+    let mut for_other = product(["doctor", "--format", "json", "--llvm"]);
+    let outcome = run(for_other.arg(&llvm.prefix).env("CXX", "false"));
+    assert_has(&outcome.stdout, &[r#""tried_jit": false"#]);
 }

@@ -1,10 +1,10 @@
-//! Which LLVM answers.
+//! Which LLVM answers: flags, variables, `PATH` and the usual places.
 
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::Path;
 use std::process::Command;
 
-use llvm_components_tests::{Real, Sample, product, run, scratch, write};
+use llvm_components_tests::{Real, Sample, assert_has, product, run, scratch, write};
 
 /// The product on a machine whose only LLVMs are `folder/llvm-*`, and whose PATH is `folder/bin`.
 fn confined(folder: &Path, arguments: &str) -> Command {
@@ -17,11 +17,7 @@ fn confined(folder: &Path, arguments: &str) -> Command {
 
 fn install_three(folder: &Path) {
     for version in ["18.1.0rc", "19.0.0git", "20.1.0-rc1"] {
-        Sample {
-            version,
-            ..Sample::default()
-        }
-        .install(&folder.join(format!("llvm-{}", &version[..2])));
+        Sample::with_version(version).install(&folder.join(format!("llvm-{}", &version[..2])));
     }
 }
 
@@ -175,9 +171,8 @@ fn a_damaged_llvm_that_would_be_the_newest_is_reported_and_not_replaced() {
         run(&mut confined(&folder, "--llvm 19 --llvm-version")).success(),
         "19.0.0git"
     );
-    assert!(
-        run(&mut confined(&folder, "--llvm 19 list"))
-            .success()
-            .contains("* 19.0.0git")
+    assert_has(
+        run(&mut confined(&folder, "--llvm 19 list")).success(),
+        &["* 19.0.0git"],
     );
 }

@@ -4,33 +4,17 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use llvm_components_tests::{Outcome, Real, fixture, product, run, scratch};
+use llvm_components_tests::{Outcome, Real, Sample, fixture, product, run, scratch, shell, tool};
 
 /// Builds the small LLVM in `folder/build`, and installs it in `folder/prefix`.
-pub fn build_small_llvm(folder: &Path, options: &[&str]) {
-    let cmake = |arguments: &[&str]| {
-        run(Command::new("cmake").args(arguments).current_dir(folder)).success()
-    };
+fn build_small_llvm(folder: &Path, options: &str) {
     let source = fixture("small-llvm");
-    cmake(
-        &[
-            &[
-                "-GNinja",
-                "-Bbuild",
-                "-DCMAKE_BUILD_TYPE=Release",
-                source.to_str().unwrap(),
-            ],
-            options,
-        ]
-        .concat(),
+    let configure = format!("-GNinja -Bbuild -DCMAKE_BUILD_TYPE=Release {options}");
+    run(tool("cmake", folder, &configure).arg(source)).success();
+    shell(
+        folder,
+        "cmake --build build; cmake --install build --prefix \"$PWD/prefix\"",
     );
-    cmake(&["--build", "build"]);
-    cmake(&[
-        "--install",
-        "build",
-        "--prefix",
-        folder.join("prefix").to_str().unwrap(),
-    ]);
 }
 
 fn ask(llvm: &Path, arguments: &str) -> Outcome {
@@ -64,7 +48,7 @@ fn lib64_and_share_llvm_are_read() {
         ("-DPACKAGE_DIR=share/llvm", "lib"),
     ] {
         let (_folder, folder) = scratch();
-        build_small_llvm(&folder, &[option]);
+        build_small_llvm(&folder, option);
         let prefix = folder.join("prefix");
         assert_eq!(
             ask(&prefix, "--prefix --libdir").words(),
@@ -77,7 +61,7 @@ fn lib64_and_share_llvm_are_read() {
 #[test]
 fn a_build_tree_is_read_in_place_and_after_a_move() {
     let (_folder, folder) = scratch();
-    build_small_llvm(&folder, &[]);
+    build_small_llvm(&folder, "");
     check_links(&folder.join("build"), "--link-static");
     let moved = folder.join("moved");
     fs::rename(folder.join("build"), &moved).unwrap();
@@ -90,7 +74,7 @@ fn a_build_tree_is_read_in_place_and_after_a_move() {
 #[test]
 fn a_partial_libllvm_is_followed_by_the_archives_of_the_rest() {
     let (_folder, folder) = scratch();
-    build_small_llvm(&folder, &[]);
+    build_small_llvm(&folder, "");
     let prefix = folder.join("prefix");
     assert_eq!(
         ask(&prefix, "--link-shared --libs core").success(),
@@ -106,7 +90,7 @@ fn a_partial_libllvm_is_followed_by_the_archives_of_the_rest() {
 #[test]
 fn a_shared_library_for_each_component_links() {
     let (_folder, folder) = scratch();
-    build_small_llvm(&folder, &["-DBUILD_SHARED_LIBS=ON"]);
+    build_small_llvm(&folder, "-DBUILD_SHARED_LIBS=ON");
     let prefix = folder.join("prefix");
     assert_eq!(
         ask(&prefix, "--libnames --shared-mode core").success(),
@@ -127,7 +111,7 @@ fn package_files_that_a_packager_moved_still_lead_to_the_prefix() {
     )
     .unwrap();
     assert_eq!(
-        copy.ask("--libfiles demangle").success(),
+        copy.answer("--libfiles demangle"),
         copy.prefix.join("lib/libLLVMDemangle.a").to_str().unwrap()
     );
 }
@@ -139,14 +123,8 @@ fn without_archives_the_default_is_libllvm() {
     copy.remove_libraries(|name| {
         name.ends_with(".a") && !["libLLVMSupport.a", "libLLVMDemangle.a"].contains(&name)
     });
-    assert_eq!(
-        copy.ask("--libs x86").success(),
-        format!("-lLLVM-{}", copy.major)
-    );
-    assert_eq!(
-        copy.ask("--libs").success(),
-        format!("-lLLVM-{}", copy.major)
-    );
+    assert_eq!(copy.answer("--libs x86"), format!("-lLLVM-{}", copy.major));
+    assert_eq!(copy.answer("--libs"), format!("-lLLVM-{}", copy.major));
     copy.ask("--link-static --libs")
         .refusal(&["more", "use --link-shared"]);
 }
@@ -158,10 +136,7 @@ fn libraries_that_a_distribution_does_not_export_come_from_libllvm() {
     copy.edit("LLVMExports.cmake", |_| {
         "add_library(LLVMDemangle STATIC IMPORTED)\nadd_library(LLVM SHARED IMPORTED)\n".into()
     });
-    assert_eq!(
-        copy.ask("--libs x86").success(),
-        format!("-lLLVM-{}", copy.major)
-    );
+    assert_eq!(copy.answer("--libs x86"), format!("-lLLVM-{}", copy.major));
     copy.ask("--link-static --libs core")
         .refusal(&["libLLVMCore.a", "use --link-shared"]);
 }
@@ -171,11 +146,10 @@ fn libllvm_is_found_under_each_of_its_names() {
     let (_folder, folder) = scratch();
     let copy = Real::newest().copy_to(&folder);
     copy.remove_libraries(|name| name.starts_with("libLLVM-"));
-    assert_eq!(copy.ask("--link-shared --libs").success(), "-lLLVM");
+    assert_eq!(copy.answer("--link-shared --libs"), "-lLLVM");
     copy.remove_libraries(|name| name == "libLLVM.so");
     assert!(
-        copy.ask("--link-shared --libs")
-            .success()
+        copy.answer("--link-shared --libs")
             .starts_with(folder.join("lib/libLLVM.so.").to_str().unwrap())
     );
     copy.remove_libraries(|name| name.starts_with("libLLVM."));
@@ -225,35 +199,30 @@ fn the_prefix_of_a_split_llvm_is_the_one_with_its_headers() {
 }
 
 #[test]
-fn a_list_of_cmake_targets_can_be_pasted() {
-    let llvm = Real::newest();
-    assert_eq!(
-        llvm.ask("--libs LLVMCore;LLVMX86CodeGen;LLVMipo").success(),
-        llvm.ask("--libs core x86codegen ipo").success()
-    );
-    assert_eq!(
-        llvm.ask("--libs LLVMCore;LLVM").success(),
-        format!("-lLLVM-{}", llvm.major)
-    );
-    for names in ["LLVMX86", "core --optional LLVMX86"] {
-        assert_eq!(
-            llvm.ask(&format!("--libs {names}")).success(),
-            llvm.ask(&format!("--libs {}", names.replace("LLVMX86", "x86")))
-                .success()
-        );
+fn a_library_that_is_built_against_libllvm_has_a_static_link_only_by_its_symbols() {
+    let (_folder, prefix) = scratch();
+    let llvm = Sample {
+        files: &["libLLVM.so", "libLLVMDiff.a"],
+        ..Sample::default()
     }
-    llvm.ask("--libs core --optional LLVMNative")
-        .refusal(&["did you mean `native`"]);
+    .installed(&prefix);
+    llvm.edit("LLVMExports.cmake", |text| {
+        text + "add_library(LLVM SHARED IMPORTED)\nadd_library(LLVMDiff STATIC IMPORTED)\n\
+                set_target_properties(LLVMDiff PROPERTIES INTERFACE_LINK_LIBRARIES LLVM)\n"
+    });
     assert_eq!(
-        llvm.ask("classify LLVMX86CodeGen").words(),
-        ["LLVMX86CodeGen", "target-library", "X86", "built"]
+        llvm.answer("--shared-mode --libs core diff"),
+        "shared\n-lLLVM -lLLVMDiff"
     );
-    llvm.ask("--link-static --libs LLVM")
-        .refusal(&["no static link"]);
-    llvm.ask("--libs LLVMCoer")
-        .refusal(&["did you mean `core`"]);
-    llvm.ask("--libs LLVMCSKYCodeGen")
-        .refusal(&["did not build"]);
-    llvm.stand_in("--libs LLVMCore")
-        .refusal(&["llvm-config has no component"]);
+    llvm.ask("--link-static --libs diff")
+        .refusal(&["libLLVMDiff.a is damaged"]);
+    let line = Real::newest().answer("--link-static --libs debuginfod");
+    assert!(
+        line.contains("-lLLVMSupport") && !line.contains("-lLLVM-"),
+        "{line}"
+    );
+    run(&mut product(
+        "--release 22 --link-static --libs debuginfod".split(' '),
+    ))
+    .refusal(&["LLVMDebuginfod is built against libLLVM"]);
 }

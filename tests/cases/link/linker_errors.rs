@@ -2,18 +2,13 @@
 
 use std::fs;
 use std::path::Path;
-use std::process::Command;
 
-use llvm_components_tests::{Real, product, run, run_with_input, scratch, write};
+use llvm_components_tests::{Real, assert_has, run, run_with_input, scratch, tool, write};
 use serde_json::Value;
 
 /// The output of a shell's command that must fail.
 fn log_of(folder: &Path, script: &str) -> String {
-    let mut shell = Command::new("sh");
-    let outcome = run(shell
-        .args(["-c", script])
-        .current_dir(folder)
-        .env("LC_ALL", "C"));
+    let outcome = run(tool("sh", folder, "-c").arg(script).env("LC_ALL", "C"));
     assert_ne!(outcome.status, Some(0), "{outcome:?}");
     outcome.stderr
 }
@@ -21,8 +16,8 @@ fn log_of(folder: &Path, script: &str) -> String {
 /// Checks that a log gives one hint, of this kind and with these words.
 #[track_caller]
 fn check_hint(llvm: &Real, log: &str, kind: &str, mention: &str) {
-    let mut command = product(["needs", "--format", "json", "--llvm"]);
-    let outcome = run_with_input(command.arg(&llvm.prefix), log);
+    let mut command = llvm.command("needs --format json");
+    let outcome = run_with_input(&mut command, log);
     let report: Value = serde_json::from_str(&outcome.stdout).expect(&outcome.stderr);
     let [hint] = &report["hints"].as_array().unwrap()[..] else {
         panic!("{report:#}\n{log}");
@@ -32,8 +27,7 @@ fn check_hint(llvm: &Real, log: &str, kind: &str, mention: &str) {
 }
 
 fn line_of(llvm: &Real, query: &str) -> String {
-    llvm.ask(&format!("--quote-paths {query}"))
-        .success()
+    llvm.answer(&format!("--quote-paths {query}"))
         .replace('\n', " ")
 }
 
@@ -47,16 +41,9 @@ fn with_own_support(folder: &Path, flags: &str, source: &str) -> Real {
         folder.join("app.cpp"),
         "namespace llvm { int width(int); } int main() { llvm::width(1); }",
     );
-    let mut compiler = Command::new(tools.tool("clang++"));
-    run(compiler
-        .args([flags, "-c", "support.cpp"])
-        .current_dir(folder))
-    .success();
-    let mut archiver = Command::new(tools.tool("llvm-ar"));
-    run(archiver
-        .args(["rcs", "llvm/lib/libLLVMSupport.a", "support.o"])
-        .current_dir(folder))
-    .success();
+    run(tool(tools.tool("clang++"), folder, "-c support.cpp").arg(flags)).success();
+    let archive = "rcs llvm/lib/libLLVMSupport.a support.o";
+    run(&mut tool(tools.tool("llvm-ar"), folder, archive)).success();
     llvm
 }
 
@@ -105,7 +92,7 @@ fn an_llvm_built_with_libcxx() {
         &format!("c++ app.cpp {}", line_of(&llvm, "--ldflags --libs support")),
     );
     check_hint(&llvm, &log, "libcxx", "-stdlib=libc++");
-    assert!(llvm.ask("doctor").stdout.contains("built with libc++"));
+    assert_has(llvm.ask("doctor").stdout, &["built with libc++"]);
 }
 
 #[test]
@@ -122,7 +109,7 @@ fn archives_that_hold_bitcode() {
         &format!("c++ -fno-use-linker-plugin app.cpp {line}"),
     );
     check_hint(&llvm, &log, "bitcode-archives", "-fuse-ld=lld");
-    assert!(llvm.ask("doctor").stdout.contains("hold LLVM bitcode"));
+    assert_has(llvm.ask("doctor").stdout, &["hold LLVM bitcode"]);
 }
 
 #[test]
@@ -166,7 +153,7 @@ fn a_header_that_a_compiler_did_not_find() {
             check_hint(&llvm, &log, "missing-header", mention);
         }
     }
-    assert!(llvm.ask("doctor").success().contains(&package));
+    assert!(llvm.answer("doctor").contains(&package));
 }
 
 #[test]
@@ -189,24 +176,26 @@ fn two_copies_of_llvm_in_one_process() {
 }
 
 #[test]
-fn bitcode_and_the_list_that_nm_prints_are_read() {
-    let (llvm, (_folder, folder)) = (Real::newest(), scratch());
-    write(
-        folder.join("a.c"),
-        "void LLVMContextCreate(), puts(); void f() { LLVMContextCreate(); puts(); }",
-    );
-    let script = format!(
-        "{bin:?}/clang -w -flto=thin -c a.c -o thin.o && {bin:?}/clang -w -flto -c a.c -o full.o \
-         && {bin:?}/llvm-ar rcs both.a thin.o full.o && {bin:?}/llvm-nm -u both.a",
-        bin = llvm.prefix.join("bin")
-    );
-    let list = run(Command::new("sh")
-        .args(["-c", &script])
-        .current_dir(&folder))
-    .success();
-    for input in ["thin.o", "full.o", "both.a", "-"] {
-        let mut command = product(["needs", input, "--llvm"]);
-        let outcome = run_with_input(command.arg(&llvm.prefix).current_dir(&folder), &list);
-        assert_eq!((&*outcome.success(), &*outcome.stderr), ("core", ""));
+fn needs_gives_the_run_path_for_a_library_that_the_loader_lacks() {
+    let (_folder, folder) = scratch();
+    let (llvm, own) = Real::newest().copy_with_libllvm(&folder);
+    let own_flag = format!("`-Wl,-rpath,{}/lib`", folder.display());
+    for (file, kind, flag) in [
+        (
+            own.file_name().unwrap().to_str().unwrap(),
+            "library-folder",
+            own_flag.as_str(),
+        ),
+        ("libLLVM.so.99.1", "library-folder", "-Wl,-rpath,DIR"),
+        ("libzstd.so.1", "system-library", "-Wl,-rpath,DIR"),
+    ] {
+        let log = format!(
+            "./jit: error while loading shared libraries: {file}: \
+             cannot open shared object file: No such file or directory\n"
+        );
+        let mut needs = llvm.command("needs --format json");
+        let hint = &run_with_input(&mut needs, log).json()["hints"][0];
+        assert_eq!(hint["kind"], kind);
+        assert!(hint["text"].as_str().unwrap().contains(flag), "{hint}");
     }
 }

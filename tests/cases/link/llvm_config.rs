@@ -4,7 +4,9 @@ use std::fs;
 use std::os::unix::fs::symlink;
 use std::process::Command;
 
-use llvm_components_tests::{Outcome, Real, Sample, binary, product, run, scratch, write};
+use llvm_components_tests::{
+    Outcome, Real, Sample, assert_has, binary, product, read, run, scratch, write,
+};
 
 fn seen(outcome: &Outcome) -> (Option<i32>, Vec<Vec<&str>>, bool) {
     let lines = outcome
@@ -53,7 +55,7 @@ fn words_lines_status_and_silence_are_llvm_configs() {
             llvm.stand_in("--src-root").status,
             llvm.llvm_config("--src-root").status
         );
-        assert!(llvm.stand_in("--help").stderr.contains("quote-paths"));
+        assert_has(llvm.stand_in("--help").stderr, &["quote-paths"]);
     }
 }
 
@@ -61,11 +63,7 @@ fn words_lines_status_and_silence_are_llvm_configs() {
 fn the_binary_stands_in_under_a_name_like_llvm_config_and_passes_itself_over() {
     let (_folder, folder) = scratch();
     for version in ["18.1.8", "19.1.7"] {
-        Sample {
-            version,
-            ..Sample::default()
-        }
-        .install(&folder.join(format!("llvm-{version}")));
+        Sample::with_version(version).install(&folder.join(format!("llvm-{version}")));
     }
     for (name, version) in [
         ("llvm-config", "19.1.7"),
@@ -87,11 +85,7 @@ fn the_binary_stands_in_under_a_name_like_llvm_config_and_passes_itself_over() {
 fn a_shim_is_bound_whatever_the_environment_and_can_be_bound_again() {
     let (_folder, folder) = scratch();
     let [old, new] = ["18.1.8", "19.1.7"].map(|version| {
-        Sample {
-            version,
-            ..Sample::default()
-        }
-        .installed(&folder.join(format!("it's $HOME {version}")))
+        Sample::with_version(version).installed(&folder.join(format!("it's $HOME {version}")))
     });
     for (llvm, other, version) in [(&old, &new, "18.1.8"), (&new, &old, "19.1.7")] {
         let shim = llvm.shim(&folder.join("shim"));
@@ -128,7 +122,7 @@ fn a_shim_overwrites_nothing_that_it_did_not_make() {
             .arg(prefix)
             .arg(&folder))
         .refusal(&[taken, "did not make it"]);
-        assert_eq!(fs::read_to_string(folder.join(taken)).unwrap(), "mine");
+        assert_eq!(read(folder.join(taken)), "mine");
         assert_eq!(folder.read_dir().unwrap().count(), 2);
     }
 }

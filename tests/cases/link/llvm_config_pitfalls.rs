@@ -12,7 +12,7 @@ fn answer(llvm: &Real, arguments: &str) -> String {
     let stand_in = llvm.stand_in(arguments);
     assert_eq!(
         (stand_in.success(), &*stand_in.stderr),
-        (llvm.ask(arguments).success(), "")
+        (llvm.answer(arguments), "")
     );
     stand_in.success()
 }
@@ -27,8 +27,8 @@ fn check_refusal(llvm: &Real, arguments: &str, parts: &[&str]) {
 fn system_libraries_follow_the_components_under_the_products_own_name() {
     let (_folder, prefix) = scratch();
     let llvm = Sample::default().installed(&prefix);
-    assert_eq!(llvm.ask("--system-libs core").success(), "-lm");
-    assert_eq!(llvm.ask("--system-libs interpreter").success(), "-lffi -lm");
+    assert_eq!(llvm.answer("--system-libs core"), "-lm");
+    assert_eq!(llvm.answer("--system-libs interpreter"), "-lffi -lm");
     assert_eq!(llvm.stand_in("--system-libs interpreter").success(), "-lm");
 }
 
@@ -108,7 +108,7 @@ fn zstd_outside_the_linkers_path_adds_its_folder() {
         format!("-L{brew}/Cellar/llvm/19.1.7/lib -L{brew}/lib\n-lzstd")
     );
     assert_eq!(
-        llvm.ask("--ldflags core").success(),
+        llvm.answer("--ldflags core"),
         format!("-L{brew}/Cellar/llvm/19.1.7/lib -L{brew}/lib -Wl,-rpath,{brew}/lib")
     );
 }
@@ -212,11 +212,7 @@ fn versions_compare_by_their_numbers_and_print_as_written() {
         ("18.1.7+libcxx", "18.1.7"),
     ] {
         let (_folder, prefix) = scratch();
-        Sample {
-            version,
-            ..Sample::default()
-        }
-        .install(&prefix);
+        Sample::with_version(version).install(&prefix);
         let mut command = product(["llvm-config", "--llvm", requirement, "--version"]);
         assert_eq!(
             run(command
@@ -231,11 +227,7 @@ fn versions_compare_by_their_numbers_and_print_as_written() {
 #[test]
 fn paths_with_spaces_can_be_quoted_for_every_version() {
     let (_folder, prefix) = scratch();
-    let llvm = Sample {
-        version: "13.0.1",
-        ..Sample::default()
-    }
-    .installed(&prefix);
+    let llvm = Sample::with_version("13.0.1").installed(&prefix);
     let lib = prefix.join("lib").display().to_string();
     assert_eq!(
         answer(&llvm, "--ldflags --libfiles --quote-paths support"),

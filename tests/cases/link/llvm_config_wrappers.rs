@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use llvm_components_build::Link;
-use llvm_components_tests::{Outcome, Sample, binary, product, run, scratch, write};
+use llvm_components_tests::{Outcome, Sample, assert_has, binary, product, run, scratch, write};
 use tempfile::TempDir;
 
 /// A machine with LLVM 19 in a usual place, LLVM 23 where no search looks, and `venv/bin` on `PATH`.
@@ -19,10 +19,7 @@ impl Machine {
     fn new() -> Self {
         let (_guard, top) = scratch();
         Sample::default().install(&top.join("llvm-19"));
-        let hidden = Sample {
-            version: "23.1.0",
-            ..Sample::default()
-        };
+        let hidden = Sample::with_version("23.1.0");
         hidden.install(&top.join("site-packages"));
         Self { _guard, top }
     }
@@ -77,7 +74,7 @@ fn a_wrapper_leads_to_its_llvm_however_it_is_named() {
         );
     }
     assert_eq!(machine.ask("--llvm-version --llvm 19").success(), "19.1.7");
-    assert!(machine.ask("list").success().contains("* 23.1.0"));
+    assert_has(machine.ask("list").success(), &["* 23.1.0"]);
 
     let environment = |name: &str| match name {
         "TARGET" | "HOST" => Some("x86_64-unknown-linux-gnu".into()),
@@ -106,10 +103,7 @@ fn a_progress_bar_and_a_notice_do_not_hide_the_answer() {
 #[test]
 fn a_script_is_asked_even_with_another_llvm_around_it() {
     let machine = Machine::new();
-    let around = Sample {
-        version: "14.0.6",
-        ..Sample::default()
-    };
+    let around = Sample::with_version("14.0.6");
     around.install(&machine.top.join("venv"));
     machine.working_wrapper();
     assert_eq!(
@@ -196,7 +190,7 @@ fn a_shim_whose_llvm_is_gone_is_an_error() {
     fs::remove_dir_all(machine.top.join("site-packages")).unwrap();
     let outcome = machine.ask("--llvm-version");
     assert_eq!(outcome.status, Some(1));
-    assert!(outcome.stderr.contains("site-packages"), "{outcome:?}");
+    assert_has(&outcome.stderr, &["site-packages"]);
 }
 
 #[test]

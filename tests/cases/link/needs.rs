@@ -1,36 +1,24 @@
-//! `needs`, held against real linkers.
+//! `needs`, compared with real linkers.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use llvm_components_tests::{
-    Outcome, PROGRAMS, Real, Sample, product, run, run_with_input, scratch, write,
+    Outcome, PROGRAMS, Real, Sample, assert_has, product, run, run_with_input, scratch, shell,
+    tool, write,
 };
-
-fn needs(llvm: &Real) -> Command {
-    let mut command = product(["needs", "--llvm"]);
-    command.arg(&llvm.prefix);
-    command
-}
 
 /// Compiles C++ with the newest clang, and returns the object's path.
 fn compile(folder: &Path, name: &str, flags: &str, source: &str) -> PathBuf {
     write(folder.join("source.cpp"), source);
-    let mut clang = Command::new(Real::newest().tool("clang"));
-    run(clang
-        .current_dir(folder)
-        .args(["-c", "source.cpp", "-o", name])
-        .args(flags.split_whitespace()))
-    .success();
+    let arguments = format!("-c source.cpp -o {name} {flags}");
+    run(&mut tool(Real::newest().tool("clang"), folder, &arguments)).success();
     folder.join(name)
 }
 
 fn archive(folder: &Path, arguments: &str) {
-    run(Command::new(Real::newest().tool("llvm-ar"))
-        .current_dir(folder)
-        .args(arguments.split(' ')))
-    .success();
+    run(&mut tool(Real::newest().tool("llvm-ar"), folder, arguments)).success();
 }
 
 fn causes(outcome: Outcome) -> Vec<String> {
@@ -47,8 +35,11 @@ fn causes(outcome: Outcome) -> Vec<String> {
 fn check_programs(llvm: Real) {
     let (_folder, folder) = scratch();
     for program in PROGRAMS {
-        let object = program.compile(&llvm, &folder);
-        assert_eq!(run(needs(&llvm).arg(&object)).success(), program.components);
+        let object = llvm.compile(program.file, "", &folder);
+        assert_eq!(
+            run(llvm.command("needs").arg(&object)).success(),
+            program.components
+        );
         run(&mut llvm.link("lld", &object, program.components)).success();
         assert!(
             run(&mut Command::new(object.with_extension("")))
@@ -69,7 +60,7 @@ fn check_programs(llvm: Real) {
                 "{} links without {left_out}",
                 program.file
             );
-            let advised = run_with_input(&mut needs(&llvm), failure.stderr).success();
+            let advised = run_with_input(&mut llvm.command("needs"), failure.stderr).success();
             run(&mut llvm.link("lld", &object, &format!("{rest} {advised}"))).success();
         }
     }
@@ -108,19 +99,24 @@ fn only_llvms_symbols_that_nothing_else_supplies_count() {
         "",
         r#"extern "C" __attribute__((weak)) void LLVMContextCreate() {}"#,
     );
-    assert_eq!(run(needs(&llvm).arg(&uses)).success(), "core");
+    assert_eq!(run(llvm.command("needs").arg(&uses)).success(), "core");
     assert_eq!(
-        run(needs(&llvm).arg(&uses).arg(&defines).arg("--explain")).success(),
+        run(llvm
+            .command("needs")
+            .arg(&uses)
+            .arg(&defines)
+            .arg("--explain"))
+        .success(),
         "support\n  llvm::errs()"
     );
     archive(&folder, "rcs both.a uses.o defines.o");
     archive(&folder, "rcsT thin.a uses.o");
     assert_eq!(
-        run(needs(&llvm).arg(folder.join("both.a"))).success(),
+        run(llvm.command("needs").arg(folder.join("both.a"))).success(),
         "support"
     );
     assert_eq!(
-        run(needs(&llvm).arg(folder.join("thin.a"))).success(),
+        run(llvm.command("needs").arg(folder.join("thin.a"))).success(),
         "core"
     );
 
@@ -128,12 +124,9 @@ fn only_llvms_symbols_that_nothing_else_supplies_count() {
         folder.join("lib.rs"),
         r#"extern "C" { fn LLVMWriteBitcodeToFD(); } pub unsafe fn f() { LLVMWriteBitcodeToFD() }"#,
     );
-    run(Command::new("rustc")
-        .current_dir(&folder)
-        .args(["--crate-type=rlib", "lib.rs"]))
-    .success();
+    shell(&folder, "rustc --crate-type=rlib lib.rs");
     assert_eq!(
-        run(needs(&llvm).arg(folder.join("liblib.rlib"))).success(),
+        run(llvm.command("needs").arg(folder.join("liblib.rlib"))).success(),
         "bitwriter"
     );
 }
@@ -196,20 +189,20 @@ fn mach_o_and_coff_names_are_read_and_a_shared_inline_function_costs_least() {
                 &format!("{declared} void use() {{ {calls} }}"),
             );
             assert_eq!(
-                run(needs(&llvm).arg(&object)).success(),
+                run(llvm.command("needs").arg(&object)).success(),
                 expected,
                 "{triple}"
             );
-            run(needs(&Real::newest()).arg(&object))
+            run(Real::newest().command("needs").arg(&object))
                 .refusal(&["uses.o is ", "but this LLVM is for"]);
         }
         assert_eq!(
-            run_with_input(&mut needs(&llvm), log).success(),
+            run_with_input(&mut llvm.command("needs"), log).success(),
             "mcjit x86info",
             "{triple}"
         );
         assert_eq!(
-            run(needs(&llvm).arg("llvm::jit")).success(),
+            run(llvm.command("needs").arg("llvm::jit")).success(),
             "mcjit",
             "{triple}"
         );
@@ -236,12 +229,12 @@ fn names_work_mangled_or_as_typed() {
         ("vtable for llvm::LLVMRemarkSetupFileError", "core"),
         ("LLVMInitializeX86TargetInfo", "x86info"),
     ] {
-        let outcome = run(needs(&llvm).arg(name));
+        let outcome = run(llvm.command("needs").arg(name));
         assert_eq!(outcome.success(), component, "{name}");
     }
     assert_eq!(
         run_with_input(
-            &mut needs(&llvm),
+            &mut llvm.command("needs"),
             "\u{feff}LLVMContextCreate\r\n\r\nllvm::errs\r\n"
         )
         .success(),
@@ -273,7 +266,10 @@ fn a_symbol_that_nothing_defines_gets_its_likely_cause() {
     ] {
         let log = format!("ld.lld: error: undefined symbol: {symbol}");
         assert_eq!(
-            causes(run_with_input(needs(&llvm).args(["--format", "json"]), log)),
+            causes(run_with_input(
+                llvm.command("needs").args(["--format", "json"]),
+                log
+            )),
             [cause],
             "{symbol}"
         );
@@ -283,14 +279,11 @@ fn a_symbol_that_nothing_defines_gets_its_likely_cause() {
 #[test]
 #[cfg_attr(not(all(llvm = "19", llvm = "22")), ignore = "needs LLVM 19 and 22")]
 fn the_installed_llvm_that_has_a_symbol_is_named() {
-    let outcome =
-        run(needs(&Real::release(19)).args(["LLVMParseIRInContext2", "LLVMContextCreate"]));
+    let outcome = run(Real::release(19)
+        .command("needs")
+        .args(["LLVMParseIRInContext2", "LLVMContextCreate"]));
     assert_eq!((outcome.status, &*outcome.stdout), (Some(1), "core\n"));
-    assert!(
-        outcome.stderr.contains("in /usr/lib/llvm-22 defines it"),
-        "{}",
-        outcome.stderr
-    );
+    assert_has(&outcome.stderr, &["in /usr/lib/llvm-22 defines it"]);
 }
 
 #[test]
@@ -309,14 +302,7 @@ fn a_file_that_cannot_be_read_is_named() {
         &whole[..whole.len() - object.len() - 60],
     );
     write(folder.join("empty.o"), "");
-    run(Command::new("g++").current_dir(&folder).args([
-        "-flto",
-        "-c",
-        "source.cpp",
-        "-o",
-        "slim.o",
-    ]))
-    .success();
+    shell(&folder, "g++ -flto -c source.cpp -o slim.o");
     for (file, problem) in [
         ("source.cpp", "is not an object"),
         ("empty.o", "is not an object"),
@@ -329,18 +315,57 @@ fn a_file_that_cannot_be_read_is_named() {
         ("other.o", "riscv64"),
         ("absent.o", "cannot read"),
     ] {
-        run(needs(&llvm).current_dir(&folder).arg(file)).refusal(&[file, problem]);
+        run(llvm.command("needs").current_dir(&folder).arg(file)).refusal(&[file, problem]);
     }
     run_with_input(
-        &mut needs(&llvm),
+        &mut llvm.command("needs"),
         "a.cpp:3: error: no\n 3 |   llvm::StringRef s = 3.0;\n",
     )
     .refusal(&["names no undefined symbol"]);
 }
 
 #[test]
-fn a_name_without_a_scope_does_not_vouch_for_a_misspelt_one() {
+fn a_name_without_a_scope_does_not_hide_a_misspelt_one() {
     let outcome = Real::newest().ask("needs _Znwm nosuchsymbol");
     assert_eq!(outcome.status, Some(1));
-    assert!(outcome.stderr.contains("`nosuchsymbol`"), "{outcome:?}");
+    assert_has(&outcome.stderr, &["`nosuchsymbol`"]);
+}
+
+#[test]
+fn bitcode_and_the_list_that_nm_prints_are_read() {
+    let (llvm, (_folder, folder)) = (Real::newest(), scratch());
+    write(
+        folder.join("a.c"),
+        "void LLVMContextCreate(), puts(); void f() { LLVMContextCreate(); puts(); }",
+    );
+    let script = format!(
+        "{bin:?}/clang -w -flto=thin -c a.c -o thin.o && {bin:?}/clang -w -flto -c a.c -o full.o \
+         && {bin:?}/llvm-ar rcs both.a thin.o full.o && {bin:?}/llvm-nm -u both.a",
+        bin = llvm.prefix.join("bin")
+    );
+    let list = shell(&folder, &script);
+    for input in ["thin.o", "full.o", "both.a", "-"] {
+        let mut command = product(["needs", input, "--llvm"]);
+        let outcome = run_with_input(command.arg(&llvm.prefix).current_dir(&folder), &list);
+        assert_eq!((&*outcome.success(), &*outcome.stderr), ("core", ""));
+    }
+}
+
+#[test]
+fn needs_names_a_package_or_says_what_to_install() {
+    let llvm = Real::family();
+    let names = "clang::Decl::dump clang_createIndex mlirContextCreate lld::errorHandler";
+    let answer = llvm.answer(&format!("needs {names}"));
+    assert_eq!(answer, "MLIRCAPIIR clangAST libclang lldCommon");
+
+    let (_folder, prefix) = scratch();
+    let outcome = llvm
+        .copy_to(&prefix)
+        .ask("needs llvm::outs clang::Decl::dump");
+    assert_eq!((outcome.status, &*outcome.stdout), (Some(1), "support\n"));
+    assert!(
+        outcome
+            .stderr
+            .contains(&format!("libclang-{}-dev", llvm.major))
+    );
 }

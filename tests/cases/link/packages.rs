@@ -4,7 +4,7 @@ use std::fs;
 use std::os::unix::fs::symlink;
 use std::path::Path;
 
-use llvm_components_tests::{Real, Sample, product, run, scratch, write};
+use llvm_components_tests::{Real, Sample, assert_has, product, read, run, scratch, shell, write};
 
 /// Each library has its link list. Its archive is empty.
 fn install(prefix: &Path, name: &str, version: &str, libraries: &[(&str, &str)]) {
@@ -51,31 +51,22 @@ fn another_projects_package_needs_no_code_and_may_build_on_a_third() {
     install(&prefix, "Weave", "19.1.7", &libraries);
     let line = "-lWeaveOps -lMLIRArith -lMLIRIR -lLoomCore -lLLVMCore -lLLVMSupport\n-lz -lm";
     for name in ["weaveops", "weave-dialects"] {
-        assert_eq!(
-            llvm.ask(&format!("--libs --system-libs {name}")).success(),
-            line
-        );
+        assert_eq!(llvm.answer(&format!("--libs --system-libs {name}")), line);
     }
-    assert_eq!(
-        llvm.ask("--no-deps --libs loomcore").success(),
-        "-lLoomCore"
-    );
+    assert_eq!(llvm.answer("--no-deps --libs loomcore"), "-lLoomCore");
     let folders = llvm.ask("--includedirs --format json WeaveOps").json();
     let folders = folders["includedirs"].as_array().unwrap();
     assert_eq!(folders.len(), 3);
     assert!(folders[0].as_str().unwrap().ends_with("weave/headers"));
     assert_eq!(
-        llvm.ask("packages weave").success(),
+        llvm.answer("packages weave"),
         "all-weave\nweave-dialects\nWeaveOps\nLoomCore"
     );
 
     fs::remove_dir_all(prefix.join("lib/cmake/mlir")).unwrap();
     llvm.ask("--libs WeaveOps")
         .refusal(&["MLIRArith needs MLIR", "libmlir-19-dev"]);
-    assert_eq!(
-        llvm.ask("--no-deps --libs LoomCore").success(),
-        "-lLoomCore"
-    );
+    assert_eq!(llvm.answer("--no-deps --libs LoomCore"), "-lLoomCore");
 }
 
 #[test]
@@ -88,10 +79,7 @@ fn a_package_is_read_only_when_a_name_needs_it() {
         "add_library(",
     );
     write(prefix.join("lib/cmake/other/OtherConfig.cmake"), "((");
-    assert_eq!(
-        llvm.ask("--libs lldCommon").success(),
-        "-llldCommon -lLLVMSupport"
-    );
+    assert_eq!(llvm.answer("--libs lldCommon"), "-llldCommon -lLLVMSupport");
     llvm.ask("--libs cor").refusal(&["did you mean `core`"]);
     llvm.ask("--libs MLIRIR")
         .refusal(&["MLIRTargets.cmake:1: "]);
@@ -112,11 +100,7 @@ fn a_name_that_is_not_there_gets_its_reason() {
         .refusal(&["did you mean `MLIRArith`"]);
     let outcome = llvm.ask("--libs support --optional lldELF,MLIRNewerDialect");
     assert_eq!(outcome.success(), "-lLLVMSupport");
-    assert!(
-        outcome
-            .stderr
-            .contains("lldELF (its package is not installed)")
-    );
+    assert_has(&outcome.stderr, &["lldELF (its package is not installed)"]);
 }
 
 #[test]
@@ -127,7 +111,7 @@ fn another_version_is_an_error_that_names_both_unless_the_right_one_is_found_too
     llvm.ask("--libs MLIRIR")
         .refusal(&["19.1.6", "19.1.7", "MLIRConfig.cmake"]);
     let report = llvm.ask("doctor").stdout;
-    assert!(report.contains("warning: the MLIR of"), "{report}");
+    assert_has(&report, &["warning: the MLIR of"]);
 
     let right = folder.join("right");
     install(&right, "MLIR", "19.1.7", &MLIR);
@@ -204,10 +188,10 @@ fn a_real_package_file_that_is_cut_anywhere_is_named_or_gives_the_whole_answer()
     let (_folder, prefix) = scratch();
     let llvm = Real::family().copy_to(&prefix);
     llvm.copy_package(&Real::family(), "lld");
-    let whole_answer = llvm.ask("--libs lld-drivers").success();
+    let whole_answer = llvm.answer("--libs lld-drivers");
     for name in ["LLDConfig.cmake", "LLDTargets.cmake"] {
         let file = prefix.join("lib/cmake/lld").join(name);
-        let text = fs::read_to_string(&file).unwrap();
+        let text = read(&file);
         for length in (0..text.len()).step_by(text.len() / 60) {
             write(&file, &text[..length]);
             let outcome = llvm.ask("--libs lld-drivers");
@@ -218,7 +202,7 @@ fn a_real_package_file_that_is_cut_anywhere_is_named_or_gives_the_whole_answer()
             }
         }
         write(&file, format!("\u{feff}{}", text.replace('\n', "\r\n")));
-        assert_eq!(llvm.ask("--libs lld-drivers").success(), whole_answer);
+        assert_eq!(llvm.answer("--libs lld-drivers"), whole_answer);
     }
 }
 
@@ -235,10 +219,7 @@ fn a_recipes_components_may_be_a_packages() {
     let mut command = product(["build", "--dry-run", "--verbose", "--llvm"]);
     let outcome = run(command.arg(&llvm.prefix).current_dir(&folder));
     let plan = outcome.success() + &outcome.stderr;
-    assert!(
-        plan.contains("mlir/headers") && plan.contains("libMLIRIR.a"),
-        "{plan}"
-    );
+    assert_has(&plan, &["mlir/headers", "libMLIRIR.a"]);
 }
 
 /// The package has only its umbrella, as on Fedora.
@@ -248,7 +229,7 @@ fn install_umbrella(prefix: &Path, name: &str, umbrella: &str) {
         "lib/cmake/{}/{name}Targets.cmake",
         name.to_lowercase()
     ));
-    let text = fs::read_to_string(&targets).unwrap();
+    let text = read(&targets);
     write(targets, text.replace("STATIC", "SHARED"));
     let archive = prefix.join(format!("lib/lib{umbrella}.a"));
     fs::rename(&archive, archive.with_extension("so")).unwrap();
@@ -268,7 +249,7 @@ fn an_umbrella_that_is_alone_serves_each_name_and_group() {
         ("all-mlir", "-lMLIR"),
         ("MLIRExecutionEngineUtils", "-lMLIR"),
     ] {
-        assert_eq!(llvm.ask(&format!("--libs {names}")).success(), umbrella);
+        assert_eq!(llvm.answer(&format!("--libs {names}")), umbrella);
     }
     llvm.ask("--libs clangBasik")
         .refusal(&["did you mean `clangBasic`"]);
@@ -343,7 +324,7 @@ fn a_runtime_beside_a_distributions_llvm_gives_no_run_path() {
 fn needs_finds_the_c_symbols_of_any_package_and_knows_a_program_from_a_plugin() {
     let (_folder, folder) = scratch();
     let llvm = Real::newest().copy_to(&folder);
-    let version = llvm.ask("--llvm-version").success();
+    let version = llvm.answer("--llvm-version");
     install(
         &folder,
         "Flang",
@@ -360,10 +341,7 @@ fn needs_finds_the_c_symbols_of_any_package_and_knows_a_program_from_a_plugin() 
     );
     let script = "cc -c *.c; rm lib/libFortranRuntime.a lib/libWeaveC.a\n\
                   ar rcs lib/libFortranRuntime.a fortran.o; ar rcs lib/libWeaveC.a weave.o";
-    run(std::process::Command::new("sh")
-        .args(["-ec", script])
-        .current_dir(&folder))
-    .success();
+    shell(&folder, script);
     let outcome = run(product(["needs", "--llvm"])
         .arg(&folder)
         .arg(folder.join("tool.o")));

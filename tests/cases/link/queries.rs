@@ -1,9 +1,8 @@
-//! Answers held against `llvm-config` and CMake.
+//! Queries, compared with `llvm-config` and CMake.
 
 use std::collections::BTreeSet;
-use std::process::Command;
 
-use llvm_components_tests::{Real, product, run, scratch, write};
+use llvm_components_tests::{Real, Sample, product, read, run, scratch, tool, write};
 use serde_json::json;
 
 #[test]
@@ -13,9 +12,10 @@ fn the_main_query_prints_what_llvm_config_does() {
         let ours = llvm.ask("--libs x86 nvptx");
         assert_eq!((&ours.stdout, &*ours.stderr), (&expected, ""), "{llvm:?}");
         if (13..=22).contains(&llvm.major) {
+            let release = llvm.major.to_string();
             let release = run(&mut product([
                 "--release",
-                &llvm.major.to_string(),
+                &release,
                 "--libs",
                 "x86",
                 "nvptx",
@@ -44,7 +44,7 @@ fn other_queries_print_the_words_that_llvm_config_does() {
                     .collect::<Vec<_>>()
             };
             assert_eq!(
-                lines(llvm.ask(query).success()),
+                lines(llvm.answer(query)),
                 lines(llvm.llvm_config(query).success()),
                 "{llvm:?} {query}"
             );
@@ -70,12 +70,9 @@ endforeach()
 "#;
     write(folder.join("CMakeLists.txt"), script);
     let package = format!("-DLLVM_DIR={}/lib/cmake/llvm", llvm.prefix.display());
-    run(Command::new("cmake")
-        .args(["-S.", "-Bbuild", &package])
-        .current_dir(&folder))
-    .success();
+    run(tool("cmake", &folder, "-S. -Bbuild").arg(package)).success();
 
-    let mapping = std::fs::read_to_string(folder.join("build/mapping")).unwrap();
+    let mapping = read(folder.join("build/mapping"));
     assert!(mapping.lines().count() > 150);
     for (name, expected) in mapping.lines().filter_map(|line| line.split_once('=')) {
         let ours = llvm.ask(&format!("--no-deps --libs {name}")).words();
@@ -99,25 +96,7 @@ fn system_libraries_are_those_of_the_closure() {
     };
     assert!(has("interpreter", "-lffi") && !has("core", "-lffi"));
     assert!(has("windowsmanifest", "-lxml2") && !has("core", "-lxml2"));
-    assert_eq!(llvm.ask("--system-libs demangle").success(), "");
-}
-
-#[test]
-fn lists_and_letter_case_change_nothing() {
-    let llvm = Real::newest();
-    for list in [
-        "x86,nvptx",
-        "X86;NVPTX",
-        " x86  NvPtX ",
-        "x86,,nvptx,x86\r\n",
-    ] {
-        let listed = run(product(["--libs", list, "--llvm"]).arg(&llvm.prefix));
-        assert_eq!(
-            listed.success(),
-            llvm.ask("--libs x86 nvptx").success(),
-            "{list}"
-        );
-    }
+    assert_eq!(llvm.answer("--system-libs demangle"), "");
 }
 
 #[test]
@@ -149,43 +128,12 @@ fn json_has_words_as_arrays_and_names_the_llvm() {
 }
 
 #[test]
-fn the_version_flags_tell_the_product_from_llvm() {
-    let llvm = Real::newest();
-    assert_eq!(
-        llvm.ask("--llvm-version").success(),
-        llvm.llvm_config("--version").success()
-    );
-    assert_eq!(
-        run(&mut product(["--version"])).success(),
-        concat!("llvm-components ", env!("CARGO_PKG_VERSION"))
-    );
-}
-
-#[test]
-fn completions_and_the_man_page_know_the_flags_and_commands() {
-    let (_folder, folder) = scratch();
-    write(
-        folder.join("completions"),
-        run(&mut product(["completions", "bash"])).success(),
-    );
-    let complete = r#"source completions; COMP_WORDS=(llvm-components --libn); COMP_CWORD=1
-        "$(complete -p llvm-components | awk '{print $(NF-1)}')" llvm-components --libn llvm-components; echo "${COMPREPLY[@]}""#;
-    assert_eq!(
-        run(Command::new("bash")
-            .args(["-c", complete])
-            .current_dir(&folder))
-        .success(),
-        "--libnames"
-    );
-    let page = run(&mut product(["man"])).success();
-    assert!(
-        [
-            ".TH llvm-components 1",
-            r"\-\-system\-libs",
-            "COMMAND classify"
-        ]
-        .iter()
-        .all(|part| page.contains(part)),
-        "{page}"
-    );
+fn a_chain_of_100_000_libraries_resolves() {
+    let (_folder, prefix) = scratch();
+    Sample::chain(&prefix, 100_000);
+    let expected = (0..100_000)
+        .map(|index| format!("-lLLVMChain{index} "))
+        .collect::<String>()
+        + "-lLLVMSupport";
+    assert!(run(product(["--libs", "chain0", "--llvm"]).arg(&prefix)).success() == expected);
 }

@@ -3,7 +3,9 @@
 use std::collections::BTreeSet;
 use std::process::Command;
 
-use llvm_components_tests::{Real, Sample, product, run, run_with_input, scratch, write};
+use llvm_components_tests::{
+    Real, Sample, assert_has, product, run, run_with_input, scratch, write,
+};
 
 #[test]
 fn why_gives_the_shortest_chain_however_the_library_is_spelt() {
@@ -21,13 +23,13 @@ fn why_gives_the_shortest_chain_however_the_library_is_spelt() {
         "LLVMSupport.lib",
     ] {
         assert_eq!(
-            llvm.ask(&format!("why {library} mcjit,X86")).success(),
+            llvm.answer(&format!("why {library} mcjit,X86")),
             "X86: LLVMX86Info -> LLVMSupport"
         );
     }
     for library in ["z", "-lz", "zlib", "libz.so.1", "ZLIB::ZLIB"] {
         assert_eq!(
-            llvm.ask(&format!("why {library} core")).success(),
+            llvm.answer(&format!("why {library} core")),
             "core: LLVMCore -> LLVMSupport -> -lz"
         );
     }
@@ -60,7 +62,7 @@ LLVMX86CodeGen  0 KiB
 x86: 4 libraries, 1.5 MiB
 support: 1 library, 2 KiB
 together: 4 libraries, 1.5 MiB";
-    assert_eq!(llvm.ask("graph x86 support").success(), tree);
+    assert_eq!(llvm.answer("graph x86 support"), tree);
 }
 
 #[test]
@@ -118,11 +120,11 @@ fn names_with_quotes_and_brackets_stay_text() {
         .success()
     };
     let picture = run_with_input(Command::new("dot").arg("-Tsvg"), draw("dot")).success();
-    assert!(
-        picture.contains(r">a&quot;] [b]&lt;i&gt;&amp;lt;\N</text>"),
-        "{picture}"
+    assert_has(&picture, &[r">a&quot;] [b]&lt;i&gt;&amp;lt;\N</text>"]);
+    assert_has(
+        draw("mermaid"),
+        &[r#"n1["a#34;#93;#32;#91;b#93;#60;i#62;#38;lt#59;#92;N"]"#],
     );
-    assert!(draw("mermaid").contains(r#"n1["a#34;#93;#32;#91;b#93;#60;i#62;#38;lt#59;#92;N"]"#));
 }
 
 #[test]
@@ -131,4 +133,19 @@ fn a_long_chain_gives_a_tree_of_linear_size() {
     Sample::chain(&prefix, 20_000);
     let tree = Real { prefix, major: 19 }.ask("graph chain0").success();
     assert!(tree.contains("LLVMChain19999") && tree.len() < 20_000 * 200);
+}
+
+#[test]
+fn why_and_graph_follow_either_link() {
+    let llvm = Real::family();
+    assert_eq!(llvm.answer("why -lz lldELF"), "lldELF: lldELF -> -lz");
+    let chain = llvm.answer("why libclangLex.a clangAST");
+    assert_eq!(chain, "clangAST: clangAST -> clangLex");
+    llvm.ask("why MLIRIR clangAST")
+        .refusal(&["nothing in `clangAST` needs MLIRIR"]);
+    llvm.ask("why demangle clangLex").refusal(&["nothing in"]);
+    let chain = llvm.answer("why --link-static demangle clangLex");
+    assert!(chain.ends_with("LLVMSupport -> LLVMDemangle"), "{chain}");
+    assert!(!llvm.answer("graph MLIRIR").contains("LLVMSupport"));
+    assert_has(llvm.answer("graph --link-static MLIRIR"), &["LLVMSupport"]);
 }

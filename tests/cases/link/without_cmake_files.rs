@@ -5,7 +5,7 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use llvm_components_tests::{PROGRAMS, Real, run, scratch, write};
+use llvm_components_tests::{PROGRAMS, Real, assert_has, read, run, scratch, write};
 
 /// A copy of `original` without `lib/cmake`, and with its own `llvm-config`.
 fn bare(original: &Real, prefix: &Path) -> Real {
@@ -61,7 +61,7 @@ fn the_symbols_give_a_line_for_what_no_catalog_knows() {
         .arg(original.prefix.join("include/llvm"))
         .arg(&headers))
     .success();
-    let config = fs::read_to_string(headers.join("Config/llvm-config.h")).unwrap();
+    let config = read(headers.join("Config/llvm-config.h"));
     let line = "#define LLVM_VERSION_STRING \"99.0.0git\"\r\n";
     write(
         headers.join("Config/llvm-config.h"),
@@ -71,7 +71,7 @@ fn the_symbols_give_a_line_for_what_no_catalog_knows() {
     let libraries = BTreeSet::from_iter(llvm.ask("--libs core").words());
     assert!(libraries.contains("-lLLVMNotes") && !libraries.contains("-lLLVMRemarks"));
     let program = &PROGRAMS[0];
-    let object = program.compile(&original, &folder);
+    let object = original.compile(program.file, "", &folder);
     let line = llvm
         .ask("--quote-paths --ldflags --libs --system-libs core")
         .words();
@@ -107,7 +107,7 @@ fn a_config_header_that_only_includes_the_real_one_will_do() {
         "#if __WORDSIZE == 32\n#include \"llvm-config-32.h\"\n#else\n#include \"llvm-config-64.h\"\n#endif\n",
     );
     let query = "--llvm-version --host-target";
-    assert_eq!(llvm.ask(query).success(), original.ask(query).success());
+    assert_eq!(llvm.answer(query), original.answer(query));
 }
 
 #[test]
@@ -117,7 +117,7 @@ fn cmakedir_has_a_warning_except_from_the_stand_in() {
     llvm.remove_libraries(|name| name.ends_with(".a"));
     let (own, stand_in) = (llvm.ask("--cmakedir"), llvm.stand_in("--cmakedir"));
     assert_eq!(own.success(), stand_in.success());
-    assert!(own.stderr.contains("no CMake files"), "{own:?}");
+    assert_has(&own.stderr, &["no CMake files"]);
     assert_eq!(stand_in.stderr, "");
 }
 
@@ -129,7 +129,7 @@ fn libllvm_alone_will_do_and_a_shim_finds_it_again() {
     fs::remove_dir_all(llvm.prefix.join("bin")).unwrap();
     let libllvm = format!("-lLLVM-{}", llvm.major);
     assert_eq!(
-        llvm.ask("--has-rtti --libs x86").success(),
+        llvm.answer("--has-rtti --libs x86"),
         format!("YES\n{libllvm}")
     );
     llvm.ask("--build-mode")
@@ -146,8 +146,5 @@ fn libllvm_alone_will_do_and_a_shim_finds_it_again() {
         prefix: folder.join("shim"),
         ..llvm.clone()
     };
-    assert_eq!(
-        Path::new(&through_shim.ask("--prefix").success()),
-        llvm.prefix
-    );
+    assert_eq!(Path::new(&through_shim.answer("--prefix")), llvm.prefix);
 }

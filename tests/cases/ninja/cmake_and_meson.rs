@@ -1,10 +1,12 @@
-//! CMake and Meson with the stand-in as their only Ninja.
+//! Projects of CMake and Meson, with the stand-in as their only Ninja and under `build -C`.
 
 use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
 
-use llvm_components_tests::{Ninja, Real, newer_tool, product, run, scratch, write};
+use llvm_components_tests::{
+    NO_WORK, Ninja, Real, Tree, assert_has, newer_tool, product, run, scratch, write,
+};
 use tempfile::TempDir;
 
 /// Sources in `src`, and a `PATH` that has every program but Ninja.
@@ -67,7 +69,7 @@ const MAIN: (&str, &str) = (
     "#include <stdio.h>\nint main() { printf(\"%d\", VALUE); }\n",
 );
 
-fn check_whole_life(cmake: PathBuf) {
+fn check_from_configuring_to_cleaning(cmake: PathBuf) {
     let lists = "cmake_minimum_required(VERSION 3.20)\nproject(p C)\nenable_testing()
 include(CheckIncludeFile)\ncheck_include_file(stdio.h HAS)\ncheck_include_file(no.h LACKS)
 if(NOT HAS OR LACKS)\n  message(FATAL_ERROR wrong)\nendif()
@@ -96,14 +98,10 @@ ExternalProject_Add(inner SOURCE_DIR ${CMAKE_SOURCE_DIR}/inner BINARY_DIR inner 
         project.shell("staged/usr/local/bin/main; out/inner/i"),
         "28"
     );
-    assert_eq!(
-        project.shell("cmake --build out --target main"),
-        "ninja: no work to do."
-    );
-    assert!(
-        project
-            .shell("cmake --build out --target help")
-            .contains("install: phony")
+    assert_eq!(project.shell("cmake --build out --target main"), NO_WORK);
+    assert_has(
+        project.shell("cmake --build out --target help"),
+        &["install: phony"],
     );
     project
         .shell("cmake --build out --target clean; test ! -e out/main; cmake --build out; out/main");
@@ -122,13 +120,13 @@ ExternalProject_Add(inner SOURCE_DIR ${CMAKE_SOURCE_DIR}/inner BINARY_DIR inner 
 
 #[test]
 fn the_systems_cmake_from_configuring_to_cleaning() {
-    check_whole_life(system_cmake());
+    check_from_configuring_to_cleaning(system_cmake());
 }
 
 #[test]
 #[cfg_attr(not(newer_tools), ignore = "needs CMake 4")]
 fn a_newer_cmake_from_configuring_to_cleaning() {
-    check_whole_life(newer_tool("cmake"));
+    check_from_configuring_to_cleaning(newer_tool("cmake"));
 }
 
 #[test]
@@ -175,7 +173,7 @@ add_executable(main main.f90 mid.f90)\ntarget_link_libraries(main low)\n";
             project.shell(&format!("{edit}; cmake --build out >&2; out/main")),
             result
         );
-        assert_eq!(project.shell("cmake --build out"), "ninja: no work to do.");
+        assert_eq!(project.shell("cmake --build out"), NO_WORK);
     }
     project.shell("cmake --build out --target clean; test ! -e out/low.mod");
 }
@@ -232,11 +230,11 @@ add_executable(main main.cpp plain.cpp)\ntarget_link_libraries(main parts)\n";
             )),
             result
         );
-        assert_eq!(project.shell("cmake --build out"), "ninja: no work to do.");
+        assert_eq!(project.shell("cmake --build out"), NO_WORK);
         // After an early stop, Ninja has the skipped commands to run.
         if edit == ":" {
             let planned = Ninja::Newer.run(&project.top.join("out"), "-n").success();
-            assert_eq!(planned, "ninja: no work to do.");
+            assert_eq!(planned, NO_WORK);
         }
     }
     let printed = project.shell("echo // why >> src/plain.cpp; cmake --build out");
@@ -264,7 +262,7 @@ fn a_launcher_keeps_the_early_stop_and_hides_no_new_compiler() {
         "{printed}"
     );
     let printed = project.shell("cc -O2 src/gcc.c -o gcc; cmake --build out");
-    assert!(printed.contains("Building C object"), "{printed}");
+    assert_has(&printed, &["Building C object"]);
 }
 
 #[test]
@@ -284,10 +282,7 @@ add_custom_target(t ALL DEPENDS made)\n";
     let out = project.top.join("out");
     Ninja::System.run(&out, "").success();
     project.shell("rm out/made; cmake --build out");
-    assert_eq!(
-        Ninja::System.run(&out, "").success(),
-        "ninja: no work to do."
-    );
+    assert_eq!(Ninja::System.stdout(&out, ""), NO_WORK);
     project.shell("sleep 0.03; echo two > 'src/a h.h'");
     Ninja::System.run(&out, "").success();
     assert_eq!(
@@ -316,7 +311,7 @@ add_custom_command(OUTPUT copy DEPENDS a.o COMMAND cp a.o copy)\nadd_custom_targ
         "{after_comment}"
     );
     let after_edit = project.shell("echo 'int a;' > src/sub/a.h; cmake --build out");
-    assert!(after_edit.contains("copy"), "{after_edit}");
+    assert_has(&after_edit, &["copy"]);
 }
 
 #[test]
@@ -328,4 +323,63 @@ fn a_custom_command_that_compiles_stops_early_under_the_systems_cmake() {
 #[cfg_attr(not(newer_tools), ignore = "needs CMake 4")]
 fn a_custom_command_that_compiles_stops_early_under_a_newer_cmake() {
     check_custom_compile(newer_tool("cmake"));
+}
+
+const CMAKE: &str = "cmake_minimum_required(VERSION 3.20)\nproject(p CXX)
+add_custom_command(OUTPUT made.h COMMAND sh ${CMAKE_SOURCE_DIR}/make.sh made.h DEPENDS make.sh VERBATIM)
+add_library(part SHARED part.cpp made.h)\ntarget_include_directories(part PRIVATE ${CMAKE_BINARY_DIR})
+set_target_properties(part PROPERTIES VERSION 1.2 SOVERSION 1)
+add_executable(main main.cpp)\ntarget_link_libraries(main part)\ntarget_compile_definitions(main PRIVATE EXTRA=100)\n";
+
+const MESON: &str = "project('p', 'cpp')
+made = custom_target('made', input: 'make.sh', output: 'made.h', command: ['sh', '@INPUT@', '@OUTPUT@'])
+part = shared_library('part', 'part.cpp', made, version: '1.2.0')
+executable('main', 'main.cpp', link_with: part, cpp_args: '-DEXTRA=100')\n";
+
+fn check_project(file: &str, text: &str, configure: &str) {
+    let tree = Tree::new(&[
+        (file, text),
+        ("make.sh", "echo '#define MADE 1' > \"$1\"\n"),
+        ("part.h", "#define PART 10\nint part();\n"),
+        (
+            "part.cpp",
+            "#include \"made.h\"\n#include \"part.h\"\nint part() { return MADE + PART; }\n",
+        ),
+        (
+            "main.cpp",
+            "#include <cstdio>\nint part();\nint main() { std::printf(\"%d\", part() + EXTRA); }\n",
+        ),
+    ]);
+    tree.shell(configure);
+    for (edit, result) in [
+        ("", "111"),
+        ("sed -i s/10/20/ src/part.h", "121"),
+        ("sed -i 's/MADE 1/MADE 2/' src/make.sh", "122"),
+        (&format!("sed -i s/=100/=300/ src/{file}"), "322"),
+        (
+            "sed -i s/20/40/ src/part.h; ninja -C out; sed -i s/40/20/ src/part.h",
+            "322",
+        ),
+    ] {
+        tree.shell(edit);
+        assert!(!tree.build_manifest("").is_empty());
+        assert_eq!(
+            (tree.shell("out/main"), tree.build_manifest("")),
+            (result.to_owned(), vec![]),
+            "after {edit}"
+        );
+    }
+    tree.run_manifest("-t clean").success();
+    assert!(!tree.top.join("out/main").exists() && tree.top.join("out/build.ninja").exists());
+    assert!(!tree.build_manifest("-n main").is_empty() && !tree.top.join("out/main").exists());
+}
+
+#[test]
+fn a_cmake_project_builds_rebuilds_and_reconfigures() {
+    check_project("CMakeLists.txt", CMAKE, "cmake -G Ninja -S src -B out");
+}
+
+#[test]
+fn a_meson_project_builds_rebuilds_and_reconfigures() {
+    check_project("meson.build", MESON, "meson setup out src");
 }

@@ -1,18 +1,11 @@
 //! The stand-in for Ninja: its command line, and what it prints.
 
-use std::path::PathBuf;
 use std::process::Command;
 
-use llvm_components_tests::{Ninja, binary, product, run, scratch, write};
-use tempfile::TempDir;
-
-/// Each edge gives its own `line`, and is labelled by its output.
-pub fn folder_with(edges: &str) -> (TempDir, PathBuf) {
-    let (guard, folder) = scratch();
-    let rule = "rule run\n  command = $line\n  description = $out\n";
-    write(folder.join("build.ninja"), format!("{rule}{edges}\n"));
-    (guard, folder)
-}
+use llvm_components_tests::{
+    NO_WORK, Ninja, Tree, assert_has, binary, manifest_folder, product, read, run, scratch, signal,
+    start, wait_until, write,
+};
 
 const MIXED: &str = r"build a: run
   line = printf '\033[31mred\033[0m\n' && touch a
@@ -60,7 +53,7 @@ fn streams_and_statuses_are_ninjas() {
         (&["a"], Some("%z")),
     ] {
         let [ours, theirs] = [Ninja::StandIn, Ninja::Newer].map(|ninja| {
-            let (_guard, folder) = folder_with(MIXED);
+            let (_guard, folder) = manifest_folder(MIXED);
             let mut seen = Vec::new();
             for call in calls {
                 let mut command = ninja.command(&folder, call);
@@ -80,7 +73,7 @@ fn streams_and_statuses_are_ninjas() {
 
 #[test]
 fn a_terminal_gets_one_status_line_and_colours() {
-    let (_guard, folder) = folder_with(MIXED);
+    let (_guard, folder) = manifest_folder(MIXED);
     std::os::unix::fs::symlink(binary(), folder.join("ninja-build")).unwrap();
     let mut script = Command::new("script");
     script
@@ -95,7 +88,7 @@ fn a_terminal_gets_one_status_line_and_colours() {
 
 #[test]
 fn running_commands_finish_after_a_failure() {
-    let (_guard, folder) = folder_with(
+    let (_guard, folder) = manifest_folder(
         "build slow: run\n  line = until test -e failed; do sleep 0.05; done; sleep 0.2; touch slow
 build bad: run\n  line = touch failed; ./no-such-program
 build later: run slow\n  line = touch later",
@@ -113,7 +106,7 @@ build later: run slow\n  line = touch later",
 #[test]
 fn a_failed_regeneration_is_told_apart() {
     let (_guard, folder) =
-        folder_with("build build.ninja: run input\n  line = exit 2\n  generator = 1");
+        manifest_folder("build build.ninja: run input\n  line = exit 2\n  generator = 1");
     std::thread::sleep(std::time::Duration::from_millis(30));
     write(folder.join("input"), "");
     let outcome = Ninja::StandIn.run(&folder, "");
@@ -132,16 +125,13 @@ fn scratch_files_stay_only_if_asked_for() {
         ("-d keepdepfile", [true, false]),
         ("-dkeeprsp", [false, true]),
     ] {
-        let (_guard, folder) = folder_with(edges);
+        let (_guard, folder) = manifest_folder(edges);
         Ninja::StandIn.run(&folder, flags).success();
         assert_eq!(
             ["a.d", "a.rsp"].map(|name| folder.join(name).exists()),
             kept
         );
-        assert_eq!(
-            Ninja::StandIn.run(&folder, "").success(),
-            "ninja: no work to do."
-        );
+        assert_eq!(Ninja::StandIn.stdout(&folder, ""), NO_WORK);
     }
 }
 
@@ -149,11 +139,11 @@ fn scratch_files_stay_only_if_asked_for() {
 fn the_load_and_a_jobserver_limit_the_commands() {
     let alone = "mkdir busy && sleep 0.1 && rmdir busy && touch";
     let edges = format!("build a: run\n  line = {alone} a\nbuild b: run\n  line = {alone} b");
-    let (_guard, folder) = folder_with(&edges);
+    let (_guard, folder) = manifest_folder(&edges);
     Ninja::StandIn.run(&folder, "-j2 -l 0.5").success();
 
     // Make's other slot is taken by a command that waits for the build.
-    let (_guard, folder) = folder_with(&edges);
+    let (_guard, folder) = manifest_folder(&edges);
     let makefile = "all: one two\none:\n\t+\"$$PRODUCT\" ninja; touch done\ntwo:\n\tuntil test -e done; do sleep 0.05; done\n";
     write(folder.join("Makefile"), makefile);
     let mut make = Command::new("make");
@@ -169,23 +159,17 @@ fn the_load_and_a_jobserver_limit_the_commands() {
 
 #[test]
 fn own_options_come_from_the_environment() {
-    let (_guard, folder) = folder_with(MIXED);
+    let (_guard, folder) = manifest_folder(MIXED);
     let mut command = Ninja::StandIn.command(&folder, "c");
     command
         .env("LLVM_COMPONENTS_EXPLAIN", "1")
         .env("LLVM_COMPONENTS_TRACE", "trace.json");
     let outcome = run(&mut command);
-    assert!(
-        outcome
-            .stderr
-            .contains("ninja explain: c: it has no finished run"),
-        "{outcome:?}"
+    assert_has(
+        &outcome.stderr,
+        &["ninja explain: c: it has no finished run"],
     );
-    assert!(
-        std::fs::read_to_string(folder.join("trace.json"))
-            .unwrap()
-            .contains("\"name\":\"c\"")
-    );
+    assert_has(read(folder.join("trace.json")), &["\"name\":\"c\""]);
     std::fs::remove_file(folder.join("a")).unwrap();
     let explained = Ninja::StandIn.run(&folder, "-n -d explain c").stderr;
     assert_eq!(
@@ -196,7 +180,7 @@ fn own_options_come_from_the_environment() {
 
 #[test]
 fn what_is_not_understood_is_refused_by_name() {
-    let (_guard, folder) = folder_with("build all: phony all");
+    let (_guard, folder) = manifest_folder("build all: phony all");
     for (call, part) in [
         ("-t browse", "the tool 'browse' is not supported"),
         ("-t claen", "did you mean 'clean'?"),
@@ -236,7 +220,7 @@ fn a_shim_needs_no_llvm_and_replaces_only_itself() {
 
 #[test]
 fn build_has_the_flags_and_tools_too() {
-    let (_guard, folder) = folder_with(MIXED);
+    let (_guard, folder) = manifest_folder(MIXED);
     let build = |words: &str| {
         run(product(["build", "-C", "."])
             .args(words.split(' '))
@@ -253,4 +237,26 @@ fn build_has_the_flags_and_tools_too() {
         "Cleaning...\nRemove a\n1 files."
     );
     assert_eq!(build("-t clean -r run").stderr, "note: removed 1 files\n");
+}
+
+#[test]
+fn the_stand_in_passes_an_interrupt_on_and_lets_a_command_clean_up() {
+    let line =
+        "trap 'sleep 2.5; touch cleaned; exit 1' INT; touch begun; while :; do sleep 0.1; done";
+    let tree = Tree::with_edges(&format!("build a: run\n  line = {line}"));
+    let mut process = start(Ninja::StandIn.command(&tree.top, "-C out"));
+    wait_until("the command runs", || tree.top.join("out/begun").exists());
+    signal("INT", process.id());
+    assert_eq!(process.wait().unwrap().code(), Some(130));
+    assert!(tree.top.join("out/cleaned").exists());
+}
+
+#[test]
+fn the_stand_in_gives_a_shells_status_for_a_script_that_may_not_run() {
+    let tree = Tree::with_edges("build a: run\n  line = ./script");
+    tree.shell("echo : > out/script");
+    assert_eq!(
+        Ninja::StandIn.run(&tree.top, "-C out --verb").status,
+        Some(126)
+    );
 }

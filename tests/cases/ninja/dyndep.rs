@@ -1,8 +1,6 @@
 //! What can be wrong with a dyndep file, and the corners that random builds do not reach.
 
-use llvm_components_tests::{Ninja, product, run, write};
-
-use crate::ninja::command_line::folder_with;
+use llvm_components_tests::{NO_WORK, Ninja, manifest_folder, product, run, write};
 
 const TWO: &str = "build dd: run dd.in\n  line = cp dd.in dd
 build a: run || dd\n  line = touch a a.mod\n  dyndep = dd
@@ -55,7 +53,7 @@ fn a_bad_file_names_its_line() {
             "dd:2: these files form a cycle: a -> b -> a",
         ),
     ] {
-        let (_guard, folder) = folder_with(TWO);
+        let (_guard, folder) = manifest_folder(TWO);
         write(folder.join("dd.in"), text.replace('V', VERSION));
         // The file is first made by the build, and then found up to date.
         for _ in 0..2 {
@@ -66,42 +64,33 @@ fn a_bad_file_names_its_line() {
 
 #[test]
 fn a_file_saved_on_windows_adds_actions_to_the_build() {
-    let (_guard, folder) = folder_with(TWO);
+    let (_guard, folder) = manifest_folder(TWO);
     let text = "\u{feff}ninja_dyndep_version = 1.0\r\n\r\n# Note\r\nbuild ./a: dyndep | b.mod $\r\n  other\r\nbuild b | b.mod: dyndep\r\n";
     write(folder.join("dd.in"), text);
-    assert_eq!(
-        Ninja::StandIn.run(&folder, "-n a").success(),
-        "[1/2] dd\n[2/2] a"
-    );
+    assert_eq!(Ninja::StandIn.stdout(&folder, "-n a"), "[1/2] dd\n[2/2] a");
     let printed = Ninja::StandIn.run(&folder, "a").success();
     assert!(printed.ends_with("[4/4] a"), "{printed}");
+    assert_eq!(Ninja::StandIn.stdout(&folder, "a"), NO_WORK);
     assert_eq!(
-        Ninja::StandIn.run(&folder, "a").success(),
-        "ninja: no work to do."
-    );
-    assert_eq!(
-        Ninja::StandIn.run(&folder, "-t clean").success(),
+        Ninja::StandIn.stdout(&folder, "-t clean"),
         "Cleaning... 5 files."
     );
 }
 
 #[test]
-fn a_file_that_is_a_source_can_name_the_maker_of_a_declared_input() {
-    let (_guard, folder) = folder_with(
+fn a_file_that_is_a_source_can_name_the_producer_of_a_declared_input() {
+    let (_guard, folder) = manifest_folder(
         "build a: run || dd\n  line = touch a a.mod\n  dyndep = dd\nbuild z: run a.mod || a\n  line = cp a.mod z",
     );
     write(
         folder.join("dd"),
         format!("{VERSION}build a | a.mod: dyndep\n"),
     );
-    assert_eq!(
-        Ninja::StandIn.run(&folder, "z").success(),
-        "[1/2] a\n[2/2] z"
-    );
+    assert_eq!(Ninja::StandIn.stdout(&folder, "z"), "[1/2] a\n[2/2] z");
 }
 
 /// `a` also makes `a.mod` from `in`, which only the file `made` says.
-const LATE_MAKER: &str = r"build made: run
+const LATE_PRODUCER: &str = r"build made: run
   line = printf 'ninja_dyndep_version = 1\nbuild a | a.mod: dyndep\n' > made
 build a: run in || made
   line = sleep 0.1; cp in a.mod; touch a
@@ -109,7 +98,7 @@ build a: run in || made
 ";
 
 #[test]
-fn a_file_that_is_up_to_date_is_read_before_anything_is_judged() {
+fn a_file_that_is_up_to_date_is_read_before_any_dirty_check() {
     let by_dyndep = r"build needs: run
   line = printf 'ninja_dyndep_version = 1\nbuild z: dyndep | a.mod\n' > needs
 build z: run || needs
@@ -119,8 +108,11 @@ build z: run || needs
     let declared = "build z: run a.mod\n  line = cp a.mod z\n";
     let by_depfile = "build z: run\n  line = cp a.mod z; echo z: a.mod > z.d\n  depfile = z.d\n";
     for reader in [by_dyndep, declared, by_depfile] {
-        for manifest in [[LATE_MAKER, reader].concat(), [reader, LATE_MAKER].concat()] {
-            let (_guard, folder) = folder_with(&manifest);
+        for manifest in [
+            [LATE_PRODUCER, reader].concat(),
+            [reader, LATE_PRODUCER].concat(),
+        ] {
+            let (_guard, folder) = manifest_folder(&manifest);
             write(folder.join("in"), "1");
             Ninja::StandIn.run(&folder, "a").success();
             Ninja::StandIn.run(&folder, "").success();

@@ -1,9 +1,9 @@
 //! Ninja's manifests, logs, tools and command line, often compared with a real Ninja.
 
 mod cmake_and_meson;
-pub mod command_line;
+mod command_line;
 mod dyndep;
 mod logs;
-pub mod manifests;
+mod manifests;
 mod shared_build_folder;
-pub mod tools;
+mod tools;

@@ -8,11 +8,9 @@ use std::path::Path;
 use std::thread::sleep;
 use std::time::Duration;
 
-use llvm_components_tests::{Ninja, scratch, write};
+use llvm_components_tests::{NO_WORK, Ninja, read, scratch, seeded, write};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
-
-use crate::ninja::tools::seeded;
 
 const UNITS: usize = 5;
 
@@ -173,7 +171,7 @@ fn check(changes: &[Change], real: Ninja, takes_turns: bool) {
             Change::Fail { is_ours, unit } => {
                 // Ninja itself misses a failure whose only cause is then undone, so this adds one.
                 let source = format!("{unit}.src");
-                write_all(&source, &fs::read_to_string(shared.join(&source)).unwrap());
+                write_all(&source, &read(shared.join(&source)));
                 let marker = shared.join(format!("{unit}.fails"));
                 write(&marker, "");
                 assert_eq!(choose(*is_ours).run(shared, "").status, Some(1));
@@ -195,21 +193,17 @@ fn check(changes: &[Change], real: Ninja, takes_turns: bool) {
         }
     }
     real.run(clean, "").success();
-    let [got, wanted] =
-        [shared, clean].map(|folder| fs::read_to_string(folder.join("all")).unwrap());
+    let [got, wanted] = [shared, clean].map(|folder| read(folder.join("all")));
     assert_eq!(got, wanted);
     // An old Ninja's line does not always show that its run came after a failure here.
     if real == Ninja::System && takes_turns && has_diverged {
         Ninja::StandIn.run(shared, "").success();
     }
-    assert_eq!(
-        Ninja::StandIn.run(shared, "").success(),
-        "ninja: no work to do."
-    );
+    assert_eq!(Ninja::StandIn.stdout(shared, ""), NO_WORK);
 }
 
 proptest! {
-    #![proptest_config(seeded(10))]
+    #![proptest_config(seeded(10, 7))]
 
     #[test]
     fn dyndep_builds_equal_ninjas_clean_build(changes in prop::collection::vec(change(), 4..16)) {

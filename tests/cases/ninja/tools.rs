@@ -4,20 +4,9 @@ use std::collections::HashMap;
 use std::fs;
 use std::path::Path;
 
-use llvm_components_tests::{Ninja, scratch, write};
+use llvm_components_tests::{Ninja, scratch, seeded, write};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
-use proptest::test_runner::RngSeed;
-
-pub fn seeded(cases: u32) -> ProptestConfig {
-    let mut config = ProptestConfig::with_cases(cases);
-    config.failure_persistence = None;
-    config.max_shrink_iters = 60;
-    if config.rng_seed == RngSeed::Random {
-        config.rng_seed = RngSeed::Fixed(7);
-    }
-    config
-}
 
 const RULES: &str = r#"rule plain
   command = touch $out $more # "$in"	\
@@ -225,8 +214,8 @@ fn check(edges: &[Edge], has_default: bool) {
     // Each reads the files that the other wrote. The order of `deps` is that of the build.
     for (_, folder) in pairs {
         assert_eq!(
-            Ninja::StandIn.run(folder, "-t deps").success(),
-            Ninja::Newer.run(folder, "-t deps").success()
+            Ninja::StandIn.stdout(folder, "-t deps"),
+            Ninja::Newer.stdout(folder, "-t deps")
         );
     }
     compare("-v -t clean");
@@ -238,7 +227,7 @@ fn check(edges: &[Edge], has_default: bool) {
 }
 
 proptest! {
-    #![proptest_config(seeded(12))]
+    #![proptest_config(seeded(12, 7))]
 
     #[test]
     #[cfg_attr(not(newer_tools), ignore = "needs Ninja 1.13")]

@@ -1,8 +1,6 @@
-//! A recipe inside CMake's, Make's and Meson's builds.
+//! A recipe inside the builds of CMake, Make, Meson and Cargo.
 
-use llvm_components_tests::{Tree, binary, newer_tool, repository};
-
-use crate::recipes::warnings::edited;
+use llvm_components_tests::{Real, Tree, assert_has, binary, cargo, newer_tool, repository, run};
 
 /// Runs a script with the product on `PATH`. The pause lets each time differ from those before it.
 #[track_caller]
@@ -33,13 +31,13 @@ fn check_example(cmake: &str, generator: &str) {
     };
     build();
     runs_nothing();
-    assert!(tree.shell("out/compiler sm_75").contains("1001"));
-    assert!(tree.shell("out/compiler gfx90a").contains("0x3e9"));
+    assert_has(tree.shell("out/compiler sm_75"), &["1001"]);
+    assert_has(tree.shell("out/compiler gfx90a"), &["0x3e9"]);
 
     shell(&tree, "sed -i s/1001/1003/ src/runtime/include/device.h");
     build();
     runs_nothing();
-    assert!(tree.shell("out/compiler sm_75").contains("1003"));
+    assert_has(tree.shell("out/compiler sm_75"), &["1003"]);
 
     shell(&tree, "echo '// why' >> src/runtime/include/device.h");
     let printed = build();
@@ -58,7 +56,7 @@ fn check_example(cmake: &str, generator: &str) {
         "sed -i 's/\"sm_75\"/&, \"sm_80\"/' src/runtime/llvm-components.toml",
     );
     build();
-    assert!(tree.shell("out/compiler sm_80").contains("1005"));
+    assert_has(tree.shell("out/compiler sm_80"), &["1005"]);
     shell(
         &tree,
         "cd src/runtime; rm nvptx64/scale.c; echo thread.c > nvptx64/SOURCES",
@@ -135,7 +133,8 @@ custom_target('runtime', output: 'runtime.stamp', depfile: 'runtime.d', build_by
 #[test]
 fn a_depfile_serves_make_and_meson() {
     for (setup, build) in [(":", "make"), ("meson setup out", "ninja -C out")] {
-        let tree = edited("mkdir more; : > more/a.c; echo 'sources = [\"more/**/*.c\"]' >> $R");
+        let tree =
+            Tree::edited("mkdir more; : > more/a.c; echo 'sources = [\"more/**/*.c\"]' >> $R");
         tree.write("../Makefile", MAKEFILE);
         tree.write("../meson.build", MESON);
         shell(&tree, setup);
@@ -152,6 +151,59 @@ fn a_depfile_serves_make_and_meson() {
         ] {
             assert!(runs(edit) && !runs(":"), "{build}: {edit}");
         }
-        assert!(tree.shell("llvm-nm made/runtime-gfx90a*").contains("added"));
+        assert_has(tree.shell("llvm-nm made/runtime-gfx90a*"), &["added"]);
     }
+}
+
+const NOTE_LIBRARY: &str = r#"
+[library.note]
+per-device = false
+sources = ["note.txt"]
+steps = [{ step = "command", run = ["./note.sh", "{input}"], stdout = true, pure = true }]
+output = "note.out"
+"#;
+
+#[test]
+fn the_example_compiler_follows_its_runtime_and_otherwise_rebuilds_nothing() {
+    let tree = Tree::with_example_compiler();
+    let folder = tree.top.join("compiler");
+    let build = || {
+        run(cargo(&folder, "run --offline").env("LLVM_COMPONENTS_PREFIX", Real::newest().prefix))
+    };
+    let listing = build().success();
+    assert!(
+        listing.starts_with("// On the host, kernel(7) gives 42.")
+            && listing.contains(".entry kernel")
+            && listing.contains("%tid.x"),
+        "{listing}"
+    );
+    let again = build();
+    assert_eq!(again.success(), listing);
+    assert!(!again.stderr.contains("Compiling compiler-example"));
+    tree.shell("echo '#define SCALE 7' > compiler/runtime/generic/scale.h");
+    assert_has(build().success(), &["gives 49."]);
+    tree.shell("cd compiler/runtime; mkdir host; echo 'int rt_scale(int x) { return -x; }' > host/scale.c; echo scale.c > host/SOURCES");
+    assert_has(build().success(), &["gives -7."]);
+
+    // With a cache, a command does not run for an edit that is undone.
+    tree.write(
+        "../compiler/runtime/note.sh",
+        "#!/bin/sh\ncat \"$1\"; date +stamp=%N >&2\n",
+    );
+    tree.write("../note.toml", NOTE_LIBRARY);
+    tree.shell("cat note.toml >> compiler/runtime/llvm-components.toml");
+    let mut stamps = Vec::new();
+    for note in ["one", "two", "one"] {
+        tree.write("../compiler/runtime/note.txt", note);
+        let built = run(cargo(&folder, "build --offline")
+            .env("LLVM_COMPONENTS_PREFIX", Real::newest().prefix)
+            .env("LLVM_COMPONENTS_CACHE", tree.top.join("cache")));
+        built.success();
+        let (_, stamp) = built.stderr.split_once("stamp=").unwrap();
+        stamps.push(stamp[..9].to_owned());
+    }
+    assert!(
+        stamps[0] == stamps[2] && stamps[0] != stamps[1],
+        "{stamps:?}"
+    );
 }

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use llvm_components_tests::{Real, Sample, Tree, run};
+use llvm_components_tests::{Real, Sample, Tree, assert_has, run};
 
 fn libclc() -> Tree {
     let function = |name: &str, body: &str| {
@@ -153,13 +153,9 @@ fn libclcs_check_finds_unresolved_functions_where_all_must_be_defined() {
 fn a_built_in_recipe_is_extended_by_a_device_a_flag_and_a_layer() {
     let tree = libclc();
     let recipe = "format = 1\nextends = 'libclc'\ntargets.amdgcn--.devices = ['...', 'gfx600']\nvariables.flags = ['...', '-DMINE=77']\nlibrary.opencl.layers = ['...', 'mine']";
-    [
-        ("llvm-components.toml", recipe),
-        ("mine/SOURCES", "call.cl"),
-        ("mine/call.cl", "int call(void) { return MINE; }"),
-    ]
-    .iter()
-    .for_each(|(name, text)| tree.write(name, text));
+    tree.write("llvm-components.toml", recipe);
+    tree.write("mine/SOURCES", "call.cl");
+    tree.write("mine/call.cl", "int call(void) { return MINE; }");
     tree.build("--target amdgcn--");
     assert!(["gfx600", "tahiti"].iter().all(|device| {
         tree.output(&format!("{device}-amdgcn--.bc"))
@@ -209,10 +205,7 @@ fn openmp_has_a_debug_option_and_installs() {
         tree.build("--device 70,gfx90a")
             .contains(&"compile obj/archive/src/Debug.cpp.o".to_owned())
     );
-    assert!(
-        tree.output("libomptarget-nvptx-sm_70.bc")
-            .contains("ret i32 0")
-    );
+    assert_has(tree.output("libomptarget-nvptx-sm_70.bc"), &["ret i32 0"]);
 }
 
 #[test]
@@ -286,9 +279,9 @@ fn halides_cmake_file_links_its_modules_its_header_and_llvm() {
                  add_library(Halide ${HALIDE_LIBRARY_TYPE} library.cpp)\nhalide_configure(Halide)\nadd_executable(main main.cpp)\ntarget_link_libraries(main Halide)";
     tree.write("CMakeLists.txt", lists);
     assert_eq!(tree.shell("cmake -G Ninja -S src -B b >&2; ninja -C b >&2; b/main || echo $?; cmp out/include/HalideRuntime.h src/runtime/HalideRuntime.h"), "66");
-    assert!(
-        tree.output("obj/modules/windows_io-32-debug/runtime/windows_io.cpp.ll")
-            .contains("i386-")
+    assert_has(
+        tree.output("obj/modules/windows_io-32-debug/runtime/windows_io.cpp.ll"),
+        &["i386-"],
     );
 }
 
@@ -308,10 +301,9 @@ fn halides_header_follows_nested_includes_and_a_missing_file_is_an_error() {
         1
     );
     tree.write("Deep.h", "\n#include \"Gone.h\"\n");
-    assert!(
-        tree.run("build --set modules=")
-            .stderr
-            .contains("Deep.h:2: cannot include")
+    assert_has(
+        tree.run("build --set modules=").stderr,
+        &["Deep.h:2: cannot include"],
     );
     assert!(!tree.top.join("out/include/Halide.h").exists());
     tree.run("build --set modules=cache,lost")
@@ -331,25 +323,23 @@ fn halide_follows_an_msvc_llvm() {
     tree.shell("printf '\\n[library.cmake]\\ncomponents = \"core\"\\n[variables]\\ngeneric-32 = \"i386--\"\\ngeneric-64 = \"x86_64--\"' >> src/llvm-components.toml");
     tree.build(&format!("--tools {}", tools.display()));
     let file = tree.output("HalideRuntime.cmake");
-    assert!(
-        [
+    assert_has(
+        &file,
+        &[
             "/wd4291",
             "_CRT_SECURE_NO_WARNINGS",
             "/Zc:sizedDealloc-",
             "LLVMCore.lib",
-            "WITH_X86=1"
-        ]
-        .iter()
-        .all(|part| file.contains(part)),
-        "{file}"
+            "WITH_X86=1",
+        ],
     );
     assert!(
         !file.contains("WITH_PTX")
             && !file.contains("-fno-rtti")
             && !tree.output("compile_commands.json").contains("\"-g\"")
     );
-    assert!(
-        tree.output("_initmod_cache_64.cpp")
-            .contains("[] = {\n66,67,192,222,")
+    assert_has(
+        tree.output("_initmod_cache_64.cpp"),
+        &["[] = {\n66,67,192,222,"],
     );
 }

@@ -1,8 +1,8 @@
-//! Embedded files under real compilers, and a recipe under Cargo.
+//! The steps `embed` and `index`, under real C and Rust compilers.
 
 use std::fs;
 
-use llvm_components_tests::{Real, Tree, cargo, repository, run};
+use llvm_components_tests::Tree;
 
 fn tree(form: &str, extension: &str) -> Tree {
     let recipe = format!(
@@ -75,59 +75,3 @@ fn each_rust_form_is_aligned_and_found_by_an_alias() {
         );
     }
 }
-
-#[test]
-fn the_example_compiler_follows_its_runtime_and_otherwise_rebuilds_nothing() {
-    let tree = Tree::new(&[]);
-    let (top, folder) = (repository().display(), tree.top.join("compiler"));
-    tree.shell(&format!(
-        "cp -r '{top}/examples/compiler' .; sed -i 's|\"../../crates|\"{top}/crates|' compiler/Cargo.toml"
-    ));
-    let build = || {
-        run(cargo(&folder, "run --offline").env("LLVM_COMPONENTS_PREFIX", Real::newest().prefix))
-    };
-    let listing = build().success();
-    assert!(
-        listing.starts_with("// On the host, kernel(7) gives 42.")
-            && listing.contains(".entry kernel")
-            && listing.contains("%tid.x"),
-        "{listing}"
-    );
-    let again = build();
-    assert_eq!(again.success(), listing);
-    assert!(!again.stderr.contains("Compiling compiler-example"));
-    tree.shell("echo '#define SCALE 7' > compiler/runtime/generic/scale.h");
-    assert!(build().success().contains("gives 49."));
-    tree.shell("cd compiler/runtime; mkdir host; echo 'int rt_scale(int x) { return -x; }' > host/scale.c; echo scale.c > host/SOURCES");
-    assert!(build().success().contains("gives -7."));
-
-    // With a cache, a command does not run for an edit that is undone.
-    tree.write(
-        "../compiler/runtime/note.sh",
-        "#!/bin/sh\ncat \"$1\"; date +stamp=%N >&2\n",
-    );
-    tree.write("../note.toml", NOTE_LIBRARY);
-    tree.shell("cat note.toml >> compiler/runtime/llvm-components.toml");
-    let mut stamps = Vec::new();
-    for note in ["one", "two", "one"] {
-        tree.write("../compiler/runtime/note.txt", note);
-        let built = run(cargo(&folder, "build --offline")
-            .env("LLVM_COMPONENTS_PREFIX", Real::newest().prefix)
-            .env("LLVM_COMPONENTS_CACHE", tree.top.join("cache")));
-        built.success();
-        let (_, stamp) = built.stderr.split_once("stamp=").unwrap();
-        stamps.push(stamp[..9].to_owned());
-    }
-    assert!(
-        stamps[0] == stamps[2] && stamps[0] != stamps[1],
-        "{stamps:?}"
-    );
-}
-
-const NOTE_LIBRARY: &str = r#"
-[library.note]
-per-device = false
-sources = ["note.txt"]
-steps = [{ step = "command", run = ["./note.sh", "{input}"], stdout = true, pure = true }]
-output = "note.out"
-"#;

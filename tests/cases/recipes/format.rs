@@ -1,93 +1,16 @@
-//! The recipe format: its manual's examples, its mistakes, and the starter.
+//! Reading a recipe: line endings, limits, mistakes and the schema.
 
-use std::fs;
+use std::process::Command;
 
-use llvm_components_tests::{Tree, product, repository, run};
+use llvm_components_tests::{Real, Tree, assert_has, binary, product, read, run};
 
-use crate::recipes::warnings::starter;
-
-fn examples(page: &str) -> Vec<String> {
-    let text = fs::read_to_string(repository().join(page)).unwrap();
-    text.split("```toml\n")
-        .skip(1)
-        .filter_map(|rest| Some(rest.split_once("```")?.0.to_owned()))
-        .collect()
-}
-
-#[test]
-fn the_readmes_runtime_is_the_starter_and_links_into_a_kernel() {
-    let tree = starter();
-    assert!(
-        examples("README.md")
-            .contains(&fs::read_to_string(tree.top.join("src/llvm-components.toml")).unwrap())
-    );
-    run(product(["init", "src"]).current_dir(&tree.top)).refusal(&["nothing is overwritten"]);
-    tree.build("");
-    tree.write(
-        "kernel.cl",
-        "#include \"include/runtime.h\"\nkernel void k(global float *x) { x[rt_thread_id()] = rt_blend(1, 3, x[0]); }",
-    );
-    for (target, suffix, expected) in [
-        (
-            "amdgcn-amd-amdhsa -mcpu=gfx90a",
-            "gfx90a-amdgcn-amd-amdhsa",
-            "v_fma",
-        ),
-        (
-            "nvptx64-nvidia-cuda -march=sm_75 --cuda-feature=+ptx75",
-            "sm_75-nvptx64-nvidia-cuda",
-            "%tid.x",
-        ),
-    ] {
-        let listing = tree.shell(&format!("clang -target {target} -nogpulib -O2 -S -o - src/kernel.cl -Xclang -mlink-builtin-bitcode -Xclang out/runtime-{suffix}.bc"));
-        assert!(
-            listing.contains(expected) && !listing.contains("rt_blend"),
-            "{listing}"
-        );
-    }
-    assert!(
-        tree.run("sources")
-            .success()
-            .contains("  amdgcn/thread.c  amdgcn   shadows generic/thread.c")
-    );
-}
-
-#[test]
-fn builds_in_different_folders_with_different_jobs_are_identical() {
-    let (one, other) = (starter(), starter());
-    one.build("-j1");
-    other.build("-j7 --out deeper/out");
-    assert_eq!(
-        one.shell("cd out; sha256sum *.bc"),
-        other.shell("cd deeper/out; sha256sum *.bc")
-    );
-}
-
-#[test]
-fn every_example_of_the_manual_builds() {
-    let tree = starter();
-    let examples = ["docs/guides/write-a-runtime.md", "docs/reference/recipe.md"]
-        .map(examples)
-        .concat();
-    tree.write("table.sh", "#!/bin/sh\necho \"const int squares = $1;\"\n");
-    assert!(examples.len() >= 10);
-    for (example, number) in examples.iter().zip(0..) {
-        tree.write("example.toml", example);
-        assert!(
-            !tree
-                .build(&format!("--recipe src/example.toml --out out/{number}"))
-                .is_empty(),
-            "{example}"
-        );
-        tree.run("devices --recipe src/example.toml").success();
-    }
-}
+use super::manual::manual_examples;
 
 #[test]
 fn a_recipe_as_people_save_it_gives_the_same_plan() {
-    let tree = starter();
+    let tree = Tree::starter();
     tree.build("");
-    let text = fs::read_to_string(tree.top.join("src/llvm-components.toml")).unwrap();
+    let text = read(tree.top.join("src/llvm-components.toml"));
     tree.write(
         "llvm-components.toml",
         &format!("\u{feff}\r\n{}", text.trim_end().replace('\n', "  \r\n")),
@@ -194,23 +117,95 @@ fn a_mistake_points_at_its_line_before_anything_runs() {
     }
 }
 
+const VALIDATE: &str = "import json, sys, tomllib, jsonschema
+schema = json.load(open('src/llvm-components.schema.json'))
+jsonschema.Draft7Validator.check_schema(schema)
+for text in sys.argv[1:]:
+    print(jsonschema.Draft7Validator(schema).is_valid(tomllib.loads(text)))";
+
 #[test]
-fn tools_may_have_the_release_in_their_names() {
-    let mut tree = Tree::new(&[
-        (
-            "llvm-components.toml",
-            "format = 1\n[library.a]\nsources = ['a.c']\nsteps = ['compile', 'link']\noutput = 'a.bc'\n",
-        ),
-        ("a.c", "int answer(void) { return 42; }"),
-    ]);
-    let original = tree.llvm.clone();
-    tree.llvm = original.copy_to(&tree.top.join("llvm"));
-    std::fs::create_dir(tree.llvm.tool("")).unwrap();
-    for tool in ["clang", "llvm-link"] {
-        let link = tree.llvm.tool(&format!("{tool}-{}", original.major));
-        std::os::unix::fs::symlink(original.tool(tool), link).unwrap();
+fn the_schema_takes_what_the_reader_takes_and_refuses_the_same_shapes() {
+    let tree = Tree::starter();
+    assert_eq!(
+        tree.shell("cat src/llvm-components.schema.json"),
+        run(&mut product(["schema"])).success()
+    );
+    let validate = |texts: &[String]| {
+        run(Command::new("/usr/bin/python3")
+            .args(["-c", VALIDATE])
+            .args(texts)
+            .current_dir(&tree.top))
+        .words()
+    };
+    let mut good = vec![tree.shell("cat src/llvm-components.toml")];
+    for name in ["libclc", "openmp-device-rtl", "halide-runtime"] {
+        good.push(run(&mut product(["recipe", name])).success());
     }
-    llvm_components_tests::run(tree.command("build").env("PATH", "")).success();
-    tree.llvm = original;
-    assert!(tree.output("a.bc").contains("@answer"));
+    good.extend(manual_examples());
+    assert_eq!(validate(&good), vec!["True"; good.len()]);
+
+    // Each key of each step, with a value of each type.
+    let schema = run(&mut product(["schema"])).json();
+    let mut samples = vec![
+        "colour = 1".to_owned(),
+        "steps = ['lnk']".into(),
+        "steps = [{ step = 'link', emit = 'text' }]".into(),
+    ];
+    for form in schema["definitions"]["step"]["anyOf"].as_array().unwrap() {
+        let step = &form["properties"]["step"]["const"];
+        for key in form["properties"]
+            .as_object()
+            .into_iter()
+            .flatten()
+            .map(|(key, _)| key)
+        {
+            let is_own = ![
+                "step", "before", "after", "name", "output", "inputs", "when", "unless",
+            ]
+            .contains(&key.as_str());
+            if step.is_string() && is_own {
+                for value in ["true", "1", "'{source}'", "{ x = 1 }"] {
+                    samples.push(format!("steps = [{{ step = {step}, {key} = {value} }}]"));
+                }
+            }
+        }
+    }
+    let samples: Vec<String> = samples
+        .iter()
+        .map(|line| {
+            format!("format = 1\n[library.a]\noutput = 'a'\nwhen.llvm.version = '<1'\n{line}")
+        })
+        .collect();
+    for (text, verdict) in samples.iter().zip(validate(&samples)) {
+        tree.write("sample.toml", text);
+        let is_read = tree.run("sources --recipe src/sample.toml").status == Some(0);
+        assert_eq!(is_read, verdict == "True", "{text}");
+    }
+}
+
+#[test]
+fn a_plan_past_its_limit_is_refused_before_it_takes_memory() {
+    let values: Vec<String> = (0..6000).map(|number| number.to_string()).collect();
+    let steps = "'copy', ".repeat(9);
+    let tree = Tree::with_recipe(&format!(
+        "[library.a]\nsources = ['*.c']\nmatrix.i = [{}]\nsteps = [{steps}'link']\noutput = '{{i}}'",
+        values.join(",")
+    ));
+    tree.shell("cd src; for n in $(seq 20); do : > $n.c; done");
+    let program = binary().display();
+    let llvm = Real::newest().prefix;
+    let script = format!(
+        "ulimit -d 100000; '{program}' build --source src --llvm {} 2>&1 || :",
+        llvm.display()
+    );
+    assert_has(tree.shell(&script), &["past the limit of 1000000 actions"]);
+}
+
+#[test]
+fn every_missing_file_is_named_at_once() {
+    let tree = Tree::edited(
+        "rm generic/blend.c nvptx64/thread.c; echo 'sources = [\"one.c\", \"no/*.c\"]' >> $R",
+    );
+    tree.run("build")
+        .refusal(&["generic/blend.c", "nvptx64/thread.c", "one.c", "no/*.c"]);
 }

@@ -1,12 +1,10 @@
-//! `symbols`, `diff` and `timings`.
+//! `symbols` and `diff`.
 
-use llvm_components_tests::{Ninja, Outcome, Tree, product, run};
+use llvm_components_tests::{Outcome, Tree, assert_has, product, run};
 use serde_json::{Value, json};
 
-use crate::ninja::manifests::by_hand;
-use crate::recipes::warnings::{edited, starter};
-
 const AMD: &str = "runtime-gfx90a-amdgcn-amd-amdhsa.bc";
+
 const PTX: &str = "runtime-sm_75-nvptx64-nvidia-cuda.bc";
 
 fn ask(tree: &Tree, arguments: &str) -> Outcome {
@@ -48,7 +46,7 @@ int f(float) { maybe(); needed(shared()); return hidden(); }";
 
 #[test]
 fn with_a_recipe_each_symbol_has_its_source_and_each_device_its_gaps() {
-    let tree = edited(
+    let tree = Tree::edited(
         "echo 'int rt_lanes(void) { return 1; }' >> generic/thread.c
          echo 'int rt_warp(void) { return 32; }' >> nvptx64/thread.c",
     );
@@ -101,7 +99,7 @@ fn with_a_recipe_each_symbol_has_its_source_and_each_device_its_gaps() {
 
 #[test]
 fn a_name_stays_text_in_the_page_and_in_markdown() {
-    let tree = starter();
+    let tree = Tree::starter();
     tree.build("--out before");
     let name = "</script><b>|`x`";
     tree.write(
@@ -121,10 +119,9 @@ fn a_name_stays_text_in_the_page_and_in_markdown() {
     assert!(!page.contains("http") && !page.contains("innerHTML"));
 
     let review = ask(&tree, "diff before out --format markdown").success();
-    assert!(
-        review
-            .contains("| added | <code>&#60;/script&#62;&#60;b&#62;&#124;&#96;x&#96;</code> | 1 |"),
-        "{review}"
+    assert_has(
+        &review,
+        &["| added | <code>&#60;/script&#62;&#60;b&#62;&#124;&#96;x&#96;</code> | 1 |"],
     );
 }
 
@@ -137,7 +134,7 @@ int inlines(int x) { return small(x) * 2; }
 int calls(int x) { return apart(x); }
 int loops(int *p, int n) { int sum = 0; for (int i = 0; i < n; i++) sum += p[i]; return sum; }
 int gone(void) { return 0; }\n";
-    let tree = edited("sed -i 's/\"-O2\"/&, \"-g\"/' $R");
+    let tree = Tree::edited("sed -i 's/\"-O2\"/&, \"-g\"/' $R");
     tree.write("generic/blend.c", source);
     tree.build("--out before");
     let first = "extern int absent(long); int first(long *p, short *q) { return absent((long)\"new\" + *p + *q); }\n\n";
@@ -170,7 +167,7 @@ int gone(void) { return 0; }\n";
 
 #[test]
 fn devices_links_and_bad_input_are_told_apart() {
-    let tree = edited("sed -i 's/\"gfx90a\"/\"gfx1030\", \"gfx1031\", &/' $R");
+    let tree = Tree::edited("sed -i 's/\"gfx90a\"/\"gfx1030\", \"gfx1031\", &/' $R");
     tree.build("");
     let [one, other] = ["1030", "1031"].map(|device| AMD.replace("90a", device));
     let sibling = ask(&tree, &format!("diff out/{one} out/{other}")).success();
@@ -178,10 +175,9 @@ fn devices_links_and_bad_input_are_told_apart() {
         sibling.contains("gfx1031 instead of") && !sibling.contains("changed"),
         "{sibling}"
     );
-    assert!(
-        ask(&tree, &format!("diff out/{AMD} out/{PTX}"))
-            .success()
-            .contains("changed  rt_thread_id")
+    assert_has(
+        ask(&tree, &format!("diff out/{AMD} out/{PTX}")).success(),
+        &["changed  rt_thread_id"],
     );
 
     tree.shell(&format!("cp -r out new; ln -s {AMD} out/a.bc; ln -s {PTX} new/a.bc; cp out/{AMD} new/b.bc; head -c 900 out/{AMD} > cut.bc"));
@@ -192,36 +188,4 @@ fn devices_links_and_bad_input_are_told_apart() {
     ask(&tree, &format!("diff out/{AMD} cut.bc")).refusal(&["cut.bc"]);
     ask(&tree, "diff out cut.bc").refusal(&["two libraries, or two folders"]);
     ask(&tree, "diff src src").refusal(&["neither folder"]);
-}
-
-#[test]
-fn timings_follow_the_plan_of_a_recipe_or_a_manifest() {
-    let tree = starter();
-    tree.run("timings").refusal(&["build there first"]);
-    tree.build("");
-    let report = tree.run("timings --format json").json();
-    assert_eq!(report["commands"], 10);
-    assert_eq!(report["variants"].as_array().unwrap().len(), 2);
-    let path = report["critical_path"].as_array().unwrap().iter();
-    let steps: Vec<&str> = path.map(|timed| timed["step"].as_str().unwrap()).collect();
-    assert_eq!(steps, ["compile", "link", "optimize", "prepare"]);
-
-    // The times are those that a log of Ninja's is made to claim.
-    let tree = by_hand(
-        "build a: run\n  line = touch a\nbuild b: run\n  line = touch b\nbuild c: run a b\n  line = cp a c",
-    );
-    Ninja::System.run(&tree.top, "-C out").success();
-    tree.shell(r#"cd out; awk 'BEGIN { OFS = "\t" } NR > 1 { $1 = 0; $2 = $4 == "b" ? 5000 : 1000 } 1' .ninja_log > log; mv log .ninja_log"#);
-    Ninja::StandIn.run(&tree.top, "-C out").success();
-    let text = ask(&tree, "timings -C out").success();
-    assert!(
-        text.starts_with("3 commands took 7.00 s") && text.contains("86%      2 x  touch"),
-        "{text}"
-    );
-    assert!(
-        text.ends_with(
-            "6.00 s, which no number of cores shortens:\n     5.00 s  b\n     1.00 s  c"
-        ),
-        "{text}"
-    );
 }

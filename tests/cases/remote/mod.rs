@@ -1,5 +1,5 @@
 //! The remote cache and remote execution, against a real server and a mock.
 
-pub mod buildbox;
-pub mod mock_server;
+mod buildbox;
+mod connection;
 mod server_faults;

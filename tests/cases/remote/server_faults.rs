@@ -1,171 +1,42 @@
-//! TLS, tokens, compression, and a server that misbehaves.
+//! A server that stalls, restarts, or gives wrong answers.
 
 use std::path::Path;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use llvm_components_cache::{Cache, Remote, Settings, Tools};
 use llvm_components_pipeline::{
     Action, ActionCache, Command, Event, Executor, Plan, RemotePolicy, Summary,
 };
-use llvm_components_tests::{Tree, run, scratch, write};
+use llvm_components_tests::{NO_RACE, Report, Tree, run, scratch, wait_until, write};
 
-use crate::cache::local_storage::{Report, build};
-use crate::ninja::manifests::{by_hand, command};
-use crate::remote::buildbox::NO_RACE;
-use crate::remote::mock_server::{Fault, MADE, Mock, State};
-
-const RECIPE: &str = r#"format = 1
-[library.copies]
-sources = ["*.txt"]
-steps = [{ step = "command", each = true, run = ["cat", "{input}"], stdout = true, pure = true }]
-output = "{file:stem}"
-"#;
-
-const ONE_COPY: &str = r#"format = 1
-[library.copy]
-sources = ["small0.txt"]
-steps = [{ step = "command", run = ["cp", "{input}", "{output}"], pure = true }]
-output = "copy"
-"#;
-
-/// Twelve files that fill several batches, and one that needs a stream.
-fn texts() -> Tree {
-    let tree = Tree::new(&[("llvm-components.toml", RECIPE)]);
-    tree.shell(
-        "cd src; seq 200000 > large.txt; for n in $(seq 0 11); do seq $n 900 > small$n.txt; done",
-    );
-    tree
-}
-
-fn one_copy() -> Tree {
-    Tree::new(&[("llvm-components.toml", ONE_COPY), ("small0.txt", "ours\n")])
-}
-
-fn remote(mock: &Mock) -> String {
-    format!("--remote {}", mock.url())
-}
+use super::connection::{check_copies, one_copy, remote, texts};
+use crate::mock::{Fault, MADE, Mock, State};
 
 /// The flags that have the mock's workers run every command.
 fn workers(mock: &Mock) -> String {
     format!("{} --remote-exec=always --remote-tools image", remote(mock))
 }
 
-fn check_copies(tree: &Tree, out: &str) {
-    tree.shell(&format!(
-        "cd src; for f in *.txt; do cmp $f ../{out}/${{f%.txt}}; done"
-    ));
-}
-
-#[test]
-fn blobs_keep_to_the_batch_limit_and_are_compressed_where_that_is_offered() {
-    for compresses in [false, true] {
-        let tree = texts();
-        let mock = Mock::with_fault(Fault::None);
-        mock.state().compresses = compresses;
-        mock.state().instance = "team/main".into();
-        let arguments = format!("{} --remote-instance team/main", remote(&mock));
-        assert_eq!(build(&tree, &arguments).warnings, [""; 0]);
-        assert_eq!(build(&tree, &format!("{arguments} --out two")).cached, 13);
-        check_copies(&tree, "two");
-        let seen = &mock.state().seen;
-        for call in ["batch in", "batch out", "stream in", "stream out"] {
-            assert!(seen.contains(call), "{seen:?}");
-        }
-        assert_eq!(
-            [seen.contains("zstd in"), seen.contains("zstd out")],
-            [compresses; 2]
-        );
-    }
-}
-
-#[test]
-fn tls_needs_trust_on_both_sides() {
-    let tree = texts();
-    tree.shell(
-        "new='openssl req -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes'
-         $new -x509 -subj /CN=authority -keyout ca.key -out ca.pem
-         $new -x509 -subj /CN=stranger -keyout stranger.key -out stranger.pem
-         echo subjectAltName=IP:127.0.0.1 > names
-         for side in server client; do
-           $new -subj /CN=$side -keyout $side.key |
-             openssl x509 -req -CA ca.pem -CAkey ca.key -extfile names -out $side.pem
-         done
-         sed -i 's/$/\\r/' client.pem",
-    );
-    let mock = Mock::start(State::default(), Some(&tree.top));
-    let url = format!("--remote grpcs://127.0.0.1:{}", mock.port);
-    let identity = "--remote-cert client.pem --remote-key client.key";
-    let trusted = format!("{url} --remote-ca ca.pem {identity}");
-    assert_eq!(build(&tree, &trusted).warnings, [""; 0]);
-    assert_eq!(build(&tree, &format!("{trusted} --out two")).cached, 13);
-
-    let untrusted = build(
-        &tree,
-        &format!("{url} --remote-ca stranger.pem {identity} --out three"),
-    );
-    untrusted.warns_once("certificate");
-    let nameless = build(&tree, &format!("{url} --remote-ca ca.pem --out four"));
-    nameless.warns_once("goes on without");
-    assert_eq!(untrusted.cached + nameless.cached, 0);
-    tree.run(&format!("build {url} --remote-ca ca.key"))
-        .refusal(&["ca.key has no certificate"]);
-}
-
-#[test]
-fn a_token_reaches_the_server_and_nothing_else() {
-    let tree = texts();
-    let mock = Mock::with_fault(Fault::None);
-    mock.state().token = "Bearer right-s3cret".into();
-    let with = |header: &str, out: &str| {
-        let shown = "--format json --explain --trace trace.json --cache kept";
-        let mut command = tree.command(&format!("build {} {shown} --out {out}", remote(&mock)));
-        let outcome = run(command.env("LLVM_COMPONENTS_REMOTE_HEADER", header));
-        assert!(!outcome.stdout.contains("s3cret") && !outcome.stderr.contains("s3cret"));
-        tree.shell("if grep -r s3cret .; then exit 1; fi; rm -rf kept");
-        outcome
-    };
-    assert_eq!(
-        Report::of(&with("authorization=Bearer right-s3cret", "one")).warnings,
-        [""; 0]
-    );
-    assert_eq!(
-        Report::of(&with("Authorization: Bearer right-s3cret\r\n", "two")).cached,
-        13
-    );
-    Report::of(&with("authorization=Bearer wrong-s3cret", "three")).warns_once("is no good");
-    with("Bearer s3cret", "four").refusal(&["NAME=VALUE"]);
-}
-
-#[test]
-fn a_call_is_repeated_after_its_token_was_refused() {
-    let tree = one_copy();
-    let mock = Mock::with_fault(Fault::None);
-    build(&tree, &remote(&mock));
-    mock.state().fault = Fault::TokenExpiresOnce;
-    let report = build(&tree, &format!("{} {NO_RACE} --out two", remote(&mock)));
-    assert_eq!((report.cached, report.warnings), (1, vec![]));
-}
-
 #[test]
 fn bytes_that_do_not_match_their_digest_are_never_written() {
     let tree = texts();
     let mock = Mock::with_fault(Fault::None);
-    build(&tree, &remote(&mock));
+    tree.report(&remote(&mock));
     mock.state().fault = Fault::WrongBytes;
-    let report = build(&tree, &format!("{} --out two", remote(&mock)));
+    let report = tree.report(&format!("{} --out two", remote(&mock)));
     report.warns_once("digest");
     assert_eq!(report.cached, 0);
     check_copies(&tree, "two");
 }
 
 #[test]
-fn a_server_that_takes_nothing_still_gives() {
+fn a_server_that_refuses_uploads_still_gives_hits() {
     let tree = texts();
     let mock = Mock::with_fault(Fault::None);
-    build(&tree, &remote(&mock));
+    tree.report(&remote(&mock));
     mock.state().fault = Fault::RefusesWrites;
     tree.shell("cd src; echo 1 > small1.txt; echo 2 > small2.txt");
-    let report = build(&tree, &format!("{} --out two", remote(&mock)));
+    let report = tree.report(&format!("{} --out two", remote(&mock)));
     report.warns_once("--remote-read-only");
     assert_eq!(report.cached, 11);
 }
@@ -189,7 +60,7 @@ fn only_declared_files_come_from_a_worker_and_a_broken_job_is_resumed() {
         let mock = Mock::with_fault(fault);
         let platform = "--remote-platform pool=a,OSFamily=linux";
         let arguments = format!("{} {platform} {NO_RACE}", workers(&mock));
-        let report = build(&tree, &arguments);
+        let report = tree.report(&arguments);
         assert!(mock.state().seen.contains(call), "{call}");
         match warning {
             Some(warning) => report.warns_once(warning),
@@ -208,14 +79,14 @@ fn a_damaged_blob_costs_one_result_and_the_next_upload_mends_it() {
     let tree = texts();
     let mock = Mock::with_fault(Fault::None);
     let arguments = format!("{} {NO_RACE}", remote(&mock));
-    build(&tree, &arguments);
+    tree.report(&arguments);
     let size = mock.state().size_of_largest_blob();
     mock.state().damage(|blob| blob.len() == size);
-    let report = build(&tree, &format!("{arguments} --out two"));
+    let report = tree.report(&format!("{arguments} --out two"));
     report.warns_once("digest");
     assert_eq!((report.cached, report.ran), (12, 1));
 
-    let report = build(&tree, &format!("{arguments} --out three"));
+    let report = tree.report(&format!("{arguments} --out three"));
     assert_eq!((report.cached, report.warnings), (13, vec![]));
     check_copies(&tree, "three");
 }
@@ -224,7 +95,7 @@ fn a_damaged_blob_costs_one_result_and_the_next_upload_mends_it() {
 fn a_stalled_server_costs_one_warning() {
     let tree = texts();
     let mock = Mock::with_fault(Fault::Stalls);
-    let report = build(&tree, &format!("{} --remote-timeout 0.2", remote(&mock)));
+    let report = tree.report(&format!("{} --remote-timeout 0.2", remote(&mock)));
     report.warns_once(&mock.url());
     assert_eq!(report.ran, 13);
     check_copies(&tree, "out");
@@ -234,7 +105,7 @@ fn a_stalled_server_costs_one_warning() {
 fn the_end_of_a_build_gives_up_on_stalled_uploads_and_counts_them() {
     let tree = one_copy();
     let mock = Mock::with_fault(Fault::StallsUploads);
-    let report = build(&tree, &format!("{} --remote-timeout 2", remote(&mock)));
+    let report = tree.report(&format!("{} --remote-timeout 2", remote(&mock)));
     report.warns_once("1 result was not stored");
 }
 
@@ -242,13 +113,10 @@ fn the_end_of_a_build_gives_up_on_stalled_uploads_and_counts_them() {
 fn a_slow_server_is_raced_and_not_waited_for_at_the_end() {
     let tree = one_copy();
     let mock = Mock::with_fault(Fault::None);
-    build(&tree, &remote(&mock));
+    tree.report(&remote(&mock));
     // No call misses its deadline, so a build that waited would have a hit.
     mock.state().fault = Fault::Slow(Duration::from_millis(1700));
-    let report = build(
-        &tree,
-        &format!("{} --remote-timeout 2 --out two", remote(&mock)),
-    );
+    let report = tree.report(&format!("{} --remote-timeout 2 --out two", remote(&mock)));
     assert_eq!((report.cached, report.ran), (0, 1));
     report.warns_once("1 result was not stored");
 }
@@ -257,7 +125,7 @@ fn a_slow_server_is_raced_and_not_waited_for_at_the_end() {
 fn a_stuck_worker_is_raced_and_not_blamed() {
     let tree = one_copy();
     let mock = Mock::with_fault(Fault::StuckWorker);
-    let report = build(&tree, &format!("{} --remote-timeout 2", workers(&mock)));
+    let report = tree.report(&format!("{} --remote-timeout 2", workers(&mock)));
     assert!(mock.state().seen.contains("execute"));
     assert_eq!((report.remote, report.warnings), (0, vec![]));
     assert_eq!(tree.output("copy"), "ours\n");
@@ -269,22 +137,10 @@ fn the_end_of_a_build_waits_for_a_slow_uplink() {
     tree.shell("head -c 700000 /dev/urandom > src/large.txt");
     let mock = Mock::with_fault(Fault::None);
     let url = mock.url_over_slow_line(200_000);
-    let report = build(&tree, &format!("--remote {url} --remote-timeout 2"));
+    let report = tree.report(&format!("--remote {url} --remote-timeout 2"));
     assert_eq!(report.warnings, [""; 0]);
-    let report = build(&tree, &format!("{} {NO_RACE} --out two", remote(&mock)));
+    let report = tree.report(&format!("{} {NO_RACE} --out two", remote(&mock)));
     assert_eq!(report.cached, 13);
-}
-
-#[track_caller]
-fn wait_until(is_true: impl Fn() -> bool) {
-    let start = Instant::now();
-    while !is_true() {
-        assert!(
-            start.elapsed() < Duration::from_secs(60),
-            "it never happened"
-        );
-        std::thread::sleep(Duration::from_millis(10));
-    }
 }
 
 /// Copies `a`, `b` and `c` in turn. Before each, it makes `NAME.waits` and waits for `NAME.goes`.
@@ -297,7 +153,7 @@ fn copies_behind_gates() -> Tree {
         edges += &format!("build {name}: run ../src/{name} || {name}.gate\n");
         edges += &format!("  line = cp ../src/{name} {name}\n");
     }
-    let tree = by_hand(&edges);
+    let tree = Tree::with_edges(&edges);
     for name in ["a", "b", "c"] {
         tree.write(name, name);
     }
@@ -306,7 +162,7 @@ fn copies_behind_gates() -> Tree {
 
 fn build_anew(tree: &Tree, socket: &Path) -> Report {
     tree.shell("mv out/build.ninja .; rm -r out; mkdir out; mv build.ninja out");
-    let mut command = command(tree, "--format json --remote");
+    let mut command = tree.manifest_command("--format json --remote");
     Report::of(&run(command.arg(format!("unix://{}", socket.display()))))
 }
 
@@ -322,7 +178,7 @@ fn a_restarted_server_is_used_again_and_gets_what_was_made_meanwhile() {
 
         let report = std::thread::scope(|scope| {
             let start = || scope.spawn(|| build_anew(&tree, &socket));
-            let wait_for = |file: &str| wait_until(|| tree.top.join(file).exists());
+            let wait_for = |file: &str| wait_until(file, || tree.top.join(file).exists());
             let mut state;
             let building;
             tree.shell("touch a.goes");
@@ -338,7 +194,7 @@ fn a_restarted_server_is_used_again_and_gets_what_was_made_meanwhile() {
             wait_for("c.waits");
             state.seen.clear();
             let mock = Mock::on_socket(state, &socket);
-            wait_until(|| mock.state().seen.contains("update"));
+            wait_until("an upload", || mock.state().seen.contains("update"));
             tree.shell("touch c.goes");
             let report = building.join().unwrap();
             assert_eq!(build_anew(&tree, &socket).cached, 3);
@@ -402,7 +258,7 @@ fn the_cache_and_the_workers_can_be_two_servers_that_fail_apart() {
 
     // The workers come back, and go on without the cache, which is left alone as it asks.
     executor.state().fault = Fault::None;
-    wait_until(|| cache.workers().is_some());
+    wait_until("the workers are back", || cache.workers().is_some());
     storage.state().ask_for_pause(Duration::from_secs(600));
     let (summary, warnings) = copy_with(&cache, &root, "three");
     assert_eq!(summary.remote, 1);

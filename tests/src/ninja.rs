@@ -3,7 +3,20 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::{Outcome, binary, forget_settings, repository, run};
+use tempfile::TempDir;
+
+use crate::tree::RUN_RULE;
+use crate::{Outcome, binary, forget_settings, repository, run, scratch, tool, write};
+
+/// What Ninja prints when all is up to date.
+pub const NO_WORK: &str = "ninja: no work to do.";
+
+/// A scratch folder with a manifest like that of [`Tree::with_edges`](crate::Tree::with_edges).
+pub fn manifest_folder(edges: &str) -> (TempDir, PathBuf) {
+    let (guard, folder) = scratch();
+    write(folder.join("build.ninja"), format!("{RUN_RULE}{edges}\n"));
+    (guard, folder)
+}
 
 /// Ninja 1.13 or CMake 4, which `scripts/test` installs from conda-forge.
 pub fn newer_tool(name: &str) -> PathBuf {
@@ -25,13 +38,10 @@ impl Ninja {
     /// A command of it in `folder`.
     pub fn command(self, folder: &Path, arguments: &str) -> Command {
         let mut command = match self {
-            Self::StandIn => Command::new(binary()),
-            Self::System => Command::new("ninja"),
-            Self::Newer => Command::new(newer_tool("ninja")),
+            Self::StandIn => tool(binary(), folder, &format!("ninja {arguments}")),
+            Self::System => tool("ninja", folder, arguments),
+            Self::Newer => tool(newer_tool("ninja"), folder, arguments),
         };
-        if self == Self::StandIn {
-            command.arg("ninja");
-        }
         for variable in [
             "MAKEFLAGS",
             "CARGO_MAKEFLAGS",
@@ -41,13 +51,17 @@ impl Ninja {
             command.env_remove(variable);
         }
         forget_settings(&mut command);
-        command.args(arguments.split_whitespace());
-        command.current_dir(folder);
         command
     }
 
     /// Runs that.
     pub fn run(self, folder: &Path, arguments: &str) -> Outcome {
         run(&mut self.command(folder, arguments))
+    }
+
+    /// What it prints in a run that must succeed.
+    #[track_caller]
+    pub fn stdout(self, folder: &Path, arguments: &str) -> String {
+        self.run(folder, arguments).success()
     }
 }

@@ -1,0 +1,4 @@
+//! The command line itself: help, usage errors and messages.
+
+mod output;
+mod version_and_completions;
