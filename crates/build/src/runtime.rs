@@ -4,8 +4,10 @@ use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use llvm_components_cache::{Cache, Configuration, Setting};
-use llvm_components_recipes::pipeline::{Event, Executor, Outcome, Summary, jobserver};
+use llvm_components_cache::{Configuration, Setting};
+use llvm_components_driver::messages::mismatch_text;
+use llvm_components_driver::{Driver, Jobs};
+use llvm_components_recipes::pipeline::{Event, Executor, Outcome, Summary};
 use llvm_components_recipes::{self as recipes, Host, Planned, Project, Recipe};
 use llvm_components_resolver::{Llvm, split_names};
 use llvm_components_support::{TOKEN_VARIABLE, is_switched_on, real_path};
@@ -41,11 +43,9 @@ impl Runtime {
     }
 
     /// The tree of sources, if it is not the recipe's folder.
-    pub fn source(self, folder: impl Into<PathBuf>) -> Self {
-        Self {
-            source: Some(folder.into()),
-            ..self
-        }
+    pub fn source(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.source = Some(folder.into());
+        self
     }
 
     /// Changes one of the recipe's options.
@@ -55,19 +55,15 @@ impl Runtime {
     }
 
     /// Builds only these targets.
-    pub fn targets(self, targets: impl IntoIterator<Item: AsRef<str>>) -> Self {
-        Self {
-            targets: split_names(targets),
-            ..self
-        }
+    pub fn targets(mut self, targets: impl IntoIterator<Item: AsRef<str>>) -> Self {
+        self.targets = split_names(targets);
+        self
     }
 
     /// Builds only these devices.
-    pub fn devices(self, devices: impl IntoIterator<Item: AsRef<str>>) -> Self {
-        Self {
-            devices: split_names(devices),
-            ..self
-        }
+    pub fn devices(mut self, devices: impl IntoIterator<Item: AsRef<str>>) -> Self {
+        self.devices = split_names(devices);
+        self
     }
 
     /// Builds with the tools of `llvm`, within Cargo's job slots, and prints the rerun conditions
@@ -100,8 +96,8 @@ impl Runtime {
         }
         let configuration = Configuration::load(|_| None, |name| std::env::var_os(name));
         let configuration = configuration.map_err(of_settings)?;
-        let cache = cache(&configuration, &mut warnings)?;
-        let summary = run(&planned, &cache, &mut warnings)?;
+        let driver = driver(&configuration, &mut warnings)?;
+        let summary = run(&planned, &driver, &mut warnings)?;
 
         let mut directives = Vec::new();
         for path in watched(&planned, &summary, &project.source) {
@@ -152,7 +148,7 @@ fn of_settings(error: llvm_components_cache::Error) -> Error {
     Error::wrapping(Category::Environment, error, None, None)
 }
 
-fn cache(configuration: &Configuration, warnings: &mut Vec<String>) -> Result<Cache, Error> {
+fn driver(configuration: &Configuration, warnings: &mut Vec<String>) -> Result<Driver, Error> {
     let mut settings = configuration.settings().map_err(of_settings)?;
     // A setting that is meant for another build must not break this package's.
     if !cfg!(feature = "remote") && settings.remote.take().is_some() {
@@ -162,7 +158,12 @@ fn cache(configuration: &Configuration, warnings: &mut Vec<String>) -> Result<Ca
              `remote` in the configuration file"
         ));
     }
-    Cache::new(settings).map_err(of_settings)
+    let mut executor = Executor::new();
+    executor.lists_sources = true;
+    executor.observes = !is_switched_on(std::env::var_os("LLVM_COMPONENTS_NO_OBSERVE"));
+    let jobs = std::env::var("NUM_JOBS").unwrap_or_default();
+    let jobs = Jobs::JobserverUpTo(jobs.parse().unwrap_or(1));
+    Driver::new(executor, jobs, settings).map_err(of_settings)
 }
 
 /// The files that may set the base folder. Cargo would rerun the script every time for a file that
@@ -178,21 +179,14 @@ fn settings_files(configuration: &Configuration) -> Vec<PathBuf> {
 }
 
 /// What a command that succeeds has printed is added to `warnings`, and so are the executor's own.
-fn run(planned: &Planned, cache: &Cache, warnings: &mut Vec<String>) -> Result<Summary, Error> {
-    let mut executor = Executor::new();
-    cache.attach(&mut executor);
-    let jobs = std::env::var("NUM_JOBS").unwrap_or_default();
-    executor.jobs = jobs.parse().unwrap_or(1);
-    executor.jobserver = cargos_jobserver();
-    executor.lists_sources = true;
-    executor.observes = !is_switched_on(std::env::var_os("LLVM_COMPONENTS_NO_OBSERVE"));
+fn run(planned: &Planned, driver: &Driver, warnings: &mut Vec<String>) -> Result<Summary, Error> {
     let mut failures = String::new();
-    let result = executor.run(&planned.plan, &mut |event| {
+    let result = driver.executor().run(&planned.plan, &mut |event| {
         if let Event::Warning(warning) = event {
             warnings.push(warning.to_owned());
         }
         if let Event::Mismatch { output, store, .. } = event {
-            failures += &format!("{output} differs from the result in {store}\n");
+            failures += &(mismatch_text(output, store) + "\n");
         }
         let Event::Finished {
             action,
@@ -217,13 +211,6 @@ fn run(planned: &Planned, cache: &Cache, warnings: &mut Vec<String>) -> Result<S
     result.map_err(|error| {
         Error::wrapping(Category::Recipe, error.clone(), error.file(), error.line())
     })
-}
-
-#[allow(unsafe_code)]
-fn cargos_jobserver() -> Option<jobserver::Client> {
-    // SAFETY: Cargo keeps the descriptors that it names open for a build script, and `true` has
-    // them checked to be pipes. The client duplicates them, so a second call is sound too.
-    unsafe { jobserver::Client::from_env_ext(true) }.client.ok()
 }
 
 /// Cargo looks through a whole folder, so one that holds the build is not watched.

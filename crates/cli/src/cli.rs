@@ -6,6 +6,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{ArgMatches, Args, Command, FromArgMatches, Subcommand};
 use clap_complete::Shell;
+use llvm_components_ninja::stand_in::{NAME as NINJA, is_name as is_ninja};
 use llvm_components_recipes::BUILT_IN;
 use llvm_components_resolver::Llvm;
 
@@ -47,7 +48,7 @@ llvm-config is on PATH, then the newest in the usual places or in those that \
 LLVM_COMPONENTS_SEARCH_PATH lists.";
 
 #[derive(Subcommand)]
-enum Task {
+enum Commands {
     /// Show every installation found, which one is chosen, and why not the others
     List(List),
     /// Show the packages that are built on an LLVM, such as Clang, or the libraries of one
@@ -144,7 +145,7 @@ fn query_command(has_fact: impl Fn(&str) -> bool) -> Command {
 }
 
 fn whole_command() -> Command {
-    Task::augment_subcommands(query_command(|_| true))
+    Commands::augment_subcommands(query_command(|_| true))
         .after_help(EXAMPLES)
         .args_conflicts_with_subcommands(true)
         .arg_required_else_help(true)
@@ -162,7 +163,7 @@ fn put_command_first(arguments: &mut [OsString]) {
         }
     }
     if let Some(word) = arguments.get(index)
-        && Task::has_subcommand(&word.to_string_lossy())
+        && Commands::has_subcommand(&word.to_string_lossy())
     {
         arguments[1..=index].rotate_right(1);
     }
@@ -200,8 +201,8 @@ pub fn run(mut arguments: Vec<OsString>) -> Result<ExitCode> {
         return stand_in::run(&arguments[1..], suffix);
     }
     match &arguments[..] {
-        [program, rest @ ..] if ninja::is_name(program) => return Ok(ninja::run(rest)),
-        [_, command, rest @ ..] if command == ninja::NAME => return Ok(ninja::run(rest)),
+        [program, rest @ ..] if is_ninja(program) => return Ok(ninja::run(rest)),
+        [_, command, rest @ ..] if command == NINJA => return Ok(ninja::run(rest)),
         _ => {}
     }
     put_command_first(&mut arguments);
@@ -216,48 +217,48 @@ pub fn run(mut arguments: Vec<OsString>) -> Result<ExitCode> {
         Query::from_arg_matches(&matches)?.run(&matches)?;
         return Ok(ExitCode::SUCCESS);
     }
-    run_task(Task::from_arg_matches(&matches)?)
+    run_command(Commands::from_arg_matches(&matches)?)
 }
 
 /// The commands that return early have statuses of their own.
-fn run_task(task: Task) -> Result<ExitCode> {
-    match task {
-        Task::List(list) => list.run()?,
-        Task::Packages(packages) => packages.run()?,
-        Task::LlvmConfig { arguments } => return stand_in::run(&arguments, ""),
-        Task::Ninja { arguments } => return Ok(ninja::run(&arguments)),
-        Task::Needs(needs) => return needs.run(),
-        Task::Why(why) => return why.run(),
-        Task::Graph(graph) => graph.run()?,
-        Task::Doctor(doctor) => return doctor.run(),
-        Task::Shim(shim) => shim.run()?,
-        Task::PkgConfig(export) => export.run(Llvm::pkg_config)?,
-        Task::Cmake(export) => export.run(Llvm::cmake_target)?,
-        Task::Build(build) => return build.run(),
-        Task::Check(build) => return build.check(),
-        Task::Install(build) => return build.install(),
-        Task::Clean(clean) => clean.run()?,
-        Task::Cache(cache) => cache.run()?,
-        Task::Sources(sources) => sources.run()?,
-        Task::Symbols(symbols) => return symbols.run(),
-        Task::Diff(diff) => return diff.run(),
-        Task::Timings(timings) => timings.run()?,
-        Task::CmakeModule => output::print(cmake::MODULE)?,
-        Task::CmakeFacts(facts) => facts.run()?,
-        Task::Schema => output::print(llvm_components_recipes::schema())?,
-        Task::Devices(devices) => devices.run()?,
-        Task::ExportNinja(choice) => build::export::run(&choice)?,
-        Task::Init(init) => init.run()?,
-        Task::Recipe { name } => {
+fn run_command(command: Commands) -> Result<ExitCode> {
+    match command {
+        Commands::List(list) => list.run()?,
+        Commands::Packages(packages) => packages.run()?,
+        Commands::LlvmConfig { arguments } => return stand_in::run(&arguments, ""),
+        Commands::Ninja { arguments } => return Ok(ninja::run(&arguments)),
+        Commands::Needs(needs) => return needs.run(),
+        Commands::Why(why) => return why.run(),
+        Commands::Graph(graph) => graph.run()?,
+        Commands::Doctor(doctor) => return doctor.run(),
+        Commands::Shim(shim) => shim.run()?,
+        Commands::PkgConfig(export) => export.run(Llvm::pkg_config)?,
+        Commands::Cmake(export) => export.run(Llvm::cmake_target)?,
+        Commands::Build(build) => return build.run(),
+        Commands::Check(build) => return build.check(),
+        Commands::Install(build) => return build.install(),
+        Commands::Clean(clean) => clean.run()?,
+        Commands::Cache(cache) => cache.run()?,
+        Commands::Sources(sources) => sources.run()?,
+        Commands::Symbols(symbols) => return symbols.run(),
+        Commands::Diff(diff) => return diff.run(),
+        Commands::Timings(timings) => timings.run()?,
+        Commands::CmakeModule => output::print(cmake::MODULE)?,
+        Commands::CmakeFacts(facts) => facts.run()?,
+        Commands::Schema => output::print(llvm_components_recipes::schema())?,
+        Commands::Devices(devices) => devices.run()?,
+        Commands::ExportNinja(choice) => build::export::run(&choice)?,
+        Commands::Init(init) => init.run()?,
+        Commands::Recipe { name } => {
             if let Some((_, text)) = BUILT_IN.iter().find(|(known, _)| *known == name) {
                 output::print(text)?;
             }
         }
-        Task::Step { arguments } => build::step::run(arguments)?,
-        Task::Classify(classify) => classify.run()?,
-        Task::Catalog(catalog) => catalog.run()?,
-        Task::Completions { shell } => manual::completions(whole_command(), shell)?,
-        Task::Man => manual::man_page(whole_command())?,
+        Commands::Step { arguments } => build::step::run(arguments)?,
+        Commands::Classify(classify) => classify.run()?,
+        Commands::Catalog(catalog) => catalog.run()?,
+        Commands::Completions { shell } => manual::completions(whole_command(), shell)?,
+        Commands::Man => manual::man_page(whole_command())?,
     }
     Ok(ExitCode::SUCCESS)
 }

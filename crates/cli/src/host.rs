@@ -2,7 +2,6 @@
 
 use std::io;
 use std::path::Path;
-use std::process::ExitStatus;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
@@ -45,15 +44,6 @@ pub fn catch_interrupts(flag: &Arc<AtomicBool>) -> io::Result<()> {
         return Err(io::Error::last_os_error());
     }
     Ok(())
-}
-
-/// The number that a shell would give for how a program ended.
-pub fn status_in_shell(status: ExitStatus) -> u8 {
-    #[cfg(unix)]
-    if let Some(signal) = std::os::unix::process::ExitStatusExt::signal(&status) {
-        return 128 + signal as u8;
-    }
-    status.code().map_or(1, |code| code as u8)
 }
 
 pub fn link_folder(target: &Path, link: &Path) -> io::Result<()> {

@@ -1,6 +1,7 @@
 //! The `llvm-components` command: parse, call a library, print.
 
 mod build;
+mod cache_flags;
 mod cli;
 mod environment;
 mod host;

@@ -31,13 +31,16 @@ impl Format {
 }
 
 /// A reader that has seen enough and closed the pipe is no failure.
-pub fn print(text: impl AsRef<[u8]>) -> Result<()> {
+pub fn write_to_stdout(text: &[u8]) -> io::Result<()> {
     let mut stdout = io::stdout().lock();
-    let written = stdout.write_all(text.as_ref());
-    match written.and_then(|()| stdout.flush()) {
+    match stdout.write_all(text).and_then(|()| stdout.flush()) {
         Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
-        result => result.context("cannot write the result"),
+        result => result,
     }
+}
+
+pub fn print(text: impl AsRef<[u8]>) -> Result<()> {
+    write_to_stdout(text.as_ref()).context("cannot write the result")
 }
 
 pub fn print_lines(lines: impl IntoIterator<Item: Display>) -> Result<()> {

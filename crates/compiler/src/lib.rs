@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 
 mod conduct;
+mod diagnostics;
 mod flags;
 mod foresight;
 mod includes;
@@ -16,6 +17,7 @@ mod shell;
 mod tools;
 
 pub use conduct::KnownTools;
+pub use diagnostics::{SeenDiagnostics, coloured_diagnostics};
 pub use flags::{can_run_elsewhere, depends_on_processor, may_precede_path};
 pub use foresight::Scanner;
 pub use output_names::{OutputNames, escaped_for_make};

@@ -3,15 +3,14 @@
 mod host;
 
 use std::io;
-use std::path::Path;
 use std::process::ExitStatus;
 
-use llvm_components_pipeline::{Invocation, Runner, Stop, Word};
+use llvm_components_pipeline::{Invocation, Runner, Stop};
 
 /// A runner that forks what it can. Its servers end when it is dropped.
 pub struct Forking<R> {
     plain: R,
-    servers: host::Servers,
+    servers: host::ServerPool,
 }
 
 impl<R: Runner> Forking<R> {
@@ -30,13 +29,5 @@ impl<R: Runner> Runner for Forking<R> {
             return Ok(status);
         }
         self.plain.run(invocation, stop)
-    }
-
-    fn builtin(&self, arguments: &[Word], root: &Path) -> Result<(), String> {
-        self.plain.builtin(arguments, root)
-    }
-
-    fn builtin_version(&self) -> &str {
-        self.plain.builtin_version()
     }
 }

@@ -2,17 +2,15 @@
 //! targets are built.
 
 use std::ffi::OsString;
-use std::io::{self, Write};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::thread;
 use std::time::Instant;
 
-use llvm_components_pipeline::{
-    BuildFolder, Event, Executor, FileDigest, Receipt, Reuse, Runner, Summary,
-};
+use llvm_components_pipeline::{BuildFolder, Event, Executor, FileDigest, Receipt, Reuse, Summary};
 
-use crate::logs::Keeper;
-use crate::{Builtins, Error, ErrorKind, Manifest, Result, Tool, ToolSummary};
+use crate::shared_logs::SharedLogs;
+use crate::{Error, ErrorKind, Manifest, Result, Tool, ToolSummary, cmake_steps};
 
 /// A generator that has not settled by then never will.
 const MAX_REGENERATIONS: usize = 10;
@@ -37,7 +35,9 @@ pub struct Build {
     root: PathBuf,
     search_path: Option<OsString>,
     manifest: Option<Manifest>,
-    has_reached_targets: bool,
+    /// Whether the last run found the manifest up to date, or made it so. If not, a failure was one
+    /// of its regeneration.
+    pub(crate) has_reached_targets: bool,
 }
 
 /// How one pass over one version of the manifest ended.
@@ -96,11 +96,11 @@ impl Build {
     /// Brings the manifest and then the targets up to date. A command that fails is reported as an
     /// event and counted in the summary. The executor's own receipt is not used.
     pub fn run(&mut self, executor: &Executor, report: &mut dyn FnMut(Event)) -> Result<Summary> {
-        self.run_showing(executor, &mut |event, _| report(event))
+        self.run_with_manifests(executor, &mut |event, _| report(event))
     }
 
     /// The same, where an event of an action comes with the manifest that the action is from.
-    pub fn run_showing(
+    pub(crate) fn run_with_manifests(
         &mut self,
         executor: &Executor,
         report: &mut dyn FnMut(Event, Option<&Manifest>),
@@ -117,12 +117,12 @@ impl Build {
                 return Ok(summary);
             }
             self.manifest = None;
-            let (mut manifest, workspace) =
+            let (mut manifest, folder) =
                 self.read_and_open(executor, &mut |event| report(event, None))?;
-            let Some(workspace) = workspace else {
+            let Some(folder) = folder else {
                 return Ok(Summary::interrupted());
             };
-            let pass = self.pass(&mut manifest, workspace, receipt, begun, report);
+            let pass = self.pass(&mut manifest, folder, receipt, begun, report);
             self.manifest = Some(manifest);
             if let Pass::Done(summary) = pass? {
                 return Ok(summary);
@@ -134,12 +134,6 @@ impl Build {
             self.file
         );
         Err(Error::new(ErrorKind::NeverSettles, problem))
-    }
-
-    /// Whether the last run found the manifest up to date, or made it so. If not, a failure was one
-    /// of its regeneration.
-    pub fn has_reached_targets(&self) -> bool {
-        self.has_reached_targets
     }
 
     /// Reading the manifest takes about as long as loading the state and looking at the files, so
@@ -155,28 +149,22 @@ impl Build {
         }
         thread::scope(|scope| {
             let reader = thread::Builder::new().spawn_scoped(scope, || self.read());
-            let mut workspace = BuildFolder::open(&self.root, executor, report)?;
+            let mut folder = BuildFolder::open(&self.root, executor, report)?;
             let Ok(reader) = reader else {
-                return Ok((self.read()?, workspace));
+                return Ok((self.read()?, folder));
             };
-            if let Some(workspace) = &mut workspace {
-                workspace.look_ahead(|| reader.is_finished());
+            if let Some(folder) = &mut folder {
+                folder.look_ahead(|| reader.is_finished());
             }
             let manifest = reader
                 .join()
                 .unwrap_or_else(|panic| std::panic::resume_unwind(panic));
-            Ok((manifest?, workspace))
+            Ok((manifest?, folder))
         })
     }
 
-    /// Removes the manifest's outputs that this crate or Ninja is on record as having made, apart
-    /// from a generator's. Returns the number of files.
-    pub fn clean(&self, report: &mut dyn FnMut(Event)) -> Result<usize> {
-        let tool = Tool::new("clean", &[] as &[&str])?;
-        Ok(self.run_tool(&tool, &mut io::sink(), report)?.removed)
-    }
-
-    /// Runs one of Ninja's tools, which prints to `out`. A command of a running build may do this.
+    /// Runs one of Ninja's tools, which prints to `out`. A reader that closes the pipe is no
+    /// failure. A command of a running build may do this.
     pub fn run_tool(
         &self,
         tool: &Tool,
@@ -189,7 +177,7 @@ impl Build {
     /// All that a build depends on and that is in no file. Each part has its length before it.
     fn receipt_key(&self, executor: &Executor) -> String {
         let mut parts = vec![
-            Builtins.builtin_version().into(),
+            cmake_steps::VERSION.as_str().into(),
             self.root.to_string_lossy(),
             self.file.as_str().into(),
         ];
@@ -220,10 +208,11 @@ impl Build {
         key
     }
 
+    /// Regenerates the manifest if need be, and builds the targets unless that has changed it.
     fn pass(
         &mut self,
         manifest: &mut Manifest,
-        workspace: BuildFolder,
+        folder: BuildFolder,
         mut receipt: Receipt,
         begun: Instant,
         report: &mut dyn FnMut(Event, Option<&Manifest>),
@@ -238,9 +227,9 @@ impl Build {
         // An unknown target is an error only once the manifest is known to be up to date.
         let selected = manifest.select(&self.targets);
         let manifest = &*manifest;
-        let mut regeneration = manifest.regeneration();
+        let mut regeneration = manifest.regeneration.clone();
         // Without a record, the manifest would never seem up to date.
-        if workspace.executor.is_throwaway {
+        if folder.executor.is_throwaway {
             regeneration = None;
         }
         self.has_reached_targets = regeneration.is_none();
@@ -248,16 +237,13 @@ impl Build {
             selected.clone()?;
         }
 
-        let mut workspace: BuildFolder<'_> = workspace;
+        let mut folder: BuildFolder<'_> = folder;
         receipt.consulted = manifest.own_files();
         receipt.consulted.extend_from_slice(&manifest.consulted);
-        workspace.executor.receipt = Some(receipt);
-        workspace.peer = Some(Box::new(Keeper::new(
-            manifest,
-            begun,
-            self.removes_depfiles,
-        )));
-        let is_dry_run = workspace.executor.dry_run;
+        folder.executor.receipt = Some(receipt);
+        let logs = SharedLogs::new(manifest, begun, self.removes_depfiles);
+        folder.peer = Some(Box::new(logs));
+        let is_dry_run = folder.executor.dry_run;
         let mut is_regenerated = false;
         let mut goes_on = |so_far: &Summary| {
             // A dry run cannot know what the new manifest would say.
@@ -268,7 +254,7 @@ impl Build {
             self.has_reached_targets = !is_regenerated;
             self.has_reached_targets && selected.is_ok()
         };
-        let summary = workspace.run(
+        let summary = folder.run(
             manifest.plan(),
             regeneration.as_slice(),
             &mut goes_on,

@@ -2,30 +2,23 @@
 
 use std::fmt::{self, Display};
 use std::io;
-use std::panic::AssertUnwindSafe;
 use std::path::Path;
-use std::sync::Arc;
 
 use llvm_components_pipeline::{self as pipeline, Word};
-use llvm_components_support::closest;
+use llvm_components_support::{Failure, closest};
 
 /// A file and a line in it.
-pub(crate) type Origin = (Word, u32);
+pub(crate) type Location = (Word, u32);
+
+pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// A failure, worded to be shown as it is. `Debug` reads like `Display`.
-#[derive(Clone)]
+#[derive(Clone, PartialEq, Eq)]
 pub struct Error {
-    kind: ErrorKind,
-    origin: Option<Origin>,
-    message: String,
+    failure: Failure<ErrorKind>,
+    /// The message without its location.
+    problem: String,
     paths: Vec<Word>,
-    cause: Option<Cause>,
-}
-
-#[derive(Clone)]
-enum Cause {
-    Io(Arc<AssertUnwindSafe<io::Error>>),
-    Plan(Box<pipeline::Error>),
 }
 
 /// What kind of [`Error`] it is.
@@ -46,32 +39,30 @@ pub enum ErrorKind {
     Plan,
     /// A plan has text that Ninja's syntax cannot hold.
     NotExportable,
-    /// A tool was given arguments that it does not take.
+    /// A command line or `NINJA_STATUS` has something that Ninja does not take.
     Usage,
 }
 
 impl Error {
-    pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+    pub(crate) fn new(kind: ErrorKind, problem: impl Display) -> Self {
         Self {
-            kind,
-            origin: None,
-            message: message.into(),
+            failure: Failure::new(kind, &problem),
+            problem: problem.to_string(),
             paths: Vec::new(),
-            cause: None,
         }
     }
 
-    pub(crate) fn invalid(message: impl Into<String>) -> Self {
-        Self::new(ErrorKind::Invalid, message)
+    pub(crate) fn invalid(problem: impl Display) -> Self {
+        Self::new(ErrorKind::Invalid, problem)
     }
 
-    pub(crate) fn unsupported(message: impl Into<String>) -> Self {
-        Self::new(ErrorKind::Unsupported, message)
+    pub(crate) fn unsupported(problem: impl Display) -> Self {
+        Self::new(ErrorKind::Unsupported, problem)
     }
 
     pub(crate) fn io(what: impl Display, cause: io::Error) -> Self {
         let mut error = Self::new(ErrorKind::Io, format!("{what}: {cause}"));
-        error.cause = Some(Cause::Io(Arc::new(AssertUnwindSafe(cause))));
+        error.failure = error.failure.caused_by(cause);
         error
     }
 
@@ -92,69 +83,58 @@ impl Error {
         error
     }
 
-    /// The same error for the executor. `origin` is its place, unless it has one.
-    pub(crate) fn into_amendment(self, origin: Origin) -> pipeline::Error {
-        let (file, line) = self.origin.unwrap_or(origin);
-        pipeline::Error::in_dyndep(&file, line, self.message)
+    /// Gives it a location, unless it has one.
+    pub(crate) fn at(mut self, (file, line): &Location) -> Self {
+        if self.file().is_none() {
+            self.failure = self.failure.at(&**file, *line);
+        }
+        self
     }
 
-    /// Gives it a place, unless it has one.
-    pub(crate) fn at(mut self, origin: &Origin) -> Self {
-        self.origin.get_or_insert_with(|| origin.clone());
-        self
+    /// The same error as the executor takes it from a dyndep file.
+    pub(crate) fn into_dyndep_error(self) -> pipeline::Error {
+        let file = self.file().unwrap_or(Path::new("")).to_string_lossy();
+        pipeline::Error::in_dyndep(&file, self.line().unwrap_or(0), &self.problem)
+    }
+
+    /// The source, if it is of this type.
+    pub(crate) fn cause<T: std::error::Error + 'static>(&self) -> Option<&T> {
+        std::error::Error::source(self)?.downcast_ref()
     }
 
     /// What kind it is.
     pub fn kind(&self) -> ErrorKind {
-        self.kind
+        self.failure.kind()
     }
 
     /// The manifest file at fault, as seen from the build folder.
     pub fn file(&self) -> Option<&Path> {
-        match (&self.origin, &self.cause) {
-            (Some((file, _)), _) => Some(Path::new(&**file)),
-            (None, Some(Cause::Plan(cause))) => cause.file(),
-            (None, _) => None,
-        }
+        self.failure.file()
+    }
+
+    /// The line in that file.
+    pub fn line(&self) -> Option<u32> {
+        self.failure.line()
     }
 
     /// For an unknown target: its name, and then any that may have been meant.
     pub fn paths(&self) -> &[Word] {
         &self.paths
     }
-
-    /// The line in that file.
-    pub fn line(&self) -> Option<u32> {
-        match (&self.origin, &self.cause) {
-            (Some((_, line)), _) => Some(*line),
-            (None, Some(Cause::Plan(cause))) => cause.line(),
-            (None, _) => None,
-        }
-    }
 }
 
 impl From<pipeline::Error> for Error {
     fn from(cause: pipeline::Error) -> Self {
-        let mut error = Self::new(ErrorKind::Plan, cause.to_string());
-        error.cause = Some(Cause::Plan(Box::new(cause)));
+        let mut error = Self::new(ErrorKind::Plan, &cause);
+        let failure = error.failure.about(cause.file(), cause.line());
+        error.failure = failure.caused_by(cause);
         error
     }
 }
 
-impl PartialEq for Error {
-    fn eq(&self, other: &Self) -> bool {
-        self.kind == other.kind && self.origin == other.origin && self.message == other.message
-    }
-}
-
-impl Eq for Error {}
-
 impl Display for Error {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        if let Some((file, line)) = &self.origin {
-            write!(formatter, "{file}:{line}: ")?;
-        }
-        formatter.write_str(&self.message)
+        Display::fmt(&self.failure, formatter)
     }
 }
 
@@ -166,9 +146,6 @@ impl fmt::Debug for Error {
 
 impl std::error::Error for Error {
     fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
-        match self.cause.as_ref()? {
-            Cause::Io(cause) => Some(&cause.0),
-            Cause::Plan(cause) => Some(&**cause),
-        }
+        self.failure.source()
     }
 }

@@ -17,7 +17,7 @@ pub(crate) fn check_has_shell() -> Result<()> {
     ))
 }
 
-pub(crate) fn link(target: &str, path: &Path) -> io::Result<()> {
+pub(crate) fn symlink(target: &str, path: &Path) -> io::Result<()> {
     #[cfg(unix)]
     return std::os::unix::fs::symlink(target, path);
     #[cfg(windows)]
@@ -30,4 +30,14 @@ pub(crate) fn inode(metadata: &Metadata) -> u64 {
     return std::os::unix::fs::MetadataExt::ino(metadata);
     #[cfg(windows)]
     return std::os::windows::fs::MetadataExt::creation_time(metadata);
+}
+
+/// The number that a shell would give for how a program ended.
+#[cfg(feature = "stand-in")]
+pub(crate) fn status_in_shell(status: std::process::ExitStatus) -> u8 {
+    #[cfg(unix)]
+    if let Some(signal) = std::os::unix::process::ExitStatusExt::signal(&status) {
+        return 128 + signal as u8;
+    }
+    status.code().map_or(1, |code| code as u8)
 }

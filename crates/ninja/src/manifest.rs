@@ -1,38 +1,34 @@
 //! A whole manifest as a plan, and its targets.
 
 use std::ffi::OsStr;
-use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 
 use foldhash::{HashMap, HashSet};
-use llvm_components_pipeline::{Action, Plan, Tracking, Word};
+use llvm_components_pipeline::{Action, Plan, StartOrder, Word};
 use typed_arena::Arena;
 
-use crate::dyndep::Dyndeps;
-use crate::logs::{DepsLog, append_withdrawal};
+use crate::logs::DepsLog;
 use crate::paths::canonical;
 use crate::syntax::{Quoting, parse};
-use crate::translate::{Spellings, Statement, translate};
-use crate::{Error, Result, cmake};
+use crate::translate::{Dyndeps, Spellings, Statement, translate};
+use crate::{Error, Result, cmake_steps};
 
 /// A `build.ninja` that has been read.
 #[derive(Clone, Debug)]
 pub struct Manifest {
     plan: Plan,
     spellings: Spellings,
-    /// Its own name, as the plan spells it.
-    file: Word,
     /// Its files, each with its mtime when it was read.
     files: Vec<(PathBuf, Option<SystemTime>)>,
     /// The other files that the plan was made from.
     pub(crate) consulted: Vec<PathBuf>,
-    /// The index of the action that makes the manifest itself.
-    generator: Option<usize>,
+    /// The goal that makes the manifest itself, if it has one.
+    pub(crate) regeneration: Option<Word>,
     defaults: Vec<Word>,
     /// One for each action.
-    statements: Vec<Statement>,
+    pub(crate) statements: Vec<Statement>,
     dyndeps: Arc<Dyndeps>,
     /// The first `phony` statement that names its output as an input, by its index.
     phony_cycle: Option<usize>,
@@ -63,11 +59,9 @@ impl Manifest {
         let spellings = Spellings::of(&parsed, root);
         let mut plan = Plan::new(root);
         plan.search_path = search_path.map(OsStr::to_owned);
-        let mut builtins = cmake::steps();
-        builtins.changes = crate::translate::changed_by;
-        plan.builtins = Some(builtins);
+        plan.builtins = Some(cmake_steps::steps());
         plan.known_programs = &llvm_components_compiler::KnownTools;
-        plan.start_order = llvm_components_pipeline::StartOrder::ByDepth;
+        plan.start_order = StartOrder::ByDepth;
         let edges = std::mem::take(&mut parsed.edges);
         let translation = translate(edges, &parsed, &spellings, search_path)?;
         plan.actions = translation.actions;
@@ -79,13 +73,11 @@ impl Manifest {
 
         check_each_output_is_made_once(&plan.actions)?;
         let file: Word = spellings.in_plan(&canonical(file)).into();
+        let mut actions = plan.actions.iter();
+        let is_generated = actions.any(|action| action.outputs.contains(&file));
         let mut manifest = Self {
-            generator: plan
-                .actions
-                .iter()
-                .position(|action| action.outputs.contains(&file)),
+            regeneration: if is_generated { Some(file) } else { None },
             plan,
-            file,
             spellings,
             files,
             consulted: translation.consulted,
@@ -98,7 +90,7 @@ impl Manifest {
         let names: Vec<&str> = defaults.iter().map(|(name, _)| *name).collect();
         manifest.defaults = manifest
             .targets(&names)
-            .map_err(|(index, error)| Error::invalid(error.to_string()).at(&defaults[index].1))?;
+            .map_err(|(index, error)| Error::invalid(error).at(&defaults[index].1))?;
         Ok(manifest)
     }
 
@@ -139,114 +131,32 @@ impl Manifest {
         Ok(())
     }
 
-    /// Makes the manifest itself the goal, if it may be out of date. Run that, and read it again if
-    /// it [has changed](Self::has_changed).
-    ///
-    /// This goes by the files' times alone. [`Build`](crate::Build) also knows when the last run of
-    /// the generator failed.
-    pub fn select_regeneration(&mut self) -> bool {
-        let Some(generator) = self.generator() else {
-            return false;
-        };
-        let is_up_to_date = self.is_plainly_up_to_date(generator);
-        self.plan.goals = Some(vec![self.file.clone()]);
-        !is_up_to_date
-    }
-
-    /// Whether a generator reads only sources, and none of them is newer than an output.
-    fn is_plainly_up_to_date(&self, generator: &Action) -> bool {
-        if generator.tracking != Tracking::Timestamps
-            || !generator.order_only.is_empty()
-            || generator.depfile.is_some()
-        {
-            return false;
-        }
-        let time = |path: &Word| modified(&self.plan.root.join(&**path));
-        let oldest_output = generator.outputs.iter().map(time).min().flatten();
-        if oldest_output.is_none() {
-            return false;
-        }
-        let mut made = HashSet::default();
-        for action in &self.plan.actions {
-            if !action.steps.is_empty()
-                || !action.inputs.is_empty()
-                || !action.order_only.is_empty()
-            {
-                made.extend(&action.outputs);
-            }
-        }
-        generator.inputs.iter().all(|input| {
-            !made.contains(input) && time(input).is_some_and(|time| Some(time) <= oldest_output)
-        })
-    }
-
-    /// The goal that makes the manifest itself, if it has one.
-    pub(crate) fn regeneration(&self) -> Option<Word> {
-        self.generator.map(|_| self.file.clone())
-    }
-
-    /// Its files, and those that it is generated from.
-    pub fn sources(&self) -> impl Iterator<Item = PathBuf> {
-        let mut sources = self.own_files();
-        if let Some(generator) = self.generator() {
-            for path in generator.inputs.iter().chain(&generator.outputs) {
-                sources.push(self.plan.root.join(&**path));
-            }
-        }
-        sources.into_iter()
-    }
-
     pub(crate) fn own_files(&self) -> Vec<PathBuf> {
         self.files.iter().map(|(file, _)| file.clone()).collect()
     }
 
     /// Whether one of its files has been written since it was read.
-    pub fn has_changed(&self) -> bool {
+    pub(crate) fn has_changed(&self) -> bool {
         let mut files = self.files.iter();
         files.any(|(file, time)| modified(file) != *time)
     }
 
-    /// Call this before `action` starts. Ninja would otherwise take the new outputs for those of
-    /// the command in its log. A [`Build`](crate::Build) keeps that log by itself.
-    pub fn withdraw_from_ninjas_log(&self, action: &Action) -> io::Result<()> {
-        // Ninja does not compare a generator's command.
-        if action.tracking == Tracking::Timestamps {
-            return Ok(());
-        }
-        let mut outputs = Vec::new();
-        for path in &action.outputs {
-            outputs.push(path.to_string());
-            if !path.starts_with('/') {
-                outputs.push(format!("{}/{path}", self.spellings.root));
-            }
-        }
-        append_withdrawal(&self.log_folder, &outputs)
-    }
-
     /// The command of the action at `index` in the plan, as the manifest has it.
-    pub fn command_line(&self, index: usize) -> &str {
-        self.statements[index]
-            .command
-            .as_deref()
-            .unwrap_or_default()
+    pub(crate) fn command_line(&self, index: usize) -> &str {
+        let command = &self.statements[index].command;
+        command.as_deref().unwrap_or_default()
     }
 
     /// The outputs of that action as the manifest and any dyndep file spell them. `action` is that
     /// of an event, which has the outputs of both.
-    pub fn written_outputs(&self, index: usize, action: &Action) -> Vec<Word> {
+    pub(crate) fn written_outputs(&self, index: usize, action: &Action) -> Vec<Word> {
         let planned = &self.plan.actions[index].outputs;
-        let mut outputs = self.statements[index]
-            .written_outputs()
-            .unwrap_or(planned)
-            .clone();
+        let written = self.statements[index].written_outputs();
+        let mut outputs = written.unwrap_or(planned).clone();
         for added in action.outputs.iter().skip(planned.len()) {
             outputs.push(self.dyndeps.as_written(added));
         }
         outputs
-    }
-
-    pub(crate) fn statement(&self, index: usize) -> &Statement {
-        &self.statements[index]
     }
 
     pub(crate) fn check_has_no_phony_cycle(&self) -> Result<()> {
@@ -259,15 +169,11 @@ impl Manifest {
         Err(Error::invalid(problem).at(&action.origin.clone().unwrap_or_default()))
     }
 
-    fn generator(&self) -> Option<&Action> {
-        Some(&self.plan.actions[self.generator?])
-    }
-
     /// The plan's spelling of each name, which must be an output or a source that some edge uses.
     /// An error comes with the index of its name.
     ///
     /// This goes through the plan once, which is cheaper than keeping an index of it.
-    fn targets(&self, names: &[&str]) -> std::result::Result<Vec<Word>, (usize, Error)> {
+    fn targets(&self, names: &[&str]) -> Result<Vec<Word>, (usize, Error)> {
         let spelt = |name: &&str| Word::from(self.spellings.in_plan(&canonical(name)));
         let targets: Vec<Word> = names.iter().map(spelt).collect();
         let mut unknown: HashSet<&Word> = targets.iter().collect();
@@ -275,12 +181,7 @@ impl Manifest {
             if unknown.is_empty() {
                 break;
             }
-            for file in action
-                .outputs
-                .iter()
-                .chain(&action.inputs)
-                .chain(&action.order_only)
-            {
+            for file in action.outputs.iter().chain(inputs_of(action)) {
                 unknown.remove(file);
             }
         }
@@ -294,12 +195,7 @@ impl Manifest {
         let path = canonical(source);
         let path = self.spellings.in_plan(&path);
         for action in &self.plan.actions {
-            if action
-                .inputs
-                .iter()
-                .chain(&action.order_only)
-                .any(|file| &**file == path)
-            {
+            if inputs_of(action).any(|file| &**file == path) {
                 return Ok(action.outputs[0].clone());
             }
         }
@@ -317,15 +213,20 @@ impl Manifest {
     }
 }
 
+/// Order-only ones included.
+fn inputs_of(action: &Action) -> impl Iterator<Item = &Word> {
+    action.inputs.iter().chain(&action.order_only)
+}
+
 fn modified(file: &Path) -> Option<SystemTime> {
     file.metadata().ok()?.modified().ok()
 }
 
 fn check_each_output_is_made_once(actions: &[Action]) -> Result<()> {
-    let mut makers = HashMap::with_capacity_and_hasher(actions.len(), Default::default());
+    let mut producers = HashMap::with_capacity_and_hasher(actions.len(), Default::default());
     for action in actions {
         for path in &action.outputs {
-            if let Some(first) = makers.insert(path, action) {
+            if let Some(first) = producers.insert(path, action) {
                 let (file, line) = first.origin.clone().unwrap_or_default();
                 let problem = format!("{path} is already made at {file}:{line}; remove one");
                 return Err(Error::invalid(problem).at(&action.origin.clone().unwrap_or_default()));

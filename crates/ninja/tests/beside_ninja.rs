@@ -40,7 +40,7 @@ case $kind in
 esac
 "#;
 
-/// A binary with a compiler's name and arguments, which is so taken for pure.
+/// A binary with a compiler's name and arguments, so that it counts as a known program.
 static COMPILER: LazyLock<PathBuf> = LazyLock::new(|| {
     let binary = Path::new(env!("CARGO_TARGET_TMPDIR")).join("adder");
     let source = binary.with_extension("c");
@@ -60,7 +60,7 @@ int main(int n, char **word) {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Kind {
-    Pure,
+    Compile,
     Plain,
     /// Its result is in a side file, and its output is only touched.
     Stamp,
@@ -97,8 +97,8 @@ enum Change {
 fn edge() -> impl Strategy<Value = Edge> {
     use Kind::*;
     let kinds = vec![
-        Pure,
-        Pure,
+        Compile,
+        Compile,
         Plain,
         Stamp,
         QuietStamp,
@@ -135,7 +135,7 @@ fn change() -> impl Strategy<Value = Change> {
 #[derive(Clone, Default)]
 struct Offer {
     files: Vec<String>,
-    /// The side files of stamps, whose news passes through pure commands too.
+    /// The side files of stamps, whose mtimes propagate through compiles too.
     stamp_sides: Vec<String>,
     source_sides: Vec<String>,
 }
@@ -177,7 +177,7 @@ fn manifest(edges: &[Edge]) -> String {
         let depfile = format!("  depfile = {out}.d\n");
         let restat = "  restat = 1\n";
         let (line, variables) = match edge.kind {
-            Kind::Pure => (
+            Kind::Compile => (
                 format!("./cc -DSALT={salt} -c -MD -MF {out}.d -o {out} -x c {first}"),
                 depfile,
             ),
@@ -201,7 +201,7 @@ fn manifest(edges: &[Edge]) -> String {
 
         let stamp_sides = match edge.kind {
             Kind::Stamp | Kind::QuietStamp => vec![format!("{out}.side")],
-            Kind::Pure => taken.stamp_sides,
+            Kind::Compile => taken.stamp_sides,
             _ => Vec::new(),
         };
         offers.push(Offer {

@@ -7,10 +7,10 @@ use clap::{Args, ValueEnum};
 use llvm_components_cache::{Configuration, Folder, Setting, Usage};
 use serde_json::{Value, json};
 
-use super::caching::Caching;
 use super::{cache_settings, cache_stats};
-use crate::ninja::find_shim;
+use crate::cache_flags::CacheFlags;
 use crate::output::{self, Format};
+use llvm_components_ninja::stand_in::find_shim;
 
 #[derive(Args)]
 pub struct CacheCommand {
@@ -23,7 +23,7 @@ pub struct CacheCommand {
     #[command(flatten)]
     format: Format,
     #[command(flatten)]
-    caching: Caching,
+    caching: CacheFlags,
 }
 
 #[derive(Clone, Copy, ValueEnum)]

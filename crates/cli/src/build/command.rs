@@ -12,7 +12,8 @@ use llvm_components_recipes::pipeline::Summary;
 use super::choice::Choice;
 use super::depfile::Outside;
 use super::manifest::{ManifestChoice, Warning};
-use super::running::{Running, exit_code};
+use super::reporter::Reporter;
+use super::run_flags::{RunFlags, exit_code};
 use crate::{host, output};
 
 #[derive(Args)]
@@ -20,7 +21,7 @@ pub struct RecipeBuild {
     #[command(flatten)]
     choice: Choice,
     #[command(flatten)]
-    running: Running,
+    running: RunFlags,
 }
 
 #[derive(Args)]
@@ -114,7 +115,7 @@ impl RecipeBuild {
     }
 }
 
-fn show_warnings(warnings: &[String], running: &Running) -> Result<()> {
+fn show_warnings(warnings: &[String], running: &RunFlags) -> Result<()> {
     for warning in warnings {
         output::warning(warning);
     }
@@ -124,13 +125,13 @@ fn show_warnings(warnings: &[String], running: &Running) -> Result<()> {
     Ok(())
 }
 
-pub fn build_planned(planned: &Planned, running: &Running) -> Result<Summary> {
+pub fn build_planned(planned: &Planned, running: &RunFlags) -> Result<Summary> {
     build_listing_sources(planned, running, false)
 }
 
 fn build_listing_sources(
     planned: &Planned,
-    running: &Running,
+    running: &RunFlags,
     lists_sources: bool,
 ) -> Result<Summary> {
     show_warnings(&planned.warnings, running)?;
@@ -138,34 +139,32 @@ fn build_listing_sources(
         output::note(format!("nothing is built, because {reason}"));
         return Ok(Summary::default());
     }
-    let mut shown = running.start()?;
-    shown.tidy_messages();
-    let summary = shown.run(&planned.plan.root, |executor, report| {
-        let mut executor = executor.clone();
-        executor.lists_sources = lists_sources;
-        executor.run(&planned.plan, report)
-    })?;
+    let driver = running.driver_for_recipe()?;
+    let mut executor = driver.executor();
+    executor.lists_sources = lists_sources;
+    let mut reporter = Reporter::new(running);
+    reporter.seen = Some(Default::default());
+    let plan = &planned.plan;
+    let summary = executor.run(plan, &mut |event| reporter.report(&event, &plan.root))?;
     if !running.dry_run {
         planned.write_compile_commands()?;
     }
-    shown.finish(summary)
+    reporter.finish(&summary)?;
+    Ok(summary)
 }
 
 /// Compiles the files that others shadow, without a word. Such a file may well not compile for the
 /// target that has replaced it.
-pub fn build_shadowed(planned: &mut Planned, running: &Running) -> Result<()> {
+pub fn build_shadowed(planned: &mut Planned, running: &RunFlags) -> Result<()> {
     let objects = planned.shadowed_objects();
     if objects.is_empty() {
         return Ok(());
     }
     planned.plan.goals = Some(objects);
-    let plan = &planned.plan;
-    let summary = running.start()?.run(&plan.root, |executor, _| {
-        let mut executor = executor.clone();
-        executor.failure_limit = usize::MAX;
-        executor.run(plan, &mut |_| {})
-    })?;
-    if summary.interrupted {
+    let driver = running.driver_for_recipe()?;
+    let mut executor = driver.executor();
+    executor.failure_limit = usize::MAX;
+    if executor.run(&planned.plan, &mut |_| {})?.interrupted {
         bail!("interrupted");
     }
     Ok(())

@@ -1,15 +1,15 @@
 //! `build -C`: a `build.ninja` that something else wrote.
 
-use std::error::Error as _;
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::{Args, ValueEnum};
-use llvm_components_ninja::{Build, Manifest, Tool, ToolSummary};
+use llvm_components_ninja::{Build, Manifest, Tool};
 use llvm_components_recipes::pipeline::{Event, Summary};
 
-use super::running::Running;
+use super::reporter::Reporter;
+use super::run_flags::RunFlags;
 use crate::{environment, output};
 
 const OF_RECIPES: [&str; 12] = [
@@ -53,18 +53,12 @@ impl ManifestChoice {
     }
 
     pub fn read(&self) -> Result<Manifest> {
-        let build = self.to_build()?;
-        let search_path = std::env::var_os("PATH");
-        Ok(Manifest::read(
-            build.root(),
-            &build.file,
-            search_path.as_deref(),
-        )?)
+        Ok(self.to_build()?.read()?)
     }
 
     pub fn use_tool(&self, name: &str, words: &[String], dry_run: bool) -> Result<()> {
         if name == "list" {
-            return output::print(crate::ninja::list_of_tools());
+            return output::print(Tool::list());
         }
         let build = self.to_build()?;
         let mut tool = Tool::new(name, words)?;
@@ -84,7 +78,8 @@ impl ManifestChoice {
                 output::note(format!("removed {} files", summary.removed));
             }
             _ => {
-                if run_tool(&build, &tool, &mut report)?.unordered > 0 {
+                let mut out = BufWriter::new(io::stdout().lock());
+                if build.run_tool(&tool, &mut out, &mut report)?.unordered > 0 {
                     anyhow::bail!("some commands read files that they do not depend on");
                 }
             }
@@ -96,39 +91,22 @@ impl ManifestChoice {
         &self,
         targets: &[String],
         warning: Option<Warning>,
-        running: &Running,
+        running: &RunFlags,
     ) -> Result<Summary> {
         let (caching, hand_down) = running.caching.load_for_manifest()?;
-        let mut shown = running.start_with(caching)?;
+        let driver = running.driver(caching)?;
+        let mut reporter = Reporter::new(running);
         let mut build = self.to_build()?;
         build.targets = targets.to_vec();
         build.refuses_phony_cycles = warning == Some(Warning::RefusePhonyCycle);
         let root = build.root().to_owned();
         environment::prepare_for_commands(&root, Some(&hand_down));
-        let summary = shown.run(&root, |executor, report| build.run(executor, report))?;
+        let summary = build.run(&driver.executor(), &mut |event| {
+            reporter.report(&event, &root)
+        })?;
         // Freeing a large manifest piece by piece would be a tenth of a build with little to do.
         std::mem::forget(build);
-        shown.finish(summary)
-    }
-}
-
-/// Runs a tool that prints to stdout. A reader that has seen enough is no failure.
-pub fn run_tool(
-    build: &Build,
-    tool: &Tool,
-    report: &mut dyn FnMut(Event),
-) -> Result<ToolSummary, llvm_components_ninja::Error> {
-    let mut out = BufWriter::new(io::stdout().lock());
-    let result = build.run_tool(tool, &mut out, report);
-    _ = out.flush();
-    let Err(error) = result else {
-        return result;
-    };
-    match error
-        .source()
-        .and_then(|cause| cause.downcast_ref::<io::Error>())
-    {
-        Some(cause) if cause.kind() == io::ErrorKind::BrokenPipe => Ok(ToolSummary::default()),
-        _ => Err(error),
+        reporter.finish(&summary)?;
+        Ok(summary)
     }
 }

@@ -13,13 +13,11 @@ pub mod sources;
 pub mod step;
 
 // Several commands share these flags.
-pub mod caching;
 pub mod choice;
 mod depfile;
 pub mod manifest;
-pub mod running;
+pub mod run_flags;
 
 // These show a build while it runs.
-mod diagnostics;
-pub mod events;
-mod report;
+mod json_events;
+mod reporter;

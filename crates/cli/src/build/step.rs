@@ -7,10 +7,8 @@ use llvm_components_recipes::pipeline::{Runner, Word};
 
 pub fn run(arguments: Vec<String>) -> Result<()> {
     let words: Vec<Word> = arguments.into_iter().map(Word::from).collect();
-    let runner: &dyn Runner = if llvm_components_ninja::Builtins::has_step(&words) {
-        &llvm_components_ninja::Builtins
-    } else {
-        &llvm_components_recipes::Builtins
-    };
-    runner.builtin(&words, Path::new("")).map_err(Error::msg)
+    let root = Path::new("");
+    let result = llvm_components_ninja::run_cmake_step(&words, root)
+        .unwrap_or_else(|| llvm_components_recipes::Builtins.builtin(&words, root));
+    result.map_err(Error::msg)
 }

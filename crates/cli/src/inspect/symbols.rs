@@ -13,7 +13,7 @@ use super::page;
 use super::survey::{Entry, Status, Surveyed, add_gaps};
 use crate::build::choice::Choice;
 use crate::build::command::{build_planned, build_shadowed};
-use crate::build::running::{Running, exit_code};
+use crate::build::run_flags::{RunFlags, exit_code};
 use crate::output::{self, Format, printable};
 
 /// The most variants that one line names.
@@ -62,7 +62,7 @@ impl Symbols {
         if self.files.is_empty() {
             let project = self.choice.to_build()?;
             let mut planned = project.plan_with_origins()?;
-            let running = Running::for_a_question()?;
+            let running = RunFlags::for_a_question()?;
             let summary = build_planned(&planned, &running)?;
             if !summary.succeeded() {
                 return Ok(exit_code(&summary));

@@ -13,7 +13,7 @@ use llvm_components_support::shim::{
 use llvm_components_support::{FileKind, with_forward_slashes, write_file};
 
 use super::which::Which;
-use crate::build::caching::Caching;
+use crate::cache_flags::CacheFlags;
 use crate::environment::this_program;
 use crate::host;
 use crate::output;
@@ -33,7 +33,7 @@ pub struct Shim {
     #[command(flatten)]
     which: Which,
     #[command(flatten)]
-    caching: Caching,
+    caching: CacheFlags,
 }
 
 /// A file that is about to be written.

@@ -1,20 +1,24 @@
-//! The words of a manifest. Text is cut out as written, and its `$` escapes are only checked here.
+//! Splits a manifest into tokens. Text stays as written, and its `$` escapes are only checked here.
 
 use llvm_components_pipeline::Word;
 
-use crate::error::Origin;
+use crate::error::Location;
 use crate::{Error, Result};
 
 const LONE_CR: &str = "this line ends in CR alone; save the file with LF or CRLF line ends";
 
 /// Whether a byte can be in the name of a rule, a pool or a variable.
-pub(super) fn is_name(byte: u8) -> bool {
+fn is_name(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-' | b'.')
 }
 
 /// The same for a `$name` without braces, which ends at a dot.
 pub(super) fn is_bare_name(byte: u8) -> bool {
     is_name(byte) && byte != b'.'
+}
+
+fn name_length(bytes: &[u8]) -> usize {
+    bytes.iter().take_while(|&&byte| is_name(byte)).count()
 }
 
 /// What kind of text is being cut out.
@@ -43,15 +47,15 @@ impl<'a> Lexer<'a> {
         }
     }
 
-    pub fn origin(&self) -> Origin {
+    pub fn location(&self) -> Location {
         (self.file.clone(), self.line)
     }
 
-    pub fn error(&self, problem: impl Into<String>) -> Error {
+    pub fn error(&self, problem: impl std::fmt::Display) -> Error {
         if self.rest().starts_with(b"\r") && !self.rest().starts_with(b"\r\n") {
-            return Error::invalid(LONE_CR).at(&self.origin());
+            return Error::invalid(LONE_CR).at(&self.location());
         }
-        Error::invalid(problem).at(&self.origin())
+        Error::invalid(problem).at(&self.location())
     }
 
     fn rest(&self) -> &'a [u8] {
@@ -164,11 +168,7 @@ impl<'a> Lexer<'a> {
 
     /// `of` says what is named, for the error.
     pub fn name(&mut self, of: &str) -> Result<&'a str> {
-        let length = self
-            .rest()
-            .iter()
-            .take_while(|&&byte| is_name(byte))
-            .count();
+        let length = name_length(self.rest());
         if length == 0 {
             let advice = match self.rest() {
                 [b'\t', ..] => "; indent with spaces, not tabs",
@@ -225,7 +225,7 @@ impl<'a> Lexer<'a> {
     fn skip_escape(&mut self) -> Result<()> {
         match &self.rest()[1..] {
             [b'{', inside @ ..] => {
-                let length = inside.iter().take_while(|&&byte| is_name(byte)).count();
+                let length = name_length(inside);
                 if length == 0 || inside.get(length) != Some(&b'}') {
                     return Err(self.error("`${` needs a name and a `}`"));
                 }

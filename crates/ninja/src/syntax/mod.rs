@@ -2,11 +2,11 @@
 //! of plans.
 
 mod dyndep;
-mod edge;
 mod lexer;
+mod parsed;
 mod parser;
 mod variables;
 
-pub(crate) use dyndep::{Addition, parse_dyndep};
-pub(crate) use edge::{Edge, Parsed, Quoting};
+pub(crate) use dyndep::{DyndepEntry, DyndepUser, entry_for_each, parse_dyndep};
+pub(crate) use parsed::{Edge, Parsed, Quoting};
 pub(crate) use parser::parse;

@@ -7,10 +7,10 @@ use foldhash::HashMap;
 use llvm_components_support::line_at;
 use typed_arena::Arena;
 
-use super::edge::{Edge, Parsed, Quoting, RULE_VARIABLES, Starts};
 use super::lexer::Lexer;
+use super::parsed::{Edge, Parsed, Quoting, RULE_VARIABLES, Starts};
 use super::variables::{Binding, Expander, RuleId, ScopeId, Scopes, bound};
-use crate::error::Origin;
+use crate::error::Location;
 use crate::paths::canonical;
 use crate::{Error, Result};
 
@@ -63,12 +63,12 @@ impl<'a> Parser<'a, '_> {
         self.parsed.files.push(file);
         let mut lexer = Lexer::new(file, text);
         while lexer.next_statement()? {
-            let origin = lexer.origin();
+            let location = lexer.location();
             let result = match lexer.name("a statement")? {
-                "build" => self.build(&mut lexer, scope, &origin),
+                "build" => self.build(&mut lexer, scope, &location),
                 "rule" => self.rule(&mut lexer, scope),
                 "pool" => self.pool(&mut lexer, scope),
-                "default" => self.default(&mut lexer, scope, &origin),
+                "default" => self.default(&mut lexer, scope, &location),
                 "include" => self.include(&mut lexer, scope),
                 "subninja" => {
                     let inner = self.parsed.scopes.add_inside(scope);
@@ -76,7 +76,7 @@ impl<'a> Parser<'a, '_> {
                 }
                 name => self.variable(&mut lexer, scope, name),
             };
-            result.map_err(|error| error.at(&origin))?;
+            result.map_err(|error| error.at(&location))?;
         }
         Ok(())
     }
@@ -112,7 +112,12 @@ impl<'a> Parser<'a, '_> {
         Ok(())
     }
 
-    fn default(&mut self, lexer: &mut Lexer<'a>, scope: ScopeId, origin: &Origin) -> Result<()> {
+    fn default(
+        &mut self,
+        lexer: &mut Lexer<'a>,
+        scope: ScopeId,
+        location: &Location,
+    ) -> Result<()> {
         let mut written = Vec::new();
         lexer.paths(&mut written)?;
         lexer.end_line()?;
@@ -121,7 +126,7 @@ impl<'a> Parser<'a, '_> {
         }
         for path in written {
             let path = self.path(path, scope, &[])?;
-            self.parsed.defaults.push((path, origin.clone()));
+            self.parsed.defaults.push((path, location.clone()));
         }
         Ok(())
     }
@@ -175,7 +180,7 @@ impl<'a> Parser<'a, '_> {
         Ok(())
     }
 
-    fn build(&mut self, lexer: &mut Lexer<'a>, scope: ScopeId, origin: &Origin) -> Result<()> {
+    fn build(&mut self, lexer: &mut Lexer<'a>, scope: ScopeId, location: &Location) -> Result<()> {
         let (starts, rule) = self.build_line(lexer, scope)?;
         let first_binding = self.parsed.bindings.len() as u32;
         while let Some((name, value)) = lexer.binding()? {
@@ -183,7 +188,7 @@ impl<'a> Parser<'a, '_> {
             self.parsed.bindings.push((name, value));
         }
         let mut edge = Edge {
-            origin: origin.clone(),
+            location: location.clone(),
             pool: None,
             rule,
             scope,

@@ -1,308 +1,73 @@
-//! A manifest's files and statements as Ninja sees them. Unlike in a plan, each spelling of a path
-//! is a file of its own.
+//! `graph`, which prints some targets as a graph for Graphviz.
 
-use std::path::{Path, PathBuf};
-use std::rc::Rc;
+use foldhash::HashSet;
 
-use foldhash::HashMap;
+use super::context::Context;
+use super::manifest_graph::{EdgeId, FileId, Graph, InputKind};
+use crate::Result;
 
-use crate::dyndep::{Subject, pair};
-use crate::logs::DepsLog;
-use crate::paths::canonical;
-use crate::syntax::{Edge, Parsed, Quoting, parse_dyndep};
-use crate::{Error, Result};
+const OPENING: &str = "digraph ninja {
+rankdir=\"LR\"
+node [fontsize=10, shape=box, height=0.25]
+edge [fontsize=10]";
 
-/// An index into [`Graph::files`].
-pub(super) type FileId = usize;
-
-/// An index into the manifest's edges, and into [`Graph::links`].
-pub(super) type EdgeId = usize;
-
-pub(super) struct File {
-    pub path: Rc<str>,
-    pub maker: Option<EdgeId>,
-    /// An edge is here once for each time that it names the file as an input.
-    pub readers: Vec<EdgeId>,
-    /// The edges that have it as a validation.
-    pub validated: Vec<EdgeId>,
+pub(super) fn graph(context: &mut Context) -> Result<()> {
+    let mut graph = context.read_graph()?;
+    let mut pending = graph.targets(context.names())?;
+    pending.reverse();
+    let mut drawn_files = HashSet::default();
+    let mut drawn_edges = HashSet::default();
+    writeln!(context, "{OPENING}")?;
+    while let Some(file) = pending.pop() {
+        if !drawn_files.insert(file) {
+            continue;
+        }
+        let label = graph.path(file).replace('\\', "/").replace('"', "\\\"");
+        writeln!(context, "{} [label=\"{label}\"]", of_file(file))?;
+        if let Some(producer) = graph.files[file].producer
+            && drawn_edges.insert(producer)
+        {
+            if let Err(error) = graph.load_dyndep(producer) {
+                context.warn(error);
+            }
+            draw_edge(&graph, producer, context)?;
+            pending.extend(graph.inputs_for(file).rev());
+        }
+    }
+    writeln!(context, "}}")
 }
 
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Role {
-    Explicit,
-    Implicit,
-    OrderOnly,
+fn draw_edge(graph: &Graph, edge: EdgeId, context: &mut Context) -> Result<()> {
+    let files = &graph.edges[edge];
+    let rule = graph.rule(edge);
+    if let ([(input, _)], [output]) = (&files.inputs[..], &files.outputs[..]) {
+        let (input, output) = (of_file(*input), of_file(*output));
+        return writeln!(context, "{input} -> {output} [label=\" {rule}\"]");
+    }
+    let name = of_edge(edge);
+    writeln!(context, "{name} [label=\"{rule}\", shape=ellipse]")?;
+    for &output in &files.outputs {
+        writeln!(context, "{name} -> {}", of_file(output))?;
+    }
+    for &(input, kind) in &files.inputs {
+        let style = match kind {
+            InputKind::OrderOnly => " style=dotted",
+            _ => "",
+        };
+        writeln!(
+            context,
+            "{} -> {name} [arrowhead=none{style}]",
+            of_file(input)
+        )?;
+    }
+    Ok(())
 }
 
-/// The files of one edge.
-#[derive(Default)]
-pub(super) struct Links {
-    pub inputs: Vec<(FileId, Role)>,
-    pub outputs: Vec<FileId>,
-    pub validations: Vec<FileId>,
-    /// Its dyndep file, until that has been read.
-    pending: Option<FileId>,
+/// Ninja names a node by its address. Here files have the even numbers, and edges the odd ones.
+fn of_file(file: FileId) -> String {
+    format!("\"{:#x}\"", 2 * file)
 }
 
-pub(super) struct Graph<'a> {
-    pub parsed: &'a Parsed<'a>,
-    pub root: &'a Path,
-    pub files: Vec<File>,
-    pub links: Vec<Links>,
-    ids: HashMap<Rc<str>, FileId>,
-}
-
-impl<'a> Graph<'a> {
-    pub fn new(parsed: &'a Parsed<'a>, root: &'a Path) -> Result<Self> {
-        let mut graph = Self {
-            parsed,
-            root,
-            files: Vec::new(),
-            links: Vec::new(),
-            ids: HashMap::default(),
-        };
-        for edge in &parsed.edges {
-            graph
-                .add_edge(edge)
-                .map_err(|error| error.at(&edge.origin))?;
-        }
-        Ok(graph)
-    }
-
-    fn add_edge(&mut self, edge: &Edge) -> Result<()> {
-        let parsed = self.parsed;
-        let id = self.links.len();
-        self.links.push(Links::default());
-        for path in parsed.outputs(edge) {
-            self.add_output(id, path)?;
-        }
-        let (explicit, implicit) = parsed.inputs(edge).split_at(edge.explicit_input_count());
-        for (paths, role) in [
-            (explicit, Role::Explicit),
-            (implicit, Role::Implicit),
-            (parsed.order_only(edge), Role::OrderOnly),
-        ] {
-            for path in paths {
-                let file = self.id(path);
-                self.files[file].readers.push(id);
-                // Old versions of CMake make a name stand for itself.
-                if !edge.is_phony() || self.links[id].outputs != [file] {
-                    self.links[id].inputs.push((file, role));
-                }
-            }
-        }
-        for path in parsed.validations(edge) {
-            let file = self.id(path);
-            self.files[file].validated.push(id);
-            self.links[id].validations.push(file);
-        }
-        if let Some(path) = parsed.dyndep(edge)? {
-            self.links[id].pending = Some(self.id(&path));
-        }
-        Ok(())
-    }
-
-    fn add_output(&mut self, edge: EdgeId, path: &str) -> Result<()> {
-        let file = self.id(path);
-        if self.files[file].maker.is_some() {
-            return Err(Error::invalid(format!("multiple rules generate {path}")));
-        }
-        self.files[file].maker = Some(edge);
-        self.links[edge].outputs.push(file);
-        Ok(())
-    }
-
-    fn id(&mut self, path: &str) -> FileId {
-        if let Some(file) = self.find(path) {
-            return file;
-        }
-        let path: Rc<str> = path.into();
-        self.ids.insert(path.clone(), self.files.len());
-        self.files.push(File {
-            path,
-            maker: None,
-            readers: Vec::new(),
-            validated: Vec::new(),
-        });
-        self.files.len() - 1
-    }
-
-    pub fn find(&self, path: &str) -> Option<FileId> {
-        self.ids.get(path).copied()
-    }
-
-    pub fn path(&self, file: FileId) -> &str {
-        &self.files[file].path
-    }
-
-    pub fn edge(&self, id: EdgeId) -> &'a Edge<'a> {
-        &self.parsed.edges[id]
-    }
-
-    pub fn rule(&self, id: EdgeId) -> &'a str {
-        self.parsed.rule_name(self.edge(id))
-    }
-
-    pub fn value(&self, id: EdgeId, name: &str, quoting: Quoting) -> Result<String> {
-        self.parsed.value(self.edge(id), name, quoting)
-    }
-
-    /// The inputs of the edge that makes a file, if one does.
-    pub fn inputs_for(&self, file: FileId) -> impl DoubleEndedIterator<Item = FileId> {
-        let links = self.files[file].maker.map(|maker| &self.links[maker]);
-        links
-            .into_iter()
-            .flat_map(|links| &links.inputs)
-            .map(|&(input, _)| input)
-    }
-
-    /// The folder of Ninja's two logs.
-    pub fn log_folder(&self) -> PathBuf {
-        self.root.join(self.parsed.top_variable("builddir"))
-    }
-
-    /// Reads `.ninja_deps`, and lets its headers be named as targets.
-    pub fn load_deps(&mut self) -> DepsLog {
-        let log = DepsLog::new(&self.log_folder()).loaded();
-        for path in log.paths() {
-            self.id(&String::from_utf8_lossy(path));
-        }
-        log
-    }
-
-    /// Reads the dyndep file of an edge, unless that has been tried.
-    pub fn load_dyndep(&mut self, edge: EdgeId) -> Result<()> {
-        let Some(file) = self.links[edge].pending else {
-            return Ok(());
-        };
-        let mut edges = self.files[file].readers.clone();
-        edges.retain(|&reader| {
-            self.links[reader]
-                .pending
-                .take_if(|own| *own == file)
-                .is_some()
-        });
-        let mut subjects = Vec::new();
-        for &id in &edges {
-            subjects.push(Subject {
-                outputs: self.parsed.outputs(self.edge(id)).to_vec(),
-                origin: self.edge(id).origin.clone(),
-            });
-        }
-        let path = self.path(file);
-        let additions = pair(&subjects, parse_dyndep(self.root, path)?, path)?;
-        for (id, addition) in edges.into_iter().zip(additions) {
-            for path in &addition.outputs {
-                self.add_output(id, path)
-                    .map_err(|error| error.at(&addition.origin))?;
-            }
-            let inputs = &mut self.links[id].inputs;
-            let order_only =
-                inputs.split_off(inputs.partition_point(|(_, role)| *role != Role::OrderOnly));
-            for path in &addition.inputs {
-                let input = self.id(path);
-                self.files[input].readers.push(id);
-                self.links[id].inputs.push((input, Role::Implicit));
-            }
-            self.links[id].inputs.extend(order_only);
-        }
-        Ok(())
-    }
-
-    /// The outputs that nothing reads.
-    pub fn roots(&self) -> Result<Vec<FileId>> {
-        let mut roots: Vec<FileId> = self
-            .links
-            .iter()
-            .flat_map(|links| &links.outputs)
-            .copied()
-            .collect();
-        roots.retain(|&file| self.files[file].readers.is_empty());
-        if roots.is_empty() && !self.links.is_empty() {
-            return Err(Error::invalid(
-                "could not determine root nodes of build graph",
-            ));
-        }
-        Ok(roots)
-    }
-
-    /// The files that some names stand for. With none, they are the defaults, or else the roots.
-    pub fn targets(&self, names: &[String]) -> Result<Vec<FileId>> {
-        if !names.is_empty() {
-            return names.iter().map(|name| self.target(name)).collect();
-        }
-        if self.parsed.defaults.is_empty() {
-            return self.roots();
-        }
-        self.parsed
-            .defaults
-            .iter()
-            .map(|(name, _)| self.target(name))
-            .collect()
-    }
-
-    /// `file^` stands for the first thing that is made from `file`.
-    pub fn target(&self, name: &str) -> Result<FileId> {
-        let unknown = |name: &str| {
-            Error::unknown_target(name, name, self.files.iter().map(|file| &*file.path))
-        };
-        let path = canonical(name);
-        let Some(source) = path.strip_suffix('^') else {
-            return self.find(&path).ok_or_else(|| unknown(&path));
-        };
-        let file = self.find(source).ok_or_else(|| unknown(source))?;
-        if let Some(&reader) = self.files[file].readers.first() {
-            return Ok(self.links[reader].outputs[0]);
-        }
-        let log = DepsLog::new(&self.log_folder()).loaded();
-        let reader = log
-            .first_reader_of(source)
-            .and_then(|output| self.find(output));
-        reader.ok_or_else(|| unknown(&path))
-    }
-
-    /// Each file that `start` is made from, after those that it is made from in its turn. Those
-    /// that are `seen` are left out, and the others are marked there.
-    pub fn made_from(&self, start: FileId, seen: &mut foldhash::HashSet<FileId>) -> Vec<FileId> {
-        let mut found = Vec::new();
-        // A chain may be deeper than the stack, so this keeps its own.
-        let mut path = vec![(start, self.inputs_for(start))];
-        while let Some((file, inputs)) = path.last_mut() {
-            match inputs.find(|&input| seen.insert(input)) {
-                Some(input) => path.push((input, self.inputs_for(input))),
-                None => {
-                    found.push(*file);
-                    path.pop();
-                }
-            }
-        }
-        found.pop();
-        found
-    }
-
-    /// The edges that some targets need, each after those that it needs.
-    pub fn edges_for(&self, targets: &[FileId]) -> Vec<EdgeId> {
-        let mut edges = Vec::new();
-        let mut is_seen = vec![false; self.links.len()];
-        let mut new_maker = |file: FileId| {
-            let maker = self.files[file].maker?;
-            if std::mem::replace(&mut is_seen[maker], true) {
-                return None;
-            }
-            Some((maker, self.inputs_for(file)))
-        };
-        for &target in targets {
-            let mut path = Vec::from_iter(new_maker(target));
-            while let Some((edge, inputs)) = path.last_mut() {
-                match inputs.find_map(&mut new_maker) {
-                    Some(next) => path.push(next),
-                    None => {
-                        edges.push(*edge);
-                        path.pop();
-                    }
-                }
-            }
-        }
-        edges
-    }
+fn of_edge(edge: EdgeId) -> String {
+    format!("\"{:#x}\"", 2 * edge + 1)
 }

@@ -8,18 +8,11 @@ use std::path::{Path, PathBuf};
 use foldhash::HashMap;
 use llvm_components_pipeline::Invocation;
 
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Form {
-    Binary,
-    Script,
-    /// It is not there, or not yet: the build may make it.
-    Missing,
-}
-
 pub(super) struct Programs<'a> {
     root: &'a str,
     search_path: Option<&'a OsStr>,
-    forms: HashMap<String, Form>,
+    /// Whether each program so far is a binary.
+    answers: HashMap<String, bool>,
     /// The files that this has looked at.
     pub consulted: Vec<PathBuf>,
 }
@@ -29,19 +22,20 @@ impl<'a> Programs<'a> {
         Self {
             root,
             search_path,
-            forms: HashMap::default(),
+            answers: HashMap::default(),
             consulted: Vec::new(),
         }
     }
 
-    pub fn form_of(&mut self, program: &str) -> Form {
-        if let Some(&form) = self.forms.get(program) {
-            return form;
+    /// A program that is missing is none, though the build may yet make it.
+    pub fn is_binary(&mut self, program: &str) -> bool {
+        if let Some(&answer) = self.answers.get(program) {
+            return answer;
         }
         let mut invocation = Invocation::new([program], Path::new(self.root));
         invocation.search_path = self.search_path;
         let file = Path::new(self.root).join(invocation.program());
-        let form = form_at(&file);
+        let answer = is_binary_file(&file);
         // A program of this name may yet appear in an earlier folder.
         if !program.contains('/') {
             for folder in self.search_path.iter().flat_map(std::env::split_paths) {
@@ -49,21 +43,17 @@ impl<'a> Programs<'a> {
             }
         }
         self.consulted.push(file);
-        self.forms.insert(program.to_owned(), form);
-        form
+        self.answers.insert(program.to_owned(), answer);
+        answer
     }
 }
 
-fn form_at(path: &Path) -> Form {
+fn is_binary_file(path: &Path) -> bool {
     if !path.is_file() {
-        return Form::Missing;
+        return false;
     }
     // Every format of executable has a NUL near its start.
     let mut start = [0; 16];
     let read = File::open(path).and_then(|mut file| file.read_exact(&mut start));
-    if read.is_ok() && start.contains(&0) {
-        Form::Binary
-    } else {
-        Form::Script
-    }
+    read.is_ok() && start.contains(&0)
 }

@@ -5,18 +5,11 @@ use std::ffi::OsStr;
 use llvm_components_compiler::is_launch;
 use llvm_components_pipeline::{Command, Step, Word};
 
-use super::Interner;
-use super::programs::{Form, Programs};
+use super::interner::Interner;
+use super::programs::Programs;
 use super::shell::{self, Words};
-use crate::cmake::{CmakeStep, Verb};
+use crate::cmake_steps::words_of_step;
 use crate::paths::below;
-
-/// What a command line comes to.
-pub(super) struct Steps {
-    pub steps: Vec<Step>,
-    /// It is there if CMake's step that converts the depfile was left out.
-    pub own_depfile: Option<OwnDepfile>,
-}
 
 /// The depfile that a command writes itself.
 pub(super) struct OwnDepfile {
@@ -25,13 +18,13 @@ pub(super) struct OwnDepfile {
     pub folder: Word,
 }
 
-pub(super) struct StepMaker<'a> {
+pub(super) struct StepTranslator<'a> {
     root: &'a str,
     search_path: Option<&'a OsStr>,
     pub programs: Programs<'a>,
 }
 
-impl<'a> StepMaker<'a> {
+impl<'a> StepTranslator<'a> {
     pub fn new(root: &'a str, search_path: Option<&'a OsStr>) -> Self {
         Self {
             root,
@@ -40,8 +33,14 @@ impl<'a> StepMaker<'a> {
         }
     }
 
-    /// `depfile` is the edge's.
-    pub fn steps(&mut self, line: &Word, depfile: Option<&str>, words: &mut Interner) -> Steps {
+    /// `depfile` is the edge's. The command's own is returned if CMake's step that converts it was
+    /// left out.
+    pub fn translate(
+        &mut self,
+        line: &Word,
+        depfile: Option<&str>,
+        words: &mut Interner,
+    ) -> (Vec<Step>, Option<OwnDepfile>) {
         let mut line = line.clone();
         let mut own_depfile = None;
         if let Some((before, own)) = self.without_conversion(&line, depfile, words) {
@@ -54,7 +53,7 @@ impl<'a> StepMaker<'a> {
             let arguments = [words.get("/bin/sh"), words.get("-c"), line.clone()];
             vec![Command::new(arguments).into()]
         });
-        Steps { steps, own_depfile }
+        (steps, own_depfile)
     }
 
     /// What comes before a last command that converts a depfile into the edge's. That command only
@@ -120,7 +119,7 @@ impl<'a> StepMaker<'a> {
             }
             if let [program, "-E", ref arguments @ ..] = words[..]
                 && self.is_cmake(program)
-                && let Some(step) = CmakeStep::words(folder.as_deref().unwrap_or("."), arguments)
+                && let Some(step) = words_of_step(folder.as_deref().unwrap_or("."), arguments)
             {
                 steps.push(Step::Builtin(step));
                 continue;
@@ -147,23 +146,6 @@ impl<'a> StepMaker<'a> {
         if !is_absolute && !is_on_path {
             return false;
         }
-        self.programs.form_of(program) == Form::Binary
+        self.programs.is_binary(program)
     }
-}
-
-/// The paths that one of CMake's built-in steps makes or removes.
-pub(crate) fn changed_by(words: &[Word]) -> Vec<String> {
-    let Some(step) = CmakeStep::parse(words) else {
-        return Vec::new();
-    };
-    let operands = match step.verb {
-        Verb::CreateSymlink => &step.operands[1..],
-        Verb::MakeDirectory | Verb::Remove => step.operands,
-    };
-    let paths = operands
-        .iter()
-        .map(|operand| std::path::Path::new(step.folder).join(&**operand));
-    paths
-        .map(|path| path.to_string_lossy().into_owned())
-        .collect()
 }

@@ -1,0 +1,58 @@
+//! Which programs are safe to fork.
+
+use std::ffi::OsString;
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use llvm_components_pipeline::Invocation;
+
+/// These start no thread and read no argument before `main`.
+const KNOWN_SAFE: [&str; 6] = [
+    "clang",
+    "clang++",
+    "llvm-as",
+    "llvm-dis",
+    "llvm-link",
+    "opt",
+];
+
+/// The server sets two of these for itself, and a user's own must stay as they are.
+const LOADER_VARIABLES: [&str; 3] = ["LD_PRELOAD", "LD_AUDIT", "GLIBC_TUNABLES"];
+
+/// Whether it is a known tool, with or without a version after its name.
+pub(super) fn has_safe_name(program: &Path) -> bool {
+    let name = program.file_name().unwrap_or_default().to_string_lossy();
+    let name = name.trim_end_matches(|last: char| last.is_ascii_digit() || last == '.');
+    KNOWN_SAFE.contains(&name.trim_end_matches('-'))
+}
+
+/// A script or a cache may go by a compiler's name.
+pub(super) fn is_safe(invocation: &Invocation, program: &Path) -> bool {
+    let is_set = |name: &str| variable(invocation, name).is_some();
+    // A job sets `PWD` to its folder, which would undo a declared value.
+    if LOADER_VARIABLES.into_iter().any(is_set) || declared(invocation, "PWD").is_some() {
+        return false;
+    }
+    let Ok(real) = program.canonicalize() else {
+        return false;
+    };
+    let mut magic = [0; 4];
+    let read = File::open(&real).and_then(|mut file| file.read_exact(&mut magic));
+    read.is_ok() && magic == *b"\x7fELF" && has_safe_name(&real)
+}
+
+/// A variable as the command gets it.
+pub(super) fn variable(invocation: &Invocation, name: &str) -> Option<OsString> {
+    match declared(invocation, name) {
+        Some(value) => Some(value.into()),
+        None if invocation.inherits_environment => std::env::var_os(name),
+        None => None,
+    }
+}
+
+fn declared<'a>(invocation: &Invocation<'a>, name: &str) -> Option<&'a str> {
+    let mut variables = invocation.environment.iter();
+    let (_, value) = variables.rfind(|(other, _)| &**other == name)?;
+    Some(value)
+}
