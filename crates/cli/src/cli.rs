@@ -243,7 +243,7 @@ fn run_command(command: Commands) -> Result<ExitCode> {
         Commands::Symbols(symbols) => return symbols.run(),
         Commands::Diff(diff) => return diff.run(),
         Commands::Timings(timings) => timings.run()?,
-        Commands::CmakeModule => output::print(cmake::MODULE)?,
+        Commands::CmakeModule => output::print(llvm_components_recipes::CMAKE_MODULE)?,
         Commands::CmakeFacts(facts) => facts.run()?,
         Commands::Schema => output::print(llvm_components_recipes::schema())?,
         Commands::Devices(devices) => devices.run()?,

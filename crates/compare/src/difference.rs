@@ -95,18 +95,12 @@ impl Difference {
 }
 
 fn differing_settings(old: &Code, new: &Code) -> Vec<String> {
-    let mut names: BTreeSet<String> = old
-        .settings
-        .keys()
-        .chain(new.settings.keys())
-        .cloned()
-        .collect();
+    let mut names: BTreeSet<String> = old.settings.keys().cloned().collect();
+    names.extend(new.settings.keys().cloned());
     names.retain(|name| old.settings.get(name) != new.settings.get(name));
     for (name, before) in &old.declarations {
-        if new
-            .declarations
-            .get(name)
-            .is_some_and(|after| after != before)
+        if let Some(after) = new.declarations.get(name)
+            && after != before
         {
             names.insert(format!("the declaration of {name}"));
         }

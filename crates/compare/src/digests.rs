@@ -1,12 +1,13 @@
 //! Gives each part of a module a digest, in which a reference counts by what it stands for.
 
 use std::collections::BTreeMap;
+use std::io::{self, BufRead};
 
 use foldhash::HashMap;
 
 use crate::code::{Code, Definition, Digest};
-use crate::module::Module;
 use crate::outline::Reference;
+use crate::parse::Module;
 
 /// Metadata and constants may refer to each other in circles, so references are followed only so
 /// far.
@@ -19,10 +20,24 @@ enum Attributes {
     Ignored,
 }
 
-type Known = HashMap<(Reference, u8, Attributes), Digest>;
+/// The digests so far, by the arguments of `digest_of`.
+type Memo = HashMap<(Reference, u8, Attributes), Digest>;
+
+impl Code {
+    /// Reads what `llvm-dis` prints.
+    pub fn read(mut text: impl BufRead) -> io::Result<Self> {
+        let mut module = Module::default();
+        let mut line = Vec::new();
+        while text.read_until(b'\n', &mut line)? > 0 {
+            module.add(line.trim_ascii_end());
+            line.clear();
+        }
+        Ok(module.finish())
+    }
+}
 
 impl Module {
-    pub fn finish(mut self) -> Code {
+    fn finish(mut self) -> Code {
         let mut first_of_name = HashMap::default();
         for global in self.globals.iter().filter(|global| global.is_internal) {
             if global.instructions.is_none() {
@@ -31,10 +46,10 @@ impl Module {
             }
             self.internal_functions.insert(global.name);
             if let Some(other) = first_of_name.insert(self.name_of(global.name), global.name) {
-                self.by_both.extend([other, global.name]);
+                self.by_name_and_content.extend([other, global.name]);
             }
         }
-        let known = &mut Known::default();
+        let known = &mut Memo::default();
         self.code.definitions = self.definitions(known);
         for &name in &self.declared {
             let digest = self.digest_of(name, MAX_DEPTH, Attributes::Counted, known);
@@ -44,15 +59,13 @@ impl Module {
             self.add_setting(name, known);
         }
         if self.assembly.count() > 0 {
-            self.set(
-                "the module's assembly",
-                *self.assembly.finalize().as_bytes(),
-            );
+            let digest = *self.assembly.finalize().as_bytes();
+            self.set("the module's assembly", digest);
         }
         self.code
     }
 
-    fn definitions(&self, known: &mut Known) -> BTreeMap<String, Definition> {
+    fn definitions(&self, known: &mut Memo) -> BTreeMap<String, Definition> {
         let mut definitions: BTreeMap<String, Definition> = BTreeMap::new();
         for global in &self.globals {
             // A change to an internal variable shows in whatever uses it.
@@ -75,7 +88,7 @@ impl Module {
         definitions
     }
 
-    fn add_setting(&mut self, name: Reference, known: &mut Known) {
+    fn add_setting(&mut self, name: Reference, known: &mut Memo) {
         let mut title = String::from_utf8_lossy(self.names.text(name)).into_owned();
         let mut items = vec![name];
         if title.starts_with('%') {
@@ -83,13 +96,11 @@ impl Module {
         } else if title.starts_with('!') {
             // A link repeats the items of such a list, so they count as a set.
             items = self.outlines[&name].references.to_vec();
-            items.retain(|item| !self.of_debugging.contains(item));
+            items.retain(|item| !self.debug_info.contains(item));
         }
         for item in items {
-            self.set(
-                &title,
-                self.digest_of(item, MAX_DEPTH, Attributes::Counted, known),
-            );
+            let digest = self.digest_of(item, MAX_DEPTH, Attributes::Counted, known);
+            self.set(&title, digest);
         }
     }
 
@@ -114,7 +125,7 @@ impl Module {
         name: Reference,
         depth: u8,
         attributes: Attributes,
-        known: &mut Known,
+        known: &mut Memo,
     ) -> Digest {
         if let Some(&digest) = known.get(&(name, depth, attributes)) {
             return digest;
@@ -126,11 +137,11 @@ impl Module {
         for reference in &outline.references {
             let is_variable = self.internal_variables.contains(reference);
             let is_internal = is_variable || self.internal_functions.contains(reference);
-            let by_both = is_internal && self.by_both.contains(reference);
+            let by_both = is_internal && self.by_name_and_content.contains(reference);
             let (by_name, by_content) = match self.names.text(*reference)[0] {
                 b'@' => (!is_variable || by_both, is_variable || by_both),
                 b'#' => (false, attributes == Attributes::Counted),
-                _ => (false, !self.of_debugging.contains(reference)),
+                _ => (false, !self.debug_info.contains(reference)),
             };
             if by_name {
                 bytes.extend(self.name_of(*reference).as_bytes());
@@ -166,4 +177,84 @@ fn unescaped(name: &[u8]) -> String {
         }
     }
     String::from_utf8_lossy(&bytes).into_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const MODULE: &str = r#"%struct.S.1 = type { i32 }
+@.str.1 = private constant [2 x i8] c"a;"
+define i32 @"f\22"(ptr %p) #0 !dbg !3 {
+entry:                                            ; preds = %other
+  %x = load %struct.S.1, ptr @.str.1, !range !1, !dbg !3
+    #dbg_value(i32 %x, !3)
+  %y = call i32 @helper.7(), !llvm.loop !2
+  br label %entry
+}
+define internal i32 @helper.7() {
+  ret i32 1
+}
+attributes #0 = { nounwind "target-cpu"="gfx900" }
+!1 = !{i32 0, i32 5}
+!2 = distinct !{!2, !3}
+!3 = !DILocation(line: 1)
+"#;
+
+    fn changed(old: &str, new: &str) -> Vec<String> {
+        let before = Code::read(MODULE.as_bytes()).unwrap();
+        assert!(MODULE.contains(old));
+        let mut after = Code::read(MODULE.replace(old, new).as_bytes())
+            .unwrap()
+            .definitions;
+        after.retain(|name, definition| before.definitions.get(name) != Some(definition));
+        after.into_keys().collect()
+    }
+
+    #[test]
+    fn numbers_local_names_and_positions_are_no_change() {
+        for (old, new) in [
+            ("!1", "!41"),
+            ("#0", "#5"),
+            ("S.1", "S.2"),
+            (".str.1", ".str.9"),
+            ("helper.7", "helper"),
+            ("%x", "%renamed"),
+            ("entry", "start"),
+            ("line: 1", "line: 2"),
+            (", !dbg !3", ""),
+            ("gfx900", "gfx1030"),
+            ("!2, !3}", "!2, !3, !3}"),
+        ] {
+            assert_eq!(changed(old, new), [""; 0], "{old}");
+        }
+    }
+
+    #[test]
+    fn two_variables_are_told_apart_and_the_rest_of_a_module_counts() {
+        let module = "@a = internal global i32 0\n@b = internal global i32 0\nmodule asm \"one\"
+define ptr @f() {\n  ret ptr @a\n}\n!llvm.module.flags = !{!0}\n!0 = !{i32 1, !\"abi\", i32 500}\n";
+        let read = |old: &str, new: &str| Code::read(module.replace(old, new).as_bytes()).unwrap();
+        let before = read("?", "");
+        assert_ne!(read("ptr @a", "ptr @b").definitions, before.definitions);
+        assert_ne!(read("one", "two").settings, before.settings);
+        assert_ne!(read("500", "600").settings, before.settings);
+        let debugging = "!{!0, !0, !1}\n!1 = !{i32 7, !\"Dwarf Version\", i32 5}";
+        assert_eq!(read("!{!0}", debugging).settings, before.settings);
+    }
+
+    #[test]
+    fn what_a_reference_stands_for_is_a_change() {
+        for (old, new) in [
+            ("i32 5", "i32 6"),
+            ("nounwind", "cold"),
+            ("{ i32 }", "{ i8 }"),
+            ("a;", "a:"),
+        ] {
+            assert_eq!(changed(old, new), ["f\""], "{old}");
+        }
+        assert_eq!(changed("ret i32 1", "ret i32 2"), ["helper"]);
+        let code = Code::read(MODULE.as_bytes()).unwrap();
+        assert_eq!(code.definitions["f\""].instructions, Some(3));
+    }
 }

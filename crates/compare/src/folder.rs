@@ -4,23 +4,22 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::Error;
-use crate::library::io_error;
+use crate::error::{Error, io_error};
 
 const EXTENSIONS: [&str; 4] = ["bc", "spv", "a", "o"];
 
 /// The paths of the bitcode files, SPIR-V files, archives and objects below a folder, with the
 /// links that have such names. Links to folders are not followed.
 ///
-/// Unless `with_intermediate`, it passes over the folders in which recipes, CMake and Meson keep
+/// Unless `with_intermediate`, it skips the folders in which recipes, CMake and Meson keep
 /// their intermediate files.
 pub fn libraries_in(folder: &Path, with_intermediate: bool) -> Result<BTreeSet<PathBuf>, Error> {
     let mut libraries = BTreeSet::new();
     let mut pending = vec![PathBuf::new()];
     while let Some(inner) = pending.pop() {
         let whole = folder.join(&inner);
-        for entry in fs::read_dir(&whole).map_err(io_error(&whole))? {
-            let entry = entry.map_err(io_error(&whole))?;
+        for entry in fs::read_dir(&whole).map_err(io_error("use", &whole))? {
+            let entry = entry.map_err(io_error("use", &whole))?;
             let name = entry.file_name().to_string_lossy().into_owned();
             let path = inner.join(entry.file_name());
             let (_, extension) = name.rsplit_once('.').unwrap_or_default();

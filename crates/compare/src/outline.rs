@@ -39,16 +39,15 @@ pub(crate) struct Outline {
     pub references: Box<[Reference]>,
 }
 
-/// An outline in the making.
 #[derive(Default)]
-pub(crate) struct Sketch {
+pub(crate) struct OutlineBuilder {
     text: Vec<u8>,
     references: Vec<Reference>,
     /// A function's values and blocks count by the order in which they first appear.
     locals: HashMap<Box<[u8]>, u32>,
 }
 
-impl Sketch {
+impl OutlineBuilder {
     pub fn finish(&mut self) -> Outline {
         let outline = Outline {
             own_text: blake3::hash(&self.text),

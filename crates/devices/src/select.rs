@@ -1,10 +1,12 @@
-//! From the names that a user types to variants.
+//! Selects variants from a table, by the names that a user types.
 
 use std::collections::{BTreeSet, HashSet};
 
-use crate::{Device, Error, ErrorKind, Target, Variant, closest};
+use llvm_components_support::closest;
 
-/// What a selection comes to.
+use crate::{Device, Error, ErrorKind, Table, Target, Variant};
+
+/// The answer of [`Table::select`].
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Selection {
@@ -41,76 +43,79 @@ impl Wanted {
     }
 }
 
-pub(crate) fn select(
-    table: &[Target],
-    targets: &[&str],
-    devices: &[&str],
-) -> Result<Selection, Error> {
-    let targets = Wanted::new(targets);
-    let devices = Wanted::new(devices);
-    let chosen = choose_targets(table, &targets)?;
+impl Table {
+    /// The variants for some targets and devices.
+    ///
+    /// Names ignore letter case, and each may be a list between commas, semicolons or spaces. No
+    /// name, or `all`, means every one. An alias selects its device.
+    ///
+    /// Naming devices leaves out a target that has no devices, unless that target is named too.
+    pub fn select(&self, targets: &[&str], devices: &[&str]) -> Result<Selection, Error> {
+        let table = self.targets();
+        let targets = Wanted::new(targets);
+        let devices = Wanted::new(devices);
+        let chosen = choose_targets(table, &targets)?;
 
-    let mut listed = HashSet::new();
-    for target in table {
-        for device in &target.devices {
-            listed.extend(spellings(target, device));
-        }
-    }
-
-    // Each chosen target takes the names that are its own out of `unmatched`.
-    let mut unmatched = devices.names.clone();
-    let mut selection = Selection::default();
-    for target in &chosen {
-        let mut own = Vec::new();
-        for device in &target.devices {
-            let spellings = spellings(target, device);
-            if devices.everything || spellings.iter().any(|name| devices.has(name)) {
-                own.push(device.clone());
-            }
-            unmatched.retain(|name| !spellings.contains(name));
-        }
-        for name in &devices.names {
-            if !listed.contains(name)
-                && let Some(device) = unlisted_device(target, name)
-                && unmatched.remove(name)
-                && !own.contains(&device)
-            {
-                selection.warnings.push(format!(
-                    "`{}` is not a listed device of {}; the compiler may not know it",
-                    device.name, target.triple
-                ));
-                own.push(device);
+        let mut listed = HashSet::new();
+        for target in table {
+            for device in &target.devices {
+                listed.extend(spellings(target, device));
             }
         }
-        for device in own {
-            selection.variants.push(target.variant(Some(device)));
-        }
-        if target.devices.is_empty() && (devices.everything || targets.has(&target.triple)) {
-            selection.variants.push(target.variant(None));
-        }
-    }
 
-    match unmatched.first() {
-        None => Ok(selection),
-        Some(name) if listed.contains(name) => {
-            let message =
-                format!("no chosen target has the device `{name}`; choose its target too");
-            Err(Error::new(ErrorKind::DeviceOfOtherTarget, name, message))
+        // Each chosen target takes the names that are its own out of `unmatched`.
+        let mut unmatched = devices.names.clone();
+        let mut selection = Selection::default();
+        for target in &chosen {
+            let mut own = Vec::new();
+            for device in &target.devices {
+                let spellings = spellings(target, device);
+                if devices.everything || spellings.iter().any(|name| devices.has(name)) {
+                    own.push(device.clone());
+                }
+                unmatched.retain(|name| !spellings.contains(name));
+            }
+            for name in &devices.names {
+                if !listed.contains(name)
+                    && let Some(device) = unlisted_device(target, name)
+                    && unmatched.remove(name)
+                    && !own.contains(&device)
+                {
+                    selection.warnings.push(format!(
+                        "`{}` is not a listed device of {}; the compiler may not know it",
+                        device.name, target.triple
+                    ));
+                    own.push(device);
+                }
+            }
+            for device in own {
+                selection.variants.push(target.variant(Some(device)));
+            }
+            if target.devices.is_empty() && (devices.everything || targets.has(&target.triple)) {
+                selection.variants.push(target.variant(None));
+            }
         }
-        Some(name) => {
-            let devices = chosen.iter().flat_map(|target| &target.devices);
-            let message = unknown("device", name, devices.flat_map(Device::names));
-            Err(Error::new(ErrorKind::UnknownDevice, name, message))
+
+        match unmatched.first() {
+            None => Ok(selection),
+            Some(name) if listed.contains(name) => {
+                let message =
+                    format!("no chosen target has the device `{name}`; choose its target too");
+                Err(Error::new(ErrorKind::DeviceOfOtherTarget, name, message))
+            }
+            Some(name) => {
+                let devices = chosen.iter().flat_map(|target| &target.devices);
+                let message = unknown("device", name, devices.flat_map(Device::names));
+                Err(Error::new(ErrorKind::UnknownDevice, name, message))
+            }
         }
     }
 }
 
 fn choose_targets<'a>(table: &'a [Target], wanted: &Wanted) -> Result<Vec<&'a Target>, Error> {
     for name in &wanted.names {
-        let Some(target) = table
-            .iter()
-            .find(|row| row.triple.eq_ignore_ascii_case(name))
-        else {
+        let is_named = |row: &&Target| row.triple.eq_ignore_ascii_case(name);
+        let Some(target) = table.iter().find(is_named) else {
             let message = unknown("target", name, table.iter().map(|row| &*row.triple));
             return Err(Error::new(ErrorKind::UnknownTarget, name, message));
         };
@@ -154,7 +159,7 @@ fn unlisted_device(target: &Target, name: &str) -> Option<Device> {
     Some(Device::new(&format!("{prefix}{number}"), []))
 }
 
-/// Says that `name` is no such thing, with a guess and all that are.
+/// The message "`name` is not a THING", with the closest of the `known` names and all of them.
 fn unknown<'a>(thing: &str, name: &str, known: impl Iterator<Item = &'a str>) -> String {
     let mut seen = HashSet::new();
     let known: Vec<&str> = known.filter(|name| seen.insert(*name)).collect();

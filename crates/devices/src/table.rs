@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::{Error, ErrorKind, Selection, Target, Variant, select};
+use crate::{Error, ErrorKind, Target, Variant};
 
 /// Targets in which every name means one thing.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -44,16 +44,6 @@ impl Table {
             }
         }
         variants
-    }
-
-    /// The variants for some targets and devices.
-    ///
-    /// Names ignore letter case, and each may be a list between commas, semicolons or spaces. No
-    /// name, or `all`, means every one. An alias selects its device.
-    ///
-    /// Naming devices leaves out a target that has no devices, unless that target is named too.
-    pub fn select(&self, targets: &[&str], devices: &[&str]) -> Result<Selection, Error> {
-        select::select(&self.targets, targets, devices)
     }
 }
 

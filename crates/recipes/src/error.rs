@@ -34,8 +34,8 @@ pub enum ErrorKind {
     /// A target or a device cannot be selected. The source is a
     /// [`devices::Error`](crate::devices::Error).
     BadSelection,
-    /// The source folder or the output folder is in a place that cannot be used. A source folder
-    /// that does not exist is [`Io`](Self::Io).
+    /// The source folder, the output folder or a path in one cannot be used. A source folder that
+    /// does not exist is [`Io`](Self::Io).
     BadFolder,
     /// A file or a layer that the recipe or a list names is not in the tree.
     MissingSource,
@@ -50,6 +50,8 @@ pub enum ErrorKind {
     Llvm,
     /// A library, an output or a value of an axis was asked for that the plan does not have.
     BadGoal,
+    /// No recipe was named, and the source folder has no `llvm-components.toml`.
+    NoRecipe,
 }
 
 impl Error {
@@ -132,7 +134,7 @@ impl Place {
     }
 }
 
-/// Says that `name` is not `what` it should be, with a guess or else all that are.
+/// The message "`name` is not WHAT", with the closest of the `known` names or else all of them.
 pub(crate) fn unknown<'a>(
     what: &str,
     name: &str,

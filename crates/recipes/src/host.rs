@@ -1,242 +1,56 @@
-//! The machine that builds: its LLVM, its programs, its environment and its GPUs.
+//! What differs by the operating system that a recipe is built on.
 
-use std::cell::{OnceCell, RefCell};
-use std::collections::{BTreeMap, BTreeSet};
-use std::env::consts::EXE_SUFFIX;
-use std::ffi::OsString;
-use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::io;
+use std::path::Path;
 
-use llvm_components_pipeline::Word;
-use llvm_components_resolver::Llvm;
-use llvm_components_support::{files_on_path, real_path, with_forward_slashes};
+/// Windows lets only some users make a link, so an alias is a copy there.
+pub(crate) const HAS_LINKS: bool = cfg!(unix);
 
-use crate::tool_release::release_of;
-use crate::{Error, ErrorKind, Result};
+/// Windows allows a command line 32,767 letters, and quotes take some of them. macOS allows a
+/// megabyte, which includes the environment.
+pub(crate) const MAX_COMMAND_LENGTH: usize = if cfg!(windows) { 24_000 } else { 500_000 };
 
-/// These read each other's output, so one of another release must never stand in.
-const MATCHED_TOOLS: [&str; 7] = [
-    "clang",
-    "llvm-ar",
-    "llvm-as",
-    "llvm-dis",
-    "llvm-link",
-    "opt",
-    "llc",
-];
-
-const GPU_TOOLS: [&str; 3] = ["offload-arch", "nvptx-arch", "amdgpu-arch"];
-
-/// What a recipe can ask about the machine. Each answer is found once and then stays the same.
-///
-/// A tool is looked for in the [tool folder](Self::with_tool_folder) and then beside LLVM's own,
-/// as `NAME` or `NAME-19`. After that it is looked for on `PATH` as `NAME-19`, and as `NAME`. There, clang and LLVM's main tools count only if
-/// they are of the LLVM's release.
-pub struct Host<'a> {
-    pub(crate) llvm: Llvm,
-    environment: &'a dyn Fn(&str) -> Option<OsString>,
-    tool_folder: Option<PathBuf>,
-    tools: RefCell<BTreeMap<String, Option<Word>>>,
-    gpus: OnceCell<Result<Vec<Word>>>,
+pub(crate) fn make_link(target: &Path, link: &Path) -> io::Result<()> {
+    #[cfg(unix)]
+    return std::os::unix::fs::symlink(target, link);
+    #[cfg(not(unix))]
+    return std::fs::copy(link.with_file_name("").join(target), link).map(drop);
 }
 
-impl<'a> Host<'a> {
-    /// A machine with this LLVM and this environment. Pass `&|name| std::env::var_os(name)` for the
-    /// process's own.
-    pub fn new(llvm: Llvm, environment: &'a dyn Fn(&str) -> Option<OsString>) -> Self {
-        Self {
-            llvm,
-            environment,
-            tool_folder: None,
-            tools: RefCell::default(),
-            gpus: OnceCell::new(),
-        }
+/// Why a plan cannot be made for a folder with this real path, if it cannot.
+pub(crate) fn why_unusable(folder: &Path) -> Option<&'static str> {
+    if cfg!(windows) && folder.to_string_lossy().starts_with(r"\\") {
+        return Some("it is on a network or has a very long path; reach it through a drive letter");
     }
+    None
+}
 
-    /// Takes clang and LLVM's tools from this folder instead of the LLVM's own.
-    pub fn with_tool_folder(self, folder: impl Into<PathBuf>) -> Self {
-        Self {
-            tool_folder: Some(folder.into()),
-            tools: RefCell::default(),
-            ..self
-        }
+/// The file of a program in the source tree, which a recipe names without `.exe`.
+pub(crate) fn program_file(path: String) -> String {
+    let with_suffix = format!("{path}{}", std::env::consts::EXE_SUFFIX);
+    if Path::new(&with_suffix).is_file() {
+        with_suffix
+    } else {
+        path
     }
+}
 
-    /// The processors of this machine's GPUs, such as `sm_90`, as LLVM's own tools report them. It
-    /// is an error if there is none.
-    pub fn gpus(&self) -> Result<Vec<Word>> {
-        self.gpus.get_or_init(|| self.ask_for_gpus()).clone()
-    }
+pub(crate) fn can_run(metadata: &std::fs::Metadata) -> bool {
+    #[cfg(unix)]
+    return std::os::unix::fs::MetadataExt::mode(metadata) & 0o111 != 0;
+    #[cfg(not(unix))]
+    return metadata.is_dir();
+}
 
-    fn ask_for_gpus(&self) -> Result<Vec<Word>> {
-        let no_gpu = |problem: String| Error::new(ErrorKind::NoGpu, problem);
-        let tools: Vec<Word> = GPU_TOOLS
-            .iter()
-            .filter_map(|name| self.tool(name))
-            .collect();
-        if tools.is_empty() {
-            return Err(no_gpu(format!(
-                "cannot look for GPUs without one of {}; install clang-tools-{}, \
-                 or name the devices instead of `auto`",
-                GPU_TOOLS.join(", "),
-                self.llvm.version().major()
-            )));
-        }
-        let mut gpus = BTreeSet::new();
-        let mut complaints = String::new();
-        for tool in tools {
-            let output = Command::new(&*tool)
-                .env_remove(llvm_components_support::TOKEN_VARIABLE)
-                .output();
-            let output = output.map_err(|cause| Error::io("run", Path::new(&*tool), cause))?;
-            for line in String::from_utf8_lossy(&output.stdout).lines() {
-                // `gfx90a:xnack-` is a processor and its features.
-                let name = line.trim().split(':').next().unwrap_or_default();
-                if name.starts_with("sm_") || name.starts_with("gfx") {
-                    gpus.insert(Word::from(name));
-                }
-            }
-            let stderr = String::from_utf8_lossy(&output.stderr);
-            complaints += &format!("\n{tool}: {}", stderr.lines().next().unwrap_or("none"));
-        }
-        if gpus.is_empty() {
-            let advice = "name the devices instead of `auto`";
-            return Err(no_gpu(format!("found no GPU; {advice}{complaints}")));
-        }
-        Ok(gpus.into_iter().collect())
+/// The copy gets the usual mode of a file or of a program. So nothing else of the original's mode
+/// needs watching.
+pub(crate) fn copy_to_new(from: &Path, to: &Path) -> io::Result<()> {
+    let mut original = std::fs::File::open(from)?;
+    let mut options = std::fs::File::options();
+    #[cfg(unix)]
+    if can_run(&original.metadata()?) {
+        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o777);
     }
-
-    pub(crate) fn variable(&self, name: &str) -> Option<Word> {
-        (self.environment)(name).map(|value| value.to_string_lossy().into())
-    }
-
-    /// Where a recipe would find a program, such as `llvm-dis`.
-    pub fn path_of_tool(&self, name: &str) -> Option<PathBuf> {
-        self.tool(name).map(|path| PathBuf::from(&*path))
-    }
-
-    /// The absolute path of a program.
-    pub(crate) fn tool(&self, name: &str) -> Option<Word> {
-        if let Some(known) = self.tools.borrow().get(name) {
-            return known.clone();
-        }
-        let found = self.find_tool(name).and_then(|path| {
-            let absolute = std::path::absolute(path).ok()?;
-            absolute.to_str()?;
-            Some(with_forward_slashes(&absolute).into())
-        });
-        self.tools
-            .borrow_mut()
-            .insert(name.to_owned(), found.clone());
-        found
-    }
-
-    fn find_tool(&self, name: &str) -> Option<PathBuf> {
-        let is_matched = MATCHED_TOOLS.contains(&name);
-        let in_folder = |folder: &Path| {
-            // conda-forge's `clang-21` has no plain `clang`.
-            let major = self.llvm.version().major();
-            let names = [
-                format!("{name}{EXE_SUFFIX}"),
-                format!("{name}-{major}{EXE_SUFFIX}"),
-            ];
-            names
-                .map(|name| folder.join(name))
-                .into_iter()
-                .find(|file| file.is_file())
-        };
-        if let Some(folder) = &self.tool_folder {
-            let found = in_folder(folder);
-            if found.is_some() || is_matched {
-                return found;
-            }
-        }
-        if let Ok(installation) = self.llvm.installation()
-            && let Some(found) = in_folder(installation.bin_dir())
-        {
-            return Some(found);
-        }
-        let path = (self.environment)("PATH")?;
-        let on_path = |name: &str| files_on_path(&path, format!("{name}{EXE_SUFFIX}")).next();
-        let found = on_path(&format!("{name}-{}", self.llvm.version().major()));
-        if found.is_some() {
-            return found;
-        }
-        if !is_matched {
-            return on_path(name);
-        }
-        let major = self.llvm.version().major();
-        let mut candidates = files_on_path(&path, format!("{name}{EXE_SUFFIX}"));
-        candidates.find(|file| release_of(file).is_some_and(|(_, other)| other == major))
-    }
-
-    /// What to say if a tool in the `used` ones is of another release than the LLVM.
-    pub(crate) fn mismatch_among(&self, used: &BTreeSet<String>) -> Option<String> {
-        let version = self.llvm.version();
-        let installation = self.llvm.installation().ok();
-        let own_folder =
-            installation.and_then(|installation| real_path(installation.bin_dir()).ok());
-        let mut lines = Vec::new();
-        for name in MATCHED_TOOLS.iter().filter(|name| used.contains(**name)) {
-            let path = self.tool(name)?;
-            // Asking takes longer than a build with nothing to do.
-            if real_path(&*path).ok()?.parent() == own_folder.as_deref() {
-                continue;
-            }
-            if let Some((other, major)) = release_of(Path::new(&*path))
-                && major != version.major()
-            {
-                lines.push(format!(
-                    "{name} is of release {other}, not {version} as the chosen LLVM: {path}"
-                ));
-            }
-        }
-        if lines.is_empty() {
-            return None;
-        }
-        lines.push(
-            "an LLVM cannot read the bitcode of a later one; take both from one release".into(),
-        );
-        Some(lines.join("\n"))
-    }
-
-    /// What to do about a tool that is missing.
-    pub(crate) fn advice(&self, tool: &str) -> String {
-        let major = self.llvm.version().major();
-        let path = (self.environment)("PATH").unwrap_or_default();
-        if self.tool_folder.is_none()
-            && let Some(file) = files_on_path(&path, format!("{tool}{EXE_SUFFIX}")).next()
-            && let Some((other, _)) = release_of(&file)
-        {
-            let file = file.display();
-            return format!(
-                "{file} is of release {other}; install {tool} {major}, or choose that LLVM"
-            );
-        }
-        if self.tool_folder.is_none()
-            && MATCHED_TOOLS.contains(&tool)
-            && let Some(tree) = self
-                .llvm
-                .installation()
-                .ok()
-                .and_then(|one| one.build_tree())
-        {
-            return format!("build the target {tool} in {}", tree.display());
-        }
-        match (tool, &self.tool_folder) {
-            (_, Some(folder)) if MATCHED_TOOLS.contains(&tool) => {
-                format!("put it in {}", folder.display())
-            }
-            ("clang" | "llvm-spirv", _) => {
-                format!("install {tool}-{major}, or choose another LLVM")
-            }
-            _ if tool.starts_with("clang-") => {
-                format!("install clang-tools-{major}, or choose another LLVM")
-            }
-            _ if MATCHED_TOOLS.contains(&tool) => {
-                format!("install llvm-{major}, or choose another LLVM")
-            }
-            _ => "install it, or add its folder to PATH".into(),
-        }
-    }
+    let mut copy = options.write(true).create_new(true).open(to)?;
+    io::copy(&mut original, &mut copy).map(drop)
 }

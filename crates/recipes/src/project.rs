@@ -6,8 +6,9 @@ use llvm_components_devices::{Selection, Table};
 use llvm_components_pipeline::Word;
 use llvm_components_support::{real_path, with_forward_slashes};
 
-use crate::planning::{Context, Planner, Purpose, Scope, Wishes};
-use crate::{Error, ErrorKind, Host, Listing, Planned, Product, Recipe, Result, system};
+use crate::plan::{Context, Purpose, Scope};
+use crate::planner::Planner;
+use crate::{Error, ErrorKind, Goals, Host, Planned, Product, Recipe, Result, SourceList, host};
 
 /// A recipe, and what to apply it to.
 #[non_exhaustive]
@@ -26,12 +27,8 @@ pub struct Project<'a> {
     pub devices: Vec<String>,
     /// Where the files will be installed. By default it is `/usr/local`.
     pub prefix: PathBuf,
-    /// The libraries to build. An empty list means all.
-    pub libraries: Vec<String>,
-    /// The finished files to build, as paths in the output folder. An empty list means all.
-    pub outputs: Vec<String>,
-    /// The names and values of axes. If there are any, only the libraries that have them are built.
-    pub axes: Vec<(String, String)>,
+    /// The libraries and the files to build.
+    pub goals: Goals,
 }
 
 impl<'a> Project<'a> {
@@ -50,9 +47,7 @@ impl<'a> Project<'a> {
             targets: Vec::new(),
             devices: Vec::new(),
             prefix: "/usr/local".into(),
-            libraries: Vec::new(),
-            outputs: Vec::new(),
-            axes: Vec::new(),
+            goals: Goals::default(),
         }
     }
 
@@ -61,26 +56,23 @@ impl<'a> Project<'a> {
         self.plan_for(Purpose::Build)
     }
 
-    /// The same, with the recipe's `check` steps and with all that a [review](Planned::review)
-    /// needs.
+    /// The same, with the recipe's `check` steps and with what [`Planned::symbol_warnings`] needs.
     pub fn plan_with_checks(&self) -> Result<Planned> {
         self.plan_for(Purpose::Check)
     }
 
-    /// The same without those steps, for asking about [origins](Planned::origins).
-    pub fn plan_with_origins(&self) -> Result<Planned> {
-        self.plan_for(Purpose::Origins)
+    /// The same without those steps, and with what [`Planned::symbol_tables`] needs.
+    pub fn plan_for_symbols(&self) -> Result<Planned> {
+        self.plan_for(Purpose::Symbols)
     }
 
     /// Each library's sources. No tool is needed.
-    pub fn sources(&self) -> Result<Vec<Listing>> {
-        Ok(self.sources_and_warnings()?.0)
-    }
-
-    /// The same, with what the user should know of them.
-    pub fn sources_and_warnings(&self) -> Result<(Vec<Listing>, Vec<String>)> {
+    pub fn sources(&self) -> Result<SourceList> {
         let planned = self.plan_for(Purpose::Sources)?;
-        Ok((planned.listings, planned.warnings))
+        Ok(SourceList {
+            libraries: planned.listings,
+            warnings: planned.warnings,
+        })
     }
 
     /// The finished files that do not take their names from a source. Neither the sources nor any
@@ -99,11 +91,8 @@ impl<'a> Project<'a> {
     pub fn selection(&self) -> Result<Selection> {
         let mut devices: Vec<&str> = Vec::new();
         let mut wants_gpus = false;
-        for name in self
-            .devices
-            .iter()
-            .flat_map(|list| list.split([',', ';', ' ']))
-        {
+        let lists = self.devices.iter();
+        for name in lists.flat_map(|list| list.split([',', ';', ' '])) {
             if name.eq_ignore_ascii_case("auto") {
                 wants_gpus = true;
             } else {
@@ -125,12 +114,14 @@ impl<'a> Project<'a> {
         let (source, out) = self.real_folders()?;
         let mut mismatch = None;
         if purpose != Purpose::Names {
-            mismatch = self.recipe.follows.mismatch(&source);
+            mismatch = self.recipe.upstream.mismatch(&source);
         }
         match (self.plan_in(&source, out, purpose), mismatch) {
             (Ok(mut planned), mismatch) => {
                 planned.warnings.splice(..0, mismatch);
-                planned.consulted.extend(self.recipe.follows.paths(&source));
+                planned
+                    .consulted
+                    .extend(self.recipe.upstream.paths(&source));
                 Ok(planned)
             }
             (Err(error), Some(mismatch)) => Err(error.advise_below(mismatch)),
@@ -143,23 +134,14 @@ impl<'a> Project<'a> {
         let mut planner = Planner::new(&context, out, purpose);
         // A recipe that is skipped may have nothing to select from, such as a GPU.
         if !planner.skips()? {
-            let wishes = Wishes {
-                libraries: &self.libraries,
-                outputs: &self.outputs,
-                axes: &self.axes,
-            };
-            planner.add_libraries(&self.table()?, self.selection()?, wishes)?;
+            planner.add_libraries(&self.table()?, self.selection()?, &self.goals, &self.out)?;
         }
         Ok(planner.finish())
     }
 
     fn context(&self, source: &Path) -> Result<Context<'_>> {
-        Ok(Context::new(
-            &self.recipe,
-            &self.host,
-            text_of(source)?,
-            &self.prefix,
-        ))
+        let source = text_of(source)?;
+        Ok(Context::new(&self.recipe, &self.host, source, &self.prefix))
     }
 
     /// The source folder and the output folder. The second need not exist yet.
@@ -180,7 +162,7 @@ impl<'a> Project<'a> {
 }
 
 fn text_of(path: &Path) -> Result<Word> {
-    let problem = match system::refusal_of(path) {
+    let problem = match host::why_unusable(path) {
         Some(reason) => format!("cannot use {}: {reason}", path.display()),
         None if path.to_str().is_none() => format!("{} is not UTF-8; move it", path.display()),
         None => return Ok(with_forward_slashes(path).into()),

@@ -4,11 +4,9 @@ use std::error::Error as _;
 use std::fs;
 use std::path::Path;
 
-use llvm_components_recipes::pipeline::{Executor, Runner};
+use llvm_components_recipes::pipeline::Executor;
 use llvm_components_recipes::resolver::{Llvm, Search};
-use llvm_components_recipes::{
-    Error, ErrorKind, Host, Planned, Project, Recipe, devices, remove_compile_commands,
-};
+use llvm_components_recipes::{Error, ErrorKind, Host, Planned, Project, Recipe, clean, devices};
 
 fn project(tree: &Path, llvm: Llvm, text: &str) -> Result<Project<'static>, Error> {
     let recipe = Recipe::parse(text, "recipe.toml")?;
@@ -127,28 +125,6 @@ fn a_plan_runs_by_default_and_lists_only_its_compiles() {
         serde_json::from_slice(&fs::read(&file).unwrap()).unwrap();
     assert_eq!(entries.len(), 1);
     assert_eq!(entries[0]["output"], "obj/a/a.c.bc");
-    remove_compile_commands(&planned.plan.root);
+    clean(&planned.plan.root, None).unwrap();
     assert!(!file.exists());
-}
-
-#[test]
-fn a_runner_without_steps_of_its_own_leaves_them_to_the_plan() {
-    struct Plain;
-    impl Runner for Plain {}
-
-    let tree = tempfile::tempdir().unwrap();
-    let text = "library.a = { output = 'a', steps = [{ step = 'write', lines = 'b' }] }";
-    let planned = plan(tree.path(), text).unwrap();
-    let mut executor = Executor::new();
-    executor.runner = &Plain;
-    assert!(
-        executor
-            .run(&planned.plan, &mut |_| {})
-            .unwrap()
-            .succeeded()
-    );
-    assert_eq!(
-        fs::read_to_string(tree.path().join("out/a")).unwrap(),
-        "b\n"
-    );
 }

@@ -6,6 +6,8 @@ mod overlay;
 mod resolve;
 
 pub use error::{Error, ErrorKind};
-pub use list::{Entry, List, normalize};
+#[doc(hidden)]
+pub use list::normalize;
+pub use list::{Entry, List};
 pub use overlay::{MAX_LIST_SIZE, Overlay};
 pub use resolve::{Identity, Source, resolve};

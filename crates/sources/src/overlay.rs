@@ -13,7 +13,7 @@ pub const MAX_LIST_SIZE: u64 = 16 << 20;
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Overlay {
-    /// The layers' folders, in rising priority. One without a list is passed over.
+    /// The layers' folders, in rising priority. One without a list is skipped.
     pub layers: Vec<String>,
     /// With `(19, 1)`, a layer's `SOURCES_19.1` is read too, and outranks its `SOURCES`.
     pub version: Option<(u64, u64)>,
@@ -118,7 +118,7 @@ fn read_list(path: &Path) -> Result<String, Error> {
     }
 }
 
-/// A file that an editor saved under nearly the name of this list. Passing it over would silently
+/// A file that an editor saved under nearly the name of this list. Skipping it would silently
 /// drop a layer.
 fn misnamed(list: &Path) -> Option<PathBuf> {
     let wanted = list.file_name()?.to_str()?;

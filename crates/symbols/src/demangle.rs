@@ -29,3 +29,15 @@ pub fn demangle(name: &str) -> Cow<'_, str> {
     }
     text.into()
 }
+
+/// As [`demangle`], but a vector is spelt as LLVM's tools spell it, and not as GNU's do.
+pub fn demangle_like_llvm(name: &str) -> String {
+    let demangled = demangle(name);
+    let mut pieces = demangled.split(" __vector(");
+    let mut text = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        text += " vector[";
+        text += &piece.replacen(')', "]", 1);
+    }
+    text
+}

@@ -15,7 +15,7 @@ mod records;
 
 pub use definitions::definitions;
 #[cfg(feature = "demangle")]
-pub use demangle::demangle;
+pub use demangle::{demangle, demangle_like_llvm};
 pub use error::{Error, ErrorKind};
 pub use exports::Exports;
 pub use module::{Format, Module, Symbol};

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use clap::Args;
-use llvm_components_recipes::{DEFAULT_FILE, Host, Project, Recipe};
+use llvm_components_recipes::{ErrorKind, Host, Project, Recipe};
 use llvm_components_resolver::Llvm;
 
 use crate::link::which::Which;
@@ -78,16 +78,21 @@ impl Choice {
     }
 
     fn open_recipe(&self) -> Result<Recipe> {
-        let default = self.source.clone().unwrap_or_default().join(DEFAULT_FILE);
-        if self.recipe.is_none() && !default.exists() {
-            let advice = if Path::new("build.ninja").exists() {
-                "to build the build.ninja here, run `llvm-components build -C .`"
-            } else {
-                "name a recipe with --recipe, or start one with `llvm-components init`"
-            };
-            bail!("there is no {}; {advice}", default.display());
-        }
-        let mut recipe = Recipe::open(self.recipe.as_ref().unwrap_or(&default))?;
+        let opened = match &self.recipe {
+            Some(name) => Recipe::open(name),
+            None => Recipe::open_default(&self.source.clone().unwrap_or_default()),
+        };
+        let mut recipe = match opened {
+            Err(error) if error.kind() == ErrorKind::NoRecipe => {
+                let advice = if Path::new("build.ninja").exists() {
+                    "to build the build.ninja here, run `llvm-components build -C .`"
+                } else {
+                    "name a recipe with --recipe, or start one with `llvm-components init`"
+                };
+                bail!("{error}; {advice}");
+            }
+            opened => opened?,
+        };
         for setting in &self.set {
             let Some((option, value)) = setting.split_once('=') else {
                 bail!("`{setting}` has no value; write --set {setting}=VALUE");
@@ -106,20 +111,14 @@ impl Choice {
         let mut project = Project::new(recipe, host, source, &self.out);
         project.targets = self.target.clone();
         project.devices = self.device.clone();
-        project.libraries = self.library.clone();
-        for path in &self.output {
-            // A shell completes the path with its folder.
-            let inside = Path::new(path).strip_prefix(&self.out).ok();
-            project
-                .outputs
-                .push(inside.and_then(Path::to_str).unwrap_or(path).to_owned());
-        }
+        project.goals.libraries = self.library.clone();
+        project.goals.outputs = self.output.clone();
         for setting in &self.axis {
             let Some((axis, values)) = setting.split_once('=') else {
                 bail!("`{setting}` has no value; write --axis {setting}=VALUE");
             };
             for value in values.split(',') {
-                project.axes.push((axis.to_owned(), value.to_owned()));
+                project.goals.axes.push((axis.to_owned(), value.to_owned()));
             }
         }
         if let Some(prefix) = &self.prefix {

@@ -2,8 +2,7 @@
 
 use anyhow::{Result, bail};
 use clap::Args;
-use llvm_components_recipes::pipeline::{self, Plan};
-use llvm_components_recipes::remove_compile_commands;
+use llvm_components_recipes::{clean, is_output_folder};
 
 use super::choice::Choice;
 use super::export::has_foreign_manifest;
@@ -24,32 +23,19 @@ impl Clean {
             return self.manifest.use_tool("clean", &[], false);
         }
         let out = &self.choice.out;
-        if out.exists() && !out.join(".llvm-components").is_dir() {
+        let folder = out.display();
+        if out.exists() && !is_output_folder(out) {
+            bail!("nothing was built in {folder}; name the folder with --out");
+        }
+        let project = self.choice.to_build().ok();
+        let planned = project.and_then(|project| project.plan_with_checks().ok());
+        if planned.is_none() && has_foreign_manifest(out) {
             bail!(
-                "nothing was built in {}; name the folder with --out",
-                out.display()
+                "{folder} has a build.ninja, and there is no recipe here; run `clean -C {folder}`"
             );
         }
-        let removed = pipeline::clean(&self.plan()?, &mut |_| {})?;
-        remove_compile_commands(out);
+        let removed = clean(out, planned.as_ref().map(|planned| &planned.plan))?;
         output::note(format!("removed {removed} files"));
         Ok(())
-    }
-
-    /// The state knows what was built, so an empty plan will do if the recipe is gone or broken.
-    fn plan(&self) -> Result<Plan> {
-        if let Ok(project) = self.choice.to_build()
-            && let Ok(planned) = project.plan_with_checks()
-        {
-            return Ok(planned.plan);
-        }
-        let out = &self.choice.out;
-        if has_foreign_manifest(out) {
-            let out = out.display();
-            bail!("{out} has a build.ninja, and there is no recipe here; run `clean -C {out}`");
-        }
-        let mut empty = Plan::new(out);
-        empty.owns_root = true;
-        Ok(empty)
     }
 }

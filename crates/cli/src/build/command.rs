@@ -86,10 +86,10 @@ impl RecipeBuild {
     pub fn check(&self) -> Result<ExitCode> {
         let mut planned = self.choice.to_build()?.plan_with_checks()?;
         let summary = build_planned(&planned, &self.running)?;
-        // A failed check is often the sign of a lost definition, so the review is made then too.
+        // A failed check is often the sign of a lost definition, so it gets the warnings too.
         if !summary.interrupted && !self.running.dry_run {
             build_shadowed(&mut planned, &self.running)?;
-            show_warnings(&planned.review(), &self.running)?;
+            show_warnings(&planned.symbol_warnings(), &self.running)?;
         }
         Ok(exit_code(&summary))
     }

@@ -1,9 +1,8 @@
 //! A comparison as plain text, and as Markdown for a review.
 
-use llvm_components_compare::{Change, Difference};
+use llvm_components_compare::{Change, Comparison, Difference, Outcome};
+use llvm_components_symbols::demangle_like_llvm;
 
-use super::diff::{Compared, Outcome};
-use super::names::readable;
 use crate::output::{self, printable};
 
 /// A comment on a review has a limit to its size, which these keep it well below.
@@ -15,12 +14,9 @@ const ATTRIBUTES: &str = "attributes";
 /// What happened, to which symbol, and its size.
 type Row = [String; 3];
 
-pub(super) fn plain(all: &[Compared]) -> String {
+pub(super) fn plain(all: &[Comparison]) -> String {
     let mut text = String::new();
-    for Compared { name, outcome } in all
-        .iter()
-        .filter(|one| !matches!(one.outcome, Outcome::Same))
-    {
+    for Comparison { name, outcome } in unequal(all) {
         text += &format!("{}: {}\n", printable(name), printable(&headline(outcome)));
         let rows = rows_of(outcome).into_iter();
         let rows: Vec<Row> = rows
@@ -31,18 +27,12 @@ pub(super) fn plain(all: &[Compared]) -> String {
     text + &total(all) + "\n"
 }
 
-pub(super) fn markdown(all: &[Compared]) -> String {
+pub(super) fn markdown(all: &[Comparison]) -> String {
     let mut text = format!("**{}**\n", total(all));
     let mut room = MAX_ROWS;
-    for Compared { name, outcome } in all
-        .iter()
-        .filter(|one| !matches!(one.outcome, Outcome::Same))
-    {
-        let title = format!(
-            "<code>{}</code>: {}",
-            escaped(name),
-            escaped(&headline(outcome))
-        );
+    for Comparison { name, outcome } in unequal(all) {
+        let headline = escaped(&headline(outcome));
+        let title = format!("<code>{}</code>: {headline}", escaped(name));
         let rows = rows_of(outcome);
         if rows.is_empty() {
             text += &format!("\n{title}\n");
@@ -64,6 +54,10 @@ pub(super) fn markdown(all: &[Compared]) -> String {
     text
 }
 
+fn unequal(all: &[Comparison]) -> impl Iterator<Item = &Comparison> {
+    all.iter().filter(|one| one.outcome != Outcome::Same)
+}
+
 /// Text that means nothing to Markdown or to HTML, in a table or outside one.
 fn escaped(text: &str) -> String {
     let mut safe = String::new();
@@ -77,7 +71,7 @@ fn escaped(text: &str) -> String {
     safe
 }
 
-fn total(all: &[Compared]) -> String {
+fn total(all: &[Comparison]) -> String {
     let differing = all.iter().filter(|one| !one.outcome.is_no_change()).count();
     match (differing, all.len()) {
         (0, _) => "No difference in symbols or code.".into(),
@@ -123,10 +117,8 @@ fn summary(difference: &Difference) -> String {
         parts.push(format!("for {new} instead of {old}"));
     }
     let [old, new] = difference.sizes;
-    parts.push(format!(
-        "{new} bytes ({:+})",
-        i128::from(new) - i128::from(old)
-    ));
+    let growth = i128::from(new) - i128::from(old);
+    parts.push(format!("{new} bytes ({growth:+})"));
     parts.join(", ")
 }
 
@@ -135,30 +127,18 @@ fn rows_of(outcome: &Outcome) -> Vec<Row> {
         return Vec::new();
     };
     let mut rows = Vec::new();
-    for (changes, what) in [
-        (&difference.removed, "removed"),
-        (&difference.added, "added"),
-    ] {
-        rows.extend(changes.iter().map(|change| row_of(what, change)));
-    }
+    rows.extend(difference.removed.iter().map(|one| row_of("removed", one)));
+    rows.extend(difference.added.iter().map(|one| row_of("added", one)));
     for (names, what) in [
         (&difference.now_undefined, "now undefined"),
         (&difference.no_longer_undefined, "no longer undefined"),
     ] {
         for name in names {
-            rows.push([
-                what.into(),
-                printable(&readable(name)).into(),
-                String::new(),
-            ]);
+            let symbol = printable(&demangle_like_llvm(name)).into_owned();
+            rows.push([what.into(), symbol, String::new()]);
         }
     }
-    rows.extend(
-        difference
-            .changed
-            .iter()
-            .map(|change| row_of("changed", change)),
-    );
+    rows.extend(difference.changed.iter().map(|one| row_of("changed", one)));
     for setting in &difference.settings {
         rows.push(["setting".into(), printable(setting).into(), String::new()]);
     }
@@ -171,7 +151,7 @@ fn rows_of(outcome: &Outcome) -> Vec<Row> {
 }
 
 fn row_of(what: &str, change: &Change) -> Row {
-    let mut symbol = printable(&readable(&change.name)).into_owned();
+    let mut symbol = printable(&demangle_like_llvm(&change.name)).into_owned();
     if change.is_internal {
         symbol += " (internal)";
     }

@@ -6,6 +6,4 @@ pub mod timings;
 
 mod diff_text;
 mod disassembler;
-mod names;
 mod page;
-mod survey;

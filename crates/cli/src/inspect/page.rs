@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use llvm_components_compare::Library;
+use llvm_components_recipes::{SymbolStatus, SymbolTable};
 use serde_json::{Value, json};
 
 use super::disassembler;
-use super::survey::{Status, Surveyed};
 use crate::output::{self, FileKind};
 
 const PAGE: &str = include_str!("page.html");
@@ -30,18 +30,12 @@ impl Texts {
     }
 }
 
-pub(super) fn write(file: &Path, libraries: &[Surveyed], llvm: Option<&Path>) -> Result<()> {
-    let mut bitcode: Vec<PathBuf> = libraries
-        .iter()
-        .flat_map(|library| library.files.clone())
-        .collect();
+pub(super) fn write(file: &Path, libraries: &[SymbolTable], llvm: Option<&Path>) -> Result<()> {
+    let mut bitcode: Vec<PathBuf> = libraries.iter().flat_map(|one| one.files.clone()).collect();
     bitcode.retain(|file| Library::is_bitcode(file).unwrap_or(false));
-    let mut code = BTreeMap::new();
-    if !bitcode.is_empty() {
-        let llvm_dis = disassembler::find(llvm, &bitcode)?;
-        let read = disassembler::in_parallel(&bitcode, |file| disassembler::read(file, &llvm_dis))?;
-        code.extend(bitcode.into_iter().zip(read));
-    }
+    let read = Library::read_all(&bitcode, |files| disassembler::find(llvm, files));
+    let read = read.map_err(disassembler::with_advice)?;
+    let code = BTreeMap::from_iter(bitcode.into_iter().zip(read));
 
     let mut texts = Texts::default();
     let mut tables = Vec::new();
@@ -57,11 +51,11 @@ pub(super) fn write(file: &Path, libraries: &[Surveyed], llvm: Option<&Path>) ->
 
 /// A cell is `null` for a gap, 0 for an undefined symbol, and else a list of its number of
 /// instructions, its layer, its file and what it shadows.
-fn table_of(group: &[Surveyed], code: &BTreeMap<PathBuf, Library>, texts: &mut Texts) -> Value {
+fn table_of(group: &[SymbolTable], code: &BTreeMap<PathBuf, Library>, texts: &mut Texts) -> Value {
     let mut rows: BTreeMap<(&str, &str), Vec<Value>> = BTreeMap::new();
     let mut columns = Vec::new();
     for (position, library) in group.iter().enumerate() {
-        columns.push(json!({ "name": library.column(), "bytes": library.bytes }));
+        columns.push(json!({ "name": library.short_title(), "bytes": library.bytes }));
         for entry in &library.symbols {
             let row = rows.entry((&entry.demangled, &entry.name));
             let row = row.or_insert_with(|| vec![Value::Null; group.len()]);
@@ -72,9 +66,9 @@ fn table_of(group: &[Surveyed], code: &BTreeMap<PathBuf, Library>, texts: &mut T
                 "defined"
             };
             row[position] = match entry.status {
-                Status::Lacking => Value::Null,
-                Status::Undefined => json!(0),
-                Status::Defined => json!([
+                SymbolStatus::Lacking => Value::Null,
+                SymbolStatus::Undefined => json!(0),
+                SymbolStatus::Defined => json!([
                     files.find_map(|file| file.instructions_of(&entry.name)),
                     texts.number(entry.layer.as_deref().unwrap_or(unlayered)),
                     texts.number(entry.file.as_deref().unwrap_or_default()),

@@ -5,12 +5,11 @@ use std::process::ExitCode;
 
 use anyhow::{Result, bail};
 use clap::Args;
+use llvm_components_recipes::{SymbolEntry, SymbolStatus, SymbolTable};
 use llvm_components_support::abridged;
 use serde::Serialize;
 
-use super::names::readable;
 use super::page;
-use super::survey::{Entry, Status, Surveyed, add_gaps};
 use crate::build::choice::Choice;
 use crate::build::command::{build_planned, build_shadowed};
 use crate::build::run_flags::{RunFlags, exit_code};
@@ -18,9 +17,6 @@ use crate::output::{self, Format, printable};
 
 /// The most variants that one line names.
 const MAX_VARIANTS: usize = 3;
-
-/// Fewer names are not worth a thread.
-const LEAST_SHARE: usize = 1000;
 
 #[derive(Args)]
 pub struct Symbols {
@@ -50,31 +46,29 @@ pub struct Symbols {
 
 #[derive(Serialize)]
 struct SymbolsJson {
-    libraries: Vec<Surveyed>,
+    libraries: Vec<SymbolTable>,
 }
 
 impl Symbols {
     pub fn run(&self) -> Result<ExitCode> {
         let mut libraries = Vec::new();
         for file in &self.files {
-            libraries.push(Surveyed::of_files(vec![file.clone()])?);
+            libraries.push(SymbolTable::read(vec![file.clone()])?);
         }
         if self.files.is_empty() {
-            let project = self.choice.to_build()?;
-            let mut planned = project.plan_with_origins()?;
+            let mut planned = self.choice.to_build()?.plan_for_symbols()?;
             let running = RunFlags::for_a_question()?;
             let summary = build_planned(&planned, &running)?;
             if !summary.succeeded() {
                 return Ok(exit_code(&summary));
             }
             build_shadowed(&mut planned, &running)?;
-            let is_named = |name: &str| project.libraries.iter().any(|other| other == name);
-            libraries = Surveyed::of_plan(&planned, is_named)?;
+            libraries = planned.symbol_tables()?;
             if libraries.is_empty() {
                 bail!("the recipe builds no library of code here; name some files instead");
             }
         } else if self.gaps || self.html.is_some() {
-            add_gaps(&mut libraries);
+            SymbolTable::add_gaps(&mut libraries);
         }
         for library in &mut libraries {
             self.narrow(library);
@@ -95,23 +89,21 @@ impl Symbols {
         Ok(ExitCode::SUCCESS)
     }
 
-    fn narrow(&self, library: &mut Surveyed) {
+    fn narrow(&self, library: &mut SymbolTable) {
         if self.gaps {
-            library
-                .symbols
-                .retain(|entry| entry.status != Status::Defined);
+            let is_gap = |entry: &SymbolEntry| entry.status != SymbolStatus::Defined;
+            library.symbols.retain(is_gap);
         }
         if !self.mangled || self.format.is_json() {
-            demangle_all(&mut library.symbols);
+            library.demangle();
         }
         if let Some(text) = &self.wanted {
-            library
-                .symbols
-                .retain(|entry| entry.name.contains(text) || entry.demangled.contains(text));
+            let fits = |one: &SymbolEntry| one.name.contains(text) || one.demangled.contains(text);
+            library.symbols.retain(fits);
         }
     }
 
-    fn text_of(&self, library: &Surveyed, has_title: bool) -> String {
+    fn text_of(&self, library: &SymbolTable, has_title: bool) -> String {
         let mut text = String::new();
         if has_title {
             text = format!("{}:\n", printable(&library.title()));
@@ -130,57 +122,36 @@ impl Symbols {
                 continue;
             }
             let file = entry.file.clone().unwrap_or_default();
-            rows.push([
-                start,
-                file,
-                entry.layer.clone().unwrap_or_default(),
-                remark_on(entry),
-            ]);
+            let layer = entry.layer.clone().unwrap_or_default();
+            rows.push([start, file, layer, remark_on(entry)]);
         }
         text + &output::table(&rows)
     }
 }
 
-/// This is most of the time for a large library, so each processor takes a share.
-fn demangle_all(entries: &mut [Entry]) {
-    let processors = std::thread::available_parallelism().map_or(1, usize::from);
-    let share = entries.len().div_ceil(processors).max(LEAST_SHARE);
-    std::thread::scope(|scope| {
-        for chunk in entries.chunks_mut(share) {
-            scope.spawn(move || {
-                for entry in chunk {
-                    entry.demangled = readable(&entry.name);
-                }
-            });
-        }
-    });
-}
-
 /// These are `llvm-nm`'s letters for bitcode, and a dash for what is not there at all.
-fn letter_of(entry: &Entry) -> char {
+fn letter_of(entry: &SymbolEntry) -> char {
     match (entry.status, entry.weak) {
-        (Status::Lacking, _) => '-',
-        (Status::Undefined, true) => 'w',
-        (Status::Undefined, false) => 'U',
-        (Status::Defined, true) => 'W',
-        (Status::Defined, false) if entry.function => 'T',
-        (Status::Defined, false) => 'D',
+        (SymbolStatus::Lacking, _) => '-',
+        (SymbolStatus::Undefined, true) => 'w',
+        (SymbolStatus::Undefined, false) => 'U',
+        (SymbolStatus::Defined, true) => 'W',
+        (SymbolStatus::Defined, false) if entry.function => 'T',
+        (SymbolStatus::Defined, false) => 'D',
     }
 }
 
-fn remark_on(entry: &Entry) -> String {
+fn remark_on(entry: &SymbolEntry) -> String {
     let mut parts = Vec::new();
     let files = entry.shadows.join(", ");
-    if entry.status == Status::Defined && !files.is_empty() {
+    if entry.status == SymbolStatus::Defined && !files.is_empty() {
         parts.push(format!("shadows {files}"));
     } else if !files.is_empty() {
         parts.push(format!("lost with {files}, which is shadowed"));
     }
     if !entry.defined_for.is_empty() {
-        parts.push(format!(
-            "defined for {}",
-            abridged(&entry.defined_for, ", ", MAX_VARIANTS)
-        ));
+        let variants = abridged(&entry.defined_for, ", ", MAX_VARIANTS);
+        parts.push(format!("defined for {variants}"));
     }
     parts.join("; ")
 }

@@ -68,14 +68,7 @@ impl Timings {
             self.report(plan, &needs, program_of, variants_by_flags(plan, &needs))?
         } else {
             let planned = self.choice.to_build()?.plan()?;
-            let mut variants = vec![None; planned.plan.actions.len()];
-            for library in planned
-                .libraries
-                .iter()
-                .filter(|library| !library.variant.is_empty())
-            {
-                variants[library.actions.clone()].fill(Some(library.variant.clone()));
-            }
+            let variants = planned.variant_of_each_action();
             self.report(&planned.plan, &Needs::of(&planned.plan), verb_of, variants)?
         };
         if self.format.is_json() {

@@ -5,6 +5,8 @@ use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use llvm_components_support::escaped_for_make;
+
 use super::files::read_text;
 
 /// Writes a file as a comment, in which nothing can end it early.
@@ -52,8 +54,7 @@ struct Header {
 
 impl Joiner {
     fn enter(&mut self, path: &Path) -> io::Result<()> {
-        let escaped = path.to_string_lossy().replace('$', "$$");
-        let escaped = escaped.replace('#', "\\#").replace(' ', "\\ ");
+        let escaped = escaped_for_make(&path.to_string_lossy());
         self.dependencies += &format!(" {escaped}");
         if self.seen.insert(path.canonicalize()?) {
             let text = read_text(path)?;

@@ -160,11 +160,8 @@ impl<'a> Payload<'a> {
             "core::arch::global_asm!({assembly:?}, sym {symbol}_bytes);"
         )?;
         writeln!(out, "unsafe extern \"C\" {{")?;
-        writeln!(
-            out,
-            "    safe static {symbol}_bytes: [u8; {}];",
-            self.bytes.len()
-        )?;
+        let length = self.bytes.len();
+        writeln!(out, "    safe static {symbol}_bytes: [u8; {length}];")?;
         writeln!(out, "}}")?;
         writeln!(out, "#[allow(non_upper_case_globals)]")?;
         writeln!(out, "pub static {symbol}: &[u8] = &{symbol}_bytes;")

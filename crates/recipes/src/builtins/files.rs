@@ -4,25 +4,13 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
+use llvm_components_support::replace_through;
+
 /// Has `make` write a file under another name and then renames it, so that it is whole or absent.
 pub(crate) fn replace(path: &Path, make: impl FnOnce(&Path) -> io::Result<()>) -> io::Result<()> {
     let name = path.file_name().unwrap_or_default();
     let partial = path.with_file_name(format!(".partial.{}", name.display()));
     replace_through(&partial, path, || make(&partial))
-}
-
-/// The same, where the caller chooses that other name.
-pub(crate) fn replace_through(
-    partial: &Path,
-    path: &Path,
-    make: impl FnOnce() -> io::Result<()>,
-) -> io::Result<()> {
-    _ = fs::remove_file(partial);
-    let result = make().and_then(|()| fs::rename(partial, path));
-    if result.is_err() {
-        _ = fs::remove_file(partial);
-    }
-    result
 }
 
 pub(super) fn write(

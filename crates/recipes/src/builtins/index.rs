@@ -54,11 +54,8 @@ fn write_rust(
 ) -> io::Result<()> {
     writeln!(out, "// Made by llvm-components.")?;
     for file in modules(entries).values() {
-        writeln!(
-            out,
-            "include!({:?});",
-            seen_from(path, file).to_string_lossy()
-        )?;
+        let relative = seen_from(path, file);
+        writeln!(out, "include!({:?});", relative.to_string_lossy())?;
     }
     let key = parameter("name", entries);
     writeln!(out, "\n/// The module for a variant, a device or an alias.")?;

@@ -16,7 +16,7 @@ const OTHER_LINKAGES: [&str; 11] = [
 pub(super) fn prepare(text: &Path, out: &mut dyn Write) -> io::Result<()> {
     for line in BufReader::new(File::open(text)?).lines() {
         let line = line?;
-        match linkage_gap(&line) {
+        match linkage_position(&line) {
             Some(at) => writeln!(out, "{}linkonce_odr {}", &line[..at], &line[at..])?,
             None if line.starts_with("!opencl.ocl.version =") => {}
             None => writeln!(out, "{line}")?,
@@ -26,7 +26,7 @@ pub(super) fn prepare(text: &Path, out: &mut dyn Write) -> io::Result<()> {
 }
 
 /// Where the linkage would stand, if this line defines an external function or variable.
-fn linkage_gap(line: &str) -> Option<usize> {
+fn linkage_position(line: &str) -> Option<usize> {
     let rest = line.strip_prefix("define ").or_else(|| variable_in(line))?;
     if OTHER_LINKAGES.contains(&rest.split(' ').next()?) {
         return None;
@@ -84,7 +84,7 @@ mod tests {
 
     #[test]
     fn only_external_definitions_get_a_linkage() {
-        for (line, gap) in [
+        for (line, position) in [
             ("define dso_local void @f() {", Some(7)),
             ("define weak_odr void @f() {", None),
             (
@@ -96,7 +96,7 @@ mod tests {
             (r#"@x = alias i32, ptr @y, partition " global ""#, None),
             ("declare void @f()", None),
         ] {
-            assert_eq!(linkage_gap(line), gap, "{line}");
+            assert_eq!(linkage_position(line), position, "{line}");
         }
     }
 }

@@ -1,125 +1,18 @@
-//! The steps that need no program, so that a cross build compiles no tool for the host.
+//! What runs at build time for the steps that need no program, so that a cross build compiles no
+//! tool for the host. A new one needs a variant in `step` and an arm in `run`.
 
 mod amalgamate;
 mod embed;
 mod files;
 mod index;
 mod ir;
+mod run;
 mod step;
 mod template;
 
-use std::fs;
-use std::io;
-use std::path::Path;
-use std::sync::LazyLock;
-
-use llvm_components_pipeline::{BuiltinSteps, Runner, Word};
-
-use crate::system::{copy_to_new, make_link};
 pub(crate) use embed::EmbedForm;
-pub(crate) use files::{replace, replace_through};
-use files::{seen_from, write};
+pub(crate) use files::replace;
 pub(crate) use index::IndexEntry;
+pub use run::run_builtin;
+pub(crate) use run::steps;
 pub(crate) use step::BuiltinStep;
-
-/// An edit of any of these files makes the built-in steps of every build run again.
-const FINGERPRINT: u64 = BuiltinSteps::fingerprint(&[
-    include_str!("mod.rs"),
-    include_str!("amalgamate.rs"),
-    include_str!("embed.rs"),
-    include_str!("files.rs"),
-    include_str!("index.rs"),
-    include_str!("ir.rs"),
-    include_str!("step.rs"),
-    include_str!("template.rs"),
-]);
-
-static VERSION: LazyLock<String> = LazyLock::new(|| format!("{FINGERPRINT:016x}"));
-
-/// The steps, as a plan carries them.
-pub(crate) fn steps() -> BuiltinSteps {
-    let mut steps = BuiltinSteps::new(|words, root| Builtins.builtin(words, root), &VERSION);
-    // A build state of format 1 has the version `0.1.0`. Delete this line when any step gives other
-    // bytes than it did in that release.
-    steps.same_as = &["0.1.0"];
-    steps
-}
-
-/// A runner for a recipe's plan. The plan has these steps already, so this is only for a runner of
-/// your own to pass built-in steps to.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Builtins;
-
-impl Runner for Builtins {
-    fn builtin(&self, arguments: &[Word], root: &Path) -> Result<(), String> {
-        let words: Vec<&str> = arguments.iter().map(|word| &**word).collect();
-        match BuiltinStep::parse(&words) {
-            Some(step) => run(step, root).map_err(|cause| cause.to_string()),
-            None => Err(format!("no built-in step takes {words:?}")),
-        }
-    }
-
-    fn builtin_version(&self) -> &str {
-        &VERSION
-    }
-}
-
-fn run(step: BuiltinStep, root: &Path) -> io::Result<()> {
-    let at = |path: &str| root.join(path);
-    match step {
-        BuiltinStep::FolderFor { file } => fs::create_dir_all(at(file).parent().unwrap_or(root)),
-        BuiltinStep::Remove { file } => fs::remove_file(at(file)),
-        BuiltinStep::Copy { from, to } => {
-            replace(&at(to), |partial| copy_to_new(&at(from), partial))
-        }
-        BuiltinStep::Alias { target, link } => {
-            let relative = seen_from(link, target);
-            replace(&at(link), |partial| make_link(&relative, partial))
-        }
-        BuiltinStep::Write { to, lines } => write(&at(to), |out| {
-            for line in lines {
-                writeln!(out, "{line}")?;
-            }
-            Ok(())
-        }),
-        BuiltinStep::Template { from, to, values } => {
-            write(&at(to), |out| template::fill(&at(from), &values, out))
-        }
-        BuiltinStep::Prepare { text } => write(&at(text), |out| ir::prepare(&at(text), out)),
-        BuiltinStep::Check {
-            text,
-            library,
-            passed,
-        } => {
-            ir::check(&at(text), library)?;
-            fs::write(at(passed), "")
-        }
-        BuiltinStep::Embed {
-            form,
-            symbol,
-            from,
-            to,
-        } => {
-            let payload = embed::Payload::read(&at(from), seen_from(to, from), symbol)?;
-            write(&at(to), |out| payload.write(form, out))
-        }
-        BuiltinStep::Index {
-            function,
-            to,
-            entries,
-        } => write(&at(to), |out| index::write(function, to, &entries, out)),
-        BuiltinStep::Amalgamate {
-            to,
-            depfile,
-            guard,
-            licence,
-            headers,
-        } => write(&at(to), |out| {
-            if let Some(licence) = licence {
-                amalgamate::write_licence(&at(licence), out)?;
-            }
-            let headers = headers.into_iter().map(at);
-            amalgamate::write_headers(headers, guard, &at(depfile), out)
-        }),
-    }
-}

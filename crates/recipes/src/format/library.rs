@@ -1,54 +1,70 @@
 //! A `[library.NAME]` table.
 
-use super::{RecipeStep, Settings, StepKind};
+use super::keys::Takes::{Bool, List, OneOf, Special, Table};
+use super::keys::{Key, Keys, UNLESS, WHEN, check_keys};
+use super::{RecipeStep, StepKind};
 use crate::Result;
-use crate::language::{Mention, Node};
+use crate::language::{Mention, Mentions, Node};
 
 #[rustfmt::skip]
-pub(super) const KEYS: [&str; 15] = [
-    "when", "unless", "per-device", "matrix", "sources", "layers", "same-file", "flags", "steps",
-    "output", "install", "components", "link", "environment", "launcher",
+pub(super) const KEYS: [Key; 15] = [
+    WHEN,
+    UNLESS,
+    Key("per-device", Bool, "With false, it is built once and not for each variant."),
+    Key("matrix", Table, "The values of each axis."),
+    Key("sources", List, "Paths and globs in the tree, and `{library.NAME}`."),
+    Key("layers", List, "Folders with a SOURCES list, in rising priority."),
+    Key("same-file", OneOf(&["name", "path"]),
+        "Whether a file shadows another of the same name, or only one of the same path."),
+    Key("flags", List, "Flags for every compile step."),
+    Key("steps", Special, "What is done to the sources, in order."),
+    Key("output", List, "The name in the output folder of what the last step makes."),
+    Key("install", List, "The folder below the prefix that its finished files are installed in."),
+    Key("components", List,
+        "Components of LLVM, which give `{link.libraries}` and its kin a value."),
+    Key("link", OneOf(&["auto", "static", "shared"]), "How those components are linked."),
+    Key("environment", Table, "Variables for its commands."),
+    Key("launcher", List, "A program that runs clang, such as ccache."),
 ];
 
 #[derive(Clone, Debug)]
 pub(crate) struct Library {
     pub name: String,
-    pub settings: Settings,
+    pub keys: Keys,
     pub steps: Vec<RecipeStep>,
     /// Each mention of another library, in its own keys or in those of a step.
-    pub needs: Vec<Mention>,
+    pub dependencies: Vec<Mention>,
 }
 
 impl Library {
-    pub(super) fn parse(name: &str, table: &Node, mentions: &mut Vec<Mention>) -> Result<Self> {
+    pub(super) fn parse(name: &str, table: &Node, mentions: &mut Mentions) -> Result<Self> {
         let is_allowed = |letter: char| letter.is_alphanumeric() || "-_".contains(letter);
         if name.is_empty() || !name.chars().all(is_allowed) {
             let problem =
                 format!("`{name}` cannot name a library; use letters, digits, `-` and `_`");
             return Err(table.place.error(problem));
         }
-        table.check_keys("a library", &KEYS)?;
-        let earlier = mentions.len();
-        let settings = Settings::parse(table, mentions)?;
+        check_keys(table, "a library", &KEYS)?;
+        let earlier = mentions.names.len();
+        let keys = Keys::parse(table, &KEYS, mentions)?;
         let mut steps = Vec::new();
         for node in table.items_of("steps") {
             steps.push(RecipeStep::parse(node, mentions)?);
         }
-        let mut needs = mentions[earlier..].to_vec();
-        needs.retain(|mention| mention.library().is_some());
+        let mut dependencies = mentions.names[earlier..].to_vec();
+        dependencies.retain(|mention| mention.library().is_some());
         Ok(Self {
             name: name.to_owned(),
-            settings,
+            keys,
             steps,
-            needs,
+            dependencies,
         })
     }
 
     /// Whether it makes a finished file.
     pub(super) fn has_output(&self) -> bool {
-        let finishes_file = |step: &RecipeStep| {
-            step.kind == StepKind::Alias || step.settings.get("output").is_some()
-        };
-        self.settings.get("output").is_some() || self.steps.iter().any(finishes_file)
+        let finishes_file =
+            |step: &RecipeStep| step.kind == StepKind::Alias || step.keys.get("output").is_some();
+        self.keys.get("output").is_some() || self.steps.iter().any(finishes_file)
     }
 }

@@ -4,12 +4,11 @@ use std::path::{Path, PathBuf};
 
 use llvm_components_support::{TextFault, read_text};
 
+use super::keys::Takes::Special;
+use super::keys::{Key, check_keys};
 use crate::error::Place;
 use crate::language::{Node, Toml};
 use crate::{Error, ErrorKind, Result};
-
-/// The recipe that is read when none is named.
-pub const DEFAULT_FILE: &str = "llvm-components.toml";
 
 /// The name and the text of each built-in recipe.
 pub const BUILT_IN: [(&str, &str); 3] = [
@@ -29,8 +28,17 @@ const MAX_SIZE: u64 = 4 << 20;
 const MAX_EXTENSIONS: usize = 16;
 
 #[rustfmt::skip]
-pub(super) const KEYS: [&str; 9] = [
-    "format", "extends", "follows", "options", "variables", "skip", "targets", "aliases", "library",
+pub(super) const KEYS: [Key; 9] = [
+    Key("format", Special, "The version of the format, which is 1."),
+    Key("extends", Special, "A built-in recipe, or a file beside this one, to start from."),
+    Key("follows", Special,
+        "The SHA-256 of each build file of the tree that this recipe was written to match."),
+    Key("options", Special, "Values that `--set NAME=VALUE` changes."),
+    Key("variables", Special, "Values with a name. Each is worked out where it is used."),
+    Key("skip", Special, "A condition under which nothing is built."),
+    Key("targets", Special, "A table for each triple."),
+    Key("aliases", Special, "For a device, the other processors that its library serves."),
+    Key("library", Special, "A table for each thing to build."),
 ];
 
 #[derive(Default)]
@@ -59,7 +67,7 @@ impl Loader {
     pub fn parse(&mut self, text: &str, path: &Path) -> Result<Node> {
         let document = Node::parse(text, &path.to_string_lossy())?;
         check_format(&document)?;
-        document.check_keys("a recipe", &KEYS)?;
+        check_keys(&document, "a recipe", &KEYS)?;
         let mut base = None;
         if let Some(name) = document.get("extends") {
             let folder = path.parent().unwrap_or(path);
@@ -89,10 +97,8 @@ fn unreadable(path: &Path, fault: TextFault) -> Error {
         }
         TextFault::TooLarge => {
             let limit = MAX_SIZE >> 20;
-            let problem = format!(
-                "{} is past the limit of {limit} MiB for a recipe",
-                path.display()
-            );
+            let file = path.display();
+            let problem = format!("{file} is past the limit of {limit} MiB for a recipe");
             Error::new(ErrorKind::TooLarge, problem).about(Some(path), None)
         }
         TextFault::NotUtf8 { line } => {

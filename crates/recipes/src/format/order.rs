@@ -10,7 +10,7 @@ use crate::Result;
 use crate::error::Place;
 
 /// An edge leads to a library that is mentioned, and has the place of that mention.
-type Needs<'a> = DiGraph<&'a Library, &'a Place>;
+type Graph<'a> = DiGraph<&'a Library, &'a Place>;
 
 /// Apart from that, they keep their written order. Every mention must be of a library that exists.
 pub(super) fn in_order(libraries: &[Library]) -> Result<Vec<Library>> {
@@ -35,14 +35,14 @@ pub(super) fn in_order(libraries: &[Library]) -> Result<Vec<Library>> {
     Ok(order)
 }
 
-fn graph_of(libraries: &[Library]) -> Needs<'_> {
-    let mut graph = Needs::new();
+fn graph_of(libraries: &[Library]) -> Graph<'_> {
+    let mut graph = Graph::new();
     let mut ids = HashMap::default();
     for library in libraries {
         ids.insert(library.name.as_str(), graph.add_node(library));
     }
     for (id, library) in graph.node_indices().zip(libraries) {
-        for mention in &library.needs {
+        for mention in &library.dependencies {
             if let Some(name) = mention.library() {
                 graph.add_edge(id, ids[name], &mention.place);
             }
@@ -52,7 +52,7 @@ fn graph_of(libraries: &[Library]) -> Needs<'_> {
 }
 
 /// `last` mentions `first`, which leads back to it.
-fn cycle_through(graph: &Needs, first: NodeIndex, last: NodeIndex) -> String {
+fn cycle_through(graph: &Graph, first: NodeIndex, last: NodeIndex) -> String {
     let (_, mut path) = astar(graph, first, |id| id == last, |_| 1, |_| 0).unwrap_or_default();
     path.push(first);
     let names: Vec<&str> = path.iter().map(|&id| graph[id].name.as_str()).collect();

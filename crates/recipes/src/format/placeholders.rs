@@ -1,29 +1,29 @@
-//! The names that a recipe can use without defining them. `planning/scope.rs` gives their values.
+//! The names that a recipe can use without defining them. `plan/scope.rs` gives their values.
 
 use crate::language::Template;
 
 /// These are the same throughout a plan.
 #[rustfmt::skip]
-const FACTS: [&str; 19] = [
+const CONSTANTS: [&str; 19] = [
     "source", "out", "prefix", "devices", "host.os", "host.arch", "host.bits", "host.gpus",
     "llvm.version", "llvm.major", "llvm.minor", "llvm.triple", "llvm.platform", "llvm.targets",
     "llvm.assertions", "llvm.rtti", "llvm.definitions", "llvm.include-dirs", "llvm.resource-dir",
 ];
 
 #[rustfmt::skip]
-pub(crate) const OF_A_VARIANT: [&str; 9] = [
+pub(crate) const PER_VARIANT: [&str; 9] = [
     "triple", "arch", "vendor", "os", "folder", "clang-triple", "device", "suffix", "aliases",
 ];
 
 /// Only some libraries or steps have these.
 #[rustfmt::skip]
-const OF_A_STEP: [&str; 8] = [
+const PER_STEP: [&str; 8] = [
     "file", "input", "output", "depfile", "link.libraries", "link.system-libraries", "link.folders",
     "link.include-folders",
 ];
 
 pub(super) fn predefined() -> impl Iterator<Item = &'static str> {
-    FACTS.into_iter().chain(OF_A_VARIANT).chain(OF_A_STEP)
+    CONSTANTS.into_iter().chain(PER_VARIANT).chain(PER_STEP)
 }
 
 /// Whether any name of this form is allowed, since its value comes from the machine.

@@ -5,16 +5,20 @@ use std::path::{Path, PathBuf};
 
 use glob::Pattern;
 use llvm_components_pipeline::Word;
+use llvm_components_support::{is_off_word, is_on_word};
 
 use super::Library;
-use super::follows::Follows;
 use super::loading::Loader;
 use super::order::in_order;
 use super::placeholders::{is_open_ended, is_reserved, predefined};
 use super::targets::Targets;
+use super::upstream::UpstreamFiles;
 use crate::error::{Place, unknown};
-use crate::language::{Alternative, Condition, Mention, Node, Toml, Words};
+use crate::language::{Alternative, Condition, Mention, Mentions, Node, Toml, Words};
 use crate::{Error, ErrorKind, Result};
+
+/// The recipe that is read when none is named.
+const DEFAULT_FILE: &str = "llvm-components.toml";
 
 /// What to build, checked but not yet applied to a tree.
 #[derive(Clone, Debug)]
@@ -28,8 +32,8 @@ pub struct Recipe {
     pub(crate) libraries: Vec<Library>,
     /// What messages call its own file, as against those that it extends.
     pub(crate) file: Word,
-    pub(crate) follows: Follows,
-    /// Every part of every condition in it.
+    pub(crate) upstream: UpstreamFiles,
+    /// Every table of every condition in it.
     pub(crate) alternatives: Vec<Alternative>,
     /// A glob for each word that may name a file of the tree, under any choice.
     named_files: Vec<Pattern>,
@@ -46,7 +50,7 @@ pub(crate) struct Skip {
 /// How a new value for an option is read. The option's default decides.
 #[derive(Clone, Copy, Debug)]
 enum OptionType {
-    Truth,
+    Bool,
     List,
     Word,
 }
@@ -57,6 +61,17 @@ impl Recipe {
         let mut loader = Loader::default();
         let document = loader.load(name.as_ref(), Path::new(""), None)?;
         Self::from_document(&document, loader.files)
+    }
+
+    /// The recipe `llvm-components.toml` of a source folder. Without that file, the error is
+    /// [`ErrorKind::NoRecipe`].
+    pub fn open_default(folder: &Path) -> Result<Self> {
+        let file = folder.join(DEFAULT_FILE);
+        if !file.exists() {
+            let problem = format!("there is no {}", file.display());
+            return Err(Error::new(ErrorKind::NoRecipe, problem));
+        }
+        Self::open(file)
     }
 
     /// A recipe's text. Messages call it `name`, and what it extends is looked for beside that.
@@ -86,14 +101,12 @@ impl Recipe {
             name = option.to_ascii_lowercase().replace('_', "-");
         }
         let words = match self.options.get(&name) {
-            Some(OptionType::Truth) => match &*value.to_ascii_lowercase() {
-                "true" | "on" | "yes" | "1" => vec!["true"],
-                "false" | "off" | "no" | "0" => vec!["false"],
-                _ => {
-                    let problem = format!("the option `{name}` is true or false, not `{value}`");
-                    return Err(error(problem));
-                }
-            },
+            Some(OptionType::Bool) if is_on_word(value) => vec!["true"],
+            Some(OptionType::Bool) if is_off_word(value) => vec!["false"],
+            Some(OptionType::Bool) => {
+                let problem = format!("the option `{name}` is true or false, not `{value}`");
+                return Err(error(problem));
+            }
             Some(OptionType::List) => {
                 let words = value.split([',', ';', ' ']);
                 words.filter(|word| !word.is_empty()).collect()
@@ -114,15 +127,12 @@ impl Recipe {
         self.named_files.iter().any(|pattern| pattern.matches(path))
     }
 
-    /// Every value of an axis. `None` if it is none, or if its values are worked out.
+    /// Every value of an axis. `None` if `name` is no axis, or if a value has a placeholder.
     pub(crate) fn fixed_values_of_axis(&self, name: &str) -> Option<Vec<Word>> {
         let key = format!("matrix.{name}");
         let mut values = Vec::new();
-        for words in self
-            .libraries
-            .iter()
-            .filter_map(|library| library.settings.get(&key))
-        {
+        let libraries = self.libraries.iter();
+        for words in libraries.filter_map(|library| library.keys.get(&key)) {
             for template in words.templates() {
                 if !template.is_literal() {
                     return None;
@@ -137,7 +147,7 @@ impl Recipe {
     }
 
     fn from_document(document: &Node, files: Vec<PathBuf>) -> Result<Self> {
-        let mut mentions = Vec::new();
+        let mut mentions = Mentions::default();
         let values = parse_values(document, &mut mentions)?;
         let mut options = BTreeMap::new();
         for (name, default) in document.entries_of("options")? {
@@ -156,16 +166,13 @@ impl Recipe {
             let problem = "the recipe builds nothing; add a [library.NAME] table";
             return Err(document.place.error(problem));
         }
-        check_mentions(&mentions, &values, &libraries)?;
+        check_mentions(&mentions.names, &values, &libraries)?;
         let named_files = named_files(&libraries, &values);
         let libraries = without_unused(in_order(&libraries)?, &document.place.file)?;
         Ok(Self {
             file: document.place.file.clone(),
-            follows: Follows::parse(document)?,
-            alternatives: mentions
-                .into_iter()
-                .filter_map(|mention| mention.starts)
-                .collect(),
+            upstream: UpstreamFiles::parse(document)?,
+            alternatives: mentions.alternatives,
             named_files,
             values,
             options,
@@ -180,8 +187,8 @@ impl Recipe {
 impl OptionType {
     fn of(default: &Node) -> Self {
         match default.value {
-            Toml::Truth(_) => Self::Truth,
-            Toml::Table(_) if default.get("then").is_none() => Self::Truth,
+            Toml::Bool(_) => Self::Bool,
+            Toml::Table(_) if default.get("then").is_none() => Self::Bool,
             Toml::List(_) => Self::List,
             _ => Self::Word,
         }
@@ -189,9 +196,9 @@ impl OptionType {
 }
 
 impl Skip {
-    fn parse(table: &Node, mentions: &mut Vec<Mention>) -> Result<Self> {
+    fn parse(table: &Node, mentions: &mut Mentions) -> Result<Self> {
         table.check_keys("`skip`", &["when", "unless", "because"])?;
-        let condition = Condition::of(table, mentions)?;
+        let condition = mentions.parse_condition(table)?;
         let Some(because) = table.get("because") else {
             return Err(table.place.error("add `because`, to say why"));
         };
@@ -202,7 +209,7 @@ impl Skip {
     }
 }
 
-fn parse_values(document: &Node, mentions: &mut Vec<Mention>) -> Result<BTreeMap<String, Words>> {
+fn parse_values(document: &Node, mentions: &mut Mentions) -> Result<BTreeMap<String, Words>> {
     let mut values = BTreeMap::new();
     for table in ["options", "variables"] {
         for (name, node) in document.entries_of(table)? {
@@ -213,7 +220,7 @@ fn parse_values(document: &Node, mentions: &mut Vec<Mention>) -> Result<BTreeMap
         }
     }
     // The order of the libraries follows from what is written in their own tables.
-    if let Some(mention) = mentions.iter().find(|one| one.library().is_some()) {
+    if let Some(mention) = mentions.names.iter().find(|one| one.library().is_some()) {
         let problem = "only a library can mention another; move this into its table";
         return Err(mention.place.error(problem));
     }
@@ -233,14 +240,14 @@ fn check_mentions(
     known.extend(values.keys().cloned());
     for library in libraries {
         known.insert(format!("library.{}", library.name));
-        for (axis, words) in library.settings.table("matrix") {
+        for (axis, words) in library.keys.table("matrix") {
             if is_reserved(axis) {
                 return Err(taken(axis, &words.place));
             }
             known.insert(axis.to_owned());
         }
     }
-    for Mention { name, place, .. } in mentions {
+    for Mention { name, place } in mentions {
         if !known.contains(name) && !is_open_ended(name) {
             let known = known.iter().map(String::as_str);
             return Err(place.error(unknown("a placeholder", name, known)));
@@ -249,30 +256,27 @@ fn check_mentions(
     Ok(())
 }
 
-/// Leaves out the libraries that have no finished file and that nothing uses. That is a slip only
-/// in one that the recipe's own `file` has, and does not switch off.
+/// Leaves out the libraries that have no finished file and that nothing uses. Such a library is an
+/// error if it is written in the recipe's own `file` and has no condition.
 fn without_unused(in_order: Vec<Library>, file: &str) -> Result<Vec<Library>> {
     let mut mentioned: BTreeSet<String> = BTreeSet::new();
     let mut mentioned_by_any: BTreeSet<String> = BTreeSet::new();
     let mut used = Vec::new();
     for library in in_order.into_iter().rev() {
         let name = &library.name;
-        let settings = &library.settings;
-        let needs = library
-            .needs
-            .iter()
-            .filter_map(Mention::library)
-            .map(String::from);
-        mentioned_by_any.extend(needs.clone());
+        let keys = &library.keys;
+        let dependencies = library.dependencies.iter().filter_map(Mention::library);
+        let dependencies = dependencies.map(String::from);
+        mentioned_by_any.extend(dependencies.clone());
         if library.has_output() || mentioned.contains(name) {
-            mentioned.extend(needs);
+            mentioned.extend(dependencies);
             used.push(library);
-        } else if *settings.place.file == *file
-            && settings.condition.is_absent()
+        } else if *keys.place.file == *file
+            && keys.condition.is_absent()
             && !mentioned_by_any.contains(name)
         {
             let problem = format!("nothing uses the library `{name}`; give it an `output`");
-            return Err(settings.place.error(problem));
+            return Err(keys.place.error(problem));
         }
     }
     used.reverse();
@@ -282,13 +286,10 @@ fn without_unused(in_order: Vec<Library>, file: &str) -> Result<Vec<Library>> {
 fn named_files(libraries: &[Library], values: &BTreeMap<String, Words>) -> Vec<Pattern> {
     let mut lists: Vec<&Words> = values.values().collect();
     for library in libraries {
-        lists.extend(library.settings.get("sources"));
+        lists.extend(library.keys.get("sources"));
         for step in &library.steps {
-            lists.extend(
-                ["with", "inputs"]
-                    .iter()
-                    .filter_map(|key| step.settings.get(key)),
-            );
+            lists.extend(step.keys.get("with"));
+            lists.extend(step.keys.get("inputs"));
         }
     }
     let mut patterns = Vec::new();

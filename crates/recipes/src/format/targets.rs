@@ -5,14 +5,22 @@ use std::collections::{BTreeMap, BTreeSet};
 use llvm_components_devices::{Device, Table, Target};
 use llvm_components_pipeline::Word;
 
-use super::Settings;
+use super::keys::Takes::List;
+use super::keys::{BECAUSE, Key, Keys, UNLESS, WHEN, check_keys};
 use crate::error::Place;
-use crate::language::{Bindings, Mention, Node, Template, Words};
+use crate::language::{Bindings, Mentions, Node, Template, Words};
 use crate::{Error, ErrorKind, Result};
 
 #[rustfmt::skip]
-pub(super) const KEYS: [&str; 7] = [
-    "devices", "clang-triple", "folder", "device-prefix", "when", "unless", "because",
+pub(super) const KEYS: [Key; 7] = [
+    Key("devices", List, "The processors that each get a build of their own."),
+    Key("clang-triple", List,
+        "The triple that clang is given, if it differs from the target's name."),
+    Key("folder", List, "The value of `{folder}`. By default it is the architecture."),
+    Key("device-prefix", List, "What the names of its devices start with, such as `sm_`."),
+    WHEN,
+    UNLESS,
+    BECAUSE,
 ];
 
 #[derive(Clone, Debug)]
@@ -27,20 +35,20 @@ pub(crate) struct Targets {
 #[derive(Clone, Debug)]
 struct Row {
     triple: Template,
-    settings: Settings,
+    keys: Keys,
 }
 
 /// Where each name of a device was last written. If it is written twice, that is the one to blame.
 type Places = BTreeMap<String, Place>;
 
 impl Targets {
-    pub(super) fn parse(document: &Node, mentions: &mut Vec<Mention>) -> Result<Self> {
+    pub(super) fn parse(document: &Node, mentions: &mut Mentions) -> Result<Self> {
         let mut rows = Vec::new();
         for (triple, table) in document.entries_of("targets")? {
-            table.check_keys("a target", &KEYS)?;
+            check_keys(table, "a target", &KEYS)?;
             rows.push(Row {
-                triple: Template::parse(triple, &table.place, mentions)?,
-                settings: Settings::parse(table, mentions)?,
+                triple: mentions.parse_template(triple, &table.place)?,
+                keys: Keys::parse(table, &KEYS, mentions)?,
             });
         }
         let mut aliases = BTreeMap::new();
@@ -60,7 +68,7 @@ impl Targets {
         let mut targets = Vec::new();
         for row in &self.rows {
             let mut devices = Vec::new();
-            for name in names(row.settings.get("devices"), bindings, &mut places)? {
+            for name in names(row.keys.get("devices"), bindings, &mut places)? {
                 let aliases = names(self.aliases.get(&name), bindings, &mut places)?;
                 devices.push(Device::new(&name, aliases.iter().map(String::as_str)));
             }
@@ -98,7 +106,7 @@ impl Row {
         bindings: &dyn Bindings,
     ) -> Result<Target> {
         let word = |key: &str| -> Result<Option<String>> {
-            let word = self.settings.word(key, bindings)?;
+            let word = self.keys.word(key, bindings)?;
             Ok(word.as_deref().map(String::from))
         };
         let mut target = Target::new(triple, devices);
@@ -109,7 +117,7 @@ impl Row {
             target.folder = folder;
         }
         target.device_prefix = word("device-prefix")?;
-        if !self.settings.condition.holds(bindings)? {
+        if !self.keys.condition.holds(bindings)? {
             let default = "the recipe's condition for it does not hold";
             target.unavailable = Some(word("because")?.unwrap_or(default.into()));
         }
@@ -124,7 +132,7 @@ fn names(
 ) -> Result<Vec<String>> {
     let mut names = Vec::new();
     if let Some(words) = words {
-        for (name, template) in words.traced(bindings)? {
+        for (name, template) in words.with_templates(bindings)? {
             places.insert(name.to_string(), template.place.clone());
             names.push(name.to_string());
         }

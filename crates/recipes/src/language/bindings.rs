@@ -1,10 +1,9 @@
-//! The names that a value mentions, and what gives them their words.
+//! What gives a name in a placeholder or a condition its words.
 
 use std::rc::Rc;
 
 use llvm_components_pipeline::Word;
 
-use super::Alternative;
 use crate::Result;
 use crate::error::Place;
 
@@ -20,32 +19,7 @@ pub(crate) trait Bindings {
     fn required_value(&self, name: &str, place: &Place) -> Result<Value>;
 
     /// One copy of each word, however many actions have it.
-    fn shared(&self, word: &str) -> Word;
-}
-
-/// A name in a placeholder or a condition. These are collected while a recipe is read, so that each
-/// can be checked whether or not a build comes to it.
-#[derive(Clone, Debug)]
-pub(crate) struct Mention {
-    pub name: String,
-    pub place: Place,
-    /// The part of a condition that this is the first test of.
-    pub starts: Option<Alternative>,
-}
-
-impl Mention {
-    pub fn new(name: &str, place: &Place) -> Self {
-        Self {
-            name: name.to_owned(),
-            place: place.clone(),
-            starts: None,
-        }
-    }
-
-    /// The `NAME` of `library.NAME`.
-    pub fn library(&self) -> Option<&str> {
-        self.name.strip_prefix("library.")
-    }
+    fn intern(&self, word: &str) -> Word;
 }
 
 /// A value is true if it has a word other than `false`.

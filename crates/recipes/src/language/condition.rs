@@ -1,10 +1,10 @@
-//! `when` and `unless`.
+//! Parses and evaluates `when` and `unless`.
 
 use glob::Pattern;
 use llvm_components_pipeline::Word;
 use llvm_components_resolver::Requirement;
 
-use super::bindings::{Bindings, Mention, is_true};
+use super::bindings::{Bindings, is_true};
 use super::document::{Node, Toml};
 use crate::Result;
 use crate::error::Place;
@@ -19,32 +19,32 @@ pub(crate) struct Condition {
 /// One table, such as `{ arch = "amdgcn", fast = true }`. All of its tests must pass.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Alternative {
-    tests: Vec<Test>,
+    pub(super) tests: Vec<Test>,
 }
 
 /// One key of such a table.
 #[derive(Clone, Debug)]
-struct Test {
-    subject: Mention,
+pub(super) struct Test {
+    pub name: String,
+    pub place: Place,
     any_of: Vec<Expected>,
 }
 
 #[derive(Clone, Debug)]
 enum Expected {
-    Truth(bool),
+    Bool(bool),
     Version(Requirement),
     Glob(Pattern),
 }
 
 impl Condition {
-    /// The condition among a table's keys.
-    pub fn of(table: &Node, mentions: &mut Vec<Mention>) -> Result<Self> {
+    pub(super) fn parse(table: &Node) -> Result<Self> {
         let mut condition = Self::default();
         if let Some(node) = table.get("when") {
-            condition.when = Some(parse_alternatives(node, mentions)?);
+            condition.when = Some(parse_alternatives(node)?);
         }
         if let Some(node) = table.get("unless") {
-            condition.unless = parse_alternatives(node, mentions)?;
+            condition.unless = parse_alternatives(node)?;
         }
         Ok(condition)
     }
@@ -65,22 +65,20 @@ impl Condition {
 
     /// Whether any of its tests is on this name.
     pub fn tests(&self, name: &str) -> bool {
-        let alternatives = self.when.iter().flatten().chain(&self.unless);
-        let mut tests = alternatives.flat_map(|alternative| &alternative.tests);
-        tests.any(|test| test.subject.name == name)
+        let mut tests = self.alternatives().flat_map(|one| &one.tests);
+        tests.any(|test| test.name == name)
+    }
+
+    pub(super) fn alternatives(&self) -> impl Iterator<Item = &Alternative> {
+        self.when.iter().flatten().chain(&self.unless)
     }
 }
 
-fn parse_alternatives(node: &Node, mentions: &mut Vec<Mention>) -> Result<Vec<Alternative>> {
+fn parse_alternatives(node: &Node) -> Result<Vec<Alternative>> {
     let mut alternatives = Vec::new();
     for table in node.items() {
         let mut alternative = Alternative::default();
         alternative.add_tests(table, "")?;
-        let earlier = mentions.len();
-        mentions.extend(alternative.tests.iter().map(|test| test.subject.clone()));
-        if let Some(first) = mentions.get_mut(earlier) {
-            first.starts = Some(alternative.clone());
-        }
         alternatives.push(alternative);
     }
     Ok(alternatives)
@@ -88,7 +86,7 @@ fn parse_alternatives(node: &Node, mentions: &mut Vec<Mention>) -> Result<Vec<Al
 
 fn any_holds(alternatives: &[Alternative], bindings: &dyn Bindings) -> Result<bool> {
     for alternative in alternatives {
-        if alternative.holds(bindings)? {
+        if all_pass(&alternative.tests, bindings)? {
             return Ok(true);
         }
     }
@@ -109,38 +107,31 @@ impl Alternative {
             }
             let any_of: Result<Vec<Expected>> = node.items().iter().map(Expected::parse).collect();
             self.tests.push(Test {
-                subject: Mention::new(&name, &node.place),
+                name,
+                place: node.place.clone(),
                 any_of: any_of?,
             });
         }
         Ok(())
     }
 
-    /// It stops at the first test that fails, so a later one may use a name that has no value then.
-    fn holds(&self, bindings: &dyn Bindings) -> Result<bool> {
-        all_pass(&self.tests, bindings)
-    }
-
     /// Whether its tests of these names pass.
-    pub fn holds_as_to(&self, names: &[&str], bindings: &dyn Bindings) -> Result<bool> {
-        let tests = self
-            .tests
-            .iter()
-            .filter(|test| names.contains(&&*test.subject.name));
-        all_pass(tests, bindings)
+    pub fn holds_for_names(&self, names: &[&str], bindings: &dyn Bindings) -> Result<bool> {
+        let is_named = |test: &&Test| names.contains(&&*test.name);
+        all_pass(self.tests.iter().filter(is_named), bindings)
     }
 
     pub fn place(&self) -> Option<&Place> {
-        Some(&self.tests.first()?.subject.place)
+        Some(&self.tests.first()?.place)
     }
 
     /// Each glob, with the name that it is to match.
     pub fn patterns(&self) -> Vec<(&str, &Pattern)> {
         let mut patterns = Vec::new();
-        for Test { subject, any_of } in &self.tests {
-            for expected in any_of {
+        for test in &self.tests {
+            for expected in &test.any_of {
                 if let Expected::Glob(pattern) = expected {
-                    patterns.push((subject.name.as_str(), pattern));
+                    patterns.push((test.name.as_str(), pattern));
                 }
             }
         }
@@ -148,13 +139,18 @@ impl Alternative {
     }
 }
 
+/// Stops at the first test that fails, so a later one may use a name that has no value then.
 fn all_pass<'a>(
     tests: impl IntoIterator<Item = &'a Test>,
     bindings: &dyn Bindings,
 ) -> Result<bool> {
-    for Test { subject, any_of } in tests {
-        let words = bindings.value(&subject.name, &subject.place)?;
-        if !any_of.iter().any(|expected| expected.is_met_by(&words)) {
+    for test in tests {
+        let words = bindings.value(&test.name, &test.place)?;
+        if !test
+            .any_of
+            .iter()
+            .any(|expected| expected.is_met_by(&words))
+        {
             return Ok(false);
         }
     }
@@ -163,8 +159,8 @@ fn all_pass<'a>(
 
 impl Expected {
     fn parse(node: &Node) -> Result<Self> {
-        if let Toml::Truth(truth) = node.value {
-            return Ok(Self::Truth(truth));
+        if let Toml::Bool(value) = node.value {
+            return Ok(Self::Bool(value));
         }
         let Some(text) = node.scalar() else {
             return Err(node.mismatch("text, a number, true or false"));
@@ -181,7 +177,7 @@ impl Expected {
 
     fn is_met_by(&self, words: &[Word]) -> bool {
         match self {
-            Self::Truth(truth) => is_true(words) == *truth,
+            Self::Bool(value) => is_true(words) == *value,
             Self::Version(requirement) => {
                 let mut versions = words.iter().filter_map(|word| word.parse().ok());
                 versions.any(|version| requirement.matches(&version))

@@ -17,7 +17,7 @@ pub(crate) struct Node {
 pub(crate) enum Toml {
     Text(String),
     Number(i64),
-    Truth(bool),
+    Bool(bool),
     List(Vec<Node>),
     /// The entries are in written order.
     Table(Vec<(String, Node)>),
@@ -43,7 +43,7 @@ impl Node {
         let found = match self.value {
             Toml::Text(_) => "text",
             Toml::Number(_) => "a number",
-            Toml::Truth(_) => "true or false",
+            Toml::Bool(_) => "true or false",
             Toml::List(_) => "a list",
             Toml::Table(_) => "a table",
         };
@@ -61,12 +61,12 @@ impl Node {
         }
     }
 
-    /// Text, a number or a truth, as text.
+    /// Text, a number or a boolean, as text.
     pub fn scalar(&self) -> Option<String> {
         match &self.value {
             Toml::Text(text) => Some(text.clone()),
             Toml::Number(number) => Some(number.to_string()),
-            Toml::Truth(truth) => Some(truth.to_string()),
+            Toml::Bool(value) => Some(value.to_string()),
             Toml::List(_) | Toml::Table(_) => None,
         }
     }
@@ -138,7 +138,7 @@ impl Lines {
                 return Err(place.error("text cannot have a NUL; remove it"));
             }
             DeValue::String(text) => Toml::Text(text.to_string()),
-            DeValue::Boolean(truth) => Toml::Truth(*truth),
+            DeValue::Boolean(value) => Toml::Bool(*value),
             DeValue::Integer(digits) => {
                 let number = i64::from_str_radix(digits.as_str(), digits.radix());
                 Toml::Number(number.map_err(|cause| place.error(cause))?)

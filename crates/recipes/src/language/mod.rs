@@ -6,13 +6,15 @@
 mod bindings;
 mod condition;
 mod document;
-mod editing;
+mod extends;
+mod mentions;
 mod template;
 mod words;
 
-pub(crate) use bindings::{Bindings, Mention, Value};
+pub(crate) use bindings::{Bindings, Value};
 pub(crate) use condition::{Alternative, Condition};
 pub(crate) use document::{Node, Toml};
-pub(crate) use editing::REMOVE;
+pub(crate) use extends::REMOVE;
+pub(crate) use mentions::{Mention, Mentions};
 pub(crate) use template::{Template, file_name, identifier};
 pub(crate) use words::Words;

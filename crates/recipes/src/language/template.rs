@@ -1,8 +1,9 @@
 //! One piece of text with `{placeholders}`, and the filters that those can have.
 
 use llvm_components_pipeline::Word;
+use llvm_components_support::cmake_quoted;
 
-use super::bindings::{Bindings, Mention};
+use super::bindings::Bindings;
 use crate::error::{Place, unknown};
 use crate::{ErrorKind, Result};
 
@@ -19,17 +20,17 @@ const FILTERS: [(&str, Filter); 7] = [
     ("name", |path| file_name(path).to_owned()),
     ("stem", stem),
     ("folder", folder),
-    ("cmake", quoted_for_cmake),
+    ("cmake", cmake_quoted),
 ];
 
 #[derive(Clone, Debug)]
 pub(crate) struct Template {
-    parts: Vec<Part>,
+    segments: Vec<Segment>,
     pub place: Place,
 }
 
 #[derive(Clone, Debug)]
-enum Part {
+enum Segment {
     Literal(Word),
     Placeholder { name: String, filters: Vec<Filter> },
 }
@@ -38,13 +39,13 @@ impl Template {
     /// Text in which braces mean nothing.
     pub(super) fn literal(text: &str, place: &Place) -> Self {
         Self {
-            parts: vec![Part::Literal(text.into())],
+            segments: vec![Segment::Literal(text.into())],
             place: place.clone(),
         }
     }
 
-    pub fn parse(text: &str, place: &Place, mentions: &mut Vec<Mention>) -> Result<Self> {
-        let mut parts = Vec::new();
+    pub(super) fn parse(text: &str, place: &Place) -> Result<Self> {
+        let mut segments = Vec::new();
         let mut literal = String::new();
         let mut rest = text;
         while let Some(at) = rest.find(['{', '}']) {
@@ -56,43 +57,43 @@ impl Template {
             } else if let Some(opened) = rest.strip_prefix('{')
                 && let Some((inside, after)) = opened.split_once('}')
             {
-                parts.push(Part::Literal(literal.as_str().into()));
+                segments.push(Segment::Literal(literal.as_str().into()));
                 literal.clear();
-                parts.push(parse_placeholder(inside, place, mentions)?);
+                segments.push(parse_placeholder(inside, place)?);
                 rest = after;
             } else {
                 let advice = "write `{{` or `}}` for the brace itself";
                 return Err(place.error(format!("`{text}` has an unpaired brace; {advice}")));
             }
         }
-        parts.push(Part::Literal((literal + rest).into()));
+        segments.push(Segment::Literal((literal + rest).into()));
         Ok(Self {
-            parts,
+            segments,
             place: place.clone(),
         })
     }
 
     /// A word for each combination of its placeholders' items, and so none if one of them is empty.
     pub fn expand(&self, bindings: &dyn Bindings) -> Result<Vec<Word>> {
-        if let [Part::Literal(word)] = &self.parts[..] {
+        if let [Segment::Literal(word)] = &self.segments[..] {
             return Ok(vec![word.clone()]);
         }
         let mut words = vec![String::new()];
-        for part in &self.parts {
-            match part {
-                Part::Literal(text) => {
+        for segment in &self.segments {
+            match segment {
+                Segment::Literal(text) => {
                     for word in &mut words {
                         word.push_str(text);
                     }
                 }
-                Part::Placeholder { name, filters } => {
+                Segment::Placeholder { name, filters } => {
                     let value = bindings.required_value(name, &self.place)?;
                     let items = value.iter().map(|item| filtered(item, filters));
                     words = self.combined(&words, &Vec::from_iter(items))?;
                 }
             }
         }
-        Ok(words.iter().map(|word| bindings.shared(word)).collect())
+        Ok(words.iter().map(|word| bindings.intern(word)).collect())
     }
 
     /// Each of `starts` followed by each of `ends`.
@@ -116,11 +117,11 @@ impl Template {
     /// Its text, with `*` for each placeholder.
     pub fn with_wildcards(&self) -> String {
         let mut text = String::new();
-        for part in &self.parts {
-            match part {
-                Part::Literal(literal) => text += literal,
-                Part::Placeholder { .. } if text.ends_with('*') => {}
-                Part::Placeholder { .. } => text.push('*'),
+        for segment in &self.segments {
+            match segment {
+                Segment::Literal(literal) => text += literal,
+                Segment::Placeholder { .. } if text.ends_with('*') => {}
+                Segment::Placeholder { .. } => text.push('*'),
             }
         }
         text
@@ -129,10 +130,10 @@ impl Template {
     /// Its text, without any filters.
     pub fn written(&self) -> String {
         let mut text = String::new();
-        for part in &self.parts {
-            match part {
-                Part::Literal(literal) => text += literal,
-                Part::Placeholder { name, .. } => text += &format!("{{{name}}}"),
+        for segment in &self.segments {
+            match segment {
+                Segment::Literal(literal) => text += literal,
+                Segment::Placeholder { name, .. } => text += &format!("{{{name}}}"),
             }
         }
         text
@@ -140,9 +141,9 @@ impl Template {
 
     /// The name in each of its placeholders.
     pub fn placeholders(&self) -> impl Iterator<Item = &str> {
-        self.parts.iter().filter_map(|part| match part {
-            Part::Placeholder { name, .. } => Some(name.as_str()),
-            Part::Literal(_) => None,
+        self.segments.iter().filter_map(|segment| match segment {
+            Segment::Placeholder { name, .. } => Some(name.as_str()),
+            Segment::Literal(_) => None,
         })
     }
 
@@ -157,7 +158,7 @@ impl Template {
 }
 
 /// `inside` is what stands between the braces, such as `file:stem:upper`.
-fn parse_placeholder(inside: &str, place: &Place, mentions: &mut Vec<Mention>) -> Result<Part> {
+fn parse_placeholder(inside: &str, place: &Place) -> Result<Segment> {
     let mut names = inside.split(':');
     let name = names.next().unwrap_or_default();
     let mut filters = Vec::new();
@@ -168,8 +169,7 @@ fn parse_placeholder(inside: &str, place: &Place, mentions: &mut Vec<Mention>) -
         };
         filters.push(filter);
     }
-    mentions.push(Mention::new(name, place));
-    Ok(Part::Placeholder {
+    Ok(Segment::Placeholder {
         name: name.to_owned(),
         filters,
     })
@@ -200,10 +200,4 @@ fn stem(path: &str) -> String {
 fn folder(path: &str) -> String {
     let (folder, _) = path.rsplit_once('/').unwrap_or((".", path));
     folder.to_owned()
-}
-
-fn quoted_for_cmake(text: &str) -> String {
-    let escaped = text.replace('\\', r"\\");
-    let escaped = escaped.replace('"', "\\\"").replace('$', r"\$");
-    format!("\"{escaped}\"")
 }

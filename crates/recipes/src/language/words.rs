@@ -2,9 +2,10 @@
 
 use llvm_components_pipeline::Word;
 
-use super::bindings::{Bindings, Mention, is_true};
+use super::bindings::{Bindings, is_true};
 use super::condition::Condition;
 use super::document::{Node, Toml};
+use super::mentions::Mentions;
 use super::template::Template;
 use crate::Result;
 use crate::error::Place;
@@ -29,25 +30,25 @@ enum Piece {
 #[derive(Clone, Copy, PartialEq)]
 enum Allowed {
     OnlyText,
-    NumbersAndTruths,
+    AnyScalar,
 }
 
-/// Reading.
+/// Parsing.
 impl Words {
     /// Text, choices and lists of those.
-    pub fn parse(node: &Node, mentions: &mut Vec<Mention>) -> Result<Self> {
+    pub fn parse(node: &Node, mentions: &mut Mentions) -> Result<Self> {
         Self::read(node, Allowed::OnlyText, mentions)
     }
 
-    /// The same, where numbers and truths are words too.
-    pub fn parse_any(node: &Node, mentions: &mut Vec<Mention>) -> Result<Self> {
-        Self::read(node, Allowed::NumbersAndTruths, mentions)
+    /// The same, where numbers and booleans are words too.
+    pub fn parse_any(node: &Node, mentions: &mut Mentions) -> Result<Self> {
+        Self::read(node, Allowed::AnyScalar, mentions)
     }
 
     /// `true`, `false` or a condition.
-    pub fn parse_truth(node: &Node, mentions: &mut Vec<Mention>) -> Result<Self> {
+    pub fn parse_bool(node: &Node, mentions: &mut Mentions) -> Result<Self> {
         match node.value {
-            Toml::Truth(_) | Toml::Table(_) => Self::parse_any(node, mentions),
+            Toml::Bool(_) | Toml::Table(_) => Self::parse_any(node, mentions),
             _ => Err(node.mismatch("true, false or { when = ... }")),
         }
     }
@@ -60,18 +61,18 @@ impl Words {
         }
     }
 
-    fn read(node: &Node, allowed: Allowed, mentions: &mut Vec<Mention>) -> Result<Self> {
+    fn read(node: &Node, allowed: Allowed, mentions: &mut Mentions) -> Result<Self> {
         let place = &node.place;
         let mut pieces = Vec::new();
         match &node.value {
-            Toml::Text(text) => pieces.push(Piece::Text(Template::parse(text, place, mentions)?)),
+            Toml::Text(text) => pieces.push(Piece::Text(mentions.parse_template(text, place)?)),
             Toml::List(items) => {
                 for item in items {
                     pieces.extend(Self::read(item, allowed, mentions)?.pieces);
                 }
             }
             Toml::Table(_) => pieces.push(Self::read_choice(node, allowed, mentions)?),
-            Toml::Number(_) | Toml::Truth(_) => {
+            Toml::Number(_) | Toml::Bool(_) => {
                 if allowed == Allowed::OnlyText {
                     return Err(node.mismatch("text in quotes, or a list of it"));
                 }
@@ -85,9 +86,9 @@ impl Words {
         })
     }
 
-    fn read_choice(table: &Node, allowed: Allowed, mentions: &mut Vec<Mention>) -> Result<Piece> {
+    fn read_choice(table: &Node, allowed: Allowed, mentions: &mut Mentions) -> Result<Piece> {
         table.check_keys("a choice", &["when", "unless", "then", "else"])?;
-        let condition = Condition::of(table, mentions)?;
+        let condition = mentions.parse_condition(table)?;
         // With only a condition, it gives `true` or `false`.
         if table.get("then").is_none() && table.get("else").is_none() {
             if allowed == Allowed::OnlyText {
@@ -134,10 +135,10 @@ impl Words {
     }
 }
 
-/// Working out.
+/// Evaluation.
 impl Words {
     /// Each word, with the template that it comes from.
-    pub fn traced(&self, bindings: &dyn Bindings) -> Result<Vec<(Word, &Template)>> {
+    pub fn with_templates(&self, bindings: &dyn Bindings) -> Result<Vec<(Word, &Template)>> {
         let mut templates = Vec::new();
         self.choose(bindings, &mut templates)?;
         let mut words = Vec::new();
@@ -172,8 +173,8 @@ impl Words {
     }
 
     pub fn all(&self, bindings: &dyn Bindings) -> Result<Vec<Word>> {
-        let traced = self.traced(bindings)?;
-        Ok(traced.into_iter().map(|(word, _)| word).collect())
+        let words = self.with_templates(bindings)?;
+        Ok(words.into_iter().map(|(word, _)| word).collect())
     }
 
     /// One word or none.
@@ -194,7 +195,7 @@ impl Words {
         })
     }
 
-    pub fn truth(&self, bindings: &dyn Bindings) -> Result<bool> {
+    pub fn is_true(&self, bindings: &dyn Bindings) -> Result<bool> {
         Ok(is_true(&self.all(bindings)?))
     }
 }

@@ -1,0 +1,203 @@
+//! Reads a module's textual IR line by line, into an outline for each of its parts.
+
+use foldhash::{HashMap, HashSet};
+
+use crate::code::{Code, Digest};
+use crate::outline::{Names, Outline, OutlineBuilder, Reference, name_length};
+
+/// Every function has these, so they would make all differ between two devices.
+const CPU_ATTRIBUTES: [&str; 3] = ["\"target-cpu\"=", "\"target-features\"=", "\"tune-cpu\"="];
+
+/// The module flags that debug information adds.
+const DEBUG_FLAGS: [&str; 4] = [
+    "Dwarf Version",
+    "Debug Info Version",
+    "debug-info-",
+    "CodeView",
+];
+
+/// These lists only have debug information, or name tools or symbols.
+const IGNORED: [&[u8]; 6] = [
+    b"!llvm.ident",
+    b"!llvm.dbg.cu",
+    b"!llvm.commandline",
+    b"@llvm.used",
+    b"@llvm.compiler.used",
+    b"@llvm.embedded.objects",
+];
+
+/// A function or a variable that the module defines.
+pub(crate) struct Global {
+    pub name: Reference,
+    pub instructions: Option<usize>,
+    pub is_internal: bool,
+}
+
+#[derive(Default)]
+pub(crate) struct Module {
+    pub code: Code,
+    pub names: Names,
+    builder: OutlineBuilder,
+    pub outlines: HashMap<Reference, Outline>,
+    pub globals: Vec<Global>,
+    /// The function whose body is being read.
+    open: Option<Global>,
+    /// The globals that count by their names, which may have been numbered, or by their content.
+    pub internal_functions: HashSet<Reference>,
+    pub internal_variables: HashSet<Reference>,
+    /// Those of the internal globals that count by both: a variable that can be written, and a
+    /// function that shares its name with another.
+    pub by_name_and_content: HashSet<Reference>,
+    /// The named lists of metadata, LLVM's own variables and the types without a name.
+    pub settings: Vec<Reference>,
+    pub declared: Vec<Reference>,
+    pub assembly: blake3::Hasher,
+    pub debug_info: HashSet<Reference>,
+}
+
+fn is_internal(after_keyword: &[u8]) -> bool {
+    after_keyword.starts_with(b"internal ") || after_keyword.starts_with(b"private ")
+}
+
+/// The `@NAME` in a function's first line.
+fn name_in(header: &[u8]) -> &[u8] {
+    let Some(sign) = header.iter().position(|&byte| byte == b'@') else {
+        return b"@";
+    };
+    &header[sign..=sign + name_length(&header[sign + 1..])]
+}
+
+impl Module {
+    pub fn add(&mut self, line: &[u8]) {
+        if self.open.is_some() {
+            self.add_to_function(line);
+        } else if let Some(header) = line.strip_prefix(b"define ") {
+            self.open_function(header);
+        } else if let Some(header) = line.strip_prefix(b"declare ") {
+            let name = self.names.number(name_in(header));
+            self.builder.add_line(header, &mut self.names);
+            self.outlines.insert(name, self.builder.finish());
+            self.declared.push(name);
+        } else if line.starts_with(b"module asm ") {
+            self.assembly.update(line);
+        } else if line.starts_with(b"target datalayout ") {
+            self.set("the data layout", *blake3::hash(line).as_bytes());
+        } else if let Some(triple) = line.strip_prefix(b"target triple = ") {
+            self.code.triple = String::from_utf8_lossy(triple).trim_matches('"').to_owned();
+        } else if let Some(group) = line.strip_prefix(b"attributes ") {
+            self.add_attributes(&String::from_utf8_lossy(group));
+        } else if let [b'@' | b'%' | b'!', after_sign @ ..] = line {
+            let (name, rest) = line.split_at(1 + name_length(after_sign));
+            self.add_named(name, rest.strip_prefix(b" = ").unwrap_or(rest));
+        }
+    }
+
+    pub fn set(&mut self, setting: &str, digest: Digest) {
+        let digests = self.code.settings.entry(setting.to_owned()).or_default();
+        digests.insert(digest);
+    }
+
+    fn open_function(&mut self, header: &[u8]) {
+        self.open = Some(Global {
+            name: self.names.number(name_in(header)),
+            instructions: Some(0),
+            is_internal: is_internal(header),
+        });
+        self.builder.add_line(header, &mut self.names);
+    }
+
+    fn add_to_function(&mut self, line: &[u8]) {
+        let text = line.trim_ascii_start();
+        let call = text.strip_prefix(b"tail ").unwrap_or(text);
+        let is_debugging = text.starts_with(b"#dbg_") || call.starts_with(b"call void @llvm.dbg.");
+        if line == b"}" {
+            if let Some(function) = self.open.take() {
+                self.outlines.insert(function.name, self.builder.finish());
+                self.globals.push(function);
+            }
+        } else if text.is_empty() || text.starts_with(b";") || is_debugging {
+            // These do nothing.
+        } else if text.len() == line.len() {
+            self.builder.add_label(line);
+        } else {
+            self.builder.add_line(text, &mut self.names);
+            // The cases of a `switch` are further in, and then a bracket closes it.
+            if line.len() - text.len() == 2
+                && !text.starts_with(b"]")
+                && let Some(function) = &mut self.open
+                && let Some(count) = &mut function.instructions
+            {
+                *count += 1;
+            }
+        }
+    }
+
+    fn add_attributes(&mut self, group: &str) {
+        let (name, attributes) = group.split_once(" = ").unwrap_or_default();
+        let mut kept = Vec::new();
+        for attribute in attributes.split(' ') {
+            if let Some(processor) = attribute.strip_prefix(CPU_ATTRIBUTES[0]) {
+                let processor = processor.trim_matches('"');
+                self.code.processors.insert(processor.to_owned());
+            }
+            let mut starts = CPU_ATTRIBUTES.iter();
+            if !starts.any(|start| attribute.starts_with(start)) {
+                kept.push(attribute);
+            }
+        }
+        self.add_named(name.as_bytes(), kept.join(" ").as_bytes());
+    }
+
+    /// A variable, a type, a group of attributes or a node of metadata.
+    fn add_named(&mut self, name: &[u8], content: &[u8]) {
+        let reference = self.names.number(name);
+        let is_numbered = name.get(1).is_some_and(u8::is_ascii_digit);
+        match name[0] {
+            _ if IGNORED.contains(&name) => return,
+            b'!' if is_numbered => return self.add_node(reference, name, content),
+            b'!' => self.settings.push(reference),
+            b'%' if is_numbered => self.settings.push(reference),
+            b'@' if name.starts_with(b"@llvm.") => self.settings.push(reference),
+            b'@' if content.starts_with(b"external ") || content.starts_with(b"extern_weak ") => {
+                self.declared.push(reference);
+            }
+            b'@' => {
+                let mut words = content.split(|&byte| byte == b' ');
+                let kind = words.find(|word| *word == b"global" || *word == b"constant");
+                if kind == Some(b"global") {
+                    self.by_name_and_content.insert(reference);
+                }
+                self.globals.push(Global {
+                    name: reference,
+                    instructions: None,
+                    is_internal: is_internal(content),
+                });
+            }
+            _ => {}
+        }
+        self.builder.add_line(content, &mut self.names);
+        self.outlines.insert(reference, self.builder.finish());
+    }
+
+    fn add_node(&mut self, reference: Reference, name: &[u8], content: &[u8]) {
+        let text = String::from_utf8_lossy(content);
+        let node = text.trim_start_matches("distinct ");
+        if node.starts_with("!DI") || DEBUG_FLAGS.iter().any(|flag| node.contains(flag)) {
+            self.debug_info.insert(reference);
+            return;
+        }
+        // An alias scope starts with itself, and may end with a local name.
+        let mut node = node.as_bytes();
+        if node
+            .get(2..)
+            .is_some_and(|rest| rest.starts_with(&[name, b","].concat()))
+            && let Some(quote) = node.iter().position(|&byte| byte == b'"')
+        {
+            node = &node[..quote];
+        }
+        self.builder.add_line(node, &mut self.names);
+        // So a loop's node is the same with its positions as without them.
+        self.builder.forget_punctuation();
+        self.outlines.insert(reference, self.builder.finish());
+    }
+}

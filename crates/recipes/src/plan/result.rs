@@ -1,0 +1,149 @@
+//! What planning gives: the actions, the finished files, and what each library is made of.
+
+use std::ops::Range;
+use std::path::PathBuf;
+
+use foldhash::HashSet;
+use llvm_components_devices::Variant;
+use llvm_components_pipeline::{Plan, Word};
+use llvm_components_sources::Source;
+
+use crate::builtins;
+
+/// A project's plan, and what is known about the files that it will make.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Planned {
+    /// What to give to an [`Executor`](crate::pipeline::Executor).
+    pub plan: Plan,
+    /// The finished files.
+    pub products: Vec<Product>,
+    /// Why the recipe builds nothing here, if so.
+    pub skipped: Option<String>,
+    /// What the user should know.
+    pub warnings: Vec<String>,
+    /// The files and folders that planning looked at, present or not. The plan holds while they
+    /// stay as they are.
+    pub consulted: Vec<PathBuf>,
+    /// Each build of each library, in the order of their actions.
+    pub(crate) libraries: Vec<LibraryInfo>,
+    /// The C and C++ files that its `embed` and `index` steps write.
+    pub(crate) embeddings: Vec<Embedding>,
+    /// The symbols that `embed` steps have made up, as the recipe named none.
+    pub(crate) default_symbols: HashSet<Word>,
+    /// Only a plan for the sources has these.
+    pub(crate) listings: Vec<LibrarySources>,
+    /// The outputs of the `compile` steps.
+    pub(crate) compiled: HashSet<Word>,
+}
+
+/// A finished file.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Product {
+    /// Its path in the output folder.
+    pub path: Word,
+    /// What it is for, if its library is built per device.
+    pub variant: Option<Variant>,
+    /// The file that it is another name for.
+    pub alias_of: Option<Word>,
+    /// The folder that it is installed in: below the prefix, or absolute.
+    pub install: Option<Word>,
+}
+
+/// The sources of one build of a library.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct LibrarySources {
+    /// The library's name.
+    pub library: String,
+    /// The variant's suffix and the matrix's values. Empty if it is built once.
+    pub variant: String,
+    /// The files that other libraries make for it, relative to the output folder.
+    pub generated: Vec<Word>,
+    /// The files of the tree.
+    pub sources: Vec<Source>,
+}
+
+/// A generated file that defines a module or an index.
+#[derive(Clone, Debug)]
+pub(crate) struct Embedding {
+    /// Its path in the output folder.
+    pub path: Word,
+    /// The name of the module's bytes, or of the index's function.
+    pub symbol: Word,
+    pub is_index: bool,
+}
+
+/// One library, as it is built for one variant and one value of each axis.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct LibraryInfo {
+    pub name: String,
+    /// The variant's suffix and the matrix's values. Empty if it is built once.
+    pub variant: String,
+    /// The name and the value of each axis.
+    pub axes: Vec<(String, String)>,
+    /// Whether it is a goal, and is not only planned because another library uses it.
+    pub is_wanted: bool,
+    /// Whether the goals have its name.
+    pub is_named: bool,
+    /// The positions of its actions in the plan.
+    pub actions: Range<usize>,
+    pub products: Vec<Word>,
+    /// The files that hold its code in the last form that has symbols, finished or not.
+    pub code: Vec<Word>,
+    /// Its compiled sources, in link order. Only a plan for checks or for symbols has them.
+    pub objects: Vec<ObjectFile>,
+    /// The files that its last step leaves.
+    pub results: Vec<Word>,
+    /// The outputs of its `check` steps, and the files that those look at.
+    pub checks: Vec<Word>,
+    pub checked: Vec<Word>,
+    /// The variables that those files may leave undefined.
+    pub external: Vec<Word>,
+}
+
+/// What one source is compiled to.
+#[derive(Clone, Debug)]
+pub(crate) struct ObjectFile {
+    pub path: Word,
+    /// The source's path in the tree, or the name of a generated file.
+    pub source: String,
+    /// The layer whose list names the source.
+    pub layer: Option<String>,
+    /// The objects of the sources that it shadows. They are no goals of the plan.
+    pub shadowed: Vec<ObjectFile>,
+}
+
+impl Planned {
+    /// For each action of the plan, the variant's suffix and the matrix's values. An action of a
+    /// library that is built once has none.
+    pub fn variant_of_each_action(&self) -> Vec<Option<String>> {
+        let mut variants = vec![None; self.plan.actions.len()];
+        for library in &self.libraries {
+            if !library.variant.is_empty() {
+                variants[library.actions.clone()].fill(Some(library.variant.clone()));
+            }
+        }
+        variants
+    }
+
+    pub(crate) fn empty(out: PathBuf) -> Self {
+        let mut plan = Plan::new(out);
+        plan.owns_root = true;
+        plan.known_programs = &llvm_components_compiler::KnownTools;
+        plan.builtins = Some(builtins::steps());
+        Self {
+            plan,
+            products: Vec::new(),
+            skipped: None,
+            warnings: Vec::new(),
+            consulted: Vec::new(),
+            libraries: Vec::new(),
+            embeddings: Vec::new(),
+            default_symbols: HashSet::default(),
+            listings: Vec::new(),
+            compiled: HashSet::default(),
+        }
+    }
+}

@@ -1,0 +1,197 @@
+//! The step that runs clang.
+
+use llvm_components_pipeline::{Command, Word};
+
+use super::command::{inherited, program};
+use super::context::StepContext;
+use super::offload;
+use crate::Result;
+use crate::format::placeholders::gives_built_path;
+use crate::language::Words;
+use crate::plan::{LibraryBuild, StepFile};
+
+const HEADER_EXTENSIONS: [&str; 4] = ["h", "hh", "hpp", "inc"];
+
+/// The flags whose next argument is a folder to search for headers.
+const FOLDER_FLAGS: [&str; 4] = ["-I", "-isystem", "-iquote", "-idirafter"];
+
+/// The triples whose processor clang takes by `-march`. Others take `-mcpu`.
+const BY_MARCH: [&str; 4] = ["nvptx", "x86", "i386", "i686"];
+
+/// By these, ccache and sccache find their settings.
+const LAUNCHERS_VARIABLES: [&str; 8] = [
+    "PATH",
+    "HOME",
+    "XDG_CACHE_HOME",
+    "XDG_CONFIG_HOME",
+    "CCACHE_DIR",
+    "CCACHE_CONFIGPATH",
+    "SCCACHE_DIR",
+    "SCCACHE_CONF",
+];
+
+#[derive(Clone, Copy)]
+enum Emit {
+    Bitcode,
+    Text,
+    Object,
+    Preprocessed,
+}
+
+impl Emit {
+    fn of(step: &StepContext) -> Result<Self> {
+        let known = [
+            ("bitcode", Self::Bitcode),
+            ("text", Self::Text),
+            ("object", Self::Object),
+            ("preprocessed", Self::Preprocessed),
+        ];
+        let keys = step.keys;
+        let chosen = keys.keyword("emit", "something to emit", &known, step.scope)?;
+        Ok(chosen.unwrap_or(Self::Bitcode))
+    }
+
+    fn flags(self) -> &'static [&'static str] {
+        match self {
+            Self::Bitcode => &["-c", "-emit-llvm"],
+            Self::Text => &["-S", "-emit-llvm"],
+            Self::Object => &["-c"],
+            Self::Preprocessed => &["-E", "-P"],
+        }
+    }
+
+    fn ending(self, input: &StepFile) -> String {
+        match self {
+            Self::Bitcode => ".bc".into(),
+            Self::Text => ".ll".into(),
+            Self::Object => ".o".into(),
+            Self::Preprocessed => format!(".pp.{}", input.extension()),
+        }
+    }
+}
+
+/// What is compiled already goes past this step.
+pub(super) fn suits_file(step: &StepContext) -> Result<bool> {
+    if step.input().extension() == "ll" {
+        return Ok(step.word("emit")?.as_deref() == Some("preprocessed"));
+    }
+    Ok(is_source(step.input()))
+}
+
+pub(super) fn is_source(file: &StepFile) -> bool {
+    !["ll", "bc", "o", "a", "spv"].contains(&file.extension())
+}
+
+pub(super) fn compile(build: &mut LibraryBuild, step: &StepContext) -> Result<StepFile> {
+    let input = step.input();
+    if HEADER_EXTENSIONS.contains(&input.extension()) {
+        let header = &input.source;
+        let problem = format!("{header} is a header; take it off the list of sources");
+        return Err(step.error(problem));
+    }
+    let emit = Emit::of(step)?;
+    let result = step.declare_result(build, &emit.ending(input))?;
+    let depfile = build.intermediate(&format!("{}.d", result.name));
+
+    let mut own_flags = Vec::new();
+    for keys in [&build.library.keys, step.keys] {
+        if let Some(flags) = keys.get("flags") {
+            add_recipe_flags(flags, build, step, &mut own_flags)?;
+        }
+    }
+    let launcher = build.library.keys.word("launcher", step.scope)?;
+    let mut arguments = Vec::from_iter(launcher.iter().map(|name| program(name, build, step)));
+    arguments.push(step.tool("clang"));
+    arguments.extend(target_flags(build, step, &own_flags)?);
+    arguments.extend(emit.flags().iter().map(|flag| step.intern(flag)));
+    arguments.extend(own_flags);
+    let mut command = Command::default();
+    if arguments.iter().any(|flag| &**flag == offload::HIP_ALONE) {
+        // Clang 22's driver passes `-MF` only to the host's side of HIP.
+        for word in [
+            "-dependency-file",
+            &depfile,
+            "-MT",
+            "device",
+            "-sys-header-deps",
+        ] {
+            arguments.extend([step.intern("-Xclang"), word.into()]);
+        }
+    } else if arguments.iter().any(|flag| is_offload_flag(flag)) {
+        // The driver compiles once for each side of an offload, and each side would overwrite the
+        // depfile of the last. On standard output they add up.
+        arguments.extend(["-MD", "-MF", "-"].map(|flag| step.intern(flag)));
+        command.stdout = Some(depfile.clone());
+    } else {
+        arguments.extend([step.intern("-MD"), step.intern("-MF"), depfile.clone()]);
+    }
+    arguments.extend([step.intern("-o"), result.path.clone(), input.path.clone()]);
+    arguments.shrink_to_fit();
+    command.arguments = arguments;
+    command.is_launcher = launcher.is_some();
+
+    let mut action = step.action("compile", &result.path, 100).then(command);
+    action.depfile = Some(depfile);
+    if launcher.is_some() {
+        action.environment = inherited(&LAUNCHERS_VARIABLES, step);
+    }
+    step.add(build, action)?;
+    build.planned.compiled.insert(result.path.clone());
+    Ok(result)
+}
+
+/// The step's own `triple` replaces the variant's, even if it is empty.
+fn target_flags(build: &LibraryBuild, step: &StepContext, own_flags: &[Word]) -> Result<Vec<Word>> {
+    let mut flags = Vec::new();
+    if step.has("triple") {
+        if let Some(triple) = step.word("triple")? {
+            flags.push(step.intern(&format!("--target={triple}")));
+        }
+    } else if let Some(variant) = build.variant
+        && !matches!(Emit::of(step)?, Emit::Preprocessed)
+        && let Some(for_device) = offload::flags_for(step.input(), variant, own_flags)
+    {
+        flags.extend(for_device.iter().map(|flag| step.intern(flag)));
+    } else if let Some(variant) = build.variant {
+        let triple = &variant.clang_triple;
+        flags.push(step.intern(&format!("--target={triple}")));
+        if let Some(cpu) = variant.cpu() {
+            let by_march = BY_MARCH.iter().any(|start| triple.starts_with(start));
+            let flag = if by_march { "-march" } else { "-mcpu" };
+            flags.push(step.intern(&format!("{flag}={cpu}")));
+        }
+    }
+    Ok(flags)
+}
+
+/// Commands run in the output folder, but by `-Iinclude` a recipe's author means a folder of the
+/// tree. So those are made absolute.
+fn add_recipe_flags(
+    flags: &Words,
+    build: &mut LibraryBuild,
+    step: &StepContext,
+    arguments: &mut Vec<Word>,
+) -> Result<()> {
+    let tree = &build.tree;
+    for (flag, template) in flags.with_templates(step.scope)? {
+        build.lints.check_flag(&flag, &template.place, &tree.root);
+        let previous = arguments.last().map_or("", |last| &**last);
+        let is_folder = FOLDER_FLAGS.contains(&previous);
+        if gives_built_path(template) {
+            arguments.push(flag);
+        } else if let Some(folder) = flag.strip_prefix("-I")
+            && !folder.is_empty()
+        {
+            arguments.push(step.intern(&format!("-I{}", tree.absolute(folder))));
+        } else if is_folder {
+            arguments.push(step.intern(&tree.absolute(&flag)));
+        } else {
+            arguments.push(flag);
+        }
+    }
+    Ok(())
+}
+
+fn is_offload_flag(flag: &str) -> bool {
+    flag.starts_with("--offload-arch") || flag.starts_with("-fopenmp-targets")
+}
