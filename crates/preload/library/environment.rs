@@ -4,7 +4,7 @@ use core::ffi::c_char;
 
 use crate::format::{LOADER_VARIABLES, PARENT_DIGITS, TRACE_VARIABLE};
 use crate::glibc::environ;
-use crate::kernel::{self, PathBuffer, bytes_of};
+use crate::syscalls::{self, PathBuffer, bytes_of};
 
 const PRELOAD: &str = "LD_PRELOAD";
 
@@ -36,7 +36,7 @@ pub unsafe fn find<'a>(list: Variables, name: &str) -> Option<(usize, &'a [u8])>
 
 /// Moves the paths of this library and of the trace from the environment to these buffers. The
 /// library is last in an `LD_PRELOAD` of its own, which the loader takes in place of the user's.
-pub unsafe fn take_own(
+pub unsafe fn take_variables(
     library: &mut PathBuffer,
     trace: &mut PathBuffer,
 ) -> Option<(*mut c_char, *mut c_char)> {
@@ -71,14 +71,14 @@ unsafe fn remove(position: usize) {
 
 /// Whether a program with these variables must be left alone. A build that runs inside a command
 /// has a trace of its own for each of its commands.
-pub unsafe fn forbids_watching(list: Variables) -> bool {
+pub unsafe fn forbids_tracing(list: Variables) -> bool {
     let mut names = LOADER_VARIABLES.iter().chain(&[TRACE_VARIABLE]);
     names.any(|name| find(list, name).is_some())
 }
 
 /// Calls `start` with `list` and this library's variables. `None` if there is no room for them.
 #[inline(never)]
-pub unsafe fn with_own<T>(
+pub unsafe fn with_variables<T>(
     list: Variables,
     library: &[u8],
     trace: &[u8],
@@ -118,7 +118,7 @@ pub unsafe fn with_own<T>(
     let is_mapped = size > size_of_val(&on_stack);
     let mut new = on_stack.as_mut_ptr();
     if is_mapped {
-        new = kernel::allocate(size)?.cast();
+        new = syscalls::allocate(size)?.cast();
     }
     new.copy_from_nonoverlapping(old.as_ptr(), old.len());
     *new.add(old.len()) = trace;
@@ -126,7 +126,7 @@ pub unsafe fn with_own<T>(
     *new.add(old.len() + 1) = preload;
     let result = start(new);
     if is_mapped {
-        kernel::release(new.cast(), size);
+        syscalls::release(new.cast(), size);
     }
     Some(result)
 }

@@ -13,7 +13,7 @@ use core::sync::atomic::AtomicU32;
 /// it is missing.
 pub const TRACE_VARIABLE: &str = "LLVM_COMPONENTS_OBSERVER";
 
-/// For a child of a watched process, that variable starts with the parent's number in this many
+/// For a child of a traced process, that variable starts with the parent's number in this many
 /// hexadecimal digits, and a colon.
 pub const PARENT_DIGITS: usize = 8;
 
@@ -36,20 +36,20 @@ pub struct Header {
     /// How many programs the processes of the command have started.
     pub started: AtomicU32,
     /// How many programs have loaded the library. If one has not, the trace is incomplete.
-    pub arrived: AtomicU32,
+    pub attached: AtomicU32,
     /// Zero, or the first [`Gap`].
     pub gap: AtomicU32,
 }
 
 pub const HEADER_SIZE: usize = size_of::<Header>();
 
-/// Why a trace is incomplete. From then on nothing is recorded, and no child is watched.
+/// Why a trace is incomplete. From then on nothing is recorded, and no child is traced.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u32)]
 pub enum Gap {
     Overflow = 1,
     /// A process did something whose effects are not seen, or entered a sandbox.
-    UnseenCall,
+    UntracedCall,
     /// The build has read the trace.
     Closed,
 }

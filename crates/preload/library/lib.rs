@@ -1,5 +1,5 @@
 //! The library that is preloaded into commands. It has two jobs: `trace` records what a process
-//! does, and `server` forks a loaded tool. Nearly all of the workspace's `unsafe` is in this folder.
+//! does, and `fork_server` forks a loaded tool. Nearly all of the workspace's `unsafe` is here.
 //!
 //! It runs inside programs that know nothing of it. So it allocates nothing, keeps no descriptor
 //! open, leaves `errno` alone, and takes its own variables out of the environment before `main`.
@@ -9,19 +9,19 @@
 
 // These two are a part of the crate around this library too.
 mod format;
-mod program;
+mod traceable;
 
 #[macro_use]
-mod next;
+mod interpose;
 
 mod environment;
+mod fork_server;
 mod glibc;
-mod kernel;
-mod server;
-mod symbols;
+mod symbol_lookup;
+mod syscalls;
 mod trace;
 
 #[panic_handler]
 fn panic(_: &core::panic::PanicInfo) -> ! {
-    kernel::exit(server::CANNOT_RUN)
+    syscalls::exit(syscalls::CANNOT_RUN)
 }

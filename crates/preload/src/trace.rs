@@ -119,7 +119,7 @@ impl Trace {
     /// The trace in these bytes, of a command that started that many programs itself.
     pub fn parse(bytes: &[u8], programs: u32) -> Self {
         let mut trace = Self::default();
-        let [Some(used), Some(started), Some(arrived), Some(gap)] =
+        let [Some(used), Some(started), Some(attached), Some(gap)] =
             [0, 4, 8, 12].map(|offset| word_at(bytes, offset))
         else {
             trace.gap = Some("it left no trace");
@@ -131,13 +131,13 @@ impl Trace {
             None => false,
         };
         let mut processes = trace.processes.iter();
-        let has_each_start = processes.len() == arrived as usize
+        let has_each_start = processes.len() == attached as usize
             && processes.all(|process| !process.program.is_empty());
         if gap == Gap::Overflow as u32 {
             trace.gap = Some("it did too much for a trace to hold");
         } else if gap != 0 {
             trace.gap = Some("it used a sandbox, or a call whose effects cannot be seen");
-        } else if arrived != started.wrapping_add(programs) {
+        } else if attached != started.wrapping_add(programs) {
             trace.gap = Some("it ran a program that cannot be watched");
         } else if !is_whole || !has_each_start {
             trace.gap = Some(DAMAGED);

@@ -4,9 +4,9 @@ use core::ffi::c_char;
 use core::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 
 use crate::format::{CAPACITY, Gap, HEADER_SIZE, Header, Kind, RECORD_START};
-use crate::kernel::{self, AT_FDCWD, File, O_CREAT, O_RDWR};
+use crate::syscalls::{self, AT_FDCWD, File, O_CREAT, O_RDWR};
 
-pub struct Trace {
+pub struct TraceFile {
     start: *mut u8,
     size: usize,
     /// The number of this program among those of the command.
@@ -17,7 +17,7 @@ pub struct Trace {
     is_made_here: bool,
 }
 
-static mut TRACE: Trace = Trace {
+static mut TRACE: TraceFile = TraceFile {
     start: core::ptr::null_mut(),
     size: 0,
     process: 0,
@@ -30,8 +30,7 @@ static IS_ATTACHED: AtomicBool = AtomicBool::new(false);
 
 /// The trace, unless there is none or it is incomplete already.
 #[inline]
-pub fn active() -> Option<&'static Trace> {
-    super::begin();
+pub fn attached() -> Option<&'static TraceFile> {
     if !IS_ATTACHED.load(Ordering::Acquire) {
         return None;
     }
@@ -42,7 +41,7 @@ pub fn active() -> Option<&'static Trace> {
     Some(trace)
 }
 
-/// If this fails, the process never arrives in the trace, which is how that shows.
+/// If this fails, the header counts fewer attached programs than started ones.
 pub unsafe fn attach(path: *const c_char) -> Option<()> {
     let file = File::open(path, O_RDWR | O_CREAT)?;
     let status = file.status()?;
@@ -51,7 +50,7 @@ pub unsafe fn attach(path: *const c_char) -> Option<()> {
         return None;
     }
     let size = if is_made_here { CAPACITY } else { status.size };
-    let mut trace = Trace {
+    let mut trace = TraceFile {
         start: file.map(size)?,
         size,
         process: 0,
@@ -59,7 +58,7 @@ pub unsafe fn attach(path: *const c_char) -> Option<()> {
         identity: status.identity,
         is_made_here,
     };
-    trace.process = trace.header().arrived.fetch_add(1, Ordering::Relaxed);
+    trace.process = trace.header().attached.fetch_add(1, Ordering::Relaxed);
     TRACE = trace;
     IS_ATTACHED.store(true, Ordering::Release);
     Some(())
@@ -81,7 +80,7 @@ pub unsafe fn trim_if_made_here() {
     }
 }
 
-impl Trace {
+impl TraceFile {
     pub fn header(&self) -> &Header {
         unsafe { &*self.start.cast() }
     }
@@ -96,8 +95,8 @@ impl Trace {
 
     /// Whether a child would find the trace at its path. It would not in a sandbox, as another
     /// user, or once the build has ended.
-    pub fn is_in_reach(&self) -> bool {
-        let status = unsafe { kernel::status(AT_FDCWD, self.path) };
+    pub fn is_reachable(&self) -> bool {
+        let status = unsafe { syscalls::status(AT_FDCWD, self.path) };
         status.is_some_and(|status| status.identity == self.identity)
     }
 

@@ -2,33 +2,19 @@
 //! machine or the network.
 
 use core::ffi::{c_char, c_int};
-use core::sync::atomic::{AtomicU32, AtomicU64, Ordering};
+use core::sync::atomic::{AtomicU64, Ordering};
 
-use super::changing::note_rename;
-use super::reading::opening;
-use super::writer::active;
-use super::{give_up, note, note_outcome};
+use super::read::opening;
+use super::write::record_rename;
 use crate::format::Kind;
-use crate::kernel::{PathBuffer, bytes_of, number};
-
-/// A bit for each kind that this program has recorded.
-static NOTED: AtomicU32 = AtomicU32::new(0);
+use crate::syscalls::{PathBuffer, bytes_of, number};
+use crate::trace::process::{active, mark_incomplete};
+use crate::trace::record::{record, record_once, record_outcome};
 
 /// The hashes of some names that it has recorded. Programs ask for a few again and again.
 static ASKED: [AtomicU64; 128] = [const { AtomicU64::new(0) }; 128];
 
-#[inline]
-pub fn note_once(kind: Kind) {
-    let bit = 1 << kind as u32;
-    if NOTED.load(Ordering::Relaxed) & bit == 0
-        && let Some(trace) = active()
-    {
-        NOTED.fetch_or(bit, Ordering::Relaxed);
-        trace.write(kind, core::iter::empty());
-    }
-}
-
-fn note_variable(name: &[u8]) {
+fn record_variable(name: &[u8]) {
     let Some(trace) = active() else {
         return;
     };
@@ -43,25 +29,25 @@ fn note_variable(name: &[u8]) {
 }
 
 wrap!(getenv, secure_getenv: (name: *const c_char) -> usize, |real| {
-    note_variable(bytes_of(name));
+    record_variable(bytes_of(name));
     real(name)
 });
 
-before!(note_once(Kind::Clock); time, gettimeofday, clock_gettime, timespec_get, clock, times, ftime);
-before!(note_once(Kind::LocalTime); localtime, localtime_r, ctime, ctime_r);
-before!(note_once(Kind::Randomness); getrandom, getentropy, arc4random, arc4random_buf, arc4random_uniform);
-before!(note_once(Kind::Status); fstat, fstat64, __fxstat, __fxstat64);
-before!(note_once(Kind::Locale); setlocale, newlocale);
-before!(note_once(Kind::Machine); uname, gethostname, gethostid, sysinfo, get_nprocs, sched_getaffinity, getloadavg);
-before!(note_once(Kind::Machine); getuid, geteuid, getlogin, getlogin_r, getpwuid, getpwuid_r, getpwnam, getpwnam_r);
-before!(note_once(Kind::Machine); getgid, getegid, getpid, getppid);
-before!(note_once(Kind::Folder); getcwd, __getcwd_chk, get_current_dir_name);
-before!(note_once(Kind::Network); connect, bind, getaddrinfo, gethostbyname, gethostbyname_r, shm_open, mq_open, msgget);
+before!(record_once(Kind::Clock); time, gettimeofday, clock_gettime, timespec_get, clock, times, ftime);
+before!(record_once(Kind::LocalTime); localtime, localtime_r, ctime, ctime_r);
+before!(record_once(Kind::Randomness); getrandom, getentropy, arc4random, arc4random_buf, arc4random_uniform);
+before!(record_once(Kind::Status); fstat, fstat64, __fxstat, __fxstat64);
+before!(record_once(Kind::Locale); setlocale, newlocale);
+before!(record_once(Kind::Machine); uname, gethostname, gethostid, sysinfo, get_nprocs, sched_getaffinity, getloadavg);
+before!(record_once(Kind::Machine); getuid, geteuid, getlogin, getlogin_r, getpwuid, getpwuid_r, getpwnam, getpwnam_r);
+before!(record_once(Kind::Machine); getgid, getegid, getpid, getppid);
+before!(record_once(Kind::Folder); getcwd, __getcwd_chk, get_current_dir_name);
+before!(record_once(Kind::Network); connect, bind, getaddrinfo, gethostbyname, gethostbyname_r, shm_open, mq_open, msgget);
 
 wrap!(sysconf: (name: c_int) -> isize, |real| {
     const PROCESSORS_AND_MEMORY: core::ops::RangeInclusive<c_int> = 83..=86;
     if PROCESSORS_AND_MEMORY.contains(&name) {
-        note_once(Kind::Machine);
+        record_once(Kind::Machine);
     }
     real(name)
 });
@@ -69,18 +55,18 @@ wrap!(sysconf: (name: c_int) -> isize, |real| {
 // A pair of sockets inside the command needs no address.
 wrap!(sendto: (socket: c_int, a: usize, b: usize, c: usize, address: usize, d: usize) -> isize, |real| {
     if address != 0 {
-        note_once(Kind::Network);
+        record_once(Kind::Network);
     }
     real(socket, a, b, c, address, d)
 });
 
 // After these, a path may mean another file, or a system call of this library's may be forbidden.
-before!(give_up(); chroot, mount, unshare, setns, ptrace);
+before!(mark_incomplete(); chroot, mount, unshare, setns, ptrace);
 
 wrap!(prctl: (option: c_int, a: usize, b: usize, c: usize, d: usize) -> c_int, |real| {
     const PR_SET_SECCOMP: c_int = 22;
     if option == PR_SET_SECCOMP {
-        give_up();
+        mark_incomplete();
     }
     real(option, a, b, c, d)
 });
@@ -100,21 +86,21 @@ wrap!(syscall: (call: usize, a: usize, b: usize, c: usize, d: usize, e: usize, f
     let path = b as *const c_char;
     match call {
         number::OPENAT => return opening(folder, path, c as c_int, || perform() as c_int) as isize,
-        number::GETRANDOM => note_once(Kind::Randomness),
-        number::CLOCK_GETTIME => note_once(Kind::Clock),
+        number::GETRANDOM => record_once(Kind::Randomness),
+        number::CLOCK_GETTIME => record_once(Kind::Clock),
         number::IO_URING_SETUP if active().is_some() && is_cmake() => {
             const ENOSYS: c_int = 38;
             *crate::glibc::__errno_location() = ENOSYS;
             return -1;
         }
-        _ if number::UNSEEN.contains(&call) => give_up(),
+        _ if number::UNTRACED.contains(&call) => mark_incomplete(),
         _ => {}
     }
     let result = perform();
     match call {
-        number::STATX | number::FSTATAT => note_outcome(result == 0, Kind::Examined, folder, path),
-        number::GETDENTS if result > 0 => note(Kind::Listed, folder, c".".as_ptr()),
-        number::RENAMEAT2 => note_rename(result as c_int, (folder, path), (c as c_int, d as *const c_char)),
+        number::STATX | number::FSTATAT => record_outcome(result == 0, Kind::Examined, folder, path),
+        number::GETDENTS if result > 0 => record(Kind::Listed, folder, c".".as_ptr()),
+        number::RENAMEAT2 => record_rename(result as c_int, (folder, path), (c as c_int, d as *const c_char)),
         _ => {}
     }
     result

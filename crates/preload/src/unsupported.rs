@@ -1,4 +1,4 @@
-//! Stands in for `host.rs` on a system that has no library. No recorder can exist there.
+//! Stands in for `recorder` on a system that has no library. No recorder can exist there.
 
 use std::io;
 use std::process::ExitStatus;

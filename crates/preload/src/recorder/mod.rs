@@ -1,9 +1,8 @@
 //! Gives the library and a trace to a program, as files in memory that it opens through `/proc`.
 
-#[path = "../library/program.rs"]
-mod program;
-#[path = "spawn.rs"]
 mod spawn;
+#[path = "../../library/traceable.rs"]
+mod traceable;
 
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, File};
@@ -21,8 +20,8 @@ use rustix::process::{Resource, getrlimit};
 
 use crate::format::{CAPACITY, Gap, HEADER_SIZE, Header, LOADER_VARIABLES, TRACE_VARIABLE};
 use crate::{LIBRARY, Launch, Trace};
-use program::{MAX_INTERPRETERS, Program, START_SIZE};
 pub use spawn::Child;
+use traceable::{MAX_INTERPRETERS, Program, START_SIZE};
 
 struct Library {
     _file: File,
@@ -53,7 +52,7 @@ impl Library {
         let mut start = [0; START_SIZE];
         program.read_at(&mut start, 0).ok()?;
         let mut buffer = [0; 256];
-        let loader = program::loader_of(&start, &mut buffer, reader_of(&program))?;
+        let loader = traceable::loader_of(&start, &mut buffer, reader_of(&program))?;
         Some(Self {
             _file: file,
             path,
@@ -105,13 +104,13 @@ impl Recorder {
         &self.path
     }
 
-    /// Starts a program with the library in it. `None` if it cannot be watched, and so has not been
+    /// Starts a program with the library in it. `None` if it cannot be traced, and so has not been
     /// started.
     pub fn start(&self, launch: &Launch) -> io::Result<Option<Child>> {
-        let is_watched_otherwise = launch.environment.iter().any(|(name, _)| {
+        let is_traced_otherwise = launch.environment.iter().any(|(name, _)| {
             name == TRACE_VARIABLE || LOADER_VARIABLES.iter().any(|other| name == other)
         });
-        if is_watched_otherwise || !self.can_watch(&launch.program, &launch.folder) {
+        if is_traced_otherwise || !self.can_trace(&launch.program, &launch.folder) {
             return Ok(None);
         }
         // The library takes these out again, and leaves the user's own libraries.
@@ -130,7 +129,7 @@ impl Recorder {
         spawn::spawn(launch, &own).map(Some)
     }
 
-    fn can_watch(&self, program: &Path, folder: &Path) -> bool {
+    fn can_trace(&self, program: &Path, folder: &Path) -> bool {
         const SETS_USER_OR_GROUP: u32 = 0o6000;
         let mut path = folder.join(program);
         for _ in 0..MAX_INTERPRETERS {
@@ -144,9 +143,9 @@ impl Recorder {
             };
             let mut start = [0; START_SIZE];
             let length = reader_of(&file)(0, &mut start);
-            match program::examine(&start[..length], &self.library.loader, reader_of(&file)) {
-                Program::Watchable => return true,
-                Program::Unwatchable => return false,
+            match traceable::examine(&start[..length], &self.library.loader, reader_of(&file)) {
+                Program::Traceable => return true,
+                Program::Untraceable => return false,
                 Program::Script(name) => path = folder.join(OsStr::from_bytes(name)),
             }
         }
@@ -160,7 +159,7 @@ impl Recorder {
     }
 
     /// Reads the trace of that many programs, which have all ended. A child that lives on is no
-    /// longer watched.
+    /// longer traced.
     pub fn finish(self, programs: u32) -> Trace {
         let mut bytes = vec![0; HEADER_SIZE];
         if self.file.read_exact_at(&mut bytes, 0).is_ok() {

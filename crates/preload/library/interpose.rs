@@ -1,4 +1,4 @@
-//! Finds the function that one of this library's stands in for.
+//! Macros that define a function in place of the C library's, and that call the real one.
 
 use core::ffi::c_void;
 use core::sync::atomic::{AtomicPtr, Ordering};
@@ -8,7 +8,7 @@ use core::sync::atomic::{AtomicPtr, Ordering};
 pub unsafe fn find(known: &AtomicPtr<c_void>, name: &str) -> *mut c_void {
     let mut function = known.load(Ordering::Relaxed);
     if function.is_null() {
-        function = crate::symbols::find_after_this_library(name.as_bytes());
+        function = crate::symbol_lookup::find_after_this_library(name.as_bytes());
         known.store(function, Ordering::Relaxed);
     }
     function
@@ -21,7 +21,7 @@ macro_rules! next {
         use core::sync::atomic::AtomicPtr;
 
         static KNOWN: AtomicPtr<c_void> = AtomicPtr::new(core::ptr::null_mut());
-        let function = $crate::next::find(&KNOWN, stringify!($name));
+        let function = $crate::interpose::find(&KNOWN, stringify!($name));
         core::mem::transmute::<*mut c_void, unsafe extern "C" fn($($parameter),*) -> $result>(function)
     }};
 }

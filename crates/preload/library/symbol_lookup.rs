@@ -6,7 +6,7 @@
 use core::ffi::{c_char, c_void};
 use core::ptr::null_mut;
 
-use crate::kernel::bytes_of;
+use crate::syscalls::bytes_of;
 
 const DT_STRTAB: usize = 5;
 const DT_SYMTAB: usize = 6;

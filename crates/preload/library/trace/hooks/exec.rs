@@ -1,5 +1,5 @@
 //! The functions that start a program. Each gives the child this library, whatever environment it
-//! was meant to get, unless the child cannot be watched.
+//! was meant to get, unless the child cannot be traced.
 //!
 //! They may be called between `vfork` and `exec`, so they change no memory but the trace's.
 
@@ -7,14 +7,17 @@ use core::ffi::{c_char, c_int};
 use core::ptr::{null, null_mut};
 use core::sync::atomic::{AtomicBool, Ordering};
 
-use super::reading::kind_of_opening;
-use super::writer::{Trace, active};
-use super::{give_up, note, note_libraries, own};
+use super::read::kind_of_opening;
 use crate::environment::{self, Variables};
 use crate::format::Kind;
 use crate::glibc::{self, environ};
-use crate::kernel::{self, AT_FDCWD, File, O_NONBLOCK, O_RDONLY, PathBuffer, bytes_of};
-use crate::program::{self, MAX_INTERPRETERS, Program, START_SIZE};
+use crate::syscalls::{
+    self, AT_FDCWD, CANNOT_RUN, File, O_NONBLOCK, O_RDONLY, PathBuffer, bytes_of,
+};
+use crate::trace::process::{active, initialise, mark_incomplete, state};
+use crate::trace::record::{record, record_libraries};
+use crate::trace::writer::TraceFile;
+use crate::traceable::{self, MAX_INTERPRETERS, Program, START_SIZE};
 
 type Path = *const c_char;
 type Arguments = *const *mut c_char;
@@ -30,13 +33,14 @@ unsafe fn starting(path: Path, variables: Variables, start: impl Fn(Variables) -
     let Some(trace) = active() else {
         return start(variables);
     };
-    note_libraries();
-    // A child that is not watched never arrives, and so leaves the trace incomplete.
+    record_libraries();
+    // A child that is not traced never attaches, and so leaves the trace incomplete.
     trace.header().started.fetch_add(1, Ordering::Relaxed);
     let mut result = None;
-    if can_be_watched(path) && is_in_reach(trace) && !environment::forbids_watching(variables) {
+    if can_be_traced(path) && is_reachable(trace) && !environment::forbids_tracing(variables) {
         let path = bytes_of(trace.path);
-        result = environment::with_own(variables, own().library, path, trace.process, &start);
+        result =
+            environment::with_variables(variables, state().library, path, trace.process, &start);
     }
     let result = result.unwrap_or_else(|| start(variables));
     if result != 0 {
@@ -45,39 +49,40 @@ unsafe fn starting(path: Path, variables: Variables, start: impl Fn(Variables) -
     result
 }
 
-unsafe fn is_in_reach(trace: &Trace) -> bool {
-    let library = kernel::status(AT_FDCWD, own().library.as_ptr().cast());
-    library.is_some_and(|status| status.identity == own().library_identity) && trace.is_in_reach()
+unsafe fn is_reachable(trace: &TraceFile) -> bool {
+    let library = syscalls::status(AT_FDCWD, state().library.as_ptr().cast());
+    library.is_some_and(|status| status.identity == state().library_identity)
+        && trace.is_reachable()
 }
 
 /// This also records the program, and the interpreters that the kernel would read for it.
 #[inline(never)]
-unsafe fn can_be_watched(mut path: Path) -> bool {
+unsafe fn can_be_traced(mut path: Path) -> bool {
     const SETS_USER_OR_GROUP: u32 = 0o6000;
     let mut interpreter = PathBuffer::new();
     for _ in 0..MAX_INTERPRETERS {
-        let Some(status) = kernel::status(AT_FDCWD, path) else {
-            note(Kind::Absent, AT_FDCWD, path);
+        let Some(status) = syscalls::status(AT_FDCWD, path) else {
+            record(Kind::Absent, AT_FDCWD, path);
             return false;
         };
-        note(Kind::Refused, AT_FDCWD, path);
+        record(Kind::Refused, AT_FDCWD, path);
         if !status.is_regular() || status.mode & SETS_USER_OR_GROUP != 0 {
             return false;
         }
         let Some(file) = File::open(path, O_RDONLY | O_NONBLOCK) else {
             return false;
         };
-        note(Kind::Loaded, AT_FDCWD, path);
+        record(Kind::Loaded, AT_FDCWD, path);
         let mut start = [0; START_SIZE];
         let length = file.read_at(0, &mut start);
         let read_at = |offset, buffer: &mut [u8]| file.read_at(offset, buffer);
-        match program::examine(
+        match traceable::examine(
             start.get(..length).unwrap_or_default(),
-            own().loader,
+            state().loader,
             read_at,
         ) {
-            Program::Watchable => return true,
-            Program::Unwatchable => return false,
+            Program::Traceable => return true,
+            Program::Untraceable => return false,
             Program::Script(name) => match interpreter.join(&[name]) {
                 Some(next) => path = next,
                 None => return false,
@@ -100,10 +105,12 @@ unsafe fn search(name: Path, buffer: &mut PathBuffer) -> Path {
         let Some(candidate) = buffer.join(&[folder, separator, bare]) else {
             continue;
         };
-        match kernel::status(AT_FDCWD, candidate) {
-            Some(status) if status.is_regular() && kernel::may_run(candidate) => return candidate,
-            Some(_) => note(Kind::Refused, AT_FDCWD, candidate),
-            None => note(Kind::Absent, AT_FDCWD, candidate),
+        match syscalls::status(AT_FDCWD, candidate) {
+            Some(status) if status.is_regular() && syscalls::may_run(candidate) => {
+                return candidate;
+            }
+            Some(_) => record(Kind::Refused, AT_FDCWD, candidate),
+            None => record(Kind::Absent, AT_FDCWD, candidate),
         }
     }
     null()
@@ -136,23 +143,23 @@ before!(MOVES_CHILDREN.store(true, Ordering::Relaxed); posix_spawn_file_actions_
 // The child opens this file before it has the library.
 wrap!(posix_spawn_file_actions_addopen: (actions: usize, descriptor: c_int, path: Path, flags: c_int, mode: c_int) -> c_int, |real| {
     if MOVES_CHILDREN.load(Ordering::Relaxed) && !bytes_of(path).starts_with(b"/") {
-        give_up();
+        mark_incomplete();
     }
-    note(kind_of_opening(AT_FDCWD, path, flags), AT_FDCWD, path);
+    record(kind_of_opening(AT_FDCWD, path, flags), AT_FDCWD, path);
     real(actions, descriptor, path, flags, mode)
 });
 
-before!(give_up(); fexecve);
+before!(mark_incomplete(); fexecve);
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn execv(path: Path, arguments: Arguments) -> c_int {
-    super::begin();
+    initialise();
     execve(path, arguments, environ)
 }
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn execvp(name: Path, arguments: Arguments) -> c_int {
-    super::begin();
+    initialise();
     execvpe(name, arguments, environ)
 }
 
@@ -206,7 +213,7 @@ wrap!(popen: (line: Path, mode: Path) -> usize, |real| {
     while IS_BUSY.swap(true, Ordering::Acquire) {
         glibc::sched_yield();
     }
-    super::begin();
+    initialise();
     let stream = core::cell::Cell::new(0);
     let own_variables = environ;
     starting(SHELL, own_variables, |variables| {
@@ -251,7 +258,7 @@ wrap!(system: (line: Path) -> c_int, |real| {
     glibc::posix_spawnattr_setflags(attributes, SETS_DEFAULTS_AND_MASK);
     let arguments = [c"sh".as_ptr(), c"-c".as_ptr(), line, null()];
     let mut child: c_int = 0;
-    let mut status = crate::server::CANNOT_RUN << 8;
+    let mut status = CANNOT_RUN << 8;
     if posix_spawn(&raw mut child as usize, SHELL, 0, attributes, arguments.as_ptr().cast(), environ) == 0 {
         while glibc::waitpid(child, &mut status, 0) < 0 {
             if glibc::errno() != EINTR {

@@ -19,6 +19,9 @@ pub const O_PATH: c_int = 0o10000000;
 /// The bit that `O_TMPFILE` adds to `O_DIRECTORY`.
 pub const O_UNNAMED: c_int = 0o20000000;
 
+/// What a shell ends with when it cannot run a program.
+pub const CANNOT_RUN: c_int = 127;
+
 pub const PATH_MAX: usize = 4096;
 
 #[cfg(target_arch = "x86_64")]
@@ -43,7 +46,7 @@ pub mod number {
     pub const IO_URING_SETUP: usize = 425;
 
     /// The others that take a path, start a program, use a socket or change what a path means.
-    pub const UNSEEN: &[usize] = &[
+    pub const UNTRACED: &[usize] = &[
         2, 4, 6, 21, 42, 44, 49, 59, 76, 78, 82, 83, 84, 85, 86, 87, 88, 89, 90, 101, 155, 161,
         165, 258, 263, 264, 265, 266, 267, 268, 269, 272, 280, 308, 317, 322, 425, 437, 439, 446,
     ];
@@ -71,7 +74,7 @@ pub mod number {
     pub const IO_URING_SETUP: usize = 425;
 
     /// The others that take a path, start a program, use a socket or change what a path means.
-    pub const UNSEEN: &[usize] = &[
+    pub const UNTRACED: &[usize] = &[
         34, 35, 36, 37, 38, 40, 41, 45, 48, 51, 53, 78, 88, 97, 117, 200, 203, 206, 221, 268, 277,
         281, 425, 437, 439, 446,
     ];

@@ -2,10 +2,10 @@
 
 use core::ffi::{c_char, c_int};
 
-use super::writer::active;
-use super::{note, note_outcome, note_with};
 use crate::format::Kind;
-use crate::kernel::{AT_FDCWD, bytes_of};
+use crate::syscalls::{AT_FDCWD, bytes_of};
+use crate::trace::process::active;
+use crate::trace::record::{record, record_outcome, record_with};
 
 type Path = *const c_char;
 
@@ -14,7 +14,7 @@ macro_rules! on_path {
     ($kind:expr; $($name:ident),+) => {
         wrap!($($name),+: (path: Path, a: usize, b: usize, c: usize, d: usize) -> c_int, |real| {
             let result = real(path, a, b, c, d);
-            note_outcome(result >= 0, $kind, AT_FDCWD, path);
+            record_outcome(result >= 0, $kind, AT_FDCWD, path);
             result
         });
     };
@@ -25,7 +25,7 @@ macro_rules! on_path_in_folder {
     ($kind:expr; $($name:ident),+) => {
         wrap!($($name),+: (folder: c_int, path: Path, a: usize, b: usize, c: usize) -> c_int, |real| {
             let result = real(folder, path, a, b, c);
-            note_outcome(result >= 0, $kind, folder, path);
+            record_outcome(result >= 0, $kind, folder, path);
             result
         });
     };
@@ -44,68 +44,68 @@ on_path_in_folder!(Kind::Removed; unlinkat);
 
 wrap!(mkdtemp: (template: Path) -> Path, |real| {
     let result = real(template);
-    note(Kind::MadeFolder, AT_FDCWD, result);
+    record(Kind::MadeFolder, AT_FDCWD, result);
     result
 });
 
-pub unsafe fn note_rename(result: c_int, from: (c_int, Path), to: (c_int, Path)) {
+pub unsafe fn record_rename(result: c_int, from: (c_int, Path), to: (c_int, Path)) {
     if result == 0 {
-        note(Kind::Removed, from.0, from.1);
-        note(Kind::Created, to.0, to.1);
+        record(Kind::Removed, from.0, from.1);
+        record(Kind::Created, to.0, to.1);
     } else {
-        note_both_refused(from, to);
+        record_both_refused(from, to);
     }
 }
 
 /// The error does not say which of the two paths it is about.
-unsafe fn note_both_refused(from: (c_int, Path), to: (c_int, Path)) {
+unsafe fn record_both_refused(from: (c_int, Path), to: (c_int, Path)) {
     const EFAULT: c_int = 14;
     if crate::glibc::errno() != EFAULT {
-        note(Kind::Refused, from.0, from.1);
-        note(Kind::Refused, to.0, to.1);
+        record(Kind::Refused, from.0, from.1);
+        record(Kind::Refused, to.0, to.1);
     }
 }
 
 wrap!(rename: (from: Path, to: Path) -> c_int, |real| {
     let result = real(from, to);
-    note_rename(result, (AT_FDCWD, from), (AT_FDCWD, to));
+    record_rename(result, (AT_FDCWD, from), (AT_FDCWD, to));
     result
 });
 
 wrap!(renameat, renameat2: (from_folder: c_int, from: Path, to_folder: c_int, to: Path, flags: c_int) -> c_int, |real| {
     let result = real(from_folder, from, to_folder, to, flags);
-    note_rename(result, (from_folder, from), (to_folder, to));
+    record_rename(result, (from_folder, from), (to_folder, to));
     result
 });
 
 /// A hard link has the bytes of its original, and changes that file's ctime.
-unsafe fn note_link(result: c_int, from: (c_int, Path), to: (c_int, Path)) {
+unsafe fn record_link(result: c_int, from: (c_int, Path), to: (c_int, Path)) {
     if result == 0 {
-        note(Kind::Read, from.0, from.1);
-        note(Kind::Touched, from.0, from.1);
-        note(Kind::Created, to.0, to.1);
+        record(Kind::Read, from.0, from.1);
+        record(Kind::Touched, from.0, from.1);
+        record(Kind::Created, to.0, to.1);
     } else {
-        note_both_refused(from, to);
+        record_both_refused(from, to);
     }
 }
 
 wrap!(link: (from: Path, to: Path) -> c_int, |real| {
     let result = real(from, to);
-    note_link(result, (AT_FDCWD, from), (AT_FDCWD, to));
+    record_link(result, (AT_FDCWD, from), (AT_FDCWD, to));
     result
 });
 
 wrap!(linkat: (from_folder: c_int, from: Path, to_folder: c_int, to: Path, flags: c_int) -> c_int, |real| {
     let result = real(from_folder, from, to_folder, to, flags);
-    note_link(result, (from_folder, from), (to_folder, to));
+    record_link(result, (from_folder, from), (to_folder, to));
     result
 });
 
-unsafe fn note_symlink(result: c_int, text: Path, folder: c_int, link: Path) {
+unsafe fn record_symlink(result: c_int, text: Path, folder: c_int, link: Path) {
     if result != 0 {
-        note_outcome(false, Kind::Linked, folder, link);
+        record_outcome(false, Kind::Linked, folder, link);
     } else if let Some(trace) = active() {
-        note_with(
+        record_with(
             trace,
             Kind::Linked,
             folder,
@@ -117,12 +117,12 @@ unsafe fn note_symlink(result: c_int, text: Path, folder: c_int, link: Path) {
 
 wrap!(symlink: (text: Path, link: Path) -> c_int, |real| {
     let result = real(text, link);
-    note_symlink(result, text, AT_FDCWD, link);
+    record_symlink(result, text, AT_FDCWD, link);
     result
 });
 
 wrap!(symlinkat: (text: Path, folder: c_int, link: Path) -> c_int, |real| {
     let result = real(text, folder, link);
-    note_symlink(result, text, folder, link);
+    record_symlink(result, text, folder, link);
     result
 });

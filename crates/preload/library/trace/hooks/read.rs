@@ -2,10 +2,10 @@
 
 use core::ffi::{c_char, c_int};
 
-use super::writer::active;
-use super::{give_up, note, note_outcome, note_with};
 use crate::format::Kind;
-use crate::kernel::{self, *};
+use crate::syscalls::{self, *};
+use crate::trace::process::{active, mark_incomplete};
+use crate::trace::record::{record, record_libraries, record_outcome, record_with};
 
 type Path = *const c_char;
 
@@ -21,7 +21,7 @@ pub unsafe fn kind_of_opening(folder: c_int, path: Path, flags: c_int) -> Kind {
         return Kind::Created;
     }
     let is_new =
-        flags & O_CREAT != 0 && active().is_some() && kernel::status(folder, path).is_none();
+        flags & O_CREAT != 0 && active().is_some() && syscalls::status(folder, path).is_none();
     match flags & (O_ACCMODE | O_APPEND) {
         O_WRONLY if is_new => Kind::Created,
         _ if is_new => Kind::Begun,
@@ -40,7 +40,7 @@ pub unsafe fn opening(
 ) -> c_int {
     let kind = kind_of_opening(folder, path, flags);
     let result = open();
-    note_outcome(result >= 0, kind, folder, path);
+    record_outcome(result >= 0, kind, folder, path);
     result
 }
 
@@ -69,7 +69,7 @@ unsafe fn flags_of(mode: *const c_char) -> c_int {
 wrap!(fopen, fopen64, freopen, freopen64: (path: Path, mode: *const c_char, stream: usize) -> usize, |real| {
     let kind = kind_of_opening(AT_FDCWD, path, flags_of(mode));
     let result = real(path, mode, stream);
-    note_outcome(result != 0, kind, AT_FDCWD, path);
+    record_outcome(result != 0, kind, AT_FDCWD, path);
     result
 });
 
@@ -77,7 +77,7 @@ wrap!(
     stat, stat64, lstat, lstat64, access, eaccess, euidaccess, statfs, statfs64, statvfs, statvfs64:
     (path: Path, more: usize) -> c_int, |real| {
     let result = real(path, more);
-    note_outcome(result == 0, Kind::Examined, AT_FDCWD, path);
+    record_outcome(result == 0, Kind::Examined, AT_FDCWD, path);
     result
 });
 
@@ -85,16 +85,16 @@ wrap!(
     fstatat, fstatat64, faccessat, statx:
     (folder: c_int, path: Path, a: usize, b: usize, c: usize) -> c_int, |real| {
     let result = real(folder, path, a, b, c);
-    note_outcome(result == 0, Kind::Examined, folder, path);
+    record_outcome(result == 0, Kind::Examined, folder, path);
     result
 });
 
 // The path starts from the folder that this leaves.
 wrap!(chdir: (path: Path) -> c_int, |real| {
     if active().is_some() {
-        super::note_libraries();
-        let exists = kernel::status(AT_FDCWD, path).is_some();
-        note(if exists { Kind::Examined } else { Kind::Absent }, AT_FDCWD, path);
+        record_libraries();
+        let exists = syscalls::status(AT_FDCWD, path).is_some();
+        record(if exists { Kind::Examined } else { Kind::Absent }, AT_FDCWD, path);
     }
     real(path)
 });
@@ -102,48 +102,48 @@ wrap!(chdir: (path: Path) -> c_int, |real| {
 // Programs that were built for glibc before 2.33 call these.
 wrap!(__xstat, __xstat64, __lxstat, __lxstat64: (version: c_int, path: Path, status: usize) -> c_int, |real| {
     let result = real(version, path, status);
-    note_outcome(result == 0, Kind::Examined, AT_FDCWD, path);
+    record_outcome(result == 0, Kind::Examined, AT_FDCWD, path);
     result
 });
 
 wrap!(__fxstatat, __fxstatat64: (version: c_int, folder: c_int, path: Path, status: usize, flags: c_int) -> c_int, |real| {
     let result = real(version, folder, path, status, flags);
-    note_outcome(result == 0, Kind::Examined, folder, path);
+    record_outcome(result == 0, Kind::Examined, folder, path);
     result
 });
 
 wrap!(readlink, __readlink_chk: (path: Path, a: usize, b: usize, c: usize) -> isize, |real| {
     let result = real(path, a, b, c);
-    note_outcome(result >= 0, Kind::ReadLink, AT_FDCWD, path);
+    record_outcome(result >= 0, Kind::ReadLink, AT_FDCWD, path);
     result
 });
 
 wrap!(readlinkat, __readlinkat_chk: (folder: c_int, path: Path, a: usize, b: usize, c: usize) -> isize, |real| {
     let result = real(folder, path, a, b, c);
-    note_outcome(result >= 0, Kind::ReadLink, folder, path);
+    record_outcome(result >= 0, Kind::ReadLink, folder, path);
     result
 });
 
 wrap!(realpath, __realpath_chk, canonicalize_file_name: (path: Path, a: usize, b: usize) -> Path, |real| {
     let result = real(path, a, b);
     if result.is_null() {
-        note_outcome(false, Kind::Resolved, AT_FDCWD, path);
+        record_outcome(false, Kind::Resolved, AT_FDCWD, path);
     } else if let Some(trace) = active() {
-        note_with(trace, Kind::Resolved, AT_FDCWD, bytes_of(path), Some(bytes_of(result)));
+        record_with(trace, Kind::Resolved, AT_FDCWD, bytes_of(path), Some(bytes_of(result)));
     }
     result
 });
 
 wrap!(opendir: (path: Path) -> usize, |real| {
     let result = real(path);
-    note_outcome(result != 0, Kind::Listed, AT_FDCWD, path);
+    record_outcome(result != 0, Kind::Listed, AT_FDCWD, path);
     result
 });
 
 wrap!(fdopendir: (folder: c_int) -> usize, |real| {
     let result = real(folder);
     if result != 0 {
-        note(Kind::Listed, folder, c".".as_ptr());
+        record(Kind::Listed, folder, c".".as_ptr());
     }
     result
 });
@@ -151,20 +151,20 @@ wrap!(fdopendir: (folder: c_int) -> usize, |real| {
 wrap!(getdents64: (folder: c_int, buffer: usize, size: usize) -> isize, |real| {
     let result = real(folder, buffer, size);
     if result > 0 {
-        note(Kind::Listed, folder, c".".as_ptr());
+        record(Kind::Listed, folder, c".".as_ptr());
     }
     result
 });
 
 wrap!(scandir, scandir64: (path: Path, a: usize, b: usize, c: usize) -> c_int, |real| {
     let result = real(path, a, b, c);
-    note_outcome(result >= 0, Kind::Listed, AT_FDCWD, path);
+    record_outcome(result >= 0, Kind::Listed, AT_FDCWD, path);
     result
 });
 
 wrap!(scandirat, scandirat64: (folder: c_int, path: Path, a: usize, b: usize, c: usize) -> c_int, |real| {
     let result = real(folder, path, a, b, c);
-    note_outcome(result >= 0, Kind::Listed, folder, path);
+    record_outcome(result >= 0, Kind::Listed, folder, path);
     result
 });
 
@@ -198,4 +198,4 @@ wrap!(glob, glob64: (pattern: Path, flags: c_int, on_error: usize, matches: *mut
 });
 
 // These walk a tree or run a shell out of sight.
-before!(give_up(); ftw, ftw64, nftw, nftw64, fts_open, fts64_open, wordexp, open_by_handle_at);
+before!(mark_incomplete(); ftw, ftw64, nftw, nftw64, fts_open, fts64_open, wordexp, open_by_handle_at);

@@ -1,4 +1,4 @@
-//! Tells from a program's file whether it can be watched. The library asks before it starts a child,
+//! Tells from a program's file whether it can be traced. The library asks before it starts a child,
 //! and the crate around the library before it starts a command.
 //!
 //! A program that would ignore the library must not get its variables, and one that would complain
@@ -36,9 +36,9 @@ const SANITIZERS: [&[u8]; 5] = [
 ];
 
 pub enum Program<'a> {
-    Watchable,
+    Traceable,
     /// It is static, in Go, built with a sanitizer, or for another machine or C library.
-    Unwatchable,
+    Untraceable,
     /// This interpreter runs it.
     Script(&'a [u8]),
 }
@@ -58,8 +58,8 @@ pub fn examine<'a>(
         return Program::Script(b"/bin/sh");
     }
     match is_plain_elf(start, own_loader, &read_at) {
-        Some(true) => Program::Watchable,
-        _ => Program::Unwatchable,
+        Some(true) => Program::Traceable,
+        _ => Program::Untraceable,
     }
 }
 

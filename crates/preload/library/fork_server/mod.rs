@@ -2,15 +2,15 @@
 //! loading and relocating libLLVM happens once.
 //!
 //! Standard input is a socket to the build. For each job slot the build sends a new socket, for
-//! which a *worker* is forked. A worker takes a request, forks the *job*, and answers with its
-//! process id, and later with its wait status and its CPU time in milliseconds. A request is a length
-//! with two descriptors for stdout and stderr, and then the path of its trace, the folder and the
-//! arguments, each ending in a NUL. The first is empty for a job that is not observed.
+//! which the server forks a *slot process*. That takes a request, forks the *job*, and answers with
+//! its process id, and later with its wait status and its CPU time in milliseconds. A request is a
+//! length with two descriptors for stdout and stderr, and then the path of its trace, the folder and
+//! the arguments, each ending in a NUL. The first is empty for a job that is not traced.
 //!
 //! Forking is sound because no thread exists before `main`, and nothing here runs any of the tool's
-//! code before a job does. A number without a socket has the server wait for its workers and end. It
-//! also ends when its socket closes, and each process asks the kernel
-//! to end it with its parent.
+//! code before a job does. A number without a socket has the server wait for its slot processes and
+//! end. It also ends when its socket closes, and each process asks the kernel to end it with its
+//! parent.
 
 mod huge_pages;
 
@@ -18,7 +18,7 @@ use core::ffi::{c_char, c_int, c_void};
 use core::ptr::null_mut;
 
 use crate::glibc::*;
-use crate::kernel::{bytes_of, exit as _exit};
+use crate::syscalls::{CANNOT_RUN, bytes_of, exit as _exit};
 use crate::{environment, trace};
 
 type Main = unsafe extern "C" fn(c_int, *mut *mut c_char, *mut *mut c_char) -> c_int;
@@ -26,9 +26,6 @@ type StartMain = unsafe extern "C" fn(Main, c_int, usize, usize, usize, usize, u
 
 /// The descriptor of the socket to the build.
 const SOCKET: c_int = 0;
-
-/// What a shell ends with when it cannot run a program.
-pub const CANNOT_RUN: c_int = 127;
 
 static mut TOOL_MAIN: Option<Main> = None;
 
@@ -45,7 +42,7 @@ unsafe extern "C" fn __libc_start_main(
 ) -> c_int {
     unsafe {
         TOOL_MAIN = Some(main);
-        let symbol = crate::symbols::find_after_this_library(b"__libc_start_main");
+        let symbol = crate::symbol_lookup::find_after_this_library(b"__libc_start_main");
         let start_main = core::mem::transmute::<*mut c_void, StartMain>(symbol);
         let main = if trace::is_server() { serve } else { main };
         start_main(main, count, arguments, init, fini, loader_fini, stack_end)
@@ -62,17 +59,17 @@ unsafe extern "C" fn serve(_: c_int, _: *mut *mut c_char, _: *mut *mut c_char) -
         answer(getpid());
         loop {
             let (_, [socket, _]) = receive();
-            if fork_bound() == 0 {
+            if fork_tied_to_parent() == 0 {
                 move_descriptor(socket, SOCKET);
-                work();
+                serve_slot();
             }
             close(socket);
         }
     }
 }
 
-/// A worker's loop: one job after another.
-unsafe fn work() -> ! {
+/// A slot process's loop: one job after another.
+unsafe fn serve_slot() -> ! {
     unsafe {
         loop {
             let (length, [stdout, stderr]) = receive();
@@ -83,7 +80,7 @@ unsafe fn work() -> ! {
             if recv(SOCKET, request.cast(), length, MSG_WAITALL) != length as isize {
                 _exit(0);
             }
-            let job = fork_bound();
+            let job = fork_tied_to_parent();
             if job < 0 {
                 _exit(0);
             }
@@ -142,7 +139,7 @@ unsafe fn run_job(request: &[u8]) -> ! {
             setenv(c"PWD".as_ptr(), folder, 1);
         }
         if !trace_path.is_empty() {
-            trace::join(trace_path, arguments);
+            trace::start_job(trace_path, arguments);
         }
         // The job leaves as any process does, since a plugin or a timer may have work to do then.
         exit(main(count as c_int - 2, arguments, environ))
@@ -195,7 +192,7 @@ unsafe fn move_descriptor(from: c_int, to: c_int) {
 }
 
 /// Forks a process that does not outlive this one.
-unsafe fn fork_bound() -> c_int {
+unsafe fn fork_tied_to_parent() -> c_int {
     let parent = getpid();
     let child = fork();
     if child == 0 {
