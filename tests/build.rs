@@ -1,33 +1,36 @@
-//! Tests that name a release of LLVM show as ignored where the distribution does not have it. So
-//! do those that need a newer Ninja and CMake, conda-forge's LLVM or BuildBox, where `scripts/test`
-//! could not install them.
+//! Looks for what some tests need and `scripts/test` cannot install everywhere. Each finding is a
+//! `cfg`, without which those tests show as ignored.
+
+use std::path::Path;
+use std::process::Command;
+
+const BWRAP: &str = "/usr/bin/bwrap";
+
+/// Each `cfg`, and the file that turns it on.
+const FILES: [(&str, &str); 5] = [
+    ("newer_tools", "../target/tools/bin/ninja"),
+    ("buildbox", "../target/buildbox/bin/buildbox-casd"),
+    ("conda_llvm", "../target/conda-llvm/bin/llvm-config"),
+    (r#"llvm="19""#, "/usr/lib/llvm-19/bin/ld.lld"),
+    (r#"llvm="22""#, "/usr/lib/llvm-22/bin/ld.lld"),
+];
 
 fn main() {
-    const NEWER_NINJA: &str = "../target/tools/bin/ninja";
-    println!("cargo::rustc-check-cfg=cfg(newer_tools)");
-    println!("cargo::rerun-if-changed={NEWER_NINJA}");
-    if std::path::Path::new(NEWER_NINJA).exists() {
-        println!("cargo::rustc-cfg=newer_tools");
-    }
-    const BUILDBOX: &str = "../target/buildbox/bin/buildbox-casd";
-    println!("cargo::rustc-check-cfg=cfg(buildbox)");
-    println!("cargo::rerun-if-changed={BUILDBOX}");
-    if std::path::Path::new(BUILDBOX).exists() {
-        println!("cargo::rustc-cfg=buildbox");
-    }
-    const CONDA_LLVM: &str = "../target/conda-llvm/bin/llvm-config";
-    println!("cargo::rustc-check-cfg=cfg(conda_llvm)");
-    println!("cargo::rerun-if-changed={CONDA_LLVM}");
-    if std::path::Path::new(CONDA_LLVM).exists() {
-        println!("cargo::rustc-cfg=conda_llvm");
-    }
+    println!("cargo::rustc-check-cfg=cfg(newer_tools, buildbox, conda_llvm, sandbox)");
     println!("cargo::rustc-check-cfg=cfg(llvm, values(any()))");
-    for release in [19, 22] {
-        let lld = format!("/usr/lib/llvm-{release}/bin/ld.lld");
+    for (cfg, file) in FILES {
         // Cargo looks again each time while the file is missing.
-        println!("cargo::rerun-if-changed={lld}");
-        if std::path::Path::new(&lld).exists() {
-            println!("cargo::rustc-cfg=llvm=\"{release}\"");
+        println!("cargo::rerun-if-changed={file}");
+        if Path::new(file).exists() {
+            println!("cargo::rustc-cfg={cfg}");
         }
+    }
+
+    // Many containers may not make namespaces.
+    println!("cargo::rerun-if-changed={BWRAP}");
+    let mut sandbox = Command::new(BWRAP);
+    sandbox.args(["--ro-bind", "/", "/", "/bin/true"]);
+    if sandbox.output().is_ok_and(|output| output.status.success()) {
+        println!("cargo::rustc-cfg=sandbox");
     }
 }

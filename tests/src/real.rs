@@ -17,15 +17,17 @@ pub struct Real {
 }
 
 impl Real {
-    /// Debian's and Ubuntu's, oldest first, and then the prefixes that
-    /// `LLVM_COMPONENTS_TEST_PREFIXES` lists.
+    /// The packaged ones, and then the prefixes that `LLVM_COMPONENTS_TEST_PREFIXES` lists.
     pub fn all() -> Vec<Self> {
-        let more = std::env::var_os("LLVM_COMPONENTS_TEST_PREFIXES").unwrap_or_default();
-        let more = std::env::split_paths(&more).filter(|prefix| prefix.is_absolute());
-        Self::packaged()
-            .into_iter()
-            .chain(more.map(Self::at))
-            .collect()
+        [Self::packaged(), listed_in("LLVM_COMPONENTS_TEST_PREFIXES")].concat()
+    }
+
+    /// Those of them that have clang.
+    pub fn with_clang() -> Vec<Self> {
+        let mut found = Self::all();
+        found.retain(|llvm| llvm.tool("clang").exists());
+        assert!(!found.is_empty(), "scripts/test installs clang");
+        found
     }
 
     /// The newest packaged one that has lld, which tells that `scripts/test` installed it whole.
@@ -50,12 +52,8 @@ impl Real {
 
     /// That one, and then those that `LLVM_COMPONENTS_TEST_FAMILIES` lists.
     pub fn with_family() -> Vec<Self> {
-        let more = std::env::var_os("LLVM_COMPONENTS_TEST_FAMILIES").unwrap_or_default();
-        let more = std::env::split_paths(&more).filter(|prefix| prefix.is_absolute());
-        [Self::family()]
-            .into_iter()
-            .chain(more.map(Self::at))
-            .collect()
+        let more = listed_in("LLVM_COMPONENTS_TEST_FAMILIES");
+        [vec![Self::family()], more].concat()
     }
 
     /// conda-forge's 21.1.8, whose archives GNU ld mislinks. `scripts/test` installs it.
@@ -69,7 +67,8 @@ impl Real {
         Self::at(format!("/usr/lib/llvm-{major}").into())
     }
 
-    fn packaged() -> Vec<Self> {
+    /// Debian's and Ubuntu's, oldest first. There is at least one.
+    pub fn packaged() -> Vec<Self> {
         let prefixes = (12..100).map(|major| PathBuf::from(format!("/usr/lib/llvm-{major}")));
         let found: Vec<Self> = prefixes
             .filter(|prefix| prefix.join("lib/libLLVMCore.a").exists())
@@ -191,4 +190,15 @@ impl Real {
 
 fn entries(folder: &Path) -> impl Iterator<Item = fs::DirEntry> + use<> {
     fs::read_dir(folder).expect("it exists").flatten()
+}
+
+/// The installations that a variable lists. A prefix that is none fails the test.
+fn listed_in(variable: &str) -> Vec<Real> {
+    let list = std::env::var_os(variable).unwrap_or_default();
+    let mut found = Vec::new();
+    for prefix in std::env::split_paths(&list).filter(|prefix| prefix != Path::new("")) {
+        assert!(prefix.is_absolute(), "{variable} needs absolute paths");
+        found.push(Real::at(prefix));
+    }
+    found
 }

@@ -1,6 +1,6 @@
 //! Which commands hit in a second build folder. What is restored is compared with a run there.
 
-use llvm_components_tests::{Ninja, RUNTIME_ACTIONS, Tree, assert_has, run};
+use llvm_components_tests::{NO_WORK, Ninja, RUNTIME_ACTIONS, Tree, assert_has, run};
 
 use super::checkouts::{Checkouts, SOURCES};
 
@@ -199,8 +199,8 @@ fn a_new_folder_gets_every_output_and_warning_and_is_then_up_to_date() {
     assert_eq!(tree.build("--out other").len(), 8);
 }
 
-#[test]
-fn the_stand_in_takes_the_variable_and_leaves_a_folder_that_ninja_accepts() {
+/// Has the stand-in restore a compile in the folder `two`.
+fn restored_by_the_stand_in() -> Tree {
     let tree = Tree::with_edges(
         "build a.o: run a.c\n  line = cc -MD -MF a.d -c a.c -o a.o\n  depfile = a.d\n  deps = gcc",
     );
@@ -211,13 +211,19 @@ fn the_stand_in_takes_the_variable_and_leaves_a_folder_that_ninja_accepts() {
     };
     ninja("out");
     assert!(ninja("two").ends_with("[1/1] a.o\nninja: 0 ran, 1 from the cache."));
-    assert!(ninja("two").ends_with("no work to do."));
+    assert!(ninja("two").ends_with(NO_WORK));
+    tree
+}
+
+#[test]
+fn the_stand_in_takes_the_variable_and_logs_the_headers_of_a_hit() {
+    let tree = restored_by_the_stand_in();
     assert_has(Ninja::StandIn.stdout(&tree.top, "-C two -t deps"), &["a.h"]);
-    if cfg!(newer_tools) {
-        assert!(
-            Ninja::Newer
-                .stdout(&tree.top, "-C two")
-                .ends_with("no work to do.")
-        );
-    }
+}
+
+#[test]
+#[cfg_attr(not(newer_tools), ignore = "needs Ninja 1.13")]
+fn ninja_accepts_a_folder_that_was_restored() {
+    let tree = restored_by_the_stand_in();
+    assert_eq!(Ninja::Newer.stdout(&tree.top.join("two"), ""), NO_WORK);
 }

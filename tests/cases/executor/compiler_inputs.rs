@@ -56,10 +56,12 @@ fn a_header_that_appears_earlier_is_used_however_its_folder_is_named() {
     );
 }
 
+fn asking(question: &str) -> String {
+    format!("#define N \"new.h\"\n#if 1 && \\\n {question}\nint a;\n#endif\n")
+}
+
 #[test]
 fn a_file_that_has_include_asks_about_is_an_input() {
-    let asking =
-        |question: &str| format!("#define N \"new.h\"\n#if 1 && \\\n {question}\nint a;\n#endif\n");
     for line in [
         "cc ALL",
         "cc -fstack-usage ALL",
@@ -73,13 +75,13 @@ fn a_file_that_has_include_asks_about_is_an_input() {
     let in_system = asking("__has_include(<sub/new.h>)");
     let install = "mkdir root/usr/include/sub; : > root/usr/include/sub/new.h";
     check_edit("cc --sysroot=root ALL", &in_system, install);
-    if Real::newest().major >= 19 {
-        check_edit(
-            "CLANG -std=c23 ALL",
-            &asking("__has_embed(\"new.bin\")"),
-            "echo > new.bin",
-        );
-    }
+}
+
+#[test]
+#[cfg_attr(not(any(llvm = "19", llvm = "22")), ignore = "needs LLVM 19 or 22")]
+fn a_file_that_has_embed_asks_about_is_an_input() {
+    let source = asking("__has_embed(\"new.bin\")");
+    check_edit("CLANG -std=c23 ALL", &source, "echo > new.bin");
 }
 
 #[test]

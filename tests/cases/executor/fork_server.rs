@@ -50,10 +50,7 @@ fn outputs_are_identical_with_forking_on_and_off_and_each_job_exits_normally() {
         let source = format!("int f{index}(int x) {{ return x * {index}; }}");
         tree.write(&format!("f{index}.c"), &source);
     }
-    for llvm in Real::all() {
-        if !llvm.tool("clang").exists() {
-            continue;
-        }
+    for llvm in Real::with_clang() {
         tree.llvm = llvm;
         tree.build("");
         tree.build("--no-fork --out plain");

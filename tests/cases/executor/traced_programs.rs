@@ -93,13 +93,20 @@ fn a_program_that_preloading_could_disturb_runs_as_under_ninja() {
         "./starter > out 2>&1",
         "./static > out 2>&1",
         "ASAN_OPTIONS=detect_leaks=0 ./sanitized > out 2>&1",
-        "bwrap --ro-bind /usr /usr --symlink usr/lib /lib --symlink usr/lib64 /lib64 /usr/bin/env > out 2>&1 || :",
         "LD_PRELOAD=$(gcc -print-file-name=libasan.so) ASAN_OPTIONS=help=1 /bin/true 2>&1 | grep -c exitcode > out",
-        "/usr/bin/python3 -c 'import ctypes; ctypes.CDLL(\"none\")' 2>&1 | tail -1 > out",
+        "/usr/bin/python3 -c 'import ctypes; ctypes.CDLL(\"none\")' 2>&1 | grep ^OSError > out",
         "sh -c 'kill -9 $$'; echo $? > out",
     ] {
         check_is_as_under_ninja(line);
     }
+}
+
+#[test]
+#[cfg_attr(not(sandbox), ignore = "needs bwrap, and the right to make namespaces")]
+fn a_sandbox_runs_as_under_ninja() {
+    check_is_as_under_ninja(
+        "bwrap --ro-bind /usr /usr --symlink usr/lib /lib --symlink usr/lib64 /lib64 /usr/bin/env > out 2>&1",
+    );
 }
 
 #[test]

@@ -11,10 +11,7 @@ pub const NO_RELAX: &str = "-Wl,--no-relax";
 
 #[test]
 fn a_distributions_lines_have_neither_flag() {
-    for llvm in Real::all()
-        .iter()
-        .filter(|llvm| llvm.prefix.starts_with("/usr/lib"))
-    {
+    for llvm in &Real::packaged() {
         let folder = format!("-L{}/lib", llvm.prefix.display());
         for mode in ["--link-static", "--link-shared"] {
             assert_eq!(llvm.answer(&format!("{mode} --ldflags core")), folder);

@@ -11,17 +11,23 @@ fn the_main_query_prints_what_llvm_config_does() {
         let expected = llvm.llvm_config("--link-static --libs x86 nvptx").stdout;
         let ours = llvm.ask("--libs x86 nvptx");
         assert_eq!((&ours.stdout, &*ours.stderr), (&expected, ""), "{llvm:?}");
-        if (13..=22).contains(&llvm.major) {
-            let release = llvm.major.to_string();
-            let release = run(&mut product([
-                "--release",
-                &release,
-                "--libs",
-                "x86",
-                "nvptx",
-            ]));
-            assert_eq!(release.stdout, expected, "{llvm:?}");
-        }
+    }
+}
+
+#[test]
+#[cfg_attr(not(any(llvm = "19", llvm = "22")), ignore = "needs LLVM 19 or 22")]
+fn an_embedded_catalog_answers_as_its_releases_llvm_config() {
+    for llvm in Real::all()
+        .iter()
+        .filter(|llvm| (13..=22).contains(&llvm.major))
+    {
+        let expected = llvm.llvm_config("--link-static --libs x86 nvptx").stdout;
+        let query = format!("--release {} --libs x86 nvptx", llvm.major);
+        assert_eq!(
+            run(&mut product(query.split(' '))).stdout,
+            expected,
+            "{llvm:?}"
+        );
     }
 }
 

@@ -18,10 +18,7 @@ fn bare(original: &Real, prefix: &Path) -> Real {
 
 #[test]
 fn each_of_debians_releases_answers_as_its_llvm_config() {
-    for original in Real::all()
-        .iter()
-        .filter(|llvm| llvm.prefix.starts_with("/usr/lib"))
-    {
+    for original in &Real::packaged() {
         let (_folder, prefix) = scratch();
         let llvm = bare(original, &prefix);
         let facts = "--version --prefix --includedir --libdir --cmakedir --cxxflags --components \
