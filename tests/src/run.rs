@@ -27,9 +27,12 @@ pub(crate) fn bare_cargo() -> Command {
 }
 
 /// The product, freshly built in the profile of the caller. Cargo tells only a binary's own package
-/// where it is.
+/// where it is. `LLVM_COMPONENTS_TEST_BINARY` names another binary to test instead.
 pub fn binary() -> &'static Path {
     static BINARY: LazyLock<PathBuf> = LazyLock::new(|| {
+        if let Some(other) = std::env::var_os("LLVM_COMPONENTS_TEST_BINARY") {
+            return fs::canonicalize(other).expect("the binary exists");
+        }
         let mut cargo = bare_cargo();
         cargo.current_dir(env!("CARGO_MANIFEST_DIR")).args([
             "build",

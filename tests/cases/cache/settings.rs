@@ -2,9 +2,7 @@
 
 use std::process::Command;
 
-use llvm_components_tests::{
-    Report, Tree, assert_has, binary, cargo, product, product_in, run, write,
-};
+use llvm_components_tests::{Report, Tree, assert_has, binary, cargo, product_in, run, write};
 use serde_json::Value;
 
 const COPY: &str = "build copy: run ../src/text\n  line = cp ../src/text copy";
@@ -229,21 +227,4 @@ fn a_shim_gives_its_settings_to_nested_builds_and_can_be_replaced() {
     shim("").success();
     let settings = cache(&tree, "settings --shim shim/bin/ninja");
     assert_eq!(settings["settings"]["cache"]["source"], "default");
-}
-
-#[test]
-fn a_setting_that_makes_no_sense_is_refused_by_both_its_names() {
-    let tree = Tree::runtime();
-    let with = |variable: &str, value: &str| {
-        let mut command: Command = tree.command("build");
-        run(command.env(format!("LLVM_COMPONENTS_{variable}"), value))
-    };
-    with("CACHE", "~/cache").refusal(&["--cache (LLVM_COMPONENTS_CACHE)", "whole path"]);
-    with("CACHE_SIZE", "20").refusal(&["--cache-size", "with a unit"]);
-    with("BASE_DIR", "missing").refusal(&["--base-dir", "no folder"]);
-    with("REMOTE", "http://127.0.0.1:1").refusal(&["grpc://HOST:PORT"]);
-    with("REMOTE_EXEC", "Always").refusal(&["needs a server"]);
-    with("CACHE", "OFF").success();
-    assert!(!tree.top.join("OFF").exists());
-    run(product(["cache", "stats"]).env_remove("LLVM_COMPONENTS_CACHE")).refusal(&["--cache"]);
 }

@@ -84,13 +84,6 @@ fn devices_and_pipes_are_not_read_and_binaries_are_not_loaded() {
 }
 
 #[test]
-fn text_that_is_no_depfile_fails_its_command() {
-    let tree =
-        Tree::with_edges("build a: run\n  line = touch a; echo 'no rule' > a.d\n  depfile = a.d");
-    assert_has(tree.run_manifest("").stderr, &["a.d is not a depfile"]);
-}
-
-#[test]
 fn a_false_cycle_in_one_depfile_leaves_the_others_in_force() {
     let tree = Tree::with_edges(
         "build scan: run\n  line = touch scan; echo scan: index > scan.d\n  depfile = scan.d

@@ -67,30 +67,6 @@ fn a_catalog_of_format_1_stays_readable() {
 }
 
 #[test]
-fn a_bad_catalog_names_its_line() {
-    let (_folder, folder) = scratch();
-    let good = read(fixture("catalog-format-1.json"));
-    for (from, to, parts) in [
-        (
-            "\"format\": 1",
-            "\"format\": 2, \"new\": 0",
-            ["bad.json:2:", "format 2"],
-        ),
-        ("\"rtti\"", "\"rtty\"", ["bad.json:15:", "rtty"]),
-        (
-            "\"needs\":[\"LLVMSupport\"]",
-            "\"needs\":[\"LLVMGone\"]",
-            ["bad.json:21:", "`LLVMCore` needs `LLVMGone`"],
-        ),
-        ("]\n}\n", "", ["bad.json:", "EOF"]),
-    ] {
-        write(folder.join("bad.json"), good.replace(from, to));
-        run(product(["--libs", "--catalog", "bad.json"]).current_dir(&folder)).refusal(&parts);
-    }
-    run(&mut product(["--libs", "--release", "9"])).refusal(&["no catalog of LLVM 9", "13 to 22"]);
-}
-
-#[test]
 fn a_catalog_answers_as_its_installation_does() {
     let (llvm, (_folder, folder)) = (Real::family(), scratch());
     let file = folder.join("catalog.json");

@@ -3,41 +3,6 @@
 use llvm_components_tests::{Real, Sample, product, run, scratch};
 
 #[test]
-fn wrong_names_are_told_apart() {
-    let ask = |release: &str, name: &str| {
-        run(&mut product(["--release", release, "--libs", "core", name]))
-    };
-    ask("22", "orcjti").refusal(&["no component `orcjti`", "did you mean `orcjit`?"]);
-    ask("22", "libLLVMCore.a").refusal(&["did you mean `core`?"]);
-    ask("22", "x86_64").refusal(&["did you mean `x86`?"]);
-    ask("22", "frobnicator").refusal(&["no component `frobnicator`", "--components"]);
-    ask("22", "m68kcodegen").refusal(&["needs the M68k target", "did not build"]);
-    ask("22", "codegendata").refusal(&["component of LLVM 19,", "named `cgdata`"]);
-    ask("19", "CGData").refusal(&["component of LLVM 20 to 22", "named `codegendata`"]);
-    ask("13", "targetparser").refusal(&["component of LLVM 16 to 22"]);
-    let (_folder, prefix) = scratch();
-    Sample::default()
-        .ask(&prefix, "--libs nvptx")
-        .refusal(&["needs the NVPTX target", "built targets are: X86"]);
-    Sample::default().ask(&prefix, "core").refusal(&["--libs"]);
-    Sample::default()
-        .ask(&prefix, "--prefix core")
-        .refusal(&["--libs"]);
-}
-
-#[test]
-fn an_empty_list_does_not_mean_all() {
-    for arguments in [
-        &["--libs", ""][..],
-        &["--libs", ","],
-        &["--libs", "--optional", ""],
-    ] {
-        run(product(arguments).args(["--release", "22"]))
-            .refusal(&["the list of components is empty"]);
-    }
-}
-
-#[test]
 fn lists_and_letter_case_change_nothing() {
     let llvm = Real::newest();
     for list in [

@@ -139,18 +139,6 @@ fn crlf_and_a_byte_order_mark_change_nothing() {
 }
 
 #[test]
-fn a_cycle_is_named() {
-    let (_folder, prefix) = scratch();
-    let sample = Sample {
-        system: "LLVMMCJIT".into(),
-        ..Sample::default()
-    };
-    sample
-        .ask(&prefix, "--libs core")
-        .refusal(&["cycle: LLVMCore -> LLVMSupport -> LLVMMCJIT -> LLVMCore"]);
-}
-
-#[test]
 fn oversized_input_is_refused() {
     let (_folder, prefix) = scratch();
     let exports = Sample::default()

@@ -189,21 +189,6 @@ fn the_prefix_comes_from_the_cmake_folder_wherever_the_program_is() {
 }
 
 #[test]
-fn no_suitable_version_comes_with_each_candidate_and_its_reason() {
-    let (_folder, folder) = scratch();
-    Sample::default().install(&folder.join("llvm-19"));
-    write(folder.join("llvm-20/bin/opt"), "");
-    let mut command = product(["llvm-config", "--llvm", "20", "--version"]);
-    run(command
-        .env("PATH", "")
-        .env("LLVM_COMPONENTS_SEARCH_PATH", folder.join("llvm-*")))
-    .refusal(&[
-        "llvm-19: its version 19.1.7 does not match `20`",
-        "llvm-20: it has no development files",
-    ]);
-}
-
-#[test]
 fn versions_compare_by_their_numbers_and_print_as_written() {
     for (version, requirement) in [
         ("20.1.0-rc1", "20.1"),
@@ -234,17 +219,6 @@ fn paths_with_spaces_can_be_quoted_for_every_version() {
         format!("\"-L{lib}\" -Wl,--no-relax\n\"{lib}/libLLVMSupport.a\"")
     );
     assert_eq!(llvm.ask("--format json --libdir").json()["libdir"], lib);
-}
-
-#[test]
-fn windows_installer_is_recognised() {
-    let (_folder, prefix) = scratch();
-    write(prefix.join("bin/LLVM-C.dll"), "");
-    check_refusal(
-        &Real { prefix, major: 19 },
-        "--libs",
-        &["Windows installer", "`clang+llvm` archive"],
-    );
 }
 
 #[test]

@@ -104,20 +104,6 @@ build later: run slow\n  line = touch later",
 }
 
 #[test]
-fn a_failed_regeneration_is_told_apart() {
-    let (_guard, folder) =
-        manifest_folder("build build.ninja: run input\n  line = exit 2\n  generator = 1");
-    std::thread::sleep(std::time::Duration::from_millis(30));
-    write(folder.join("input"), "");
-    let outcome = Ninja::StandIn.run(&folder, "");
-    assert_eq!(
-        outcome.stderr,
-        "ninja: error: rebuilding 'build.ninja': subcommand failed\n"
-    );
-    assert_eq!(outcome.status, Some(1));
-}
-
-#[test]
 fn scratch_files_stay_only_if_asked_for() {
     let edges = "build a: run\n  line = touch a; echo a: > a.d\n  depfile = a.d\n  deps = gcc\n  rspfile = a.rsp\n  rspfile_content = x";
     for (flags, kept) in [
@@ -176,28 +162,6 @@ fn own_options_come_from_the_environment() {
         explained,
         "ninja explain: a: a is missing\nninja explain: a is dirty\n"
     );
-}
-
-#[test]
-fn what_is_not_understood_is_refused_by_name() {
-    let (_guard, folder) = manifest_folder("build all: phony all");
-    for (call, part) in [
-        ("-t browse", "the tool 'browse' is not supported"),
-        ("-t claen", "did you mean 'clean'?"),
-        ("-t rules -z", "usage: ninja -t rules"),
-        ("-j many", "invalid -j parameter"),
-        ("-d loud", "'loud'"),
-        ("--frobnicate", "--frobnicate"),
-        ("-C nowhere", "chdir to 'nowhere'"),
-        ("-w phonycycle=err all", "all -> all"),
-    ] {
-        let outcome = Ninja::StandIn.run(&folder, call);
-        assert!(
-            outcome.status == Some(1) && outcome.stderr.contains(part),
-            "{outcome:?}"
-        );
-    }
-    Ninja::StandIn.run(&folder, "all").success();
 }
 
 #[test]

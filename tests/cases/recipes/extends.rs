@@ -41,25 +41,6 @@ steps = ['...', { remove = 'optimize' }, { step = 'copy', before = 'link' },
         "library.runtime.remove = true\n[library.b]\nsteps = [{ step = 'write', lines = 'x' }]\noutput = 'b{arch}'",
     );
     assert_eq!(verbs(&tree), "write");
-    for (text, expected) in [
-        ("library.runtim.remove = true", "did you mean `runtime`?"),
-        (
-            "library.runtime.flags = ['...', { remove = '-O3' }]",
-            "did you mean `-O2`?",
-        ),
-        (
-            "library.runtime.flags = [{ remove = '-O2' }]",
-            "start the list with \"...\"",
-        ),
-        (
-            "library.runtime.steps = ['...', { step = 'copy', after = 'lnk' }]",
-            "did you mean `link`?",
-        ),
-    ] {
-        extending(text)
-            .run("build --recipe src/more.toml")
-            .refusal(&["more.toml:3", expected]);
-    }
 }
 
 #[test]

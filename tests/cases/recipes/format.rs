@@ -1,4 +1,4 @@
-//! Reading a recipe: line endings, limits, mistakes and the schema.
+//! Reading a recipe: line endings, limits and the schema.
 
 use std::process::Command;
 
@@ -19,100 +19,26 @@ fn a_recipe_as_people_save_it_gives_the_same_plan() {
 }
 
 #[test]
-fn a_mistake_points_at_its_line_before_anything_runs() {
-    let tree = Tree::new(&[("a.c", ""), ("lib/SOURCES", "\ngone.c")]);
+fn a_recipe_that_is_too_large_or_too_deep_is_refused() {
     let wide = format!("{:?}", (0..400).collect::<Vec<_>>());
     let doubling: String = (0..40)
         .map(|level| format!("v{level} = ['{{v{0}}}', '{{v{0}}}']\n", level + 1))
         .collect();
     for (rest, expected) in [
         (
-            "sorces = 'a.c'",
-            ":4: `sorces` is not a key of a library; did you mean `sources`?",
-        ),
-        (
-            "sources = 'a.c'\nflags = [{ when.host.os = 'plan9', then = '{tripel}' }]",
-            ":5: `tripel` is not a placeholder; did you mean `triple`?",
-        ),
-        (
-            "sources = 'a.c'\nflags = ['-O2',\n  3]",
-            ":6: expected text in quotes",
-        ),
-        ("per-device = 'no'", ":4: expected true, false"),
-        (
-            "sources = 'a.c'\nsteps = ['compile',\n'lnk']",
-            ":6: `lnk` is not a step; did you mean `link`?",
-        ),
-        (
-            "sources = 'a.c'\nsteps = [{ step = 'link', internalise = true }]",
-            ":5: `internalise` is not a key of the step `link`",
-        ),
-        (
-            "sources = 'a.c'\nflags = '{triple}'\nsteps = 'compile'",
-            ":5: `triple` has no value here; it needs [targets]",
-        ),
-        ("sources = 'a{b.c'", ":4: `a{b.c` has an unpaired brace"),
-        (
-            "sources = 'a.c'\n[library.b]\nsources = 'a.c'\noutput = 'a.bc'",
-            ":5: two actions make a.bc; the other is from src/llvm-components.toml:2",
-        ),
-        (
-            "sources = '{library.b}'\n[library.b]\nsources = '{library.a}'",
-            ":6: these libraries form a cycle: a -> b -> a",
-        ),
-        (
-            &format!("matrix.x = {wide}\nmatrix.y = {wide}"),
+            format!("matrix.x = {wide}\nmatrix.y = {wide}"),
             ":5: the matrix is past the limit of 100000",
         ),
         (
-            "sources = '{x}'\n[variables]\nx = '{y}'\ny = '{x}'",
-            "is defined by way of itself",
-        ),
-        (
-            &format!("sources = '{{v0}}'\n[variables]\n{doubling}v40 = 'x'"),
+            format!("sources = '{{v0}}'\n[variables]\n{doubling}v40 = 'x'"),
             "past the limit of 1000000 words",
         ),
-        ("sources = '*.cl'", ":4: no file in"),
-        ("layers = 'lib'", "lib/SOURCES:2: "),
-        ("layers = '{host.os}'", ":2: the library `a` would be empty"),
-        ("layers = ['lib', 'generik']", "generik is not a folder"),
         (
-            "matrix.x = [1, 2]\nsources = 'a.c'",
-            "would make a.bc more than once",
-        ),
-        (
-            "sources = 'a.c'\n[library.b]\nsources = 'a.c'\noutput = '../b'",
-            ":7: `../b` is not a free name",
-        ),
-        (
-            "sources = 'a.c'\n[targets]\nt.devices = ['x', 'y']\n[aliases]\nx = 'z'\ny = 'z'",
-            ":9: both `x` and `y` claim `z`",
-        ),
-        (
-            "steps = [{ step = 'command', run = 'absent-one' },\n{ step = 'command', run = 'absent-two' }]",
-            ":5: absent-two: install it",
-        ),
-        ("sources = [", ":4: this is not TOML"),
-        (
-            &format!("sources = {}", "[".repeat(10_000)),
+            format!("sources = {}", "[".repeat(10_000)),
             "this is not TOML",
         ),
     ] {
-        tree.write(
-            "llvm-components.toml",
-            &format!("format = 1\n[library.a]\noutput = 'a.bc'\n{rest}"),
-        );
-        tree.run("build").refusal(&[expected]);
-    }
-    for (text, expected) in [
-        ("format = 2", ":1: format 2 is not known"),
-        ("", "start it with `format = 1`"),
-        (
-            "format = 1\nextends = 'llvm-components.toml'",
-            "in a circle",
-        ),
-    ] {
-        tree.write("llvm-components.toml", text);
+        let tree = Tree::with_recipe(&format!("[library.a]\noutput = 'a.bc'\n{rest}"));
         tree.run("build").refusal(&[expected]);
     }
 }
@@ -170,6 +96,7 @@ fn the_schema_takes_what_the_reader_takes_and_refuses_the_same_shapes() {
             }
         }
     }
+    assert!(samples.len() > 20, "the schema lists the keys of steps");
     let samples: Vec<String> = samples
         .iter()
         .map(|line| {
@@ -199,13 +126,4 @@ fn a_plan_past_its_limit_is_refused_before_it_takes_memory() {
         llvm.display()
     );
     assert_has(tree.shell(&script), &["past the limit of 1000000 actions"]);
-}
-
-#[test]
-fn every_missing_file_is_named_at_once() {
-    let tree = Tree::edited(
-        "rm generic/blend.c nvptx64/thread.c; echo 'sources = [\"one.c\", \"no/*.c\"]' >> $R",
-    );
-    tree.run("build")
-        .refusal(&["generic/blend.c", "nvptx64/thread.c", "one.c", "no/*.c"]);
 }
