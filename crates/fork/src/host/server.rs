@@ -1,4 +1,4 @@
-//! The build's side of one loaded tool. The preload crate's `library/server` is the other side,
+//! The build's side of one loaded tool. The preload crate's `fork_server` is the other side,
 //! and describes the messages. The server forks one process for each job slot, and that forks the
 //! slot's jobs.
 
