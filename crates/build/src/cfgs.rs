@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use llvm_components_resolver::{Among, Llvm, Setting};
+use llvm_components_resolver::{Among, ConfigValue, Llvm};
 
 use crate::{Directive, Error};
 
@@ -14,7 +14,7 @@ const LAST_RELEASE: u64 = 1000;
 
 /// They follow from the names and not from the line, so that they are the same in every link mode.
 pub(crate) fn directives(llvm: &Llvm, names: &[&str]) -> Result<Vec<Directive>, Error> {
-    llvm.check(&[Setting::Targets])?;
+    llvm.check(&[ConfigValue::Targets])?;
     let major = llvm.version().major();
     let targets = llvm.components().targets();
     let mut linked_targets = Vec::new();

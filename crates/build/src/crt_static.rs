@@ -7,7 +7,7 @@ use llvm_components_resolver::{Linkage, Llvm};
 use llvm_components_support::TOKEN_VARIABLE;
 
 use crate::environment::Environment;
-use crate::{Category, Directive, Error};
+use crate::{Directive, Error, ErrorKind};
 
 const FEATURE: &str = "crt-static";
 
@@ -48,7 +48,7 @@ pub(crate) fn for_msvc(llvm: &Llvm, environment: &Environment) -> Result<Vec<Dir
             "this LLVM was compiled with {runtime}, but rustc links the {other} C runtime; \
              put `-C target-feature={sign}{FEATURE}` in RUSTFLAGS, or choose another LLVM"
         );
-        return Err(Error::new(Category::Environment, problem));
+        return Err(Error::new(ErrorKind::Environment, problem));
     }
     if !runtime.is_debug {
         return Ok(Vec::new());

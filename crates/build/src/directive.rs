@@ -3,7 +3,7 @@
 use std::fmt::{self, Display};
 use std::path::PathBuf;
 
-use crate::{Category, Error};
+use crate::{Error, ErrorKind};
 
 /// One line for Cargo. `Display` gives its text.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -50,7 +50,7 @@ pub(crate) fn check_one_line_each(directives: &[Directive]) -> Result<(), Error>
         if line.contains(['\n', '\r']) {
             let problem =
                 format!("Cargo cannot take a line break, as in {line:?}; rename that file");
-            return Err(Error::new(Category::Unprintable, problem));
+            return Err(Error::new(ErrorKind::Unprintable, problem));
         }
     }
     Ok(())

@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 
-use crate::{Category, Directive, Error};
+use crate::{Directive, Error, ErrorKind};
 
 pub(crate) struct Environment<'a> {
     read: &'a dyn Fn(&str) -> Option<OsString>,
@@ -13,7 +13,7 @@ pub(crate) struct Environment<'a> {
 }
 
 /// A variable that is set.
-pub(crate) struct Setting {
+pub(crate) struct Variable {
     pub name: String,
     pub value: OsString,
     /// The position of its spelling among all five. 0 is the most specific to the target.
@@ -38,7 +38,7 @@ impl<'a> Environment<'a> {
     }
 
     /// The first spelling that is set. Cargo is told to watch it, and those before it.
-    pub fn get(&mut self, name: &str) -> Option<Setting> {
+    pub fn get(&mut self, name: &str) -> Option<Variable> {
         let spellings = [
             format!("{name}_{}", self.target),
             self.for_target(name),
@@ -48,7 +48,7 @@ impl<'a> Environment<'a> {
         ];
         for (generality, name) in spellings.into_iter().enumerate() {
             if let Some(value) = self.plain(&name) {
-                return Some(Setting {
+                return Some(Variable {
                     name,
                     value,
                     generality,
@@ -59,8 +59,8 @@ impl<'a> Environment<'a> {
     }
 
     /// As [`Self::get`], where an empty value means none.
-    pub fn filled(&mut self, name: &str) -> Option<Setting> {
-        self.get(name).filter(|setting| !setting.value.is_empty())
+    pub fn non_empty(&mut self, name: &str) -> Option<Variable> {
+        self.get(name).filter(|variable| !variable.value.is_empty())
     }
 
     /// A variable of this machine, which has no spelling per target.
@@ -90,5 +90,5 @@ pub(crate) fn is_worth_watching(variable: &str) -> bool {
 
 pub(crate) fn outside_build_script(variable: &str) -> Error {
     let problem = format!("{variable} is not set; call this from a build script that Cargo runs");
-    Error::new(Category::Environment, problem)
+    Error::new(ErrorKind::Environment, problem)
 }

@@ -9,12 +9,12 @@ use llvm_components_support::Failure;
 /// A failure, worded to be shown as it is. `Debug` prints the same text on lines of its own, for
 /// `unwrap`.
 #[derive(Clone)]
-pub struct Error(Failure<Category>);
+pub struct Error(Failure<ErrorKind>);
 
 /// Where an [`Error`] lies.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Category {
+pub enum ErrorKind {
     /// In LLVM's installation or in a component's name. The source is the resolver's error.
     Llvm(resolver::ErrorKind),
     /// In a variable that is missing or wrong.
@@ -31,16 +31,8 @@ pub enum Category {
 
 impl Error {
     /// Where the failure lies.
-    pub fn category(&self) -> Category {
+    pub fn kind(&self) -> ErrorKind {
         self.0.kind()
-    }
-
-    /// The resolver's kind, if the [category](Self::category) is [`Category::Llvm`].
-    pub fn kind(&self) -> Option<resolver::ErrorKind> {
-        match self.category() {
-            Category::Llvm(kind) => Some(kind),
-            _ => None,
-        }
     }
 
     /// The file at fault.
@@ -53,18 +45,18 @@ impl Error {
         self.0.line()
     }
 
-    pub(crate) fn new(category: Category, problem: impl Display) -> Self {
-        Self(Failure::new(category, problem))
+    pub(crate) fn new(kind: ErrorKind, problem: impl Display) -> Self {
+        Self(Failure::new(kind, problem))
     }
 
     /// Another crate's error, in its own words and with its own place.
     pub(crate) fn wrapping(
-        category: Category,
+        kind: ErrorKind,
         cause: impl std::error::Error + Send + Sync + 'static,
         file: Option<&Path>,
         line: Option<u32>,
     ) -> Self {
-        let failure = Failure::new(category, &cause).about(file, line);
+        let failure = Failure::new(kind, &cause).about(file, line);
         Self(failure.caused_by(cause))
     }
 
@@ -81,8 +73,8 @@ impl Error {
 
 impl From<resolver::Error> for Error {
     fn from(error: resolver::Error) -> Self {
-        let category = Category::Llvm(error.kind());
-        Self::wrapping(category, error.clone(), error.file(), error.line())
+        let kind = ErrorKind::Llvm(error.kind());
+        Self::wrapping(kind, error.clone(), error.file(), error.line())
     }
 }
 

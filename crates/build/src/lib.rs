@@ -1,13 +1,13 @@
 #![doc = include_str!("../README.md")]
 
 mod cfgs;
-mod choosing;
 mod crt_static;
 mod directive;
 mod environment;
 mod error;
-mod libraries;
+mod find;
 mod link;
+mod link_directives;
 #[cfg(feature = "metadata")]
 mod metadata;
 #[cfg(feature = "symbols")]
@@ -16,7 +16,7 @@ mod repair;
 mod runtime;
 
 pub use directive::Directive;
-pub use error::{Category, Error};
+pub use error::{Error, ErrorKind};
 pub use link::{Link, Linked};
 pub use llvm_components_resolver::{self as resolver, Artifact, LinkMode};
 #[cfg(feature = "recipes")]

@@ -4,13 +4,13 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use llvm_components_resolver::{
-    Artifact, ErrorKind, Installation, LinkLine, LinkMode, Llvm, PACKAGE_PATH_VARIABLE, Platform,
-    Request, SystemLibrary, split_names,
+    self as resolver, Artifact, Installation, LinkLine, LinkMode, Llvm, PACKAGE_PATH_VARIABLE,
+    Platform, Request, SystemLibrary, split_names,
 };
 
 use crate::directive::{self, Directive};
 use crate::environment::Environment;
-use crate::{Category, Error, cfgs, choosing, crt_static, libraries};
+use crate::{Error, ErrorKind, cfgs, crt_static, find, link_directives};
 
 /// A component without libraries, which keeps an empty request from meaning `all`.
 const NOTHING: &str = "backend";
@@ -103,7 +103,7 @@ impl Link {
     /// would mislink get repaired copies in `OUT_DIR`.
     pub fn probe(&self, environment: impl Fn(&str) -> Option<OsString>) -> Result<Linked, Error> {
         let mut environment = Environment::new(&environment)?;
-        let llvm = choosing::find(self.version.as_deref(), &mut environment)?;
+        let llvm = find::llvm(self.version.as_deref(), &mut environment)?;
         let mut names = self.required_names(&environment);
         let line = self.line(&llvm, &names, &mut environment)?;
         for name in &self.optional {
@@ -114,8 +114,9 @@ impl Link {
 
         let runtime = cxx_runtime(&llvm, &line, &mut environment);
         let for_rustc = as_rustc_links_it(&llvm, &line, &mut environment)?;
-        let mut directives = libraries::directives(&for_rustc, llvm.cxx_runtime(&line), runtime);
-        if for_rustc.forbids_relaxation && crt_static::is_on(&environment) {
+        let mut directives =
+            link_directives::directives(&for_rustc, llvm.cxx_runtime(&line), runtime);
+        if for_rustc.needs_no_relax && crt_static::is_on(&environment) {
             // The start-up code of a static program needs relaxation unless its address is fixed.
             directives.push(Directive::LinkArg("-no-pie".into()));
             directives.push(Directive::LinkArg("-static".into()));
@@ -159,10 +160,10 @@ impl Link {
         environment: &mut Environment,
     ) -> Result<LinkLine, Error> {
         let mut mode = self.mode;
-        if let Some(variable) = environment.filled("LLVM_COMPONENTS_LINK") {
+        if let Some(variable) = environment.non_empty("LLVM_COMPONENTS_LINK") {
             mode = parse_mode(&variable.value.to_string_lossy()).map_err(|problem| {
                 Error::new(
-                    Category::Environment,
+                    ErrorKind::Environment,
                     format!("{}: {problem}", variable.name),
                 )
             })?;
@@ -183,12 +184,12 @@ impl Link {
                 Err(Error::from(error).advise_below(advice))
             }
             // The resolver's advice names flags of the command line.
-            Err(error) if error.kind() == ErrorKind::MissingPackage => {
+            Err(error) if error.kind() == resolver::ErrorKind::MissingPackage => {
                 let advice =
                     format!("{PACKAGE_PATH_VARIABLE} lists such prefixes in a Cargo build");
                 Err(Error::from(error).advise_below(advice))
             }
-            Err(error) if error.kind() == ErrorKind::MissingLibrary => {
+            Err(error) if error.kind() == resolver::ErrorKind::MissingLibrary => {
                 let advice =
                     "LLVM_COMPONENTS_LINK=static or =shared chooses the mode in a Cargo build";
                 Err(Error::from(error).advise_below(advice))
@@ -206,13 +207,8 @@ impl Link {
     fn watched_files(&self, llvm: &Llvm, line: &LinkLine) -> Vec<PathBuf> {
         // A package manager dates files by when they were packed, so only their folder shows an
         // upgrade.
-        let of_packages = llvm
-            .packages()
-            .iter()
-            .filter_map(|package| package.installation());
-        let installations = llvm.installation().into_iter().chain(of_packages);
         let mut paths = Vec::new();
-        for installation in installations {
+        for installation in llvm.installations() {
             let files = installation.package_files();
             paths.extend(files[0].parent().map(Path::to_owned));
         }
@@ -251,7 +247,7 @@ fn as_rustc_links_it(
     let is_place_unknown = environment.is_cross && installation.sysroot().is_none();
     if is_place_unknown
         || environment
-            .filled(NO_RUN_PATH_VARIABLE)
+            .non_empty(NO_RUN_PATH_VARIABLE)
             .is_some_and(|one| one.value != "0")
     {
         line.run_paths.clear();
@@ -260,11 +256,11 @@ fn as_rustc_links_it(
     }
 
     #[cfg(feature = "symbols")]
-    if line.forbids_relaxation {
+    if line.needs_no_relax {
         let out_dir = PathBuf::from(environment.of_cargo("OUT_DIR"));
         let is_repaired = out_dir.is_dir() && crate::repair::archives(&mut line, &out_dir)?;
         if is_repaired && crt_static::is_on(environment) {
-            line.forbids_relaxation = false;
+            line.needs_no_relax = false;
         }
     }
     Ok(line)
@@ -282,8 +278,11 @@ fn may_load_from_lib_dir(llvm: &Llvm, installation: &Installation, line: &LinkLi
         && !line.run_paths.iter().any(|other| other == folder)
 }
 
-fn is_about_mode(kind: ErrorKind) -> bool {
-    matches!(kind, ErrorKind::MissingLibrary | ErrorKind::Unsupported)
+fn is_about_mode(kind: resolver::ErrorKind) -> bool {
+    matches!(
+        kind,
+        resolver::ErrorKind::MissingLibrary | resolver::ErrorKind::Unsupported
+    )
 }
 
 pub(crate) fn parse_mode(text: &str) -> Result<LinkMode, String> {

@@ -14,7 +14,7 @@ use serde_json::Value;
 
 use crate::environment::outside_build_script;
 use crate::link::parse_mode;
-use crate::{Category, Error, Link};
+use crate::{Error, ErrorKind, Link};
 
 const TABLE: &str = "package.metadata.llvm-components";
 
@@ -27,10 +27,10 @@ impl Link {
         let Some(table) = package.metadata["llvm-components"].as_object() else {
             let example = format!("[{TABLE}]\ncomponents = [\"core\"]");
             let problem = format!("{} does not say what to link; add", manifest.display());
-            return Err(Error::new(Category::Metadata, problem).advise_below(example));
+            return Err(Error::new(ErrorKind::Metadata, problem).advise_below(example));
         };
         let error_at = |key: &str, problem: &str| {
-            let error = Error::new(Category::Metadata, format!("in [{TABLE}], {problem}"));
+            let error = Error::new(ErrorKind::Metadata, format!("in [{TABLE}], {problem}"));
             error.at(&manifest, line_of(&manifest, key))
         };
         let mut link = Self::default();
@@ -119,7 +119,7 @@ fn read_package(manifest: &Path) -> Result<Package, Error> {
         return Ok(package);
     }
     let problem = format!("cannot read {}: {problem}", manifest.display());
-    Err(Error::new(Category::Metadata, problem))
+    Err(Error::new(ErrorKind::Metadata, problem))
 }
 
 fn ask_cargo(manifest: &Path, name: &str) -> Result<Package, String> {

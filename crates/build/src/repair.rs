@@ -13,7 +13,7 @@ use object::read::archive::ArchiveFile;
 use object::read::elf::{FileHeader, SectionHeader};
 use object::{LittleEndian, elf};
 
-use crate::{Category, Error};
+use crate::{Error, ErrorKind};
 
 /// The opcode and the operand byte of that instruction, which come before the relocated place.
 const PUSH: [u8; 2] = [0xff, 0x35];
@@ -26,11 +26,7 @@ const TYPE_OFFSET: usize = 8;
 pub(crate) fn archives(line: &mut LinkLine, folder: &Path) -> Result<bool, Error> {
     let mut is_whole = true;
     for library in &mut line.libraries {
-        let Some(path) = library
-            .path
-            .as_ref()
-            .filter(|_| library.linkage == Linkage::Static)
-        else {
+        let (Some(path), Linkage::Static) = (&library.path, library.linkage) else {
             continue;
         };
         let mut bytes = fs::read(path).map_err(|cause| failure("read", path, cause))?;
@@ -57,7 +53,7 @@ pub(crate) fn archives(line: &mut LinkLine, folder: &Path) -> Result<bool, Error
 
 fn failure(verb: &str, path: &Path, cause: std::io::Error) -> Error {
     let problem = format!("cannot {verb} {}: {cause}", path.display());
-    Error::new(Category::Environment, problem)
+    Error::new(ErrorKind::Environment, problem)
 }
 
 /// The position of the type of each faulty relocation. `None` for an archive that is thin or damaged.

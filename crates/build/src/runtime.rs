@@ -14,7 +14,7 @@ use llvm_components_support::{TOKEN_VARIABLE, is_switched_on, real_path};
 
 use crate::directive::{self, Directive};
 use crate::environment::{is_worth_watching, outside_build_script};
-use crate::{Category, Error};
+use crate::{Error, ErrorKind};
 
 /// A recipe to build into `OUT_DIR`.
 ///
@@ -141,11 +141,11 @@ impl Runtime {
 }
 
 fn of_recipe(error: recipes::Error) -> Error {
-    Error::wrapping(Category::Recipe, error.clone(), error.file(), error.line())
+    Error::wrapping(ErrorKind::Recipe, error.clone(), error.file(), error.line())
 }
 
 fn of_settings(error: llvm_components_cache::Error) -> Error {
-    Error::wrapping(Category::Environment, error, None, None)
+    Error::wrapping(ErrorKind::Environment, error, None, None)
 }
 
 fn driver(configuration: &Configuration, warnings: &mut Vec<String>) -> Result<Driver, Error> {
@@ -206,10 +206,10 @@ fn run(planned: &Planned, driver: &Driver, warnings: &mut Vec<String>) -> Result
         }
     });
     if !failures.is_empty() {
-        return Err(Error::new(Category::Command, failures));
+        return Err(Error::new(ErrorKind::Command, failures));
     }
     result.map_err(|error| {
-        Error::wrapping(Category::Recipe, error.clone(), error.file(), error.line())
+        Error::wrapping(ErrorKind::Recipe, error.clone(), error.file(), error.line())
     })
 }
 

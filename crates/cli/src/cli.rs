@@ -8,7 +8,7 @@ use clap::{ArgMatches, Args, Command, FromArgMatches, Subcommand};
 use clap_complete::Shell;
 use llvm_components_ninja::stand_in::{NAME as NINJA, is_name as is_ninja};
 use llvm_components_recipes::BUILT_IN;
-use llvm_components_resolver::Llvm;
+use llvm_components_resolver::{Llvm, llvm_config};
 
 use crate::build::cache_command::CacheCommand;
 use crate::build::choice::Choice;
@@ -27,13 +27,13 @@ use crate::link::doctor::Doctor;
 use crate::link::export::Export;
 use crate::link::graph::Graph;
 use crate::link::list::List;
-use crate::link::needs::Needs;
+use crate::link::needs::NeedsCommand;
 use crate::link::packages::Packages;
-use crate::link::query::{self, Query};
-use crate::link::shim::Shim;
+use crate::link::query::{self, QueryCommand};
 use crate::link::stand_in;
 use crate::link::which;
 use crate::link::why::Why;
+use crate::shim::Shim;
 use crate::{build, manual, ninja, output};
 
 const EXAMPLES: &str = "\
@@ -54,7 +54,7 @@ enum Commands {
     /// Show the packages that are built on an LLVM, such as Clang, or the libraries of one
     Packages(Packages),
     /// Name the components that object files, symbols or a linker's errors call for
-    Needs(Needs),
+    Needs(NeedsCommand),
     /// Show the shortest chain by which components pull a library in
     Why(Why),
     /// Draw what components are made of, with the size of each archive
@@ -138,7 +138,7 @@ enum Commands {
 }
 
 fn query_command(has_fact: impl Fn(&str) -> bool) -> Command {
-    Query::augment_args(Command::new("llvm-components").args(query::flags(has_fact)))
+    QueryCommand::augment_args(Command::new("llvm-components").args(query::flags(has_fact)))
         .version(env!("CARGO_PKG_VERSION"))
         .about(env!("CARGO_PKG_DESCRIPTION"))
         .args_override_self(true)
@@ -196,7 +196,7 @@ fn parse(mut arguments: Vec<OsString>) -> ArgMatches {
 
 pub fn run(mut arguments: Vec<OsString>) -> Result<ExitCode> {
     if let Some(program) = arguments.first()
-        && let Some(suffix) = stand_in::name_suffix(program)
+        && let Some(suffix) = llvm_config::name_suffix(program)
     {
         return stand_in::run(&arguments[1..], suffix);
     }
@@ -208,13 +208,13 @@ pub fn run(mut arguments: Vec<OsString>) -> Result<ExitCode> {
     put_command_first(&mut arguments);
     if arguments
         .get(1)
-        .is_some_and(|first| first == stand_in::NAME)
+        .is_some_and(|first| first == llvm_config::NAME)
     {
         return stand_in::run(&arguments[2..], "");
     }
     let matches = parse(arguments);
     if matches.subcommand().is_none() {
-        Query::from_arg_matches(&matches)?.run(&matches)?;
+        QueryCommand::from_arg_matches(&matches)?.run(&matches)?;
         return Ok(ExitCode::SUCCESS);
     }
     run_command(Commands::from_arg_matches(&matches)?)

@@ -10,6 +10,7 @@ mod link;
 mod manual;
 mod ninja;
 mod output;
+mod shim;
 
 use std::process::ExitCode;
 

@@ -3,12 +3,10 @@
 use std::borrow::Cow;
 use std::fmt::Display;
 use std::io::{self, ErrorKind, Write};
-use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use clap::{Args, ValueEnum};
-pub use llvm_components_support::FileKind;
 use serde::Serialize;
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -157,8 +155,4 @@ pub fn status(succeeded: bool) -> ExitCode {
     } else {
         ExitCode::FAILURE
     }
-}
-
-pub fn write_file(path: &Path, content: impl AsRef<[u8]>, kind: FileKind) -> Result<()> {
-    Ok(llvm_components_support::write_file(path, content, kind)?)
 }

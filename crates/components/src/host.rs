@@ -1,9 +1,7 @@
 //! What differs by the machine that this program runs on. An installation's own platform is in
-//! `platform.rs`.
+//! `platform/`.
 
 use std::path::{Path, PathBuf};
-
-pub(crate) use llvm_components_support::{real_path, with_forward_slashes};
 
 /// Prefixes of distributions, Homebrew, MacPorts and the BSDs. A last `*` matches any ending.
 pub(crate) const UNIX_PLACES: [&str; 11] = [
@@ -58,6 +56,12 @@ pub(crate) fn tidy(path: impl AsRef<Path>) -> PathBuf {
     path.as_ref().components().collect()
 }
 
+/// Paths as the words of a command line.
+pub(crate) fn as_words<'a>(paths: impl IntoIterator<Item = &'a PathBuf>) -> Vec<String> {
+    let words = paths.into_iter().map(|path| path.display().to_string());
+    words.collect()
+}
+
 /// Whether a shell would take this file for a program.
 pub(crate) fn is_executable(file: &Path) -> bool {
     #[cfg(unix)]
@@ -66,4 +70,13 @@ pub(crate) fn is_executable(file: &Path) -> bool {
     });
     #[cfg(not(unix))]
     return file.is_file();
+}
+
+/// Makes a symbolic link to a folder.
+#[cfg(feature = "llvm-config")]
+pub(crate) fn link_folder(target: &Path, link: &Path) -> std::io::Result<()> {
+    #[cfg(unix)]
+    return std::os::unix::fs::symlink(target, link);
+    #[cfg(windows)]
+    return std::os::windows::fs::symlink_dir(target, link);
 }

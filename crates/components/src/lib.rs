@@ -1,53 +1,77 @@
 #![doc = include_str!("../README.md")]
 
-// Each folder has one job. A query passes through them in this order.
-mod finding;
-
-mod reading;
-
-mod names;
-
-mod linking;
-
-mod showing;
-
-#[cfg(feature = "symbols")]
-mod inspecting;
-
-// These are the values that all of them share.
-mod c_runtime;
+// Each group uses only itself and the groups above it. These are the basics.
+mod distinct;
 mod error;
+mod fs;
 mod host;
-mod llvm;
-mod machine;
-mod package;
 mod platform;
 mod process;
 mod settings;
 mod version;
 
-pub use c_runtime::CRuntime;
-pub use error::{Error, ErrorKind};
-pub use finding::{
-    Binding, Candidate, Origin, PACKAGE_PATH_VARIABLE, PREFIX_VARIABLE, SHIM_LINK, Search,
-};
-#[cfg(feature = "inspect")]
-pub use inspecting::{
-    Cause, Compiler, Fault, Finding, Hint, HintKind, Need, Needs, Symbols, Unresolved,
-};
-pub use linking::{
-    Artifact, LibraryFile, LinkLine, LinkMode, Linkage, Policy, Request, Skipped, SystemLibrary,
-    split_names,
-};
-pub use llvm::Llvm;
-#[cfg(feature = "catalog")]
-pub use names::releases::RELEASES;
-pub use names::{Among, Components, Library, Targets};
-pub use package::Package;
-pub use platform::Platform;
-pub use reading::{Installation, MAX_FILE_SIZE};
-pub use settings::{Setting, Settings};
-pub use showing::{Chain, Cost, Diagram, Node};
-pub use version::{Requirement, Version};
+// What an LLVM is.
+mod cmake;
+mod graph;
+mod model;
+#[cfg(feature = "symbols")]
+mod symbols;
 
-type Result<T> = std::result::Result<T, Error>;
+// How to get one.
+mod find;
+mod package;
+mod read;
+
+// What it answers.
+#[cfg(feature = "inspect")]
+mod checks;
+#[cfg(feature = "inspect")]
+mod doctor;
+mod emit;
+mod link;
+#[cfg(feature = "inspect")]
+mod needs;
+
+// The same answers, asked for with flags.
+#[cfg(feature = "llvm-config")]
+pub mod llvm_config;
+#[cfg(feature = "llvm-config")]
+pub mod query;
+
+pub use emit::diagram::{Cost, Diagram, Node};
+pub use emit::why::Chain;
+pub use error::{Error, ErrorKind};
+pub use find::candidates::{FoundBy, PREFIX_VARIABLE};
+#[cfg(feature = "llvm-config")]
+pub use find::choice::LlvmChoice;
+pub use find::search::{Candidate, Search};
+pub use fs::text::MAX_FILE_SIZE;
+pub use graph::components::{Components, Policy};
+pub use graph::expand::split_names;
+pub use graph::libraries::Library;
+#[cfg(feature = "catalog")]
+pub use graph::releases::RELEASES;
+pub use graph::targets::{Among, Targets};
+pub use link::artifact::Artifact;
+pub use link::line::{LinkLine, Skipped, SystemLibrary};
+pub use link::request::{LinkMode, Request};
+pub use model::installation::Installation;
+pub use model::library_files::LibraryFile;
+pub use model::llvm::Llvm;
+pub use model::package::Package;
+pub use model::search_paths::PACKAGE_PATH_VARIABLE;
+pub use platform::c_runtime::CRuntime;
+pub use platform::naming::{Linkage, Platform};
+pub use settings::{ConfigValue, Settings};
+pub use version::{Requirement, Version};
+#[cfg(feature = "inspect")]
+pub use {
+    checks::finding::{Fault, Finding},
+    doctor::{compiler::Compiler, report::Report},
+    needs::causes::{Cause, Unresolved},
+    needs::hints::{Hint, HintKind},
+    needs::input::Symbols,
+    needs::resolve::{Need, Needs},
+};
+
+type Result<T, E = Error> = std::result::Result<T, E>;

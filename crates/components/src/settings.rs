@@ -42,10 +42,10 @@ pub struct Settings {
     pub c_runtime: Option<CRuntime>,
 }
 
-/// A part of what is known of an LLVM, which its package files may leave in doubt.
+/// A value that `LLVMConfig.cmake` gives. It is unknown if only CMake can follow how it is set.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Setting {
+pub enum ConfigValue {
     /// [`Settings::target_triple`].
     TargetTriple,
     /// [`Settings::build_type`].
@@ -74,31 +74,29 @@ pub enum Setting {
     IncludeDirs,
 }
 
-/// The settings that are in doubt, each with the error for a question that needs it.
+/// The values that are unknown, each with the error for a question that needs it.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Doubts(Vec<(Setting, Error)>);
+pub(crate) struct UnknownValues(Vec<(ConfigValue, Error)>);
 
-impl Doubts {
-    /// The value of a setting, or a neutral one if it is in doubt. Any other error is passed on.
-    pub fn or_default<T: Default>(&mut self, setting: Setting, value: Result<T>) -> Result<T> {
+impl UnknownValues {
+    /// `value`, or a neutral one if it is unknown. Any other error is passed on.
+    pub fn or_default<T: Default>(&mut self, which: ConfigValue, value: Result<T>) -> Result<T> {
         match value {
             Err(error) if error.kind() == ErrorKind::Unsupported => {
-                self.0.push((setting, error));
+                self.0.push((which, error));
                 Ok(T::default())
             }
             other => other,
         }
     }
 
-    pub fn check(&self, settings: &[Setting]) -> Result<()> {
-        match self
-            .0
-            .iter()
-            .find(|(setting, _)| settings.contains(setting))
-        {
-            Some((_, error)) => Err(error.clone()),
-            None => Ok(()),
+    pub fn check(&self, values: &[ConfigValue]) -> Result<()> {
+        for (which, error) in &self.0 {
+            if values.contains(which) {
+                return Err(error.clone());
+            }
         }
+        Ok(())
     }
 
     pub fn errors(&self) -> impl Iterator<Item = &Error> {

@@ -1,17 +1,14 @@
 #![doc = include_str!("../README.md")]
 
 mod bitcode;
-mod bitstream;
 mod definitions;
 #[cfg(feature = "demangle")]
 mod demangle;
 mod error;
 mod exports;
-mod globals;
 mod module;
 mod native;
 mod reader;
-mod records;
 
 pub use definitions::definitions;
 #[cfg(feature = "demangle")]

@@ -7,25 +7,26 @@ use std::path::{Path, PathBuf};
 use object::read::archive::ArchiveFile;
 use object::{FileKind, ReadCache, ReadCacheRange, ReadRef};
 
-use crate::bitstream::is_bitcode;
+use crate::bitcode::bitstream::is_bitcode;
+use crate::bitcode::module_records::Globals;
+use crate::bitcode::symbol_table;
 use crate::error::Fault;
-use crate::globals::Globals;
-use crate::{Error, ErrorKind, Format, Module, bitcode, native};
+use crate::{Error, ErrorKind, Format, Module, native};
 
 /// Reads an object file, a shared library, a bitcode file, or an archive of such files.
 #[derive(Debug)]
 pub struct Reader {
     path: PathBuf,
-    pending: VecDeque<Part>,
-    /// What has been read of the current part.
+    pending: VecDeque<ModulePlace>,
+    /// What has been read of the current module.
     cache: Option<ReadCache<File>>,
-    /// The current part, if it is bitcode without a usable symbol table.
+    /// The current module, if it is bitcode without a usable symbol table.
     globals: Globals,
 }
 
 /// The place of one module.
 #[derive(Debug)]
-struct Part {
+struct ModulePlace {
     label: String,
     /// This differs from the reader's path for a member of a thin archive.
     file: PathBuf,
@@ -53,7 +54,7 @@ impl Reader {
         if content_of(&cache).map_err(error)? == Content::Archive {
             pending = members_of(&cache, path).map_err(error)?;
         } else {
-            pending.push_back(Part {
+            pending.push_back(ModulePlace {
                 label: path.display().to_string(),
                 file: path.to_owned(),
                 offset: 0,
@@ -70,15 +71,15 @@ impl Reader {
 
     /// The next module, or `None` after the last.
     pub fn next_module(&mut self) -> Result<Option<Module<'_>>, Error> {
-        let Some(part) = self.pending.pop_front() else {
+        let Some(place) = self.pending.pop_front() else {
             return Ok(None);
         };
-        let cache = self.cache.insert(open(&part.file)?);
+        let cache = self.cache.insert(open(&place.file)?);
         let length = (&*cache).len().unwrap_or_default();
-        let data = cache.range(part.offset, part.size.unwrap_or(length));
-        match parse(data, part.label.clone(), &mut self.globals) {
+        let data = cache.range(place.offset, place.size.unwrap_or(length));
+        match parse(data, place.label.clone(), &mut self.globals) {
             Ok(module) => Ok(Some(module)),
-            Err(fault) => Err(fault.of(&self.path, &part.label)),
+            Err(fault) => Err(fault.of(&self.path, &place.label)),
         }
     }
 }
@@ -106,7 +107,7 @@ fn parse<'a>(
         Content::Bitcode => {
             let whole = data.len().and_then(|size| data.read_bytes_at(0, size));
             let whole = whole.map_err(|()| Fault::damaged())?;
-            if let Some(module) = bitcode::parse(whole, label.clone())? {
+            if let Some(module) = symbol_table::parse(whole, label.clone())? {
                 return Ok(module);
             }
             *globals = Globals::parse(whole).ok_or_else(Fault::damaged)?;
@@ -127,7 +128,7 @@ fn parse<'a>(
     }
 }
 
-fn members_of(cache: &ReadCache<File>, path: &Path) -> Result<VecDeque<Part>, Fault> {
+fn members_of(cache: &ReadCache<File>, path: &Path) -> Result<VecDeque<ModulePlace>, Fault> {
     let archive = ArchiveFile::parse(cache)?;
     let length = cache.len().map_err(|()| Fault::damaged())?;
     // A cut between two members shows only in the index.
@@ -138,7 +139,7 @@ fn members_of(cache: &ReadCache<File>, path: &Path) -> Result<VecDeque<Part>, Fa
             }
         }
     }
-    let mut parts = VecDeque::new();
+    let mut places = VecDeque::new();
     for member in archive.members() {
         let member = member?;
         let name = String::from_utf8_lossy(member.name());
@@ -147,22 +148,22 @@ fn members_of(cache: &ReadCache<File>, path: &Path) -> Result<VecDeque<Part>, Fa
             continue;
         }
         let (offset, size) = member.file_range();
-        let mut part = Part {
+        let mut place = ModulePlace {
             label: format!("{}({name})", path.display()),
             file: path.to_owned(),
             offset,
             size: Some(size),
         };
         if member.is_thin() {
-            part.file = path.with_file_name(&*name);
-            part.offset = 0;
-            part.size = None;
+            place.file = path.with_file_name(&*name);
+            place.offset = 0;
+            place.size = None;
         } else if offset.saturating_add(size) > length {
             return Err(Fault::damaged());
         }
-        parts.push_back(part);
+        places.push_back(place);
     }
-    Ok(parts)
+    Ok(places)
 }
 
 /// An error says what the file is instead, where its first bytes tell.

@@ -65,7 +65,7 @@ impl Choice {
     /// For questions that need only LLVM's version, which a catalog has too.
     pub fn to_ask(&self) -> Result<Project<'static>> {
         let recipe = self.open_recipe()?;
-        let llvm = self.which().open_or_newest_catalog()?;
+        let llvm = self.which().choice().open_or_newest_catalog()?;
         self.which().note_catalog(&llvm);
         self.project(recipe, llvm)
     }

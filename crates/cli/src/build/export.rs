@@ -3,9 +3,10 @@
 use std::path::Path;
 
 use anyhow::{Result, bail};
+use llvm_components_support::{FileKind, write_file};
 
 use super::choice::Choice;
-use crate::output::{self, FileKind};
+use crate::output;
 
 const FILE: &str = "build.ninja";
 
@@ -27,7 +28,7 @@ pub fn run(choice: &Choice) -> Result<()> {
             file.display()
         );
     }
-    output::write_file(&file, &text, FileKind::Text)?;
+    write_file(&file, &text, FileKind::Text)?;
     output::print_lines([file.display()])
 }
 

@@ -16,7 +16,7 @@ pub fn find(choice: Option<&Path>, bitcode: &[PathBuf]) -> Result<PathBuf> {
     };
     let llvm = match choice {
         Some(_) => which.open(),
-        None => llvm_to_read(bitcode, which.search()?).map_err(Into::into),
+        None => llvm_to_read(bitcode, which.choice().search()?).map_err(Into::into),
     };
     let llvm = llvm.context("comparing code needs llvm-dis")?;
     let version = llvm.version().clone();

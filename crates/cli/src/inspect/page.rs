@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use llvm_components_compare::Library;
 use llvm_components_recipes::{SymbolStatus, SymbolTable};
+use llvm_components_support::{FileKind, write_file};
 use serde_json::{Value, json};
 
 use super::disassembler;
-use crate::output::{self, FileKind};
 
 const PAGE: &str = include_str!("page.html");
 const PLACE_OF_DATA: &str = "\"DATA\"";
@@ -46,7 +46,8 @@ pub(super) fn write(file: &Path, libraries: &[SymbolTable], llvm: Option<&Path>)
     let data = json!({ "tables": tables, "texts": texts.all })
         .to_string()
         .replace('<', "\\u003c");
-    output::write_file(file, PAGE.replacen(PLACE_OF_DATA, &data, 1), FileKind::Text)
+    let page = PAGE.replacen(PLACE_OF_DATA, &data, 1);
+    Ok(write_file(file, page, FileKind::Text)?)
 }
 
 /// A cell is `null` for a gap, 0 for an undefined symbol, and else a list of its number of

@@ -28,8 +28,8 @@ impl Catalog {
                 ));
             }
         }
-        if let Some(doubt) = llvm.doubts().into_iter().next() {
-            return Err(doubt.into());
+        if let Some(error) = llvm.unknown_values().into_iter().next() {
+            return Err(error.into());
         }
         output::print(llvm.to_catalog())
     }

@@ -2,10 +2,12 @@
 
 use anyhow::Result;
 use clap::{Args, ValueEnum};
-use llvm_components_resolver::{Among, Setting, Targets, split_names};
+use llvm_components_resolver::{Among, ConfigValue, Targets, split_names};
 use serde::Serialize;
+use serde_json::json;
 
-use super::which::{LlvmJson, Which};
+use super::json::llvm_json;
+use super::which::Which;
 use crate::output::{self, Format};
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -30,12 +32,6 @@ pub struct Classify {
 }
 
 #[derive(Serialize)]
-struct ClassifyJson<'a> {
-    llvm: LlvmJson<'a>,
-    names: Vec<Verdict<'a>>,
-}
-
-#[derive(Serialize)]
 struct Verdict<'a> {
     name: String,
     target_library: bool,
@@ -47,8 +43,8 @@ struct Verdict<'a> {
 
 impl Classify {
     pub fn run(&self) -> Result<()> {
-        let llvm = self.which.open_or_newest_catalog()?;
-        llvm.check(&[Setting::Targets])?;
+        let llvm = self.which.choice().open_or_newest_catalog()?;
+        llvm.check(&[ConfigValue::Targets])?;
         self.which.note_catalog(&llvm);
         let among = match self.among {
             TargetSet::Known => Among::Known,
@@ -60,8 +56,7 @@ impl Classify {
             names.push(Verdict::new(name, llvm.components().targets(), among));
         }
         if self.format.is_json() {
-            let llvm = LlvmJson::new(&llvm);
-            return output::print_json(&ClassifyJson { llvm, names });
+            return output::print_json(&json!({"llvm": llvm_json(&llvm)?, "names": names}));
         }
         let rows: Vec<[String; 4]> = names.iter().map(Verdict::row).collect();
         output::print(output::table(&rows))

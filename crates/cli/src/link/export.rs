@@ -24,7 +24,7 @@ impl Export {
         let llvm = self.which.open()?;
         let line = llvm.link(&self.selection.request()?)?;
         let text = render(&llvm, &line, &self.name)?;
-        note_gaps(&line);
+        note_gaps(&line.warnings, &line.skipped);
         output::print(text)
     }
 }

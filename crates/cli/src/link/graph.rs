@@ -3,9 +3,10 @@
 use anyhow::{Result, bail};
 use clap::{Args, ValueEnum};
 use llvm_components_resolver::{Diagram, Llvm};
-use serde::Serialize;
+use serde_json::{Value, json};
 
-use super::which::{LlvmJson, Which};
+use super::json::llvm_json;
+use super::which::Which;
 use crate::output;
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -32,31 +33,9 @@ pub struct Graph {
     which: Which,
 }
 
-#[derive(Serialize)]
-struct GraphJson<'a> {
-    llvm: LlvmJson<'a>,
-    components: Vec<CostJson<'a>>,
-    libraries: Vec<LibraryJson<'a>>,
-    bytes: Option<u64>,
-}
-
-#[derive(Serialize)]
-struct CostJson<'a> {
-    name: &'a str,
-    libraries: usize,
-    bytes: Option<u64>,
-}
-
-#[derive(Serialize)]
-struct LibraryJson<'a> {
-    name: &'a str,
-    bytes: Option<u64>,
-    needs: Vec<&'a str>,
-}
-
 impl Graph {
     pub fn run(&self) -> Result<()> {
-        let mut llvm = self.which.open_or_newest_catalog()?;
+        let mut llvm = self.which.choice().open_or_newest_catalog()?;
         if self.link_static {
             llvm = llvm.with_static_graph_for(&self.components)?.into_owned();
         }
@@ -69,33 +48,33 @@ impl Graph {
             Drawing::Tree => output::print(diagram.to_tree()),
             Drawing::Dot => output::print(diagram.to_dot()),
             Drawing::Mermaid => output::print(diagram.to_mermaid()),
-            Drawing::Json => output::print_json(&json_of(&llvm, &diagram)),
+            Drawing::Json => output::print_json(&json_of(&llvm, &diagram)?),
         }
     }
 }
 
-fn json_of<'a>(llvm: &'a Llvm, diagram: &'a Diagram) -> GraphJson<'a> {
+fn json_of(llvm: &Llvm, diagram: &Diagram) -> Result<Value> {
     let mut components = Vec::new();
     for cost in &diagram.costs {
-        components.push(CostJson {
-            name: &cost.component,
-            libraries: cost.libraries,
-            bytes: cost.bytes,
-        });
+        components.push(json!({
+            "name": cost.component,
+            "libraries": cost.libraries,
+            "bytes": cost.bytes,
+        }));
     }
     let mut libraries = Vec::new();
     for node in &diagram.nodes {
-        let needs = node.needs.iter().map(|&index| &*diagram.nodes[index].name);
-        libraries.push(LibraryJson {
-            name: &node.name,
-            bytes: node.bytes,
-            needs: needs.collect(),
-        });
+        let needs = node.needs.iter().map(|&index| &diagram.nodes[index].name);
+        libraries.push(json!({
+            "name": node.name,
+            "bytes": node.bytes,
+            "needs": Vec::from_iter(needs),
+        }));
     }
-    GraphJson {
-        llvm: LlvmJson::new(llvm),
-        components,
-        libraries,
-        bytes: diagram.bytes(),
-    }
+    Ok(json!({
+        "llvm": llvm_json(llvm)?,
+        "components": components,
+        "libraries": libraries,
+        "bytes": diagram.bytes(),
+    }))
 }

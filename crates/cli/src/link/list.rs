@@ -3,7 +3,7 @@
 use anyhow::{Result, bail};
 use clap::Args;
 use llvm_components_resolver::Candidate;
-use serde::Serialize;
+use serde_json::{Value, json};
 
 use super::which::Which;
 use crate::output::{self, Format};
@@ -16,61 +16,49 @@ pub struct List {
     which: Which,
 }
 
-#[derive(Serialize)]
-struct ListJson {
-    installations: Vec<Entry>,
-}
-
-#[derive(Serialize)]
-struct Entry {
-    location: String,
-    version: Option<String>,
-    found_by: String,
-    chosen: bool,
-    passed_over: Option<String>,
-}
-
 impl List {
     pub fn run(&self) -> Result<()> {
-        if self.which.names_catalog() {
+        if self.which.choice().names_catalog() {
             bail!(
                 "`list` shows installations, and a catalog is none; \
                  leave out --release or --catalog"
             );
         }
-        let search = self.which.search()?;
-        let installations: Vec<Entry> = search.candidates()?.into_iter().map(Entry::new).collect();
+        let search = self.which.choice().search()?;
+        let candidates = search.candidates()?;
         // The search's own error says where it looked.
-        if installations.is_empty() {
+        if candidates.is_empty() {
             search.find()?;
         }
         if self.format.is_json() {
-            return output::print_json(&ListJson { installations });
+            let installations: Value = candidates.iter().map(json_of).collect();
+            return output::print_json(&json!({"installations": installations}));
         }
         let mut rows = vec![["  VERSION", "LOCATION", "FOUND BY", "STATUS"].map(String::from)];
-        rows.extend(installations.into_iter().map(Entry::into_row));
+        rows.extend(candidates.iter().map(row_of));
         output::print(output::table(&rows))
     }
 }
 
-impl Entry {
-    fn new(candidate: Candidate) -> Self {
-        Self {
-            location: candidate.location.display().to_string(),
-            version: candidate.version.map(|version| version.to_string()),
-            found_by: candidate.origin.to_string(),
-            chosen: candidate.passed_over.is_none(),
-            passed_over: candidate.passed_over,
-        }
-    }
+fn json_of(candidate: &Candidate) -> Value {
+    json!({
+        "location": candidate.location.display().to_string(),
+        "version": candidate.version.as_ref().map(ToString::to_string),
+        "found_by": candidate.found_by.to_string(),
+        "chosen": candidate.passed_over.is_none(),
+        "passed_over": candidate.passed_over,
+    })
+}
 
-    fn into_row(self) -> [String; 4] {
-        let mark = if self.chosen { '*' } else { ' ' };
-        let version = format!("{mark} {}", self.version.as_deref().unwrap_or("?"));
-        let status = match self.passed_over {
-            Some(reason) => format!("passed over: {}", reason.replace('\n', "; ")),
-            None => "chosen".into(),
-        };
-        [version, self.location, self.found_by, status]
-    }
+fn row_of(candidate: &Candidate) -> [String; 4] {
+    let (mark, status) = match &candidate.passed_over {
+        Some(reason) => (' ', format!("passed over: {}", reason.replace('\n', "; "))),
+        None => ('*', "chosen".into()),
+    };
+    let version = match &candidate.version {
+        Some(version) => format!("{mark} {version}"),
+        None => format!("{mark} ?"),
+    };
+    let location = candidate.location.display().to_string();
+    [version, location, candidate.found_by.to_string(), status]
 }

@@ -9,11 +9,10 @@ pub mod list;
 pub mod needs;
 pub mod packages;
 pub mod query;
-pub mod shim;
 pub mod stand_in;
 pub mod why;
 
 // Several commands share these.
-mod facts;
+mod json;
 mod selection;
 pub mod which;

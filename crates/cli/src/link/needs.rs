@@ -1,24 +1,23 @@
 //! `needs`: from objects, symbols or a linker's errors to components.
 
 use std::io::{IsTerminal, Read, stdin};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail};
 use clap::Args;
-use llvm_components_resolver::{
-    self as resolver, Hint, HintKind, Llvm, MAX_FILE_SIZE, Symbols, Unresolved,
-};
-use serde::Serialize;
+use llvm_components_resolver::{Llvm, MAX_FILE_SIZE, Needs, Symbols, Unresolved};
+use serde_json::{Value, json};
 
-use super::which::{LlvmJson, Which};
+use super::json::llvm_json;
+use super::which::Which;
 use crate::output::{self, Format};
 
 /// A wrong version leaves hundreds of symbols unresolved, all for one reason.
 const SHOWN_PER_CAUSE: usize = 5;
 
 #[derive(Args)]
-pub struct Needs {
+pub struct NeedsCommand {
     /// Object files, bitcode, archives, rlibs, or symbols, mangled or as in C++. With none, or `-`,
     /// a linker's log on stdin
     #[arg(value_name = "FILE|SYMBOL")]
@@ -32,34 +31,7 @@ pub struct Needs {
     which: Which,
 }
 
-#[derive(Serialize)]
-struct NeedsJson<'a> {
-    llvm: LlvmJson<'a>,
-    components: Vec<NeedJson<'a>>,
-    unresolved: Vec<UnresolvedJson<'a>>,
-    hints: Vec<HintJson<'a>>,
-}
-
-#[derive(Serialize)]
-struct HintJson<'a> {
-    kind: &'static str,
-    text: &'a str,
-}
-
-#[derive(Serialize)]
-struct NeedJson<'a> {
-    name: &'a str,
-    symbols: &'a [String],
-}
-
-#[derive(Serialize)]
-struct UnresolvedJson<'a> {
-    symbol: &'a str,
-    cause: &'static str,
-    explanation: &'a str,
-}
-
-impl Needs {
+impl NeedsCommand {
     pub fn run(&self) -> Result<ExitCode> {
         let llvm = self.which.open()?;
         // A catalog is refused before any input is read.
@@ -67,12 +39,14 @@ impl Needs {
         let symbols = self.symbols(&llvm)?;
         let mut needs = llvm.needs(&symbols)?;
         if !needs.unresolved.is_empty() {
-            needs.compare_with(self.which.others()?);
+            needs.compare_with(self.which.choice().others(&llvm)?);
         }
 
-        note_gaps(&symbols, &needs);
+        for caveat in &needs.caveats {
+            output::note(caveat);
+        }
         if self.format.is_json() {
-            output::print_json(&json_of(&llvm, &needs))?;
+            output::print_json(&json_of(&llvm, &needs)?)?;
         } else {
             self.print_components(&needs)?;
             report_unresolved(&needs.unresolved);
@@ -92,10 +66,8 @@ impl Needs {
         for input in &self.inputs {
             if input.as_os_str() == "-" {
                 reads_log = true;
-            } else if let Some(name) = as_symbol(input) {
-                symbols.add_name(name);
             } else {
-                symbols.add_file(input, llvm)?;
+                symbols.add_argument(input, llvm)?;
             }
         }
         if reads_log {
@@ -104,7 +76,7 @@ impl Needs {
         Ok(symbols)
     }
 
-    fn print_components(&self, needs: &resolver::Needs) -> Result<()> {
+    fn print_components(&self, needs: &Needs) -> Result<()> {
         if needs.components.is_empty() {
             if needs.unresolved.is_empty() && needs.hints.is_empty() {
                 output::note("the input needs none of LLVM's symbols");
@@ -128,17 +100,6 @@ impl Needs {
     }
 }
 
-/// What is no file is a symbol, unless it looks like a file's name. A symbol has a dot or a slash
-/// only among its parameters or as an operator, and then it has a `::` too.
-fn as_symbol(input: &Path) -> Option<&str> {
-    let text = input.to_str()?;
-    let looks_like_file = text.contains(['.', '/', '\\']) && !text.contains("::");
-    if text.is_empty() || looks_like_file || input.exists() {
-        return None;
-    }
-    Some(text)
-}
-
 fn read_log() -> Result<String> {
     let mut log = Vec::new();
     let mut bounded = stdin().take(MAX_FILE_SIZE + 1);
@@ -150,27 +111,6 @@ fn read_log() -> Result<String> {
         bail!("the log is larger than {limit} MiB; give only the linker's errors");
     }
     Ok(String::from_utf8_lossy(&log).into_owned())
-}
-
-/// Says what the answer may leave out.
-fn note_gaps(symbols: &Symbols, needs: &resolver::Needs) {
-    if symbols.is_partial() {
-        output::note(
-            "the linker stopped early, so more may be needed; link with -Wl,--error-limit=0",
-        );
-    }
-    let explains_foreign = |hint: &Hint| {
-        matches!(
-            hint.kind,
-            HintKind::CxxRuntime | HintKind::SystemLibrary | HintKind::Libcxx
-        )
-    };
-    if symbols.has_foreign() && !needs.hints.iter().any(explains_foreign) {
-        output::note(
-            "some undefined symbols are not LLVM's; \
-             `--system-libs` names the libraries that it uses",
-        );
-    }
 }
 
 /// Those with one cause are shown together.
@@ -193,24 +133,27 @@ fn report_unresolved(unresolved: &[Unresolved]) {
     }
 }
 
-fn json_of<'a>(llvm: &'a Llvm, needs: &'a resolver::Needs) -> NeedsJson<'a> {
-    let components = needs.components.iter().map(|need| NeedJson {
-        name: &need.component,
-        symbols: &need.symbols,
-    });
-    let unresolved = needs.unresolved.iter().map(|one| UnresolvedJson {
-        symbol: &one.symbol,
-        cause: one.cause.keyword(),
-        explanation: &one.explanation,
-    });
-    let hints = needs.hints.iter().map(|hint| HintJson {
-        kind: hint.kind.keyword(),
-        text: &hint.text,
-    });
-    NeedsJson {
-        llvm: LlvmJson::new(llvm),
-        components: components.collect(),
-        unresolved: unresolved.collect(),
-        hints: hints.collect(),
+fn json_of(llvm: &Llvm, needs: &Needs) -> Result<Value> {
+    let mut components = Vec::new();
+    for need in &needs.components {
+        components.push(json!({"name": need.component, "symbols": need.symbols}));
     }
+    let mut unresolved = Vec::new();
+    for one in &needs.unresolved {
+        unresolved.push(json!({
+            "symbol": one.symbol,
+            "cause": one.cause.keyword(),
+            "explanation": one.explanation,
+        }));
+    }
+    let mut hints = Vec::new();
+    for hint in &needs.hints {
+        hints.push(json!({"kind": hint.kind.keyword(), "text": hint.text}));
+    }
+    Ok(json!({
+        "llvm": llvm_json(llvm)?,
+        "components": components,
+        "unresolved": unresolved,
+        "hints": hints,
+    }))
 }

@@ -6,8 +6,10 @@ use anyhow::{Result, bail};
 use clap::Args;
 use llvm_components_resolver::{Library, Llvm, Package};
 use serde::Serialize;
+use serde_json::json;
 
-use super::which::{LlvmJson, Which};
+use super::json::llvm_json;
+use super::which::Which;
 use crate::output::{self, Format};
 
 #[derive(Args)]
@@ -18,12 +20,6 @@ pub struct Packages {
     format: Format,
     #[command(flatten)]
     which: Which,
-}
-
-#[derive(Serialize)]
-struct PackagesJson<'a> {
-    llvm: LlvmJson<'a>,
-    packages: Vec<Summary<'a>>,
 }
 
 #[derive(Serialize)]
@@ -55,8 +51,8 @@ impl Packages {
 
         self.which.note_catalog(&llvm);
         if self.format.is_json() {
-            let llvm = LlvmJson::new(&llvm);
-            return output::print_json(&PackagesJson { llvm, packages });
+            let packages = serde_json::to_value(packages)?;
+            return output::print_json(&json!({"llvm": llvm_json(&llvm)?, "packages": packages}));
         }
         if self.package.is_some() {
             return output::print_lines(packages[0].groups.iter().chain(&packages[0].libraries));
@@ -82,13 +78,10 @@ fn summary<'a>(llvm: &'a Llvm, package: &'a Package) -> Summary<'a> {
 }
 
 fn row(package: &Summary) -> [String; 4] {
+    let prefix = package.prefix.unwrap_or(Path::new(""));
     [
         package.name.to_owned(),
-        package
-            .prefix
-            .unwrap_or(Path::new(""))
-            .display()
-            .to_string(),
+        prefix.display().to_string(),
         format!("{} libraries", package.libraries.len()),
         package.groups.join(" "),
     ]

@@ -3,7 +3,7 @@
 use anyhow::{Result, bail};
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use llvm_components_resolver::{Artifact, LinkLine, LinkMode, Request, Skipped, split_names};
+use llvm_components_resolver::{Artifact, LinkMode, Request, Skipped, split_names};
 
 use crate::output;
 
@@ -67,23 +67,14 @@ impl WhatToLink {
     }
 }
 
-/// Says what the line leaves out, and why it may not work.
-pub fn note_gaps(line: &LinkLine) {
-    for warning in &line.warnings {
+/// Says why a line may not work, and what it leaves out.
+pub fn note_gaps<'a>(warnings: &[String], skipped: impl IntoIterator<Item = &'a Skipped>) {
+    for warning in warnings {
         output::warning(warning);
     }
-    note_skipped(line.skipped.iter());
-}
-
-/// The same, for the system libraries alone.
-pub fn note_system_gaps(line: &LinkLine) {
-    note_skipped(line.skipped.iter().filter(|one| one.name.starts_with("-l")));
-}
-
-fn note_skipped<'a>(all: impl Iterator<Item = &'a Skipped>) {
     let mut reasons = Vec::new();
-    for skipped in all {
-        reasons.push(format!("{} ({})", skipped.name, skipped.reason));
+    for one in skipped {
+        reasons.push(format!("{} ({})", one.name, one.reason));
     }
     if !reasons.is_empty() {
         output::note(format!("left out {}", reasons.join(", ")));

@@ -5,9 +5,10 @@ use std::process::ExitCode;
 use anyhow::{Result, bail};
 use clap::Args;
 use llvm_components_resolver::{Chain, Llvm};
-use serde::Serialize;
+use serde_json::json;
 
-use super::which::{LlvmJson, Which};
+use super::json::llvm_json;
+use super::which::Which;
 use crate::output::{self, Format};
 
 #[derive(Args)]
@@ -27,14 +28,6 @@ pub struct Why {
     which: Which,
 }
 
-/// The last two are `None` if nothing needs the library.
-#[derive(Serialize)]
-struct WhyJson<'a> {
-    llvm: LlvmJson<'a>,
-    component: Option<&'a str>,
-    chain: Option<Vec<String>>,
-}
-
 impl Why {
     pub fn run(&self) -> Result<ExitCode> {
         // A library may start with a dash, so a mistaken flag would be taken for one.
@@ -44,18 +37,18 @@ impl Why {
                 self.library
             );
         }
-        let mut llvm = self.which.open_or_newest_catalog()?;
+        let mut llvm = self.which.choice().open_or_newest_catalog()?;
         if self.link_static {
             llvm = llvm.with_static_graph_for(&self.components)?.into_owned();
         }
         let chain = llvm.why(&self.library, &self.components)?;
         self.which.note_catalog(&llvm);
         if self.format.is_json() {
-            output::print_json(&WhyJson {
-                llvm: LlvmJson::new(&llvm),
-                component: chain.as_ref().map(|chain| &*chain.component),
-                chain: chain.as_ref().map(|chain| steps_of(chain, &llvm)),
-            })?;
+            output::print_json(&json!({
+                "llvm": llvm_json(&llvm)?,
+                "component": chain.as_ref().map(|chain| &chain.component),
+                "chain": chain.as_ref().map(|chain| steps_of(chain, &llvm)),
+            }))?;
             return Ok(output::status(chain.is_some()));
         }
         let Some(chain) = chain else {

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use foldhash::{HashMap, HashSet};
 use llvm_components_devices::Variant;
 use llvm_components_pipeline::Word;
-use llvm_components_resolver::{Installation, LinkMode, Request, Setting};
+use llvm_components_resolver::{ConfigValue, Installation, LinkMode, Request};
 use llvm_components_support::with_forward_slashes;
 
 use crate::error::Place;
@@ -142,14 +142,14 @@ fn many(items: impl IntoIterator<Item: Display>) -> Value {
 }
 
 /// The values of LLVM's package files that a placeholder shows. Any of them may be unknown.
-fn llvm_values_behind(name: &str) -> &'static [Setting] {
+fn llvm_values_behind(name: &str) -> &'static [ConfigValue] {
     match name {
-        "llvm.targets" => &[Setting::Targets],
-        "llvm.assertions" => &[Setting::Assertions],
-        "llvm.rtti" => &[Setting::Rtti],
-        "llvm.definitions" => &[Setting::Definitions],
-        "llvm.include-dirs" => &[Setting::IncludeDirs],
-        "llvm.resource-dir" => &[Setting::LibDir],
+        "llvm.targets" => &[ConfigValue::Targets],
+        "llvm.assertions" => &[ConfigValue::Assertions],
+        "llvm.rtti" => &[ConfigValue::Rtti],
+        "llvm.definitions" => &[ConfigValue::Definitions],
+        "llvm.include-dirs" => &[ConfigValue::IncludeDirs],
+        "llvm.resource-dir" => &[ConfigValue::LibDir],
         _ => &[],
     }
 }

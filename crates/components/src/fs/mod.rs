@@ -1,0 +1,4 @@
+//! Reads files, on this machine or inside a sysroot.
+
+pub(crate) mod root;
+pub(crate) mod text;
