@@ -2,13 +2,12 @@
 //!
 //! One thread runs every task, however many are in flight. A few more read and write files.
 
-use std::sync::{Arc, Condvar, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
+use parking_lot::{Condvar, Mutex};
 use tokio::runtime::{Builder, Handle};
 use tokio::sync::oneshot;
-
-use crate::warnings::locked;
 
 /// Each may hold one whole result in memory.
 const FILE_THREADS: usize = 4;
@@ -17,7 +16,7 @@ const FILE_THREADS: usize = 4;
 #[derive(Default)]
 pub(crate) struct Background {
     running: OnceLock<Option<Running>>,
-    duties: Arc<Duties>,
+    awaited: Arc<AwaitedTasks>,
 }
 
 struct Running {
@@ -28,17 +27,17 @@ struct Running {
 
 /// Counts the tasks that a build waits for at its end.
 #[derive(Default)]
-struct Duties {
+struct AwaitedTasks {
     count: Mutex<usize>,
     changed: Condvar,
 }
 
 /// One such task. It is over when this is dropped.
-pub(crate) struct Duty(Arc<Duties>);
+pub(crate) struct Awaited(Arc<AwaitedTasks>);
 
-impl Drop for Duty {
+impl Drop for Awaited {
     fn drop(&mut self) {
-        let mut count = locked(&self.0.count);
+        let mut count = self.0.count.lock();
         *count -= 1;
         if *count == 0 {
             self.0.changed.notify_all();
@@ -54,17 +53,21 @@ impl Background {
         }
     }
 
-    pub fn duty(&self) -> Duty {
-        *locked(&self.duties.count) += 1;
-        Duty(self.duties.clone())
+    /// The same for a task that the build waits for at its end.
+    pub fn start_awaited(&self, task: impl Future<Output = ()> + Send + 'static) {
+        *self.awaited.count.lock() += 1;
+        let awaited = Awaited(self.awaited.clone());
+        self.start(async move {
+            task.await;
+            drop(awaited);
+        });
     }
 
-    /// Waits at most that long for every duty to be over. `true` if they are.
-    pub fn wait(&self, patience: Duration) -> bool {
-        let count = locked(&self.duties.count);
-        let changed = &self.duties.changed;
-        let waited = changed.wait_timeout_while(count, patience, |count| *count > 0);
-        let (count, _) = waited.unwrap_or_else(PoisonError::into_inner);
+    /// Waits at most that long for those tasks. `true` if they have ended.
+    pub fn wait(&self, timeout: Duration) -> bool {
+        let mut count = self.awaited.count.lock();
+        let changed = &self.awaited.changed;
+        changed.wait_while_for(&mut count, |count| *count > 0, timeout);
         *count == 0
     }
 }
@@ -89,7 +92,7 @@ impl Running {
 }
 
 /// Does some work that may wait for a disk.
-pub(crate) async fn on_disk<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
+pub(crate) async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
     match tokio::task::spawn_blocking(work).await {
         Ok(result) => result,
         Err(error) if error.is_panic() => std::panic::resume_unwind(error.into_panic()),

@@ -1,47 +1,53 @@
-//! How a result is written down: a header, and then the bytes of its parts.
+//! How an action result is stored: a header, and then the bytes of each section.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use llvm_components_compiler::OutputNames;
 use llvm_components_pipeline::{ActionResult, Output, SideOutput, Task};
 use serde::{Deserialize, Serialize};
 
-use crate::key::Key;
-use crate::roots::Roots;
-use crate::seal::sealed;
+use crate::checksum::with_checksum;
+use crate::key::{Key, Prefixes};
 
-/// A result is in memory as a whole, so a larger one is not kept.
+/// A result is in memory as a whole, so a larger one is not cached.
 pub(crate) const MAX_RESULT: u64 = 256 << 20;
+
+/// An action result as it is stored.
+pub(crate) struct Entry {
+    pub key: Key,
+    pub bytes: Arc<Vec<u8>>,
+}
 
 #[derive(Serialize, Deserialize)]
 struct Header {
     /// The folders of the run, which may show in the depfile and in what it printed.
-    roots: Roots,
+    prefixes: Prefixes,
     /// For a compile that serves outputs of other names, the target in its depfile.
     target: Option<String>,
     milliseconds: u32,
     cpu_milliseconds: u32,
-    /// The kind and the length of each part.
-    parts: Vec<(Part, u64)>,
+    /// The kind and the length of each section.
+    sections: Vec<(Section, u64)>,
 }
 
 #[derive(Serialize, Deserialize)]
-enum Part {
-    Output(Form),
-    SideFile(String, Form),
+enum Section {
+    Output(FileType),
+    SideFile(String, FileType),
     SideFolder(String),
     Depfile,
     Printed,
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
-enum Form {
+enum FileType {
     File,
     Program,
     Link,
 }
 
-impl Form {
+impl FileType {
     fn of(output: &Output) -> Self {
         match output {
             Output::File(_) => Self::File,
@@ -67,71 +73,73 @@ fn target_of(task: &Task) -> Option<String> {
     Some(OutputNames::of(&task.action, &task.root)?.target)
 }
 
-pub(crate) fn encode(key: Key, made: &ActionResult, task: &Task) -> Vec<u8> {
-    let mut parts: Vec<(Part, &[u8])> = Vec::new();
-    for output in &made.outputs {
-        parts.push((Part::Output(Form::of(output)), output.bytes()));
+pub(crate) fn encode(key: Key, result: &ActionResult, task: &Task) -> Entry {
+    let mut sections: Vec<(Section, &[u8])> = Vec::new();
+    for output in &result.outputs {
+        sections.push((Section::Output(FileType::of(output)), output.bytes()));
     }
-    for side in &made.side_outputs {
+    for side in &result.side_outputs {
         let path = side.path.to_string();
-        parts.push(match &side.content {
-            Some(output) => (Part::SideFile(path, Form::of(output)), output.bytes()),
-            None => (Part::SideFolder(path), &[]),
+        sections.push(match &side.content {
+            Some(output) => (
+                Section::SideFile(path, FileType::of(output)),
+                output.bytes(),
+            ),
+            None => (Section::SideFolder(path), &[]),
         });
     }
-    if let Some(depfile) = &made.depfile {
-        parts.push((Part::Depfile, depfile));
+    if let Some(depfile) = &result.depfile {
+        sections.push((Section::Depfile, depfile));
     }
-    parts.push((Part::Printed, &made.printed));
+    sections.push((Section::Printed, &result.printed));
 
-    let mut header = Header {
-        roots: Roots::of(task),
+    let mut pieces: Vec<&[u8]> = sections.iter().map(|(_, bytes)| *bytes).collect();
+    let with_length = |(section, bytes): (Section, &[u8])| (section, bytes.len() as u64);
+    let header = Header {
+        prefixes: Prefixes::of(task),
         target: target_of(task),
-        milliseconds: milliseconds_of(made.took),
-        cpu_milliseconds: milliseconds_of(made.cpu_time),
-        parts: Vec::new(),
+        milliseconds: milliseconds_of(result.took),
+        cpu_milliseconds: milliseconds_of(result.cpu_time),
+        sections: sections.into_iter().map(with_length).collect(),
     };
-    let mut pieces = Vec::new();
-    for (part, bytes) in parts {
-        header.parts.push((part, bytes.len() as u64));
-        pieces.push(bytes);
-    }
     let header = postcard::to_allocvec(&header).unwrap_or_default();
     pieces.insert(0, &header);
-    sealed(key, &pieces)
+    let bytes = Arc::new(with_checksum(key, &pieces));
+    Entry { key, bytes }
 }
 
 /// The result as a run of `task` would leave it. `content` is without its checksum. `None` if it is
 /// damaged.
 pub(crate) fn decode<'a>(content: &'a [u8], task: &Task) -> Option<ActionResult<'a>> {
     let (header, mut rest): (Header, &[u8]) = postcard::take_from_bytes(content).ok()?;
-    let mut made = ActionResult::default();
-    made.took = Duration::from_millis(header.milliseconds.into());
-    made.cpu_time = Duration::from_millis(header.cpu_milliseconds.into());
-    for (part, length) in header.parts {
+    let mut result = ActionResult::default();
+    result.took = Duration::from_millis(header.milliseconds.into());
+    result.cpu_time = Duration::from_millis(header.cpu_milliseconds.into());
+    for (section, length) in header.sections {
         let bytes = rest.split_off(..usize::try_from(length).ok()?)?;
-        match part {
-            Part::Output(form) => made.outputs.push(form.with(bytes)?),
-            Part::SideFile(path, form) => made.side_outputs.push(SideOutput {
+        match section {
+            Section::Output(file_type) => result.outputs.push(file_type.with(bytes)?),
+            Section::SideFile(path, file_type) => result.side_outputs.push(SideOutput {
                 path: path.into(),
-                content: Some(form.with(bytes)?),
+                content: Some(file_type.with(bytes)?),
             }),
-            Part::SideFolder(path) => made.side_outputs.push(SideOutput {
+            Section::SideFolder(path) => result.side_outputs.push(SideOutput {
                 path: path.into(),
                 content: None,
             }),
-            Part::Depfile => made.depfile = Some(bytes.into()),
-            Part::Printed => made.printed = bytes.into(),
+            Section::Depfile => result.depfile = Some(bytes.into()),
+            Section::Printed => result.printed = bytes.into(),
         }
     }
 
-    let roots = Roots::of(task);
+    let prefixes = Prefixes::of(task);
     let target = target_of(task);
-    if header.roots != roots {
-        made.printed = header.roots.move_text(&made.printed, &roots).into();
+    if header.prefixes != prefixes {
+        let printed = header.prefixes.rebase_text(&result.printed, &prefixes);
+        result.printed = printed.into();
     }
-    if let Some(depfile) = &mut made.depfile
-        && (header.roots != roots || header.target != target)
+    if let Some(depfile) = &mut result.depfile
+        && (header.prefixes != prefixes || header.target != target)
     {
         let mut start = "";
         let mut rest: &[u8] = depfile;
@@ -141,8 +149,8 @@ pub(crate) fn decode<'a>(content: &'a [u8], task: &Task) -> Option<ActionResult<
             start = new;
             rest = after;
         }
-        let rest = header.roots.move_depfile(rest, &roots);
+        let rest = header.prefixes.rebase_depfile(rest, &prefixes);
         *depfile = [start.as_bytes(), &rest].concat().into();
     }
-    Some(made)
+    Some(result)
 }

@@ -1,45 +1,39 @@
 #![doc = include_str!("../README.md")]
 
-// A result is found in two steps, since only a run shows what a command depends on.
+// A result is found in two steps, as in ccache, since only a run shows what a command depends on.
 //
-// 1. The key of the command (`key.rs`) leads to an index (`index.rs`), which has what earlier runs
-//    were seen to depend on.
-// 2. For one such run, all those things as they are now make a reading (`reading.rs`). The key of
-//    that leads to an entry (`entry.rs`), which has the outputs.
+// 1. The command's key leads to a manifest, which lists what earlier runs were seen to depend on.
+// 2. The present state of one such list is an input digest. Its key leads to an entry, which has
+//    the outputs.
 //
-// `fitness.rs` says what must not be kept, and `ties.rs` what else goes in the key of some results.
+// `lookup` takes those steps. After a run, `pack` makes its entry and `save` puts that in `storage`.
 
-mod argument_files;
 mod background;
 mod cache;
-mod claims;
+mod checksum;
+mod config;
+mod config_report;
 mod entry;
 mod error;
-mod fitness;
-mod folder;
-mod folder_ties;
-mod hidden_paths;
-mod identities;
-mod index;
-mod keeping;
+mod in_flight;
 mod key;
-mod looking_up;
-mod reading;
-mod roots;
-mod seal;
-mod settings;
-#[cfg_attr(not(feature = "remote"), path = "shared/absent.rs")]
-mod shared;
+mod lookup;
+mod manifest;
+mod pack;
+#[cfg_attr(not(feature = "remote"), path = "remote_execution/disabled.rs")]
+mod remote_execution;
+mod save;
 mod stats;
-mod stats_file;
-mod ties;
+mod storage;
+mod uncacheable;
 mod warnings;
 
 pub use cache::Cache;
-pub use error::Error;
-pub use folder::{Folder, Usage};
-pub use settings::{
-    Configuration, HandDown, Level, Remote, SHIM_VARIABLE, Setting, SettingReport, Settings, Tools,
+pub use config::{
+    Configuration, Level, NestedEnvironment, Remote, SHIM_VARIABLE, Setting, Settings, WorkerTools,
     shim_lines,
 };
-pub use stats::{Stats, Tally};
+pub use config_report::SettingReport;
+pub use error::{Error, ErrorKind};
+pub use stats::{Counter, Stats};
+pub use storage::{LocalStorage, Usage};

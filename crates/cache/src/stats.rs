@@ -1,9 +1,9 @@
-//! Counts what a cache has given, and what it could not keep.
+//! Counts hits, misses and uncacheable runs.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use llvm_components_compiler::{name_to_vouch_for, tells_of_the_moment};
+use llvm_components_compiler::{is_never_hermetic, name_to_vouch_for};
 use llvm_components_pipeline::{FinishedRun, Uncacheable};
 use serde::{Deserialize, Serialize};
 
@@ -13,7 +13,7 @@ const MAX_ROWS: usize = 200;
 /// Some commands, and their CPU time.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
-pub struct Tally {
+pub struct Counter {
     /// How many there were.
     pub commands: u64,
     /// What they took when they ran.
@@ -24,17 +24,17 @@ pub struct Tally {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Stats {
-    /// Those whose results came from the folder or from a server. Their time is what was saved.
-    pub hits: Tally,
-    /// Those that ran, and whose results were kept.
-    pub misses: Tally,
-    /// Those that ran, and whose results could not be kept.
-    pub uncacheable: Tally,
-    reasons: BTreeMap<String, Tally>,
-    unvouched: BTreeMap<String, Tally>,
+    /// Those whose results came from the local cache or from a server. Their time is what was saved.
+    pub hits: Counter,
+    /// Those that ran, and whose results were stored.
+    pub misses: Counter,
+    /// Those that ran, and whose results could not be cached.
+    pub uncacheable: Counter,
+    reasons: BTreeMap<String, Counter>,
+    unvouched: BTreeMap<String, Counter>,
 }
 
-impl Tally {
+impl Counter {
     pub(crate) fn count(&mut self, cpu_time: Duration) {
         self.add(Self {
             commands: 1,
@@ -49,20 +49,20 @@ impl Tally {
 }
 
 impl Stats {
-    /// Why results could not be kept. The reason with the most CPU time comes first.
-    pub fn reasons(&self) -> Vec<(&str, Tally)> {
+    /// Why results could not be cached. The reason with the most CPU time comes first.
+    pub fn reasons(&self) -> Vec<(&str, Counter)> {
         ranked(&self.reasons)
     }
 
     /// The programs whose results would serve new folders if the user vouched for them, in the same
     /// order.
-    pub fn worth_vouching_for(&self) -> Vec<(&str, Tally)> {
+    pub fn worth_vouching_for(&self) -> Vec<(&str, Counter)> {
         ranked(&self.unvouched)
     }
 
     /// Leaves out of those the names that the user has vouched for since.
-    pub fn forget_vouched(&mut self, pure: &[String]) {
-        self.unvouched.retain(|name, _| !pure.contains(name));
+    pub fn forget_vouched(&mut self, vouched: &[String]) {
+        self.unvouched.retain(|name, _| !vouched.contains(name));
     }
 
     pub(crate) fn count_miss(&mut self, run: &FinishedRun, may_gain_by_vouching: bool) {
@@ -72,11 +72,11 @@ impl Stats {
         }
     }
 
-    pub(crate) fn count_refusal(&mut self, run: &FinishedRun, refusal: &Uncacheable) {
+    pub(crate) fn count_uncacheable(&mut self, run: &FinishedRun, why: &Uncacheable) {
         self.uncacheable.count(run.cpu_time());
-        let reason = self.reasons.entry(refusal.kind.clone()).or_default();
+        let reason = self.reasons.entry(why.kind.clone()).or_default();
         reason.count(run.cpu_time());
-        if refusal.yields_to_vouching {
+        if why.yields_to_vouching {
             self.count_suspects(run);
         }
     }
@@ -86,26 +86,22 @@ impl Stats {
         // A name also covers all that its program starts.
         let mut is_covered = vec![false; run.programs.len()];
         for (position, program) in run.programs.iter().enumerate() {
-            is_covered[position] = program
-                .process
-                .parent
-                .is_some_and(|parent| is_covered[parent]);
+            let parent = program.process.parent;
+            is_covered[position] = parent.is_some_and(|parent| is_covered[parent]);
             if !program.is_suspect() {
                 continue;
             }
             match name_to_vouch_for(program) {
                 Some(name) if !is_covered[position] => _ = names.insert(name),
                 Some(_) => {}
-                None if is_covered[position] && !tells_of_the_moment(program) => {}
+                None if is_covered[position] && !is_never_hermetic(&program.name()) => {}
                 None => return,
             }
             is_covered[position] = true;
         }
         for name in names {
-            self.unvouched
-                .entry(name)
-                .or_default()
-                .count(run.cpu_time());
+            let counter = self.unvouched.entry(name).or_default();
+            counter.count(run.cpu_time());
         }
     }
 
@@ -118,19 +114,18 @@ impl Stats {
     }
 }
 
-fn ranked(rows: &BTreeMap<String, Tally>) -> Vec<(&str, Tally)> {
-    let mut rows: Vec<(&str, Tally)> = rows
-        .iter()
-        .map(|(name, tally)| (name.as_str(), *tally))
-        .collect();
-    rows.sort_by_key(|(_, tally)| std::cmp::Reverse(tally.cpu_time));
+fn ranked(rows: &BTreeMap<String, Counter>) -> Vec<(&str, Counter)> {
+    let mut rows = Vec::from_iter(rows.iter().map(|(name, counter)| (&**name, *counter)));
+    rows.sort_by_key(|(_, counter)| std::cmp::Reverse(counter.cpu_time));
     rows
 }
 
-fn add_rows(rows: &mut BTreeMap<String, Tally>, more: BTreeMap<String, Tally>) {
-    for (name, tally) in more {
-        rows.entry(name).or_default().add(tally);
+fn add_rows(rows: &mut BTreeMap<String, Counter>, more: BTreeMap<String, Counter>) {
+    for (name, counter) in more {
+        rows.entry(name).or_default().add(counter);
     }
     let kept = ranked(rows).into_iter().take(MAX_ROWS);
-    *rows = kept.map(|(name, tally)| (name.to_owned(), tally)).collect();
+    *rows = kept
+        .map(|(name, counter)| (name.to_owned(), counter))
+        .collect();
 }

@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use llvm_components_cache::{Cache, Folder, Settings};
+use llvm_components_cache::{Cache, LocalStorage, Settings};
 use llvm_components_pipeline::{Action, Event, Executor, Plan, Runner, Step, Summary, Word};
 use proptest::prelude::*;
 use proptest::sample::Index;
@@ -103,7 +103,7 @@ fn kept_files(kept: &Path) -> Vec<PathBuf> {
             .flatten()
             .map(|entry| entry.path())
     };
-    let mut files: Vec<PathBuf> = below(Folder::new(kept, 0).path())
+    let mut files: Vec<PathBuf> = below(LocalStorage::new(kept, None).path())
         .flat_map(|folder| below(&folder))
         .collect();
     files.sort();
@@ -248,7 +248,7 @@ fn saved_cache(top: &Path, format: u32) -> PathBuf {
 fn a_cache_of_format_1_gives_no_hits_and_is_counted_and_cleared() {
     let top = tempfile::tempdir().unwrap();
     let kept = saved_cache(top.path(), 1);
-    let folder = llvm_components_cache::Folder::new(&kept, 1 << 30);
+    let folder = LocalStorage::new(&kept, None);
     assert_eq!(folder.usage().unwrap().files, 2);
 
     let root = with_sources(top.path().join("root"));

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::Args;
-use llvm_components_cache::{Configuration, HandDown, SHIM_VARIABLE, Setting, Settings};
+use llvm_components_cache::{Configuration, NestedEnvironment, SHIM_VARIABLE, Setting, Settings};
 
 use crate::environment;
 
@@ -103,9 +103,12 @@ impl CacheFlags {
     }
 
     /// The settings of a `build.ninja`'s build, and what the builds that it starts need of them.
-    pub fn load_for_manifest(&self) -> Result<(Settings, HandDown)> {
+    pub fn load_for_manifest(&self) -> Result<(Settings, NestedEnvironment)> {
         let configuration = self.load()?;
-        Ok((configuration.settings()?, configuration.hand_down()?))
+        Ok((
+            configuration.settings()?,
+            configuration.for_nested_builds()?,
+        ))
     }
 
     /// One of the settings that has its flag here.

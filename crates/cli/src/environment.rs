@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use anyhow::{Context, Result};
-use llvm_components_cache::HandDown;
+use llvm_components_cache::NestedEnvironment;
 use llvm_components_support::TOKEN_VARIABLE;
 
 /// The value that the variable with the server's headers had.
@@ -33,11 +33,11 @@ pub fn variable(name: &str) -> Option<OsString> {
 
 /// Sets what the commands of a `build.ninja` inherit. This comes before the build's first thread.
 #[allow(unsafe_code)]
-pub fn prepare_for_commands(root: &Path, hand_down: Option<&HandDown>) {
+pub fn prepare_for_commands(root: &Path, nested: Option<&NestedEnvironment>) {
     // SAFETY: no other thread has been started yet.
     unsafe { std::env::set_var("PWD", root) };
-    if let Some(hand_down) = hand_down {
-        for (name, value) in &hand_down.variables {
+    if let Some(nested) = nested {
+        for (name, value) in &nested.variables {
             // SAFETY: as above.
             unsafe { std::env::set_var(name, value) };
         }

@@ -46,13 +46,13 @@ fn try_run(arguments: &[OsString]) -> Result<u8> {
     }
 
     // CMake would take a wrong setting for a broken compiler, and a check's paths are never reused.
-    let (settings, hand_down) = if is_compiler_check(&build) {
+    let (settings, nested) = if is_compiler_check(&build) {
         (Settings::default(), None)
     } else {
-        let (settings, hand_down) = caching?;
-        (settings, Some(hand_down))
+        let (settings, nested) = caching?;
+        (settings, Some(nested))
     };
-    environment::prepare_for_commands(build.root(), hand_down.as_ref());
+    environment::prepare_for_commands(build.root(), nested.as_ref());
     let driver = ninja.driver(&build, settings)?;
     let executor = driver.executor();
     host::catch_interrupts(&executor.interrupt).context("cannot handle Ctrl-C")?;

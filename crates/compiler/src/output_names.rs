@@ -1,12 +1,22 @@
 //! Finds the arguments with which a compile names what it writes, so that two compiles can be told
 //! to differ in nothing else.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::Path;
 
 use llvm_components_pipeline::{Action, Step, Word};
+use llvm_components_support::{clean_path, escaped_for_make, with_forward_slashes};
 
-use crate::flags::{Role, split_flag, stops_before_linking};
-use crate::{Tool, arguments_of};
+use crate::command_line::{arguments_of, stops_before_linking};
+use crate::flags::{Flag, FlagKind};
+use crate::known_programs::KnownProgram;
+
+/// With such a flag, the name of the output may change what a compile writes.
+const MAY_USE_NAMES: [FlagKind; 4] = [
+    FlagKind::SideFiles,
+    FlagKind::Precompiled,
+    FlagKind::Precompiling,
+    FlagKind::RecordsCommand,
+];
 
 /// A compile, taken apart.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -26,15 +36,16 @@ impl OutputNames {
             return None;
         };
         let arguments = arguments_of(command, action);
-        if Tool::of_command(command) != Some(Tool::Compiler)
+        if KnownProgram::of_command(command) != Some(KnownProgram::Compiler)
             || !stops_before_linking(&arguments)
             || command.stdout.is_some()
         {
             return None;
         }
         let folder = root.join(command.folder.as_deref().unwrap_or_default());
+        let cleaned = |path: &Path| clean_path(&with_forward_slashes(path));
         let leads_to =
-            |value: &str, path: &str| tidied(&folder.join(value)) == tidied(&root.join(path));
+            |value: &str, path: &str| cleaned(&folder.join(value)) == cleaned(&root.join(path));
 
         let mut other_arguments = Vec::new();
         let mut output_value = None;
@@ -42,29 +53,26 @@ impl OutputNames {
         let mut targets = Vec::new();
         let mut words = arguments.iter();
         while let Some(word) = words.next() {
-            match split_flag(word) {
-                Some((flag, Role::Written, mut value)) => {
-                    if value.is_empty() {
-                        value = words.next()?;
-                    }
-                    match flag {
-                        "-o" if leads_to(value, output) => output_value = Some(value),
-                        "-MF" if leads_to(value, action.depfile.as_deref()?) => {
-                            names_depfile = true
-                        }
-                        "-MT" => targets.push(value.to_owned()),
-                        "-MQ" => targets.push(escaped_for_make(value)),
-                        _ => return None,
-                    }
-                    other_arguments.push(flag.into());
+            let flag = match Flag::parse(word) {
+                Some(flag) if flag.kind == FlagKind::OutputName => flag,
+                Some(flag) if MAY_USE_NAMES.contains(&flag.kind) => return None,
+                _ => {
+                    other_arguments.push(word.clone());
+                    continue;
                 }
-                Some((
-                    _,
-                    Role::SideFiles | Role::Precompiled | Role::Precompiling | Role::Recording,
-                    _,
-                )) => return None,
-                _ => other_arguments.push(word.clone()),
+            };
+            let mut value = flag.joined_value;
+            if flag.takes_next() {
+                value = words.next()?;
             }
+            match flag.name {
+                "-o" if leads_to(value, output) => output_value = Some(value),
+                "-MF" if leads_to(value, action.depfile.as_deref()?) => names_depfile = true,
+                "-MT" => targets.push(value.to_owned()),
+                "-MQ" => targets.push(escaped_for_make(value)),
+                _ => return None,
+            }
+            other_arguments.push(flag.name.into());
         }
         let output_value = output_value?;
         if targets.is_empty() {
@@ -78,23 +86,4 @@ impl OutputNames {
             target: targets.join(" "),
         })
     }
-}
-
-/// A path as a compiler writes it in a depfile.
-pub fn escaped_for_make(path: &str) -> String {
-    path.replace(' ', "\\ ")
-        .replace('#', "\\#")
-        .replace('$', "$$")
-}
-
-fn tidied(path: &Path) -> PathBuf {
-    let mut tidied = PathBuf::new();
-    for part in path.components() {
-        if part == Component::ParentDir {
-            tidied.pop();
-        } else {
-            tidied.push(part);
-        }
-    }
-    tidied
 }

@@ -60,7 +60,7 @@ impl Manifest {
         let mut plan = Plan::new(root);
         plan.search_path = search_path.map(OsStr::to_owned);
         plan.builtins = Some(cmake_steps::steps());
-        plan.known_programs = &llvm_components_compiler::KnownTools;
+        plan.known_programs = &llvm_components_compiler::ProgramTable;
         plan.start_order = StartOrder::ByDepth;
         let edges = std::mem::take(&mut parsed.edges);
         let translation = translate(edges, &parsed, &spellings, search_path)?;

@@ -14,7 +14,7 @@ const MAX_RETRY_DELAY: Duration = Duration::from_secs(3600);
 #[derive(Clone, PartialEq, Eq)]
 pub struct Error {
     kind: ErrorKind,
-    message: String,
+    pub(crate) message: String,
     retry_delay: Option<Duration>,
 }
 
@@ -42,6 +42,9 @@ pub enum ErrorKind {
 
 pub(crate) type Result<T> = std::result::Result<T, Error>;
 
+/// What one try of a call gives.
+pub(crate) type Reply<T> = std::result::Result<T, Status>;
+
 impl Error {
     pub(crate) fn new(kind: ErrorKind, message: impl Display) -> Self {
         Self {
@@ -53,10 +56,6 @@ impl Error {
 
     pub(crate) fn with_kind(self, kind: ErrorKind) -> Self {
         Self { kind, ..self }
-    }
-
-    pub(crate) fn with_message(self, message: String) -> Self {
-        Self { message, ..self }
     }
 
     pub(crate) fn corrupt(what: impl Display) -> Self {

@@ -1,29 +1,16 @@
 #![doc = include_str!("../README.md")]
 
-mod address;
-mod batching;
-mod blob;
-mod capabilities;
-mod connection;
-mod downloads;
+// `client` speaks to a server and its caches, and `execute` has its workers run commands.
+// `server` puts both behind one type.
+
+mod client;
 mod error;
-mod execution;
-mod lane;
-mod operation;
-mod salt;
+mod execute;
 mod server;
-mod socket;
-mod tree;
-mod uploads;
-mod values;
 
 use bazel_remote_apis::build::bazel::remote::execution::v2 as api;
 
-pub use address::{Address, Options};
-pub use blob::{Blob, Digest};
-pub use connection::Traffic;
+pub use client::{Address, Blob, Digest, Options, Traffic, Value};
 pub use error::{Error, ErrorKind};
-pub use execution::{Finished, Job, OutputFile};
+pub use execute::{Finished, Job, OutputFile, Tree};
 pub use server::Server;
-pub use tree::Tree;
-pub use values::Value;

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::Duration;
 
-use llvm_components_cache::{Cache, Remote, Settings, Tools};
+use llvm_components_cache::{Cache, Remote, Settings, WorkerTools};
 use llvm_components_pipeline::{
     Action, ActionCache, Command, Event, Executor, Plan, RemotePolicy, Summary,
 };
@@ -209,8 +209,8 @@ fn a_restarted_server_is_used_again_and_gets_what_was_made_meanwhile() {
 fn cache_with_workers(cache: &Mock, executor: &Mock) -> Cache {
     let mut remote = Remote::new(cache.url());
     remote.executor_url = Some(executor.url());
-    remote.sending = Some(RemotePolicy::Always);
-    remote.tools = Tools::Image;
+    remote.policy = Some(RemotePolicy::Always);
+    remote.tools = WorkerTools::Image;
     remote.timeout = Duration::from_secs(8);
     let mut settings = Settings::default();
     settings.remote = Some(remote);

@@ -4,13 +4,13 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use clap::{Args, ValueEnum};
-use llvm_components_cache::{Configuration, Folder, Setting, Usage};
+use llvm_components_cache::{Configuration, LocalStorage, Setting, Usage};
+use llvm_components_ninja::stand_in::find_shim;
 use serde_json::{Value, json};
 
 use super::{cache_settings, cache_stats};
 use crate::cache_flags::CacheFlags;
 use crate::output::{self, Format};
-use llvm_components_ninja::stand_in::find_shim;
 
 #[derive(Args)]
 pub struct CacheCommand {
@@ -62,7 +62,7 @@ impl CacheCommand {
         }
     }
 
-    fn print_usage(&self, folder: &Folder, removed: Usage) -> Result<()> {
+    fn print_usage(&self, folder: &LocalStorage, removed: Usage) -> Result<()> {
         if self.format.is_json() {
             return output::print_json(&usage_json(folder, removed)?);
         }
@@ -74,8 +74,8 @@ impl CacheCommand {
     fn print_stats(&self, configuration: &Configuration) -> Result<()> {
         let folder = folder_of(configuration)?;
         let mut stats = folder.stats()?;
-        let pure = configuration.pure();
-        stats.forget_vouched(&pure);
+        let vouched = configuration.vouched();
+        stats.forget_vouched(&vouched);
         if self.format.is_json() {
             let mut json = usage_json(&folder, Usage::default())?;
             cache_stats::add_json(&stats, &mut json);
@@ -83,11 +83,11 @@ impl CacheCommand {
         }
         let mut rows = usage_rows(&folder)?;
         rows.extend(cache_stats::totals(&stats));
-        output::print(output::table(&rows) + &cache_stats::details(&stats, &pure))
+        output::print(output::table(&rows) + &cache_stats::details(&stats, &vouched))
     }
 }
 
-fn usage_rows(folder: &Folder) -> Result<Vec<[String; 2]>> {
+fn usage_rows(folder: &LocalStorage) -> Result<Vec<[String; 2]>> {
     Ok(vec![
         ["folder".into(), folder.path().display().to_string()],
         ["holds".into(), described(folder.usage()?)],
@@ -95,7 +95,7 @@ fn usage_rows(folder: &Folder) -> Result<Vec<[String; 2]>> {
     ])
 }
 
-fn usage_json(folder: &Folder, removed: Usage) -> Result<Value> {
+fn usage_json(folder: &LocalStorage, removed: Usage) -> Result<Value> {
     let usage = folder.usage()?;
     Ok(json!({
         "folder": folder.path().to_string_lossy(),
@@ -107,8 +107,8 @@ fn usage_json(folder: &Folder, removed: Usage) -> Result<Value> {
     }))
 }
 
-fn folder_of(configuration: &Configuration) -> Result<Folder> {
-    let Some(folder) = configuration.folder()? else {
+fn folder_of(configuration: &Configuration) -> Result<LocalStorage> {
+    let Some(folder) = LocalStorage::configured(configuration)? else {
         bail!("there is no cache; name its folder with {}", Setting::Cache);
     };
     Ok(folder)

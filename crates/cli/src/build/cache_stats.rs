@@ -1,6 +1,6 @@
 //! Shows a cache's counts.
 
-use llvm_components_cache::{Setting, Stats, Tally};
+use llvm_components_cache::{Counter, Setting, Stats};
 use serde_json::{Value, json};
 
 use crate::output;
@@ -10,14 +10,14 @@ const MAX_ROWS: usize = 10;
 
 pub fn totals(stats: &Stats) -> Vec<[String; 2]> {
     let all = stats.hits.commands + stats.misses.commands + stats.uncacheable.commands;
-    let row = |name: &str, tally: Tally, verb: &str| {
-        let percent = 100.0 * tally.commands as f64 / all.max(1) as f64;
-        let time = time_text(tally);
+    let row = |name: &str, counter: Counter, verb: &str| {
+        let percent = 100.0 * counter.commands as f64 / all.max(1) as f64;
+        let time = time_text(counter);
         [
             name.into(),
             format!(
                 "{} ({percent:.0}%), which {verb} {time} of CPU time",
-                tally.commands
+                counter.commands
             ),
         ]
     };
@@ -28,8 +28,8 @@ pub fn totals(stats: &Stats) -> Vec<[String; 2]> {
     ]
 }
 
-/// `pure` has the names that the user vouches for already.
-pub fn details(stats: &Stats, pure: &[String]) -> String {
+/// `vouched` has the names that the user vouches for already.
+pub fn details(stats: &Stats, vouched: &[String]) -> String {
     let mut text = ranking("Why results were not kept:", &stats.reasons());
     let mut programs = stats.worth_vouching_for();
     programs.truncate(MAX_ROWS);
@@ -41,7 +41,7 @@ pub fn details(stats: &Stats, pure: &[String]) -> String {
         &programs,
     );
     // A list replaces a lower one whole, so the line has the present names too.
-    let mut names: Vec<&str> = pure.iter().map(String::as_str).collect();
+    let mut names: Vec<&str> = vouched.iter().map(String::as_str).collect();
     names.extend(programs.iter().map(|(name, _)| name));
     // JSON's strings are TOML's too.
     let quoted: Vec<String> = names.iter().map(|name| json!(name).to_string()).collect();
@@ -54,23 +54,23 @@ pub fn details(stats: &Stats, pure: &[String]) -> String {
     text
 }
 
-fn ranking(title: &str, rows: &[(&str, Tally)]) -> String {
+fn ranking(title: &str, rows: &[(&str, Counter)]) -> String {
     if rows.is_empty() {
         return String::new();
     }
     let mut table = vec![["CPU time", "commands", ""].map(String::from)];
-    for &(name, tally) in rows.iter().take(MAX_ROWS) {
+    for &(name, counter) in rows.iter().take(MAX_ROWS) {
         table.push([
-            time_text(tally),
-            tally.commands.to_string(),
+            time_text(counter),
+            counter.commands.to_string(),
             output::printable(name).into(),
         ]);
     }
     format!("\n{title}\n{}", output::table(&table))
 }
 
-fn time_text(tally: Tally) -> String {
-    let seconds = tally.cpu_time.as_secs_f64();
+fn time_text(counter: Counter) -> String {
+    let seconds = counter.cpu_time.as_secs_f64();
     if seconds >= 7200.0 {
         format!("{:.1} h", seconds / 3600.0)
     } else if seconds >= 600.0 {
@@ -91,13 +91,13 @@ pub fn add_json(stats: &Stats, object: &mut Value) {
     object["worth_vouching_for"] = rows_json("name", stats.worth_vouching_for());
 }
 
-fn rows_json(field: &str, rows: Vec<(&str, Tally)>) -> Value {
+fn rows_json(field: &str, rows: Vec<(&str, Counter)>) -> Value {
     let mut objects = Vec::new();
-    for (name, tally) in rows {
+    for (name, counter) in rows {
         objects.push(json!({
             field: name,
-            "commands": tally.commands,
-            "seconds": tally.cpu_time.as_secs_f64(),
+            "commands": counter.commands,
+            "seconds": counter.cpu_time.as_secs_f64(),
         }));
     }
     objects.into()

@@ -93,14 +93,14 @@ impl ManifestChoice {
         warning: Option<Warning>,
         running: &RunFlags,
     ) -> Result<Summary> {
-        let (caching, hand_down) = running.caching.load_for_manifest()?;
+        let (caching, nested) = running.caching.load_for_manifest()?;
         let driver = running.driver(caching)?;
         let mut reporter = Reporter::new(running);
         let mut build = self.to_build()?;
         build.targets = targets.to_vec();
         build.refuses_phony_cycles = warning == Some(Warning::RefusePhonyCycle);
         let root = build.root().to_owned();
-        environment::prepare_for_commands(&root, Some(&hand_down));
+        environment::prepare_for_commands(&root, Some(&nested));
         let summary = build.run(&driver.executor(), &mut |event| {
             reporter.report(&event, &root)
         })?;

@@ -4,7 +4,7 @@ use std::ffi::OsStr;
 use std::path::PathBuf;
 
 use foldhash::{HashMap, HashSet};
-use llvm_components_compiler::{Tool, expected_time};
+use llvm_components_compiler::{KnownProgram, expected_time};
 use llvm_components_pipeline::{
     Action, DepfilePaths, FileDigest, Pool, Restat, Tracking, Trust, Word,
 };
@@ -66,7 +66,7 @@ struct Translator<'a> {
     words: Interner,
     steps: StepTranslator<'a>,
     /// The kind of each program so far.
-    tools: HashMap<Word, Option<Tool>>,
+    tools: HashMap<Word, Option<KnownProgram>>,
     result: Translation,
 }
 
@@ -169,7 +169,7 @@ impl Translator<'_> {
         action.cost = expected_time(action, |command| {
             let program = command.programs().last()?;
             let tool = self.tools.entry(program.clone());
-            *tool.or_insert_with(|| Tool::of(program))
+            *tool.or_insert_with(|| KnownProgram::of(program))
         });
 
         action.restat = match text("restat")?.as_str() {

@@ -131,7 +131,7 @@ impl Planned {
     pub(crate) fn empty(out: PathBuf) -> Self {
         let mut plan = Plan::new(out);
         plan.owns_root = true;
-        plan.known_programs = &llvm_components_compiler::KnownTools;
+        plan.known_programs = &llvm_components_compiler::ProgramTable;
         plan.builtins = Some(builtins::steps());
         Self {
             plan,
