@@ -125,16 +125,14 @@ fn entry_of(llvm: &Llvm, library: &Library) -> CatalogLibrary {
             _ => system.push(written.clone()),
         }
     }
+    let graph = &llvm.components.graph;
     let needs = library.dependencies().into_iter().map(String::from);
     CatalogLibrary {
         name: library.name().to_owned(),
         kind: library.kind,
         needs: needs.collect(),
         system,
-        uses: library
-            .uses
-            .as_ref()
-            .map(|ids| names_of(&llvm.components.graph, ids)),
+        uses: library.uses.as_ref().map(|ids| names_of(graph, ids)),
         held: library.is_in_umbrella,
     }
 }

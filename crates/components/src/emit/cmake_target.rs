@@ -3,7 +3,7 @@
 use llvm_components_support::{cmake_quoted, with_forward_slashes};
 
 use super::package_name::check_package_name;
-use crate::link::compile_flags::{cxx_standard, no_rtti_flag};
+use crate::link::compile_flags::cxx_standard;
 use crate::link::line::{NO_RELAX, run_path_flags};
 use crate::link::runtimes::cxx_runtime_to_add;
 use crate::{ConfigValue, LinkLine, Llvm, Platform, Result, SystemLibrary, host};
@@ -54,7 +54,7 @@ impl Llvm {
             cxx_flags.push(match line.platform {
                 // Clang builds for this platform with either kind of command line.
                 Platform::Msvc => "$<IF:$<BOOL:${MSVC}>,/GR-,-fno-rtti>",
-                platform => no_rtti_flag(platform),
+                _ => "-fno-rtti",
             });
         }
         for flag in cxx_flags {

@@ -88,13 +88,6 @@ pub(crate) fn cxx_standard(settings: &Settings) -> u8 {
     }
 }
 
-pub(crate) fn no_rtti_flag(platform: Platform) -> &'static str {
-    match platform {
-        Platform::Msvc => "/GR-",
-        _ => "-fno-rtti",
-    }
-}
-
 fn include_flags(folders: &[PathBuf]) -> Vec<String> {
     let flag = |folder: &PathBuf| format!("-I{}", folder.display());
     folders.iter().map(flag).collect()
@@ -120,7 +113,7 @@ fn language_flags(settings: &Settings) -> Vec<String> {
         }
     }
     if !settings.rtti {
-        flags.push(no_rtti_flag(settings.platform));
+        flags.push("-fno-rtti");
     }
     owned(&flags)
 }

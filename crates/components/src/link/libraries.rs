@@ -35,13 +35,11 @@ pub(super) fn line_in_best_mode(llvm: &Llvm, request: &Request) -> Result<LinkLi
     let as_llvm_config = request.policy == Policy::LlvmConfig;
     if request.mode == LinkMode::Default && as_llvm_config {
         llvm.check(&[ConfigValue::Libllvm])?;
-    }
-    if request.mode == LinkMode::Default
-        && as_llvm_config
-        && llvm.settings.prefers_libllvm
-        && let Some(libllvm) = llvm.libllvm()?
-    {
-        return with_libllvm(libllvm);
+        if llvm.settings.prefers_libllvm
+            && let Some(libllvm) = llvm.libllvm()?
+        {
+            return with_libllvm(libllvm);
+        }
     }
 
     // Archives are preferred, and libLLVM stands in where they were not shipped. One archive that

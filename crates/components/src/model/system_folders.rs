@@ -7,7 +7,7 @@ use crate::{Installation, Linkage, Platform, Settings};
 
 /// The folders around one installation.
 pub(crate) struct SystemFolders<'a> {
-    installation: &'a Installation,
+    pub installation: &'a Installation,
     settings: &'a Settings,
 }
 

@@ -106,7 +106,6 @@ impl Archive {
 
 /// The archives of one machine.
 struct Archives<'a> {
-    installation: &'a Installation,
     system: SystemFolders<'a>,
     /// Those that a linker searches without being told.
     standard: Vec<PathBuf>,
@@ -117,14 +116,9 @@ impl<'a> Archives<'a> {
     fn new(llvm: &'a Llvm, installation: &'a Installation) -> Self {
         let system = SystemFolders::new(installation, &llvm.settings);
         let standard = system.standard();
-        let all = [
-            &llvm.search_paths.libraries[..],
-            &standard,
-            &system.nearby(),
-        ]
-        .concat();
+        let of_variable = &llvm.search_paths.libraries[..];
+        let all = [of_variable, &standard, &system.nearby()].concat();
         Self {
-            installation,
             system,
             standard,
             all,
@@ -156,13 +150,14 @@ impl<'a> Archives<'a> {
         }
         let found = self.system.find_archive(names, &self.all);
         let found = found.ok_or_else(|| name.clone())?;
-        let needed = private_libraries::of(&found.name, &found.folder, &self.installation.root);
+        let needed =
+            private_libraries::of(&found.name, &found.folder, &self.system.installation.root);
         for other in needed.into_iter().rev() {
             self.add_bottom_up(&[other], seen, archives)?;
         }
         // A cross compiler searches its own folders, which need not be this sysroot's.
         let mut folder = None;
-        if !self.standard.contains(&found.folder) || self.installation.sysroot().is_some() {
+        if !self.standard.contains(&found.folder) || self.system.installation.sysroot().is_some() {
             folder = Some(found.folder.clone());
         }
         let library = found.into_library();
