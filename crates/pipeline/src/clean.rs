@@ -6,15 +6,11 @@ use std::sync::atomic::AtomicBool;
 
 use foldhash::HashSet;
 
-use crate::disk::{FileType, Files};
-use crate::graph::{ActionId, Graph};
-use crate::guards::{Sources, is_only_a_product};
-use crate::lock::Lock;
-use crate::paths::FileId;
-use crate::plan::Kind;
-use crate::run::partial;
-use crate::state::{Access, State, Version};
-use crate::{Error, Event, Plan, Receipt};
+use crate::db::{Lock, OpenMode, Receipt, StatCache, State, Version, absolute};
+use crate::error::Error;
+use crate::events::Event;
+use crate::fs::{FileId, FileType, partial};
+use crate::plan::{ActionId, ActionKind, Graph, Plan, Sources, is_untouched_output};
 
 /// Removes the files that builds in the plan's root are on record as having made, and that are
 /// still outputs. What a generator makes stays. Returns the number of files.
@@ -25,13 +21,16 @@ pub fn clean(plan: &Plan, report: &mut dyn FnMut(Event)) -> Result<usize, Error>
     if !plan.root.exists() {
         return Ok(0);
     }
-    let root = crate::workspace::absolute(&plan.root)?;
-    let Some(lock) = Lock::take(&root, &AtomicBool::new(false), report)? else {
+    let root = absolute(&plan.root)?;
+    let Some(lock) = Lock::take(&root, &AtomicBool::new(false), &mut || {
+        report(Event::Waiting)
+    })?
+    else {
         return Ok(0);
     };
-    let mut state = State::open(&root, Access::Write { depth: lock.depth });
+    let mut state = State::open(&root, OpenMode::Write { depth: lock.depth });
     let graph = Graph::new(plan, &mut state.paths)?;
-    let mut files = Files::new(&root, state);
+    let mut files = StatCache::new(&root, state);
 
     let mut made: Vec<Version> = Vec::new();
     for (_, record) in files.state.records() {
@@ -42,7 +41,10 @@ pub fn clean(plan: &Plan, report: &mut dyn FnMut(Event)) -> Result<usize, Error>
     let mut doomed = Vec::new();
     let mut cleaned = Vec::new();
     for id in graph.all() {
-        if matches!(graph.action(id).kind(), Kind::Alias | Kind::Generator) {
+        if matches!(
+            graph.action(id).kind(),
+            ActionKind::Alias | ActionKind::Generator
+        ) {
             continue;
         }
         let mut has_run = files.state.record(graph.key(id)).is_some();
@@ -60,8 +62,8 @@ pub fn clean(plan: &Plan, report: &mut dyn FnMut(Event)) -> Result<usize, Error>
     if plan.owns_root {
         doomed.retain(|&file| sources.same_as(file, &mut files).is_none());
         for version in made {
-            if graph.maker(version.file).is_none()
-                && is_only_a_product(version, &sources, &mut files)
+            if graph.producer(version.file).is_none()
+                && is_untouched_output(version, &sources, &mut files)
             {
                 doomed.push(version.file);
             }
@@ -94,7 +96,7 @@ pub fn clean(plan: &Plan, report: &mut dyn FnMut(Event)) -> Result<usize, Error>
 }
 
 /// What the executor itself has an action write besides its outputs.
-fn scratch_files(id: ActionId, graph: &Graph, files: &mut Files) -> Vec<FileId> {
+fn scratch_files(id: ActionId, graph: &Graph, files: &mut StatCache) -> Vec<FileId> {
     let action = graph.action(id);
     let mut paths = Vec::new();
     if let Some(depfile) = &action.depfile {

@@ -2,20 +2,17 @@
 
 use std::fmt::{self, Display};
 use std::io;
-use std::panic::AssertUnwindSafe;
 use std::path::Path;
-use std::sync::Arc;
 
-use crate::{Action, Word};
+use llvm_components_support::Failure;
+
+use crate::fs::Word;
 
 /// A plan that cannot be run, worded to be shown as it is. `Debug` reads like `Display`.
-#[derive(Clone)]
+#[derive(Clone, PartialEq, Eq)]
 pub struct Error {
-    kind: ErrorKind,
-    origin: Option<(Word, u32)>,
-    message: String,
+    failure: Failure<ErrorKind>,
     paths: Vec<Word>,
-    cause: Option<Arc<AssertUnwindSafe<io::Error>>>,
 }
 
 /// What kind of [`Error`] it is.
@@ -34,34 +31,28 @@ pub enum ErrorKind {
     Missing,
     /// An action would overwrite a source.
     OutputIsSource,
-    /// A file that amends actions cannot be used.
+    /// A dyndep file cannot be used.
     Dyndep,
 }
 
 impl Error {
-    pub(crate) fn new(kind: ErrorKind, message: String) -> Self {
-        Self {
-            kind,
-            origin: None,
-            message,
-            paths: Vec::new(),
-            cause: None,
+    /// `origin` is the file and the line that the action at fault comes from.
+    pub(crate) fn new(origin: &Option<(Word, u32)>, kind: ErrorKind, message: String) -> Self {
+        let mut failure = Failure::new(kind, message);
+        if let Some((file, line)) = origin {
+            failure = failure.at(&**file, *line);
         }
+        let paths = Vec::new();
+        Self { failure, paths }
     }
 
-    pub(crate) fn at(action: &Action, kind: ErrorKind, message: String) -> Self {
-        Self {
-            origin: action.origin.clone(),
-            ..Self::new(kind, message)
-        }
-    }
-
-    /// The error of an [`DyndepLoader`](crate::DyndepLoader), for this line of this file.
+    /// The error of a [`DyndepLoader`](crate::DyndepLoader), for this line of this file.
     pub fn in_dyndep(file: &str, line: u32, message: impl Into<String>) -> Self {
-        Self {
-            origin: Some((file.into(), line)),
-            ..Self::new(ErrorKind::Dyndep, message.into())
-        }
+        Self::new(
+            &Some((file.into(), line)),
+            ErrorKind::Dyndep,
+            message.into(),
+        )
     }
 
     pub(crate) fn about(mut self, paths: impl IntoIterator<Item: Into<Word>>) -> Self {
@@ -70,19 +61,25 @@ impl Error {
     }
 
     pub(crate) fn io(what: impl Display, cause: io::Error) -> Self {
-        let mut error = Self::new(ErrorKind::Io, format!("{what}: {cause}"));
-        error.cause = Some(Arc::new(AssertUnwindSafe(cause)));
+        let mut error = Self::new(&None, ErrorKind::Io, format!("{what}: {cause}"));
+        error.failure = error.failure.caused_by(cause);
         error
     }
 
     /// What kind it is.
     pub fn kind(&self) -> ErrorKind {
-        self.kind
+        self.failure.kind()
     }
 
-    /// The file that the action at fault comes from, if its [origin](Action::origin) is known.
+    /// The file that the action at fault comes from, if its [origin](crate::Action::origin) is
+    /// known.
     pub fn file(&self) -> Option<&Path> {
-        self.origin.as_ref().map(|(file, _)| Path::new(&**file))
+        self.failure.file()
+    }
+
+    /// The line in that file.
+    pub fn line(&self) -> Option<u32> {
+        self.failure.line()
     }
 
     /// The files that it is about: those of a cycle, an output that is made twice, or a missing
@@ -90,27 +87,11 @@ impl Error {
     pub fn paths(&self) -> &[Word] {
         &self.paths
     }
-
-    /// The line in that file.
-    pub fn line(&self) -> Option<u32> {
-        self.origin.as_ref().map(|(_, line)| *line)
-    }
 }
-
-impl PartialEq for Error {
-    fn eq(&self, other: &Self) -> bool {
-        self.kind == other.kind && self.origin == other.origin && self.message == other.message
-    }
-}
-
-impl Eq for Error {}
 
 impl Display for Error {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        if let Some((file, line)) = &self.origin {
-            write!(formatter, "{file}:{line}: ")?;
-        }
-        formatter.write_str(&self.message)
+        Display::fmt(&self.failure, formatter)
     }
 }
 
@@ -122,6 +103,6 @@ impl fmt::Debug for Error {
 
 impl std::error::Error for Error {
     fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
-        Some(&self.cause.as_ref()?.0)
+        self.failure.source()
     }
 }

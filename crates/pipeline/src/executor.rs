@@ -4,7 +4,9 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use crate::{ActionCache, BuildFolder, Error, Event, Plan, Processes, Receipt, Runner, Summary};
+use crate::action_cache::{ActionCache, Reuse};
+use crate::db::Receipt;
+use crate::process::{Processes, Runner};
 
 /// How to run plans.
 #[derive(Clone)]
@@ -34,7 +36,7 @@ pub struct Executor<'a> {
     /// Collect what an action in the [console pool](crate::Pool::Console) prints, like that of any
     /// other.
     pub keeps_terminal: bool,
-    /// Fill in [`Summary::sources`] and [`Summary::absent`].
+    /// Fill in the [sources](crate::Summary::sources) of the summary, and its other lists.
     pub lists_sources: bool,
     /// Set this, from a signal handler or anywhere, to stop the build.
     pub interrupt: Arc<AtomicBool>,
@@ -44,7 +46,7 @@ pub struct Executor<'a> {
     pub runner: &'a dyn Runner,
     /// What is asked for the result of an action before that runs.
     pub action_cache: Option<&'a dyn ActionCache>,
-    /// An absolute folder. In the commands of the actions that a supplier may be asked for, the
+    /// An absolute folder. In the commands of the actions that the cache may be asked for, the
     /// paths below it and below the root are made relative. That may change their outputs.
     pub base_folder: Option<PathBuf>,
     /// Whether the results of earlier runs are used, replaced or checked.
@@ -52,19 +54,6 @@ pub struct Executor<'a> {
     /// The programs and scripts that count as [vouched for](crate::Trust::Vouched) in any action,
     /// with all that they start. Each is given by its name or by the end of its path.
     pub vouched: Vec<String>,
-}
-
-/// What a build does with the results of earlier runs.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Reuse {
-    /// It skips what is up to date, and takes what the supplier has.
-    #[default]
-    Take,
-    /// It runs every action again, and offers the new results to the supplier.
-    Rebuild,
-    /// It runs the actions that the supplier has results for, and compares the outputs.
-    Verify,
 }
 
 impl Default for Executor<'_> {
@@ -99,17 +88,8 @@ impl Executor<'_> {
         Self::default()
     }
 
-    /// Whether its commands are watched. Without that, no supplier can stand in for one.
+    /// Whether its commands are observed. Without that, no cache can stand in for one.
     pub fn can_observe(&self) -> bool {
         self.observes && !self.is_throwaway && llvm_components_preload::library_path().is_some()
-    }
-
-    /// Brings the plan's goals up to date. An action that fails is reported as an event and counted
-    /// in the summary.
-    pub fn run(&self, plan: &Plan, report: &mut dyn FnMut(Event)) -> Result<Summary, Error> {
-        match BuildFolder::open(&plan.root, self, report)? {
-            Some(workspace) => workspace.run(plan, &[], &mut |_| true, report),
-            None => Ok(Summary::interrupted()),
-        }
     }
 }

@@ -1,58 +1,54 @@
 #![doc = include_str!("../README.md")]
 
-// Where to start reading:
+// A build goes through the folders in this order, and `build.rs` ties them together:
 //
-// - `judge/freshness.rs` has every rule for when an action reruns.
-// - `observe/` turns a command's trace into what it depends on, and says whether it is hermetic.
-// - `judge/recording.rs` says what goes on record after a run, and when a run is not trusted.
-// - `run/scheduler.rs` is the loop that judges, starts and collects actions.
+// - `plan` has the actions and their graph.
+// - `scan` finds what is true now, and `dirty` decides from that whether an action must run.
+// - `schedule` is the loop that asks `action_cache` for a dirty action, or has `process` run it.
+// - `deps` finds what the run read, and `record` puts that in the `db`.
 
-mod amender;
+mod action_cache;
+mod build;
 mod clean;
-mod discover;
-mod disk;
+mod db;
+mod deps;
+mod dirty;
 mod error;
 mod events;
 mod executor;
-mod graph;
-mod guards;
+mod fs;
 mod host;
-mod judge;
-mod knowledge;
-mod lock;
-mod observe;
-mod paths;
-mod peer;
+mod ninja_log;
+mod past_runs;
 mod plan;
-mod receipt;
-mod records;
-mod relative;
-mod run;
-mod shell_line;
-mod sources;
-mod state;
-mod supply;
-mod workspace;
+mod process;
+mod record;
+mod scan;
+mod schedule;
+mod summary;
 
-pub use amender::DyndepLoader;
-pub use clean::clean;
-pub use discover::{depfile_text, files_of_program, prerequisites_in};
-pub use disk::DependencyKind;
-pub use error::{Error, ErrorKind};
-pub use events::{DirtyReason, Event, Outcome, ProcessFailure, Progress, Summary, Touched};
-pub use executor::{Executor, Reuse};
-pub use jobserver;
-pub use knowledge::{Behaviour, KnownPrograms, ProgramKind, Rebase};
-pub use observe::{Program, Uncacheable, describes_session};
-pub use peer::{LoggedRun, NinjaLog};
-pub use plan::{
-    Action, Command, DepfilePaths, Plan, Pool, Restat, StartOrder, Step, Tracking, Trust, Word,
-};
-pub use receipt::Receipt;
-pub use records::PastRuns;
-pub use run::{BuiltinSteps, Invocation, Processes, Runner, Stop};
-pub use supply::{
+pub use action_cache::{
     ActionCache, ActionResult, BaseFolder, CacheRequest, Dependency, FileDigest, FileKind,
-    FinishedRun, InputSet, Output, RemotePolicy, RemoteWorkers, ResultSource, SideOutput, Task,
+    FinishedRun, InputSet, Output, RemotePolicy, RemoteWorkers, Reuse, SideOutput, Task,
 };
-pub use workspace::BuildFolder;
+pub use build::BuildFolder;
+pub use clean::clean;
+pub use db::Receipt;
+pub use deps::{
+    Program, Uncacheable, depfile_text, describes_session, files_of_program, prerequisites_in,
+};
+pub use dirty::DirtyReason;
+pub use error::{Error, ErrorKind};
+pub use events::{Event, Outcome, ProcessFailure, Progress, ResultSource};
+pub use executor::Executor;
+pub use fs::{DependencyKind, Word};
+pub use jobserver;
+pub use ninja_log::{LoggedRun, NinjaLog};
+pub use past_runs::PastRuns;
+pub use plan::{
+    Action, Behaviour, BuiltinSteps, Command, DepfilePaths, DyndepLoader, KnownPrograms, Plan,
+    Pool, ProgramKind, Rebase, Restat, StartOrder, Step, Tracking, Trust,
+};
+pub use process::{Invocation, Processes, Runner, Stop};
+pub use schedule::{TimeShare, TimedAction, Timings};
+pub use summary::Summary;

@@ -2,56 +2,49 @@
 //!
 //! `PROPTEST_RNG_SEED=N` picks other cases.
 
+use std::collections::BTreeMap;
 use std::collections::BTreeSet;
 use std::fs::{self, File};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::Ordering;
 use std::time::{Duration, SystemTime};
 
-use llvm_components_pipeline::{Action, Event, Executor, Plan, Pool, Runner, Step, Summary, Word};
+use llvm_components_pipeline::{
+    Action, BuiltinSteps, Event, Executor, Plan, Pool, Step, Summary, Word,
+};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 const SOURCES: usize = 3;
 const STATE: &str = ".llvm-components/state";
 
+/// For each root, this counts down to the step that leaves half an output and fails.
+static FAILS_IN: Mutex<BTreeMap<PathBuf, usize>> = Mutex::new(BTreeMap::new());
+
 /// `mix OUT SALT IN...` sums digits, and also those of the source that its first input points at,
 /// as an include would. Its few results make many reruns give the same bytes.
-#[derive(Default)]
-struct Mixer {
-    /// Counts down to the step that leaves half an output and fails.
-    fails_in: AtomicUsize,
-    order: Mutex<Vec<String>>,
-}
-
-impl Runner for Mixer {
-    fn builtin(&self, arguments: &[Word], root: &Path) -> Result<(), String> {
-        let out = root.join(&*arguments[0]);
-        let read = |name: &str| fs::read(root.join(name)).unwrap()[0] as usize;
-        self.order.lock().unwrap().push(arguments[0].to_string());
-        if self
-            .fails_in
-            .fetch_update(Ordering::SeqCst, Ordering::SeqCst, |left| {
-                left.checked_sub(1)
-            })
-            == Ok(1)
-        {
+fn mix(arguments: &[Word], root: &Path) -> Result<(), String> {
+    let out = root.join(&*arguments[0]);
+    let read = |name: &str| fs::read(root.join(name)).unwrap()[0] as usize;
+    if let Some(left @ 1..) = FAILS_IN.lock().unwrap().get_mut(root) {
+        *left -= 1;
+        if *left == 0 {
             return fs::write(out, "half").map_or(Ok(()), |()| Err("as planned".into()));
         }
-        let header = format!("f{}", read(&arguments[2]) % SOURCES);
-        let sum = arguments[1].len()
-            + read(&header)
-            + arguments[2..].iter().map(|name| read(name)).sum::<usize>();
-        fs::write(out.with_extension("d"), format!("out: {header}")).unwrap();
-        fs::write(out, [(sum % 4) as u8]).map_err(|cause| cause.to_string())
     }
+    let header = format!("f{}", read(&arguments[2]) % SOURCES);
+    let inputs: usize = arguments[2..].iter().map(|name| read(name)).sum();
+    let sum = arguments[1].len() + read(&header) + inputs;
+    fs::write(out.with_extension("d"), format!("out: {header}")).unwrap();
+    fs::write(out, [(sum % 4) as u8]).map_err(|cause| cause.to_string())
 }
 
 type Shape = Vec<(Vec<prop::sample::Index>, usize)>;
 
 fn plan(root: &Path, shape: &Shape) -> Plan {
     let mut plan = Plan::new(root);
+    plan.builtins = Some(BuiltinSteps::new(mix, ""));
     for ((inputs, salt), number) in shape.iter().zip(SOURCES..) {
         let inputs: Vec<String> = inputs
             .iter()
@@ -68,9 +61,9 @@ fn plan(root: &Path, shape: &Shape) -> Plan {
     plan
 }
 
-fn build(plan: &Plan, mixer: &Mixer, jobs: usize, interrupt_after: usize) -> Summary {
+fn build(plan: &Plan, fails_in: usize, jobs: usize, interrupt_after: usize) -> Summary {
+    FAILS_IN.lock().unwrap().insert(plan.root.clone(), fails_in);
     let mut executor = Executor::new();
-    executor.runner = mixer;
     executor.jobs = jobs;
     let mut finished = 0;
     let mut report = |event: Event| {
@@ -83,7 +76,7 @@ fn build(plan: &Plan, mixer: &Mixer, jobs: usize, interrupt_after: usize) -> Sum
 }
 
 fn whole_build(plan: &Plan) -> Summary {
-    build(plan, &Mixer::default(), 2, usize::MAX)
+    build(plan, 0, 2, usize::MAX)
 }
 
 #[derive(Clone, Debug)]
@@ -137,7 +130,7 @@ proptest! {
                 Change::Delete(index) => _ = fs::remove_file(file(root, SOURCES + index.index(shape.len()))),
                 Change::Replan(index, inputs, salt) => *index.get_mut(&mut shape) = (inputs, salt),
                 Change::Build { fails_in, interrupt_after } => {
-                    build(&plan(root, &shape), &Mixer { fails_in: fails_in.into(), ..Mixer::default() }, 3, interrupt_after);
+                    build(&plan(root, &shape), fails_in, 3, interrupt_after);
                     prop_assert!((SOURCES..count).all(|number| !fs::read(file(root, number)).is_ok_and(|bytes| bytes == b"half")));
                 }
                 Change::Kill(index) => {
@@ -167,6 +160,7 @@ fn chain(root: &Path, steps: &[(&str, &str)]) -> Plan {
             .then(Step::Builtin([output, "", input].map(Word::from).into()))
     };
     let mut plan = Plan::new(root);
+    plan.builtins = Some(BuiltinSteps::new(mix, ""));
     plan.actions = steps.iter().map(action).collect();
     plan
 }
@@ -175,7 +169,7 @@ fn chain(root: &Path, steps: &[(&str, &str)]) -> Plan {
 fn a_log_that_is_cut_or_changed_at_any_byte_only_costs_a_rebuild() {
     let folder = tempfile::tempdir().unwrap();
     let plan = chain(folder.path(), &[("f1", "a"), ("a", "b"), ("f2", "stale")]);
-    build(&plan, &Mixer::default(), 1, usize::MAX);
+    build(&plan, 0, 1, usize::MAX);
     let path = folder.path().join(STATE);
     let log = fs::read(&path).unwrap();
     fs::write(folder.path().join("f2"), [0]).unwrap();
@@ -265,9 +259,16 @@ fn the_longest_chain_starts_first_and_a_pool_limits_its_members() {
         action.cost = Duration::from_secs(seconds);
         action.pool = Some(Pool::Limited("one".into(), 1));
     }
-    let mixer = Mixer::default();
-    build(&plan, &mixer, 3, usize::MAX);
-    assert_eq!(*mixer.order.lock().unwrap(), ["start", "end", "alone"]);
+    let mut order = Vec::new();
+    let mut note = |event: Event| {
+        if let Event::Started { action, .. } = event {
+            order.push(action.outputs[0].to_string());
+        }
+    };
+    let mut executor = Executor::new();
+    executor.jobs = 3;
+    executor.run(&plan, &mut note).unwrap();
+    assert_eq!(order, ["start", "end", "alone"]);
 }
 
 #[test]

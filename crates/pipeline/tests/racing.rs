@@ -29,12 +29,12 @@ impl ActionCache for Late {
             if input_set.recv().is_ok() {
                 let mut made = ActionResult::default();
                 made.outputs.push(Output::File(b"kept".as_slice().into()));
-                request.deliver(&made).unwrap();
+                request.restore(&made).unwrap();
             }
         });
     }
 
-    fn keep(&self, _: FinishedRun) {}
+    fn store(&self, _: FinishedRun) {}
 
     fn patience(&self) -> Duration {
         Duration::ZERO

@@ -5,8 +5,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 use llvm_components_pipeline::{
-    Action, BuiltinSteps, Command, ErrorKind, Event, Executor, Outcome, Plan, Receipt, Runner,
-    Step, Word,
+    Action, BuiltinSteps, Command, ErrorKind, Event, Executor, Outcome, Plan, Receipt, Step, Word,
 };
 
 fn plan_of(root: &Path, step: impl Into<Step>) -> Plan {
@@ -19,31 +18,29 @@ fn ran(plan: &Plan) -> usize {
     Executor::new().run(plan, &mut |_| {}).unwrap().ran
 }
 
-struct Panics;
-
-impl Runner for Panics {
-    fn builtin(&self, _: &[Word], root: &Path) -> Result<(), String> {
-        fs::write(root.join("out"), "half").unwrap();
-        panic!("on purpose");
-    }
+fn panic_halfway(_: &[Word], root: &Path) -> Result<(), String> {
+    fs::write(root.join("out"), "half").unwrap();
+    panic!("on purpose");
 }
 
 #[test]
-fn a_runner_that_panics_fails_its_action() {
+fn a_step_that_panics_fails_its_action() {
     let folder = tempfile::tempdir().unwrap();
-    let mut executor = Executor::new();
-    executor.runner = &Panics;
     let mut outcomes = Vec::new();
     let mut note = |event: Event| {
         if let Event::Finished { outcome, .. } = event {
             outcomes.push(outcome.clone());
         }
     };
-    let plan = plan_of(folder.path(), Step::Builtin(Vec::new()));
-    assert_eq!(executor.run(&plan, &mut note).unwrap().failed, 1);
+    let mut plan = plan_of(folder.path(), Step::Builtin(Vec::new()));
+    plan.builtins = Some(BuiltinSteps::new(panic_halfway, ""));
+    assert_eq!(Executor::new().run(&plan, &mut note).unwrap().failed, 1);
     assert_eq!(
         outcomes,
-        [Outcome::Failed("its runner panicked: on purpose".into())]
+        [Outcome::Failed {
+            problem: "its runner panicked: on purpose".into(),
+            process: None
+        }]
     );
     assert!(!folder.path().join("out").exists());
 }
