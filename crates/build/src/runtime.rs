@@ -198,7 +198,7 @@ fn run(planned: &Planned, driver: &Driver, warnings: &mut Vec<String>) -> Result
             return;
         };
         let output = String::from_utf8_lossy(output);
-        if let Outcome::Failed(problem) = outcome {
+        if let Outcome::Failed { problem, .. } = outcome {
             let command = action.pasteable(&planned.plan.root, &["llvm-components", "step"]);
             failures += &format!("{} failed: {problem}\n{command}\n{output}", action.label);
         } else {

@@ -1,16 +1,12 @@
 //! The sentences about a build that every front end shows.
 
-use llvm_components_pipeline::{DirtyReason, Summary, Touched};
+use llvm_components_pipeline::{DirtyReason, Summary};
 
 /// Why an action runs, as `--explain` says it.
-pub fn explanation(reason: &DirtyReason, touched: Option<&Touched>, miss: Option<&str>) -> String {
-    let why = match touched {
-        Some(touched) => touched.to_string(),
-        None => reason.to_string(),
-    };
+pub fn explanation(reason: &DirtyReason, miss: Option<&str>) -> String {
     match miss {
-        Some(miss) => format!("{why}; cache miss: {miss}"),
-        None => why,
+        Some(miss) => format!("{reason}; cache miss: {miss}"),
+        None => reason.to_string(),
     }
 }
 

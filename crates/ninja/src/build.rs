@@ -154,7 +154,7 @@ impl Build {
                 return Ok((self.read()?, folder));
             };
             if let Some(folder) = &mut folder {
-                folder.look_ahead(|| reader.is_finished());
+                folder.stat_ahead(|| reader.is_finished());
             }
             let manifest = reader
                 .join()
@@ -242,7 +242,7 @@ impl Build {
         receipt.consulted.extend_from_slice(&manifest.consulted);
         folder.executor.receipt = Some(receipt);
         let logs = SharedLogs::new(manifest, begun, self.removes_depfiles);
-        folder.peer = Some(Box::new(logs));
+        folder.ninja_log = Some(Box::new(logs));
         let is_dry_run = folder.executor.dry_run;
         let mut is_regenerated = false;
         let mut goes_on = |so_far: &Summary| {

@@ -15,6 +15,7 @@ mod shared_logs;
 #[cfg(feature = "stand-in")]
 pub mod stand_in;
 mod syntax;
+mod timings;
 mod tools;
 mod translate;
 

@@ -41,7 +41,7 @@ pub use dirty::DirtyReason;
 pub use error::{Error, ErrorKind};
 pub use events::{Event, Outcome, ProcessFailure, Progress, ResultSource};
 pub use executor::Executor;
-pub use fs::{DependencyKind, Word};
+pub use fs::{DependencyKind, STATE_FOLDER, Word};
 pub use jobserver;
 pub use ninja_log::{LoggedRun, NinjaLog};
 pub use past_runs::PastRuns;

@@ -1,6 +1,4 @@
-//! Actions that race a supplier.
-
-#![cfg(all(target_os = "linux", target_env = "gnu"))]
+//! Actions that race a cache.
 
 use std::fs;
 use std::path::Path;
@@ -83,6 +81,7 @@ fn build(root: &Path, jobs: usize, pool: Option<Pool>) -> (Summary, [usize; 2]) 
 }
 
 #[test]
+#[cfg_attr(not(all(target_os = "linux", target_env = "gnu")), ignore = "only Linux with glibc can observe commands")]
 fn whichever_ends_first_counts_and_each_action_is_reported_once() {
     for (jobs, pool) in [
         (1, None),

@@ -99,12 +99,11 @@ impl<'a> EventJson<'a> {
             Event::Started {
                 action,
                 reason,
-                touched,
                 miss,
                 progress,
                 ..
             } => Some(Self::Started {
-                reason: explanation(reason, touched, None),
+                reason: reason.to_string(),
                 miss,
                 command: pasteable(action, root),
                 action: ActionJson::new(action, progress),
@@ -120,7 +119,7 @@ impl<'a> EventJson<'a> {
             } => {
                 let (status, problem) = match outcome {
                     Outcome::Succeeded => (StatusJson::Succeeded, None),
-                    Outcome::Failed(problem) => (StatusJson::Failed, Some(problem.as_str())),
+                    Outcome::Failed { problem, .. } => (StatusJson::Failed, Some(problem.as_str())),
                     _ => (StatusJson::Stopped, None),
                 };
                 Some(Self::Finished {

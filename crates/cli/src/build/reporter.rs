@@ -82,7 +82,6 @@ impl<'a> Reporter<'a> {
             Event::Started {
                 action,
                 reason,
-                touched,
                 miss,
                 progress,
                 ..
@@ -92,7 +91,7 @@ impl<'a> Reporter<'a> {
                     line = pasteable(action, root);
                 }
                 if self.flags.explains() {
-                    line = format!("{line}: {}", explanation(reason, touched, miss));
+                    line = format!("{line}: {}", explanation(reason, miss));
                 }
                 self.show_start(action, &line, progress);
             }
@@ -149,10 +148,10 @@ impl<'a> Reporter<'a> {
         let is_repeat = !printed.is_empty() && tidied.is_empty();
         let printed = &*tidied;
         let heading = match outcome {
-            Outcome::Failed(_) if is_repeat => {
+            Outcome::Failed { .. } if is_repeat => {
                 format!("error: {} failed, with the messages above\n", action.label)
             }
-            Outcome::Failed(problem) => {
+            Outcome::Failed { problem, .. } => {
                 let command = pasteable(action, root);
                 format!("error: {} failed: {problem}\n{command}\n", action.label)
             }

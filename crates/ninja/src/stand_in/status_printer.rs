@@ -10,8 +10,7 @@ use anstyle::{AnsiColor, Style};
 use llvm_components_driver::Timeline;
 use llvm_components_driver::messages::{explanation, mismatch_text};
 use llvm_components_pipeline::{
-    Action, DirtyReason, Event, Executor, Outcome, Pool, ProcessFailure, ResultSource, Touched,
-    Word,
+    Action, DirtyReason, Event, Executor, Outcome, Pool, ProcessFailure, ResultSource,     Word,
 };
 
 use super::console::Console;
@@ -110,7 +109,6 @@ impl<'a> StatusPrinter<'a> {
                 action,
                 index,
                 reason,
-                touched,
                 miss,
                 progress,
                 ..
@@ -120,14 +118,13 @@ impl<'a> StatusPrinter<'a> {
                 self.counts.total = progress.total;
                 self.counts.running += 1;
                 self.counts.started = progress.finished + self.counts.running;
-                self.explain_start(action, reason, touched, miss);
+                self.explain_start(action, reason, miss);
                 self.show_start(job(action, index));
             }
             Event::Finished {
                 action,
                 index,
                 outcome,
-                fault,
                 output,
                 source,
                 progress,
@@ -140,7 +137,7 @@ impl<'a> StatusPrinter<'a> {
                 self.counts.total = self.counts.total.max(progress.total);
                 self.counts.remaining = Some(progress.remaining);
                 self.format.note_end(self.counts.elapsed);
-                self.show_end(job(action, index), outcome, fault, output);
+                self.show_end(job(action, index), outcome, output);
                 // As in Ninja, what this action has made needless shows only from the next line on.
                 self.counts.total = progress.total;
                 self.counts.running -= 1;
@@ -187,13 +184,16 @@ impl<'a> StatusPrinter<'a> {
         &mut self,
         job: Job,
         outcome: &Outcome,
-        fault: Option<ProcessFailure>,
         printed: &[u8],
     ) {
         if job.has_console() {
             self.lines.take_back_terminal();
         }
-        let code = match fault {
+let failure = match outcome {
+Outcome::Failed { process, .. } => *process,
+_ => None,
+};
+        let code = match failure {
             Some(ProcessFailure::Ended(status)) => host::status_in_shell(status),
             Some(ProcessFailure::NotAllowed) => NOT_ALLOWED,
             Some(_) => NOT_FOUND,
@@ -209,7 +209,7 @@ impl<'a> StatusPrinter<'a> {
         if !job.has_console() {
             self.show_status(job);
         }
-        if let Outcome::Failed(_) = outcome {
+        if let Outcome::Failed { .. } = outcome {
             self.last_failure = code;
             self.show_failure(job, code);
         }
@@ -221,8 +221,8 @@ impl<'a> StatusPrinter<'a> {
             }
         }
         // A program that ends by itself says what went wrong. For the rest, a shell would.
-        if let Outcome::Failed(problem) = outcome
-            && !matches!(fault, Some(ProcessFailure::Ended(status)) if status.code().is_some())
+        if let Outcome::Failed { problem, .. } = outcome
+            && !matches!(failure, Some(ProcessFailure::Ended(status)) if status.code().is_some())
         {
             self.lines.text(format!("{problem}\n").as_bytes());
         }
@@ -255,7 +255,6 @@ impl<'a> StatusPrinter<'a> {
         &mut self,
         action: &Action,
         reason: &DirtyReason,
-        touched: Option<&Touched>,
         miss: Option<&str>,
     ) {
         let Some(explaining) = self.options.explaining else {
@@ -264,18 +263,15 @@ impl<'a> StatusPrinter<'a> {
         // To Ninja, a file is dirty if this build makes it, or if it is only a name.
         let is_dirty =
             |file: &&Word| self.made.contains(*file) || !self.root.join(&***file).exists();
-        let dirty = match (reason, touched) {
-            (_, Some(touched)) => Some(&touched.file).filter(is_dirty),
-            (DirtyReason::Changed(file) | DirtyReason::MayChange(file), _) => {
-                Some(file).filter(is_dirty)
-            }
-            (DirtyReason::New, _) => action.inputs.iter().find(is_dirty),
+let dirty = match reason {
+DirtyReason::Touched { file, .. } | DirtyReason::Changed(file) | DirtyReason::MayChange(file) => Some(file).filter(is_dirty),
+DirtyReason::New => action.inputs.iter().find(is_dirty),
             _ => None,
         };
         let output = &action.outputs[0];
         let text = match dirty {
             Some(file) if explaining == Explaining::AsNinja => format!("{file} is dirty"),
-            _ => format!("{output}: {}", explanation(reason, touched, miss)),
+            _ => format!("{output}: {}", explanation(reason, miss)),
         };
         self.made.extend(action.outputs.iter().cloned());
         self.show_explanation(&text);

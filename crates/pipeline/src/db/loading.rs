@@ -14,7 +14,7 @@ use super::format1::take_entry;
 use super::log::{Format, LogEntry, Reader, Writer};
 use super::schema::{DepListId, FoldersId, Lookup, LookupId, Record, Status, Version, VersionId};
 use super::state::State;
-use crate::fs::{Entry, FOLDER, FileId};
+use crate::fs::{Entry, STATE_FOLDER, FileId};
 
 /// A log is compacted when it is longer than twice its baseline, and this much.
 const SLACK: u64 = 64 << 10;
@@ -41,8 +41,8 @@ enum Condition {
 
 fn log_path(root: &Path, depth: usize) -> PathBuf {
     match depth {
-        0 => root.join(FOLDER).join("state"),
-        _ => root.join(FOLDER).join(format!("state.{depth}")),
+        0 => root.join(STATE_FOLDER).join("state"),
+        _ => root.join(STATE_FOLDER).join(format!("state.{depth}")),
     }
 }
 

@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use crate::error::Error;
-use crate::fs::FOLDER;
+use crate::fs::STATE_FOLDER;
 use crate::host::parent_of;
 
 const RETRY: Duration = Duration::from_millis(20);
@@ -30,8 +30,8 @@ pub(crate) struct Lock {
 
 pub(crate) fn lock_path(root: &Path, depth: usize) -> PathBuf {
     match depth {
-        0 => root.join(FOLDER).join("lock"),
-        _ => root.join(FOLDER).join(format!("lock.{depth}")),
+        0 => root.join(STATE_FOLDER).join("lock"),
+        _ => root.join(STATE_FOLDER).join(format!("lock.{depth}")),
     }
 }
 
@@ -43,7 +43,7 @@ impl Lock {
         on_wait: &mut dyn FnMut(),
     ) -> Result<Option<Self>, Error> {
         let cannot_write = |cause| Error::io(format!("cannot write in {}", root.display()), cause);
-        fs::create_dir_all(root.join(FOLDER)).map_err(cannot_write)?;
+        fs::create_dir_all(root.join(STATE_FOLDER)).map_err(cannot_write)?;
         let mut depth = 0;
         let mut has_told = false;
         loop {

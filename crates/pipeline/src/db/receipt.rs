@@ -17,7 +17,7 @@ use serde::{Deserialize, Serialize};
 use super::lock::lock_path;
 use super::stat_cache::StatCache;
 use crate::fs::{
-    DependencyKind, Digest, Entry, FOLDER, RootPaths, Stat, Time, current_value, in_chunks, text_of,
+    DependencyKind, Digest, Entry, STATE_FOLDER, RootPaths, Stat, Time, current_value, in_chunks, text_of,
 };
 use crate::summary::Summary;
 
@@ -45,7 +45,7 @@ pub struct Receipt {
 type OtherValue<'a> = (DependencyKind, &'a str, Digest);
 
 fn location(root: &Path) -> PathBuf {
-    root.join(FOLDER).join("receipt")
+    root.join(STATE_FOLDER).join("receipt")
 }
 
 impl Receipt {

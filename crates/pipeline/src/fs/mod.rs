@@ -11,7 +11,8 @@ mod stat;
 pub use dependency_kind::DependencyKind;
 pub(crate) use dependency_kind::{ALL_VARIABLES, current_value};
 pub(crate) use digest::{Content, Digest, ListHasher};
-pub(crate) use own_files::{FOLDER, is_own_name, partial};
+pub use own_files::STATE_FOLDER;
+pub(crate) use own_files::{is_own_name, partial};
 pub(crate) use parallel::{CHUNK, in_chunks};
 pub use paths::Word;
 pub(crate) use paths::{

@@ -3,7 +3,7 @@
 use std::path::is_separator;
 
 /// The folder under a plan's root that has the state, the lock and the receipt.
-pub(crate) const FOLDER: &str = ".llvm-components";
+pub const STATE_FOLDER: &str = ".llvm-components";
 
 /// Where a file is until it is whole. The extension stays, since some tools go by it.
 pub(crate) fn partial(path: &str) -> String {
@@ -13,6 +13,6 @@ pub(crate) fn partial(path: &str) -> String {
 
 /// Whether a file of this name is a build tool's own, which comes and goes with any build.
 pub(crate) fn is_own_name(name: &str) -> bool {
-    let starts = [".llvm-components", ".ninja_", ".partial.", "__pycache__"];
+    let starts = [STATE_FOLDER, ".ninja_", ".partial.", "__pycache__"];
     starts.iter().any(|start| name.starts_with(start))
 }

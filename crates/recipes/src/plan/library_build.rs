@@ -19,7 +19,7 @@ const TAKEN_NAMES: [&str; 6] = [
     ".",
     "..",
     INTERMEDIATE,
-    ".llvm-components",
+    llvm_components_pipeline::STATE_FOLDER,
     "compile_commands.json",
 ];
 

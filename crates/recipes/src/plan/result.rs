@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use foldhash::HashSet;
 use llvm_components_devices::Variant;
-use llvm_components_pipeline::{Plan, Word};
+use llvm_components_pipeline::{Action, Timings, Plan, Word};
 use llvm_components_sources::Source;
 
 use crate::builtins;
@@ -116,16 +116,17 @@ pub(crate) struct ObjectFile {
 }
 
 impl Planned {
-    /// For each action of the plan, the variant's suffix and the matrix's values. An action of a
-    /// library that is built once has none.
-    pub fn variant_of_each_action(&self) -> Vec<Option<String>> {
+    /// Where the time of the last runs went, by step and by variant. `None` if none is on record.
+    pub fn timings(&self) -> Option<Timings> {
         let mut variants = vec![None; self.plan.actions.len()];
         for library in &self.libraries {
             if !library.variant.is_empty() {
                 variants[library.actions.clone()].fill(Some(library.variant.clone()));
             }
         }
-        variants
+        // A label starts with the name of its step.
+        let step_of: fn(&Action) -> &str = |action| action.label.split(' ').next().unwrap_or_default();
+        Timings::of(&self.plan, step_of, variants)
     }
 
     pub(crate) fn empty(out: PathBuf) -> Self {

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use foldhash::{HashMap, HashSet};
 use glob::{Pattern, PatternError};
+use llvm_components_pipeline::STATE_FOLDER;
 use llvm_components_pipeline::Word;
 use llvm_components_sources::{Entry, normalize};
 use llvm_components_support::abridged;
@@ -166,7 +167,7 @@ impl SourceTree {
         let mut found = self.names_of(&matches);
         self.consulted.extend(matches.folders);
         if found.is_empty() {
-            let state = format!("{}/.llvm-components", self.absolute(folder));
+            let state = format!("{}/{STATE_FOLDER}", self.absolute(folder));
             let advice = if self.is_file(&format!("{state}/lock")) && folder != "." {
                 format!("files beside {state} count as built, so remove that if they are sources")
             } else if let Some(problem) = matches.problems.first() {
