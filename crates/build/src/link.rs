@@ -7,6 +7,7 @@ use llvm_components_resolver::{
     self as resolver, Artifact, Installation, LinkLine, LinkMode, Llvm, PACKAGE_PATH_VARIABLE,
     Platform, Request, SystemLibrary, split_names,
 };
+use llvm_components_support::is_off_word;
 
 use crate::directive::{self, Directive};
 use crate::environment::Environment;
@@ -248,7 +249,7 @@ fn as_rustc_links_it(
     if is_place_unknown
         || environment
             .non_empty(NO_RUN_PATH_VARIABLE)
-            .is_some_and(|one| one.value != "0")
+            .is_some_and(|one| !is_off_word(&one.value))
     {
         line.run_paths.clear();
     } else if may_load_from_lib_dir(llvm, installation, &line) {

@@ -78,7 +78,7 @@ impl ActionCache for Cache {
         });
     }
 
-    fn keep(&self, run: FinishedRun) {
+    fn store(&self, run: FinishedRun) {
         // A reason that does not follow from the trace says nothing of the command's next run.
         if let Some(why) = &run.uncacheable
             && !why.is_by_trace

@@ -240,7 +240,7 @@ impl Lookup {
         check_side_outputs(input_set, result)?;
         // The build may end as soon as it has its answer, and must not miss this hit in its counts.
         let _restoring = self.storage.restoring.read();
-        if let Err(cause) = self.request.deliver(result) {
+        if let Err(cause) = self.request.restore(result) {
             return Err(format!("its kept result could not be written: {cause}"));
         }
         self.storage.stats.lock().hits.count(result.cpu_time);

@@ -88,7 +88,7 @@ impl Stats {
         for (position, program) in run.programs.iter().enumerate() {
             let parent = program.process.parent;
             is_covered[position] = parent.is_some_and(|parent| is_covered[parent]);
-            if !program.is_suspect() {
+            if !program.is_untrusted() {
                 continue;
             }
             match name_to_vouch_for(program) {

@@ -20,7 +20,7 @@ pub(crate) fn check_inputs(task: &Task, input_set: &InputSet) -> Result<(), Unca
         return Err(Uncacheable::new("its program was not found"));
     }
     for file in &input_set.dependencies {
-        if file.aspect == DependencyKind::Header && file.kind == FileKind::Other {
+        if file.kind == DependencyKind::Header && file.file_kind == FileKind::Other {
             return Err(no_file(&file.subject));
         }
     }
@@ -66,7 +66,7 @@ pub(crate) fn check_side_outputs(
     for side in &result.side_outputs {
         let path = &side.path;
         let found = dependencies.binary_search_by(|one| {
-            (one.aspect, &one.subject).cmp(&(DependencyKind::SideOutput, path))
+            (one.kind, &one.subject).cmp(&(DependencyKind::SideOutput, path))
         });
         let Ok(position) = found else {
             return Err(format!(
@@ -74,7 +74,7 @@ pub(crate) fn check_side_outputs(
             ));
         };
         let obstacle = &dependencies[position];
-        let is_free = match (obstacle.kind, &side.content) {
+        let is_free = match (obstacle.file_kind, &side.content) {
             (FileKind::Missing, _) | (FileKind::Other, None) => true,
             (FileKind::File | FileKind::Program, Some(output)) => {
                 obstacle.digest == FileDigest::digest_of(output.bytes())

@@ -1,52 +1,46 @@
 //! Two folders share a cache. Over random edits, failures, kills and damage, an incremental build
 //! of each equals a clean one without a cache.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::Mutex;
+use std::sync::atomic::Ordering;
 
 use llvm_components_cache::{Cache, LocalStorage, Settings};
-use llvm_components_pipeline::{Action, Event, Executor, Plan, Runner, Step, Summary, Word};
+use llvm_components_pipeline::{Action, BuiltinSteps, Event, Executor, Plan, Step, Summary, Word};
 use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::RngSeed;
 
 const SOURCES: usize = 3;
 
-/// `OUT SALT IN...` sums bytes, and also that of the source which its first input points at, as an
-/// include would. Its few results make many runs repeat an earlier one.
-#[derive(Default)]
-struct Mixer {
-    /// Counts down to the step that leaves half an output and fails.
-    fails_in: AtomicUsize,
-}
+/// For each root, this counts down to the step that leaves half an output and fails.
+static FAILS_IN: Mutex<BTreeMap<PathBuf, usize>> = Mutex::new(BTreeMap::new());
 
-impl Runner for Mixer {
-    fn builtin(&self, arguments: &[Word], root: &Path) -> Result<(), String> {
-        let out = root.join(&*arguments[0]);
-        let read = |name: &str| fs::read(root.join(name)).unwrap()[0] as usize;
-        let count_down = |left: usize| left.checked_sub(1);
-        if self
-            .fails_in
-            .fetch_update(Ordering::SeqCst, Ordering::SeqCst, count_down)
-            == Ok(1)
-        {
-            fs::write(out, "half").unwrap();
-            return Err("as planned".into());
+/// `mix OUT SALT IN...` sums digits, and also those of the source that its first input points at,
+/// as an include would. Its few results make many reruns give the same bytes.
+fn mix(arguments: &[Word], root: &Path) -> Result<(), String> {
+    let out = root.join(&*arguments[0]);
+    let read = |name: &str| fs::read(root.join(name)).unwrap()[0] as usize;
+    if let Some(left @ 1..) = FAILS_IN.lock().unwrap().get_mut(root) {
+        *left -= 1;
+        if *left == 0 {
+            return fs::write(out, "half").map_or(Ok(()), |()| Err("as planned".into()));
         }
-        let header = format!("f{}", read(&arguments[2]) % SOURCES);
-        let inputs: usize = arguments[2..].iter().map(|name| read(name)).sum();
-        let sum = arguments[1].len() + read(&header) + inputs;
-        fs::write(out.with_extension("d"), format!("out: {header}")).unwrap();
-        fs::write(out, [(sum % 4) as u8]).unwrap();
-        Ok(())
     }
+    let header = format!("f{}", read(&arguments[2]) % SOURCES);
+    let inputs: usize = arguments[2..].iter().map(|name| read(name)).sum();
+    let sum = arguments[1].len() + read(&header) + inputs;
+    fs::write(out.with_extension("d"), format!("out: {header}")).unwrap();
+    fs::write(out, [(sum % 4) as u8]).map_err(|cause| cause.to_string())
 }
 
 type Shape = Vec<(Vec<usize>, usize)>;
 
 fn plan(root: &Path, shape: &Shape) -> Plan {
     let mut plan = Plan::new(root);
+    plan.builtins = Some(BuiltinSteps::new(mix, ""));
     for ((inputs, salt), number) in shape.iter().zip(SOURCES..) {
         let inputs: Vec<String> = inputs
             .iter()
@@ -66,11 +60,8 @@ fn build(plan: &Plan, kept: Option<&Path>, fails_in: usize, interrupt_after: usi
     let mut settings = Settings::default();
     settings.folder = kept.map(Path::to_owned);
     let cache = Cache::new(settings).unwrap();
-    let mixer = Mixer {
-        fails_in: fails_in.into(),
-    };
+    FAILS_IN.lock().unwrap().insert(plan.root.clone(), fails_in);
     let mut executor = Executor::new();
-    executor.runner = &mixer;
     executor.jobs = 3;
     cache.attach(&mut executor);
     let mut finished = 0;

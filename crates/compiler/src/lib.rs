@@ -30,7 +30,7 @@ pub use {
     behaviour::{is_never_hermetic, name_to_vouch_for},
     flags::{
         absolute_inputs_in, depends_on_processor, may_precede_path, names_profile_folder,
-        prefix_map_in, records_working_folder, sets_compilation_folder,
+        prefix_map_in, records_working_folder, sets_compilation_folder, variant_in_flags,
     },
     known_programs::{expected_time, is_launch},
     output_names::OutputNames,

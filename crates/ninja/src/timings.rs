@@ -24,4 +24,3 @@ fn program_of(action: &Action) -> &str {
     let program = &command.arguments[usize::from(command.is_launcher)];
     program.rsplit('/').next().unwrap_or(program)
 }
-

@@ -81,7 +81,10 @@ fn build(root: &Path, jobs: usize, pool: Option<Pool>) -> (Summary, [usize; 2]) 
 }
 
 #[test]
-#[cfg_attr(not(all(target_os = "linux", target_env = "gnu")), ignore = "only Linux with glibc can observe commands")]
+#[cfg_attr(
+    not(all(target_os = "linux", target_env = "gnu")),
+    ignore = "only Linux with glibc can observe commands"
+)]
 fn whichever_ends_first_counts_and_each_action_is_reported_once() {
     for (jobs, pool) in [
         (1, None),

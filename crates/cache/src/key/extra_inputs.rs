@@ -82,9 +82,10 @@ impl ExtraInputs {
         let process = &program.process;
         self.environment |= !program.is_known();
         let mut arguments = process.arguments.iter();
-        self.processor |= program.is_suspect() || arguments.any(|word| depends_on_processor(word));
+        self.processor |=
+            program.is_untrusted() || arguments.any(|word| depends_on_processor(word));
         self.variables
-            .extend(program.conduct.variables.iter().cloned());
+            .extend(program.behaviour.variables.iter().cloned());
         let is_toolchain = kind_of(program).is_some_and(KnownProgram::is_toolchain);
         let is_translated = has_printed && KnownProgram::is_translated(&path_of(program));
         if is_translated || (process.uses.locale && !is_toolchain) {
@@ -102,7 +103,7 @@ impl ExtraInputs {
         let declared = action.environment.iter().map(|(name, _)| &**name);
         names.extend(declared.filter(|name| *name != "PATH"));
         for dependency in &run.input_set.dependencies {
-            if dependency.aspect == DependencyKind::Variable {
+            if dependency.kind == DependencyKind::Variable {
                 names.push(&dependency.subject);
             }
         }

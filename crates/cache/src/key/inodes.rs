@@ -26,10 +26,7 @@ fn inode_of(metadata: &Metadata) -> [u64; 2] {
 pub(crate) fn inodes_in(task: &Task, input_set: &InputSet) -> String {
     let mut paths: Vec<&Word> = input_set.inputs.iter().map(|file| &file.path).collect();
     for file in &input_set.dependencies {
-        if matches!(
-            file.aspect,
-            DependencyKind::Header | DependencyKind::Content
-        ) {
+        if matches!(file.kind, DependencyKind::Header | DependencyKind::Content) {
             paths.push(&file.subject);
         }
     }
@@ -52,7 +49,7 @@ pub(crate) fn duplicate_headers_in<'a>(
         HashMap::with_capacity(input_set.dependencies.len());
     let mut duplicates = Vec::new();
     for file in &input_set.dependencies {
-        if file.kind != FileKind::File || file.aspect == DependencyKind::SideOutput {
+        if file.file_kind != FileKind::File || file.kind == DependencyKind::SideOutput {
             continue;
         }
         let path = &file.subject;

@@ -144,15 +144,15 @@ impl InputDigest {
                 }));
             }
             let mut digest = Some(dependency.digest);
-            if dependency.digest == [0; 16] || dependency.aspect == DependencyKind::SideOutput {
+            if dependency.digest == [0; 16] || dependency.kind == DependencyKind::SideOutput {
                 digest = None;
             }
             self.items.push(Item {
-                kind: ItemKind::Dependency(dependency.aspect),
+                kind: ItemKind::Dependency(dependency.kind),
                 name: dependency.subject.to_string(),
                 folders,
-                is_program: dependency.aspect == DependencyKind::Content
-                    && dependency.kind == FileKind::Program,
+                is_program: dependency.kind == DependencyKind::Content
+                    && dependency.file_kind == FileKind::Program,
                 digest,
             });
         }
@@ -206,8 +206,8 @@ impl InputDigest {
         let folders: Vec<Word> = self.folders.iter().map(|path| (**path).into()).collect();
         let mut dependencies = Vec::new();
         for item in &self.items {
-            if let ItemKind::Dependency(aspect) = item.kind {
-                let mut dependency = Dependency::new(aspect, item.name.as_str());
+            if let ItemKind::Dependency(kind) = item.kind {
+                let mut dependency = Dependency::new(kind, item.name.as_str());
                 for &position in &item.folders {
                     let folder = folders.get(position as usize);
                     dependency.folders.extend(folder.cloned());

@@ -30,13 +30,13 @@ impl ObservedRun<'_> {
     fn may_have_asked_for_paths(&self) -> bool {
         let mut dependencies = self.input_set.dependencies.iter();
         let has_resolved = dependencies
-            .any(|one| one.aspect == DependencyKind::RealPath && !one.subject.starts_with('/'));
+            .any(|one| one.kind == DependencyKind::RealPath && !one.subject.starts_with('/'));
         for program in self.programs {
             let process = &program.process;
             let knows_folder = has_resolved
                 || process.uses.folder
                 || process.variables.iter().any(|name| name == "PWD");
-            if (program.is_suspect() && knows_folder)
+            if (program.is_untrusted() && knows_folder)
                 || KnownProgram::prints_real_paths(&path_of(program))
             {
                 return true;
@@ -63,7 +63,8 @@ impl ObservedRun<'_> {
             }
             let arguments = &program.process.arguments;
             is_given |= arguments.iter().skip(1).any(|word| is_in(word));
-            can_change_text |= program.is_suspect() || (edits_text(program) && !program.is_vouched);
+            can_change_text |=
+                program.is_untrusted() || (edits_text(program) && !program.is_vouched);
         }
         is_given && can_change_text
     }
@@ -89,7 +90,7 @@ impl ObservedRun<'_> {
             for folder in folders {
                 if folder == parent {
                     names_above.insert(subject.file_name());
-                } else if folder.is_relative() && dependency.aspect == DependencyKind::Absence {
+                } else if folder.is_relative() && dependency.kind == DependencyKind::Absence {
                     names_below.insert(subject.file_name());
                 }
             }
@@ -176,7 +177,7 @@ impl ObservedRun<'_> {
 
     fn has_read_by_relative_path(&self) -> bool {
         let dependencies = self.input_set.dependencies.iter();
-        let headers = dependencies.filter(|one| one.aspect == DependencyKind::Header);
+        let headers = dependencies.filter(|one| one.kind == DependencyKind::Header);
         let mut paths = contents_in(self.input_set).chain(headers.map(|one| &*one.subject));
         paths.any(|path| !path.starts_with('/'))
     }

@@ -56,7 +56,7 @@ fn spelling_of<'a>(whole: &Path, task: &Task, input_set: &'a InputSet) -> Option
 pub(crate) fn contents_in(input_set: &InputSet) -> impl Iterator<Item = &str> {
     let dependencies = input_set.dependencies.iter();
     let read = dependencies
-        .filter(|one| one.aspect == DependencyKind::Content && one.kind == FileKind::File);
+        .filter(|one| one.kind == DependencyKind::Content && one.file_kind == FileKind::File);
     let inputs = input_set.inputs.iter().map(|input| &*input.path);
     inputs.chain(read.map(|one| &*one.subject))
 }

@@ -101,8 +101,8 @@ impl Workers {
                 &self.storage.image,
             );
             let packed = packed.map_err(|why| why.reason)?;
-            let delivery = request.deliver(&result);
-            delivery.map_err(|cause| format!("its outputs could not be written: {cause}"))?;
+            let restored = request.restore(&result);
+            restored.map_err(|cause| format!("its outputs could not be written: {cause}"))?;
             self.storage.save_local(&packed);
             self.storage.stats.lock().misses.count(result.cpu_time);
             drop(finished);

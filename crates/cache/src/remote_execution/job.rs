@@ -129,7 +129,7 @@ impl<'a> RemoteAction<'a> {
         let declared = input_set.inputs.iter();
         let declared = declared.map(|file| (&file.path, file.kind, file.digest));
         let guessed = input_set.dependencies.iter();
-        let guessed = guessed.map(|file| (&file.subject, file.kind, file.digest));
+        let guessed = guessed.map(|file| (&file.subject, file.file_kind, file.digest));
         for (path, kind, digest) in declared.chain(guessed) {
             let location = root.join(&**path);
             match kind {

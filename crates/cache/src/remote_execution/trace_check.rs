@@ -68,8 +68,8 @@ pub(super) fn is_of_image(dependency: &Dependency, tools: WorkerTools) -> bool {
             .any(|folder| Path::new(path).starts_with(folder));
         is_in_image(path, tools) || (tools == WorkerTools::Image && is_setting)
     };
-    match dependency.aspect {
-        DependencyKind::Header | DependencyKind::Variable | DependencyKind::Surroundings => false,
+    match dependency.kind {
+        DependencyKind::Header | DependencyKind::Variable | DependencyKind::Session => false,
         DependencyKind::OnPath | DependencyKind::OnOwnPath => tools == WorkerTools::Image,
         _ if dependency.folders.is_empty() => is_systems(&dependency.subject),
         _ => dependency.folders.iter().all(|folder| is_systems(folder)),
@@ -111,10 +111,10 @@ pub(super) fn what_differed(
     for dependency in &seen.dependencies {
         let name = &*dependency.subject;
         let is_nothing = dependency.digest == [0; 16];
-        let is_same = match dependency.aspect {
+        let is_same = match dependency.kind {
             DependencyKind::Header | DependencyKind::Content if is_in_image(name, tools) => true,
             DependencyKind::Header | DependencyKind::Content
-                if dependency.kind != FileKind::Other =>
+                if dependency.file_kind != FileKind::Other =>
             {
                 content_sent(name) == Some(dependency.digest) || is_loader(name, sent)
             }
@@ -122,9 +122,7 @@ pub(super) fn what_differed(
             DependencyKind::Variable => is_nothing || sent.variables.contains(name),
             DependencyKind::Listing => real(name).is_some_and(|folder| has_all_of(&folder, sent)),
             // The search went by the same `PATH`, and the other dependencies have each step of it.
-            DependencyKind::OnPath | DependencyKind::OnOwnPath | DependencyKind::Surroundings => {
-                true
-            }
+            DependencyKind::OnPath | DependencyKind::OnOwnPath | DependencyKind::Session => true,
             DependencyKind::Content
             | DependencyKind::Presence
             | DependencyKind::LinkText

@@ -4,7 +4,6 @@ use std::borrow::Cow;
 use std::path::Path;
 use std::time::Duration;
 
-use llvm_components_driver::messages::explanation;
 use llvm_components_recipes::pipeline::{Action, Event, Outcome, Progress, ResultSource, Summary};
 use serde::Serialize;
 

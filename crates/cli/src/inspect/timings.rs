@@ -44,7 +44,10 @@ impl Timings {
 
 fn text_of(timings: &pipeline::Timings, top: usize) -> String {
     let total = timings.seconds;
-    let mut text = format!("{} commands took {total:.2} s together.\n", timings.commands);
+    let mut text = format!(
+        "{} commands took {total:.2} s together.\n",
+        timings.commands
+    );
     text += &format!("\nBy step:\n{}", table_of(&timings.steps, total));
     let (shown, rest) = timings.variants.split_at(top.min(timings.variants.len()));
     text += &format!("\nBy variant:\n{}", table_of(shown, total));
@@ -75,4 +78,3 @@ fn lines_of(commands: &[TimedAction]) -> String {
     }
     text
 }
-

@@ -141,7 +141,7 @@ fn of_toolchain(program: &str, words: &[&str]) -> Behaviour {
     behaviour.stamps_precompiled = name.contains("clang") && !words.contains(&"-fno-pch-timestamp");
     for &word in words {
         match kind_of(word) {
-            Some(FlagKind::Uncacheable) => behaviour.impurity = Some(word.to_owned()),
+            Some(FlagKind::Uncacheable) => behaviour.nonhermetic_argument = Some(word.to_owned()),
             Some(FlagKind::Precompiled) => behaviour.checks_files = true,
             Some(FlagKind::Precompiling) => behaviour.uses_times |= behaviour.stamps_precompiled,
             _ if word.ends_with("-header") && !word.starts_with('-') => {
@@ -151,7 +151,7 @@ fn of_toolchain(program: &str, words: &[&str]) -> Behaviour {
         }
     }
     if name.contains("clang") && uses_module_cache(words) {
-        behaviour.impurity = Some("-fmodules".into());
+        behaviour.nonhermetic_argument = Some("-fmodules".into());
         behaviour.uses_times = true;
     }
     behaviour
@@ -178,9 +178,12 @@ fn of_utility(program: &str, words: &[&str]) -> Behaviour {
         "cp" => behaviour.uses_times = has("apu", &["archive", "preserve", "update"]).is_some(),
         "mv" => behaviour.uses_times = has("u", &["update"]).is_some(),
         "test" | "[" => {
-            behaviour.impurity = shell::opaque_test_in(words.iter().copied()).map(String::from)
+            behaviour.nonhermetic_argument =
+                shell::opaque_test_in(words.iter().copied()).map(String::from)
         }
-        "sort" => behaviour.impurity = has("R", &["random"]).map(|word| (*word).to_owned()),
+        "sort" => {
+            behaviour.nonhermetic_argument = has("R", &["random"]).map(|word| (*word).to_owned())
+        }
         // Without a program to run, it prints all variables.
         "env"
             if words

@@ -36,7 +36,7 @@ pub(crate) fn behaviour_of(words: &[&str]) -> Behaviour {
     behaviour.variables = variables_in(line);
     let mut names = behaviour.variables.iter();
     let volatile = names.find(|name| VOLATILE_VARIABLES.contains(&name.as_str()));
-    behaviour.impurity = volatile.map(|name| format!("${name}"));
+    behaviour.nonhermetic_argument = volatile.map(|name| format!("${name}"));
     behaviour.searches_path = true;
     behaviour.heeds_locale = true;
     if !is_opaque(line) {
@@ -110,7 +110,9 @@ mod tests {
         let names = variables_in(r#"cc $FLAGS "${B:-x}" ${#C} ~/a.c > $(pwd)/out"#);
         assert_eq!(names, ["B", "C", "FLAGS", "HOME", "PWD"]);
         assert_eq!(
-            behaviour_of(&["-c", "echo $$ > out"]).impurity.unwrap(),
+            behaviour_of(&["-c", "echo $$ > out"])
+                .nonhermetic_argument
+                .unwrap(),
             "$$"
         );
         for line in [

@@ -10,7 +10,7 @@ use anstyle::{AnsiColor, Style};
 use llvm_components_driver::Timeline;
 use llvm_components_driver::messages::{explanation, mismatch_text};
 use llvm_components_pipeline::{
-    Action, DirtyReason, Event, Executor, Outcome, Pool, ProcessFailure, ResultSource,     Word,
+    Action, DirtyReason, Event, Executor, Outcome, Pool, ProcessFailure, ResultSource, Word,
 };
 
 use super::console::Console;
@@ -180,19 +180,14 @@ impl<'a> StatusPrinter<'a> {
         }
     }
 
-    fn show_end(
-        &mut self,
-        job: Job,
-        outcome: &Outcome,
-        printed: &[u8],
-    ) {
+    fn show_end(&mut self, job: Job, outcome: &Outcome, printed: &[u8]) {
         if job.has_console() {
             self.lines.take_back_terminal();
         }
-let failure = match outcome {
-Outcome::Failed { process, .. } => *process,
-_ => None,
-};
+        let failure = match outcome {
+            Outcome::Failed { process, .. } => *process,
+            _ => None,
+        };
         let code = match failure {
             Some(ProcessFailure::Ended(status)) => host::status_in_shell(status),
             Some(ProcessFailure::NotAllowed) => NOT_ALLOWED,
@@ -251,21 +246,18 @@ _ => None,
         self.lines.text(text.as_bytes());
     }
 
-    fn explain_start(
-        &mut self,
-        action: &Action,
-        reason: &DirtyReason,
-        miss: Option<&str>,
-    ) {
+    fn explain_start(&mut self, action: &Action, reason: &DirtyReason, miss: Option<&str>) {
         let Some(explaining) = self.options.explaining else {
             return;
         };
         // To Ninja, a file is dirty if this build makes it, or if it is only a name.
         let is_dirty =
             |file: &&Word| self.made.contains(*file) || !self.root.join(&***file).exists();
-let dirty = match reason {
-DirtyReason::Touched { file, .. } | DirtyReason::Changed(file) | DirtyReason::MayChange(file) => Some(file).filter(is_dirty),
-DirtyReason::New => action.inputs.iter().find(is_dirty),
+        let dirty = match reason {
+            DirtyReason::Touched { file, .. }
+            | DirtyReason::Changed(file)
+            | DirtyReason::MayChange(file) => Some(file).filter(is_dirty),
+            DirtyReason::New => action.inputs.iter().find(is_dirty),
             _ => None,
         };
         let output = &action.outputs[0];

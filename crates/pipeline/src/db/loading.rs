@@ -14,7 +14,7 @@ use super::format1::take_entry;
 use super::log::{Format, LogEntry, Reader, Writer};
 use super::schema::{DepListId, FoldersId, Lookup, LookupId, Record, Status, Version, VersionId};
 use super::state::State;
-use crate::fs::{Entry, STATE_FOLDER, FileId};
+use crate::fs::{Entry, FileId, STATE_FOLDER};
 
 /// A log is compacted when it is longer than twice its baseline, and this much.
 const SLACK: u64 = 64 << 10;

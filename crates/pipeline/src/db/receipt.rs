@@ -17,7 +17,8 @@ use serde::{Deserialize, Serialize};
 use super::lock::lock_path;
 use super::stat_cache::StatCache;
 use crate::fs::{
-    DependencyKind, Digest, Entry, STATE_FOLDER, RootPaths, Stat, Time, current_value, in_chunks, text_of,
+    DependencyKind, Digest, Entry, RootPaths, STATE_FOLDER, Stat, Time, current_value, in_chunks,
+    text_of,
 };
 use crate::summary::Summary;
 

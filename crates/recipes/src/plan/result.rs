@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use foldhash::HashSet;
 use llvm_components_devices::Variant;
-use llvm_components_pipeline::{Action, Timings, Plan, Word};
+use llvm_components_pipeline::{Action, Plan, Timings, Word};
 use llvm_components_sources::Source;
 
 use crate::builtins;
@@ -125,7 +125,8 @@ impl Planned {
             }
         }
         // A label starts with the name of its step.
-        let step_of: fn(&Action) -> &str = |action| action.label.split(' ').next().unwrap_or_default();
+        let step_of: fn(&Action) -> &str =
+            |action| action.label.split(' ').next().unwrap_or_default();
         Timings::of(&self.plan, step_of, variants)
     }
 
