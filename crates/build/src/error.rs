@@ -1,15 +1,17 @@
 //! The crate's error.
 
-use std::fmt::{self, Display};
+use std::fmt::Display;
 use std::path::Path;
 
 use llvm_components_resolver as resolver;
-use llvm_components_support::Failure;
+use llvm_components_support::{Failure, impl_error};
 
 /// A failure, worded to be shown as it is. `Debug` prints the same text on lines of its own, for
 /// `unwrap`.
 #[derive(Clone)]
 pub struct Error(Failure<ErrorKind>);
+
+impl_error!(0, "\n{}\n");
 
 /// Where an [`Error`] lies.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,21 +32,6 @@ pub enum ErrorKind {
 }
 
 impl Error {
-    /// Where the failure lies.
-    pub fn kind(&self) -> ErrorKind {
-        self.0.kind()
-    }
-
-    /// The file at fault.
-    pub fn file(&self) -> Option<&Path> {
-        self.0.file()
-    }
-
-    /// The line in that file, counted from 1.
-    pub fn line(&self) -> Option<u32> {
-        self.0.line()
-    }
-
     pub(crate) fn new(kind: ErrorKind, problem: impl Display) -> Self {
         Self(Failure::new(kind, problem))
     }
@@ -75,23 +62,5 @@ impl From<resolver::Error> for Error {
     fn from(error: resolver::Error) -> Self {
         let kind = ErrorKind::Llvm(error.kind());
         Self::wrapping(kind, error.clone(), error.file(), error.line())
-    }
-}
-
-impl Display for Error {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        Display::fmt(&self.0, formatter)
-    }
-}
-
-impl fmt::Debug for Error {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        writeln!(formatter, "\n{self}")
-    }
-}
-
-impl std::error::Error for Error {
-    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
-        self.0.source()
     }
 }

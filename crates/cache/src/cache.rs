@@ -58,7 +58,7 @@ impl Cache {
 impl ActionCache for Cache {
     fn look_up(&self, request: CacheRequest) {
         if request.task().reuse == Reuse::Rebuild {
-            return request.decline("the build replaces what is kept");
+            return request.decline("the build replaces what is cached");
         }
         let request = Arc::new(request);
         let lookup = look_up(self.storage.clone(), request.clone());

@@ -1,14 +1,16 @@
 //! The error of a setting that makes no sense, or of a file that cannot be used.
 
-use std::fmt::{self, Display};
+use std::fmt::Display;
 use std::io;
 use std::path::Path;
 
-use llvm_components_support::Failure;
+use llvm_components_support::{Failure, impl_error};
 
 /// A failure. Its message is complete, and never has a token in it.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Error(Failure<ErrorKind>);
+
+impl_error!(0);
 
 /// What kind of [`Error`] it is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,41 +38,6 @@ impl Error {
     }
 
     pub(crate) fn io(verb: &str, path: &Path, cause: io::Error) -> Self {
-        let problem = format!("cannot {verb} {}: {cause}", path.display());
-        let failure = Failure::new(ErrorKind::Io, problem).about(Some(path), None);
-        Self(failure.caused_by(cause))
-    }
-
-    /// Its kind.
-    pub fn kind(&self) -> ErrorKind {
-        self.0.kind()
-    }
-
-    /// The file at fault.
-    pub fn file(&self) -> Option<&Path> {
-        self.0.file()
-    }
-
-    /// The line in that file, counted from 1.
-    pub fn line(&self) -> Option<u32> {
-        self.0.line()
-    }
-}
-
-impl Display for Error {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        Display::fmt(&self.0, formatter)
-    }
-}
-
-impl fmt::Debug for Error {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        Display::fmt(self, formatter)
-    }
-}
-
-impl std::error::Error for Error {
-    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
-        self.0.source()
+        Self(Failure::io(ErrorKind::Io, verb, path, cause))
     }
 }

@@ -109,7 +109,7 @@ impl Lookup {
             match self.clone().try_digest(position).await {
                 Attempt::Restored => return Break(()),
                 Attempt::Expected => {
-                    miss.why = Some("its kept result is to be verified".into());
+                    miss.why = Some("its cached result is to be verified".into());
                     break;
                 }
                 Attempt::Absent(why) => _ = miss.why.get_or_insert(why),
@@ -160,7 +160,7 @@ impl Lookup {
     async fn try_digest(self, position: usize) -> Attempt {
         let stored = &self.manifest.digests[position];
         if stored.extra.image && self.storage.image.is_empty() {
-            return Attempt::Absent("the kept run had the tools of a worker's image".into());
+            return Attempt::Absent("the cached run had the tools of a worker's image".into());
         }
         let Some(input_set) = inspect(&self.request, stored.dependencies()).await else {
             return Attempt::Failed(BUILD_ENDED.into());
@@ -210,7 +210,7 @@ impl Lookup {
                 (Tier::Remote, Some(remote)) => remote.report_damage(),
                 _ => self.storage.discard_damaged(candidate.key),
             }
-            return Attempt::Absent("its kept result is damaged".into());
+            return Attempt::Absent("its cached result is damaged".into());
         };
         if task.reuse == Reuse::Verify {
             let place = match self.tier {
@@ -241,7 +241,7 @@ impl Lookup {
         // The build may end as soon as it has its answer, and must not miss this hit in its counts.
         let _restoring = self.storage.restoring.read();
         if let Err(cause) = self.request.restore(result) {
-            return Err(format!("its kept result could not be written: {cause}"));
+            return Err(format!("its cached result could not be written: {cause}"));
         }
         self.storage.stats.lock().hits.count(result.cpu_time);
         Ok(())

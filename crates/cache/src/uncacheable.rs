@@ -70,7 +70,7 @@ pub(crate) fn check_side_outputs(
         });
         let Ok(position) = found else {
             return Err(format!(
-                "its kept result has {path}, which its run did not write"
+                "its cached result has {path}, which its run did not write"
             ));
         };
         let obstacle = &dependencies[position];
@@ -83,7 +83,7 @@ pub(crate) fn check_side_outputs(
         };
         if !is_free {
             return Err(format!(
-                "its kept result would replace {path}, which it has not made"
+                "its cached result would replace {path}, which it has not made"
             ));
         }
     }

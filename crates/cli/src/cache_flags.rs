@@ -24,7 +24,7 @@ pub struct CacheFlags {
     #[arg(long, value_name = "DIR")]
     base_dir: Option<PathBuf>,
     /// Vouch that this program or script does not depend on the clock, randomness or the machine,
-    /// so that its results can be kept. Give its name or the end of its path
+    /// so that its results can be cached. Give its name or the end of its path
     #[arg(long, value_name = "NAME")]
     pure: Vec<String>,
     /// Run every command again, and replace its entry in the cache

@@ -1,5 +1,5 @@
 //! Learns the compiler defaults: what a compiler takes from its machine without being told to. It
-//! watches a compile of an empty file. A worker needs those files too.
+//! observes a compile of an empty file. A worker needs those files too.
 
 use std::collections::{BTreeSet, HashMap};
 use std::io::Read;

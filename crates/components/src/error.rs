@@ -1,10 +1,10 @@
 //! The crate's one error: a kind for programs and a whole message for people.
 
-use std::fmt::{self, Display};
+use std::fmt::Display;
 use std::io;
 use std::path::Path;
 
-use llvm_components_support::Failure;
+use llvm_components_support::{Failure, impl_error};
 
 /// What went wrong, for a caller that wants to react to it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,22 +47,9 @@ pub enum ErrorKind {
 #[derive(Clone, PartialEq, Eq)]
 pub struct Error(Failure<ErrorKind>);
 
+impl_error!(0);
+
 impl Error {
-    /// What kind it is.
-    pub fn kind(&self) -> ErrorKind {
-        self.0.kind()
-    }
-
-    /// The file at fault.
-    pub fn file(&self) -> Option<&Path> {
-        self.0.file()
-    }
-
-    /// The line in that file, counted from 1.
-    pub fn line(&self) -> Option<u32> {
-        self.0.line()
-    }
-
     /// The message without its advice.
     pub fn problem(&self) -> &str {
         self.0.problem()
@@ -86,10 +73,7 @@ impl Error {
     }
 
     pub(crate) fn io(path: &Path, cause: io::Error) -> Self {
-        let problem = format!("cannot read {}: {cause}", path.display());
-        Self::new(ErrorKind::Io, problem)
-            .about(path)
-            .caused_by(cause)
+        Self(Failure::io(ErrorKind::Io, "read", path, cause))
     }
 
     /// Starts the message with `FILE:LINE: `.
@@ -112,24 +96,5 @@ impl Error {
 
     pub(crate) fn caused_by(self, cause: impl std::error::Error + Send + Sync + 'static) -> Self {
         Self(self.0.caused_by(cause))
-    }
-}
-
-// These are written out because a build script that only links should compile no macro crate.
-impl Display for Error {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        Display::fmt(&self.0, formatter)
-    }
-}
-
-impl fmt::Debug for Error {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        Display::fmt(&self.0, formatter)
-    }
-}
-
-impl std::error::Error for Error {
-    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
-        self.0.source()
     }
 }

@@ -1,11 +1,11 @@
 //! Why a manifest cannot be read, built or written.
 
-use std::fmt::{self, Display};
+use std::fmt::Display;
 use std::io;
 use std::path::Path;
 
 use llvm_components_pipeline::{self as pipeline, Word};
-use llvm_components_support::{Failure, closest};
+use llvm_components_support::{Failure, closest, impl_error};
 
 /// A file and a line in it.
 pub(crate) type Location = (Word, u32);
@@ -20,6 +20,8 @@ pub struct Error {
     problem: String,
     paths: Vec<Word>,
 }
+
+impl_error!(failure);
 
 /// What kind of [`Error`] it is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -102,21 +104,6 @@ impl Error {
         std::error::Error::source(self)?.downcast_ref()
     }
 
-    /// What kind it is.
-    pub fn kind(&self) -> ErrorKind {
-        self.failure.kind()
-    }
-
-    /// The manifest file at fault, as seen from the build folder.
-    pub fn file(&self) -> Option<&Path> {
-        self.failure.file()
-    }
-
-    /// The line in that file.
-    pub fn line(&self) -> Option<u32> {
-        self.failure.line()
-    }
-
     /// For an unknown target: its name, and then any that may have been meant.
     pub fn paths(&self) -> &[Word] {
         &self.paths
@@ -129,23 +116,5 @@ impl From<pipeline::Error> for Error {
         let failure = error.failure.about(cause.file(), cause.line());
         error.failure = failure.caused_by(cause);
         error
-    }
-}
-
-impl Display for Error {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        Display::fmt(&self.failure, formatter)
-    }
-}
-
-impl fmt::Debug for Error {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        Display::fmt(self, formatter)
-    }
-}
-
-impl std::error::Error for Error {
-    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
-        self.failure.source()
     }
 }

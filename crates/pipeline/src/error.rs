@@ -1,10 +1,9 @@
 //! Why a build cannot start. A command that fails is an [`Event`](crate::Event), not this.
 
-use std::fmt::{self, Display};
+use std::fmt::Display;
 use std::io;
-use std::path::Path;
 
-use llvm_components_support::Failure;
+use llvm_components_support::{Failure, impl_error};
 
 use crate::fs::Word;
 
@@ -14,6 +13,8 @@ pub struct Error {
     failure: Failure<ErrorKind>,
     paths: Vec<Word>,
 }
+
+impl_error!(failure);
 
 /// What kind of [`Error`] it is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -66,43 +67,9 @@ impl Error {
         error
     }
 
-    /// What kind it is.
-    pub fn kind(&self) -> ErrorKind {
-        self.failure.kind()
-    }
-
-    /// The file that the action at fault comes from, if its [origin](crate::Action::origin) is
-    /// known.
-    pub fn file(&self) -> Option<&Path> {
-        self.failure.file()
-    }
-
-    /// The line in that file.
-    pub fn line(&self) -> Option<u32> {
-        self.failure.line()
-    }
-
     /// The files that it is about: those of a cycle, an output that is made twice, or a missing
     /// file and then any output that needs it.
     pub fn paths(&self) -> &[Word] {
         &self.paths
-    }
-}
-
-impl Display for Error {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        Display::fmt(&self.failure, formatter)
-    }
-}
-
-impl fmt::Debug for Error {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        Display::fmt(self, formatter)
-    }
-}
-
-impl std::error::Error for Error {
-    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
-        self.failure.source()
     }
 }

@@ -29,7 +29,7 @@ pub struct Executor<'a> {
     pub keeps_response_files: bool,
     /// Run every action and keep no record, for a folder that is built once and then removed.
     pub is_throwaway: bool,
-    /// Watch what commands do, where the system allows it. By default that is done.
+    /// Observe what commands do, where the system allows it. By default that is done.
     pub observes: bool,
     /// Only report what would start. Nothing is written.
     pub dry_run: bool,

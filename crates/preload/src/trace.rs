@@ -138,7 +138,7 @@ impl Trace {
         } else if gap != 0 {
             trace.gap = Some("it used a sandbox, or a call whose effects cannot be seen");
         } else if attached != started.wrapping_add(programs) {
-            trace.gap = Some("it ran a program that cannot be watched");
+            trace.gap = Some("it ran a program that cannot be observed");
         } else if !is_whole || !has_each_start {
             trace.gap = Some(DAMAGED);
         }

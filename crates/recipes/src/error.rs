@@ -1,19 +1,20 @@
 //! The crate's error, and the place in a recipe that one points at.
 
-use std::fmt::{self, Display};
+use std::fmt::Display;
 use std::io;
 use std::path::Path;
 
 use llvm_components_pipeline::Word;
-use llvm_components_support::{Failure, abridged, closest};
+use llvm_components_support::{Failure, abridged, closest, impl_error};
 
 /// The most valid names that a message lists.
 const MAX_SHOWN: usize = 100;
 
 /// A failure, worded to be shown as it is. `Debug` reads like `Display`.
-#[derive(Clone, PartialEq, Eq, thiserror::Error)]
-#[error(transparent)]
+#[derive(Clone, PartialEq, Eq)]
 pub struct Error(Failure<ErrorKind>);
+
+impl_error!(0);
 
 /// What kind of [`Error`] it is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,22 +56,6 @@ pub enum ErrorKind {
 }
 
 impl Error {
-    /// What kind it is.
-    pub fn kind(&self) -> ErrorKind {
-        self.0.kind()
-    }
-
-    /// The file at fault, which is most often a recipe or a list. For a built-in recipe it is the
-    /// recipe's name.
-    pub fn file(&self) -> Option<&Path> {
-        self.0.file()
-    }
-
-    /// The line in that file, counted from 1.
-    pub fn line(&self) -> Option<u32> {
-        self.0.line()
-    }
-
     pub(crate) fn new(kind: ErrorKind, problem: impl Display) -> Self {
         Self(Failure::new(kind, problem))
     }
@@ -85,10 +70,7 @@ impl Error {
 
     /// The message is `cannot VERB PATH: CAUSE`.
     pub(crate) fn io(verb: &str, path: &Path, cause: io::Error) -> Self {
-        let problem = format!("cannot {verb} {}: {cause}", path.display());
-        Self::new(ErrorKind::Io, problem)
-            .about(Some(path), None)
-            .caused_by(cause)
+        Self(Failure::io(ErrorKind::Io, verb, path, cause))
     }
 
     /// Starts the message with `FILE:LINE: `.
@@ -107,12 +89,6 @@ impl Error {
 
     pub(crate) fn caused_by(self, cause: impl std::error::Error + Send + Sync + 'static) -> Self {
         Self(self.0.caused_by(cause))
-    }
-}
-
-impl fmt::Debug for Error {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        Display::fmt(self, formatter)
     }
 }
 

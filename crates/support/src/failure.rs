@@ -46,6 +46,13 @@ impl<Kind: Copy> Failure<Kind> {
         }
     }
 
+    /// The message is `cannot VERB PATH: CAUSE`.
+    pub fn io(kind: Kind, verb: &str, path: &Path, cause: std::io::Error) -> Self {
+        let problem = format!("cannot {verb} {}: {cause}", path.display());
+        let failure = Self::new(kind, problem).about(Some(path), None);
+        failure.caused_by(cause)
+    }
+
     /// Places it on a line of a file. The message then starts with `FILE:LINE: `.
     pub fn at(mut self, file: impl AsRef<Path>, line: u32) -> Self {
         let file = file.as_ref();
@@ -149,4 +156,51 @@ impl<Kind> Error for Failure<Kind> {
         let cause = self.parts.cause.as_ref()?;
         Some(&*cause.0)
     }
+}
+
+/// Makes the calling crate's `Error` an error, given the field that holds its `Failure<ErrorKind>`.
+/// A build script that only links then needs no crate of derive macros.
+///
+/// `Debug` prints the message alone, or else through the format that is given.
+#[macro_export]
+macro_rules! impl_error {
+    ($field:tt) => {
+        $crate::impl_error!($field, "{}");
+    };
+    ($field:tt, $debug:literal) => {
+        impl Error {
+            /// What kind it is.
+            pub fn kind(&self) -> ErrorKind {
+                self.$field.kind()
+            }
+
+            /// The file at fault, if there is one.
+            pub fn file(&self) -> Option<&std::path::Path> {
+                self.$field.file()
+            }
+
+            /// The line in that file, counted from 1, if one line is at fault.
+            pub fn line(&self) -> Option<u32> {
+                self.$field.line()
+            }
+        }
+
+        impl std::fmt::Display for Error {
+            fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+                std::fmt::Display::fmt(&self.$field, formatter)
+            }
+        }
+
+        impl std::fmt::Debug for Error {
+            fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+                write!(formatter, $debug, self)
+            }
+        }
+
+        impl std::error::Error for Error {
+            fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+                std::error::Error::source(&self.$field)
+            }
+        }
+    };
 }

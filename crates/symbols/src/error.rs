@@ -1,14 +1,16 @@
 //! Why a file gives no symbols.
 
-use std::fmt::{self, Display};
+use std::fmt::Display;
 use std::io;
 use std::path::Path;
 
-use llvm_components_support::Failure;
+use llvm_components_support::{Failure, impl_error};
 
 /// A file that cannot be read, worded to be shown as it is. `Debug` reads like `Display`.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Error(Failure<ErrorKind>);
+
+impl_error!(0);
 
 /// What kind of [`Error`] it is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -65,16 +67,6 @@ impl From<object::Error> for Fault {
 }
 
 impl Error {
-    /// What kind it is.
-    pub fn kind(&self) -> ErrorKind {
-        self.0.kind()
-    }
-
-    /// The file at fault.
-    pub fn file(&self) -> Option<&Path> {
-        self.0.file()
-    }
-
     /// The message without its advice.
     pub fn problem(&self) -> &str {
         self.0.problem()
@@ -86,27 +78,6 @@ impl Error {
     }
 
     pub(crate) fn io(path: &Path, cause: io::Error) -> Self {
-        let problem = format!("cannot read {}: {cause}", path.display());
-        let failure = Failure::new(ErrorKind::Io, problem).about(Some(path), None);
-        Self(failure.caused_by(cause))
-    }
-}
-
-// These are written out because a build script that only links should compile no macro crate.
-impl Display for Error {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        Display::fmt(&self.0, formatter)
-    }
-}
-
-impl fmt::Debug for Error {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        Display::fmt(&self.0, formatter)
-    }
-}
-
-impl std::error::Error for Error {
-    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
-        self.0.source()
+        Self(Failure::io(ErrorKind::Io, "read", path, cause))
     }
 }

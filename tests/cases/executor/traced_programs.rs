@@ -130,10 +130,10 @@ fn a_run_with_an_incomplete_trace_reruns_for_a_touch_and_is_not_cached() {
         "/usr/bin/python3 -c 'import socket; socket.socket(1).connect_ex(\"none\")' > out";
     let flood = "/usr/bin/python3 -c 'import os; [os.path.exists(\"a/\" * 1000) for _ in range(20000)]' > out";
     for (line, why) in [
-        ("./static > out", "cannot be watched"),
+        ("./static > out", "cannot be observed"),
         (
             "ASAN_OPTIONS=detect_leaks=0 ./sanitized > out",
-            "cannot be watched",
+            "cannot be observed",
         ),
         (connect, "used the network or a daemon"),
         (flood, "too much for a trace"),

@@ -49,7 +49,7 @@ pub(super) fn locate(variable: Variables) -> Result<Option<PathBuf>, Error> {
     }
     let shown = named.display();
     if named.is_relative() {
-        let problem = format!("{FILE_VARIABLE} is `{shown}`; give the whole path, or `off`");
+        let problem = format!("{FILE_VARIABLE} is `{shown}`; give the absolute path, or `off`");
         return Err(Error::setting(problem));
     }
     if !named.exists() {
@@ -180,7 +180,7 @@ fn whole_path(raw: &RawValue, file: &Path, home: Option<&Path>) -> Result<PathBu
     }
     // Nothing expands these, and the file's own folder is never a checkout.
     if text.starts_with(['~', '$', '%']) || raw.setting == Setting::BaseDir {
-        return Err(raw.error(format!("is `{text}`; give the whole path")));
+        return Err(raw.error(format!("is `{text}`; give the absolute path")));
     }
     Ok(file.with_file_name("").join(path))
 }

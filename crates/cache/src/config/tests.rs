@@ -96,9 +96,9 @@ fn a_mistake_in_the_file_has_its_line_and_a_next_step_and_no_token() {
         ("LLVM_COMPONENTS_CACHE = '/a'", "did you mean `cache`?"),
         ("colour = 1", "the caching flags"),
         ("cache-size = 20", "with a unit"),
-        ("cache = true", "the whole path"),
-        ("cache = '$HOME/a'", "the whole path"),
-        ("base-dir = '.'", "the whole path"),
+        ("cache = true", "the absolute path"),
+        ("cache = '$HOME/a'", "the absolute path"),
+        ("base-dir = '.'", "the absolute path"),
         ("cache = ['/a']", "cache = \"VALUE\""),
         ("[cache]", "no sections"),
         ("rebuild = true", "use --rebuild"),
@@ -229,7 +229,7 @@ fn a_credential_helper_is_asked_by_bazels_protocol() {
     assert!(stuck.contains("did not end within 0.1 seconds"));
 
     let relative = home.error(&[("REMOTE_CREDENTIAL_HELPER", "tools/helper")]);
-    assert!(relative.contains("the whole path"));
+    assert!(relative.contains("the absolute path"));
     let missing = home.remote(&[("REMOTE_CREDENTIAL_HELPER", "other")]);
     let missing = missing.current_headers().unwrap_err().to_string();
     assert!(missing.contains("not on PATH"));

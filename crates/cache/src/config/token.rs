@@ -85,7 +85,7 @@ fn find_helper(program: &Path, search_path: &OsStr) -> Result<PathBuf, Error> {
     Err(Error::new(
         ErrorKind::Token,
         format!(
-            "the credential helper `{}` is not on PATH; give its whole path to {}",
+            "the credential helper `{}` is not on PATH; give its absolute path to {}",
             program.display(),
             Setting::CredentialHelper
         ),

@@ -163,7 +163,7 @@ impl RawValue {
         let text = self.text();
         // Neither would do what its user meant.
         if text.starts_with('~') || is_on_word(&text) {
-            return Err(self.invalid("the whole path"));
+            return Err(self.invalid("the absolute path"));
         }
         let path = PathBuf::from(&self.value);
         std::path::absolute(&path).map_err(|cause| Error::io("find", &path, cause))
@@ -177,7 +177,7 @@ impl RawValue {
         }
         // A variable holds in every folder, so each checkout could bring a program of its own.
         if path.is_relative() && self.level != Level::Flag {
-            return Err(self.invalid("the whole path, or the name of a program on PATH"));
+            return Err(self.invalid("the absolute path, or the name of a program on PATH"));
         }
         self.path()
     }

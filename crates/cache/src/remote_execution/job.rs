@@ -24,7 +24,7 @@ const IMAGE_FOLDERS: [&str; 4] = ["/usr", "/lib", "/lib64", "/bin"];
 /// The loader finds libraries by this, unseen.
 const LOADERS_CACHE: &str = "/etc/ld.so.cache";
 
-/// What watches a command, and what that writes. Both are in its working folder.
+/// What observes a command, and what that writes. Both are in its working folder.
 const LIBRARY_FILE: &str = ".llvm-components-library.so";
 const TRACE_FILE: &str = ".llvm-components-trace";
 

@@ -28,7 +28,7 @@ pub struct CacheCommand {
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Verb {
-    /// Show how much it holds, its hits and misses, and what it could not keep
+    /// Show how much it holds, its hits and misses, and what was uncacheable
     Stats,
     /// Set the counts of `stats` to zero
     ResetStats,

@@ -24,13 +24,13 @@ pub fn totals(stats: &Stats) -> Vec<[String; 2]> {
     vec![
         row("hits", stats.hits, "saved"),
         row("misses", stats.misses, "took"),
-        row("not kept", stats.uncacheable, "took"),
+        row("uncacheable", stats.uncacheable, "took"),
     ]
 }
 
 /// `vouched` has the names that the user vouches for already.
 pub fn details(stats: &Stats, vouched: &[String]) -> String {
-    let mut text = ranking("Why results were not kept:", &stats.reasons());
+    let mut text = ranking("Why results were uncacheable:", &stats.reasons());
     let mut programs = stats.worth_vouching_for();
     programs.truncate(MAX_ROWS);
     if programs.is_empty() {

@@ -110,7 +110,9 @@ impl<'a> Reporter<'a> {
                 self.draw(progress);
             }
             Event::Returned { action, why, .. } if self.flags.explains() => {
-                self.write(format!("{}: runs here after all: {why}\n", action.label).as_bytes());
+                self.write(
+                    format!("{}: falls back to a local run: {why}\n", action.label).as_bytes(),
+                );
             }
             _ => {}
         }

@@ -48,8 +48,8 @@ pub struct RunFlags {
     /// are loaded
     #[arg(long)]
     no_fork: bool,
-    /// Do not watch what commands read. Only declared files and depfiles then count, and the cache
-    /// keeps no command
+    /// Do not observe what commands read. Only declared files and depfiles then count, and the cache
+    /// stores no command
     #[arg(long, env = "LLVM_COMPONENTS_NO_OBSERVE", value_parser = clap::builder::FalseyValueParser::new())]
     no_observe: bool,
     /// Write a timeline for chrome://tracing or Perfetto

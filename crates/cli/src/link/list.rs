@@ -52,7 +52,7 @@ fn json_of(candidate: &Candidate) -> Value {
 
 fn row_of(candidate: &Candidate) -> [String; 4] {
     let (mark, status) = match &candidate.passed_over {
-        Some(reason) => (' ', format!("passed over: {}", reason.replace('\n', "; "))),
+        Some(reason) => (' ', format!("skipped: {}", reason.replace('\n', "; "))),
         None => ('*', "chosen".into()),
     };
     let version = match &candidate.version {

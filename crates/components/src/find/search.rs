@@ -291,7 +291,7 @@ fn unusable_on_path(probe: &Probe, error: &Error) -> Error {
     let program = probe.location.display();
     let problem = format!("the llvm-config on PATH, {program}, has no usable LLVM: {error}");
     Error::new(ErrorKind::UnusableOnPath, problem).advise_below(format!(
-        "mend it, take it off PATH, or choose another LLVM with --llvm or {PREFIX_VARIABLE}"
+        "repair it, take it off PATH, or choose another LLVM with --llvm or {PREFIX_VARIABLE}"
     ))
 }
 

@@ -99,7 +99,7 @@ impl<'a> StatusPrinter<'a> {
                 .console
                 .info("waiting for another build in this folder."),
             Event::Returned { action, why, .. } => {
-                self.explain_result(action, &format!("runs here after all: {why}"));
+                self.explain_result(action, &format!("falls back to a local run: {why}"));
             }
             Event::Mismatch { output, store, .. } => {
                 self.report("error", &mismatch_text(output, store));

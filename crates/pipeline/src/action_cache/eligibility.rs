@@ -30,7 +30,7 @@ pub(crate) fn why_not_looked_up(
         return Some(why);
     }
     if matches!(reason, DirtyReason::Touched { .. }) && was_not_hermetic(scan, id) {
-        return Some("a touch may stand for a change that no content shows".into());
+        return Some("it is not looked up after a touch".into());
     }
     None
 }

@@ -30,7 +30,7 @@ pub(crate) fn describe_run(
     if uncacheable.is_none()
         && let Some(why) = record.observed?.why_not_hermetic
     {
-        let kind = "it used a device, a passing file or another command's output";
+        let kind = "it used a device, a temporary file or another command's output";
         uncacheable = Some(Uncacheable::of_kind(kind, state.paths.text(why)));
     }
     run.programs = std::mem::take(&mut observation.programs);

@@ -79,7 +79,7 @@ pub(crate) struct TracedDepId(pub u32);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct DepListId(pub u32);
 
-/// What watching a run has shown.
+/// What observing a run has shown.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Observed {
     /// All that it depends on besides its inputs, headers and tools. There are none if a part of

@@ -27,7 +27,7 @@ impl UpstreamFiles {
         let mut files = Vec::new();
         for (path, node) in document.entries_of("follows")? {
             if node.is_table() {
-                return Err(node.place.error("put the file's whole path in quotes"));
+                return Err(node.place.error("put the file's absolute path in quotes"));
             }
             let mut digests = Vec::new();
             for item in node.items() {

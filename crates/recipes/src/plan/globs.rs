@@ -145,7 +145,7 @@ impl Matches {
 
     fn note_if_dangling(&mut self, path: &Path) {
         if !path.exists() && path.is_symlink() {
-            let problem = "is a link that leads nowhere, and is left out; mend it or remove it";
+            let problem = "is a link that leads nowhere, and is left out; repair it or remove it";
             self.note(path, problem);
         }
     }

@@ -145,7 +145,7 @@ impl RemoteStorage {
             count => format!("{count} results were"),
         };
         self.warnings.add_again(format!(
-            "{lost} not stored on {}, which was away or too slow; to wait longer, raise {}",
+            "{lost} not stored on {}, which was unreachable or too slow; to wait longer, raise {}",
             self.settings.url,
             Setting::Timeout
         ));

@@ -6,7 +6,7 @@ use super::programs::Program;
 use super::uncacheable::Uncacheable;
 use crate::fs::DependencyKind;
 
-/// What watching one run has shown.
+/// What observing one run has shown.
 #[derive(Debug, Default)]
 pub(crate) struct Observation {
     /// Why it was not hermetic.
