@@ -54,20 +54,20 @@ impl<'a> BuildFolder<'a> {
         let opened = Time::now();
         let root = absolute(root)?;
         let mut lock = None;
-        let mut access = OpenMode::ReadOnly;
+        let mut mode = OpenMode::ReadOnly;
         if !executor.dry_run && !executor.is_throwaway {
             let Some(taken) =
                 Lock::take(&root, &executor.interrupt, &mut || report(Event::Waiting))?
             else {
                 return Ok(None);
             };
-            access = OpenMode::Write { depth: taken.depth };
+            mode = OpenMode::Write { depth: taken.depth };
             lock = Some(taken);
         }
         Ok(Some(Self {
             executor: executor.clone(),
             ninja_log: None,
-            files: StatCache::new(&root, State::open(&root, access)),
+            files: StatCache::new(&root, State::open(&root, mode)),
             lock,
             opened,
         }))
@@ -139,7 +139,7 @@ impl Executor<'_> {
     /// in the summary.
     pub fn run(&self, plan: &Plan, report: &mut dyn FnMut(Event)) -> Result<Summary, Error> {
         match BuildFolder::open(&plan.root, self, report)? {
-            Some(workspace) => workspace.run(plan, &[], &mut |_| true, report),
+            Some(folder) => folder.run(plan, &[], &mut |_| true, report),
             None => Ok(Summary::interrupted()),
         }
     }

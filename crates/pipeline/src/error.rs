@@ -49,11 +49,8 @@ impl Error {
 
     /// The error of a [`DyndepLoader`](crate::DyndepLoader), for this line of this file.
     pub fn in_dyndep(file: &str, line: u32, message: impl Into<String>) -> Self {
-        Self::new(
-            &Some((file.into(), line)),
-            ErrorKind::Dyndep,
-            message.into(),
-        )
+        let origin = Some((file.into(), line));
+        Self::new(&origin, ErrorKind::Dyndep, message.into())
     }
 
     pub(crate) fn about(mut self, paths: impl IntoIterator<Item: Into<Word>>) -> Self {

@@ -1,4 +1,4 @@
-//! What the state says was made, for a caller that chooses itself what to remove.
+//! What the state says of past runs: what each made and read, and how long it took.
 
 use std::path::Path;
 use std::sync::atomic::AtomicBool;
@@ -28,10 +28,8 @@ impl PastRuns {
         })?;
         let depth = lock.as_ref().map_or(0, |lock| lock.depth);
         Receipt::remove(&root);
-        Ok(Self::of(
-            State::open(&root, OpenMode::Write { depth }),
-            lock,
-        ))
+        let state = State::open(&root, OpenMode::Write { depth });
+        Ok(Self::of(state, lock))
     }
 
     /// Only reads them, and does not wait.

@@ -1,6 +1,5 @@
 //! Which programs are safe to fork.
 
-use std::ffi::OsString;
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
@@ -29,9 +28,13 @@ pub(super) fn has_safe_name(program: &Path) -> bool {
 
 /// A script or a cache may go by a compiler's name.
 pub(super) fn is_safe(invocation: &Invocation, program: &Path) -> bool {
-    let is_set = |name: &str| variable(invocation, name).is_some();
+    let is_set = |name: &str| invocation.variable(name).is_some();
+    let declares_folder = invocation
+        .environment
+        .iter()
+        .any(|(name, _)| &**name == "PWD");
     // A job sets `PWD` to its folder, which would undo a declared value.
-    if LOADER_VARIABLES.into_iter().any(is_set) || declared(invocation, "PWD").is_some() {
+    if LOADER_VARIABLES.into_iter().any(is_set) || declares_folder {
         return false;
     }
     let Ok(real) = program.canonicalize() else {
@@ -40,19 +43,4 @@ pub(super) fn is_safe(invocation: &Invocation, program: &Path) -> bool {
     let mut magic = [0; 4];
     let read = File::open(&real).and_then(|mut file| file.read_exact(&mut magic));
     read.is_ok() && magic == *b"\x7fELF" && has_safe_name(&real)
-}
-
-/// A variable as the command gets it.
-pub(super) fn variable(invocation: &Invocation, name: &str) -> Option<OsString> {
-    match declared(invocation, name) {
-        Some(value) => Some(value.into()),
-        None if invocation.inherits_environment => std::env::var_os(name),
-        None => None,
-    }
-}
-
-fn declared<'a>(invocation: &Invocation<'a>, name: &str) -> Option<&'a str> {
-    let mut variables = invocation.environment.iter();
-    let (_, value) = variables.rfind(|(other, _)| &**other == name)?;
-    Some(value)
 }

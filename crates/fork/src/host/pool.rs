@@ -10,7 +10,7 @@ use std::time::Duration;
 use llvm_components_pipeline::{Invocation, Stop, Word};
 use parking_lot::Mutex;
 
-use super::forkable::{has_safe_name, is_safe, variable};
+use super::forkable::{has_safe_name, is_safe};
 use super::server::Server;
 
 /// Huge pages take a moment and a copy of the tool's code. That pays only after about this many
@@ -100,7 +100,7 @@ fn key_of(invocation: &Invocation, program: PathBuf) -> Key {
         inherits_environment: invocation.inherits_environment,
         folder: None,
     };
-    if let Some(library_path) = variable(invocation, "LD_LIBRARY_PATH")
+    if let Some(library_path) = invocation.variable("LD_LIBRARY_PATH")
         && !library_path.is_empty()
         && std::env::split_paths(&library_path).any(|folder| folder.is_relative())
     {

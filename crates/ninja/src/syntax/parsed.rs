@@ -22,6 +22,7 @@ pub(super) const RULE_VARIABLES: [&str; 11] = [
 ];
 
 /// A whole manifest. Its text lives in an arena.
+#[derive(Default)]
 pub(crate) struct Parsed<'a> {
     pub edges: Vec<Edge<'a>>,
     pub defaults: Vec<(&'a str, Location)>,

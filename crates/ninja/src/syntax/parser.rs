@@ -9,7 +9,7 @@ use typed_arena::Arena;
 
 use super::lexer::Lexer;
 use super::parsed::{Edge, Parsed, Quoting, RULE_VARIABLES, Starts};
-use super::variables::{Binding, Expander, RuleId, ScopeId, Scopes, bound};
+use super::variables::{Binding, RuleId, ScopeId, Scopes, bound};
 use crate::error::Location;
 use crate::paths::canonical;
 use crate::{Error, Result};
@@ -32,16 +32,7 @@ pub(crate) fn parse<'a>(
         texts,
         pools: HashMap::from_iter([("console", 1)]),
         nesting: 0,
-        parsed: Parsed {
-            edges: Vec::new(),
-            defaults: Vec::new(),
-            files: Vec::new(),
-            scopes: Scopes::new(),
-            rules: Vec::new(),
-            paths: Vec::new(),
-            bindings: Vec::new(),
-            expander: Expander::default(),
-        },
+        parsed: Parsed::default(),
     };
     parser.read_file(file, Scopes::TOP)?;
     Ok(parser.parsed)

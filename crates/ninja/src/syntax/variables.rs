@@ -43,12 +43,14 @@ pub(super) struct Scope<'a> {
 
 pub(super) struct Scopes<'a>(Vec<Scope<'a>>);
 
-impl<'a> Scopes<'a> {
-    pub const TOP: ScopeId = ScopeId(0);
-
-    pub fn new() -> Self {
+impl Default for Scopes<'_> {
+    fn default() -> Self {
         Self(vec![Scope::default()])
     }
+}
+
+impl<'a> Scopes<'a> {
+    pub const TOP: ScopeId = ScopeId(0);
 
     pub fn add_inside(&mut self, outer: ScopeId) -> ScopeId {
         self.0.push(Scope {

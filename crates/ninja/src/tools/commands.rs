@@ -13,11 +13,9 @@ pub(super) fn commands(context: &mut Context) -> Result<()> {
     // This asks for only the last command of each target.
     if context.has_flag('s') {
         let mut seen = HashSet::default();
-        edges.extend(
-            targets
-                .iter()
-                .filter_map(|&file| graph.files[file].producer),
-        );
+        for &file in &targets {
+            edges.extend(graph.files[file].producer);
+        }
         edges.retain(|&edge| seen.insert(edge));
     } else {
         edges = graph.edges_for(&targets);

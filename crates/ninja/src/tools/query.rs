@@ -18,13 +18,9 @@ pub(super) fn query(context: &mut Context) -> Result<()> {
             print_producer(&graph, producer, context)?;
         }
         print_outputs(&graph, "outputs", &graph.files[file].readers, context)?;
-        if !graph.files[file].validated.is_empty() {
-            print_outputs(
-                &graph,
-                "validation for",
-                &graph.files[file].validated,
-                context,
-            )?;
+        let validated = &graph.files[file].validated;
+        if !validated.is_empty() {
+            print_outputs(&graph, "validation for", validated, context)?;
         }
     }
     Ok(())

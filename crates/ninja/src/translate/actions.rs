@@ -43,7 +43,7 @@ pub(crate) fn translate(
         spellings,
         words: Interner(words),
         steps: StepTranslator::new(&spellings.root, search_path),
-        tools: HashMap::default(),
+        programs: HashMap::default(),
         result: Translation::default(),
     };
     translator.result.actions.reserve(edges.len());
@@ -56,7 +56,7 @@ pub(crate) fn translate(
             edges.shrink_to_fit();
         }
     }
-    translator.result.consulted = translator.steps.programs.consulted;
+    translator.result.consulted = translator.steps.consulted;
     Ok(translator.result)
 }
 
@@ -66,7 +66,7 @@ struct Translator<'a> {
     words: Interner,
     steps: StepTranslator<'a>,
     /// The kind of each program so far.
-    tools: HashMap<Word, Option<KnownProgram>>,
+    programs: HashMap<Word, Option<KnownProgram>>,
     result: Translation,
 }
 
@@ -168,8 +168,8 @@ impl Translator<'_> {
         action.trust = Trust::Observed;
         action.cost = expected_time(action, |command| {
             let program = command.programs().last()?;
-            let tool = self.tools.entry(program.clone());
-            *tool.or_insert_with(|| KnownProgram::of(program))
+            let known = self.programs.entry(program.clone());
+            *known.or_insert_with(|| KnownProgram::of(program))
         });
 
         action.restat = match text("restat")?.as_str() {

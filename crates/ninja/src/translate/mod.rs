@@ -3,7 +3,6 @@
 mod actions;
 mod dyndep;
 mod interner;
-mod programs;
 mod shell;
 mod spellings;
 mod statement;

@@ -1,12 +1,15 @@
 //! Turns a command line into steps that need no shell, where those do exactly what `sh -c` would.
 
 use std::ffi::OsStr;
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
 
+use foldhash::HashMap;
 use llvm_components_compiler::is_launch;
-use llvm_components_pipeline::{Command, Step, Word};
+use llvm_components_pipeline::{Command, Invocation, Step, Word};
 
 use super::interner::Interner;
-use super::programs::Programs;
 use super::shell::{self, Words};
 use crate::cmake_steps::words_of_step;
 use crate::paths::below;
@@ -21,7 +24,10 @@ pub(super) struct OwnDepfile {
 pub(super) struct StepTranslator<'a> {
     root: &'a str,
     search_path: Option<&'a OsStr>,
-    pub programs: Programs<'a>,
+    /// Whether each program of CMake's name so far is a binary.
+    is_binary: HashMap<String, bool>,
+    /// The files that were looked at to tell that.
+    pub consulted: Vec<PathBuf>,
 }
 
 impl<'a> StepTranslator<'a> {
@@ -29,7 +35,8 @@ impl<'a> StepTranslator<'a> {
         Self {
             root,
             search_path,
-            programs: Programs::new(root, search_path),
+            is_binary: HashMap::default(),
+            consulted: Vec::new(),
         }
     }
 
@@ -146,6 +153,31 @@ impl<'a> StepTranslator<'a> {
         if !is_absolute && !is_on_path {
             return false;
         }
-        self.programs.is_binary(program)
+        if let Some(&answer) = self.is_binary.get(program) {
+            return answer;
+        }
+        let mut invocation = Invocation::new([program], self.root);
+        invocation.search_path = self.search_path;
+        let file = Path::new(self.root).join(invocation.program());
+        let answer = is_binary_file(&file);
+        // A program of this name may yet appear in an earlier folder.
+        if is_on_path {
+            for folder in self.search_path.iter().flat_map(std::env::split_paths) {
+                self.consulted.push(folder.join(program));
+            }
+        }
+        self.consulted.push(file);
+        self.is_binary.insert(program.to_owned(), answer);
+        answer
     }
+}
+
+fn is_binary_file(path: &Path) -> bool {
+    if !path.is_file() {
+        return false;
+    }
+    // Every format of executable has a NUL near its start.
+    let mut start = [0; 16];
+    let read = File::open(path).and_then(|mut file| file.read_exact(&mut start));
+    read.is_ok() && start.contains(&0)
 }

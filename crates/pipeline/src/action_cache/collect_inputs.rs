@@ -67,7 +67,7 @@ impl InputSetBuilder {
         let mut dependency = Dependency::new(dep.kind, self.word(scan, dep.subject));
         match dep.kind {
             DependencyKind::Session => {}
-            DependencyKind::RealPath => dependency.digest = relative_real_path(scan, dep, value).0,
+            DependencyKind::RealPath => dependency.digest = rebased_real_path(scan, dep, value).0,
             _ => dependency.digest = value.0,
         }
         if let Some(folders) = dep.folders {
@@ -125,10 +125,10 @@ impl InputSetBuilder {
     }
 
     fn word(&mut self, scan: &mut DependencyScan, file: FileId) -> Word {
-        let relative = scan.rebaser.as_ref();
+        let rebaser = scan.rebaser.as_ref();
         let word = self.words.entry(file).or_insert_with(|| {
             let text = scan.files.text(file);
-            match relative.and_then(|relative| relative.path(text)) {
+            match rebaser.and_then(|rebaser| rebaser.path(text)) {
                 Some(path) => path.into(),
                 None => text.into(),
             }
@@ -138,11 +138,11 @@ impl InputSetBuilder {
 }
 
 /// The digest of a real path, as it would be in every checkout.
-fn relative_real_path(scan: &DependencyScan, dep: Dep, value: Digest) -> Digest {
-    if let Some(relative) = &scan.rebaser
+fn rebased_real_path(scan: &DependencyScan, dep: Dep, value: Digest) -> Digest {
+    if let Some(rebaser) = &scan.rebaser
         && let Some(real) = scan.files.root_paths.resolve(scan.files.text(dep.subject))
         && Digest::of(real.as_bytes()) == value
-        && let Some(path) = relative.path(&real)
+        && let Some(path) = rebaser.path(&real)
     {
         return Digest::of(path.as_bytes());
     }
@@ -159,14 +159,14 @@ pub(super) fn tool_files(scan: &mut DependencyScan, id: ActionId) -> Vec<FileId>
             let program = scan
                 .tools
                 .find(name, action, command, Recency::ThisRound, files);
-            let parts = scan.tools.tool_files(&program, files);
-            let parts = parts.iter().map(|part| files.state.version(part.version));
-            let mut parts: Vec<FileId> = parts.map(|version| version.file).collect();
+            let loaded = scan.tools.tool_files(&program, files);
+            let loaded = loaded.iter().map(|tool| files.state.version(tool.version));
+            let mut loaded: Vec<FileId> = loaded.map(|version| version.file).collect();
             // Where a program really is decides which files it takes for its own.
-            if let Some(&first) = parts.first() {
-                parts.push(files.end_of_links(first));
+            if let Some(&first) = loaded.first() {
+                loaded.push(files.end_of_links(first));
             }
-            for file in parts {
+            for file in loaded {
                 let is_own = scan.graph.producer(file) == Some(id);
                 if !is_own && files.is_regular(file) && !tools.contains(&file) {
                     tools.push(file);
@@ -177,7 +177,7 @@ pub(super) fn tool_files(scan: &mut DependencyScan, id: ActionId) -> Vec<FileId>
     tools
 }
 
-/// Those of what a path leads to.
+/// The kind and the digest of what a path leads to.
 pub(super) fn kind_and_digest(scan: &mut DependencyScan, file: FileId) -> (FileKind, [u8; 16]) {
     let target = scan.files.end_of_links(file);
     let kind = match scan.files.entry(target).map(|entry| entry.file_type) {

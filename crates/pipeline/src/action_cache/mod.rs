@@ -14,12 +14,13 @@ mod task;
 
 use std::time::Duration;
 
-pub(crate) use action_result::OutputDigest;
 pub use action_result::{ActionResult, FinishedRun, Output, SideOutput};
 pub(crate) use eligibility::{was_hermetic, why_never_cached, why_not_looked_up};
 pub use input_set::{Dependency, FileDigest, FileKind, InputSet};
 pub use request::CacheRequest;
-pub(crate) use request::{Answer, CacheMessage, Channel, InputSetQuery, Question, RequestState};
+pub(crate) use request::{
+    Answer, CacheMessage, Channel, Expectation, InputSetQuery, Question, RequestState,
+};
 pub(crate) use restore::Restorer;
 pub(crate) use store::{describe_run, output_digest};
 pub use task::{BaseFolder, Reuse, Task};

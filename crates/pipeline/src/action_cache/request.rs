@@ -17,10 +17,10 @@ use crate::plan::ActionId;
 
 /// An action that waits for the cache's answer. Dropping the request declines it.
 pub struct CacheRequest {
-    id: ActionId,
-    task: Task,
-    channel: Arc<Channel>,
-    state: Arc<RequestState>,
+    pub(crate) id: ActionId,
+    pub(crate) task: Task,
+    pub(crate) channel: Arc<Channel>,
+    pub(crate) state: Arc<RequestState>,
 }
 
 /// What one request shares with the scheduler.
@@ -107,15 +107,18 @@ pub(crate) enum Answer {
     Overtaken(Box<ActionResult<'static>>),
     /// Something to keep until the action has ended. Another answer follows.
     Held(Box<dyn Send>),
-    /// What a store has for each file. Another answer follows.
-    Expected {
-        store: String,
-        files: Vec<(Word, OutputDigest)>,
-    },
+    /// Something to compare the action's run with. Another answer follows.
+    Expected(Expectation),
     Declined {
         why: String,
         can_be_sent: bool,
     },
+}
+
+/// What one store has for an action's files.
+pub(crate) struct Expectation {
+    pub store: String,
+    pub files: Vec<(Word, OutputDigest)>,
 }
 
 impl Channel {
@@ -132,10 +135,6 @@ impl Channel {
         *self.is_open.write() = false;
     }
 
-    fn is_open(&self) -> bool {
-        *self.is_open.read()
-    }
-
     /// Sends the message that `make` gives, unless the build has ended.
     fn send(&self, make: impl FnOnce() -> io::Result<CacheMessage>) -> io::Result<()> {
         let is_open = self.is_open.read();
@@ -147,20 +146,6 @@ impl Channel {
 }
 
 impl CacheRequest {
-    pub(crate) fn new(
-        id: ActionId,
-        task: Task,
-        channel: Arc<Channel>,
-        state: Arc<RequestState>,
-    ) -> Self {
-        Self {
-            id,
-            task,
-            channel,
-            state,
-        }
-    }
-
     /// The action.
     pub fn task(&self) -> &Task {
         &self.task
@@ -168,7 +153,7 @@ impl CacheRequest {
 
     /// Whether the build still waits for an answer.
     pub fn is_wanted(&self) -> bool {
-        self.channel.is_open() && *self.state.stage.lock() != Stage::Closed
+        *self.channel.is_open.read() && *self.state.stage.lock() != Stage::Closed
     }
 
     /// Says that the answer now depends on another machine. If that takes long while a job slot is
@@ -187,7 +172,7 @@ impl CacheRequest {
         dependencies: Vec<Dependency>,
         reply: impl FnOnce(InputSet) + Send + 'static,
     ) {
-        self.ask(Question::Inspect(dependencies), for_footprint(reply));
+        self.ask(Question::Inspect(dependencies), for_input_set(reply));
     }
 
     /// The same for the dependencies of a run on another machine, whose depfile has `listed` some
@@ -205,7 +190,7 @@ impl CacheRequest {
     /// The same with a header for each file that its last run in this folder read. Nothing can be
     /// restored for this input set.
     pub fn recall(&self, reply: impl FnOnce(InputSet) + Send + 'static) {
-        self.ask(Question::Recall, for_footprint(reply));
+        self.ask(Question::Recall, for_input_set(reply));
     }
 
     fn ask(&self, question: Question, reply: Reply) {
@@ -244,10 +229,7 @@ impl CacheRequest {
     /// Has `guard` dropped once the action has ended in any way, and after any
     /// [offer](crate::ActionCache::store) of its result.
     pub fn hold_until_end(&self, guard: impl Send + 'static) {
-        let answer = Answer::Held(Box::new(guard));
-        _ = self
-            .channel
-            .send(|| Ok(CacheMessage::Answer(self.id, answer)));
+        self.answer(Answer::Held(Box::new(guard)));
     }
 
     /// Has the action's next run compared with a result that is kept in `store`. The request stays
@@ -263,10 +245,7 @@ impl CacheRequest {
             }
         }
         let store = store.into();
-        let answer = Answer::Expected { store, files };
-        _ = self
-            .channel
-            .send(|| Ok(CacheMessage::Answer(self.id, answer)));
+        self.answer(Answer::Expected(Expectation { store, files }));
     }
 
     /// Has the action run on this machine. `why` is for [`Event::Started`](crate::Event::Started).
@@ -280,18 +259,20 @@ impl CacheRequest {
         self.answer_without_outputs(why.into(), true);
     }
 
+    fn answer(&self, answer: Answer) {
+        let message = CacheMessage::Answer(self.id, answer);
+        _ = self.channel.send(|| Ok(message));
+    }
+
     fn answer_without_outputs(&self, why: String, can_be_sent: bool) {
         let before = std::mem::replace(&mut *self.state.stage.lock(), Stage::Closed);
         if before != Stage::Closed {
-            let answer = Answer::Declined { why, can_be_sent };
-            _ = self
-                .channel
-                .send(|| Ok(CacheMessage::Answer(self.id, answer)));
+            self.answer(Answer::Declined { why, can_be_sent });
         }
     }
 }
 
-fn for_footprint(reply: impl FnOnce(InputSet) + Send + 'static) -> Reply {
+fn for_input_set(reply: impl FnOnce(InputSet) + Send + 'static) -> Reply {
     Box::new(|result| {
         if let Ok((input_set, _)) = result {
             reply(input_set);

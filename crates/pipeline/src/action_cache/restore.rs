@@ -51,11 +51,8 @@ impl Restorer {
                 continue;
             }
             if !dependency.folders.is_empty() {
-                let folders: Vec<FileId> = dependency
-                    .folders
-                    .iter()
-                    .map(|folder| paths.id(folder))
-                    .collect();
+                let folders = dependency.folders.iter();
+                let folders: Vec<FileId> = folders.map(|folder| paths.id(folder)).collect();
                 dep.folders = Some(scan.files.state.folders_id(&folders));
             }
             deps.push(dep);
@@ -97,10 +94,8 @@ impl Restorer {
         let discovered = scan.discover_by(id, &listed);
         let deps = scan.deps_of_trace(id, &observation.inputs, &discovered);
         let deps: Vec<Dep> = deps.into_iter().map(|(dep, _)| dep).collect();
-        Ok((
-            self.draft(scan, id, discovered, &deps),
-            observation.programs,
-        ))
+        let input_set = self.draft(scan, id, discovered, &deps);
+        Ok((input_set, observation.programs))
     }
 
     /// The same for the files that its last run read.
@@ -115,25 +110,17 @@ impl Restorer {
         scan: &mut DependencyScan,
         id: ActionId,
         discovered: Discovered,
-        deps: &[Dep],
+        wanted: &[Dep],
     ) -> InputSet {
         let action = scan.graph.action(id);
-        let mut traced = Vec::new();
-        for &dep in deps {
+        let mut deps = Vec::new();
+        for &dep in wanted {
             let value = scan.value_of(dep, action);
-            traced.push(TracedDep { dep, value });
+            deps.push(TracedDep { dep, value });
         }
-        let input_set = self
-            .input_sets
-            .input_set(scan, id, &discovered.read, &traced);
+        let input_set = self.input_sets.input_set(scan, id, &discovered.read, &deps);
         let record = scan.snapshot(id, discovered, Time::now(), &HashSet::default());
-        self.drafts.insert(
-            id,
-            Draft {
-                record,
-                deps: traced,
-            },
-        );
+        self.drafts.insert(id, Draft { record, deps });
         input_set
     }
 

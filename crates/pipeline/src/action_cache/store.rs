@@ -48,11 +48,11 @@ pub(crate) fn describe_run(
     let side_outputs: Vec<Word> = side_outputs_of(&observation).map(Word::from).collect();
     run.input_set = input_sets.input_set(scan, id, &discovered.read, &deps);
     // The record may rest on a `stat` of the tools from a moment ago.
-    if discovered.tools.since > start.time() {
+    if discovered.tools_since > start.time {
         return None;
     }
     for tool in tool_files(scan, id) {
-        if scan.files.since(tool) > start.time() {
+        if scan.files.since(tool) > start.time {
             return None;
         }
     }

@@ -52,7 +52,7 @@ fn nested_logs(root: &Path) -> Vec<PathBuf> {
 }
 
 impl State {
-    pub fn open(root: &Path, access: OpenMode) -> Self {
+    pub fn open(root: &Path, mode: OpenMode) -> Self {
         let mut state = Self::default();
         let condition = state.load(&log_path(root, 0));
         let nested = nested_logs(root);
@@ -62,7 +62,7 @@ impl State {
             state.merge(&other);
         }
 
-        let OpenMode::Write { depth } = access else {
+        let OpenMode::Write { depth } = mode else {
             return state;
         };
         let path = log_path(root, depth);

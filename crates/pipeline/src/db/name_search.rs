@@ -14,8 +14,8 @@ use super::schema::{FoldersId, Positions};
 use super::stat_cache::StatCache;
 use crate::fs::{FileId, FileType, Stat, Time};
 
-/// Looking at one path costs about as much as listing this many names.
-const NAMES_PER_LOOK: usize = 4;
+/// One `stat` costs about as much as listing this many names.
+const NAMES_PER_STAT: usize = 4;
 
 #[derive(Default)]
 pub(crate) struct NameSearch {
@@ -114,7 +114,7 @@ impl Listing {
         // That happens only once looking at single paths has cost as much.
         if let ListingState::Outdated(stat) = self.state {
             self.let_through += 1;
-            if self.let_through * NAMES_PER_LOOK > self.keys.len() {
+            if self.let_through * NAMES_PER_STAT > self.keys.len() {
                 self.list(files, folder, stat);
             }
         }

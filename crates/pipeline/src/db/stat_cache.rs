@@ -30,7 +30,6 @@ pub(crate) struct StatCache {
     pub state: State,
     pub root_paths: RootPaths,
     root: PathBuf,
-    root_text: String,
     links: HashMap<FileId, Link>,
     /// When each round began. The last is the current one.
     rounds_begun: Vec<Time>,
@@ -45,7 +44,6 @@ impl StatCache {
             state,
             root_paths: RootPaths::of(root),
             root: root.to_owned(),
-            root_text: joined("", &text_of(root)),
             links: HashMap::default(),
             rounds_begun: vec![Time::now()],
             oldest_valid_round: Round::FIRST,
@@ -67,12 +65,7 @@ impl StatCache {
     /// The file at `path` as seen from `folder`. One below the root is spelt from there.
     pub fn id_in(&mut self, folder: &str, path: &str) -> FileId {
         let text = joined(folder, path);
-        let from_root = match text.strip_prefix(&self.root_text) {
-            Some("") => ".",
-            Some(rest) if rest.starts_with('/') => &rest[1..],
-            _ => &text,
-        };
-        self.state.paths.id(from_root)
+        self.state.paths.id(self.root_paths.spell_as_written(&text))
     }
 
     /// The file at `path` as seen from a known folder.

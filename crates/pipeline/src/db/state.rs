@@ -232,13 +232,16 @@ impl State {
         self.set_record(first_output, record);
     }
 
+    /// The files that the depfile of an action's last run named.
+    pub fn headers_of(&self, first_output: FileId) -> impl Iterator<Item = FileId> {
+        let record = self.record(first_output);
+        let headers = record.map(Record::headers).unwrap_or_default();
+        headers.iter().map(|&id| self.version(id).file)
+    }
+
     /// The files that the last run of an action read by its depfile, and then those by its trace.
     pub fn undeclared_reads(&self, first_output: FileId) -> Vec<FileId> {
-        let headers = self
-            .record(first_output)
-            .map(Record::headers)
-            .unwrap_or_default();
-        let headers = headers.iter().map(|&id| self.version(id).file);
+        let headers = self.headers_of(first_output);
         headers.chain(self.traced_reads(first_output)).collect()
     }
 

@@ -7,10 +7,6 @@ use crate::db::StatCache;
 use crate::fs::{FileId, FileType, text_of_bytes};
 use crate::plan::Action;
 
-/// There is text, but no `:` ends a list of targets.
-#[derive(Debug, PartialEq)]
-struct NoRule;
-
 #[derive(Debug, Default, PartialEq)]
 struct Depfile {
     pub has_target: bool,
@@ -25,7 +21,8 @@ enum Ending {
     Line,
 }
 
-fn parse(text: &[u8]) -> Result<Depfile, NoRule> {
+/// `None` if there is text, but no `:` ends a list of targets.
+fn parse(text: &[u8]) -> Option<Depfile> {
     let mut rest = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text);
     let mut depfile = Depfile::default();
     let mut has_colon = false;
@@ -49,9 +46,9 @@ fn parse(text: &[u8]) -> Result<Depfile, NoRule> {
         }
     }
     if depfile.has_target && !has_colon {
-        return Err(NoRule);
+        return None;
     }
-    Ok(depfile)
+    Some(depfile)
 }
 
 /// Takes the next word, which may be empty, and the byte or the line break that ends it.
@@ -107,7 +104,7 @@ pub(crate) enum Listed {
 
 /// The files that the text of a depfile names as read. `None` if it is not a depfile.
 pub fn prerequisites_in(text: &[u8]) -> Option<Vec<Vec<u8>>> {
-    Some(parse(text).ok()?.prerequisites)
+    Some(parse(text)?.prerequisites)
 }
 
 pub(crate) fn read_depfile(action: &Action, files: &mut StatCache) -> Listed {
@@ -123,7 +120,7 @@ pub(crate) fn read_depfile(action: &Action, files: &mut StatCache) -> Listed {
     let Ok(text) = std::fs::read(location) else {
         return Listed::Unreadable;
     };
-    let Ok(depfile) = parse(&text) else {
+    let Some(depfile) = parse(&text) else {
         return Listed::Unreadable;
     };
     if !depfile.has_target {
@@ -193,7 +190,7 @@ mod tests {
 
     #[test]
     fn text_without_a_rule_is_refused() {
-        assert_eq!(parse(b"\n"), Ok(Depfile::default()));
-        assert_eq!(parse(b"no rule"), Err(NoRule));
+        assert_eq!(parse(b"\n"), Some(Depfile::default()));
+        assert_eq!(parse(b"no rule"), None);
     }
 }

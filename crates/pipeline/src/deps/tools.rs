@@ -65,8 +65,7 @@ struct ProgramName<'a> {
 }
 
 pub(crate) struct ToolFinder<'a> {
-    inherited_path: Option<OsString>,
-    inherited_library_path: Option<OsString>,
+    plan: &'a Plan,
     found: HashMap<ProgramName<'a>, Found>,
     /// What a program with some stat asks `env` for.
     asked_of_env: HashMap<FileId, (Stat, Option<String>)>,
@@ -75,10 +74,9 @@ pub(crate) struct ToolFinder<'a> {
 }
 
 impl<'a> ToolFinder<'a> {
-    pub fn new(plan: &Plan) -> Self {
+    pub fn new(plan: &'a Plan) -> Self {
         Self {
-            inherited_path: plan.search_path.clone().or(std::env::var_os("PATH")),
-            inherited_library_path: std::env::var_os("LD_LIBRARY_PATH"),
+            plan,
             found: HashMap::default(),
             asked_of_env: HashMap::default(),
             loaded: HashMap::default(),
@@ -107,7 +105,7 @@ impl<'a> ToolFinder<'a> {
                 return found.program.clone();
             }
         }
-        let program = Rc::new(self.find_anew(wanted, files));
+        let program = Rc::new(self.find_anew(wanted, action, files));
         let found = Found {
             program: program.clone(),
             round: files.round(),
@@ -117,17 +115,17 @@ impl<'a> ToolFinder<'a> {
         program
     }
 
-    fn find_anew(&mut self, wanted: ProgramName, files: &mut StatCache) -> ResolvedProgram {
-        let library_path = match wanted.declared_library_path {
-            Some(path) => Some(path.into()),
-            None if wanted.inherits_environment => self.inherited_library_path.clone(),
-            None => None,
-        };
+    fn find_anew(
+        &mut self,
+        wanted: ProgramName,
+        action: &Action,
+        files: &mut StatCache,
+    ) -> ResolvedProgram {
         let mut program = ResolvedProgram {
-            library_path,
+            library_path: action.variable("LD_LIBRARY_PATH"),
             ..ResolvedProgram::default()
         };
-        let Some((path, mut file)) = self.locate(wanted.name, wanted, files) else {
+        let Some((path, mut file)) = self.locate(wanted.name, wanted.folder, action, files) else {
             return program;
         };
         if path != wanted.name {
@@ -136,7 +134,7 @@ impl<'a> ToolFinder<'a> {
         program.files.push(file);
         while program.interpreters.len() < MAX_INTERPRETERS
             && let Some(name) = self.asked_of_env(file, files)
-            && let Some((path, interpreter)) = self.locate(&name, wanted, files)
+            && let Some((path, interpreter)) = self.locate(&name, wanted.folder, action, files)
         {
             program.interpreters.push(path);
             program.files.push(interpreter);
@@ -148,20 +146,17 @@ impl<'a> ToolFinder<'a> {
     fn locate(
         &self,
         name: &str,
-        wanted: ProgramName,
+        folder: &str,
+        action: &Action,
         files: &mut StatCache,
     ) -> Option<(String, FileId)> {
         if name.contains(is_separator) {
-            return Some((name.to_owned(), files.id_in(wanted.folder, name)));
+            return Some((name.to_owned(), files.id_in(folder, name)));
         }
-        let search_path = match wanted.declared_path {
-            Some(path) => OsStr::new(path),
-            None if wanted.inherits_environment => self.inherited_path.as_deref()?,
-            None => return None,
-        };
-        for candidate in candidates_on_path(name, search_path) {
+        let search_path = self.plan.search_path_of(action)?;
+        for candidate in candidates_on_path(name, &search_path) {
             let path = text_of(&candidate);
-            let file = files.id_in(wanted.folder, &path);
+            let file = files.id_in(folder, &path);
             if files.target(file).map(|entry| entry.file_type) == Some(FileType::Program) {
                 return Some((path.into_owned(), file));
             }
@@ -210,16 +205,8 @@ impl<'a> ToolFinder<'a> {
     /// Where a child of an action's command would find a program by its bare name.
     pub fn on_path(&self, name: &str, action: &Action, files: &mut StatCache) -> Option<FileId> {
         let first = action.commands().next();
-        let wanted = ProgramName {
-            name,
-            folder: first
-                .and_then(|first| first.folder.as_deref())
-                .unwrap_or("."),
-            declared_path: declared(&action.environment, "PATH"),
-            declared_library_path: None,
-            inherits_environment: action.inherits_environment,
-        };
-        let (_, file) = self.locate(name, wanted, files)?;
+        let folder = first.and_then(|first| first.folder.as_deref());
+        let (_, file) = self.locate(name, folder.unwrap_or("."), action, files)?;
         Some(file)
     }
 

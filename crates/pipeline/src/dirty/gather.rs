@@ -146,9 +146,7 @@ impl DirtyChecker {
 }
 
 fn scan_recorded_headers(scan: &mut DependencyScan, id: ActionId, now: &mut CurrentState) {
-    let headers = scan.record(id).map(Record::headers).unwrap_or_default();
-    let state = &scan.files.state;
-    let files: Vec<FileId> = headers.iter().map(|&id| state.version(id).file).collect();
+    let files = Vec::from_iter(scan.files.state.headers_of(scan.graph.key(id)));
     for file in files {
         now.headers.push(scan.scan_file(file));
     }

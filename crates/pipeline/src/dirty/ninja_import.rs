@@ -14,7 +14,7 @@ use crate::ninja_log::LoggedRun;
 use crate::plan::{Action, ActionId, ActionKind, Restat};
 use crate::scan::{DependencyScan, ScannedFile, latest_written};
 
-/// Whether an action that has no run on record to show for its outputs is up to date by the
+/// Whether an action that has no run on record to show for its outputs is up to date by
 /// Ninja's log. If so, that run is now on record here.
 pub(super) fn import_run(scan: &mut DependencyScan, id: ActionId) -> bool {
     let graph = scan.graph;
@@ -27,7 +27,7 @@ pub(super) fn import_run(scan: &mut DependencyScan, id: ActionId) -> bool {
     };
     let ran_at = scan.record(id).map(|old| old.ran_at).unwrap_or_default();
     let ninja_log = scan.ninja_log.as_mut();
-    let Some(run) = ninja_log.and_then(|ninja_log| ninja_log.last_run(id.index(), action)) else {
+    let Some(run) = ninja_log.and_then(|log| log.last_run(id.index(), action)) else {
         return false;
     };
     let as_of = Time::of(run.as_of);
@@ -38,10 +38,8 @@ pub(super) fn import_run(scan: &mut DependencyScan, id: ActionId) -> bool {
     let listed = headers_of(&run, action, &mut scan.files);
 
     let is_newer = |scanned: ScannedFile| {
-        scanned
-            .touches
-            .latest
-            .is_some_and(|touch| touch.time > as_of)
+        let latest = scanned.touches.latest;
+        latest.is_some_and(|touch| touch.time > as_of)
     };
     for &input in graph.inputs(id) {
         if is_newer(scan.scan_input(input)) {
@@ -64,12 +62,10 @@ pub(super) fn import_run(scan: &mut DependencyScan, id: ActionId) -> bool {
         return false;
     }
     // Ninja's log knows nothing of what only a trace has shown.
-    let traced_reads: Vec<FileId> = scan.files.state.traced_reads(graph.key(id)).collect();
-    if traced_reads
-        .into_iter()
-        .any(|file| scan.files.modified(file) > Some(as_of))
-    {
-        return false;
+    for file in Vec::from_iter(scan.files.state.traced_reads(graph.key(id))) {
+        if scan.files.modified(file) > Some(as_of) {
+            return false;
+        }
     }
     let snapshot = scan.snapshot(id, discovered, as_of, &HashSet::default());
     let record = Record {
@@ -110,10 +106,8 @@ fn was_any_written_here(
         let ran_at = scan.record(producer).map(|record| record.ran_at);
         if let Some(ran_at) = ran_at
             && ran_at > time
-            && scan
-                .files
-                .entry(file)
-                .is_some_and(|entry| entry.stat.settles() > ran_at)
+            && let Some(entry) = scan.files.entry(file)
+            && entry.stat.settles() > ran_at
         {
             return true;
         }
@@ -140,7 +134,7 @@ pub(crate) fn logged_producers(scan: &mut DependencyScan, id: ActionId) -> Vec<A
         return Vec::new();
     }
     let ninja_log = scan.ninja_log.as_mut();
-    let Some(run) = ninja_log.and_then(|ninja_log| ninja_log.last_run(id.index(), action)) else {
+    let Some(run) = ninja_log.and_then(|log| log.last_run(id.index(), action)) else {
         return Vec::new();
     };
     let Listed::Files(headers) = headers_of(&run, action, &mut scan.files) else {
@@ -167,7 +161,7 @@ fn known_until(scan: &mut DependencyScan, id: ActionId) -> Option<Time> {
     {
         return Some(known_until);
     }
-    // Only such an action leaves its outputs alone. Ninja may be told to take their time for
+    // Only an action with `restat` leaves its outputs alone. `ninja -t restat` logs their time as
     // that of a run, which shows no new one.
     if graph.action(id).restat == Restat::On {
         return Some(known_until.max(recorded));

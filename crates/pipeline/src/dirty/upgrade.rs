@@ -37,15 +37,12 @@ fn stopped_early(scan: &DependencyScan, action: &Action) -> bool {
         .map(|word| word.to_string())
         .collect();
     let program = arguments.first().map_or("", |program| program);
-    let behaviour = scan
-        .graph
-        .plan
-        .known_programs
-        .behaviour(program, &arguments);
+    let known_programs = scan.graph.plan.known_programs;
+    let behaviour = known_programs.behaviour(program, &arguments);
     action.kind() == ActionKind::Strict || behaviour.kind != ProgramKind::Unknown
 }
 
-/// The state was last `written` then.
+/// `written` is when the state of format 2 was last written.
 fn upgrade_from_2(
     scan: &mut DependencyScan,
     id: ActionId,
@@ -110,17 +107,11 @@ fn upgrade_from_1(
         outputs_modified: latest_written(&now.outputs),
         ..old
     };
-    let same_as = graph
-        .plan
-        .builtins
-        .map_or(&[][..], |builtins| builtins.same_as);
+    let builtins = graph.plan.builtins;
+    let same_as = builtins.map_or(&[][..], |builtins| builtins.same_as);
     for version in [&[graph.plan.builtin_version()], same_as].concat() {
-        if scan.signature(
-            action,
-            SignatureFormat::Format1(version),
-            Recency::ThisRound,
-        ) == completed.signature
-        {
+        let format = SignatureFormat::Format1(version);
+        if scan.signature(action, format, Recency::ThisRound) == completed.signature {
             completed.signature = now.signature;
             break;
         }
@@ -137,7 +128,7 @@ fn upgrade_from_1(
     let recorded = now.inputs.iter().chain(&now.headers).chain(&now.outputs);
     let recorded: HashSet<FileId> = recorded.map(|scanned| scanned.file).collect();
     let mut used = discovered.read.clone();
-    for &version in scan.files.state.tools(discovered.tools.id) {
+    for &version in scan.files.state.tools(discovered.tools) {
         used.push(scan.files.state.version(version).file);
     }
     for file in used {
@@ -146,10 +137,8 @@ fn upgrade_from_1(
         }
     }
     // Without its depfile, the headers could not be told from the tools.
-    let has_lost_depfile = action.depfile.as_ref().is_some_and(|path| {
-        let location = scan.files.root().join(&**path);
-        !location.exists()
-    });
+    let depfile = action.depfile.as_deref();
+    let has_lost_depfile = depfile.is_some_and(|path| !scan.files.root().join(path).exists());
     let mut read = discovered.read.iter();
     if has_lost_depfile || read.any(|&file| scan.files.entry(file).is_none()) {
         return Verdict::Dirty(DirtyReason::New);

@@ -25,14 +25,13 @@ impl RootPaths {
 
     /// An absolute path that [`joined`] gave, from the root if it starts there.
     pub fn spell<'a>(&self, path: &'a str) -> &'a str {
-        for root in [&self.real, &self.written] {
-            match path.strip_prefix(root.as_str()) {
-                Some("") => return ".",
-                Some(rest) if rest.starts_with('/') => return &rest[1..],
-                _ => {}
-            }
-        }
-        path
+        let from_real = relative_to(&self.real, path);
+        from_real.unwrap_or_else(|| self.spell_as_written(path))
+    }
+
+    /// The same, but a path that starts with the real root of a linked folder stays as it is.
+    pub fn spell_as_written<'a>(&self, path: &'a str) -> &'a str {
+        relative_to(&self.written, path).unwrap_or(path)
     }
 
     /// Whether the root lies below an absolute folder.
@@ -49,5 +48,12 @@ impl RootPaths {
     pub fn resolve(&self, path: &str) -> Option<String> {
         let real = real_path(self.location(path)).ok()?;
         Some(self.spell(&joined("", &text_of(&real))).to_owned())
+    }
+}
+
+fn relative_to<'a>(root: &str, path: &'a str) -> Option<&'a str> {
+    match path.strip_prefix(root)? {
+        "" => Some("."),
+        rest => rest.strip_prefix('/'),
     }
 }

@@ -1,6 +1,6 @@
 //! One action of a plan, as data. Ninja calls it an edge.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -207,7 +207,7 @@ impl Action {
         self
     }
 
-    /// Its programs.
+    /// Its steps that run a program.
     pub fn commands(&self) -> impl Iterator<Item = &Command> {
         self.steps.iter().filter_map(|step| match step {
             Step::Run(command) => Some(command),
@@ -247,12 +247,33 @@ impl Action {
 
     /// The value of a variable as its commands get it.
     pub fn variable(&self, name: &str) -> Option<OsString> {
-        match declared(&self.environment, name) {
-            Some(value) => Some(value.into()),
-            None if self.inherits_environment => std::env::var_os(name),
-            None => None,
-        }
+        variable_in(&self.environment, self.inherits_environment, name)
     }
+}
+
+/// The value of a variable for a command with this declared environment.
+pub(crate) fn variable_in(
+    environment: &[(Word, Word)],
+    inherits: bool,
+    name: &str,
+) -> Option<OsString> {
+    match declared(environment, name) {
+        Some(value) => Some(value.into()),
+        None if inherits => std::env::var_os(name),
+        None => None,
+    }
+}
+
+/// The same for `PATH`, where `inherited` stands for this process's.
+pub(crate) fn search_path_in(
+    environment: &[(Word, Word)],
+    inherits: bool,
+    inherited: Option<&OsStr>,
+) -> Option<OsString> {
+    if inherits && inherited.is_some() && declared(environment, "PATH").is_none() {
+        return inherited.map(OsString::from);
+    }
+    variable_in(environment, inherits, "PATH")
 }
 
 /// The value that a declared environment gives a variable. A later entry replaces an earlier one.

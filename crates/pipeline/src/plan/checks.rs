@@ -30,11 +30,11 @@ pub(crate) fn check_nothing_is_missing(
     for &id in actions {
         let action = graph.action(id);
         // CMake orders an alias after a folder that need not exist.
-        let after = match action.kind() {
+        let order_only = match action.kind() {
             ActionKind::Alias => &[],
             _ => graph.order_only(id),
         };
-        for &file in graph.inputs(id).iter().chain(after) {
+        for &file in graph.inputs(id).iter().chain(order_only) {
             if is_lacking(files, file) {
                 let message = format!(
                     "{} needs {}, which is missing or unreadable and which nothing makes",

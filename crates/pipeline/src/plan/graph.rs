@@ -67,8 +67,8 @@ impl<'a> Graph<'a> {
                 with_dyndep: OnceCell::new(),
             };
             if let Some(file) = &action.dyndep {
-                let awaiting = graph.dyndep_users.entry(paths.id(file)).or_default();
-                awaiting.push(ActionId::new(index));
+                let users = graph.dyndep_users.entry(paths.id(file)).or_default();
+                users.push(ActionId::new(index));
             }
             graph.nodes.push(node);
             graph.producers.resize(paths.len(), None);

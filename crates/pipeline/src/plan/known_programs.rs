@@ -76,7 +76,7 @@ pub enum ProgramKind {
     Launcher,
 }
 
-/// The knowledge of a plan that has none.
+/// The default of a plan, which knows no program.
 #[derive(Debug)]
 pub(crate) struct NoKnownPrograms;
 

@@ -17,7 +17,7 @@ use std::sync::Arc;
 
 use crate::fs::Word;
 pub use action::{Action, Command, DepfilePaths, Pool, Restat, Step, Tracking, Trust};
-pub(crate) use action::{ActionKind, declared};
+pub(crate) use action::{ActionKind, declared, search_path_in, variable_in};
 pub use builtins::BuiltinSteps;
 pub(crate) use checks::{Sources, check_no_output_is_a_source, check_nothing_is_missing};
 pub use dyndep::DyndepLoader;
@@ -69,6 +69,12 @@ impl Plan {
             known_programs: &NoKnownPrograms,
             start_order: StartOrder::default(),
         }
+    }
+
+    /// The `PATH` in which an action's programs are looked for.
+    pub(crate) fn search_path_of(&self, action: &Action) -> Option<OsString> {
+        let inherited = self.search_path.as_deref();
+        search_path_in(&action.environment, action.inherits_environment, inherited)
     }
 
     pub(crate) fn builtin_version(&self) -> &'static str {

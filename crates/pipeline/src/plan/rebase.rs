@@ -70,11 +70,11 @@ pub(crate) fn with_rebased_commands(plan: &Plan, base: &Path, root: &Path) -> Pl
     let mut plan = plan.clone();
     let mut by_folder: HashMap<Option<Word>, Option<Rebaser>> = HashMap::default();
     let mut rebase = |folder: Option<&Word>, path: &str| {
-        let relative = by_folder.entry(folder.cloned()).or_insert_with(|| {
+        let rebaser = by_folder.entry(folder.cloned()).or_insert_with(|| {
             let folder = root.join(folder.map_or("", |folder| folder));
             Rebaser::new(base, root, &folder)
         });
-        relative.as_ref()?.path(path)
+        rebaser.as_ref()?.path(path)
     };
     for action in &mut plan.actions {
         if action.is_observable() {
@@ -89,13 +89,13 @@ mod tests {
     use super::*;
 
     #[test]
-    fn only_paths_below_the_base_are_respelt_and_they_lead_to_the_same_files() {
+    fn only_paths_below_the_base_are_rebased_and_they_lead_to_the_same_files() {
         let top = tempfile::tempdir().unwrap();
         let top = real_path(top.path()).unwrap();
         std::fs::create_dir_all(top.join("base/deep/build")).unwrap();
         std::os::unix::fs::symlink("deep/build", top.join("base/link")).unwrap();
         let root = top.join("base/link");
-        let relative = Rebaser::new(&top.join("base"), &root, &root).unwrap();
+        let rebaser = Rebaser::new(&top.join("base"), &root, &root).unwrap();
         for (argument, expected) in [
             ("TOP/base/src/a.c", Some("../../src/a.c")),
             ("TOP/base", Some("../..")),
@@ -105,7 +105,7 @@ mod tests {
             ("a.c", None),
         ] {
             let argument = argument.replace("TOP", top.to_str().unwrap());
-            assert_eq!(relative.path(&argument).as_deref(), expected);
+            assert_eq!(rebaser.path(&argument).as_deref(), expected);
         }
     }
 }

@@ -12,7 +12,7 @@ use llvm_components_preload::{Child, Launch, Recorder};
 use super::stop::Stop;
 use crate::fs::{FileType, Word, candidates_on_path};
 use crate::host;
-use crate::plan::declared;
+use crate::plan::{declared, search_path_in, variable_in};
 
 /// One program to run.
 #[derive(Debug)]
@@ -62,12 +62,11 @@ impl<'a> Invocation<'a> {
         if name.contains(is_separator) {
             return name.into();
         }
-        let search_path = match (declared(self.environment, "PATH"), self.search_path) {
-            (Some(path), _) => Some(path.into()),
-            (None, _) if !self.inherits_environment => None,
-            (None, Some(path)) => Some(path.to_owned()),
-            (None, None) => std::env::var_os("PATH"),
-        };
+        let search_path = search_path_in(
+            self.environment,
+            self.inherits_environment,
+            self.search_path,
+        );
         let Some(search_path) = search_path else {
             return name.into();
         };
@@ -81,6 +80,11 @@ impl<'a> Invocation<'a> {
         name.into()
     }
 
+    /// The value of a variable as the program gets it.
+    pub fn variable(&self, name: &str) -> Option<OsString> {
+        variable_in(self.environment, self.inherits_environment, name)
+    }
+
     /// A command with this program, folder and environment, and no arguments yet.
     pub fn bare_command(&self) -> process::Command {
         let name = self.arguments.first().copied().unwrap_or_default();
@@ -91,7 +95,7 @@ impl<'a> Invocation<'a> {
             self.program()
         };
         let mut command = host::command(&program, name, &self.folder);
-        self.set_place(&mut command);
+        self.set_folder_and_environment(&mut command);
         command
     }
 
@@ -102,7 +106,7 @@ impl<'a> Invocation<'a> {
             && self.search_path.is_none_or(is_own)
     }
 
-    fn set_place(&self, command: &mut process::Command) {
+    fn set_folder_and_environment(&self, command: &mut process::Command) {
         command.current_dir(&self.folder);
         if !self.inherits_environment {
             command.env_clear();
@@ -130,7 +134,7 @@ impl<'a> Invocation<'a> {
 
     /// `None` if it cannot be observed. A start that fails is also left to the plain
     /// way, which knows what to try next.
-    fn start_watched(&self, recorder: &Recorder) -> Option<Child> {
+    fn start_observed(&self, recorder: &Recorder) -> Option<Child> {
         let program = self.program();
         if program.parent() == Some(Path::new("")) {
             return None;
@@ -157,7 +161,7 @@ impl<'a> Invocation<'a> {
     /// Runs it as a process of its own.
     pub fn spawn(self, stop: &Stop) -> io::Result<ExitStatus> {
         if let Some(recorder) = self.recorder
-            && let Some(child) = self.start_watched(recorder)
+            && let Some(child) = self.start_observed(recorder)
         {
             drop(self);
             let (status, cpu_time) = stop.watching(child.id(), || child.wait())?;
@@ -168,7 +172,7 @@ impl<'a> Invocation<'a> {
             Ok(child) => child,
             Err(cause) => {
                 let mut shell = host::shell_for(&self.program(), &cause).ok_or(cause)?;
-                self.set_place(&mut shell);
+                self.set_folder_and_environment(&mut shell);
                 self.start(shell)?
             }
         };

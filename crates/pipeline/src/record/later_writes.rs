@@ -70,7 +70,7 @@ pub(super) fn accept_later_writes(
         return;
     }
     for &id in &selection.order {
-        if selection.is_done.get(id.index()) == Some(&true) {
+        if selection.is_done[id.index()] {
             update_record(scan, id, &outdated);
         }
     }
@@ -89,13 +89,10 @@ fn writer_of(scan: &mut DependencyScan, dep: Dep, written: &WrittenPaths) -> Opt
             return None;
         }
         DependencyKind::Listing => {
-            let real = scan
-                .files
-                .root_paths
-                .resolve(subject)
-                .unwrap_or(subject.to_owned());
-            let in_it = written.folders.get(&hash(&real));
-            return in_it.or(written.paths.get(&hash(&real))).copied();
+            let real = scan.files.root_paths.resolve(subject);
+            let folder = hash(real.as_deref().unwrap_or(subject));
+            let in_it = written.folders.get(&folder);
+            return in_it.or(written.paths.get(&folder)).copied();
         }
         _ if !written.names.contains(&hash(name)) => return None,
         _ => {}
@@ -152,12 +149,9 @@ fn update_record(
         }
         deps.push(traced);
     }
-    let record = record.clone();
+    let mut record = record.clone();
     let deps = scan.files.state.dep_list_id(&deps);
-    let record = Record {
-        observed: Some(Observed { deps, ..observed }),
-        ..record
-    };
+    record.observed = Some(Observed { deps, ..observed });
     scan.files.state.set_record(key, record);
 }
 
@@ -165,7 +159,8 @@ fn update_record(
 /// CMake's `ExternalProject` writes the build step's byproducts. Call this when all the actions
 /// have succeeded, so that the next build does not take such a change for an edit.
 ///
-/// `earliest` has when each action with effects started. It is spread to the actions before those.
+/// `earliest` has the start of each action with effects. Each action before those gets the earliest
+/// start among its dependents.
 pub(super) fn accept_writes_by_dependents(
     scan: &mut DependencyScan,
     mut earliest: HashMap<ActionId, Time>,
@@ -192,11 +187,10 @@ pub(super) fn accept_writes_by_dependents(
 }
 
 pub(super) fn record_outputs_anew(scan: &mut DependencyScan, id: ActionId) {
-    let key = scan.graph.key(id);
     let outputs = scan.scan_all(scan.graph.outputs(id));
     let versions = scan.versions(&outputs);
     let modified = latest_written(&outputs);
-    if let Some(old) = scan.files.state.record(key)
+    if let Some(old) = scan.record(id)
         && (old.outputs != versions || old.outputs_modified != modified)
     {
         let record = Record {
@@ -204,6 +198,6 @@ pub(super) fn record_outputs_anew(scan: &mut DependencyScan, id: ActionId) {
             outputs_modified: modified,
             ..old.clone()
         };
-        scan.files.state.set_record(key, record);
+        scan.set_record(id, record);
     }
 }

@@ -41,12 +41,12 @@ fn warning_of(
     let action = scan.graph.action(id);
     let output = &action.outputs[0];
     let file = scan.files.state.paths.shown(file);
-    let place = match &action.origin {
+    let location = match &action.origin {
         Some((path, line)) => format!("{path}:{line}: "),
         None => String::new(),
     };
     Some(format!(
-        "{place}the command for {output} {verb} {file}, which another command makes, and \
+        "{location}the command for {output} {verb} {file}, which another command makes, and \
          nothing orders the two; add {file} to the inputs of {output}"
     ))
 }

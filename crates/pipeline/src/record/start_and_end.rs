@@ -22,20 +22,14 @@ use crate::scan::{DependencyScan, Discovered, ProducerKind};
 
 /// What was so when an action started.
 pub(crate) struct Start {
-    time: Time,
+    /// Its first step must not begin before this.
+    pub time: Time,
     /// The bytes of each input, if the action is of a kind that may change its inputs.
     inputs: Vec<Writing>,
     /// The same for its outputs, which a failure does not remove.
     outputs: Vec<Writing>,
     /// The inputs as its last run left them, if that run was not trusted.
     inputs_after_unfinished_run: Versions,
-}
-
-impl Start {
-    /// The action's first step must not begin before this.
-    pub fn time(&self) -> Time {
-        self.time
-    }
 }
 
 /// Keeps the records of one build's runs.
@@ -105,7 +99,7 @@ impl RunRecorder {
             return;
         };
         // Cleaning removes only what is on record as made, and must reach what a failure has left.
-        let mut record = scan.files.state.record(key).cloned().unwrap_or_default();
+        let mut record = scan.record(id).cloned().unwrap_or_default();
         let known = record.outputs.len();
         for (&output, before) in scan.graph.outputs(id).iter().zip(&start.outputs) {
             let mut recorded = record.outputs.iter();
@@ -140,8 +134,8 @@ impl RunRecorder {
                 return Err(format!("it did not write {}", scan.files.text(output)));
             }
         }
-        let is_seen = observation.is_some_and(|observation| !observation.is_partial);
-        if action.kind() != ActionKind::Strict && action.depfile.is_none() && !is_seen {
+        let is_observed = observation.is_some_and(|observation| !observation.is_partial);
+        if action.kind() != ActionKind::Strict && action.depfile.is_none() && !is_observed {
             self.effects_ended = Time::now();
         }
         if action.kind() != ActionKind::Strict {
@@ -249,20 +243,15 @@ impl RunRecorder {
 
 /// An action that has rewritten its input has made its outputs from the bytes before.
 fn is_input_with_new_bytes(scan: &mut DependencyScan, file: FileId, id: ActionId) -> bool {
-    let Some(position) = scan
-        .graph
-        .inputs(id)
-        .iter()
-        .position(|&input| input == file)
-    else {
+    let inputs = scan.graph.inputs(id);
+    let Some(position) = inputs.iter().position(|&input| input == file) else {
         return false;
     };
     let content = scan.files.content(file);
-    let state = &scan.files.state;
-    let before = state
-        .record(scan.graph.key(id))
+    let before = scan
+        .record(id)
         .and_then(|record| record.inputs.get(position));
-    before.is_none_or(|&version| state.version(version) != Version { file, content })
+    before.is_none_or(|&version| scan.files.state.version(version) != Version { file, content })
 }
 
 /// Whether all that the action read was the same throughout its run, and is still there.
@@ -274,7 +263,7 @@ fn inputs_were_unchanged(
     own_changes: &HashSet<FileId>,
 ) -> bool {
     let graph = scan.graph;
-    if discovered.lacks_depfile || discovered.tools.since > started {
+    if discovered.lacks_depfile || discovered.tools_since > started {
         return false;
     }
     for &file in &discovered.read {

@@ -46,18 +46,9 @@ pub(super) fn record_trace(
             _ => false,
         };
         let is_gone = was_there && value == Digest::NOTHING;
-        let unknown = TracedDep {
-            dep,
-            value: Digest::UNKNOWN,
-        };
+
         // What is gone after two runs in a row is there only while the action runs.
-        if is_gone
-            && scan
-                .files
-                .state
-                .traced_deps_of(scan.graph.key(id))
-                .any(|traced| traced == unknown)
-        {
+        if is_gone && was_unknown(scan, id, dep) {
             let path = scan.files.text(file);
             why_not_hermetic.get_or_insert_with(|| format!("it used {path}, which is gone"));
         } else if has_changed || is_gone {
@@ -81,4 +72,9 @@ pub(super) fn record_trace(
         deps: scan.files.state.dep_list_id(&all),
         why_not_hermetic: why_not_hermetic.map(|why| scan.files.state.paths.id(&why)),
     }
+}
+
+fn was_unknown(scan: &DependencyScan, id: ActionId, dep: Dep) -> bool {
+    let mut recorded = scan.files.state.traced_deps_of(scan.graph.key(id));
+    recorded.any(|traced| traced.dep == dep && traced.value == Digest::UNKNOWN)
 }

@@ -54,14 +54,12 @@ impl DependencyScan<'_> {
                 value.unwrap_or(Digest::NOTHING)
             }
         };
-        self.values.insert(
-            dep,
-            KnownValue {
-                digest,
-                round,
-                time,
-            },
-        );
+        let known = KnownValue {
+            digest,
+            round,
+            time,
+        };
+        self.values.insert(dep, known);
         digest
     }
 

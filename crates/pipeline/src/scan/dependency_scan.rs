@@ -1,4 +1,4 @@
-//! What one build has found out so far. Each of the other files here adds one kind of question.
+//! What one build has found out so far. The other files of this folder add its methods.
 
 use std::time::Duration;
 
@@ -92,11 +92,8 @@ impl<'a> DependencyScan<'a> {
                     continue;
                 }
                 is_listed[file.index()] = true;
-                if graph
-                    .producer(file)
-                    .map(|producer| graph.action(producer).kind())
-                    != Some(ActionKind::Alias)
-                {
+                let producer = graph.producer(file);
+                if producer.is_none_or(|id| graph.action(id).kind() != ActionKind::Alias) {
                     files.push(file);
                 }
             }

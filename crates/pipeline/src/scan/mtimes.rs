@@ -34,7 +34,7 @@ impl DependencyScan<'_> {
             ActionKind::Alias if !action.inputs.is_empty() || !action.order_only.is_empty() => {
                 scanned.producer = ProducerKind::Alias;
             }
-            // An alias without inputs is a source that may be missing, and is then ever new.
+            // An alias without inputs is a source that may be missing, and is then new in every build.
             ActionKind::Alias => {
                 if scanned.content == Content::Absent {
                     scanned.producer = ProducerKind::Alias;
@@ -97,13 +97,13 @@ impl DependencyScan<'_> {
         }
         self.files.stat_all(graph.inputs(id));
         let mut propagated = Propagated::default();
-        let mut parts = ListHasher::default();
+        let mut hasher = ListHasher::default();
         for &input in graph.inputs(id) {
             let scanned = self.scan_input(input);
-            parts.add(scanned.content.to_bytes());
+            hasher.add(scanned.content.to_bytes());
             propagated.touches.add(scanned.touches);
         }
-        propagated.content = Some(parts.finish());
+        propagated.content = Some(hasher.finish());
         self.propagated.insert(id, propagated);
     }
 

@@ -124,13 +124,13 @@ pub(crate) const VARIABLES_OF_FORMAT_2: [&str; 12] = [
 ];
 
 fn inherited_in_format_2() -> Digest {
-    let mut parts = ListHasher::default();
-    parts.add("inherits");
+    let mut hasher = ListHasher::default();
+    hasher.add("inherits");
     for name in VARIABLES_OF_FORMAT_2 {
         if let Some(value) = std::env::var_os(name) {
-            parts.add(name);
-            parts.add(value.as_encoded_bytes());
+            hasher.add(name);
+            hasher.add(value.as_encoded_bytes());
         }
     }
-    parts.finish()
+    hasher.finish()
 }

@@ -15,16 +15,11 @@ use crate::plan::{Action, ActionId, ActionKind};
 pub(crate) struct Discovered {
     /// The files of its depfile.
     pub read: Vec<FileId>,
-    pub tools: Tools,
+    pub tools: ToolsId,
+    /// The tools have all been as they are at least since then.
+    pub tools_since: Time,
     /// Whether it needs a depfile and has none.
     pub lacks_depfile: bool,
-}
-
-/// The tools of an action that has just run.
-pub(crate) struct Tools {
-    pub id: ToolsId,
-    /// They have all been as they are at least since then.
-    pub since: Time,
 }
 
 impl<'a> DependencyScan<'a> {
@@ -56,14 +51,17 @@ impl<'a> DependencyScan<'a> {
         read.sort_unstable();
         read.dedup();
         read.retain(|&file| graph.producer(file) != Some(id));
+        let (tools, tools_since) = self.tools_of(id);
         Discovered {
             read,
-            tools: self.tools_of(id),
+            tools,
+            tools_since,
             lacks_depfile: false,
         }
     }
 
-    fn tools_of(&mut self, id: ActionId) -> Tools {
+    /// The list of an action's tools, and the latest time at which one may have changed.
+    fn tools_of(&mut self, id: ActionId) -> (ToolsId, Time) {
         let action: &'a Action = self.graph.action(id);
         let mut versions = Vec::new();
         let mut since = Time::default();
@@ -73,20 +71,17 @@ impl<'a> DependencyScan<'a> {
                 let program = self
                     .tools
                     .find(name, action, command, Recency::LastTick, files);
-                for part in self.tools.tool_files(&program, files) {
+                for tool in self.tools.tool_files(&program, files) {
                     // A command may run a program that the same action has just made.
-                    let file = files.state.version(part.version).file;
+                    let file = files.state.version(tool.version).file;
                     if self.graph.producer(file) != Some(id) {
-                        versions.push(part.version);
-                        since = since.max(part.since);
+                        versions.push(tool.version);
+                        since = since.max(tool.since);
                     }
                 }
             }
         }
-        Tools {
-            id: self.files.state.tools_id(&versions),
-            since,
-        }
+        (self.files.state.tools_id(&versions), since)
     }
 
     /// A record of the action's files as they are now. A touch after `until` is not taken in,
@@ -135,7 +130,7 @@ impl<'a> DependencyScan<'a> {
             signature: self.signature(action, SignatureFormat::Current, Recency::LastTick),
             inputs: self.versions(&inputs),
             outputs: self.versions(&outputs),
-            tools: Some(discovered.tools.id),
+            tools: Some(discovered.tools),
             from_depfile: if action.depfile.is_some() {
                 Some(Box::new(from_depfile))
             } else {

@@ -18,19 +18,13 @@ pub(crate) fn list_sources(
     let mut listed = scan.files_of(&selection.order);
     let files = &mut scan.files;
     let mut lookups = HashSet::default();
-    for &id in &selection.order {
-        if let Some(record) = files.state.record(graph.key(id)) {
-            lookups.extend(record.lookups().iter().copied());
-        }
-    }
     let mut deps = HashSet::default();
     for &id in &selection.order {
-        deps.extend(
-            files
-                .state
-                .traced_deps_of(graph.key(id))
-                .map(|traced| traced.dep),
-        );
+        let key = graph.key(id);
+        if let Some(record) = files.state.record(key) {
+            lookups.extend(record.lookups().iter().copied());
+        }
+        deps.extend(files.state.traced_deps_of(key).map(|traced| traced.dep));
     }
     for dep in deps {
         match (dep.kind, dep.folders) {

@@ -20,7 +20,7 @@ impl DependencyScan<'_> {
     ) -> Vec<(Dep, bool)> {
         let graph = self.graph;
         let state = &self.files.state;
-        let tools = state.tools(discovered.tools.id).iter();
+        let tools = state.tools(discovered.tools).iter();
         let mut covered: HashSet<FileId> = tools.map(|&tool| state.version(tool).file).collect();
         covered.extend(graph.inputs(id).iter().chain(&discovered.read));
 

@@ -1,7 +1,6 @@
 //! Where each dirty action stands with the cache: to be looked up, asked for, or with a worker.
 
 use std::collections::BinaryHeap;
-use std::path::Path;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -13,12 +12,11 @@ use super::mailbox::Mailbox;
 use super::patience::Patience;
 use super::queue::Priority;
 use crate::action_cache::{
-    ActionCache, ActionResult, BaseFolder, CacheRequest, Channel, OutputDigest, RemotePolicy,
+    ActionCache, ActionResult, BaseFolder, CacheRequest, Channel, Expectation, RemotePolicy,
     RequestState, Restorer, Reuse, Task,
 };
 use crate::executor::Executor;
-use crate::fs::Word;
-use crate::plan::ActionId;
+use crate::plan::{Action, ActionId};
 use crate::process::Stop;
 use crate::scan::DependencyScan;
 
@@ -29,12 +27,9 @@ pub(super) struct CacheQueue<'a> {
     pub cache: &'a dyn ActionCache,
     pub channel: Arc<Channel>,
     pub restorer: Restorer,
-    root: Arc<Path>,
-    real_root: Arc<Path>,
-    base: Option<Arc<BaseFolder>>,
-    reuse: Reuse,
-    builtin_version: Word,
-    to_look_up: BinaryHeap<Priority>,
+    /// The task of every action, but for the action itself.
+    blank_task: Task,
+    pub to_look_up: BinaryHeap<Priority>,
     /// The actions that are being looked up, or are with a worker.
     pub open: HashMap<ActionId, OpenRequest>,
     /// How many of those are with a worker.
@@ -45,7 +40,7 @@ pub(super) struct CacheQueue<'a> {
     /// The workers' slots that were used and are free again. They are numbered from 0.
     free_slots: Vec<usize>,
     /// Why the cache had no result for each action that has not started yet.
-    misses: HashMap<ActionId, String>,
+    pub misses: HashMap<ActionId, String>,
     /// The actions that have been announced, and must not be so again when they start here.
     pub announced: HashSet<ActionId>,
     pub patience: Patience,
@@ -77,12 +72,6 @@ pub(super) struct Race {
     pub result: Option<Box<ActionResult<'static>>>,
 }
 
-/// What one store has for an action's files.
-pub(super) struct Expectation {
-    pub store: String,
-    pub files: Vec<(Word, OutputDigest)>,
-}
-
 /// Which of the actions that may run on a worker are sent now.
 #[derive(Clone, Copy)]
 pub(super) enum ActionLength {
@@ -99,17 +88,21 @@ impl<'a> CacheQueue<'a> {
         messages: Arc<Mailbox<Message>>,
     ) -> Self {
         let root = scan.files.root();
+        let blank_task = Task {
+            action: Action::default(),
+            root: root.into(),
+            real_root: real_path(root).unwrap_or(root.to_owned()).into(),
+            base: base_folder_of(executor, scan).map(Arc::new),
+            reuse,
+            builtin_version: scan.graph.plan.builtin_version().into(),
+        };
         Self {
             cache,
             channel: Arc::new(Channel::new(move |message| {
                 messages.send(Message::Cache(message))
             })),
             restorer: Restorer::default(),
-            root: root.into(),
-            real_root: real_path(root).unwrap_or(root.to_owned()).into(),
-            base: base_folder_of(executor, scan).map(Arc::new),
-            reuse,
-            builtin_version: scan.graph.plan.builtin_version().into(),
+            blank_task,
             to_look_up: BinaryHeap::new(),
             open: HashMap::default(),
             remote: 0,
@@ -125,27 +118,11 @@ impl<'a> CacheQueue<'a> {
         }
     }
 
-    pub fn look_up_later(&mut self, priority: Priority) {
-        self.to_look_up.push(priority);
-    }
-
     pub fn next_to_look_up(&mut self) -> Option<Priority> {
         if self.lookups() >= MAX_LOOKUPS {
             return None;
         }
         self.to_look_up.pop()
-    }
-
-    pub fn note_miss(&mut self, id: ActionId, why: String) {
-        self.misses.insert(id, why);
-    }
-
-    pub fn take_miss(&mut self, id: ActionId) -> Option<String> {
-        self.misses.remove(&id)
-    }
-
-    pub fn was_announced(&mut self, id: ActionId) -> bool {
-        self.announced.remove(&id)
     }
 
     /// Whether an action waits to be looked up, is being so, or waits to be sent.
@@ -192,11 +169,7 @@ impl<'a> CacheQueue<'a> {
     pub fn task(&self, id: ActionId, scan: &DependencyScan) -> Task {
         Task {
             action: scan.graph.action(id).clone(),
-            root: self.root.clone(),
-            real_root: self.real_root.clone(),
-            base: self.base.clone(),
-            reuse: self.reuse,
-            builtin_version: self.builtin_version.clone(),
+            ..self.blank_task.clone()
         }
     }
 
@@ -215,7 +188,14 @@ impl<'a> CacheQueue<'a> {
             remote,
         };
         self.open.insert(id, open);
-        CacheRequest::new(id, self.task(id, scan), self.channel.clone(), state)
+        let task = self.task(id, scan);
+        let channel = self.channel.clone();
+        CacheRequest {
+            id,
+            task,
+            channel,
+            state,
+        }
     }
 
     /// Gives the worker's slot that the action had, if it was sent.

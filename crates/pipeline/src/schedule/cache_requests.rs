@@ -6,7 +6,7 @@
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
-use super::cache_queue::{ActionLength, CacheQueue, Expectation, RemoteJob};
+use super::cache_queue::{ActionLength, RemoteJob};
 use super::job_thread::{Ended, Message};
 use super::main_loop::Scheduler;
 use crate::action_cache::{
@@ -26,16 +26,13 @@ const INPUTS_CHANGED: &str =
 
 impl Scheduler<'_, '_> {
     pub(super) fn start_lookups(&mut self) {
-        while let Some(next) = self
-            .cache_queue
-            .as_mut()
-            .and_then(CacheQueue::next_to_look_up)
+        while let Some(cache_queue) = &mut self.cache_queue
+            && let Some(next) = cache_queue.next_to_look_up()
         {
+            let cache = cache_queue.cache;
+            let request = cache_queue.open_request(next, None, self.scan);
             self.log_start(next.action());
-            if let Some(cache_queue) = &mut self.cache_queue {
-                let request = cache_queue.open_request(next, None, self.scan);
-                cache_queue.cache.look_up(request);
-            }
+            cache.look_up(request);
         }
     }
 
@@ -60,7 +57,7 @@ impl Scheduler<'_, '_> {
         let Some(cache_queue) = &mut self.cache_queue else {
             return;
         };
-        // The action has raced the cache, and won.
+        // A request is closed early if its action has raced the cache, and won.
         if !cache_queue.open.contains_key(&id) {
             return;
         }
@@ -85,13 +82,13 @@ impl Scheduler<'_, '_> {
             return;
         }
         match answer {
-            Answer::Expected { store, files } => {
+            Answer::Expected(expectation) => {
                 let expectations = cache_queue.expected.entry(id).or_default();
-                expectations.push(Expectation { store, files });
+                expectations.push(expectation);
             }
             Answer::Held(guard) => _ = cache_queue.held.insert(id, guard),
             Answer::Overtaken(result) => self.overtake(id, result),
-            Answer::Declined { why, can_be_sent } => self.take_miss_reply(id, why, can_be_sent),
+            Answer::Declined { why, can_be_sent } => self.take_decline(id, why, can_be_sent),
             Answer::Restored {
                 printed,
                 took,
@@ -111,7 +108,7 @@ impl Scheduler<'_, '_> {
         }
     }
 
-    fn take_miss_reply(&mut self, id: ActionId, why: String, can_be_sent: bool) {
+    fn take_decline(&mut self, id: ActionId, why: String, can_be_sent: bool) {
         let Some(cache_queue) = &mut self.cache_queue else {
             return;
         };
@@ -125,12 +122,12 @@ impl Scheduler<'_, '_> {
             cache_queue.announced.insert(id);
             let action = self.scan.graph.action(id);
             (self.progress.report)(Event::Returned { action, why: &why });
-            return self.queue.must_run(priority);
+            return self.queue.must_run(id);
         }
-        cache_queue.note_miss(id, why);
+        cache_queue.misses.insert(id, why);
         // A pool limits a use of something, which a worker may use too.
         if !can_be_sent || self.scan.graph.action(id).pool.is_some() {
-            self.queue.must_run(priority);
+            self.queue.must_run(id);
         } else if self.scan.expected_time(id) >= LONG {
             cache_queue.long.push(priority);
         } else {

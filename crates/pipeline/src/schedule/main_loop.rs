@@ -316,7 +316,7 @@ impl<'a, 'plan: 'a> Scheduler<'a, 'plan> {
             let is_alias = self.scan.graph.action(id).kind() == ActionKind::Alias;
             let pending = self.input_that_may_change(id);
             if is_alias && self.waits_for_its_turn(id) {
-                self.queue.must_run(self.queue.priority(id));
+                self.queue.must_run(id);
             } else if is_alias {
                 if pending.is_some() {
                     self.would_run.insert(id);
@@ -347,14 +347,13 @@ impl<'a, 'plan: 'a> Scheduler<'a, 'plan> {
             self.queue.weigh(id, input_bytes);
         }
         let reason = self.reasons.entry(id).insert_entry(reason).into_mut();
-        let priority = self.queue.priority(id);
         if let Some(cache_queue) = &mut self.cache_queue {
             match why_not_looked_up(self.scan, id, reason) {
-                Some(why) => cache_queue.note_miss(id, why),
-                None => return cache_queue.look_up_later(priority),
+                Some(why) => _ = cache_queue.misses.insert(id, why),
+                None => return cache_queue.to_look_up.push(self.queue.priority(id)),
             }
         }
-        self.queue.must_run(priority);
+        self.queue.must_run(id);
     }
 
     pub(super) fn mark_done(&mut self, id: ActionId) {
@@ -366,7 +365,7 @@ impl<'a, 'plan: 'a> Scheduler<'a, 'plan> {
         {
             self.error.get_or_insert(error);
         }
-        self.queue.is_done(id);
+        self.queue.mark_done(id);
     }
 
     fn start<'scope>(&mut self, id: ActionId, thread: &mut JobThread<'scope>)
@@ -380,17 +379,17 @@ impl<'a, 'plan: 'a> Scheduler<'a, 'plan> {
         }
         self.log_start(id);
         let start = self.recorder.starting(self.scan, id);
-        thread.run(id, action, start.time().remaining());
+        thread.run(id, action, start.time.remaining());
         self.running.insert(id, start);
     }
 
     pub(super) fn announce(&mut self, id: ActionId) {
         let mut miss = None;
         if let Some(cache_queue) = &mut self.cache_queue {
-            if cache_queue.was_announced(id) {
+            if cache_queue.announced.remove(&id) {
                 return;
             }
-            miss = cache_queue.take_miss(id);
+            miss = cache_queue.misses.remove(&id);
         }
         let reason = self.reasons.remove(&id).unwrap_or(DirtyReason::New);
         let action = self.scan.graph.action(id);

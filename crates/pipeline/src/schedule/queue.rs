@@ -28,13 +28,6 @@ impl Priority {
     }
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Stage {
-    Unselected,
-    Selected,
-    Done,
-}
-
 #[derive(Default)]
 struct PoolUse {
     running: usize,
@@ -44,7 +37,7 @@ struct PoolUse {
 pub(super) struct Queue<'a> {
     plan: &'a Plan,
     pub selection: &'a mut Selection,
-    stages: Vec<Stage>,
+    is_selected: Vec<bool>,
     /// The actions that are done, in that order.
     done: Vec<ActionId>,
     /// Each action's cost together with that of the longest chain after it.
@@ -70,7 +63,7 @@ impl<'a> Queue<'a> {
         let mut queue = Self {
             plan,
             selection,
-            stages: vec![Stage::Unselected; plan.actions.len()],
+            is_selected: vec![false; plan.actions.len()],
             done: Vec::new(),
             chains: vec![Duration::ZERO; plan.actions.len()],
             needs_left: vec![0; plan.actions.len()],
@@ -82,7 +75,7 @@ impl<'a> Queue<'a> {
         };
         let edges = &queue.selection.edges;
         for &id in queue.selection.order.iter().rev() {
-            queue.stages[id.index()] = Stage::Selected;
+            queue.is_selected[id.index()] = true;
             let chains_after = edges.neighbors(id).map(|next| queue.chains[next.index()]);
             let longest = chains_after.max().unwrap_or_default();
             queue.chains[id.index()] = cost(id) + longest;
@@ -97,10 +90,10 @@ impl<'a> Queue<'a> {
 
     /// Adds an action that needs nothing so far. `false` if it is in the build already.
     pub fn select(&mut self, id: ActionId, cost: Duration) -> bool {
-        if self.stages[id.index()] != Stage::Unselected {
+        if self.is_selected[id.index()] {
             return false;
         }
-        self.stages[id.index()] = Stage::Selected;
+        self.is_selected[id.index()] = true;
         self.selection.order.push(id);
         self.chains[id.index()] = cost;
         self.to_check.push(id);
@@ -109,7 +102,7 @@ impl<'a> Queue<'a> {
 
     /// Has an action that is not checked yet wait for `need`. `false` if that is done.
     pub fn wait_for(&mut self, id: ActionId, need: ActionId) -> bool {
-        if self.stages[need.index()] == Stage::Done {
+        if self.selection.is_done[need.index()] {
             return false;
         }
         self.selection.edges.add_edge(need, id, ());
@@ -159,13 +152,12 @@ impl<'a> Queue<'a> {
     }
 
     /// Has an action wait for a job slot.
-    pub fn must_run(&mut self, priority: Priority) {
-        self.runnable.push(priority);
+    pub fn must_run(&mut self, id: ActionId) {
+        self.runnable.push(self.priority(id));
     }
 
     /// Call this when an action's outputs are up to date, whether it ran or not.
-    pub fn is_done(&mut self, id: ActionId) {
-        self.stages[id.index()] = Stage::Done;
+    pub fn mark_done(&mut self, id: ActionId) {
         self.selection.is_done[id.index()] = true;
         self.done.push(id);
         for dependent in self.selection.edges.neighbors(id) {

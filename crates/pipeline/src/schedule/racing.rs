@@ -54,10 +54,12 @@ impl Scheduler<'_, '_> {
             let why = "its worker is taking long";
             (self.progress.report)(Event::Returned { action, why });
         } else {
-            cache_queue.note_miss(id, "the server has not answered yet".into());
+            cache_queue
+                .misses
+                .insert(id, "the server has not answered yet".into());
         }
         cache_queue.races.insert(id, Race::default());
-        self.queue.must_run(self.queue.priority(id));
+        self.queue.must_run(id);
     }
 
     /// Call this when an action is about to start here. `false` if it need not, since its result
@@ -111,7 +113,7 @@ impl Scheduler<'_, '_> {
         let clock = Instant::now();
         if result.write(&cache_queue.task(id, self.scan)).is_err() {
             cache_queue.restorer.declined(id);
-            self.queue.must_run(self.queue.priority(id));
+            self.queue.must_run(id);
             return true;
         }
         let mut ended = self.ended_elsewhere(id, remote.as_ref(), clock.elapsed());

@@ -30,7 +30,7 @@ struct InputCollector<'a> {
     checks_files: bool,
 }
 
-pub(super) fn collect_inputs(run: &TracedRun, changes: &mut Writes, observation: &mut Observation) {
+pub(super) fn collect_inputs(run: &TracedRun, writes: &mut Writes, observation: &mut Observation) {
     let known_programs = run.plan.known_programs;
     let mut collector = InputCollector {
         run,
@@ -42,7 +42,8 @@ pub(super) fn collect_inputs(run: &TracedRun, changes: &mut Writes, observation:
         uses_times: false,
         checks_files: false,
     };
-    for folder in run.search_path().iter().flat_map(std::env::split_paths) {
+    let search_path = run.plan.search_path_of(run.action);
+    for folder in search_path.iter().flat_map(std::env::split_paths) {
         collector
             .search_path
             .insert(run.spell(text_of(&folder).as_bytes()));
@@ -63,7 +64,7 @@ pub(super) fn collect_inputs(run: &TracedRun, changes: &mut Writes, observation:
         let Some(path) = path else {
             continue;
         };
-        let is_touched = match changes.status_of(run, position, path) {
+        let is_touched = match writes.status_of(run, position, path) {
             // What others put in a folder counts, whoever has made it.
             PathStatus::Own
                 if event.access == Access::Listed && run.root_paths.location(path).is_dir() =>
@@ -97,7 +98,7 @@ pub(super) fn collect_inputs(run: &TracedRun, changes: &mut Writes, observation:
         collector.add_event(event, path, is_touched);
     }
     for position in 0..run.programs.len() {
-        collector.add_process(position, changes);
+        collector.add_process(position, writes);
     }
 
     let kinds = collector.kinds;
@@ -248,17 +249,17 @@ impl InputCollector<'_> {
         }
     }
 
-    fn add_process(&mut self, position: usize, changes: &mut Writes) {
+    fn add_process(&mut self, position: usize, writes: &mut Writes) {
         let run = self.run;
         let process = &run.programs[position].process;
         let program = run.spell(&process.program);
         let started_as = run.spell(&process.started_as);
         // Where a program really is decides which files it takes for its own.
-        if !changes.has(run, &program) {
+        if !writes.has(run, &program) {
             self.add(DependencyKind::Content, &program, true);
             if !process.started_as.is_empty()
                 && started_as != program
-                && !changes.has(run, &started_as)
+                && !writes.has(run, &started_as)
             {
                 self.add(DependencyKind::RealPath, &started_as, true);
             }

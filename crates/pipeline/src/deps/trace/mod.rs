@@ -63,15 +63,15 @@ impl Observation {
         }
 
         let mut observation = Self::default();
-        let mut changes = Writes::of(&run);
+        let mut writes = Writes::of(&run);
         if let Some(why) = why_unseen(&run) {
             observation.is_partial = true;
             observation.why_not_hermetic = Some(Uncacheable::new(why));
         } else {
             observation.why_not_hermetic = why_not_hermetic(&run);
-            collect_inputs(&run, &mut changes, &mut observation);
+            collect_inputs(&run, &mut writes, &mut observation);
         }
-        changes.conclude(&run, &mut observation);
+        writes.conclude(&run, &mut observation);
         if observation.why_not_hermetic.is_none() {
             observation.why_not_hermetic = why_untrusted_is_not_hermetic(&run);
         }

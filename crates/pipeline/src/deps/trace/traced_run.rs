@@ -1,12 +1,10 @@
 //! The trace of one run, with what is known of its processes.
 
-use std::ffi::OsStr;
-
 use llvm_components_preload::Trace;
 
 use super::programs::Program;
 use crate::fs::{RootPaths, joined, text_of_bytes};
-use crate::plan::{Action, Behaviour, Plan, declared};
+use crate::plan::{Action, Behaviour, Plan};
 
 /// One run, and what is known of its processes.
 pub(super) struct TracedRun<'a> {
@@ -35,17 +33,6 @@ impl TracedRun<'_> {
 
     pub fn behaviour(&self, process: usize) -> &Behaviour {
         &self.programs[process].behaviour
-    }
-
-    /// The `PATH` that the commands start with.
-    pub fn search_path(&self) -> Option<std::ffi::OsString> {
-        match declared(&self.action.environment, "PATH") {
-            Some(declared) => Some(OsStr::new(declared).to_owned()),
-            None if self.action.inherits_environment => {
-                self.plan.search_path.clone().or(std::env::var_os("PATH"))
-            }
-            None => None,
-        }
     }
 
     pub fn spell_declared(&self, path: &str) -> String {

@@ -58,14 +58,14 @@ pub(super) enum PathStatus {
 
 impl Writes {
     pub fn of(run: &TracedRun) -> Self {
-        let mut changes = Self::default();
+        let mut writes = Self::default();
         let action = run.action;
         for output in &action.outputs {
-            changes.add(run, &run.spell_declared(output), Role::Output);
+            writes.add(run, &run.spell_declared(output), Role::Output);
         }
         let response_file = action.response_file.as_ref().map(|(path, _)| path);
         for path in action.depfile.iter().chain(response_file) {
-            changes.add(run, &run.spell_declared(path), Role::Scratch);
+            writes.add(run, &run.spell_declared(path), Role::Scratch);
         }
         for command in action.commands() {
             let folder = command.folder.as_deref().unwrap_or_default();
@@ -73,8 +73,8 @@ impl Writes {
             let stdout = command.stdout.as_ref().map(|path| path.to_string());
             // The executor renames these once the command has ended.
             for path in staged.iter().chain(&stdout) {
-                changes.add(run, &run.spell_declared(&partial(path)), Role::Scratch);
-                changes
+                writes.add(run, &run.spell_declared(&partial(path)), Role::Scratch);
+                writes
                     .add(run, &run.spell_declared(path), Role::Other)
                     .is_created = true;
             }
@@ -82,7 +82,7 @@ impl Writes {
         for step in &action.steps {
             if let (Step::Builtin(words), Some(steps)) = (step, run.plan.builtins) {
                 for path in (steps.changes)(words) {
-                    let changed = changes.add(run, &run.spell_declared(&path), Role::Other);
+                    let changed = writes.add(run, &run.spell_declared(&path), Role::Other);
                     changed.first = Some((0, Access::Removed));
                     changed.is_created = true;
                 }
@@ -93,21 +93,21 @@ impl Writes {
             let Some(path) = path else {
                 // A scratch folder changes the times of the one that it is in.
                 if event.access == Access::MadeFolder {
-                    let real = changes.real(run, &run.spell(&event.path));
-                    changes.scratch_folders.push(real);
+                    let real = writes.real(run, &run.spell(&event.path));
+                    writes.scratch_folders.push(real);
                 }
                 continue;
             };
             match event.access {
-                Access::Touched => changes.add(run, path, Role::Other).is_touched = true,
+                Access::Touched => writes.add(run, path, Role::Other).is_touched = true,
                 Access::Created
                 | Access::Linked(_)
                 | Access::Begun
                 | Access::MadeFolder
                 | Access::Updated
                 | Access::Removed => {
-                    changes.has_folders |= event.access == Access::MadeFolder;
-                    let changed = changes.add(run, path, Role::Other);
+                    writes.has_folders |= event.access == Access::MadeFolder;
+                    let changed = writes.add(run, path, Role::Other);
                     changed.is_created |= matches!(
                         event.access,
                         Access::Created | Access::Linked(_) | Access::Begun | Access::MadeFolder
@@ -120,7 +120,7 @@ impl Writes {
                 _ => {}
             }
         }
-        changes
+        writes
     }
 
     fn add(&mut self, run: &TracedRun, path: &str, role: Role) -> &mut WrittenFile {
