@@ -13,7 +13,7 @@ use crate::fs::{Content, TICK, Time, Word};
 use crate::ninja_log::NinjaLog;
 use crate::plan::{
     ActionId, Graph, LoggedProducers, Plan, Rebaser, Selection, check_no_output_is_a_source,
-    check_nothing_is_missing, remove_leftovers, with_rebased_commands,
+    check_nothing_is_missing, remove_stale_outputs, with_rebased_commands,
 };
 use crate::record::RunRecorder;
 use crate::scan::{DependencyScan, list_sources};
@@ -158,7 +158,7 @@ fn select(
     loop {
         let selection = graph.select(goals, &scan.files.state, &logged)?;
         if graph.plan.owns_root && !executor.dry_run {
-            remove_leftovers(&selection.order, graph, &mut scan.files);
+            remove_stale_outputs(&selection.order, graph, &mut scan.files);
         }
         scan.files.stat_all(&scan.files_of(&selection.order));
         let known = logged.len();

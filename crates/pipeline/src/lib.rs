@@ -1,6 +1,6 @@
 #![doc = include_str!("../README.md")]
 
-// A build goes through the folders in this order, and `build.rs` ties them together:
+// `build.rs` takes a build through these folders:
 //
 // - `plan` has the actions and their graph.
 // - `scan` finds what is true now, and `dirty` decides from that whether an action must run.
@@ -26,6 +26,7 @@ mod record;
 mod scan;
 mod schedule;
 mod summary;
+mod timings;
 
 pub use action_cache::{
     ActionCache, ActionResult, BaseFolder, CacheRequest, Dependency, FileDigest, FileKind,
@@ -50,5 +51,5 @@ pub use plan::{
     Pool, ProgramKind, Rebase, Restat, StartOrder, Step, Tracking, Trust,
 };
 pub use process::{Invocation, Processes, Runner, Stop};
-pub use schedule::{TimeShare, TimedAction, Timings};
 pub use summary::Summary;
+pub use timings::{TimeShare, TimedAction, Timings};

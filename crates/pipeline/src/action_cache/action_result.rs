@@ -8,8 +8,8 @@ use std::time::Duration;
 
 use llvm_components_support::{clean_path, replace_through};
 
+use super::action_context::Task;
 use super::input_set::{FileDigest, FileKind, InputSet};
-use super::task::Task;
 use crate::deps::{Program, Uncacheable};
 use crate::fs::{Entry, FileType, Word, is_own_name, joined, partial, split, text_of};
 use crate::host;

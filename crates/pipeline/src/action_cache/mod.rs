@@ -3,27 +3,27 @@
 //! The executor says what an action depends on, and it alone writes in the build folder. What a
 //! key is, where results are kept and how they travel is the cache's business.
 
+mod action_context;
 mod action_result;
-mod collect_inputs;
-mod eligibility;
 mod input_set;
+mod never_cached;
+mod portable_inputs;
 mod request;
 mod restore;
 mod store;
-mod task;
 
 use std::time::Duration;
 
+pub use action_context::{BaseFolder, Reuse, Task};
 pub use action_result::{ActionResult, FinishedRun, Output, SideOutput};
-pub(crate) use eligibility::{was_hermetic, why_never_cached, why_not_looked_up};
 pub use input_set::{Dependency, FileDigest, FileKind, InputSet};
+pub(crate) use never_cached::{was_hermetic, why_never_cached, why_not_looked_up};
 pub use request::CacheRequest;
 pub(crate) use request::{
     Answer, CacheMessage, Channel, Expectation, InputSetQuery, Question, RequestState,
 };
 pub(crate) use restore::Restorer;
 pub(crate) use store::{describe_run, output_digest};
-pub use task::{BaseFolder, Reuse, Task};
 
 /// A source of the results of hermetic actions.
 ///

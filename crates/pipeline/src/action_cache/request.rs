@@ -8,9 +8,9 @@ use std::time::{Duration, Instant};
 use llvm_components_preload::Trace;
 use parking_lot::{Mutex, RwLock};
 
+use super::action_context::Task;
 use super::action_result::{ActionResult, OutputDigest};
 use super::input_set::{Dependency, InputSet};
-use super::task::Task;
 use crate::deps::Program;
 use crate::fs::Word;
 use crate::plan::ActionId;

@@ -8,9 +8,9 @@ use std::time::Duration;
 use foldhash::{HashMap, HashSet};
 use llvm_components_preload::Trace;
 
-use super::collect_inputs::InputSetBuilder;
-use super::eligibility::{side_outputs_of, why_uncacheable};
 use super::input_set::{Dependency, InputSet};
+use super::never_cached::{side_outputs_of, why_uncacheable};
+use super::portable_inputs::InputSetBuilder;
 use crate::db::{Dep, Observed, Record, Status, TracedDep, milliseconds};
 use crate::deps::{Observation, Program};
 use crate::fs::{DependencyKind, FileId, Time, Word};

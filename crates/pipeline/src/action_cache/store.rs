@@ -3,8 +3,8 @@
 use std::fs;
 
 use super::action_result::{FinishedRun, OutputDigest};
-use super::collect_inputs::{InputSetBuilder, kind_and_digest, tool_files};
-use super::eligibility::{side_outputs_of, why_uncacheable};
+use super::never_cached::{side_outputs_of, why_uncacheable};
+use super::portable_inputs::{InputSetBuilder, kind_and_digest, tool_files};
 use crate::db::{Status, TracedDep, lock_path};
 use crate::deps::{Observation, Uncacheable};
 use crate::fs::{Digest, FileId, FileType, Word};

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use foldhash::HashMap;
 
 use super::file_state::FileState;
-use super::format1::take_entry;
+use super::format1_reader::take_entry;
 use super::log::{Format, LogEntry, Reader, Writer};
 use super::schema::{DepListId, FoldersId, Lookup, LookupId, Record, Status, Version, VersionId};
 use super::state::State;

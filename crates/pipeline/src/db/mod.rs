@@ -1,11 +1,10 @@
 //! What a build folder remembers: the state with its records and hashes, the receipt, and the lock.
 
 mod file_state;
-mod format1;
+mod format1_reader;
 mod loading;
 mod lock;
 mod log;
-mod name_search;
 mod receipt;
 mod schema;
 mod stat_cache;
@@ -14,7 +13,6 @@ mod state;
 pub(crate) use file_state::{Round, Writing};
 pub(crate) use loading::OpenMode;
 pub(crate) use lock::{Lock, absolute, lock_path};
-pub(crate) use name_search::NameSearch;
 pub use receipt::Receipt;
 pub(crate) use schema::{
     Dep, DepListId, DepfileRecord, FoldersId, LookupId, Observed, Positions, Record, Signature,

@@ -3,10 +3,10 @@
 use foldhash::HashMap;
 
 use super::ninja_import::import_run;
+use super::old_records::upgrade;
 use super::reason::DirtyReason;
 use super::rules::{CurrentState, Verdict, dirty_check, latest_touch};
 use super::shared_lists::SharedLists;
-use super::upgrade::upgrade;
 use crate::db::Record;
 use crate::deps::{Listed, Recency, read_depfile};
 use crate::fs::{Content, DependencyKind, FileId, Time};

@@ -2,12 +2,12 @@
 
 mod gather;
 mod ninja_import;
+mod old_records;
 mod reason;
 mod rules;
 mod shared_lists;
 #[cfg(test)]
 mod tests;
-mod upgrade;
 
 pub(crate) use gather::DirtyChecker;
 pub(crate) use ninja_import::logged_producers;

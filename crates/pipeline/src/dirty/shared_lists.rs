@@ -89,9 +89,9 @@ impl SharedLists {
             return None;
         }
         let before = files.state.lookup(id).clone();
-        let found = scan
-            .name_search
-            .find(files, before.folders, before.name, FileType::is_regular);
+        let found =
+            scan.folder_search
+                .find(files, before.folders, before.name, FileType::is_regular);
         if let Some(&position) = found.iter().find(|at| !before.found.contains(at)) {
             let file = files.candidate(id, position);
             return Some(DirtyReason::Appeared(files.state.paths.shown(file)));

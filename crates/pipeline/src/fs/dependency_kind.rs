@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::digest::Digest;
 use super::own_files::is_own_name;
 use super::paths::text_of;
-use super::root_paths::RootPaths;
+use super::root_spellings::RootPaths;
 use super::stat::FileType;
 
 /// What a command has found out about a path or a name, and so depends on.

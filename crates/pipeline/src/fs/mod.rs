@@ -5,7 +5,7 @@ mod digest;
 mod own_files;
 mod parallel;
 mod paths;
-mod root_paths;
+mod root_spellings;
 mod stat;
 
 pub use dependency_kind::DependencyKind;
@@ -18,5 +18,5 @@ pub use paths::Word;
 pub(crate) use paths::{
     FileId, Paths, below, candidates_on_path, joined, split, text_of, text_of_bytes,
 };
-pub(crate) use root_paths::RootPaths;
+pub(crate) use root_spellings::RootPaths;
 pub(crate) use stat::{Entry, FileType, Stat, TICK, Time};

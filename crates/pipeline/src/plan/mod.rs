@@ -6,10 +6,10 @@ mod checks;
 mod dyndep;
 mod graph;
 mod known_programs;
-mod leftovers;
 mod rebase;
 mod selection;
 mod shell_line;
+mod stale_outputs;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -24,9 +24,9 @@ pub use dyndep::DyndepLoader;
 pub(crate) use graph::{ActionId, Graph};
 use known_programs::NoKnownPrograms;
 pub use known_programs::{Behaviour, KnownPrograms, ProgramKind, Rebase};
-pub(crate) use leftovers::{is_untouched_output, remove_leftovers};
 pub(crate) use rebase::{Rebaser, with_rebased_commands};
 pub(crate) use selection::{LoggedProducers, Selection};
+pub(crate) use stale_outputs::{is_untouched_output, remove_stale_outputs};
 
 /// Some actions, and where they run. An action follows those that make its inputs, so each file
 /// must have one spelling throughout: `a` and `./a` are taken for two files.

@@ -1,6 +1,6 @@
 //! The values that traced dependencies have now, such as the names in a folder or a variable.
 
-use super::dependency_scan::{DependencyScan, KnownValue};
+use super::context::{DependencyScan, KnownValue};
 use crate::db::{Dep, FoldersId, Positions};
 use crate::fs::{DependencyKind, Digest, FileId, TICK, Time, current_value};
 use crate::plan::Action;
@@ -79,7 +79,7 @@ impl DependencyScan<'_> {
     }
 
     fn folders_with(&mut self, folders: FoldersId, name: FileId) -> Positions {
-        self.name_search
+        self.folder_search
             .find(&mut self.files, folders, name, |_| true)
     }
 

@@ -1,16 +1,18 @@
-//! What is true now of an action's files, tools and traced dependencies. It decides nothing.
+//! What is true now of an action's files, tools and traced dependencies. `dirty` compares that with
+//! a record, and `record` makes a new record of it. It decides nothing itself.
 
+mod context;
 mod dep_values;
-mod dependency_scan;
-mod mtimes;
+mod deps_from_trace;
+mod draft_record;
+mod folder_search;
+mod mtime_propagation;
 mod scanned_file;
 mod signature;
-mod snapshot;
-mod sources;
-mod trace_inputs;
+mod watch_list;
 
-pub(crate) use dependency_scan::DependencyScan;
+pub(crate) use context::DependencyScan;
+pub(crate) use draft_record::Discovered;
 pub(crate) use scanned_file::{ProducerKind, ScannedFile, Touch, latest_written};
 pub(crate) use signature::{SignatureFormat, VARIABLES_OF_FORMAT_2};
-pub(crate) use snapshot::Discovered;
-pub(crate) use sources::list_sources;
+pub(crate) use watch_list::list_sources;

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use smallvec::SmallVec;
 
-use super::dependency_scan::DependencyScan;
+use super::context::DependencyScan;
 use crate::db::Signature;
 use crate::deps::Recency;
 use crate::fs::{Digest, ListHasher};

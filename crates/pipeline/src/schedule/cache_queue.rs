@@ -7,9 +7,9 @@ use std::time::Instant;
 use foldhash::{HashMap, HashSet};
 use llvm_components_support::real_path;
 
+use super::idle_budget::IdleBudget;
 use super::job_thread::Message;
 use super::mailbox::Mailbox;
-use super::patience::Patience;
 use super::queue::Priority;
 use crate::action_cache::{
     ActionCache, ActionResult, BaseFolder, CacheRequest, Channel, Expectation, RemotePolicy,
@@ -43,7 +43,7 @@ pub(super) struct CacheQueue<'a> {
     pub misses: HashMap<ActionId, String>,
     /// The actions that have been announced, and must not be so again when they start here.
     pub announced: HashSet<ActionId>,
-    pub patience: Patience,
+    pub idle_budget: IdleBudget,
     pub races: HashMap<ActionId, Race>,
     /// What the cache wants dropped when each action ends.
     pub held: HashMap<ActionId, Box<dyn Send>>,
@@ -111,7 +111,7 @@ impl<'a> CacheQueue<'a> {
             free_slots: Vec::new(),
             misses: HashMap::default(),
             announced: HashSet::default(),
-            patience: Patience::new(cache.patience(), executor.jobs),
+            idle_budget: IdleBudget::new(cache.patience(), executor.jobs),
             races: HashMap::default(),
             held: HashMap::default(),
             expected: HashMap::default(),
@@ -132,7 +132,7 @@ impl<'a> CacheQueue<'a> {
 
     /// Once no action may start, none can race a stuck worker, so that is not waited for.
     pub fn awaits_workers(&self, may_start: bool) -> bool {
-        self.remote > 0 && (may_start || !self.patience.is_used_up())
+        self.remote > 0 && (may_start || !self.idle_budget.is_used_up())
     }
 
     fn lookups(&self) -> usize {

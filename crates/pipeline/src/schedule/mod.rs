@@ -1,19 +1,17 @@
 //! Decides what happens when. `main_loop.rs` has the loop of a build.
 
 mod cache_queue;
-mod cache_requests;
 mod dry_run;
 mod dyndep;
+mod idle_budget;
 mod job_thread;
+mod local_fallback;
 mod mailbox;
 mod main_loop;
-mod patience;
 mod progress;
 mod queue;
-mod racing;
 mod slots;
-mod timings;
 mod verify;
+mod with_cache;
 
 pub(crate) use main_loop::Scheduler;
-pub use timings::{TimeShare, TimedAction, Timings};

@@ -3,9 +3,9 @@
 
 use llvm_components_preload::Access;
 
-use super::programs::Program;
-use super::traced_run::TracedRun;
-use super::uncacheable::Uncacheable;
+use super::program_trust::Program;
+use super::raw_trace::TracedRun;
+use super::uncacheable_reason::Uncacheable;
 use crate::fs::split;
 use crate::plan::ProgramKind;
 

@@ -6,8 +6,8 @@ use llvm_components_preload::{Access, Event};
 
 use super::hermeticity::describes_session;
 use super::observation::{Observation, TracedInput};
-use super::traced_run::TracedRun;
-use super::uncacheable::Uncacheable;
+use super::raw_trace::TracedRun;
+use super::uncacheable_reason::Uncacheable;
 use super::writes::{PathStatus, Writes};
 use crate::deps::absent_libraries_of;
 use crate::fs::{ALL_VARIABLES, DependencyKind, is_own_name, split, text_of};

@@ -6,10 +6,10 @@
 mod hermeticity;
 mod inputs;
 mod observation;
-mod programs;
-mod temporary_paths;
-mod traced_run;
-mod uncacheable;
+mod program_trust;
+mod raw_trace;
+mod resolve_own_links;
+mod uncacheable_reason;
 mod writes;
 
 use llvm_components_preload::{Access, Trace};
@@ -20,11 +20,11 @@ pub use hermeticity::describes_session;
 use hermeticity::{is_virtual, why_not_hermetic, why_unseen, why_untrusted_is_not_hermetic};
 use inputs::collect_inputs;
 pub(crate) use observation::{Change, Observation, TracedInput};
-pub use programs::Program;
-use programs::programs_of;
-use temporary_paths::TemporaryPaths;
-use traced_run::TracedRun;
-pub use uncacheable::Uncacheable;
+pub use program_trust::Program;
+use program_trust::programs_of;
+use raw_trace::TracedRun;
+use resolve_own_links::OwnLinks;
+pub use uncacheable_reason::Uncacheable;
 use writes::Writes;
 
 impl Observation {
@@ -46,9 +46,9 @@ impl Observation {
             programs: programs_of(processes, action, plan.known_programs, vouched),
             paths: Vec::new(),
         };
-        let mut temporary_paths = TemporaryPaths::default();
+        let mut own_links = OwnLinks::default();
         for event in &run.trace.events {
-            let path = match temporary_paths.follow(&event.path, &event.access) {
+            let path = match own_links.follow(&event.path, &event.access) {
                 Some(direct) => root_paths.spell(&direct).to_owned(),
                 None => run.spell(&event.path),
             };

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use super::programs::Program;
-use super::uncacheable::Uncacheable;
+use super::program_trust::Program;
+use super::uncacheable_reason::Uncacheable;
 use crate::fs::DependencyKind;
 
 /// What observing one run has shown.

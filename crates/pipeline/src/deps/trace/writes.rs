@@ -7,9 +7,9 @@ use foldhash::{HashMap, HashSet};
 use llvm_components_preload::Access;
 
 use super::observation::{Change, Observation};
-use super::programs::Program;
-use super::traced_run::TracedRun;
-use super::uncacheable::Uncacheable;
+use super::program_trust::Program;
+use super::raw_trace::TracedRun;
+use super::uncacheable_reason::Uncacheable;
 use crate::fs::{Entry, FileType, joined, partial, split};
 use crate::plan::{ActionKind, ProgramKind, Step};
 

@@ -4,9 +4,10 @@ use std::time::Duration;
 
 use foldhash::HashMap;
 
+use super::folder_search::FolderSearch;
 use super::scanned_file::Propagated;
-use crate::db::{Dep, NameSearch, Record, Round, StatCache};
-use crate::deps::{GeneratedFiles, ToolFinder};
+use crate::db::{Dep, Record, Round, StatCache};
+use crate::deps::{OutputSpellings, ToolFinder};
 use crate::error::Error;
 use crate::fs::{Digest, FileId, ListHasher, Time};
 use crate::ninja_log::NinjaLog;
@@ -27,8 +28,8 @@ pub(crate) struct DependencyScan<'a> {
     /// Whether some action has not run although a file of it was touched.
     pub(super) has_skipped_touch: bool,
     pub tools: ToolFinder<'a>,
-    pub name_search: NameSearch,
-    pub(super) generated_files: GeneratedFiles,
+    pub folder_search: FolderSearch,
+    pub(super) output_spellings: OutputSpellings,
     pub(super) propagated: HashMap<ActionId, Propagated>,
     pub(super) values: HashMap<Dep, KnownValue>,
     /// This is kept only so that its memory is used again.
@@ -55,8 +56,8 @@ impl<'a> DependencyScan<'a> {
             begun: Time::now(),
             has_skipped_touch: false,
             tools: ToolFinder::new(graph.plan),
-            name_search: NameSearch::default(),
-            generated_files: GeneratedFiles::default(),
+            folder_search: FolderSearch::default(),
+            output_spellings: OutputSpellings::default(),
             propagated: HashMap::default(),
             values: HashMap::default(),
             hasher: ListHasher::default(),

@@ -9,7 +9,7 @@
 //!
 //! So a hermetic action does not run for a touch, but passes it on to those that are not hermetic.
 
-use super::dependency_scan::DependencyScan;
+use super::context::DependencyScan;
 use super::scanned_file::{ProducerKind, Propagated, ScannedFile, Touch, Touches};
 use crate::fs::{Content, Digest, FileId, ListHasher};
 use crate::plan::{ActionId, ActionKind, Restat};

@@ -3,7 +3,7 @@
 
 use foldhash::HashSet;
 
-use super::dependency_scan::DependencyScan;
+use super::context::DependencyScan;
 use super::scanned_file::{ScannedFile, latest_written};
 use super::signature::SignatureFormat;
 use crate::db::{DepfileRecord, Record, ToolsId, Version, Versions};
@@ -46,7 +46,7 @@ impl<'a> DependencyScan<'a> {
         let graph = self.graph;
         let mut read = Vec::with_capacity(listed.len());
         for &file in listed {
-            read.push(self.generated_files.of(file, &mut self.files, graph));
+            read.push(self.output_spellings.of(file, &mut self.files, graph));
         }
         read.sort_unstable();
         read.dedup();

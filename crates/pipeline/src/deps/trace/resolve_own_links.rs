@@ -8,7 +8,7 @@ use crate::fs::{joined, split, text_of_bytes};
 
 /// The run's own folders and links so far. Paths are absolute.
 #[derive(Default)]
-pub(super) struct TemporaryPaths {
+pub(super) struct OwnLinks {
     folders: HashSet<String>,
     /// Where each link leads.
     links: HashMap<String, String>,
@@ -16,7 +16,7 @@ pub(super) struct TemporaryPaths {
     moving: Option<String>,
 }
 
-impl TemporaryPaths {
+impl OwnLinks {
     /// Call this for each event in turn. `None` if its path stays as it is.
     pub fn follow(&mut self, path: &[u8], access: &Access) -> Option<String> {
         let moving = self.moving.take();

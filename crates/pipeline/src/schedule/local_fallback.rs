@@ -1,6 +1,6 @@
 //! Keeps a slow server or a stuck worker from making a build much slower than one without them.
 //!
-//! The build has some *patience*: a time for which job slots may stand idle while other machines
+//! The build has an *idle budget*: a time for which job slots may stand idle while other machines
 //! work. Results that come add to it. Once it is used up, an action that is waited for starts here
 //! too. If its result then comes first, the run here is stopped.
 
@@ -21,11 +21,11 @@ impl Scheduler<'_, '_> {
         let Some(cache_queue) = &mut self.cache_queue else {
             return;
         };
-        let idle_part = slots.idle_part(cache_queue.patience.processors);
+        let idle_part = slots.idle_part(cache_queue.idle_budget.processors);
         if idle_part > 0.0 && cache_queue.next_to_race().is_some() {
-            cache_queue.patience.count(idle_part);
+            cache_queue.idle_budget.count(idle_part);
         } else {
-            cache_queue.patience.count(0.0);
+            cache_queue.idle_budget.count(0.0);
         }
     }
 
@@ -33,7 +33,7 @@ impl Scheduler<'_, '_> {
         let Some(cache_queue) = &self.cache_queue else {
             return false;
         };
-        cache_queue.patience.is_used_up() && cache_queue.next_to_race().is_some()
+        cache_queue.idle_budget.is_used_up() && cache_queue.next_to_race().is_some()
     }
 
     /// Has the most urgent action that is waited for take its turn for a job slot.
@@ -105,7 +105,7 @@ impl Scheduler<'_, '_> {
                 return false;
             }
         };
-        cache_queue.patience.reward(result.took);
+        cache_queue.idle_budget.reward(result.took);
         cache_queue.announced.insert(id);
         self.queue.has_ended(id);
         // The run that was stopped may have changed files.

@@ -1,9 +1,10 @@
-//! Turns the inputs that a trace shows into the dependencies that a record keeps.
+//! Chooses which of a trace's inputs need a dependency in the record. Declared inputs, headers and
+//! tools have their own place there, and names that were not found are grouped.
 
 use foldhash::{HashMap, HashSet};
 
-use super::dependency_scan::DependencyScan;
-use super::snapshot::Discovered;
+use super::context::DependencyScan;
+use super::draft_record::Discovered;
 use crate::db::Dep;
 use crate::deps::TracedInput;
 use crate::fs::{DependencyKind, FileId, split};
@@ -36,7 +37,7 @@ impl DependencyScan<'_> {
             }
             let mut file = self.files.state.paths.id(&input.subject);
             if input.kind == DependencyKind::Content {
-                file = self.generated_files.of(file, &mut self.files, graph);
+                file = self.output_spellings.of(file, &mut self.files, graph);
             }
             let is_by_content = input.kind == DependencyKind::Content
                 || (input.kind == DependencyKind::Presence && input.was_there);

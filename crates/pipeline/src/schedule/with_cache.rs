@@ -95,7 +95,7 @@ impl Scheduler<'_, '_> {
                 written_in,
             } => {
                 if cache_queue.open[&id].state.is_remote() {
-                    cache_queue.patience.reward(took);
+                    cache_queue.idle_budget.reward(took);
                 }
                 let remote = cache_queue.close_request(id);
                 if remote.is_some() {

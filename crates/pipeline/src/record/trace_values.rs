@@ -1,4 +1,4 @@
-//! Draws up the traced dependencies of a run from what was seen of it.
+//! Gives each traced dependency of a run its value, or marks it as changed during the run.
 
 use foldhash::HashSet;
 

@@ -13,14 +13,14 @@ use crate::plan::{ActionKind, Graph};
 const SYSTEM_FOLDERS: [&str; 5] = ["/usr/", "/lib/", "/lib64/", "/bin/", "/etc/"];
 
 #[derive(Default)]
-pub(crate) struct GeneratedFiles {
+pub(crate) struct OutputSpellings {
     /// The plan's outputs by their last name. It is filled in when it is first needed.
     outputs: Option<HashMap<Box<str>, Vec<FileId>>>,
     /// What was found for the paths that share a name with an output.
     known: HashMap<FileId, FileId>,
 }
 
-impl GeneratedFiles {
+impl OutputSpellings {
     /// The plan's own spelling of `file` if that is an output, and otherwise `file`.
     pub fn of(&mut self, file: FileId, files: &mut StatCache, graph: &Graph) -> FileId {
         // Most files are the system's, and a big plan's table takes a while to fill.

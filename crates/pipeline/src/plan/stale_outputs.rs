@@ -11,7 +11,7 @@ use crate::fs::{DependencyKind, FileId};
 
 /// Removes generated headers whose action has left the plan, since a clean build would not find
 /// them. This is only for a plan that owns its root.
-pub(crate) fn remove_leftovers(actions: &[ActionId], graph: &Graph, files: &mut StatCache) {
+pub(crate) fn remove_stale_outputs(actions: &[ActionId], graph: &Graph, files: &mut StatCache) {
     let mut left: HashMap<FileId, Version> = HashMap::default();
     for (_, record) in files.state.records() {
         for &output in &record.outputs {

@@ -3,9 +3,9 @@
 use std::time::{Duration, Instant};
 
 /// However much a server has saved, one stuck command waits no longer than this.
-const MAX_PATIENCE: Duration = Duration::from_secs(30);
+const MAX_BUDGET: Duration = Duration::from_secs(30);
 
-pub(super) struct Patience {
+pub(super) struct IdleBudget {
     left: Duration,
     limit: Duration,
     /// How many actions this machine could run at once.
@@ -13,12 +13,12 @@ pub(super) struct Patience {
     counted: Instant,
 }
 
-impl Patience {
+impl IdleBudget {
     pub fn new(at_first: Duration, jobs: usize) -> Self {
         let processors = std::thread::available_parallelism().map_or(1, usize::from);
         Self {
             left: at_first,
-            limit: at_first.max(MAX_PATIENCE),
+            limit: at_first.max(MAX_BUDGET),
             processors: processors.min(jobs.max(1)),
             counted: Instant::now(),
         }

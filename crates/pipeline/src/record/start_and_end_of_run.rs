@@ -9,11 +9,11 @@ use std::time::Duration;
 
 use foldhash::{HashMap, HashSet};
 
-use super::later_writes::{
+use super::missing_deps::{warning_of_miss, warning_of_read};
+use super::refresh_at_end::{
     WrittenPaths, accept_later_writes, accept_writes_by_dependents, record_outputs_anew,
 };
-use super::missing_deps::{warning_of_miss, warning_of_read};
-use super::traced_deps::record_trace;
+use super::trace_values::record_trace;
 use crate::db::{Record, Status, Version, Versions, Writing, milliseconds};
 use crate::deps::{Change, Observation, Recency};
 use crate::fs::{Entry, FileId, FileType, Time, split};

@@ -2,7 +2,7 @@
 
 use foldhash::HashSet;
 
-use super::dependency_scan::DependencyScan;
+use super::context::DependencyScan;
 use crate::db::StatCache;
 use crate::fs::{DependencyKind, FileId};
 use crate::plan::Selection;

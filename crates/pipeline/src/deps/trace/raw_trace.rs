@@ -2,7 +2,7 @@
 
 use llvm_components_preload::Trace;
 
-use super::programs::Program;
+use super::program_trust::Program;
 use crate::fs::{RootPaths, joined, text_of_bytes};
 use crate::plan::{Action, Behaviour, Plan};
 

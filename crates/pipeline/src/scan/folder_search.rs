@@ -9,16 +9,14 @@ use std::hash::{BuildHasher, Hasher};
 use foldhash::fast::FixedState;
 use foldhash::{HashMap, HashSet};
 
-use super::file_state::Round;
-use super::schema::{FoldersId, Positions};
-use super::stat_cache::StatCache;
+use crate::db::{FoldersId, Positions, Round, StatCache};
 use crate::fs::{FileId, FileType, Stat, Time};
 
 /// One `stat` costs about as much as listing this many names.
 const NAMES_PER_STAT: usize = 4;
 
 #[derive(Default)]
-pub(crate) struct NameSearch {
+pub(crate) struct FolderSearch {
     listings: HashMap<FileId, Listing>,
     /// The path of a subfolder, by its folder and its name.
     subfolders: HashMap<(FileId, FileId), FileId>,
@@ -55,7 +53,7 @@ struct NamePart {
     subfolder: Option<FileId>,
 }
 
-impl NameSearch {
+impl FolderSearch {
     /// The positions of those `folders` in which `name` leads to something that `counts`.
     pub fn find(
         &mut self,

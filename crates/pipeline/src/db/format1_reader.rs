@@ -1,6 +1,6 @@
 //! Reads the entries of format 1 as those of today. Its frames are the same, with one entry each.
 //!
-//! Its records have no times and no lookups. `dirty/upgrade.rs` completes one when its action is
+//! Its records have no times and no lookups. `dirty/old_records.rs` completes one when its action is
 //! first checked.
 
 use std::borrow::Cow;
