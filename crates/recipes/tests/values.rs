@@ -141,3 +141,13 @@ fn each_kind_of_test_matches() {
         assert_eq!(given, [holds.to_string()], "{test}");
     }
 }
+
+#[test]
+fn a_followed_file_without_quotes_is_refused() {
+    let text = "format = 1\nlibrary.a.output = 'a'\nfollows.CMakeLists.txt = []";
+    let error = Recipe::parse(text, "recipe.toml").unwrap_err();
+    assert_eq!(
+        error.to_string(),
+        "recipe.toml:3: put the file's whole path in quotes"
+    );
+}

@@ -26,8 +26,9 @@ impl UpstreamFiles {
     pub(super) fn parse(document: &Node) -> Result<Self> {
         let mut files = Vec::new();
         for (path, node) in document.entries_of("follows")? {
+            // TOML reads `CMakeLists.txt = ...` as a table in a table.
             if node.is_table() {
-                return Err(node.place.error("put the file's absolute path in quotes"));
+                return Err(node.place.error("put the file's whole path in quotes"));
             }
             let mut digests = Vec::new();
             for item in node.items() {
