@@ -159,11 +159,12 @@ fn no_observe_turns_tracing_off() {
     assert_eq!(tree.output("seen"), "0\n");
     tree.shell("echo 2 > out/hidden");
     assert!(tree.build_manifest("--no-observe").is_empty());
-    tree.shell("touch out/in");
-    let mut by_variable = tree.manifest_command("--format json");
-    assert_eq!(
-        run(by_variable.env("LLVM_COMPONENTS_NO_OBSERVE", "1")).started(),
-        ["out"]
-    );
-    assert_eq!(tree.output("seen"), "0\n");
+    // Any text but an off word turns a switch on.
+    for value in ["1", "n"] {
+        tree.shell("touch out/in");
+        let mut by_variable = tree.manifest_command("--format json");
+        by_variable.env("LLVM_COMPONENTS_NO_OBSERVE", value);
+        assert_eq!(run(&mut by_variable).started(), ["out"]);
+        assert_eq!(tree.output("seen"), "0\n");
+    }
 }

@@ -5,10 +5,12 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
+use clap::builder::{OsStringValueParser, TypedValueParser};
 use clap::{Args, Command, FromArgMatches, ValueEnum};
 use llvm_components_cache::Settings;
 use llvm_components_driver::pipeline::{Executor, Summary};
 use llvm_components_driver::{Driver, Jobs};
+use llvm_components_support::is_switched_on;
 
 use super::json_events::EventJson;
 use crate::cache_flags::CacheFlags;
@@ -50,7 +52,8 @@ pub struct RunFlags {
     no_fork: bool,
     /// Do not observe what commands read. Only declared files and depfiles then count, and the cache
     /// stores no command
-    #[arg(long, env = "LLVM_COMPONENTS_NO_OBSERVE", value_parser = clap::builder::FalseyValueParser::new())]
+    #[arg(long, env = "LLVM_COMPONENTS_NO_OBSERVE")]
+    #[arg(value_parser = OsStringValueParser::new().map(|value| is_switched_on(Some(value))))]
     no_observe: bool,
     /// Write a timeline for chrome://tracing or Perfetto
     #[arg(long, value_name = "FILE")]
