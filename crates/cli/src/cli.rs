@@ -3,12 +3,14 @@
 use std::ffi::OsString;
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use clap::{ArgMatches, Args, Command, FromArgMatches, Subcommand};
 use clap_complete::Shell;
 use llvm_components_ninja::stand_in::{NAME as NINJA, is_name as is_ninja};
 use llvm_components_recipes::BUILT_IN;
+use llvm_components_resolver::query::Fact;
 use llvm_components_resolver::{Llvm, llvm_config};
+use llvm_components_support::closest;
 
 use crate::build::cache_command::CacheCommand;
 use crate::build::choice::Choice;
@@ -169,14 +171,40 @@ fn put_command_first(arguments: &mut [OsString]) {
     }
 }
 
+fn has_flag(arguments: &[OsString], name: &str) -> bool {
+    let mut words = arguments.iter().map(|word| word.as_encoded_bytes());
+    words.any(|word| word.strip_prefix(b"--") == Some(name.as_bytes()))
+}
+
+/// A first word that is no command is taken for a component. If no query goes with it, it may be a
+/// mistyped command instead.
+fn check_command_name(arguments: &[OsString]) -> Result<()> {
+    let Some(first) = arguments.get(1).and_then(|word| word.to_str()) else {
+        return Ok(());
+    };
+    if first.starts_with('-') || Commands::has_subcommand(first) {
+        return Ok(());
+    }
+    let has_query = Fact::all().any(|fact| has_flag(arguments, fact.flag));
+    let has_format = arguments
+        .iter()
+        .any(|word| word.to_string_lossy().starts_with("--format"));
+    if has_query || has_format {
+        return Ok(());
+    }
+    let whole = whole_command();
+    let shown = whole.get_subcommands().filter(|one| !one.is_hide_set());
+    if let Some(meant) = closest(first, shown.map(Command::get_name)) {
+        bail!("`{first}` is not a command; did you mean `{meant}`?");
+    }
+    Ok(())
+}
+
 /// Defining every command would take a good part of a query's time, so a query is first tried on a
 /// definition of its own, with only the facts that it asks for. Any error or help comes from the
 /// whole one.
 fn parse(mut arguments: Vec<OsString>) -> ArgMatches {
-    let is_asked = |fact: &str| {
-        let mut words = arguments.iter().map(|word| word.as_encoded_bytes());
-        words.any(|word| word.strip_prefix(b"--") == Some(fact.as_bytes()))
-    };
+    let is_asked = |fact: &str| has_flag(&arguments, fact);
     if let Some(first) = arguments.get(1)
         && first.as_encoded_bytes().starts_with(b"--")
         && let Ok(matches) = query_command(is_asked).try_get_matches_from(&arguments)
@@ -212,6 +240,7 @@ pub fn run(mut arguments: Vec<OsString>) -> Result<ExitCode> {
     {
         return stand_in::run(&arguments[2..], "");
     }
+    check_command_name(&arguments)?;
     let matches = parse(arguments);
     if matches.subcommand().is_none() {
         QueryCommand::from_arg_matches(&matches)?.run(&matches)?;
