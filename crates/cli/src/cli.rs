@@ -15,7 +15,6 @@ use llvm_components_support::closest;
 use crate::build::cache_command::CacheCommand;
 use crate::build::choice::Choice;
 use crate::build::clean::Clean;
-use crate::build::cmake;
 use crate::build::command::{AnyBuild, RecipeBuild};
 use crate::build::devices::Devices;
 use crate::build::init::Init;
@@ -107,7 +106,7 @@ enum Commands {
     CmakeModule,
     /// Print what that function needs to know of a recipe
     #[command(hide = true)]
-    CmakeFacts(cmake::Facts),
+    CmakeFacts(Choice),
     /// Print a JSON Schema of the recipe format, for editors
     Schema,
     /// Write a recipe's plan as a build.ninja in the output folder
@@ -273,7 +272,7 @@ fn run_command(command: Commands) -> Result<ExitCode> {
         Commands::Diff(diff) => return diff.run(),
         Commands::Timings(timings) => timings.run()?,
         Commands::CmakeModule => output::print(llvm_components_recipes::CMAKE_MODULE)?,
-        Commands::CmakeFacts(facts) => facts.run()?,
+        Commands::CmakeFacts(choice) => output::print(choice.to_build()?.plan()?.cmake_facts())?,
         Commands::Schema => output::print(llvm_components_recipes::schema())?,
         Commands::Devices(devices) => devices.run()?,
         Commands::ExportNinja(choice) => build::export::run(&choice)?,

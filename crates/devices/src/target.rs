@@ -97,6 +97,11 @@ impl Variant {
         self.device.as_ref().map(|device| &*device.name)
     }
 
+    /// The other processors that its library serves.
+    pub fn aliases(&self) -> &[String] {
+        self.device.as_ref().map_or(&[], |device| &device.aliases)
+    }
+
     /// What tells its files from another variant's: `tahiti-amdgcn--`, or the triple alone.
     pub fn suffix(&self) -> String {
         match self.cpu() {

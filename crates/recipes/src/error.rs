@@ -65,7 +65,7 @@ impl Error {
         kind: ErrorKind,
         cause: impl std::error::Error + Send + Sync + 'static,
     ) -> Self {
-        Self::new(kind, &cause).caused_by(cause)
+        Self(Failure::new(kind, &cause).caused_by(cause))
     }
 
     /// The message is `cannot VERB PATH: CAUSE`.
@@ -85,10 +85,6 @@ impl Error {
 
     pub(crate) fn advise_below(self, advice: impl Display) -> Self {
         Self(self.0.advise_below(advice))
-    }
-
-    pub(crate) fn caused_by(self, cause: impl std::error::Error + Send + Sync + 'static) -> Self {
-        Self(self.0.caused_by(cause))
     }
 }
 

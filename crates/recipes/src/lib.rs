@@ -27,8 +27,8 @@ pub use llvm_components_resolver as resolver;
 pub use llvm_components_sources as sources;
 pub use machine::Host;
 pub use output::{
-    CMAKE_MODULE, CompileCommand, Depfile, SourceList, SymbolEntry, SymbolStatus, SymbolTable,
-    clean, is_output_folder,
+    CMAKE_MODULE, Depfile, SourceList, SymbolEntry, SymbolStatus, SymbolTable, clean,
+    is_output_folder,
 };
 pub use plan::{Goals, LibrarySources, Planned, Product};
 pub use project::Project;

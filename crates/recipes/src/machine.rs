@@ -107,13 +107,8 @@ impl<'a> Host<'a> {
         (self.environment)(name).map(|value| value.to_string_lossy().into())
     }
 
-    /// Where a recipe would find a program, such as `llvm-dis`.
-    pub fn path_of_tool(&self, name: &str) -> Option<PathBuf> {
-        self.tool(name).map(|path| PathBuf::from(&*path))
-    }
-
-    /// The absolute path of a program.
-    pub(crate) fn tool(&self, name: &str) -> Option<Word> {
+    /// The absolute path at which a recipe would find a program, such as `llvm-dis`.
+    pub fn tool(&self, name: &str) -> Option<Word> {
         if let Some(known) = self.tools.borrow().get(name) {
             return known.clone();
         }

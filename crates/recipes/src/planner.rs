@@ -195,12 +195,9 @@ impl<'a> Planner<'a> {
             }
         }
         let mut made_by_others = HashMap::default();
-        let needed: BTreeSet<&str> = library
-            .dependencies
-            .iter()
-            .map(|need| &*need.name)
-            .collect();
-        for name in needed {
+        let mentions = library.dependencies.iter();
+        let mentioned: BTreeSet<&str> = mentions.map(|mention| &*mention.name).collect();
+        for name in mentioned {
             let results = self.results.get_mut(name);
             let files = results.map_or(Vec::new(), |results| results.matching(point));
             scope.bind(name, files.iter().map(|file| file.path.clone()));

@@ -87,14 +87,6 @@ impl<Kind: Copy> Failure<Kind> {
         self
     }
 
-    /// The same message, place and cause under another kind.
-    pub fn with_kind<Other>(self, kind: Other) -> Failure<Other> {
-        Failure {
-            kind,
-            parts: self.parts,
-        }
-    }
-
     /// Its kind.
     pub fn kind(&self) -> Kind {
         self.kind

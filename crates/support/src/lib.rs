@@ -1,11 +1,10 @@
 #![doc = include_str!("../README.md")]
 
-mod cmake;
 mod failure;
 mod host;
-mod make;
 mod parallel;
 mod path;
+mod quoting;
 mod replace;
 pub mod shim;
 mod switch;
@@ -14,12 +13,11 @@ mod wording;
 #[cfg(feature = "write")]
 mod write;
 
-pub use cmake::cmake_quoted;
 pub use failure::Failure;
 pub use host::{real_path, with_forward_slashes};
-pub use make::escaped_for_make;
 pub use parallel::parallel_map;
 pub use path::{clean_path, files_on_path};
+pub use quoting::{cmake_quoted, escaped_for_make};
 pub use replace::replace_through;
 pub use switch::{is_off_word, is_on_word, is_switched_on};
 pub use text::{TextFault, line_at, read_text};

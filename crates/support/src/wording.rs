@@ -2,14 +2,14 @@
 
 use std::fmt::Display;
 
-/// The most letters by which a slip differs from the name that was meant.
-const MAX_SLIPS: usize = 3;
+/// The most letters by which a typo differs from the name that was meant.
+const MAX_EDIT_DISTANCE: usize = 3;
 
-/// The one of `known` that `typed` is most likely a slip for. Letter case is ignored.
+/// The one of `known` that `typed` is most likely a typo for. Letter case is ignored.
 pub fn closest<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let typed = typed.to_ascii_lowercase();
     // One letter in three may be wrong.
-    let tolerance = typed.len().div_ceil(3).min(MAX_SLIPS);
+    let tolerance = typed.len().div_ceil(3).min(MAX_EDIT_DISTANCE);
     let mut near = Vec::new();
     for name in known {
         if name.len().abs_diff(typed.len()) > tolerance {

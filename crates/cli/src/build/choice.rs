@@ -1,6 +1,5 @@
 //! The flags that say which recipe to apply to which tree.
 
-use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
@@ -52,10 +51,6 @@ pub struct Choice {
     tools: Option<PathBuf>,
 }
 
-fn variable(name: &str) -> Option<OsString> {
-    std::env::var_os(name)
-}
-
 impl Choice {
     pub fn to_build(&self) -> Result<Project<'static>> {
         let recipe = self.open_recipe()?;
@@ -103,7 +98,7 @@ impl Choice {
     }
 
     fn project(&self, recipe: Recipe, llvm: Llvm) -> Result<Project<'static>> {
-        let mut host = Host::new(llvm, &variable);
+        let mut host = Host::new(llvm, &|name| std::env::var_os(name));
         if let Some(folder) = &self.tools {
             host = host.with_tool_folder(folder);
         }

@@ -6,14 +6,15 @@ use std::time::SystemTime;
 
 use anyhow::{Result, bail};
 use clap::Args;
-use llvm_components_recipes::Planned;
 use llvm_components_recipes::pipeline::Summary;
+use llvm_components_recipes::{Depfile, Planned};
 
 use super::choice::Choice;
-use super::depfile::Outside;
+use super::json_events::json_of_installed;
 use super::manifest::{ManifestChoice, Warning};
 use super::reporter::Reporter;
 use super::run_flags::{RunFlags, exit_code};
+use crate::environment::this_program;
 use crate::{host, output};
 
 #[derive(Args)]
@@ -29,7 +30,7 @@ pub struct AnyBuild {
     #[command(flatten)]
     recipe: RecipeBuild,
     #[command(flatten)]
-    outside: Outside,
+    depfile: DepfileFlags,
     #[command(flatten)]
     manifest: ManifestChoice,
     /// Run one of Ninja's tools instead of building; `-t list` names them
@@ -41,6 +42,21 @@ pub struct AnyBuild {
     /// What to build of it [default: its defaults]
     #[arg(value_name = "TARGET")]
     goals: Vec<String>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Inside another build")]
+struct DepfileFlags {
+    /// Write a rule in Make's syntax with every file and folder that the build depends on
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["folder", "file", "dry_run"])]
+    depfile: Option<PathBuf>,
+    /// Touch this file once the build has succeeded, and make it the rule's target [default: the
+    /// finished files]
+    #[arg(long, value_name = "FILE", requires = "depfile")]
+    stamp: Option<PathBuf>,
+    /// Have the stamp depend on the finished files too, so that Make notices one that is removed
+    #[arg(long, requires = "stamp")]
+    watch_outputs: bool,
 }
 
 impl AnyBuild {
@@ -59,14 +75,25 @@ impl AnyBuild {
                  and --device"
             );
         }
-        let begun = SystemTime::now();
+        let started = SystemTime::now();
         let project = self.recipe.choice.to_build()?;
         let planned = project.plan()?;
+        let flags = &self.depfile;
         let summary =
-            build_listing_sources(&planned, &self.recipe.running, self.outside.is_given())?;
-        if summary.succeeded() {
-            self.outside
-                .write(&planned, &summary, &project.source, begun)?;
+            build_listing_sources(&planned, &self.recipe.running, flags.depfile.is_some())?;
+        if summary.succeeded()
+            && let Some(file) = &flags.depfile
+        {
+            let depfile = Depfile {
+                file,
+                stamp: flags.stamp.as_deref(),
+                watches_outputs: flags.watch_outputs,
+                source: &project.source,
+                program: &this_program()?,
+                working_folder: &std::env::current_dir().unwrap_or_default(),
+                started,
+            };
+            depfile.write(&planned, &summary)?;
         }
         Ok(exit_code(&summary))
     }
@@ -109,7 +136,13 @@ impl RecipeBuild {
             let staging = std::env::var_os("DESTDIR").filter(|folder| !folder.is_empty());
             let staging = staging.map(PathBuf::from);
             let installed = planned.install(&project.prefix, staging.as_deref())?;
-            self.running.show_installed(&installed)?;
+            for file in installed {
+                if self.running.format.is_json() {
+                    output::print_json_line(&json_of_installed(&file))?;
+                } else {
+                    output::print_lines([file.display()])?;
+                }
+            }
         }
         Ok(exit_code(&summary))
     }

@@ -3,8 +3,8 @@
 use anyhow::Result;
 use clap::Args;
 use llvm_components_recipes::Product;
-use llvm_components_recipes::devices::Variant;
-use serde::Serialize;
+use llvm_components_recipes::devices::{Table, Variant};
+use serde_json::{Value, json};
 
 use super::choice::Choice;
 use crate::output::{self, Format};
@@ -20,29 +20,6 @@ pub struct Devices {
     choice: Choice,
 }
 
-#[derive(Default, Serialize)]
-struct Overview<'a> {
-    variants: Vec<VariantRow<'a>>,
-    unavailable: Vec<Unavailable<'a>>,
-}
-
-#[derive(Serialize)]
-struct VariantRow<'a> {
-    target: &'a str,
-    device: Option<&'a str>,
-    clang_triple: &'a str,
-    folder: &'a str,
-    suffix: String,
-    files: Vec<&'a str>,
-    aliases: &'a [String],
-}
-
-#[derive(Serialize)]
-struct Unavailable<'a> {
-    target: &'a str,
-    reason: &'a str,
-}
-
 impl Devices {
     pub fn run(&self) -> Result<()> {
         let mut project = self.choice.to_ask()?;
@@ -54,74 +31,75 @@ impl Devices {
             output::warning(warning);
         }
 
-        let mut overview = Overview::default();
-        for variant in &selection.variants {
-            overview.variants.push(VariantRow::new(variant, &products));
+        let variants = &selection.variants;
+        if self.format.is_json() {
+            return output::print_json(&json_of(variants, &products, &table));
         }
+        if !self.names.is_empty() {
+            return output::print_lines(variants.iter().flat_map(|one| files_of(one, &products)));
+        }
+        output::print(text_of(variants, &products))?;
         for target in table.targets() {
             if let Some(reason) = &target.unavailable {
-                let target = &target.triple;
-                overview.unavailable.push(Unavailable { target, reason });
+                output::note(format!("{} cannot be built: {reason}", target.triple));
             }
-        }
-        if self.format.is_json() {
-            output::print_json(&overview)
-        } else if self.names.is_empty() {
-            overview.print_table()
-        } else {
-            output::print_lines(overview.variants.iter().flat_map(|row| &row.files))
-        }
-    }
-}
-
-impl Overview<'_> {
-    fn print_table(&self) -> Result<()> {
-        let heading = [
-            "TARGET",
-            "DEVICE",
-            "CLANG TRIPLE",
-            "FOLDER",
-            "FILES",
-            "ALIASES",
-        ];
-        let mut rows = vec![heading.map(String::from)];
-        for row in &self.variants {
-            rows.push([
-                row.target.to_owned(),
-                row.device.unwrap_or("-").to_owned(),
-                row.clang_triple.to_owned(),
-                row.folder.to_owned(),
-                row.files.join(" "),
-                row.aliases.join(" "),
-            ]);
-        }
-        output::print(output::table(&rows))?;
-        for Unavailable { target, reason } in &self.unavailable {
-            output::note(format!("{target} cannot be built: {reason}"));
         }
         Ok(())
     }
 }
 
-impl<'a> VariantRow<'a> {
-    fn new(variant: &'a Variant, products: &'a [Product]) -> Self {
-        let mut files = Vec::new();
-        for product in products {
-            if product.variant.as_ref() == Some(variant) && product.alias_of.is_none() {
-                files.push(&*product.path);
-            }
-        }
-        Self {
-            target: &variant.triple,
-            device: variant.cpu(),
-            clang_triple: &variant.clang_triple,
-            folder: &variant.folder,
-            suffix: variant.suffix(),
-            files,
-            aliases: variant
-                .device
-                .as_ref()
-                .map_or(&[], |device| &device.aliases),
+fn text_of(variants: &[Variant], products: &[Product]) -> String {
+    let heading = [
+        "TARGET",
+        "DEVICE",
+        "CLANG TRIPLE",
+        "FOLDER",
+        "FILES",
+        "ALIASES",
+    ];
+    let mut rows = vec![heading.map(String::from)];
+    for variant in variants {
+        rows.push([
+            variant.triple.clone(),
+            variant.cpu().unwrap_or("-").to_owned(),
+            variant.clang_triple.clone(),
+            variant.folder.clone(),
+            files_of(variant, products).join(" "),
+            variant.aliases().join(" "),
+        ]);
+    }
+    output::table(&rows)
+}
+
+fn json_of(variants: &[Variant], products: &[Product], table: &Table) -> Value {
+    let mut rows = Vec::new();
+    for variant in variants {
+        rows.push(json!({
+            "target": variant.triple,
+            "device": variant.cpu(),
+            "clang_triple": variant.clang_triple,
+            "folder": variant.folder,
+            "suffix": variant.suffix(),
+            "files": files_of(variant, products),
+            "aliases": variant.aliases(),
+        }));
+    }
+    let mut unavailable = Vec::new();
+    for target in table.targets() {
+        if let Some(reason) = &target.unavailable {
+            unavailable.push(json!({ "target": target.triple, "reason": reason }));
         }
     }
+    json!({ "variants": rows, "unavailable": unavailable })
+}
+
+/// Its finished files, without their aliases.
+fn files_of<'a>(variant: &Variant, products: &'a [Product]) -> Vec<&'a str> {
+    let mut files = Vec::new();
+    for product in products {
+        if product.variant.as_ref() == Some(variant) && product.alias_of.is_none() {
+            files.push(&*product.path);
+        }
+    }
+    files
 }

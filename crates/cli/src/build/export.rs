@@ -6,7 +6,7 @@ use anyhow::{Result, bail};
 use llvm_components_support::{FileKind, write_file};
 
 use super::choice::Choice;
-use crate::output;
+use crate::{environment, output};
 
 const FILE: &str = "build.ninja";
 
@@ -18,7 +18,7 @@ pub fn run(choice: &Choice) -> Result<()> {
     if let Some(reason) = &planned.skipped {
         bail!("there is nothing to export, because {reason}");
     }
-    let this_program = std::env::current_exe()?;
+    let this_program = environment::this_program()?;
     let builtin = [&this_program.to_string_lossy(), "step"];
     let text = llvm_components_ninja::export(&planned.plan, &builtin)?;
     let file = planned.plan.root.join(FILE);

@@ -4,7 +4,6 @@ pub mod cache_command;
 mod cache_settings;
 mod cache_stats;
 pub mod clean;
-pub mod cmake;
 pub mod command;
 pub mod devices;
 pub mod export;
@@ -14,7 +13,6 @@ pub mod step;
 
 // Several commands share these flags.
 pub mod choice;
-mod depfile;
 pub mod manifest;
 pub mod run_flags;
 

@@ -15,7 +15,7 @@ use llvm_components_driver::pipeline::{
     Action, Event, Outcome, Pool, Progress, ResultSource, Summary,
 };
 
-use super::json_events::{EventJson, pasteable};
+use super::json_events::{json_of_event, json_of_summary, pasteable};
 use super::run_flags::RunFlags;
 use crate::output::{self, Abilities};
 
@@ -71,7 +71,7 @@ impl<'a> Reporter<'a> {
                 output::warning(warning);
             }
             _ if self.flags.format.is_json() => {
-                if let Some(line) = EventJson::new(event, root) {
+                if let Some(line) = json_of_event(event, root) {
                     _ = output::print_json_line(&line);
                 }
             }
@@ -104,15 +104,16 @@ impl<'a> Reporter<'a> {
                 ..
             } => {
                 if source == ResultSource::Cache && self.flags.explains() {
-                    self.write(format!("{}: taken from the cache\n", action.label).as_bytes());
+                    self.write(format!("{}: taken from the cache\n", action.label));
                 }
                 self.show_end(action, outcome, output, root);
                 self.draw(progress);
             }
             Event::Returned { action, why, .. } if self.flags.explains() => {
-                self.write(
-                    format!("{}: falls back to a local run: {why}\n", action.label).as_bytes(),
-                );
+                self.write(format!(
+                    "{}: falls back to a local run: {why}\n",
+                    action.label
+                ));
             }
             _ => {}
         }
@@ -128,7 +129,7 @@ impl<'a> Reporter<'a> {
         let needs_line = !self.has_terminal || self.flags.verbose || has_console;
         if (needs_line && !self.flags.quiet) || self.flags.explains() {
             let number = self.started.min(progress.total);
-            self.write(format!("[{number}/{}] {line}\n", progress.total).as_bytes());
+            self.write(format!("[{number}/{}] {line}\n", progress.total));
         }
         if has_console {
             self.pause();
@@ -179,11 +180,11 @@ impl<'a> Reporter<'a> {
         text.into_bytes().into()
     }
 
-    fn write(&mut self, bytes: &[u8]) {
+    fn write(&mut self, text: impl AsRef<[u8]>) {
         self.pause();
         match &mut self.held {
-            Some(held) => held.extend(bytes),
-            None => output::print_aside(bytes),
+            Some(held) => held.extend(text.as_ref()),
+            None => output::print_aside(text),
         }
     }
 
@@ -220,7 +221,7 @@ impl<'a> Reporter<'a> {
             output::error(advice);
         }
         if self.flags.format.is_json() {
-            return output::print_json_line(&EventJson::summary(summary, took));
+            return output::print_json_line(&json_of_summary(summary, took));
         }
         if self.flags.quiet && summary.succeeded() {
             return Ok(());

@@ -12,7 +12,6 @@ use llvm_components_driver::pipeline::{Executor, Summary};
 use llvm_components_driver::{Driver, Jobs};
 use llvm_components_support::is_switched_on;
 
-use super::json_events::EventJson;
 use crate::cache_flags::CacheFlags;
 use crate::host;
 use crate::output::{self, Format};
@@ -117,17 +116,6 @@ impl RunFlags {
             driver.enable_forking();
         }
         Ok(driver)
-    }
-
-    pub fn show_installed(&self, files: &[PathBuf]) -> Result<()> {
-        if !self.format.is_json() {
-            return output::print_lines(files.iter().map(|file| file.display()));
-        }
-        for file in files {
-            let path = file.to_string_lossy();
-            output::print_json_line(&EventJson::Installed { path })?;
-        }
-        Ok(())
     }
 }
 

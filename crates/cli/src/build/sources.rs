@@ -43,12 +43,12 @@ impl Sources {
     }
 }
 
-fn text_of(listing: &LibrarySources) -> String {
+fn text_of(library: &LibrarySources) -> String {
     let mut rows = Vec::new();
-    for path in &listing.generated {
+    for path in &library.generated {
         rows.push([format!("  {path}"), "(generated)".into(), String::new()]);
     }
-    for source in &listing.sources {
+    for source in &library.sources {
         let layer = source.entry.layer().unwrap_or("(recipe)");
         let shadowed: Vec<&str> = source.shadowed.iter().map(|other| &*other.path).collect();
         let mut remark = String::new();
@@ -57,21 +57,21 @@ fn text_of(listing: &LibrarySources) -> String {
         }
         rows.push([format!("  {}", source.entry.path), layer.into(), remark]);
     }
-    let title = format!("{} {}", listing.library, listing.variant);
+    let title = format!("{} {}", library.library, library.variant);
     format!("{}\n{}", title.trim_end(), output::table(&rows))
 }
 
-fn json_of(listing: &LibrarySources) -> Value {
+fn json_of(library: &LibrarySources) -> Value {
     let mut sources = Vec::new();
-    for source in &listing.sources {
+    for source in &library.sources {
         let mut json = json_of_entry(&source.entry);
         json["shadowed"] = source.shadowed.iter().map(json_of_entry).collect();
         sources.push(json);
     }
-    let generated: Vec<&str> = listing.generated.iter().map(|path| &**path).collect();
+    let generated: Vec<&str> = library.generated.iter().map(|path| &**path).collect();
     json!({
-        "library": listing.library,
-        "variant": listing.variant,
+        "library": library.library,
+        "variant": library.variant,
         "generated": generated,
         "sources": sources,
     })

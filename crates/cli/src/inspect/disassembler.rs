@@ -20,8 +20,9 @@ pub fn find(choice: Option<&Path>, bitcode: &[PathBuf]) -> Result<PathBuf> {
     };
     let llvm = llvm.context("comparing code needs llvm-dis")?;
     let version = llvm.version().clone();
-    let tool = Host::new(llvm, &|name| std::env::var_os(name)).path_of_tool("llvm-dis");
-    tool.with_context(|| format!("LLVM {version} has no llvm-dis; choose another with --llvm"))
+    let tool = Host::new(llvm, &|name| std::env::var_os(name)).tool("llvm-dis");
+    let path = tool.map(|path| PathBuf::from(&*path));
+    path.with_context(|| format!("LLVM {version} has no llvm-dis; choose another with --llvm"))
 }
 
 /// Names the flag that may help.

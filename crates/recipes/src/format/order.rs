@@ -20,7 +20,7 @@ pub(super) fn in_order(libraries: &[Library]) -> Result<Vec<Library>> {
     for start in graph.node_indices() {
         walk.move_to(start);
         while let Some(id) = walk.next(&graph) {
-            // A library that is needed and not finished by now is one that led here.
+            // A library that is mentioned and not finished by now is one that led here.
             for edge in graph.edges(id) {
                 if edge.target() == id || !walk.finished.contains(edge.target().index()) {
                     let cycle = cycle_through(&graph, edge.target(), id);

@@ -8,7 +8,7 @@ use super::compile_commands::remove_compile_commands;
 
 /// Whether something has been built in this folder.
 pub fn is_output_folder(folder: &Path) -> bool {
-    folder.join(llvm_components_pipeline::STATE_FOLDER).is_dir()
+    folder.join(pipeline::STATE_FOLDER).is_dir()
 }
 
 /// Removes the built files of an output folder, and returns how many there were. The build state

@@ -14,7 +14,6 @@ mod write;
 
 pub use clean::{clean, is_output_folder};
 pub use cmake::CMAKE_MODULE;
-pub use compile_commands::CompileCommand;
 pub use depfile::Depfile;
 pub use source_list::SourceList;
 pub use symbol_table::{SymbolEntry, SymbolStatus, SymbolTable};

@@ -13,6 +13,7 @@ use llvm_components_sources::normalize;
 use super::library_build::as_operand;
 use super::{LibraryInfo, Planned};
 use crate::error::unknown;
+use crate::language::Mention;
 use crate::{Error, ErrorKind, Recipe, Result};
 
 /// Which part of a recipe to build. An empty list means all.
@@ -48,12 +49,7 @@ impl Goals {
                 || names.contains(library.name.as_str())
             {
                 names.insert(library.name.as_str());
-                names.extend(
-                    library
-                        .dependencies
-                        .iter()
-                        .filter_map(|need| need.library()),
-                );
+                names.extend(library.dependencies.iter().filter_map(Mention::library));
             }
         }
         Ok(names)

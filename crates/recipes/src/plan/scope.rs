@@ -201,7 +201,6 @@ impl<'a> Scope<'a> {
 
     pub fn bind_variant(&mut self, variant: &Variant) {
         let [arch, vendor, os] = variant.parts();
-        let aliases = variant.device.iter().flat_map(|device| &device.aliases);
         self.bind("triple", [variant.triple.as_str()]);
         self.bind("arch", [arch]);
         self.bind("vendor", [vendor]);
@@ -210,7 +209,7 @@ impl<'a> Scope<'a> {
         self.bind("clang-triple", [variant.clang_triple.as_str()]);
         self.bind("device", variant.cpu());
         self.bind("suffix", [variant.suffix()]);
-        self.bind("aliases", aliases.map(String::as_str));
+        self.bind("aliases", variant.aliases().iter().map(String::as_str));
     }
 
     /// Binds `{link.libraries}` and the other `link.` names, for a library that has `components`.

@@ -5,8 +5,7 @@ use std::path::{Path, PathBuf};
 
 use foldhash::{HashMap, HashSet};
 use glob::{Pattern, PatternError};
-use llvm_components_pipeline::STATE_FOLDER;
-use llvm_components_pipeline::Word;
+use llvm_components_pipeline::{STATE_FOLDER, Word};
 use llvm_components_sources::{Entry, normalize};
 use llvm_components_support::abridged;
 
@@ -72,7 +71,7 @@ impl SourceTree {
         }
     }
 
-    fn kind_of(&mut self, path: &str) -> FileType {
+    fn type_of(&mut self, path: &str) -> FileType {
         if let Some(&known) = self.files.get(path) {
             return known;
         }
@@ -86,11 +85,11 @@ impl SourceTree {
     }
 
     pub fn is_file(&mut self, path: &str) -> bool {
-        self.kind_of(path) != FileType::Other
+        self.type_of(path) != FileType::Other
     }
 
     pub fn is_program(&mut self, path: &str) -> bool {
-        self.kind_of(path) == FileType::Program
+        self.type_of(path) == FileType::Program
     }
 
     /// `problem` is about `path`, and is kept only if it is the first.
@@ -228,6 +227,6 @@ impl SourceTree {
         let root = Path::new(&*self.root);
         let mut inside = folder.ancestors().take_while(|above| *above != root);
         folder.starts_with(&self.out)
-            || inside.any(|above| above.join(".llvm-components/lock").is_file())
+            || inside.any(|above| above.join(STATE_FOLDER).join("lock").is_file())
     }
 }

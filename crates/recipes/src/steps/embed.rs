@@ -145,8 +145,8 @@ fn names_of_module(build: &LibraryBuild, step: &StepContext) -> Result<Vec<Word>
     };
     let mut names = Vec::new();
     if let Some(device) = &variant.device {
-        for name in [&device.name].into_iter().chain(&device.aliases) {
-            names.push(name.clone());
+        for name in device.names() {
+            names.push(name.to_owned());
             names.push(format!("{name}-{}", variant.triple));
         }
     }
