@@ -7,7 +7,7 @@ use llvm_components_resolver::{
     self as resolver, Artifact, Installation, LinkLine, LinkMode, Llvm, PACKAGE_PATH_VARIABLE,
     Platform, Request, SystemLibrary, split_names,
 };
-use llvm_components_support::is_off_word;
+use llvm_components_support::is_switched_on;
 
 use crate::directive::{self, Directive};
 use crate::environment::Environment;
@@ -163,10 +163,8 @@ impl Link {
         let mut mode = self.mode;
         if let Some(variable) = environment.non_empty("LLVM_COMPONENTS_LINK") {
             mode = parse_mode(&variable.value.to_string_lossy()).map_err(|problem| {
-                Error::new(
-                    ErrorKind::Environment,
-                    format!("{}: {problem}", variable.name),
-                )
+                let problem = format!("{}: {problem}", variable.name);
+                Error::new(ErrorKind::Environment, problem)
             })?;
         }
         let mut artifact = self.artifact;
@@ -178,31 +176,15 @@ impl Link {
             artifact = Artifact::StaticExecutable;
         }
         let request = Request::new(names.iter().chain(&[NOTHING])).artifact(artifact);
-        match llvm.link(&request.optional(&self.optional).mode(mode)) {
-            Err(error) if artifact != self.artifact && is_about_mode(error.kind()) => {
-                let advice = "the program is a static one because of Cargo's crt-static; \
-                              `-C target-feature=-crt-static` in RUSTFLAGS turns that off";
-                Err(Error::from(error).advise_below(advice))
-            }
-            // The resolver's advice names flags of the command line.
-            Err(error) if error.kind() == resolver::ErrorKind::MissingPackage => {
-                let advice =
-                    format!("{PACKAGE_PATH_VARIABLE} lists such prefixes in a Cargo build");
-                Err(Error::from(error).advise_below(advice))
-            }
-            Err(error) if error.kind() == resolver::ErrorKind::MissingLibrary => {
-                let advice =
-                    "LLVM_COMPONENTS_LINK=static or =shared chooses the mode in a Cargo build";
-                Err(Error::from(error).advise_below(advice))
-            }
-            Ok(mut line) if artifact != self.artifact && self.artifact == Artifact::Jit => {
-                let warning = "under crt-static a JIT cannot look up the program's functions by name; \
-                               give it their addresses";
-                line.warnings.push(warning.to_owned());
-                Ok(line)
-            }
-            result => Ok(result?),
+        let linked = llvm.link(&request.optional(&self.optional).mode(mode));
+        let is_made_static = artifact != self.artifact;
+        let mut line = linked.map_err(|error| with_cargo_advice(error, is_made_static))?;
+        if is_made_static && self.artifact == Artifact::Jit {
+            let warning = "under crt-static a JIT cannot look up the program's functions by name; \
+                           give it their addresses";
+            line.warnings.push(warning.to_owned());
         }
+        Ok(line)
     }
 
     fn watched_files(&self, llvm: &Llvm, line: &LinkLine) -> Vec<PathBuf> {
@@ -219,6 +201,24 @@ impl Link {
         paths.extend(self.manifest.clone());
         paths
     }
+}
+
+/// The resolver's advice names flags of the command line.
+fn with_cargo_advice(error: resolver::Error, is_made_static: bool) -> Error {
+    use resolver::ErrorKind::{MissingLibrary, MissingPackage, Unsupported};
+
+    let advice = match error.kind() {
+        MissingLibrary | Unsupported if is_made_static => {
+            "the program is a static one because of Cargo's crt-static; \
+             `-C target-feature=-crt-static` in RUSTFLAGS turns that off"
+        }
+        MissingLibrary => {
+            "LLVM_COMPONENTS_LINK=static or =shared chooses the mode in a Cargo build"
+        }
+        MissingPackage => &format!("{PACKAGE_PATH_VARIABLE} lists such prefixes in a Cargo build"),
+        _ => return error.into(),
+    };
+    Error::from(error).advise_below(advice)
 }
 
 /// As for the `cc` crate, `CXXSTDLIB` names another, or none if it is empty.
@@ -247,9 +247,7 @@ fn as_rustc_links_it(
     // Without a sysroot, nothing tells where another machine has a folder of this one.
     let is_place_unknown = environment.is_cross && installation.sysroot().is_none();
     if is_place_unknown
-        || environment
-            .non_empty(NO_RUN_PATH_VARIABLE)
-            .is_some_and(|one| !is_off_word(&one.value))
+        || is_switched_on(environment.get(NO_RUN_PATH_VARIABLE).map(|one| one.value))
     {
         line.run_paths.clear();
     } else if may_load_from_lib_dir(llvm, installation, &line) {
@@ -277,13 +275,6 @@ fn may_load_from_lib_dir(llvm: &Llvm, installation: &Installation, line: &LinkLi
         && !llvm.is_of_distribution()
         && !folder.to_string_lossy().contains(':')
         && !line.run_paths.iter().any(|other| other == folder)
-}
-
-fn is_about_mode(kind: resolver::ErrorKind) -> bool {
-    matches!(
-        kind,
-        resolver::ErrorKind::MissingLibrary | resolver::ErrorKind::Unsupported
-    )
 }
 
 pub(crate) fn parse_mode(text: &str) -> Result<LinkMode, String> {

@@ -39,10 +39,8 @@ impl Link {
                 .map_err(|problem| error_at(key, &format!("`{key}`: {problem}")))?;
         }
         if !table.contains_key("components") {
-            return Err(error_at(
-                "",
-                "`components` is missing; list some, or \"all\"",
-            ));
+            let problem = "`components` is missing; list some, or \"all\"";
+            return Err(error_at("", problem));
         }
         link.manifest = Some(manifest);
         link.is_only_library = is_only_library(&package);

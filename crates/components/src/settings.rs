@@ -76,7 +76,7 @@ pub enum ConfigValue {
 
 /// The values that are unknown, each with the error for a question that needs it.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct UnknownValues(Vec<(ConfigValue, Error)>);
+pub(crate) struct UnknownValues(pub Vec<(ConfigValue, Error)>);
 
 impl UnknownValues {
     /// `value`, or a neutral one if it is unknown. Any other error is passed on.
@@ -97,9 +97,5 @@ impl UnknownValues {
             }
         }
         Ok(())
-    }
-
-    pub fn errors(&self) -> impl Iterator<Item = &Error> {
-        self.0.iter().map(|(_, error)| error)
     }
 }

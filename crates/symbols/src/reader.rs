@@ -19,7 +19,7 @@ pub struct Reader {
     path: PathBuf,
     pending: VecDeque<ModulePlace>,
     /// What has been read of the current module.
-    cache: Option<ReadCache<File>>,
+    cache: ReadCache<File>,
     /// The current module, if it is bitcode without a usable symbol table.
     globals: Globals,
 }
@@ -64,7 +64,7 @@ impl Reader {
         Ok(Self {
             path: path.to_owned(),
             pending,
-            cache: Some(cache),
+            cache,
             globals: Globals::default(),
         })
     }
@@ -74,9 +74,9 @@ impl Reader {
         let Some(place) = self.pending.pop_front() else {
             return Ok(None);
         };
-        let cache = self.cache.insert(open(&place.file)?);
-        let length = (&*cache).len().unwrap_or_default();
-        let data = cache.range(place.offset, place.size.unwrap_or(length));
+        self.cache = open(&place.file)?;
+        let length = (&self.cache).len().unwrap_or_default();
+        let data = self.cache.range(place.offset, place.size.unwrap_or(length));
         match parse(data, place.label.clone(), &mut self.globals) {
             Ok(module) => Ok(Some(module)),
             Err(fault) => Err(fault.of(&self.path, &place.label)),

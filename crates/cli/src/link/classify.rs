@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use clap::{Args, ValueEnum};
-use llvm_components_resolver::{Among, ConfigValue, Targets, split_names};
+use llvm_components_resolver::{Among, ConfigValue, split_names};
 use serde::Serialize;
 use serde_json::json;
 
@@ -32,7 +32,7 @@ pub struct Classify {
 }
 
 #[derive(Serialize)]
-struct Verdict<'a> {
+struct Classification<'a> {
     name: String,
     target_library: bool,
     target_specifier: bool,
@@ -51,30 +51,27 @@ impl Classify {
             TargetSet::Built => Among::Built,
             TargetSet::Omitted => Among::Omitted,
         };
+        let targets = llvm.components().targets();
         let mut names = Vec::new();
         for name in split_names(&self.names) {
-            names.push(Verdict::new(name, llvm.components().targets(), among));
+            let target = targets.owner(&name, among);
+            names.push(Classification {
+                target_library: target.is_some(),
+                target_specifier: targets.is_specifier(&name, among),
+                target,
+                built: target.map(|target| targets.is_library(target, Among::Built)),
+                name,
+            });
         }
         if self.format.is_json() {
             return output::print_json(&json!({"llvm": llvm_json(&llvm)?, "names": names}));
         }
-        let rows: Vec<[String; 4]> = names.iter().map(Verdict::row).collect();
+        let rows: Vec<[String; 4]> = names.iter().map(Classification::row).collect();
         output::print(output::table(&rows))
     }
 }
 
-impl<'a> Verdict<'a> {
-    fn new(name: String, targets: &'a Targets, among: Among) -> Self {
-        let target = targets.owner(&name, among);
-        Self {
-            target_library: target.is_some(),
-            target_specifier: targets.is_specifier(&name, among),
-            target,
-            built: target.map(|target| targets.is_library(target, Among::Built)),
-            name,
-        }
-    }
-
+impl Classification<'_> {
     fn row(&self) -> [String; 4] {
         let class = if self.target_library {
             "target-library"

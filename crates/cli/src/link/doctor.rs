@@ -67,7 +67,7 @@ fn json_of(report: &Report) -> Result<Value> {
     let mut findings = Vec::new();
     for finding in &report.findings {
         findings.push(json!({
-            "fault": finding.fault.keyword(),
+            "fault": finding.fault,
             "severity": severity_of(finding),
             "problem": finding.problem,
             "advice": finding.advice,

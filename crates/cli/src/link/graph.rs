@@ -54,14 +54,6 @@ impl Graph {
 }
 
 fn json_of(llvm: &Llvm, diagram: &Diagram) -> Result<Value> {
-    let mut components = Vec::new();
-    for cost in &diagram.costs {
-        components.push(json!({
-            "name": cost.component,
-            "libraries": cost.libraries,
-            "bytes": cost.bytes,
-        }));
-    }
     let mut libraries = Vec::new();
     for node in &diagram.nodes {
         let needs = node.needs.iter().map(|&index| &diagram.nodes[index].name);
@@ -73,7 +65,7 @@ fn json_of(llvm: &Llvm, diagram: &Diagram) -> Result<Value> {
     }
     Ok(json!({
         "llvm": llvm_json(llvm)?,
-        "components": components,
+        "components": diagram.costs,
         "libraries": libraries,
         "bytes": diagram.bytes(),
     }))

@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, bail};
 use clap::Args;
 use llvm_components_resolver::{Llvm, MAX_FILE_SIZE, Needs, Symbols, Unresolved};
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::json::llvm_json;
 use super::which::Which;
@@ -46,7 +46,12 @@ impl NeedsCommand {
             output::note(caveat);
         }
         if self.format.is_json() {
-            output::print_json(&json_of(&llvm, &needs)?)?;
+            output::print_json(&json!({
+                "llvm": llvm_json(&llvm)?,
+                "components": needs.components,
+                "unresolved": needs.unresolved,
+                "hints": needs.hints,
+            }))?;
         } else {
             self.print_components(&needs)?;
             report_unresolved(&needs.unresolved);
@@ -85,15 +90,11 @@ impl NeedsCommand {
         }
         let mut parts = Vec::new();
         for need in &needs.components {
+            let mut part = need.component.clone();
             if self.explain {
-                parts.push(format!(
-                    "{}\n  {}",
-                    need.component,
-                    need.symbols.join("\n  ")
-                ));
-            } else {
-                parts.push(need.component.clone());
+                part += &format!("\n  {}", need.symbols.join("\n  "));
             }
+            parts.push(part);
         }
         let separator = if self.explain { "\n" } else { " " };
         output::print(parts.join(separator) + "\n")
@@ -131,29 +132,4 @@ fn report_unresolved(unresolved: &[Unresolved]) {
             ));
         }
     }
-}
-
-fn json_of(llvm: &Llvm, needs: &Needs) -> Result<Value> {
-    let mut components = Vec::new();
-    for need in &needs.components {
-        components.push(json!({"name": need.component, "symbols": need.symbols}));
-    }
-    let mut unresolved = Vec::new();
-    for one in &needs.unresolved {
-        unresolved.push(json!({
-            "symbol": one.symbol,
-            "cause": one.cause.keyword(),
-            "explanation": one.explanation,
-        }));
-    }
-    let mut hints = Vec::new();
-    for hint in &needs.hints {
-        hints.push(json!({"kind": hint.kind.keyword(), "text": hint.text}));
-    }
-    Ok(json!({
-        "llvm": llvm_json(llvm)?,
-        "components": components,
-        "unresolved": unresolved,
-        "hints": hints,
-    }))
 }

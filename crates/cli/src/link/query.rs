@@ -4,7 +4,7 @@ use std::mem::ManuallyDrop;
 
 use anyhow::{Result, bail};
 use clap::{Arg, ArgAction, ArgMatches, Args};
-use llvm_components_resolver::query::{Answer, Fact, Query, Response};
+use llvm_components_resolver::query::{Fact, Query, Response};
 use llvm_components_resolver::{ErrorKind, Llvm, LlvmChoice, Request};
 use serde_json::{Value, json};
 
@@ -118,17 +118,10 @@ fn note_other_with_package(choice: &LlvmChoice, llvm: &Llvm, request: &Request) 
 fn json_of(llvm: &Llvm, response: &Response) -> Result<Value> {
     let mut json = json!({"llvm": llvm_json(llvm)?});
     for (fact, answer) in &response.answers {
-        json[fact.flag.replace('-', "_")] = match answer {
-            Answer::Text(text) | Answer::Path(text) => json!(text),
-            Answer::Words(words) => json!(words),
-            Answer::OnOrOff(truth) | Answer::YesOrNo(truth) => json!(truth),
-        };
+        json[fact.flag.replace('-', "_")] = json!(answer);
     }
     if let Some(line) = &response.line {
-        let skipped = line.skipped.iter();
-        json["skipped"] = skipped
-            .map(|one| json!({"name": one.name, "reason": one.reason}))
-            .collect();
+        json["skipped"] = json!(line.skipped);
         if !line.warnings.is_empty() {
             json["warnings"] = json!(line.warnings);
         }

@@ -2,10 +2,13 @@
 
 use std::fmt::Display;
 
+use serde::Serialize;
+
 use crate::{Error, ErrorKind};
 
 /// A kind of thing that can be wrong with an installation.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Fault {
     /// It has no development files.
@@ -40,30 +43,6 @@ pub enum Fault {
     NoCompiler,
     /// A small program did not compile, link or run.
     TrialFailed,
-}
-
-impl Fault {
-    /// Its name in JSON, such as `missing-polly`.
-    pub fn keyword(self) -> &'static str {
-        match self {
-            Self::RuntimeOnly => "runtime-only",
-            Self::Damaged => "damaged",
-            Self::MissingArchives => "missing-archives",
-            Self::MissingPolly => "missing-polly",
-            Self::MissingSystemLibrary => "missing-system-library",
-            Self::DanglingLibllvm => "dangling-libllvm",
-            Self::MissingHeaders => "missing-headers",
-            Self::MixedVersions => "mixed-versions",
-            Self::BakedInPath => "baked-in-path",
-            Self::MixedTools => "mixed-tools",
-            Self::BitcodeArchives => "bitcode-archives",
-            Self::Libcxx => "libcxx",
-            Self::NotFollowed => "not-followed",
-            Self::NoCmakeFiles => "no-cmake-files",
-            Self::NoCompiler => "no-compiler",
-            Self::TrialFailed => "trial-failed",
-        }
-    }
 }
 
 /// Something that is wrong, and what to do about it.

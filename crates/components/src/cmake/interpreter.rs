@@ -64,7 +64,7 @@ pub(crate) struct Interpreter<'a> {
     /// Why the files of targets are not known, if they are not.
     pub unknown_exports: Option<UnknownValue>,
     /// The calls of `find_package`, by the package's name.
-    pub requests: Vec<(String, Call)>,
+    pub find_package_calls: Vec<(String, Call)>,
     /// The global properties that give a second name or list libraries, by their names.
     pub properties: Vec<(String, Call)>,
     /// The targets whose dependencies a Config file changes after they were exported.
@@ -85,7 +85,7 @@ impl<'a> Interpreter<'a> {
             includes: 0,
             exports: Vec::new(),
             unknown_exports: None,
-            requests: Vec::new(),
+            find_package_calls: Vec::new(),
             properties: Vec::new(),
             changed_targets: Vec::new(),
         }
@@ -155,7 +155,7 @@ impl<'a> Interpreter<'a> {
         }
         // A package that was looked for defines targets with a namespace, such as `ZLIB::ZLIB`.
         let may_be_target = |name: &str| {
-            !self.exports.is_empty() || (!self.requests.is_empty() && name.contains("::"))
+            !self.exports.is_empty() || (!self.find_package_calls.is_empty() && name.contains("::"))
         };
         let conditions = Conditions {
             variables: &self.variables,
@@ -215,7 +215,7 @@ impl<'a> Interpreter<'a> {
             }
         } else if command.is("find_package") || command.is("find_dependency") {
             let call = call(1);
-            self.note_request(command, call);
+            self.note_find_package(command, call);
         } else if command.is("include") {
             self.include(command, place, unknown)?;
         } else if command.is("message") && command.word(0) == "FATAL_ERROR" && unknown.is_none() {
@@ -258,7 +258,7 @@ impl<'a> Interpreter<'a> {
         }
     }
 
-    fn note_request(&mut self, command: &Command, call: Call) {
+    fn note_find_package(&mut self, command: &Command, call: Call) {
         let place = &call.place;
         let name = match command.arguments.first() {
             Some(argument) => self.variables.expand(argument, place),
@@ -271,7 +271,7 @@ impl<'a> Interpreter<'a> {
                     .mark_unset_unknown(&format!("{name}_"), "", &unknown);
                 self.variables
                     .set(&format!("{name}_FOUND"), Err(unknown), place);
-                self.requests.push((name.into_owned(), call));
+                self.find_package_calls.push((name.into_owned(), call));
             }
             Err(unknown) => self.variables.mark_unset_unknown("", "", &unknown),
         }

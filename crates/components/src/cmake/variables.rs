@@ -47,6 +47,9 @@ pub(super) struct Variables {
     expanded: Cell<u64>,
 }
 
+/// What follows the `$` of a reference to a variable, to the environment and to the cache.
+const OPENINGS: [&str; 3] = ["{", "ENV{", "CACHE{"];
+
 /// Real files look for a dozen packages.
 const MAX_PATTERNS: usize = 100;
 
@@ -154,8 +157,8 @@ impl Variables {
             return Ok(Cow::Borrowed(text));
         }
         let mut result = String::with_capacity(text.len());
-        // Each reference that is still open, with the start of its name in `result`.
-        let mut open: Vec<(Reference, usize)> = Vec::new();
+        // Each reference that is still open, with its opening and the start of its name in `result`.
+        let mut open: Vec<(&str, usize)> = Vec::new();
         let mut letters = text.chars();
         while let Some(letter) = letters.next() {
             let rest = letters.as_str();
@@ -169,17 +172,17 @@ impl Variables {
                     Some('\n') | None => {}
                     Some(other) => result.push(other),
                 },
-                '$' => match Reference::at_start_of(rest) {
-                    Some((reference, after)) => {
-                        letters = after.chars();
-                        open.push((reference, result.len()));
+                '$' => match OPENINGS.into_iter().find(|one| rest.starts_with(one)) {
+                    Some(opening) => {
+                        letters = rest[opening.len()..].chars();
+                        open.push((opening, result.len()));
                     }
                     None => result.push('$'),
                 },
                 '}' => match open.pop() {
-                    Some((reference, start)) => {
+                    Some((opening, start)) => {
                         let name = result.split_off(start);
-                        result.push_str(self.substitute(reference, &name, place)?);
+                        result.push_str(self.substitute(opening, &name, place)?);
                     }
                     None => result.push('}'),
                 },
@@ -192,12 +195,11 @@ impl Variables {
         Ok(Cow::Owned(result))
     }
 
-    fn substitute(&self, reference: Reference, name: &str, place: &Place) -> Known<&str> {
-        let value = match reference {
-            Reference::Variable => self.get(name, place)?,
+    fn substitute(&self, opening: &str, name: &str, place: &Place) -> Known<&str> {
+        let value = match opening {
+            "{" => self.get(name, place)?,
             // A file may have set these itself.
-            Reference::Environment => self.get(&format!("ENV{{{name}}}"), place)?,
-            Reference::Cache => self.get(&format!("CACHE{{{name}}}"), place)?,
+            _ => self.get(&format!("{opening}{name}}}"), place)?,
         };
         let value = value.unwrap_or_default();
         self.spend(value.len(), place)?;
@@ -213,26 +215,6 @@ impl Variables {
             return Err(place.unknown(format!("variables expand past the limit of {limit} MiB")));
         }
         Ok(())
-    }
-}
-
-#[derive(Clone, Copy)]
-enum Reference {
-    Variable,
-    Environment,
-    Cache,
-}
-
-impl Reference {
-    /// `text` follows a `$`. This also gives what follows the `{`.
-    fn at_start_of(text: &str) -> Option<(Self, &str)> {
-        let openings = [
-            ("{", Self::Variable),
-            ("ENV{", Self::Environment),
-            ("CACHE{", Self::Cache),
-        ];
-        let mut openings = openings.into_iter();
-        openings.find_map(|(opening, kind)| Some((kind, text.strip_prefix(opening)?)))
     }
 }
 

@@ -29,8 +29,11 @@ impl Llvm {
         ];
 
         let mut code = format!("# Made by llvm-components from LLVM {}.\n", self.version());
+        // No target can pass a C runtime on to its users, so it is set for the targets that follow,
+        // as LLVM's own package does.
         if let Some(runtime) = self.c_runtime() {
-            code += &choosing_runtime(runtime.cmake_name());
+            code += "# LLVM's archives demand this C runtime. It takes policy CMP0091, from CMake 3.15.\n";
+            code += &format!("set(CMAKE_MSVC_RUNTIME_LIBRARY {})\n", runtime.cmake_name());
         }
         code += &format!("if(NOT TARGET {name})\n");
         code += &format!("  add_library({name} INTERFACE IMPORTED)\n");
@@ -64,15 +67,6 @@ impl Llvm {
         code += "  endif()\nendif()\n";
         Ok(code)
     }
-}
-
-/// No target can pass a C runtime on to its users, so this sets it for the targets that follow, as
-/// LLVM's own package does.
-fn choosing_runtime(runtime: &str) -> String {
-    format!(
-        "# LLVM's archives demand this C runtime. It takes policy CMP0091, from CMake 3.15.\n\
-         set(CMAKE_MSVC_RUNTIME_LIBRARY {runtime})\n"
-    )
 }
 
 /// With `LINKER:`, a flag for Microsoft's linker reaches it through any compiler.

@@ -31,9 +31,11 @@ pub struct Node {
 
 /// What one name takes.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "catalog", derive(serde::Serialize))]
 #[non_exhaustive]
 pub struct Cost {
     /// The name, as it was given.
+    #[cfg_attr(feature = "catalog", serde(rename = "name"))]
     pub component: String,
     /// The number of libraries in its closure.
     pub libraries: usize,

@@ -170,25 +170,18 @@ impl Search {
     /// been chosen if it had its development files.
     #[cfg(feature = "inspect")]
     pub(crate) fn find_runtime_only(&self) -> Result<Option<(String, String)>> {
+        use super::location::{Unusable, version_in_name};
+
         let root = Root::new(self.sysroot.as_deref())?;
         for probe in self.probe(&root) {
-            let location = &probe.location;
-            let is_wanted = match (
-                &self.requirement,
-                super::location::version_in_name(location),
-            ) {
+            let is_wanted = match (&self.requirement, version_in_name(&probe.location)) {
                 (None, _) => true,
                 (Some(requirement), Some(version)) => requirement.matches(&version),
                 (Some(_), None) => false,
             };
-            if let Some(super::location::Unusable::RuntimeOnly { problem, advice }) =
-                &probe.unusable
-                && is_wanted
-            {
-                return Ok(Some((
-                    format!("{}: {problem}", location.display()),
-                    advice.clone(),
-                )));
+            if is_wanted && let Some(Unusable::RuntimeOnly { problem, advice }) = &probe.unusable {
+                let problem = format!("{}: {problem}", probe.location.display());
+                return Ok(Some((problem, advice.clone())));
             }
             if self.tries_only_one() || self.is_meant_but_broken(&probe) {
                 break;

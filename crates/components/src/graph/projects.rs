@@ -102,15 +102,6 @@ impl Project {
         }
         None
     }
-
-    pub fn install_advice(&self, major: u64) -> String {
-        let mut packages = format!("{} on conda-forge", self.conda);
-        if let Some(debian) = self.debian {
-            let debian = debian.replace('N', &major.to_string());
-            packages = format!("{debian} on Debian and Ubuntu, {packages}");
-        }
-        format!("install {}'s development package ({packages})", self.name)
-    }
 }
 
 /// Whether a component's name starts as those of this package usually do.
@@ -122,8 +113,16 @@ pub(crate) fn seems_of_package(component: &str, package: &str) -> bool {
 
 /// What to install to get the libraries of a package, known or not.
 pub(crate) fn install_advice(package: &str, major: u64) -> String {
-    match Project::named(package) {
-        Some(project) => project.install_advice(major),
-        None => format!("install {package}'s development package"),
+    let Some(project) = Project::named(package) else {
+        return format!("install {package}'s development package");
+    };
+    let mut packages = format!("{} on conda-forge", project.conda);
+    if let Some(debian) = project.debian {
+        let debian = debian.replace('N', &major.to_string());
+        packages = format!("{debian} on Debian and Ubuntu, {packages}");
     }
+    format!(
+        "install {}'s development package ({packages})",
+        project.name
+    )
 }

@@ -273,11 +273,8 @@ impl<'a> LineBuilder<'a> {
                 Some(file) => found.files.push(file),
                 None if library.kind == LibraryKind::Interface => {}
                 None if self.request.without_dependencies => {
-                    found.files.push(library_files::usual_file(
-                        self.llvm,
-                        library,
-                        self.linkage_of_rest,
-                    ));
+                    let file = library_files::usual_file(self.llvm, library, self.linkage_of_rest);
+                    found.files.push(file);
                 }
                 None => {
                     missing.push(id);

@@ -38,6 +38,7 @@ impl SystemLibrary {
 
 /// An optional component, or a library of `all`, that was left out.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "catalog", derive(serde::Serialize))]
 #[non_exhaustive]
 pub struct Skipped {
     /// The component as it was asked for, or the library.

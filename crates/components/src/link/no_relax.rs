@@ -28,8 +28,8 @@ pub(super) fn is_needed_by(llvm: &Llvm, line: &LinkLine) -> bool {
 
 fn is_in_system(llvm: &Llvm, file: &LibraryFile) -> bool {
     let library = llvm.components.library_named(&file.name);
-    let home = library.and_then(|library| llvm.installation_of(library));
-    home.is_some_and(Installation::is_in_system_folder)
+    let installation = library.and_then(|library| llvm.installation_of(library));
+    installation.is_some_and(Installation::is_in_system_folder)
 }
 
 pub(crate) fn is_x86_64_elf(llvm: &Llvm) -> bool {

@@ -126,10 +126,8 @@ impl<'a> StandIn<'a> {
                 // Before LLVM 15 `--help` too was unknown, and gave the usage as a failure.
                 if word != "--help" {
                     let major = self.llvm.version().major();
-                    self.output.report(
-                        "error",
-                        format!("the llvm-config of LLVM {major} has no flag `{word}`"),
-                    );
+                    let problem = format!("the llvm-config of LLVM {major} has no flag `{word}`");
+                    self.output.report("error", problem);
                 }
                 self.output.report("usage", usage());
                 return Ok(());

@@ -27,13 +27,13 @@ impl Llvm {
         if self.is_catalog() && !self.components.libraries().any(Library::is_libllvm) {
             return Ok(None);
         }
-        let home = Home::of_llvm(self);
+        let folder = LibraryDir::of_llvm(self);
         for name in libllvm_names(self) {
-            if let Some(file) = home.existing(&name, Linkage::Shared) {
+            if let Some(file) = folder.existing(&name, Linkage::Shared) {
                 return Ok(Some(file));
             }
         }
-        home.as_recorded(LIBLLVM, Linkage::Shared)
+        folder.as_recorded(LIBLLVM, Linkage::Shared)
     }
 }
 
@@ -64,7 +64,7 @@ pub(crate) fn file_of(llvm: &Llvm, id: Id, wanted: Linkage) -> Result<Option<Lib
     };
     match under_usual_name(llvm, id, linkage) {
         Some(file) => Ok(Some(file)),
-        None => Home::of(llvm, library).as_recorded(library.name(), linkage),
+        None => LibraryDir::of(llvm, library).as_recorded(library.name(), linkage),
     }
 }
 
@@ -89,13 +89,13 @@ pub(crate) fn ships(llvm: &Llvm, linkage: Linkage) -> Result<bool> {
 
 /// The file that a library would have by the platform's convention.
 pub(crate) fn usual_file(llvm: &Llvm, library: &Library, linkage: Linkage) -> LibraryFile {
-    Home::of(llvm, library).usual(link_name(llvm, library), linkage)
+    LibraryDir::of(llvm, library).usual(link_name(llvm, library), linkage)
 }
 
 /// That file, if it exists. In a catalog every file is taken to.
 pub(crate) fn under_usual_name(llvm: &Llvm, id: Id, linkage: Linkage) -> Option<LibraryFile> {
     let library = &llvm.components.graph[id];
-    Home::of(llvm, library).existing(link_name(llvm, library), linkage)
+    LibraryDir::of(llvm, library).existing(link_name(llvm, library), linkage)
 }
 
 /// The target `libclang` is the library `clang`, except to Microsoft's linker.
@@ -106,8 +106,8 @@ fn link_name<'a>(llvm: &Llvm, library: &'a Library) -> &'a str {
     }
 }
 
-/// The installation that a library is a part of: LLVM's or a package's.
-struct Home<'a> {
+/// The folder that a library belongs in: LLVM's or a package's.
+struct LibraryDir<'a> {
     llvm: &'a Llvm,
     /// `None` in a catalog.
     installation: Option<&'a Installation>,
@@ -115,7 +115,7 @@ struct Home<'a> {
     is_searched: bool,
 }
 
-impl<'a> Home<'a> {
+impl<'a> LibraryDir<'a> {
     fn of_llvm(llvm: &'a Llvm) -> Self {
         Self {
             llvm,

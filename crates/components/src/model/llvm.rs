@@ -65,7 +65,8 @@ impl Llvm {
     /// The error for each value that is unknown, and for each library whose dependencies are.
     pub fn unknown_values(&self) -> Vec<Error> {
         let graph = &self.components.graph;
-        let mut errors: Vec<Error> = self.components.unknowns.errors().cloned().collect();
+        let of_values = self.components.unknowns.0.iter();
+        let mut errors: Vec<Error> = of_values.map(|(_, error)| error.clone()).collect();
         let of_libraries = graph.ids().filter_map(|id| graph.check_known(&[id]).err());
         // Each error reads its file, and more than a few would only repeat each other.
         errors.extend(of_libraries.take(10));

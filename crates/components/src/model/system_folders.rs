@@ -82,7 +82,17 @@ impl<'a> SystemFolders<'a> {
 
     /// The library with the first of `names` that any of `folders` has.
     pub fn find(&self, names: &[String], folders: &[PathBuf]) -> Option<SystemFile> {
-        self.find_as(names, folders, |name| self.file_names(name))
+        let platform = self.settings.platform;
+        self.find_as(names, folders, |name| {
+            let mut file_names = vec![
+                platform.file_name(name, Linkage::Shared),
+                platform.file_name(name, Linkage::Static),
+            ];
+            if platform == Platform::Apple {
+                file_names.push(format!("lib{name}.tbd"));
+            }
+            file_names
+        })
     }
 
     /// The same, among archives alone.
@@ -114,18 +124,6 @@ impl<'a> SystemFolders<'a> {
             }
         }
         None
-    }
-
-    fn file_names(&self, name: &str) -> Vec<String> {
-        let platform = self.settings.platform;
-        let mut file_names = vec![
-            platform.file_name(name, Linkage::Shared),
-            platform.file_name(name, Linkage::Static),
-        ];
-        if platform == Platform::Apple {
-            file_names.push(format!("lib{name}.tbd"));
-        }
-        file_names
     }
 }
 

@@ -1,6 +1,7 @@
 //! Why no component defines a symbol.
 
 use llvm_components_symbols::demangle;
+use serde::Serialize;
 
 use super::overloads::Overloads;
 use super::symbol_names::{initializes_many, is_llvm_symbol, project_of};
@@ -22,7 +23,8 @@ const INITIALIZED_PARTS: [&str; 7] = [
 ];
 
 /// The likely reason that no component defines a symbol.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Cause {
     /// The program was compiled against another version's headers.
@@ -43,24 +45,8 @@ pub enum Cause {
     Unknown,
 }
 
-impl Cause {
-    /// Its name in JSON, such as `other-version`.
-    pub fn keyword(self) -> &'static str {
-        match self {
-            Self::OtherVersion => "other-version",
-            Self::TargetNotBuilt => "target-not-built",
-            Self::Rtti => "rtti",
-            Self::CxxAbi => "cxx-abi",
-            Self::AbiBreakingChecks => "abi-breaking-checks",
-            Self::HeaderOnly => "header-only",
-            Self::NotInstalled => "not-installed",
-            Self::Unknown => "unknown",
-        }
-    }
-}
-
 /// A symbol of LLVM's, or of a project's on it, that no component defines.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Unresolved {
     /// The symbol, demangled.
@@ -70,7 +56,8 @@ pub struct Unresolved {
     /// That reason and what to do, for people.
     pub explanation: String,
     /// Its name as given, if a look at another LLVM might still tell more.
-    pub(super) open_name: Option<String>,
+    #[serde(skip)]
+    pub(super) name_to_search: Option<String>,
 }
 
 /// A cause, and its explanation.
@@ -93,15 +80,15 @@ pub(super) fn diagnose(
         .or_else(|| other_overload(llvm, &symbol, overloads))
         .or_else(|| in_absent_library(llvm, &symbol, not_installed))
         .unwrap_or_else(|| unknown(llvm));
-    let mut open_name = None;
+    let mut name_to_search = None;
     if matches!(cause, Cause::OtherVersion | Cause::Unknown) && is_llvm_symbol(name) {
-        open_name = Some(name.to_owned());
+        name_to_search = Some(name.to_owned());
     }
     Unresolved {
         symbol,
         cause,
         explanation,
-        open_name,
+        name_to_search,
     }
 }
 

@@ -6,18 +6,13 @@ use crate::symbols::libraries::{bottom_up, defined_in, undecorated};
 use crate::symbols::umbrella_contents::has_archives;
 use crate::{Error, ErrorKind, Llvm, Result};
 
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Progress {
-    GoOn,
-    /// The current library is finished, and no other is read.
-    Enough,
-}
-
 /// Visits each symbol of each installed library, from the bottom of the graph up. If it gets to the
 /// end, it returns the libraries that are not installed.
+///
+/// `visit` returns whether it has seen enough. The current library is then the last.
 pub(super) fn each_definition(
     llvm: &Llvm,
-    mut visit: impl FnMut(Id, &[u8]) -> Progress,
+    mut visit: impl FnMut(Id, &[u8]) -> bool,
 ) -> Result<Vec<Id>> {
     let lib_dir = llvm.installation()?.lib_dir();
     let graph = &llvm.components.graph;
@@ -38,11 +33,9 @@ pub(super) fn each_definition(
             }
             continue;
         };
-        let mut progress = Progress::GoOn;
-        defined_in(&path, |name| {
-            progress = visit(id, undecorated(name));
-        })?;
-        if progress == Progress::Enough {
+        let mut is_enough = false;
+        defined_in(&path, |name| is_enough = visit(id, undecorated(name)))?;
+        if is_enough {
             return Ok(Vec::new());
         }
         installed += usize::from(library.package.is_none());

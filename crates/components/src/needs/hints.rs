@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 
 use llvm_components_support::abridged;
 use llvm_components_symbols::demangle;
+use serde::Serialize;
 
 use super::linker_errors::{LinkerErrors, is_llvm_library};
 use super::symbol_names::is_in_namespace;
@@ -63,7 +64,7 @@ const CXX_RUNTIME: [&str; 16] = [
 ];
 
 /// Advice that goes with the answer of [`Llvm::needs`].
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Hint {
     /// Its kind.
@@ -73,7 +74,8 @@ pub struct Hint {
 }
 
 /// What a [`Hint`] is about.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum HintKind {
     /// The input is a plugin.
@@ -100,26 +102,6 @@ pub enum HintKind {
     CRuntime,
     /// A package that might define some of the symbols cannot be read.
     UnreadablePackage,
-}
-
-impl HintKind {
-    /// Its name in JSON, such as `cxx-runtime`.
-    pub fn keyword(self) -> &'static str {
-        match self {
-            Self::Plugin => "plugin",
-            Self::JitSymbols => "jit-symbols",
-            Self::TwoCopies => "two-copies",
-            Self::CxxRuntime => "cxx-runtime",
-            Self::SystemLibrary => "system-library",
-            Self::Libcxx => "libcxx",
-            Self::BitcodeArchives => "bitcode-archives",
-            Self::MixedVersions => "mixed-versions",
-            Self::MissingHeader => "missing-header",
-            Self::LibraryFolder => "library-folder",
-            Self::CRuntime => "c-runtime",
-            Self::UnreadablePackage => "unreadable-package",
-        }
-    }
 }
 
 impl Hint {
@@ -168,10 +150,8 @@ pub(super) fn hints(
     hints.extend(system_libraries(llvm, symbols));
     hints.extend(of_wrong_flags(llvm, &symbols.errors));
     for header in &symbols.errors.missing_headers {
-        hints.push(Hint::new(
-            HintKind::MissingHeader,
-            missing_header(llvm, header),
-        ));
+        let text = missing_header(llvm, header);
+        hints.push(Hint::new(HintKind::MissingHeader, text));
     }
     hints
 }
@@ -210,10 +190,8 @@ fn of_wrong_flags(llvm: &Llvm, errors: &LinkerErrors) -> Vec<Hint> {
         hints.push(Hint::new(HintKind::CRuntime, text));
     }
     if !errors.missing_in_jit.is_empty() {
-        hints.push(Hint::new(
-            HintKind::JitSymbols,
-            jit_symbols(&errors.missing_in_jit),
-        ));
+        let text = jit_symbols(&errors.missing_in_jit);
+        hints.push(Hint::new(HintKind::JitSymbols, text));
     }
     if errors.lacks_resource_dir {
         let text = "Clang's own headers were not found; \
@@ -286,7 +264,7 @@ fn of_installation(llvm: &Llvm, symbols: &Symbols, unresolved: &[Unresolved]) ->
         hints.push(Hint::new(HintKind::BitcodeArchives, text));
     }
     // This check reads every archive, so it waits for a symbol that nothing else explains.
-    if unresolved.iter().any(|one| one.open_name.is_some())
+    if unresolved.iter().any(|one| one.name_to_search.is_some())
         && let Ok(Some(finding)) = archives::check_one_release(llvm)
     {
         hints.push(Hint::of_finding(HintKind::MixedVersions, finding));
@@ -300,23 +278,15 @@ fn cxx_runtime(llvm: &Llvm, symbols: &Symbols) -> Option<Hint> {
     };
     let lacking: Vec<&String> = symbols.foreign.iter().filter(is_of_runtime).collect();
     let example = demangle(lacking.iter().min_by_key(|name| name.len())?);
-    if llvm.settings.platform == Platform::Msvc {
-        let text = format!(
-            "the C++ runtime was not linked, which defines `{example}`; \
-             link in a developer prompt, whose LIB has its folder, and without /NODEFAULTLIB"
-        );
-        return Some(Hint::new(HintKind::CxxRuntime, text));
-    }
     let is_libcxx = |name: &&String| name.contains("std::__1") || name.contains("St3__1");
-    let flag = if llvm.settings.platform == Platform::Apple || lacking.iter().any(is_libcxx) {
-        "-lc++"
+    let advice = if llvm.settings.platform == Platform::Msvc {
+        "link in a developer prompt, whose LIB has its folder, and without /NODEFAULTLIB"
+    } else if llvm.settings.platform == Platform::Apple || lacking.iter().any(is_libcxx) {
+        "link with a C++ compiler, or add -lc++ after the libraries"
     } else {
-        "-lstdc++"
+        "link with a C++ compiler, or add -lstdc++ after the libraries"
     };
-    let text = format!(
-        "the C++ runtime was not linked, which defines `{example}`; \
-         link with a C++ compiler, or add {flag} after the libraries"
-    );
+    let text = format!("the C++ runtime was not linked, which defines `{example}`; {advice}");
     Some(Hint::new(HintKind::CxxRuntime, text))
 }
 

@@ -205,11 +205,8 @@ fn without_version(name: &str) -> &str {
 fn input_error(cause: symbols::Error) -> Error {
     if cause.kind() == symbols::ErrorKind::UnknownFormat && cause.file().is_some_and(Path::is_file)
     {
-        return reworded(
-            &cause,
-            cause.problem(),
-            Some("a linker's log goes to standard input"),
-        );
+        let advice = "a linker's log goes to standard input";
+        return reworded(&cause, cause.problem(), Some(advice));
     }
     error_of(cause)
 }

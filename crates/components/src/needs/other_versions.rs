@@ -12,7 +12,7 @@ impl Needs {
     pub fn compare_with(&mut self, others: impl IntoIterator<Item = Llvm>) {
         let mut symbols = Symbols::new();
         for one in &self.unresolved {
-            if let Some(name) = &one.open_name {
+            if let Some(name) = &one.name_to_search {
                 symbols.used.insert(name.clone(), Spelling::Exact);
             }
         }
@@ -28,7 +28,7 @@ impl Needs {
             return;
         };
         for one in &mut self.unresolved {
-            if one.open_name.is_some() && !best.lacking.contains(&one.symbol) {
+            if one.name_to_search.is_some() && !best.lacking.contains(&one.symbol) {
                 one.cause = Cause::OtherVersion;
                 one.explanation = format!(
                     "{} defines it; compile and link with the same LLVM",

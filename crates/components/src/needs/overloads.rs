@@ -6,9 +6,8 @@ use std::ops::Bound::{Excluded, Unbounded};
 use foldhash::HashMap;
 use llvm_components_symbols::demangle;
 
-use super::definitions::{Progress, each_definition};
-use super::symbol_names::signature;
-use super::symbol_names::{full_name, without_library_abi};
+use super::definitions::each_definition;
+use super::symbol_names::{full_name, signature, without_library_abi};
 use crate::graph::Id;
 use crate::{Llvm, Result};
 
@@ -33,7 +32,7 @@ impl OverloadTable {
         }
         each_definition(llvm, |id, symbol| {
             table.note(&String::from_utf8_lossy(symbol), id);
-            Progress::GoOn
+            false
         })?;
         Ok(table)
     }

@@ -9,8 +9,9 @@ use std::collections::BTreeSet;
 
 use foldhash::HashMap;
 use llvm_components_symbols::demangle;
+use serde::Serialize;
 
-use super::definitions::{Progress, each_definition};
+use super::definitions::each_definition;
 use super::input::Spelling;
 use super::overloads::OverloadTable;
 use super::symbol_names::{is_llvm_symbol, project_of};
@@ -39,10 +40,11 @@ pub struct Needs {
 }
 
 /// A component, and what calls for it.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Need {
     /// The name of one library, never of a group.
+    #[serde(rename = "name")]
     pub component: String,
     /// The symbols that it defines, demangled.
     pub symbols: Vec<String>,
@@ -70,7 +72,8 @@ impl Llvm {
         let (mut llvm, unreadable) = with_packages_of(self, symbols)?;
         let mut needs = components_for(&llvm, symbols)?;
         // A name that was typed without its namespace may be any package's.
-        let is_bare = |one: &Unresolved| one.cause == Cause::Unknown && one.open_name.is_none();
+        let is_bare =
+            |one: &Unresolved| one.cause == Cause::Unknown && one.name_to_search.is_none();
         if needs.unresolved.iter().any(is_bare) {
             llvm.to_mut().read_all_packages();
             needs = components_for(&llvm, symbols)?;
@@ -124,7 +127,11 @@ pub(super) fn components_for(llvm: &Llvm, symbols: &Symbols) -> Result<Needs> {
             || mentions_llvm(name.as_bytes())
             || is_llvm_symbol(name);
         if might_be_defined && !symbols.defined.contains(name) {
-            used.push(UsedSymbol::new(name, spelling));
+            used.push(UsedSymbol {
+                name,
+                spelling,
+                definers: Vec::new(),
+            });
         }
     }
     let not_installed = find_exactly(llvm, &mut used)?;
@@ -181,24 +188,20 @@ fn find_exactly(llvm: &Llvm, used: &mut [UsedSymbol]) -> Result<Vec<Id>> {
     let index_of: HashMap<&[u8], usize> = names.zip(0..).collect();
     // This spares hashing most of LLVM's names, which are long.
     let longest = index_of.keys().map(|name| name.len()).max().unwrap_or(0);
-    let mut open = used.len();
+    let mut undefined = used.len();
     each_definition(llvm, |id, name| {
         if name.len() <= longest
             && let Some(&index) = index_of.get(name)
         {
             let definers = &mut used[index].definers;
             if definers.is_empty() {
-                open -= 1;
+                undefined -= 1;
             }
             if definers.last() != Some(&id) {
                 definers.push(id);
             }
         }
-        if open == 0 {
-            Progress::Enough
-        } else {
-            Progress::GoOn
-        }
+        undefined == 0
     })
 }
 

@@ -12,15 +12,7 @@ pub(super) struct UsedSymbol<'a> {
     pub definers: Vec<Id>,
 }
 
-impl<'a> UsedSymbol<'a> {
-    pub fn new(name: &'a str, spelling: Spelling) -> Self {
-        Self {
-            name,
-            spelling,
-            definers: Vec::new(),
-        }
-    }
-
+impl UsedSymbol<'_> {
     pub fn is_found(&self) -> bool {
         !self.definers.is_empty()
     }
@@ -33,11 +25,9 @@ impl<'a> UsedSymbol<'a> {
         }
         let mut names = vec![name.clone()];
         if self.spelling == Spelling::Typed {
-            names.extend(
-                namespaces
-                    .iter()
-                    .map(|namespace| format!("{namespace}::{name}")),
-            );
+            for namespace in namespaces {
+                names.push(format!("{namespace}::{name}"));
+            }
         }
         names
     }

@@ -20,20 +20,16 @@ pub(crate) struct PackageConfig<'a> {
     file: PathBuf,
 }
 
-/// The version of LLVM that a package asks for.
-pub(crate) struct WantedVersion {
-    pub version: Version,
-    /// If this is false, any version of the same release will do.
-    pub is_exact: bool,
-}
-
 impl<'a> PackageConfig<'a> {
     /// `None` if the package is not built on LLVM, or does not export its libraries in the usual
     /// way.
     pub fn read(name: &'a str, file: &Path, triple: &str, root: &'a Root) -> Result<Option<Self>> {
         let mut interpreter = Interpreter::new(file, "Targets.cmake", root);
         interpreter.run(Some(triple))?;
-        let mut wanted = interpreter.requests.iter().map(|(package, _)| package);
+        let mut wanted = interpreter
+            .find_package_calls
+            .iter()
+            .map(|(package, _)| package);
         let is_built_on_llvm = wanted.any(|one| one == "LLVM" || Project::named(one).is_some());
         let has_targets = file.with_file_name(format!("{name}Targets.cmake")).exists();
         // Polly, for one, has no such file, and includes others in a loop.
@@ -68,23 +64,24 @@ impl<'a> PackageConfig<'a> {
         names.any(|name| text.contains(&format!("({name}")))
     }
 
-    /// The arguments after the name are `[VERSION] [EXACT]`, and more that do not matter.
-    pub fn wanted_version(&self) -> Result<Option<WantedVersion>> {
-        for (package, call) in &self.interpreter.requests {
+    /// The version of LLVM that the package asks for, if `actual` will not do for it.
+    pub fn mismatched_version(&self, actual: &Version) -> Result<Option<Version>> {
+        for (package, call) in &self.interpreter.find_package_calls {
+            // The arguments after the name are `[VERSION] [EXACT]`, and more that do not matter.
             if package == "LLVM"
                 && let Ok([version, rest @ ..]) = call.words.as_deref()
                 && version.starts_with(|first: char| first.is_ascii_digit())
             {
-                return Ok(Some(WantedVersion {
-                    version: version.parse().map_err(|error| call.place.damage(error))?,
-                    is_exact: rest.iter().any(|word| word == "EXACT"),
-                }));
+                let wanted: Version = version.parse().map_err(|error| call.place.damage(error))?;
+                let fits = if rest.iter().any(|word| word == "EXACT") {
+                    wanted.has_numbers_of(actual)
+                } else {
+                    wanted.major() == actual.major()
+                };
+                return Ok(if fits { None } else { Some(wanted) });
             }
         }
-        Ok(self.own_version().map(|version| WantedVersion {
-            version,
-            is_exact: true,
-        }))
+        Ok(self.own_version().filter(|own| !own.has_numbers_of(actual)))
     }
 
     /// Older files ask for no version. But a project that is released with LLVM has LLVM's, and

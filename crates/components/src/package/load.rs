@@ -6,7 +6,7 @@
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
-use super::config_file::{PackageConfig, WantedVersion};
+use super::config_file::PackageConfig;
 use super::search::{PackageFolder, library_folders, package_folders};
 use crate::distinct::distinct;
 use crate::graph::{Id, LibraryKind, Project, groups, seems_of_package};
@@ -139,15 +139,11 @@ impl<'a> Loader<'a> {
     fn load_likely_owner_of(&mut self, component: &str) -> Result<()> {
         let project = Project::of_component(component);
         for package in self.package_names()? {
-            if project.is_some_and(|project| project.name.eq_ignore_ascii_case(&package)) {
-                self.load(&package)?;
-            }
-        }
-        if project.is_some() {
-            return Ok(());
-        }
-        for package in self.package_names()? {
-            if seems_of_package(component, &package) {
+            let is_likely = match project {
+                Some(project) => project.name.eq_ignore_ascii_case(&package),
+                None => seems_of_package(component, &package),
+            };
+            if is_likely {
                 self.load(&package)?;
             }
         }
@@ -295,22 +291,10 @@ fn split_off_lib_dir(llvm: &Llvm, package: &str) -> Result<Option<PathBuf>> {
 }
 
 fn check_version(llvm: &Llvm, name: &str, file: &Path, config: &PackageConfig) -> Result<()> {
-    let Some(WantedVersion {
-        version: wanted,
-        is_exact,
-    }) = config.wanted_version()?
-    else {
-        return Ok(());
-    };
     let version = llvm.version();
-    let fits = if is_exact {
-        wanted.has_numbers_of(version)
-    } else {
-        wanted.major() == version.major()
-    };
-    if fits {
+    let Some(wanted) = config.mismatched_version(version)? else {
         return Ok(());
-    }
+    };
     let prefix = llvm.installation()?.prefix().display();
     let problem = format!(
         "the {name} of {} is built on LLVM {wanted}, but the LLVM in {prefix} is {version}",

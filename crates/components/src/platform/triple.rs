@@ -8,7 +8,8 @@ pub(crate) struct Machine<'a> {
     architecture: &'a str,
     platform: Platform,
     pub system: System,
-    c_library: CLibrary,
+    /// `None` for the system's usual one. Only Linux has a choice.
+    c_library: Option<&'static str>,
     /// The marks in the triple that change the calling convention or the kind of binary.
     variants: Vec<&'static str>,
 }
@@ -27,29 +28,13 @@ pub(crate) enum System {
     Other(String),
 }
 
-/// Only Linux has a choice.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum CLibrary {
-    Usual,
-    Musl,
-    Ohos,
-    Uclibc,
-}
-
 impl<'a> Machine<'a> {
     pub fn of(triple: &'a str) -> Self {
         let parts: Vec<&str> = triple.split('-').skip(1).collect();
         let has = |mark: &str| parts.iter().any(|part| part.starts_with(mark));
         let system = system_of(&parts);
-        let c_library = if has("musl") {
-            CLibrary::Musl
-        } else if has("ohos") {
-            CLibrary::Ohos
-        } else if has("uclibc") {
-            CLibrary::Uclibc
-        } else {
-            CLibrary::Usual
-        };
+        let mut c_libraries = ["musl", "ohos", "uclibc"].into_iter();
+        let c_library = c_libraries.find(|name| has(name));
 
         let architecture = architecture(triple);
         let environment = parts.last().copied().unwrap_or_default();

@@ -41,7 +41,7 @@ pub(super) struct Exported<'a> {
 }
 
 impl<'a> Exported<'a> {
-    /// Adds the file's libraries to `libraries`, without their dependencies.
+    /// Adds the file's libraries to the graph, without their dependencies.
     pub fn read(file: ExportFile<'a>, builder: &mut GraphBuilder<'a>) -> Result<Self> {
         let mut exported = Self {
             file,
@@ -69,10 +69,8 @@ impl<'a> Exported<'a> {
                 builder.foreign.extend(names);
             } else if command.name.starts_with("target_link_") {
                 let place = exported.file.script.place(command.offset);
-                builder.mark_target_unknown(
-                    command.word(0),
-                    &place.needs_cmake(format!("this `{:.80}`", command.name)),
-                );
+                let unknown = place.needs_cmake(format!("this `{:.80}`", command.name));
+                builder.mark_target_unknown(command.word(0), &unknown);
             } else {
                 exported.run_unrelated(&command)?;
             }
@@ -121,29 +119,21 @@ impl<'a> Exported<'a> {
     ) -> Result<()> {
         let Property { target, name, .. } = *property;
         let script = &self.file.script;
+        let needs_cmake = |what: &str| script.place(offset).needs_cmake(what);
         if !self.defined.contains(target) {
-            return Err(script.error(
-                offset,
-                format!("`{target:.200}` is not defined above this line"),
-            ));
+            let problem = format!("`{target:.200}` is not defined above this line");
+            return Err(script.error(offset, problem));
         }
         let is_of_options = name == LINK_OPTIONS;
         if name != LINK_LIBRARIES && !is_of_options {
             if might_affect_linking(name) {
-                let unknown = script
-                    .place(offset)
-                    .needs_cmake(format!("the property `{name:.80}`"));
+                let unknown = needs_cmake(&format!("the property `{name:.80}`"));
                 builder.mark_target_unknown(target, &unknown);
             }
             return Ok(());
         }
         if script.in_block() {
-            builder.mark_target_unknown(
-                target,
-                &script
-                    .place(offset)
-                    .needs_cmake("a dependency under a condition"),
-            );
+            builder.mark_target_unknown(target, &needs_cmake("a dependency under a condition"));
             return Ok(());
         }
         let Some(&library) = builder.ids.get(target) else {

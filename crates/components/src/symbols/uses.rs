@@ -29,16 +29,14 @@ pub(crate) fn read_uses(
     missing: MissingArchive,
 ) -> Result<Vec<Vec<Id>>> {
     let graph = &llvm.components.graph;
-    let mut table = Table::default();
+    let mut table = SymbolTable::default();
     let mut symbols_by_user = Vec::new();
     for &user in users {
         let mut symbols = Vec::new();
         if let Some(archive) = archive_of(llvm, user)? {
-            symbols.extend(
-                undefined_in(&archive)?
-                    .into_iter()
-                    .map(|name| table.add(name)),
-            );
+            for name in undefined_in(&archive)? {
+                symbols.push(table.add(name));
+            }
         }
         symbols_by_user.push(symbols);
     }
@@ -49,7 +47,7 @@ pub(crate) fn read_uses(
     candidates.sort_by_key(|id| !declared.contains(id));
     let mut lacking = Vec::new();
     for id in candidates {
-        if table.open == 0 && !declared.contains(&id) {
+        if table.undefined == 0 && !declared.contains(&id) {
             break;
         }
         let mut defines_any = false;
@@ -70,18 +68,18 @@ pub(crate) fn read_uses(
     let mut uses = Vec::new();
     for (&user, symbols) in users.iter().zip(symbols_by_user) {
         let declared: HashSet<Id> = graph.link_order(&[user])?.into_iter().collect();
-        let is_open = |definers: &&[Id]| {
+        let is_undeclared = |definers: &&[Id]| {
             !definers.is_empty() && !definers.iter().any(|id| declared.contains(id))
         };
         let choices = symbols.iter().map(|&index| &table.definers[index][..]);
-        uses.push(set_cover::fewest(graph, choices.filter(is_open))?);
+        uses.push(set_cover::fewest(graph, choices.filter(is_undeclared))?);
     }
     Ok(uses)
 }
 
 /// A symbol of LLVM's or of a package's that nothing defines is an error if one of that project's
 /// archives is `lacking`, since the line would then be too short.
-fn check_nothing_lacks(llvm: &Llvm, table: &Table, lacking: &[Id]) -> Result<()> {
+fn check_nothing_lacks(llvm: &Llvm, table: &SymbolTable, lacking: &[Id]) -> Result<()> {
     let mut namespaces = HashSet::default();
     for (name, &index) in &table.index_of {
         if table.definers[index].is_empty() {
@@ -105,17 +103,17 @@ fn check_nothing_lacks(llvm: &Llvm, table: &Table, lacking: &[Id]) -> Result<()>
 
 /// The symbols that are used, and the libraries that define each.
 #[derive(Default)]
-struct Table {
+struct SymbolTable {
     index_of: HashMap<Vec<u8>, usize>,
     definers: Vec<Vec<Id>>,
     /// How many have no definer yet.
-    open: usize,
+    undefined: usize,
 }
 
-impl Table {
+impl SymbolTable {
     fn add(&mut self, name: Vec<u8>) -> usize {
         *self.index_of.entry(name).or_insert_with(|| {
-            self.open += 1;
+            self.undefined += 1;
             self.definers.push(Vec::new());
             self.definers.len() - 1
         })
@@ -127,7 +125,7 @@ impl Table {
         };
         let definers = &mut self.definers[index];
         if definers.is_empty() {
-            self.open -= 1;
+            self.undefined -= 1;
         }
         if definers.last() != Some(&library) {
             definers.push(library);

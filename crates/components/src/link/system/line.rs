@@ -27,13 +27,13 @@ pub(crate) struct SystemUse<'a> {
 
 /// What a line has for one entry of a link list.
 pub(crate) fn as_on_line(llvm: &Llvm, written: &str) -> Option<SystemLibrary> {
-    let line = SystemLine::new(llvm, [written].into_iter());
+    let line = SystemLine::new(llvm, &[written]);
     line.libraries.into_iter().next()
 }
 
 impl SystemLine {
     /// `entries` are as CMake writes them, in link order.
-    pub fn new<'a>(llvm: &Llvm, entries: impl Iterator<Item = &'a str>) -> Self {
+    pub fn new(llvm: &Llvm, entries: &[&str]) -> Self {
         let mut line = Self::default();
         for written in entries {
             if let Some(entry) = SystemEntry::parse(written, llvm.settings.platform) {
@@ -63,7 +63,7 @@ impl SystemLine {
                 entries.push(one.written);
             }
         }
-        let mut line = Self::new(llvm, entries.into_iter());
+        let mut line = Self::new(llvm, &entries);
         for one in skipped {
             line.skip(one);
         }
@@ -138,7 +138,7 @@ impl SystemLine {
                 }
             }
         }
-        let mut line = Self::new(llvm, entries.into_iter());
+        let mut line = Self::new(llvm, &entries);
         line.libraries
             .retain(|library| !matches!(library, SystemLibrary::Flag(_)));
         Ok(line)

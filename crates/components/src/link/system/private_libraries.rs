@@ -29,11 +29,8 @@ pub(super) fn of(name: &str, folder: &Path, root: &Root) -> Vec<String> {
         for (key, value) in text.lines().filter_map(|line| line.split_once(':')) {
             let words = value.split([' ', '\t', ',']);
             if key.starts_with("Libs") {
-                names.extend(
-                    words
-                        .filter_map(|word| word.strip_prefix("-l"))
-                        .map(String::from),
-                );
+                let libraries = words.filter_map(|word| word.strip_prefix("-l"));
+                names.extend(libraries.map(String::from));
             } else if key.starts_with("Requires") {
                 // The other words compare versions.
                 let packages = words.filter(|word| word.starts_with(char::is_alphabetic));

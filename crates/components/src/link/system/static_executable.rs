@@ -35,41 +35,39 @@ pub(crate) fn line(llvm: &Llvm, uses: &[SystemUse], required: &[&str]) -> Result
             Some(archives) => archives.with_dependencies(&names),
             // A catalog knows nothing of the disk, but Z3 has an archive next to nowhere.
             None if is_z3 => Err(name.clone()),
-            None => Ok(vec![Archive::named(name)]),
+            None => {
+                line.libraries.push(SystemLibrary::Name(name.clone()));
+                continue;
+            }
         };
-        let mut user = one.library.name();
-        if is_z3 {
-            user = USER_OF_Z3;
-        }
+        let user = if is_z3 {
+            USER_OF_Z3
+        } else {
+            one.library.name()
+        };
         match found {
             Ok(found) => {
-                for archive in found {
-                    line.libraries.push(archive.library);
-                    line.folders.extend(archive.folder);
-                }
+                line.libraries.extend(found.libraries);
+                line.folders.extend(found.folders);
             }
             Err(lacking) if required.contains(&user) => {
                 return Err(no_archive(&lacking, name, user));
             }
-            Err(lacking) => line.skip(Skipped {
-                name: format!("-l{name}"),
-                reason: format!(
-                    "there is no lib{lacking}.a, and only {} needs it",
-                    part(user)
-                ),
-            }),
+            Err(lacking) => {
+                let part = if user == USER_OF_Z3 {
+                    "the Z3 solver"
+                } else {
+                    user
+                };
+                line.skip(Skipped {
+                    name: format!("-l{name}"),
+                    reason: format!("there is no lib{lacking}.a, and only {part} needs it"),
+                });
+            }
         }
     }
     line.keep_last_copies();
     Ok(line)
-}
-
-fn part(user: &str) -> &str {
-    if user == USER_OF_Z3 {
-        "the Z3 solver"
-    } else {
-        user
-    }
 }
 
 fn no_archive(lacking: &str, wanted: &str, user: &str) -> Error {
@@ -87,21 +85,6 @@ fn no_archive(lacking: &str, wanted: &str, user: &str) -> Error {
     Error::new(ErrorKind::MissingLibrary, problem + ", and there is none").advise_below(format!(
         "{install}; LIBRARY_PATH lists further folders to search"
     ))
-}
-
-struct Archive {
-    library: SystemLibrary,
-    /// The folder that the linker must be told of.
-    folder: Option<PathBuf>,
-}
-
-impl Archive {
-    fn named(name: &str) -> Self {
-        Self {
-            library: SystemLibrary::Name(name.to_owned()),
-            folder: None,
-        }
-    }
 }
 
 /// The archives of one machine.
@@ -127,25 +110,26 @@ impl<'a> Archives<'a> {
 
     /// The archive with one of `names`, and then those that it needs. The error is the name of one
     /// that is lacking.
-    fn with_dependencies(&self, names: &[String]) -> Result<Vec<Archive>, String> {
-        let mut archives = Vec::new();
-        self.add_bottom_up(names, &mut HashSet::default(), &mut archives)?;
-        archives.reverse();
-        Ok(archives)
+    fn with_dependencies(&self, names: &[String]) -> Result<SystemLine, String> {
+        let mut line = SystemLine::default();
+        self.add_bottom_up(names, &mut HashSet::default(), &mut line)?;
+        line.libraries.reverse();
+        line.folders.reverse();
+        Ok(line)
     }
 
     fn add_bottom_up(
         &self,
         names: &[String],
         seen: &mut HashSet<String>,
-        archives: &mut Vec<Archive>,
+        line: &mut SystemLine,
     ) -> Result<(), String> {
         let name = &names[0];
         if !seen.insert(name.clone()) {
             return Ok(());
         }
         if OF_TOOLCHAIN.contains(&&**name) {
-            archives.push(Archive::named(name));
+            line.libraries.push(SystemLibrary::Name(name.clone()));
             return Ok(());
         }
         let found = self.system.find_archive(names, &self.all);
@@ -153,15 +137,13 @@ impl<'a> Archives<'a> {
         let needed =
             private_libraries::of(&found.name, &found.folder, &self.system.installation.root);
         for other in needed.into_iter().rev() {
-            self.add_bottom_up(&[other], seen, archives)?;
+            self.add_bottom_up(&[other], seen, line)?;
         }
         // A cross compiler searches its own folders, which need not be this sysroot's.
-        let mut folder = None;
         if !self.standard.contains(&found.folder) || self.system.installation.sysroot().is_some() {
-            folder = Some(found.folder.clone());
+            line.folders.push(found.folder.clone());
         }
-        let library = found.into_library();
-        archives.push(Archive { library, folder });
+        line.libraries.push(found.into_library());
         Ok(())
     }
 }

@@ -7,36 +7,27 @@ use crate::platform::library_name;
 use crate::read::headers::Header;
 use crate::{Among, Installation, Linkage, Llvm, Settings, Targets};
 
-/// A library that is a choice of the build, which the builds behind the catalogs did not make.
-struct Optional {
-    name: &'static str,
-    /// The library that it follows in LLVM's own order.
-    after: &'static str,
-    /// What LLVM's source says that it needs, without `LLVM` before each name. A release may lack
-    /// some.
-    needs: &'static str,
-}
-
-const fn optional(name: &'static str, after: &'static str, needs: &'static str) -> Optional {
-    Optional { name, after, needs }
-}
-
+/// Libraries that are a choice of the build, which the builds behind the catalogs did not make.
+///
+/// Each row has a name, the library that it follows in LLVM's own order, and what LLVM's source says
+/// that it needs, without `LLVM` before each name. A release may lack some of those.
+///
 /// These serve only to give `llvm-config`'s order. Any other library is linked by its symbols.
 #[rustfmt::skip]
-const OPTIONAL: [Optional; 13] = [
-    optional("LLVMPerfJITEvents", "LLVMRuntimeDyld", "CodeGen Core DebugInfoDWARF ExecutionEngine Object Support"),
-    optional("LLVMM68kCodeGen", "LLVMXCoreInfo", "Analysis AsmPrinter CodeGen CodeGenTypes Core GlobalISel M68kDesc M68kInfo MC SelectionDAG Support Target TargetParser"),
-    optional("LLVMM68kInfo", "LLVMM68kCodeGen", "MC Support"),
-    optional("LLVMM68kDesc", "LLVMM68kInfo", "MC MCDisassembler Support TargetParser M68kInfo"),
-    optional("LLVMM68kAsmParser", "LLVMM68kDesc", "CodeGenTypes M68kCodeGen M68kInfo MC MCParser Support"),
-    optional("LLVMM68kDisassembler", "LLVMM68kAsmParser", "CodeGenTypes M68kDesc M68kInfo MCDisassembler Support"),
-    optional("LLVMXtensaCodeGen", "LLVMM68kDisassembler", "AsmPrinter CodeGen Core MC SelectionDAG Support Target TargetParser XtensaDesc XtensaInfo"),
-    optional("LLVMXtensaAsmParser", "LLVMXtensaCodeGen", "MC MCParser Support XtensaDesc XtensaInfo"),
-    optional("LLVMXtensaDisassembler", "LLVMXtensaAsmParser", "MCDisassembler Support XtensaDesc XtensaInfo"),
-    optional("LLVMXtensaDesc", "LLVMXtensaDisassembler", "MC Support XtensaInfo"),
-    optional("LLVMXtensaInfo", "LLVMXtensaDesc", "MC Support"),
-    optional("Polly", "Remarks", "Support Core ScalarOpts InstCombine TransformUtils Analysis ipo MC Passes Plugins Linker IRReader BitReader MCParser Object ProfileData Target TargetParser Vectorize PollyISL"),
-    optional("PollyISL", "Polly", ""),
+const OPTIONAL: [(&str, &str, &str); 13] = [
+    ("LLVMPerfJITEvents", "LLVMRuntimeDyld", "CodeGen Core DebugInfoDWARF ExecutionEngine Object Support"),
+    ("LLVMM68kCodeGen", "LLVMXCoreInfo", "Analysis AsmPrinter CodeGen CodeGenTypes Core GlobalISel M68kDesc M68kInfo MC SelectionDAG Support Target TargetParser"),
+    ("LLVMM68kInfo", "LLVMM68kCodeGen", "MC Support"),
+    ("LLVMM68kDesc", "LLVMM68kInfo", "MC MCDisassembler Support TargetParser M68kInfo"),
+    ("LLVMM68kAsmParser", "LLVMM68kDesc", "CodeGenTypes M68kCodeGen M68kInfo MC MCParser Support"),
+    ("LLVMM68kDisassembler", "LLVMM68kAsmParser", "CodeGenTypes M68kDesc M68kInfo MCDisassembler Support"),
+    ("LLVMXtensaCodeGen", "LLVMM68kDisassembler", "AsmPrinter CodeGen Core MC SelectionDAG Support Target TargetParser XtensaDesc XtensaInfo"),
+    ("LLVMXtensaAsmParser", "LLVMXtensaCodeGen", "MC MCParser Support XtensaDesc XtensaInfo"),
+    ("LLVMXtensaDisassembler", "LLVMXtensaAsmParser", "MCDisassembler Support XtensaDesc XtensaInfo"),
+    ("LLVMXtensaDesc", "LLVMXtensaDisassembler", "MC Support XtensaInfo"),
+    ("LLVMXtensaInfo", "LLVMXtensaDesc", "MC Support"),
+    ("Polly", "Remarks", "Support Core ScalarOpts InstCombine TransformUtils Analysis ipo MC Passes Plugins Linker IRReader BitReader MCParser Object ProfileData Target TargetParser Vectorize PollyISL"),
+    ("PollyISL", "Polly", ""),
 ];
 
 /// The builds behind the catalogs chose to make the libraries that start so.
@@ -95,7 +86,7 @@ pub(super) fn of_files(
         });
     }
 
-    for Optional { name, after, needs } in OPTIONAL {
+    for (name, after, needs) in OPTIONAL {
         let is_built = installed.iter().any(|other| other == name)
             || (has_polly && name.starts_with("Polly"))
             || name

@@ -55,15 +55,12 @@ pub(super) fn add_from_libraries(llvm: &mut Llvm) -> Result<()> {
 
     let sample = library_with_support(llvm)?;
     let Some(sample) = sample.filter(|_| llvm.settings.platform != Platform::Msvc) else {
-        for (setting, what) in [
-            (ConfigValue::Rtti, "RTTI"),
-            (ConfigValue::Exceptions, "exceptions"),
-        ] {
-            let error = not_recorded(&format!("whether it has {what}"));
-            llvm.components
-                .unknowns
-                .or_default::<()>(setting, Err(error))?;
-        }
+        let unknowns = &mut llvm.components.unknowns.0;
+        unknowns.push((ConfigValue::Rtti, not_recorded("whether it has RTTI")));
+        unknowns.push((
+            ConfigValue::Exceptions,
+            not_recorded("whether it has exceptions"),
+        ));
         return Ok(());
     };
     let mut has_type_info = false;
@@ -92,14 +89,12 @@ pub(super) fn add_from_libraries(llvm: &mut Llvm) -> Result<()> {
 
 /// `LLVMSupport`, or else libLLVM.
 fn library_with_support(llvm: &Llvm) -> Result<Option<PathBuf>> {
-    let mut file = None;
-    if let Some(id) = llvm.components.library("support") {
-        file = library_files::file_of(llvm, id, Linkage::Shared)?;
+    if let Some(id) = llvm.components.library("support")
+        && let Some(path) = library_files::path_of(llvm, id, Linkage::Shared)?
+    {
+        return Ok(Some(path));
     }
-    if file.is_none() {
-        file = llvm.libllvm()?;
-    }
-    Ok(file.and_then(|file| file.path))
+    Ok(llvm.libllvm()?.and_then(|file| file.path))
 }
 
 /// Without a tool to look at, a libLLVM is taken to be there for a reason.

@@ -40,13 +40,11 @@ pub(super) fn add(llvm: &mut Llvm) -> Result<()> {
             // Mach-O puts an underscore before every name.
             let mut names = symbols.iter().map(|name| name.trim_start_matches('_'));
             if names.any(|name| name.starts_with(start)) {
+                let mut entry = (*entry).to_owned();
                 // LLVM's build records this one by its path.
-                let path = if *entry == "z3" {
-                    system_file(llvm, entry)
-                } else {
-                    None
-                };
-                let entry = path.unwrap_or_else(|| (*entry).to_owned());
+                if entry == "z3" {
+                    entry = system_file(llvm, "z3").unwrap_or(entry);
+                }
                 llvm.components.graph[id].system.push(entry);
             }
         }
