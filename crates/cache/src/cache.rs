@@ -80,8 +80,10 @@ impl ActionCache for Cache {
 
     fn store(&self, run: FinishedRun) {
         // A reason that does not follow from the trace says nothing of the command's next run.
+        // A rebuild must still replace the manifest.
         if let Some(why) = &run.uncacheable
             && !why.is_by_trace
+            && run.task.reuse != Reuse::Rebuild
         {
             return self.storage.stats.lock().count_uncacheable(&run, why);
         }

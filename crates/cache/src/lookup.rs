@@ -226,7 +226,7 @@ impl Lookup {
             self.storage.write_local(candidate.key, bytes);
         }
         if self.tier == Tier::Remote || candidate.digest != self.manifest.digests[0] {
-            let update = ManifestUpdate::new(self.command, Ok(candidate.digest));
+            let update = ManifestUpdate::new(self.command, Ok(candidate.digest), task.reuse);
             self.storage.update_local_manifest(&update);
         }
         match self.restore(&result, &candidate.input_set) {

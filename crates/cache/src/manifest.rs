@@ -1,6 +1,6 @@
 //! What is stored under a command's key: the input digests of its earlier runs, as in ccache.
 
-use llvm_components_pipeline::Uncacheable;
+use llvm_components_pipeline::{Reuse, Uncacheable};
 use serde::{Deserialize, Serialize};
 
 use crate::checksum::{with_checksum, without_checksum};
@@ -22,15 +22,16 @@ pub(crate) struct ManifestUpdate {
     pub command: Key,
     pub run: Result<InputDigest, Uncacheable>,
     /// Whether the manifest is to forget all earlier runs.
-    pub replaces_all: bool,
+    replaces_all: bool,
 }
 
 impl ManifestUpdate {
-    pub fn new(command: Key, run: Result<InputDigest, Uncacheable>) -> Self {
+    pub fn new(command: Key, run: Result<InputDigest, Uncacheable>, reuse: Reuse) -> Self {
         Self {
             command,
             run,
-            replaces_all: false,
+            // An earlier run that was seen to depend on less would still give its hits.
+            replaces_all: reuse == Reuse::Rebuild,
         }
     }
 }

@@ -33,31 +33,32 @@ impl PackedRun {
         let digest = InputDigest::new(task, input_set, &extra, image);
         Ok(Self {
             entry: Some(entry::encode(digest.key(command), result, task)),
-            update: ManifestUpdate::new(command, Ok(digest)),
+            update: ManifestUpdate::new(command, Ok(digest), task.reuse),
         })
     }
 
     pub fn uncacheable(task: &Task, why: Uncacheable) -> Self {
         Self {
             entry: None,
-            update: ManifestUpdate::new(command_key(task), Err(why)),
+            update: ManifestUpdate::new(command_key(task), Err(why), task.reuse),
         }
     }
 
-    /// A run on this machine. `None` if an output has changed since.
+    /// A run on this machine. `None` if an output has changed since, and nothing is to be replaced.
     pub fn of_run(run: &FinishedRun) -> Option<Self> {
         let packed = if let Some(why) = &run.uncacheable {
             Err(why.clone())
         } else if run.size > MAX_RESULT {
             let why = format!("its outputs take more than {} MiB", MAX_RESULT >> 20);
             Err(Uncacheable::new(why))
+        } else if let Some(result) = run.read() {
+            Self::new(&run.task, &run.input_set, &result, &run.programs, "")
+        } else if run.task.reuse == Reuse::Rebuild {
+            Err(Uncacheable::new("an output changed after its run"))
         } else {
-            Self::new(&run.task, &run.input_set, &run.read()?, &run.programs, "")
+            return None;
         };
-        let mut packed = packed.unwrap_or_else(|why| Self::uncacheable(&run.task, why));
-        // An earlier run that was seen to depend on less would still give its hits.
-        packed.update.replaces_all = run.task.reuse == Reuse::Rebuild;
-        Some(packed)
+        Some(packed.unwrap_or_else(|why| Self::uncacheable(&run.task, why)))
     }
 
     /// The size of its entry, in bytes.

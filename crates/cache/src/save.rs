@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
-use llvm_components_pipeline::{FinishedRun, Uncacheable};
+use llvm_components_pipeline::{FinishedRun, Reuse, Uncacheable};
 
 use crate::background::blocking;
 use crate::in_flight::Lease;
+use crate::key::command_key;
 use crate::pack::PackedRun;
 use crate::storage::Storage;
 
@@ -17,6 +18,12 @@ pub(crate) async fn save(storage: Arc<Storage>, run: FinishedRun, lease: Option<
         let storage = storage.clone();
         let run = run.clone();
         packed = blocking(move || save_locally(&storage, &run)).await;
+    }
+    // A full disk takes no new manifest, but the old one must not give hits.
+    if run.task.reuse == Reuse::Rebuild && !storage.can_write_local() {
+        let storage = storage.clone();
+        let command = command_key(&run.task);
+        blocking(move || storage.remove_local(command)).await;
     }
     drop(lease);
     if let Some(remote) = &storage.remote {
@@ -34,11 +41,16 @@ fn save_locally(storage: &Storage, run: &FinishedRun) -> Option<PackedRun> {
             Err(why) => stats.count_uncacheable(run, why),
         }
     };
-    if packed.entry.is_none() || storage.local.as_ref()?.has_room_for(packed.size()) {
-        save_and_count(&packed);
-    } else {
+    if let Some(entry) = &packed.entry
+        && !storage.local.as_ref()?.has_room_for(packed.size())
+    {
+        if run.task.reuse == Reuse::Rebuild {
+            storage.remove_local(entry.key);
+        }
         let why = Uncacheable::new("its outputs would fill the whole cache");
         save_and_count(&PackedRun::uncacheable(&run.task, why));
+    } else {
+        save_and_count(&packed);
     }
     Some(packed)
 }

@@ -104,3 +104,29 @@ fn a_result_that_is_larger_than_the_cache_does_not_empty_it() {
     assert_eq!(report.cached, 1);
     report.says("fill the whole cache");
 }
+
+/// The cache has the first checkout's one result.
+fn with_large_result() -> Checkouts {
+    let checkouts = Checkouts::new("build x: run\n  line = cat /bin/bash > x", &[]);
+    checkouts.build("one", "--cache kept");
+    checkouts
+}
+
+#[test]
+fn a_rebuild_whose_result_is_too_large_leaves_no_old_one() {
+    let checkouts = with_large_result();
+    let held = cache(&checkouts.tree, "stats --cache kept")["bytes"].as_u64();
+    // The old entry is within this limit, so no trimming removes it.
+    let limit = held.unwrap() / 900;
+    let rebuild = format!("--cache kept --rebuild --cache-size {limit}k");
+    checkouts.build("one", &rebuild);
+    assert_eq!(checkouts.build("two", "--cache kept").cached, 0);
+}
+
+#[test]
+fn a_rebuild_that_cannot_write_leaves_no_old_result() {
+    let checkouts = with_large_result();
+    checkouts.tree.shell("cd kept/*; rm size; mkdir size");
+    checkouts.build("one", "--cache kept --rebuild --cache-size 5M");
+    assert_eq!(checkouts.build("two", "--cache kept").cached, 0);
+}

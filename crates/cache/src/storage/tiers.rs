@@ -88,7 +88,13 @@ impl Storage {
             let path = local.path_of(key);
             let warning = format!("{} was damaged, so its command runs again", path.display());
             self.warnings.add(Topic::Local, warning);
-            _ = std::fs::remove_file(path);
+            self.remove_local(key);
+        }
+    }
+
+    pub fn remove_local(&self, key: Key) {
+        if let Some(local) = &self.local {
+            _ = std::fs::remove_file(local.path_of(key));
         }
     }
 
