@@ -33,6 +33,10 @@ impl Error {
         Self::new(ErrorKind::Setting, problem)
     }
 
+    pub(crate) fn token(problem: impl Display) -> Self {
+        Self::new(ErrorKind::Token, problem)
+    }
+
     pub(crate) fn at(file: &Path, line: u32, problem: impl Display) -> Self {
         Self(Failure::new(ErrorKind::Setting, problem).at(file, line))
     }

@@ -13,6 +13,7 @@ use crate::entry;
 use crate::key::{InputDigest, Key, command_key};
 use crate::manifest::{Manifest, ManifestUpdate};
 use crate::storage::Storage;
+use crate::storage::remote::RemoteStorage;
 use crate::uncacheable::{check_inputs, check_result, check_side_outputs};
 
 pub(crate) const BUILD_ENDED: &str = "the build has ended";
@@ -22,12 +23,6 @@ pub(crate) struct Miss {
     pub why: Option<String>,
     /// Whether a worker is worth a try.
     pub may_be_sent: bool,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Tier {
-    Local,
-    Remote,
 }
 
 /// How the try of one input digest ended.
@@ -47,8 +42,9 @@ struct Lookup {
     storage: Arc<Storage>,
     request: Arc<CacheRequest>,
     command: Key,
-    /// Where it looks now, and the manifest from there.
-    tier: Tier,
+    /// The server, once the local storage has missed.
+    remote: Option<Arc<RemoteStorage>>,
+    /// From the storage in which it looks now.
     manifest: Arc<Manifest>,
 }
 
@@ -82,7 +78,7 @@ pub(crate) async fn look_up(
     };
     let mut lookup = Lookup {
         command: command_key(request.task()),
-        tier: Tier::Local,
+        remote: None,
         manifest: Arc::default(),
         storage,
         request,
@@ -92,8 +88,10 @@ pub(crate) async fn look_up(
         miss.why = None;
         lookup.search(&mut miss).await?;
     }
-    lookup.tier = Tier::Remote;
-    lookup.search(&mut miss).await?;
+    lookup.remote = lookup.storage.remote.clone();
+    if lookup.remote.is_some() {
+        lookup.search(&mut miss).await?;
+    }
     Continue(miss)
 }
 
@@ -140,20 +138,18 @@ impl Lookup {
     }
 
     async fn read_manifest(&self) -> Manifest {
-        match (self.tier, &self.storage.remote) {
-            (Tier::Local, _) if self.storage.local.is_some() => {
-                let lookup = self.clone();
-                blocking(move || lookup.storage.local_manifest(lookup.command)).await
+        if let Some(remote) = &self.remote {
+            // A run that ended first would have nothing to be compared with.
+            if self.request.task().reuse == Reuse::Take {
+                self.request.allow_race();
             }
-            (Tier::Remote, Some(remote)) => {
-                // A run that ended first would have nothing to be compared with.
-                if self.request.task().reuse == Reuse::Take {
-                    self.request.allow_race();
-                }
-                remote.manifest(self.command).await.unwrap_or_default()
-            }
-            _ => Manifest::default(),
+            return remote.manifest(self.command).await.unwrap_or_default();
         }
+        if self.storage.local.is_none() {
+            return Manifest::default();
+        }
+        let lookup = self.clone();
+        blocking(move || lookup.storage.local_manifest(lookup.command)).await
     }
 
     /// Looks for the result of a run that has the same dependencies as one in the manifest.
@@ -168,7 +164,7 @@ impl Lookup {
         if let Err(why) = check_inputs(self.request.task(), &input_set) {
             return Attempt::Absent(why.reason);
         }
-        let (Tier::Remote, Some(remote)) = (self.tier, &self.storage.remote) else {
+        let Some(remote) = &self.remote else {
             return blocking(move || {
                 let candidate = self.candidate(position, input_set);
                 let bytes = self.storage.read_local(candidate.key);
@@ -206,26 +202,26 @@ impl Lookup {
             .as_ref()
             .and_then(|bytes| entry::decode(bytes, task));
         let Some(result) = result else {
-            match (self.tier, &self.storage.remote) {
-                (Tier::Remote, Some(remote)) => remote.report_damage(),
-                _ => self.storage.discard_damaged(candidate.key),
+            match &self.remote {
+                Some(remote) => remote.report_damage(),
+                None => self.storage.discard_damaged(candidate.key),
             }
             return Attempt::Absent("its cached result is damaged".into());
         };
         if task.reuse == Reuse::Verify {
-            let place = match self.tier {
-                Tier::Local => "the local cache",
-                Tier::Remote => "the server",
+            let place = match self.remote {
+                None => "the local cache",
+                Some(_) => "the server",
             };
             self.request.expect(&result, place);
             return Attempt::Expected;
         }
         // The build may end as soon as it has its answer, so these come first. The next miss is then
         // explained against what the build folder has now.
-        if self.tier == Tier::Remote {
+        if self.remote.is_some() {
             self.storage.write_local(candidate.key, bytes);
         }
-        if self.tier == Tier::Remote || candidate.digest != self.manifest.digests[0] {
+        if self.remote.is_some() || candidate.digest != self.manifest.digests[0] {
             let update = ManifestUpdate::new(self.command, Ok(candidate.digest), task.reuse);
             self.storage.update_local_manifest(&update);
         }

@@ -68,7 +68,7 @@ impl Stats {
     pub(crate) fn count_miss(&mut self, run: &FinishedRun, may_gain_by_vouching: bool) {
         self.misses.count(run.cpu_time());
         if may_gain_by_vouching {
-            self.count_suspects(run);
+            self.count_unvouched(run);
         }
     }
 
@@ -77,11 +77,11 @@ impl Stats {
         let reason = self.reasons.entry(why.kind.clone()).or_default();
         reason.count(run.cpu_time());
         if why.yields_to_vouching {
-            self.count_suspects(run);
+            self.count_unvouched(run);
         }
     }
 
-    fn count_suspects(&mut self, run: &FinishedRun) {
+    fn count_unvouched(&mut self, run: &FinishedRun) {
         let mut names = BTreeSet::new();
         // A name also covers all that its program starts.
         let mut is_covered = vec![false; run.programs.len()];

@@ -86,7 +86,7 @@ fn with_sources(root: PathBuf) -> PathBuf {
     root
 }
 
-fn kept_files(kept: &Path) -> Vec<PathBuf> {
+fn cached_files(kept: &Path) -> Vec<PathBuf> {
     let below = |folder: &Path| {
         fs::read_dir(folder)
             .into_iter()
@@ -148,7 +148,7 @@ fn change() -> impl Strategy<Value = Change> {
 }
 
 fn damage(kept: &Path, file: Index, at: Index, kind: Damage) {
-    let files = kept_files(kept);
+    let files = cached_files(kept);
     if files.is_empty() {
         return;
     }

@@ -1,4 +1,4 @@
-//! The flags that say where results are kept.
+//! The flags that say where results are cached.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};

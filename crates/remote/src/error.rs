@@ -77,7 +77,7 @@ impl Error {
     }
 
     /// For the status of one blob or one job, which says nothing of the server.
-    pub(crate) fn of_part(status: &rpc::Status) -> Self {
+    pub(crate) fn of_item(status: &rpc::Status) -> Self {
         let error = Self::of_code(status.code.into(), &status.message);
         match error.kind {
             ErrorKind::Missing | ErrorKind::Unauthenticated => error,
@@ -88,7 +88,7 @@ impl Error {
     /// For the status of one blob of a batch.
     pub(crate) fn check(status: Option<&rpc::Status>) -> Result<()> {
         match status {
-            Some(status) if status.code != 0 => Err(Self::of_part(status)),
+            Some(status) if status.code != 0 => Err(Self::of_item(status)),
             _ => Ok(()),
         }
     }

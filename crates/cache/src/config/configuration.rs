@@ -24,7 +24,7 @@ pub struct Configuration {
     pub(crate) levels: Levels,
     file: Option<PathBuf>,
     shim: Option<PathBuf>,
-    search_path: Option<OsString>,
+    search_path: OsString,
 }
 
 impl Configuration {
@@ -51,7 +51,7 @@ impl Configuration {
             outer_addresses = outer.addresses;
         }
 
-        let home = file::home(&variable);
+        let home = file::folder_in(HOME_VARIABLE, &variable);
         let shim = locate_shim(&variable);
         if let Some(path) = &shim {
             raw.extend(shim::read(path, home.as_deref())?);
@@ -70,7 +70,7 @@ impl Configuration {
             levels,
             file,
             shim,
-            search_path: variable("PATH"),
+            search_path: variable("PATH").unwrap_or_default(),
         })
     }
 

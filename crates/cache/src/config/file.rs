@@ -24,7 +24,7 @@ const MAX_SIZE: u64 = 1 << 20;
 pub(super) type Variables<'a> = &'a dyn Fn(&str) -> Option<OsString>;
 
 /// A relative path would lead into whatever checkout is being built, so it counts as none.
-fn folder_in(name: &str, variable: Variables) -> Option<PathBuf> {
+pub(super) fn folder_in(name: &str, variable: Variables) -> Option<PathBuf> {
     let folder = PathBuf::from(variable(name)?);
     if folder.is_relative() {
         return None;
@@ -32,15 +32,11 @@ fn folder_in(name: &str, variable: Variables) -> Option<PathBuf> {
     Some(folder)
 }
 
-pub(super) fn home(variable: Variables) -> Option<PathBuf> {
-    folder_in(HOME_VARIABLE, variable)
-}
-
 /// The file to read. The usual one need not exist.
 pub(super) fn locate(variable: Variables) -> Result<Option<PathBuf>, Error> {
     let named = PathBuf::from(variable(FILE_VARIABLE).unwrap_or_default());
     if named.as_os_str().is_empty() {
-        let in_home = home(variable).map(|home| home.join(".config"));
+        let in_home = folder_in(HOME_VARIABLE, variable).map(|home| home.join(".config"));
         let folder = folder_in(FOLDER_VARIABLE, variable).or(in_home);
         return Ok(folder.map(|folder| folder.join("llvm-components").join("config.toml")));
     }

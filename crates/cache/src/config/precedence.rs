@@ -109,12 +109,9 @@ impl Levels {
         if !matches!(raw.setting, Setting::TokenFile | Setting::CredentialHelper) {
             return false;
         }
-        for setting in [
-            Setting::Headers,
-            Setting::TokenFile,
-            Setting::CredentialHelper,
-        ] {
-            if let Some(other) = self.all(setting).next()
+        for &setting in Setting::ALL {
+            if setting.is_credential()
+                && let Some(other) = self.all(setting).next()
                 && other.level < raw.level
                 && gives_token(other)
                 && !self.is_for_other_server(other)

@@ -72,11 +72,12 @@ impl Settings {
     /// let from_variables = Settings::read(|setting| std::env::var_os(setting.variable()));
     /// ```
     pub fn read(text_of: impl Fn(Setting) -> Option<OsString>) -> Result<Self, Error> {
-        Self::of(&Levels::new(RawValue::all(Level::Variable, text_of)), None)
+        let levels = Levels::new(RawValue::all(Level::Variable, text_of));
+        Self::of(&levels, OsString::new())
     }
 
     /// A credential helper is looked for on `search_path`.
-    pub(super) fn of(levels: &Levels, search_path: Option<OsString>) -> Result<Self, Error> {
+    pub(super) fn of(levels: &Levels, search_path: OsString) -> Result<Self, Error> {
         let mut settings = Self {
             folder: levels.value(Setting::Cache, RawValue::path)?,
             size_limit: levels.value(Setting::CacheSize, RawValue::size)?,
@@ -178,7 +179,7 @@ impl Remote {
         format!("{:?}", (self.workers_url(), &self.instance, &self.platform))
     }
 
-    fn of(url: String, levels: &Levels, search_path: Option<OsString>) -> Result<Self, Error> {
+    fn of(url: String, levels: &Levels, search_path: OsString) -> Result<Self, Error> {
         let defaults = Self::new(url);
         let identity = match (
             levels.active(Setting::Certificate),
@@ -215,10 +216,7 @@ impl Remote {
     }
 }
 
-fn token_source_of(
-    levels: &Levels,
-    search_path: Option<OsString>,
-) -> Result<Option<TokenSource>, Error> {
+fn token_source_of(levels: &Levels, search_path: OsString) -> Result<Option<TokenSource>, Error> {
     match (
         levels.active(Setting::TokenFile),
         levels.active(Setting::CredentialHelper),
@@ -227,7 +225,7 @@ fn token_source_of(
         (Some(file), None) => Ok(Some(TokenSource::File(file.path()?))),
         (None, Some(helper)) => Ok(Some(TokenSource::Helper {
             program: helper.program()?,
-            search_path: search_path.unwrap_or_default(),
+            search_path,
         })),
         (Some(file), Some(helper)) => {
             let other = helper.setting;

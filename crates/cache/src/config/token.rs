@@ -15,7 +15,7 @@ use llvm_components_support::{TOKEN_VARIABLE, files_on_path};
 use serde::Deserialize;
 
 use super::{Setting, file};
-use crate::error::{Error, ErrorKind};
+use crate::error::Error;
 
 pub(super) const AUTHORIZATION: &str = "authorization";
 
@@ -59,13 +59,10 @@ fn read_token(path: &Path) -> Result<HeaderList, Error> {
     let text = text.trim();
     let token = text.strip_prefix("Bearer ").unwrap_or(text);
     if token.is_empty() || !token.bytes().all(|byte| byte.is_ascii_graphic()) {
-        return Err(Error::new(
-            ErrorKind::Token,
-            format!(
-                "{} is no token file; put only the token in it, as one word",
-                path.display()
-            ),
-        ));
+        return Err(Error::token(format!(
+            "{} is no token file; put only the token in it, as one word",
+            path.display()
+        )));
     }
     Ok(vec![(AUTHORIZATION.into(), format!("Bearer {token}"))])
 }
@@ -82,26 +79,20 @@ fn find_helper(program: &Path, search_path: &OsStr) -> Result<PathBuf, Error> {
             return Ok(found);
         }
     }
-    Err(Error::new(
-        ErrorKind::Token,
-        format!(
-            "the credential helper `{}` is not on PATH; give its absolute path to {}",
-            program.display(),
-            Setting::CredentialHelper
-        ),
-    ))
+    Err(Error::token(format!(
+        "the credential helper `{}` is not on PATH; give its absolute path to {}",
+        program.display(),
+        Setting::CredentialHelper
+    )))
 }
 
 pub(super) fn ask_helper(program: &Path, url: &str, limit: Duration) -> Result<HeaderList, Error> {
     let request = serde_json::json!({ "uri": url }).to_string();
     let failure = |problem: &str| {
         let program = program.display();
-        Error::new(
-            ErrorKind::Token,
-            format!(
-                "the credential helper {program} {problem}; try `echo '{request}' | {program} get`"
-            ),
-        )
+        Error::token(format!(
+            "the credential helper {program} {problem}; try `echo '{request}' | {program} get`"
+        ))
     };
     let cannot_run = |cause| Error::io("run the credential helper", program, cause);
 

@@ -7,7 +7,7 @@ use llvm_components_compiler::{
     KnownProgram, OutputNames, arguments_of, depends_on_processor, has_offload_kernels,
     may_show_name,
 };
-use llvm_components_pipeline::{DependencyKind, InputSet, Program, Task};
+use llvm_components_pipeline::{DependencyKind, Program};
 use serde::{Deserialize, Serialize};
 
 use super::environment::{LANGUAGE_VARIABLES, as_text, inherited_by};
@@ -48,10 +48,10 @@ impl ExtraInputs {
         if run.programs.len() > run.task.action.commands().count() {
             extra.variables.insert("LD_LIBRARY_PATH".into());
         }
-        if extra.environment && uses_home(run.task, run.input_set) {
+        if extra.environment && uses_home(run) {
             extra.variables.insert("HOME".into());
         }
-        extra.processor |= has_native_flag_in_a_file(run.task, run.input_set, run.programs);
+        extra.processor |= has_native_flag_in_a_file(run);
         extra.output_name = depends_on_output_name(run);
         extra.inodes = is_compiled(run) && run.any_output(has_offload_kernels);
 
@@ -148,37 +148,33 @@ fn ends_in_any(path: &str, endings: &[&str]) -> bool {
     endings.iter().any(|ending| path.ends_with(ending))
 }
 
-fn uses_home(task: &Task, input_set: &InputSet) -> bool {
-    let Some(home) = task.action.variable("HOME") else {
+fn uses_home(run: &ObservedRun) -> bool {
+    let Some(home) = run.task.action.variable("HOME") else {
         return false;
     };
-    let dependencies = input_set.dependencies.iter();
+    let dependencies = run.input_set.dependencies.iter();
     let mut paths = dependencies.flat_map(|one| one.folders.iter().chain([&one.subject]));
     paths.any(|path| std::path::Path::new(&**path).starts_with(&home))
 }
 
 /// A response file or one of clang's configuration files may have `-march=native`.
-fn has_native_flag_in_a_file(task: &Task, input_set: &InputSet, programs: &[Program]) -> bool {
-    let action = &task.action;
-    let mut words = action
-        .commands()
-        .flat_map(|command| arguments_of(command, action));
+fn has_native_flag_in_a_file(run: &ObservedRun) -> bool {
+    let action = &run.task.action;
+    let commands = action.commands();
+    let mut words = commands.flat_map(|command| arguments_of(command, action));
     if words.any(|word| depends_on_processor(&word)) {
         return true;
     }
-    let mut arguments = programs
-        .iter()
-        .flat_map(|program| &program.process.arguments);
+    let mut arguments = run.programs.iter().flat_map(|one| &one.process.arguments);
     let has_response_files =
         arguments.any(|word| word.starts_with('@') || word.starts_with("--config"));
-    let mut paths = contents_in(input_set);
-    if !has_response_files && !contents_in(input_set).any(|path| path.ends_with(".cfg")) {
+    if !has_response_files && !contents_in(run.input_set).any(|path| path.ends_with(".cfg")) {
         return false;
     }
     // One such file may name another, so any text that the run read may be one.
-    paths.any(|path| {
+    contents_in(run.input_set).any(|path| {
         !ends_in_any(path, &[".o", ".bc", ".a", ".so"])
-            && read_response_file(&task.root.join(path))
+            && read_response_file(&run.task.root.join(path))
                 .is_some_and(|text| depends_on_processor(&text))
     })
 }

@@ -38,7 +38,7 @@ pub(super) struct Item {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(super) enum ItemKind {
-    KnownProgram,
+    ToolchainFile,
     Input,
     Dependency(DependencyKind),
     Variable,
@@ -62,7 +62,7 @@ impl InputDigest {
             folders: Vec::new(),
             items: Vec::new(),
         };
-        digest.add_files(ItemKind::KnownProgram, &input_set.tools);
+        digest.add_files(ItemKind::ToolchainFile, &input_set.tools);
         digest.add_files(ItemKind::Input, &input_set.inputs);
         digest.add_dependencies(&input_set.dependencies);
 

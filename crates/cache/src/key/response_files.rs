@@ -28,10 +28,10 @@ pub(crate) fn response_files_of(
         let process = &program.process;
         let words = process.arguments.iter();
         for name in words.filter_map(|word| word.strip_prefix('@')) {
-            let tool = KnownProgram::of(&String::from_utf8_lossy(&process.program));
+            let kind = KnownProgram::of(&String::from_utf8_lossy(&process.program));
             let folder = String::from_utf8_lossy(&process.folder);
             let whole = Path::new(&*folder).join(name);
-            if tool.is_some_and(KnownProgram::is_toolchain)
+            if kind.is_some_and(KnownProgram::is_toolchain)
                 && let Some(path) = spelling_of(&whole, task, input_set)
                 && let Some(text) = read_response_file(&whole)
             {

@@ -70,7 +70,7 @@ impl Workers {
             return Err("its trace did not come back from the worker".into());
         };
         let mut trace = Trace::parse(&trace, 1);
-        let folder = action.working_folder();
+        let folder = action.folder;
         let theirs = rebase_trace(&mut trace, &real_path(&folder).unwrap_or(folder.clone()));
         let (reply, seen) = oneshot::channel();
         request.inspect_trace(trace, listed, |seen| _ = reply.send(seen));
@@ -93,13 +93,8 @@ impl Workers {
             }
             self.successes.fetch_add(1, Ordering::Relaxed);
             // An uncacheable result may also differ from that of a run here.
-            let packed = PackedRun::new(
-                request.task(),
-                &seen,
-                &result,
-                &programs,
-                &self.storage.image,
-            );
+            let image = &self.storage.image;
+            let packed = PackedRun::new(request.task(), &seen, &result, &programs, image);
             let packed = packed.map_err(|why| why.reason)?;
             let restored = request.restore(&result);
             restored.map_err(|cause| format!("its outputs could not be written: {cause}"))?;
@@ -150,7 +145,7 @@ impl Workers {
         if KnownProgram::of_command(command) != Some(KnownProgram::Compiler) {
             return Default::default();
         }
-        let folder = action.working_folder();
+        let folder = action.folder;
         let defaults = self.defaults.defaults_of(command, &task.action, &folder);
         let mut known = Vec::new();
         for file in &last_run.dependencies {

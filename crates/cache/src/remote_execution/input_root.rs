@@ -60,10 +60,8 @@ impl DigestCache {
         if let Version::Content(expected) = version
             && !reader.hasher.finalize().as_bytes().starts_with(&expected)
         {
-            return Err(io::Error::other(format!(
-                "{} has just changed",
-                path.display()
-            )));
+            let problem = format!("{} has just changed", path.display());
+            return Err(io::Error::other(problem));
         }
         Ok(slot.insert(digest).clone())
     }
@@ -187,10 +185,8 @@ impl<'a> InputRoot<'a> {
             return Ok(place);
         };
         if links >= MAX_LINKS {
-            return Err(io::Error::other(format!(
-                "{} is in a loop of links",
-                place.display()
-            )));
+            let problem = format!("{} is in a loop of links", place.display());
+            return Err(io::Error::other(problem));
         }
         let mut relative = PathBuf::new();
         if target.is_absolute() {

@@ -46,8 +46,8 @@ pub(super) struct SentInputs {
 pub(super) struct RemoteAction<'a> {
     task: &'a Task,
     pub command: &'a Command,
-    /// Its working folder, as a path below the root.
-    folder: PathBuf,
+    /// Its working folder, which is below the root.
+    pub folder: PathBuf,
 }
 
 impl<'a> RemoteAction<'a> {
@@ -56,19 +56,18 @@ impl<'a> RemoteAction<'a> {
         let [Step::Run(command)] = &action.steps[..] else {
             return None;
         };
-        let folder = task
-            .root
-            .join(command.folder.as_deref().unwrap_or_default());
+        let folder = command.folder.as_deref().unwrap_or_default();
         let remote_action = Self {
             task,
             command,
-            folder: folder.strip_prefix(&task.root).ok()?.to_owned(),
+            folder: task.root.join(folder).components().collect(),
         };
         // An unknown program may do there what it was meant to do here.
         let may_go = can_run_elsewhere(command, action)
             || (action.trust == Trust::Vouched && !command.is_launcher);
         let mut written = action.outputs.iter().chain(&action.depfile);
         if !may_go
+            || !remote_action.folder.starts_with(&task.root)
             || action.header_prefix.is_some()
             || written.any(|path| remote_action.output(path).is_none())
         {
@@ -77,18 +76,12 @@ impl<'a> RemoteAction<'a> {
         Some(remote_action)
     }
 
-    pub fn working_folder(&self) -> PathBuf {
-        self.task.root.join(&self.folder).components().collect()
-    }
-
     /// The path of something that the action writes, from its working folder.
-    pub fn output(&self, path: &str) -> Option<String> {
+    fn output(&self, path: &str) -> Option<String> {
         let whole = self.task.root.join(path);
-        let rest = whole.strip_prefix(self.task.root.join(&self.folder)).ok()?;
-        if !rest
-            .components()
-            .all(|part| matches!(part, Component::Normal(_)))
-        {
+        let rest = whole.strip_prefix(&self.folder).ok()?;
+        let is_name = |part| matches!(part, Component::Normal(_));
+        if !rest.components().all(is_name) {
             return None;
         }
         Some(rest.to_str()?.to_owned())
@@ -123,7 +116,6 @@ impl<'a> RemoteAction<'a> {
         digests: &DigestCache,
     ) -> io::Result<(Job, SentInputs)> {
         let root = &self.task.root;
-        let folder = self.working_folder();
         let mut job = Job::default();
         let mut inputs = InputRoot::new(digests);
         let declared = input_set.inputs.iter();
@@ -144,7 +136,7 @@ impl<'a> RemoteAction<'a> {
         if let Some((path, content)) = &self.task.action.response_file {
             inputs.add_bytes(&root.join(&**path), content.as_bytes())?;
         }
-        inputs.add_bytes(&folder.join(LIBRARY_FILE), LIBRARY)?;
+        inputs.add_bytes(&self.folder.join(LIBRARY_FILE), LIBRARY)?;
         inputs.add_folder(Path::new("/tmp"))?;
         if settings.tools == WorkerTools::Image {
             for folder in IMAGE_FOLDERS {
@@ -168,7 +160,7 @@ impl<'a> RemoteAction<'a> {
             job.arguments.push(word.to_string());
         }
 
-        job.folder = text_of(&inputs.add_folder(&folder)?)?.to_owned();
+        job.folder = text_of(&inputs.add_folder(&self.folder)?)?.to_owned();
         job.inputs = inputs.tree;
         for path in self.files_to_fetch() {
             job.outputs.extend(self.output(path));

@@ -50,68 +50,68 @@ impl CacheCommand {
         match self.verb {
             Verb::Settings => cache_settings::print(&configuration, &self.format),
             Verb::Stats => self.print_stats(&configuration),
-            Verb::ResetStats => Ok(folder_of(&configuration)?.reset_stats()?),
+            Verb::ResetStats => Ok(storage_of(&configuration)?.reset_stats()?),
             Verb::Trim => {
-                let folder = folder_of(&configuration)?;
-                self.print_usage(&folder, folder.trim()?)
+                let storage = storage_of(&configuration)?;
+                self.print_usage(&storage, storage.trim()?)
             }
             Verb::Clear => {
-                let folder = folder_of(&configuration)?;
-                self.print_usage(&folder, folder.clear()?)
+                let storage = storage_of(&configuration)?;
+                self.print_usage(&storage, storage.clear()?)
             }
         }
     }
 
-    fn print_usage(&self, folder: &LocalStorage, removed: Usage) -> Result<()> {
+    fn print_usage(&self, storage: &LocalStorage, removed: Usage) -> Result<()> {
         if self.format.is_json() {
-            return output::print_json(&usage_json(folder, removed)?);
+            return output::print_json(&usage_json(storage, removed)?);
         }
-        let mut rows = usage_rows(folder)?;
+        let mut rows = usage_rows(storage)?;
         rows.push(["removed".into(), described(removed)]);
         output::print(output::table(&rows))
     }
 
     fn print_stats(&self, configuration: &Configuration) -> Result<()> {
-        let folder = folder_of(configuration)?;
-        let mut stats = folder.stats()?;
+        let storage = storage_of(configuration)?;
+        let mut stats = storage.stats()?;
         let vouched = configuration.vouched();
         stats.forget_vouched(&vouched);
         if self.format.is_json() {
-            let mut json = usage_json(&folder, Usage::default())?;
+            let mut json = usage_json(&storage, Usage::default())?;
             cache_stats::add_json(&stats, &mut json);
             return output::print_json(&json);
         }
-        let mut rows = usage_rows(&folder)?;
+        let mut rows = usage_rows(&storage)?;
         rows.extend(cache_stats::totals(&stats));
         output::print(output::table(&rows) + &cache_stats::details(&stats, &vouched))
     }
 }
 
-fn usage_rows(folder: &LocalStorage) -> Result<Vec<[String; 2]>> {
+fn usage_rows(storage: &LocalStorage) -> Result<Vec<[String; 2]>> {
     Ok(vec![
-        ["folder".into(), folder.path().display().to_string()],
-        ["holds".into(), described(folder.usage()?)],
-        ["limit".into(), size_text(folder.limit()?)],
+        ["folder".into(), storage.path().display().to_string()],
+        ["holds".into(), described(storage.usage()?)],
+        ["limit".into(), size_text(storage.limit()?)],
     ])
 }
 
-fn usage_json(folder: &LocalStorage, removed: Usage) -> Result<Value> {
-    let usage = folder.usage()?;
+fn usage_json(storage: &LocalStorage, removed: Usage) -> Result<Value> {
+    let usage = storage.usage()?;
     Ok(json!({
-        "folder": folder.path().to_string_lossy(),
+        "folder": storage.path().to_string_lossy(),
         "files": usage.files,
         "bytes": usage.bytes,
-        "limit": folder.limit()?,
+        "limit": storage.limit()?,
         "removed_files": removed.files,
         "removed_bytes": removed.bytes,
     }))
 }
 
-fn folder_of(configuration: &Configuration) -> Result<LocalStorage> {
-    let Some(folder) = LocalStorage::configured(configuration)? else {
+fn storage_of(configuration: &Configuration) -> Result<LocalStorage> {
+    let Some(storage) = LocalStorage::configured(configuration)? else {
         bail!("there is no cache; name its folder with {}", Setting::Cache);
     };
-    Ok(folder)
+    Ok(storage)
 }
 
 fn described(usage: Usage) -> String {

@@ -48,21 +48,21 @@ impl IncludeScanner {
         known: Vec<PathBuf>,
         own_folders: &[PathBuf],
     ) -> Vec<PathBuf> {
-        let flags = SearchPath::of(command, action, folder);
+        let search = SearchPath::of(command, action, folder);
         let mut guess = Guess {
-            search_folders: [&flags.folders, own_folders].concat(),
+            search_folders: [&search.folders, own_folders].concat(),
             ..Guess::default()
         };
-        for path in known.into_iter().chain(flags.operands) {
+        for path in known.into_iter().chain(search.operands) {
             guess.add(path);
         }
-        for name in &flags.forced {
+        for name in &search.forced {
             guess.look_for(name, Some(folder));
         }
 
         // Any macro's value may be included by any source that includes by a macro. Both lists
         // grow as headers are read, so this goes on until a pass finds nothing new.
-        let mut macro_names: HashSet<String> = flags.macro_names.into_iter().collect();
+        let mut macro_names: HashSet<String> = search.macro_names.into_iter().collect();
         let mut using_macros = HashSet::new();
         let mut next = 0;
         while next < guess.files.len() {

@@ -28,7 +28,7 @@ pub(crate) struct SearchPath {
 impl SearchPath {
     /// `folder` is the one that the command runs in.
     pub fn of(command: &Command, action: &Action, folder: &Path) -> Self {
-        let mut flags = Self::default();
+        let mut search = Self::default();
         let arguments = arguments_of(command, action);
         let words = arguments.iter().skip(1).rev();
         let mut pending: Vec<String> = words.map(|word| word.to_string()).collect();
@@ -45,7 +45,7 @@ impl SearchPath {
                 (None, Some(file)) => (FlagKind::Configuration, file.to_owned()),
                 _ if word.starts_with('-') => continue,
                 _ => {
-                    flags.operands.push(folder.join(&word));
+                    search.operands.push(folder.join(&word));
                     continue;
                 }
             };
@@ -56,22 +56,22 @@ impl SearchPath {
                 FlagKind::Folder => {
                     match value.strip_prefix('=').or(value.strip_prefix("$SYSROOT")) {
                         Some(below) => below_system_root.push(below.to_owned()),
-                        None => flags.folders.push(folder.join(value)),
+                        None => search.folders.push(folder.join(value)),
                     }
                 }
                 FlagKind::Prefix => prefix = value,
                 FlagKind::AfterPrefix => {
-                    flags.folders.push(folder.join(format!("{prefix}{value}")))
+                    search.folders.push(folder.join(format!("{prefix}{value}")))
                 }
                 FlagKind::SystemRoot => system_root = value,
                 FlagKind::BelowSystemRoot => below_system_root.push(value),
-                FlagKind::Installation => flags.folders.push(folder.join(value).join("include")),
-                FlagKind::ForcedInclude => flags.forced.push(value),
+                FlagKind::Installation => search.folders.push(folder.join(value).join("include")),
+                FlagKind::ForcedInclude => search.forced.push(value),
                 FlagKind::Definition => {
                     let name = value
                         .split_once('=')
                         .and_then(|(_, text)| written_name(text.as_bytes()));
-                    flags.macro_names.extend(name.map(|name| name.text));
+                    search.macro_names.extend(name.map(|name| name.text));
                 }
                 FlagKind::Configuration if response_files < MAX_RESPONSE_FILES => {
                     response_files += 1;
@@ -79,18 +79,17 @@ impl SearchPath {
                     if path.is_file() {
                         let text = std::fs::read_to_string(&path).unwrap_or_default();
                         pending.extend(words_in(&text).into_iter().rev());
-                        flags.operands.push(path);
+                        search.operands.push(path);
                     }
                 }
                 _ => {}
             }
         }
         for below in below_system_root {
-            flags
-                .folders
-                .push(folder.join(format!("{system_root}{below}")));
+            let path = format!("{system_root}{below}");
+            search.folders.push(folder.join(path));
         }
-        flags
+        search
     }
 }
 
@@ -121,9 +120,9 @@ mod tests {
             ("-Wp,-I,a,-Ib -Xclang -isystem -Xclang c", "a b c"),
         ] {
             let command = Command::new(["cc"].into_iter().chain(line.split(' ')));
-            let flags = SearchPath::of(&command, &Action::default(), Path::new(""));
+            let search = SearchPath::of(&command, &Action::default(), Path::new(""));
             let expected: Vec<PathBuf> = expected.split(' ').map(PathBuf::from).collect();
-            assert_eq!(flags.folders, expected, "{line}");
+            assert_eq!(search.folders, expected, "{line}");
         }
     }
 }

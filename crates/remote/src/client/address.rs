@@ -196,10 +196,8 @@ fn tls_for(options: &Options) -> Result<ClientTlsConfig> {
     };
     if let Some((certificate, key)) = &options.identity {
         let certificate = read_pem(certificate, "CERTIFICATE")?;
-        tls = tls.identity(Identity::from_pem(
-            certificate,
-            read_pem(key, "PRIVATE KEY")?,
-        ));
+        let key = read_pem(key, "PRIVATE KEY")?;
+        tls = tls.identity(Identity::from_pem(certificate, key));
     }
     Ok(tls)
 }

@@ -10,8 +10,7 @@ use futures_util::future::join_all;
 use parking_lot::Mutex;
 use tokio::sync::{Semaphore, oneshot};
 
-use crate::error::Result;
-use crate::{Error, ErrorKind};
+use crate::error::{Error, ErrorKind, Result};
 
 const BATCHES_AT_ONCE: usize = 3;
 

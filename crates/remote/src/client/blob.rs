@@ -7,8 +7,8 @@ use std::sync::Arc;
 
 use sha2::{Digest as _, Sha256};
 
-use crate::error::Result;
-use crate::{Error, api};
+use crate::api;
+use crate::error::{Error, Result};
 
 /// Work on more bytes than this would hold up other calls.
 const MUCH: u64 = 64 << 10;

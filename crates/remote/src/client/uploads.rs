@@ -255,10 +255,8 @@ impl Uploads {
 }
 
 fn unreadable(cause: io::Error) -> Error {
-    Error::new(
-        ErrorKind::Isolated,
-        format!("cannot read a file to send: {cause}"),
-    )
+    let problem = format!("cannot read a file to send: {cause}");
+    Error::new(ErrorKind::Isolated, problem)
 }
 
 async fn feed(

@@ -1,6 +1,5 @@
 //! Has a worker run a command, and fetches what it made.
 
-use std::collections::BTreeMap;
 use std::time::Duration;
 
 use bazel_remote_apis::google::protobuf;
@@ -18,8 +17,6 @@ use crate::error::{Error, ErrorKind, Result};
 pub struct Job {
     /// The program first.
     pub arguments: Vec<String>,
-    /// The variables that it gets.
-    pub environment: BTreeMap<String, String>,
     /// The files that it finds.
     pub inputs: Tree,
     /// The folder of `inputs` that it runs in.
@@ -100,10 +97,6 @@ fn encode(client: &Client, job: &mut Job, blobs: &mut Vec<Blob>) -> Digest {
         working_directory: job.folder.trim_matches('/').to_owned(),
         ..Default::default()
     };
-    for (name, value) in std::mem::take(&mut job.environment) {
-        let variable = api::command::EnvironmentVariable { name, value };
-        command.environment_variables.push(variable);
-    }
     client
         .capabilities
         .name_outputs(&mut command, job.outputs.clone());

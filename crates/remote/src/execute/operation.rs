@@ -85,7 +85,11 @@ pub(crate) async fn execute_action(
         }
         let asked = retry_delay_of(&status).unwrap_or_default();
         if breaks > MAX_BREAKS || asked > client.connection.longest_pause() {
-            return Err(error_of_broken_stream(status));
+            // The queue is full, which holds for other jobs too.
+            if status.code() == Code::ResourceExhausted {
+                return Err(Error::from(status).with_kind(ErrorKind::Unavailable));
+            }
+            return Err(status.into());
         }
         tokio::time::sleep(asked.max(PAUSE * breaks)).await;
     }
@@ -192,14 +196,6 @@ fn stage_of(operation: &Operation) -> Stage {
     metadata.map_or(Stage::Unknown, |metadata| metadata.stage())
 }
 
-fn error_of_broken_stream(status: Status) -> Error {
-    // The queue is full, which holds for other jobs too.
-    if status.code() == Code::ResourceExhausted {
-        return Error::from(status).with_kind(ErrorKind::Unavailable);
-    }
-    Error::from(status)
-}
-
 fn not_started(status: &Status) -> Outcome {
     let mut missing = Vec::new();
     if let Some(failure) = status.get_details_precondition_failure() {
@@ -241,6 +237,6 @@ fn outcome_of_failure(failure: &rpc::Status) -> Result<Outcome> {
     match status.code() {
         Code::FailedPrecondition | Code::NotFound => Ok(not_started(&status)),
         _ if retry_delay_of(&status).is_some() => Err(status.into()),
-        _ => Err(Error::of_part(failure)),
+        _ => Err(Error::of_item(failure)),
     }
 }

@@ -99,7 +99,9 @@ impl Connection {
     {
         let mut may_renew = true;
         loop {
-            let session = self.session().await.ok_or(CallError::Away)?;
+            // During an outage this fails at once.
+            let session = self.session_when(|state| !matches!(state, State::Connecting));
+            let session = session.await.ok_or(CallError::Away)?;
             let error = match call(session.server.clone()).await {
                 Ok(answer) => return Ok(answer),
                 Err(error) => error,
@@ -165,12 +167,6 @@ impl Connection {
     /// The text without any part of a header's value.
     pub fn without_secrets(&self, text: &str) -> String {
         self.address.lock().without_secrets(text)
-    }
-
-    /// `None` at once during an outage.
-    async fn session(self: &Arc<Self>) -> Option<Arc<Session>> {
-        self.session_when(|state| !matches!(state, State::Connecting))
-            .await
     }
 
     async fn session_when(self: &Arc<Self>, is_ready: fn(&State) -> bool) -> Option<Arc<Session>> {
