@@ -7,6 +7,7 @@ mod link;
 mod ninja;
 mod recipes;
 mod remote;
+mod toolchains;
 
 #[path = "../../crates/remote/tests/mock/mod.rs"]
 mod mock;

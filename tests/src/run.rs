@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 
 use serde_json::Value;
 
-use crate::{Outcome, scratch, write};
+use crate::{Outcome, repository, scratch, write};
 
 /// Cargo without the variables that it has set for this test. Ring's build script watches those, so
 /// with them each run would compile it and all that uses it again.
@@ -41,17 +41,15 @@ pub fn binary() -> &'static Path {
         ]);
         let messages = run(cargo.args((!cfg!(debug_assertions)).then_some("--release"))).success();
         let executable = |line: &str| {
-            Some(
-                serde_json::from_str::<Value>(line).ok()?["executable"]
-                    .as_str()?
-                    .into(),
-            )
+            let message = serde_json::from_str::<Value>(line).ok()?;
+            let path = PathBuf::from(message["executable"].as_str()?);
+            Some(path).filter(|path| {
+                path.file_stem()
+                    .is_some_and(|name| name == "llvm-components")
+            })
         };
-        messages
-            .lines()
-            .rev()
-            .find_map(executable)
-            .expect("Cargo names the binary")
+        let mut lines = messages.lines();
+        lines.find_map(executable).expect("Cargo names the binary")
     });
     &BINARY
 }
@@ -83,13 +81,17 @@ pub fn tool(program: impl AsRef<OsStr>, folder: &Path, arguments: &str) -> Comma
 }
 
 /// Takes away each of the product's variables that `command` would inherit, so that a test never
-/// reaches the developer's LLVM, cache or server. One that the test has set stays. The
+/// reaches the developer's LLVM, toolchains, cache or server. One that the test has set stays. The
 /// configuration file is turned off, unless the test has set or removed its variable.
 pub fn forget_settings(command: &mut Command) -> &mut Command {
     const FILE_VARIABLE: &str = "LLVM_COMPONENTS_CONFIG";
+    const HOME_VARIABLE: &str = "LLVM_COMPONENTS_HOME";
 
     if !command.get_envs().any(|(name, _)| name == FILE_VARIABLE) {
         command.env(FILE_VARIABLE, "off");
+    }
+    if !command.get_envs().any(|(name, _)| name == HOME_VARIABLE) {
+        command.env(HOME_VARIABLE, repository().join("target/no-toolchains"));
     }
     for (name, _) in std::env::vars_os() {
         let is_set_by_test = command.get_envs().any(|(other, _)| other == name);

@@ -1,9 +1,10 @@
 //! Chooses the LLVM for the target that Cargo builds for.
 
-use llvm_components_resolver::{Llvm, PREFIX_VARIABLE, Search};
+use llvm_components_resolver::{ErrorKind, Llvm, PREFIX_VARIABLE, Search};
 
 use crate::Error;
 use crate::environment::Environment;
+use crate::pin::project_folder;
 
 const SYSROOT_VARIABLE: &str = "LLVM_COMPONENTS_SYSROOT";
 
@@ -34,7 +35,15 @@ pub(crate) fn llvm(
     if let Some(prefix) = &prefix {
         search = search.at(&prefix.value);
     }
+    // A toolchain is for this machine.
+    let is_open = prefix.is_none() && sysroot.is_none() && !environment.is_cross;
+    if is_open && let Some(folder) = project_folder(environment) {
+        search = search.in_project(folder);
+    }
     search.find().map_err(|error| {
+        if error.kind() == ErrorKind::ToolchainMissing {
+            return error.into();
+        }
         let advice = if let Some(variable) = prefix.or(sysroot) {
             format!("{} chose that place", variable.name)
         } else if environment.is_cross {

@@ -10,6 +10,7 @@ mod link;
 mod link_directives;
 #[cfg(feature = "metadata")]
 mod metadata;
+mod pin;
 #[cfg(feature = "symbols")]
 mod repair;
 #[cfg(feature = "recipes")]

@@ -6,26 +6,17 @@ use std::process::ExitCode;
 use anyhow::{Result, bail};
 use clap::{ArgMatches, Args, Command, FromArgMatches, Subcommand};
 use clap_complete::Shell;
-use llvm_components_ninja::stand_in::{NAME as NINJA, is_name as is_ninja};
-use llvm_components_recipes::BUILT_IN;
 use llvm_components_resolver::query::Fact;
 use llvm_components_resolver::{Llvm, llvm_config};
 use llvm_components_support::closest;
 
-use crate::build::cache_command::CacheCommand;
-use crate::build::choice::Choice;
-use crate::build::clean::Clean;
-use crate::build::command::{AnyBuild, RecipeBuild};
-use crate::build::devices::Devices;
-use crate::build::init::Init;
-use crate::build::sources::Sources;
-use crate::inspect::diff::Diff;
-use crate::inspect::symbols::Symbols;
-use crate::inspect::timings::Timings;
+#[cfg(feature = "build")]
+use crate::build_commands::BuildCommand;
 use crate::link::catalog::Catalog;
 use crate::link::classify::Classify;
 use crate::link::doctor::Doctor;
-use crate::link::export::Export;
+use crate::link::environment::{Env, Run};
+use crate::link::export::{Cmake, Export};
 use crate::link::graph::Graph;
 use crate::link::list::List;
 use crate::link::needs::NeedsCommand;
@@ -35,18 +26,41 @@ use crate::link::stand_in;
 use crate::link::which;
 use crate::link::why::Why;
 use crate::shim::Shim;
-use crate::{build, manual, ninja, output};
+use crate::toolchain::ToolchainCommand;
+use crate::{manual, output};
 
 const EXAMPLES: &str = "\
 Examples:
+  llvm-components toolchain install 21
   llvm-components --libs x86 nvptx
   c++ jit.cpp $(llvm-components --llvm 19 --cxxflags --ldflags --libs --system-libs orcjit native)
   llvm-components --link-static --libs clangTooling lldELF
   c++ -shared pass.cpp $(llvm-components --for plugin --cxxflags --ldflags --libs)
 
-Without a flag that chooses an LLVM, it takes LLVM_COMPONENTS_PREFIX, then the one whose \
-llvm-config is on PATH, then the newest in the usual places or in those that \
-LLVM_COMPONENTS_SEARCH_PATH lists.";
+Without a flag that chooses an LLVM, it takes LLVM_COMPONENTS_PREFIX, then the toolchain that an \
+llvm-toolchain.toml pins, then the one whose llvm-config is on PATH, then the newest in the usual \
+places or in those that LLVM_COMPONENTS_SEARCH_PATH lists, and last the newest toolchain.";
+
+/// The commands that only the feature `build` has.
+const BUILD_COMMANDS: [&str; 17] = [
+    "build",
+    "cache",
+    "check",
+    "clean",
+    "cmake-facts",
+    "devices",
+    "diff",
+    "export-ninja",
+    "init",
+    "install",
+    "ninja",
+    "recipe",
+    "schema",
+    "sources",
+    "step",
+    "symbols",
+    "timings",
+];
 
 #[derive(Subcommand)]
 enum Commands {
@@ -69,62 +83,24 @@ enum Commands {
         #[arg(allow_hyphen_values = true)]
         arguments: Vec<OsString>,
     },
-    /// Behave as Ninja
-    #[command(disable_help_flag = true)]
-    Ninja {
-        /// Ninja's own arguments
-        #[arg(allow_hyphen_values = true)]
-        arguments: Vec<OsString>,
-    },
     /// Make DIR/bin/llvm-config, a stand-in that is bound to one LLVM, or DIR/bin/ninja
     Shim(Shim),
     /// Print a pkg-config file for some components
     PkgConfig(Export),
     /// Print CMake code that defines an INTERFACE target for some components
-    Cmake(Export),
-    /// Build a recipe's bitcode libraries, or run a build.ninja
-    Build(AnyBuild),
-    /// Build, and then look for what a library uses and does not define, or has lost
-    Check(RecipeBuild),
-    /// Build, and then copy the finished files below a prefix. DESTDIR is honoured
-    Install(RecipeBuild),
-    /// Remove what has been built
-    Clean(Clean),
-    /// Show how much the local cache holds, remove results from it, or show the caching settings
-    Cache(CacheCommand),
-    /// Show each library's sources, their layers and what they shadow
-    Sources(Sources),
-    /// Show a recipe's targets and devices, or the files that serve one device
-    Devices(Devices),
-    /// Show what libraries define and leave undefined, and which source supplies each symbol
-    Symbols(Symbols),
-    /// Show which symbols and functions differ between two libraries or two output folders
-    Diff(Diff),
-    /// Show where a build's time went
-    Timings(Timings),
-    /// Print CMake code that defines llvm_components_add_runtime
+    Cmake(Cmake),
+    /// Print CMake code that defines llvm_components_link and llvm_components_add_runtime
     CmakeModule,
-    /// Print what that function needs to know of a recipe
-    #[command(hide = true)]
-    CmakeFacts(Choice),
-    /// Print a JSON Schema of the recipe format, for editors
-    Schema,
-    /// Write a recipe's plan as a build.ninja in the output folder
-    ExportNinja(Choice),
-    /// Write a starter recipe and a small runtime for it
-    Init(Init),
-    /// Print a built-in recipe
-    Recipe {
-        /// Its name
-        #[arg(value_parser = BUILT_IN.map(|(name, _)| name))]
-        name: String,
-    },
-    /// Do one of a plan's built-in steps in this folder
-    #[command(hide = true)]
-    Step {
-        #[arg(allow_hyphen_values = true)]
-        arguments: Vec<String>,
-    },
+    /// Install an LLVM from conda-forge, list or remove those, or pin one for a project
+    #[command(subcommand)]
+    Toolchain(ToolchainCommand),
+    /// Run a command with the variables by which other tools find the chosen LLVM
+    Run(Run),
+    /// Print those variables for a shell or for CI
+    Env(Env),
+    #[cfg(feature = "build")]
+    #[command(flatten)]
+    Build(Box<BuildCommand>),
     /// Say whether names are target libraries or target specifiers
     Classify(Classify),
     /// Print a catalog of an LLVM, for --catalog to answer from where that LLVM is not installed
@@ -184,6 +160,11 @@ fn check_command_name(arguments: &[OsString]) -> Result<()> {
     if first.starts_with('-') || Commands::has_subcommand(first) {
         return Ok(());
     }
+    if BUILD_COMMANDS.contains(&first) {
+        bail!(
+            "this program was built without `{first}`; build it with the Cargo feature `build`, which is on by default"
+        );
+    }
     let has_query = Fact::all().any(|fact| has_flag(arguments, fact.flag));
     let has_format = arguments
         .iter()
@@ -227,10 +208,9 @@ pub fn run(mut arguments: Vec<OsString>) -> Result<ExitCode> {
     {
         return stand_in::run(&arguments[1..], suffix);
     }
-    match &arguments[..] {
-        [program, rest @ ..] if is_ninja(program) => return Ok(ninja::run(rest)),
-        [_, command, rest @ ..] if command == NINJA => return Ok(ninja::run(rest)),
-        _ => {}
+    #[cfg(feature = "build")]
+    if let Some(rest) = crate::ninja::arguments_in(&arguments) {
+        return Ok(crate::ninja::run(rest));
     }
     put_command_first(&mut arguments);
     if arguments
@@ -254,39 +234,40 @@ fn run_command(command: Commands) -> Result<ExitCode> {
         Commands::List(list) => list.run()?,
         Commands::Packages(packages) => packages.run()?,
         Commands::LlvmConfig { arguments } => return stand_in::run(&arguments, ""),
-        Commands::Ninja { arguments } => return Ok(ninja::run(&arguments)),
         Commands::Needs(needs) => return needs.run(),
         Commands::Why(why) => return why.run(),
         Commands::Graph(graph) => graph.run()?,
         Commands::Doctor(doctor) => return doctor.run(),
         Commands::Shim(shim) => shim.run()?,
         Commands::PkgConfig(export) => export.run(Llvm::pkg_config)?,
-        Commands::Cmake(export) => export.run(Llvm::cmake_target)?,
-        Commands::Build(build) => return build.run(),
-        Commands::Check(build) => return build.check(),
-        Commands::Install(build) => return build.install(),
-        Commands::Clean(clean) => clean.run()?,
-        Commands::Cache(cache) => cache.run()?,
-        Commands::Sources(sources) => sources.run()?,
-        Commands::Symbols(symbols) => return symbols.run(),
-        Commands::Diff(diff) => return diff.run(),
-        Commands::Timings(timings) => timings.run()?,
-        Commands::CmakeModule => output::print(llvm_components_recipes::CMAKE_MODULE)?,
-        Commands::CmakeFacts(choice) => output::print(choice.to_build()?.plan()?.cmake_facts())?,
-        Commands::Schema => output::print(llvm_components_recipes::schema())?,
-        Commands::Devices(devices) => devices.run()?,
-        Commands::ExportNinja(choice) => build::export::run(&choice)?,
-        Commands::Init(init) => init.run()?,
-        Commands::Recipe { name } => {
-            if let Some((_, text)) = BUILT_IN.iter().find(|(known, _)| *known == name) {
-                output::print(text)?;
-            }
+        Commands::Cmake(cmake) => cmake.run()?,
+        Commands::CmakeModule => {
+            output::print(llvm_components_resolver::CMAKE_MODULE)?;
+            #[cfg(feature = "build")]
+            output::print(format!("\n{}", llvm_components_recipes::CMAKE_MODULE))?;
         }
-        Commands::Step { arguments } => build::step::run(arguments)?,
+        Commands::Toolchain(command) => return command.run(),
+        Commands::Run(run) => return run.run(),
+        Commands::Env(env) => env.run()?,
+        #[cfg(feature = "build")]
+        Commands::Build(command) => return command.run(),
         Commands::Classify(classify) => classify.run()?,
         Commands::Catalog(catalog) => catalog.run()?,
         Commands::Completions { shell } => manual::completions(whole_command(), shell)?,
         Commands::Man => manual::man_page(whole_command())?,
     }
     Ok(ExitCode::SUCCESS)
+}
+
+#[cfg(all(test, feature = "build"))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_program_without_the_feature_knows_every_command_that_it_lacks() {
+        let commands = BuildCommand::augment_subcommands(Command::new(""));
+        let mut names: Vec<&str> = commands.get_subcommands().map(Command::get_name).collect();
+        names.sort_unstable();
+        assert_eq!(names, BUILD_COMMANDS);
+    }
 }

@@ -3,11 +3,12 @@
 //! It is changed in place, since giving each command its own would mean copying all of it each time.
 
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::io;
+use std::path::PathBuf;
+use std::process::{Command, ExitCode};
 use std::sync::OnceLock;
 
 use anyhow::{Context, Result};
-use llvm_components_cache::NestedEnvironment;
 use llvm_components_support::TOKEN_VARIABLE;
 
 /// The value that the variable with the server's headers had.
@@ -32,8 +33,12 @@ pub fn variable(name: &str) -> Option<OsString> {
 }
 
 /// Sets what the commands of a `build.ninja` inherit. This comes before the build's first thread.
+#[cfg(feature = "build")]
 #[allow(unsafe_code)]
-pub fn prepare_for_commands(root: &Path, nested: Option<&NestedEnvironment>) {
+pub fn prepare_for_commands(
+    root: &std::path::Path,
+    nested: Option<&llvm_components_cache::NestedEnvironment>,
+) {
     // SAFETY: no other thread has been started yet.
     unsafe { std::env::set_var("PWD", root) };
     if let Some(nested) = nested {
@@ -47,4 +52,13 @@ pub fn prepare_for_commands(root: &Path, nested: Option<&NestedEnvironment>) {
 /// Where this program is.
 pub fn this_program() -> Result<PathBuf> {
     std::env::current_exe().context("cannot tell where this program is")
+}
+
+/// Runs a program in the place of this one, so that it gets this one's signals. It returns only if
+/// that fails, or where the system cannot do so.
+pub fn hand_over(command: &mut Command) -> io::Result<ExitCode> {
+    #[cfg(unix)]
+    return Err(std::os::unix::process::CommandExt::exec(command));
+    #[cfg(not(unix))]
+    std::process::exit(command.status()?.code().unwrap_or(1));
 }

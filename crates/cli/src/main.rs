@@ -1,16 +1,25 @@
 //! The `llvm-components` command: parse, call a library, print.
 
-mod build;
-mod cache_flags;
 mod cli;
 mod environment;
-mod host;
-mod inspect;
 mod link;
 mod manual;
-mod ninja;
 mod output;
 mod shim;
+mod toolchain;
+
+#[cfg(feature = "build")]
+mod build;
+#[cfg(feature = "build")]
+mod build_commands;
+#[cfg(feature = "build")]
+mod cache_flags;
+#[cfg(feature = "build")]
+mod host;
+#[cfg(feature = "build")]
+mod inspect;
+#[cfg(feature = "build")]
+mod ninja;
 
 use std::process::ExitCode;
 

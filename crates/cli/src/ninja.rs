@@ -96,3 +96,12 @@ impl Console for Streams {
         output::without_colour_unless(false, printed)
     }
 }
+
+/// Ninja's own arguments, if this program was called as `ninja` or with that command.
+pub fn arguments_in(arguments: &[OsString]) -> Option<&[OsString]> {
+    match arguments {
+        [program, rest @ ..] if llvm_components_ninja::stand_in::is_name(program) => Some(rest),
+        [_, command, rest @ ..] if command == llvm_components_ninja::stand_in::NAME => Some(rest),
+        _ => None,
+    }
+}

@@ -1,5 +1,6 @@
 //! Results go to stdout, and everything else to stderr.
 
+#[cfg(feature = "build")]
 use std::borrow::Cow;
 use std::fmt::Display;
 use std::io::{self, ErrorKind, Write};
@@ -55,6 +56,7 @@ pub fn print_json(value: &impl Serialize) -> Result<()> {
 }
 
 /// Prints one of many events, on a line of its own.
+#[cfg(feature = "build")]
 pub fn print_json_line(value: &impl Serialize) -> Result<()> {
     print(serde_json::to_string(value)? + "\n")
 }
@@ -81,6 +83,7 @@ pub fn table<const COLUMNS: usize>(rows: &[[String; COLUMNS]]) -> String {
 }
 
 /// A name from a file, with any control character spelt out.
+#[cfg(feature = "build")]
 pub fn printable(name: &str) -> Cow<'_, str> {
     if !name.contains(char::is_control) {
         return name.into();
@@ -89,12 +92,14 @@ pub fn printable(name: &str) -> Cow<'_, str> {
 }
 
 /// What a stream can show.
+#[cfg(feature = "build")]
 pub struct Abilities {
     /// Whether it is a terminal that can redraw a line.
     pub is_terminal: bool,
     pub has_colour: bool,
 }
 
+#[cfg(feature = "build")]
 impl Abilities {
     pub fn new(is_terminal: bool) -> Self {
         let is_dumb = std::env::var_os("TERM").is_some_and(|kind| kind == "dumb");
@@ -108,6 +113,7 @@ impl Abilities {
 }
 
 /// What a command printed. Build systems ask compilers for colours whatever the stream.
+#[cfg(feature = "build")]
 pub fn without_colour_unless(has_colour: bool, printed: &[u8]) -> Cow<'_, [u8]> {
     if has_colour || !printed.contains(&b'\x1b') {
         return printed.into();

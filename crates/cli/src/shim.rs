@@ -6,6 +6,7 @@ use anyhow::{Result, bail};
 use clap::Args;
 use llvm_components_resolver::llvm_config::write_shim;
 
+#[cfg(feature = "build")]
 use crate::cache_flags::CacheFlags;
 use crate::environment::this_program;
 use crate::link::which::Which;
@@ -25,17 +26,25 @@ pub struct Shim {
     ninja: bool,
     #[command(flatten)]
     which: Which,
+    #[cfg(feature = "build")]
     #[command(flatten)]
     caching: CacheFlags,
 }
 
 impl Shim {
     pub fn run(&self) -> Result<()> {
+        #[cfg(feature = "build")]
         if self.ninja {
             return crate::ninja::write_shim(&self.folder, &self.caching);
         }
+        #[cfg(feature = "build")]
         if let Some(setting) = self.caching.any_given() {
             bail!("{} is for a Ninja shim; add --ninja", setting.flag());
+        }
+        if self.ninja {
+            bail!(
+                "this program was built without the stand-in for Ninja; build it with the Cargo feature `build`"
+            );
         }
         let llvm = self.which.open()?;
         let installation = llvm.installation()?;

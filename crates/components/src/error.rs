@@ -15,6 +15,8 @@ pub enum ErrorKind {
     /// The first `llvm-config` on `PATH` is of an LLVM that cannot be used. No other is taken in
     /// its place.
     UnusableOnPath,
+    /// A toolchain is pinned or asked for, and is not installed. No other LLVM is taken in its place.
+    ToolchainMissing,
     /// A file cannot be read.
     Io,
     /// A file or a value is cut short, too large or not understood.

@@ -51,6 +51,15 @@ pub(crate) fn usual_places(mut variable: impl FnMut(&str) -> Option<PathBuf>) ->
     places
 }
 
+/// Where programs keep a user's data. `variable` gives the folder that a variable names.
+pub(crate) fn data_folder(mut variable: impl FnMut(&str) -> Option<PathBuf>) -> Option<PathBuf> {
+    if cfg!(windows) {
+        return variable("LOCALAPPDATA");
+    }
+    // macOS's own place has a space in it, which a link line could not hold unquoted.
+    variable("XDG_DATA_HOME").or_else(|| Some(variable("HOME")?.join(".local/share")))
+}
+
 /// A path with this machine's separator throughout, and none doubled.
 pub(crate) fn tidy(path: impl AsRef<Path>) -> PathBuf {
     path.as_ref().components().collect()

@@ -21,6 +21,7 @@ mod symbols;
 mod find;
 mod package;
 mod read;
+pub mod toolchain;
 
 // What it answers.
 #[cfg(feature = "inspect")]
@@ -38,7 +39,9 @@ pub mod llvm_config;
 #[cfg(feature = "llvm-config")]
 pub mod query;
 
+pub use emit::cmake_variables::CMAKE_MODULE;
 pub use emit::diagram::{Cost, Diagram, Node};
+pub use emit::environment::Shell;
 pub use emit::why::Chain;
 pub use error::{Error, ErrorKind};
 pub use find::candidates::{FoundBy, PREFIX_VARIABLE};

@@ -1,6 +1,7 @@
 //! LLVM's version strings, and requirements on them.
 
 use std::fmt::{self, Display};
+use std::ops::RangeInclusive;
 use std::str::FromStr;
 
 use crate::{Error, Result};
@@ -120,6 +121,23 @@ impl Requirement {
     pub fn matches(&self, version: &Version) -> bool {
         self.comparators.matches(&version.numbers)
     }
+
+    /// The version that a bare `19` or `19.1.7` starts with. `None` if it has an operator.
+    pub fn as_version(&self) -> Option<Version> {
+        if !self.written.chars().all(is_numeric) {
+            return None;
+        }
+        self.written.parse().ok()
+    }
+
+    /// The newest of some releases that it allows, or else the first that it names.
+    pub(crate) fn newest_release_in(&self, releases: RangeInclusive<u64>) -> Option<u64> {
+        // A release's last version is N.0.x up to LLVM 17, and N.1.x from then on.
+        let last_of = |major| semver::Version::new(major, u64::from(major > 17), u64::MAX);
+        let mut allowed = releases.filter(|&major| self.comparators.matches(&last_of(major)));
+        let named = self.comparators.comparators.first();
+        allowed.next_back().or(named.map(|first| first.major))
+    }
 }
 
 impl FromStr for Requirement {
@@ -141,6 +159,14 @@ impl FromStr for Requirement {
             comparators,
             written: written.to_owned(),
         })
+    }
+}
+
+impl From<Version> for Requirement {
+    /// Exactly the numbers of that version.
+    fn from(version: Version) -> Self {
+        let numbers = version.numbers.to_string();
+        numbers.parse().expect("three numbers are a requirement")
     }
 }
 

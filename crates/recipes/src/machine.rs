@@ -202,18 +202,20 @@ impl<'a> Host<'a> {
         {
             return format!("build the target {tool} in {}", tree.display());
         }
+        let instead = format!(
+            "choose another LLVM; `llvm-components toolchain install {major}` gets one that has it"
+        );
         match (tool, &self.tool_folder) {
             (_, Some(folder)) if MATCHED_TOOLS.contains(&tool) => {
                 format!("put it in {}", folder.display())
             }
-            ("clang" | "llvm-spirv", _) => {
-                format!("install {tool}-{major}, or choose another LLVM")
-            }
+            ("clang", _) => format!("install clang-{major}, or {instead}"),
+            ("llvm-spirv", _) => format!("install {tool}-{major}, or choose another LLVM"),
             _ if tool.starts_with("clang-") => {
                 format!("install clang-tools-{major}, or choose another LLVM")
             }
             _ if MATCHED_TOOLS.contains(&tool) => {
-                format!("install llvm-{major}, or choose another LLVM")
+                format!("install llvm-{major}, or {instead}")
             }
             _ => "install it, or add its folder to PATH".into(),
         }

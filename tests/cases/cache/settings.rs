@@ -167,7 +167,7 @@ fn no_file_is_read_from_the_working_folder() {
     assert_eq!(run(&mut relative).json()["file"], Value::Null);
 
     let file = "home/.config/llvm-components/config.toml";
-    run(settings().env("LLVM_COMPONENTS_CONFIG", file)).refusal(&["whole path"]);
+    run(settings().env("LLVM_COMPONENTS_CONFIG", file)).refusal(&["absolute path"]);
     run(settings().env("LLVM_COMPONENTS_CONFIG", tree.top.join("no"))).refusal(&["not exist"]);
     let named = run(relative.env("LLVM_COMPONENTS_CONFIG", tree.top.join(file))).json();
     assert_eq!(named["settings"]["cache"]["value"], "/from/the/checkout");

@@ -52,6 +52,7 @@ impl Session {
         shell.arg(script).env_clear().env("COLUMNS", "100");
         shell.env("PATH", self.top.join("bin"));
         shell.env("LLVM_COMPONENTS_SEARCH_PATH", self.top.join("opt/llvm-*"));
+        shell.env("LLVM_COMPONENTS_HOME", self.top.join("home"));
         let outcome = run(&mut shell);
 
         let mut text = String::new();

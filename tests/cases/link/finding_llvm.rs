@@ -146,10 +146,9 @@ fn without_any_llvm_names_come_from_the_newest_catalog_and_paths_fail() {
     let (_folder, folder) = scratch();
     let answer = run(&mut confined(&folder, "--libs demangle"));
     assert_eq!(answer.success(), "-lLLVMDemangle");
-    assert!(
-        answer.stderr.starts_with("note: no LLVM was found") && answer.stderr.lines().count() == 1,
-        "{}",
-        answer.stderr
+    assert_has(
+        &answer.stderr,
+        &["note: no LLVM was found", "toolchain install"],
     );
     for query in ["--libfiles core", "--cxxflags", "list", "catalog"] {
         run(&mut confined(&folder, query)).refusal(&[

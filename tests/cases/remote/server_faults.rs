@@ -92,11 +92,14 @@ fn a_damaged_blob_costs_one_result_and_the_next_upload_mends_it() {
 }
 
 #[test]
-fn a_stalled_server_costs_one_warning() {
+fn a_stalled_server_costs_no_warning_for_each_command() {
     let tree = texts();
     let mock = Mock::with_fault(Fault::Stalls);
     let report = tree.report(&format!("{} --remote-timeout 0.2", remote(&mock)));
-    report.warns_once(&mock.url());
+    // A build that ends before its first call times out also says what it could not store.
+    let warnings = &report.warnings;
+    assert!(matches!(warnings.len(), 1 | 2), "{warnings:#?}");
+    assert!(warnings.iter().all(|one| one.contains(&mock.url())));
     assert_eq!(report.ran, 13);
     check_copies(&tree, "out");
 }

@@ -19,12 +19,39 @@ pub struct Export {
     which: Which,
 }
 
+#[derive(Args)]
+pub struct Cmake {
+    /// Also set LLVM's version, the paths of its tools, and LLVM_DIR and its like
+    #[arg(long)]
+    variables: bool,
+    #[command(flatten)]
+    export: Export,
+}
+
+type Render = fn(&Llvm, &LinkLine, &str) -> Result<String, Error>;
+
 impl Export {
-    pub fn run(&self, render: fn(&Llvm, &LinkLine, &str) -> Result<String, Error>) -> Result<()> {
-        let llvm = self.which.open()?;
+    pub fn run(&self, render: Render) -> Result<()> {
+        output::print(self.text(&self.which.open()?, render)?)
+    }
+
+    fn text(&self, llvm: &Llvm, render: Render) -> Result<String> {
         let line = llvm.link(&self.selection.request()?)?;
-        let text = render(&llvm, &line, &self.name)?;
+        let text = render(llvm, &line, &self.name)?;
         note_gaps(&line.warnings, &line.skipped);
+        Ok(text)
+    }
+}
+
+impl Cmake {
+    pub fn run(&self) -> Result<()> {
+        let mut llvm = self.export.which.open()?;
+        let mut text = self.export.text(&llvm, Llvm::cmake_target)?;
+        if self.variables {
+            // A package that cannot be read gets no variable.
+            llvm.read_all_packages();
+            text += &llvm.cmake_variables()?;
+        }
         output::print(text)
     }
 }

@@ -3,6 +3,7 @@
 pub mod catalog;
 pub mod classify;
 pub mod doctor;
+pub mod environment;
 pub mod export;
 pub mod graph;
 pub mod list;

@@ -34,9 +34,13 @@ pub struct Which {
     pub package_prefix: Vec<PathBuf>,
 }
 
-/// The search in this process's environment.
+/// The search in this process's environment and folder.
 pub fn base_search() -> Search {
-    Search::new(|name| std::env::var_os(name)).ask_wrappers()
+    let search = Search::new(|name| std::env::var_os(name)).ask_wrappers();
+    match std::env::current_dir() {
+        Ok(folder) => search.in_project(folder),
+        Err(_) => search,
+    }
 }
 
 impl Which {

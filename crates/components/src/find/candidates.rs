@@ -15,7 +15,8 @@ use super::wrapper::{Wrappers, is_foreign_script};
 use crate::fs::root::Root;
 use crate::read::layout::{Layout, bare_under, package_under};
 use crate::read::open;
-use crate::{Error, Requirement, Result, Version, host};
+use crate::toolchain::{Home, PIN_FILE, Pin, Toolchain};
+use crate::{Error, ErrorKind, Requirement, Result, Version, host};
 
 /// The environment variable that chooses an LLVM.
 pub const PREFIX_VARIABLE: &str = "LLVM_COMPONENTS_PREFIX";
@@ -31,10 +32,14 @@ pub enum FoundBy {
     Named,
     /// `LLVM_COMPONENTS_PREFIX` names it.
     Environment,
+    /// An `llvm-toolchain.toml` pins it.
+    Pin,
     /// Its `llvm-config` is on `PATH`.
     Path,
     /// It is in one of the usual places.
     UsualPlace,
+    /// It is an installed toolchain.
+    Toolchain,
 }
 
 impl Display for FoundBy {
@@ -42,8 +47,10 @@ impl Display for FoundBy {
         formatter.pad(match self {
             Self::Named => "named",
             Self::Environment => PREFIX_VARIABLE,
+            Self::Pin => PIN_FILE,
             Self::Path => "PATH",
             Self::UsualPlace => "usual place",
+            Self::Toolchain => "toolchain",
         })
     }
 }
@@ -67,7 +74,11 @@ pub(super) struct Probe {
 pub(super) struct Locations {
     pub named: Option<PathBuf>,
     pub prefix_variable: Option<PathBuf>,
+    /// The folder whose pin counts.
+    pub project: Option<PathBuf>,
     pub wrappers: Wrappers,
+    /// `None` if no environment was given.
+    home: Option<Result<Home>>,
     path: Option<OsString>,
     places_variable: Option<Vec<PathBuf>>,
     /// This is empty if no environment was given.
@@ -81,6 +92,8 @@ impl Locations {
         Self {
             named: None,
             prefix_variable: variable(PREFIX_VARIABLE).map(PathBuf::from),
+            project: None,
+            home: Some(Home::new(&mut variable)),
             wrappers: Wrappers::new(&mut variable),
             path: variable("PATH"),
             places_variable: variable(PLACES_VARIABLE).map(folders),
@@ -126,10 +139,61 @@ impl Locations {
         let usual = std::iter::once_with(move || self.usual_prefixes(requirement, root));
         let usual = usual.flatten().map(|prefix| (prefix, FoundBy::UsualPlace));
 
-        let all = named.chain(of_variable).chain(on_path).chain(usual);
+        let installed = std::iter::once_with(|| self.toolchain_prefixes());
+        let installed = installed
+            .flatten()
+            .map(|prefix| (prefix, FoundBy::Toolchain));
+
+        let probe_at = move |(location, found_by)| self.probe_at(location, found_by, root);
+        let chosen = named.chain(of_variable).filter_map(probe_at);
+        let pinned = std::iter::once_with(|| self.probe_pin(root)).flatten();
+        let others = on_path.chain(usual).chain(installed).filter_map(probe_at);
         let mut seen = HashSet::new();
-        all.filter_map(|(location, found_by)| self.probe_at(location, found_by, root))
-            .filter(move |probe| seen.insert(probe.location.clone()))
+        let all = chosen.chain(pinned).chain(others);
+        all.filter(move |probe| seen.insert(probe.location.clone()))
+    }
+
+    fn toolchain_prefixes(&self) -> Vec<PathBuf> {
+        let Some(Ok(home)) = &self.home else {
+            return Vec::new();
+        };
+        let toolchains = home.toolchains();
+        toolchains
+            .iter()
+            .map(|one| Toolchain::prefix_in(&one.folder))
+            .collect()
+    }
+
+    /// The toolchain that the project pins. If that cannot be had, the location is the pin's file.
+    fn probe_pin(&self, root: &Root) -> Option<Probe> {
+        let home = self.home.as_ref()?;
+        let file = Pin::file_for(self.project.as_ref()?)?;
+        let mut version = None;
+        let probe = Pin::read(file.clone()).and_then(|pin| {
+            version = pin.description.version.as_version();
+            let folder = pin.toolchain_in(home.as_ref().map_err(Error::clone)?)?;
+            match layout_at(&Toolchain::prefix_in(&folder), root) {
+                Ok(layout) => Ok(probe_layout(layout, FoundBy::Pin, root)),
+                Err(unusable) => {
+                    let problem = format!(
+                        "the pinned toolchain {} is damaged: {unusable}",
+                        folder.display()
+                    );
+                    let error = Error::new(ErrorKind::ToolchainMissing, problem);
+                    Err(error.advise_below(
+                        "remove it with `llvm-components toolchain remove`, and install it again",
+                    ))
+                }
+            }
+        });
+        Some(probe.unwrap_or_else(|error| Probe {
+            location: file,
+            found_by: FoundBy::Pin,
+            layout: Err(error),
+            version,
+            unusable: None,
+            is_broken_llvm_config: false,
+        }))
     }
 
     /// A bare name that is no file here means a program on `PATH`.

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use crate::toolchain::how_to_get;
 use crate::{ErrorKind, Llvm, RELEASES, Result, Search};
 
 /// The values of `--llvm`, `--sysroot`, `--release`, `--catalog` and `--package-prefix`. A release
@@ -81,7 +82,10 @@ impl LlvmChoice {
         if self.names_catalog() {
             return Some(note);
         }
-        Some(format!("no LLVM was found, so {note}"))
+        Some(format!(
+            "no LLVM was found, so {note}\nto get one, {}",
+            how_to_get(None)
+        ))
     }
 
     /// The LLVMs on the same machine whose version is not that of `chosen`. Each is read only when

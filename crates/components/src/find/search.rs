@@ -8,6 +8,7 @@ use crate::fs::root::Root;
 use crate::model::search_paths::SearchPaths;
 use crate::platform::{Machine, is_this_machine};
 use crate::read::open;
+use crate::toolchain::how_to_get;
 use crate::{Error, ErrorKind, FoundBy, Llvm, PREFIX_VARIABLE, Requirement, Result, Version};
 
 /// An installation that a search came across.
@@ -31,9 +32,12 @@ pub struct Candidate {
 /// 1. The one at the location given to [`Search::at`]. No other is tried.
 /// 2. The one that `LLVM_COMPONENTS_PREFIX` names. No other is tried unless there is a
 ///    [requirement](Search::require).
-/// 3. That of each `llvm-config` on `PATH`. If the first has no usable LLVM, no other is tried
+/// 3. The toolchain that is [pinned](Search::in_project). No other is tried unless there is a
+///    requirement that the pin does not meet.
+/// 4. That of each `llvm-config` on `PATH`. If the first has no usable LLVM, no other is tried
 ///    unless there is a requirement.
-/// 4. Those in the usual places, newest first.
+/// 5. Those in the usual places, newest first.
+/// 6. The installed [toolchains](crate::toolchain), newest first.
 #[derive(Clone, Debug, Default)]
 pub struct Search {
     locations: Locations,
@@ -77,6 +81,13 @@ impl Search {
     /// wrapper is an error. Nothing is run under a [sysroot](Search::sysroot).
     pub fn ask_wrappers(mut self) -> Self {
         self.locations.wrappers.may_be_run = true;
+        self
+    }
+
+    /// Heeds the `llvm-toolchain.toml` in this absolute folder, or the nearest one above it. No pin
+    /// counts under a [sysroot](Search::sysroot).
+    pub fn in_project(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.locations.project = Some(folder.into());
         self
     }
 
@@ -127,7 +138,7 @@ impl Search {
                 Err(error) => error,
             };
             if self.tries_only_one() && error.kind() == ErrorKind::NotFound {
-                return Err(unusable_at(&probe, &error));
+                return Err(self.unusable_at(&probe, &error));
             }
             if self.is_meant_but_broken(&probe) {
                 return Err(unusable_on_path(&probe, &error));
@@ -147,7 +158,8 @@ impl Search {
         // How the candidate was found at which `find` would have stopped.
         let mut stopped_at: Option<FoundBy> = None;
         for probe in self.probe(&root) {
-            let mut passed_over = stopped_at.map(why_it_comes_first);
+            let mut passed_over =
+                stopped_at.map(|chosen| why_it_comes_first(chosen, probe.found_by));
             let mut stops_here = true;
             if let Err(error) = self.read(&probe, &root) {
                 passed_over = Some(error.to_string());
@@ -218,6 +230,9 @@ impl Search {
         if error.kind() == ErrorKind::NotFound {
             return true;
         }
+        if probe.found_by == FoundBy::Pin {
+            return false;
+        }
         // With no requirement, the first on `PATH` would have been chosen whatever its version.
         if self.requirement.is_none() && probe.found_by == FoundBy::Path {
             return false;
@@ -247,6 +262,21 @@ impl Search {
         Ok(llvm)
     }
 
+    fn unusable_at(&self, probe: &Probe, error: &Error) -> Error {
+        let mut place = probe.location.display().to_string();
+        if probe.found_by == FoundBy::Environment {
+            place += &format!(" (from {PREFIX_VARIABLE})");
+        }
+        let error = Error::not_found(format!("no usable LLVM at {place}: {error}"));
+        if self.sysroot.is_some() {
+            return error;
+        }
+        error.advise_below(format!(
+            "to get one, {}",
+            how_to_get(self.requirement.as_ref())
+        ))
+    }
+
     fn found_none(&self, passed_over: &[(PathBuf, Error)], root: &Root) -> Error {
         let mut problem = String::from("found no LLVM");
         if let Some(requirement) = &self.requirement {
@@ -267,32 +297,35 @@ impl Search {
         let places = self.locations.usual_places(root);
         let places: Vec<_> = places.iter().map(|place| place.to_string_lossy()).collect();
         problem += &places.join(", ");
-        Error::new(kind, problem)
-            .advise_below("install LLVM's development package, or name the prefix of one")
+        let error = Error::new(kind, problem);
+        // A toolchain is for this machine.
+        if root.sysroot().is_some() || !self.triple.as_deref().is_none_or(is_this_machine) {
+            return error.advise_below(
+                "install LLVM's development package for that machine, or name the prefix of one",
+            );
+        }
+        let advice = how_to_get(self.requirement.as_ref());
+        error.advise_below(format!("{advice}, or name the prefix of an LLVM"))
     }
-}
-
-fn unusable_at(probe: &Probe, error: &Error) -> Error {
-    let mut place = probe.location.display().to_string();
-    if probe.found_by == FoundBy::Environment {
-        place += &format!(" (from {PREFIX_VARIABLE})");
-    }
-    Error::not_found(format!("no usable LLVM at {place}: {error}"))
 }
 
 fn unusable_on_path(probe: &Probe, error: &Error) -> Error {
     let program = probe.location.display();
     let problem = format!("the llvm-config on PATH, {program}, has no usable LLVM: {error}");
     Error::new(ErrorKind::UnusableOnPath, problem).advise_below(format!(
-        "repair it, take it off PATH, or choose another LLVM with --llvm or {PREFIX_VARIABLE}"
+        "repair it, take it off PATH, or choose another LLVM with --llvm or {PREFIX_VARIABLE}\n\
+         to get one, {}",
+        how_to_get(None)
     ))
 }
 
-fn why_it_comes_first(found_by: FoundBy) -> String {
-    match found_by {
+fn why_it_comes_first(chosen: FoundBy, other: FoundBy) -> String {
+    match chosen {
         FoundBy::Named => "another is named".to_owned(),
         FoundBy::Environment => format!("{PREFIX_VARIABLE} comes first"),
+        FoundBy::Pin => "the pinned toolchain comes first".to_owned(),
         FoundBy::Path => "the llvm-config on PATH comes first".to_owned(),
-        FoundBy::UsualPlace => "the newest comes first".to_owned(),
+        FoundBy::UsualPlace if other == FoundBy::Toolchain => "toolchains come last".to_owned(),
+        FoundBy::UsualPlace | FoundBy::Toolchain => "the newest comes first".to_owned(),
     }
 }

@@ -121,8 +121,13 @@ pub(crate) fn install_advice(package: &str, major: u64) -> String {
         let debian = debian.replace('N', &major.to_string());
         packages = format!("{debian} on Debian and Ubuntu, {packages}");
     }
-    format!(
+    let mut advice = format!(
         "install {}'s development package ({packages})",
         project.name
-    )
+    );
+    if ["Clang", "LLD", "MLIR"].contains(&project.name) {
+        let extra = project.name.to_ascii_lowercase();
+        advice += &format!(", or run `llvm-components toolchain install {major} --with {extra}`");
+    }
+    advice
 }

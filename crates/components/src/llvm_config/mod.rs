@@ -17,5 +17,5 @@ mod stand_in;
 
 pub use crate::read::binding::Binding;
 pub use arguments::{CHOICE_FLAGS, NAME, name_suffix};
-pub use shim::write_shim;
+pub use shim::{shim_in_home, write_shim};
 pub use stand_in::{Diagnostic, Output, run};

@@ -2,15 +2,18 @@
 
 use std::env::consts::EXE_SUFFIX;
 use std::fs;
+use std::hash::BuildHasher;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use foldhash::fast::FixedState;
 use llvm_components_support::shim::{
     MARK, RUNS_SCRIPTS, check_is_free, is_marked, script, text_of,
 };
 use llvm_components_support::{FileKind, with_forward_slashes, write_file};
 
 use crate::read::binding::{Binding, SHIM_LINK};
+use crate::toolchain::Home;
 use crate::{Installation, host};
 
 /// A file that is about to be written.
@@ -75,6 +78,26 @@ pub fn write_shim(
         relink(&link, installation).map_err(|cause| failure("write", &link, cause))?;
     }
     Ok(files.into_iter().map(|file| file.path).collect())
+}
+
+/// The folder of a shim in `home` for `installation`, which is made if it is not there.
+pub fn shim_in_home(
+    home: &Home,
+    installation: &Installation,
+    stand_in: &Path,
+) -> io::Result<PathBuf> {
+    let bound_to = (installation.location(), installation.sysroot(), stand_in);
+    let name = format!("{:016x}", FixedState::default().hash_one(bound_to));
+    let folder = home.folder().join("shims").join(name);
+    let program = folder.join("bin").join(format!("llvm-config{EXE_SUFFIX}"));
+    if program.is_file() {
+        return Ok(folder);
+    }
+    // Another process may be making the same one.
+    match write_shim(installation, &folder, stand_in, false) {
+        Err(error) if !program.is_file() => Err(error),
+        _ => Ok(folder),
+    }
 }
 
 fn failure(verb: &str, path: &Path, cause: io::Error) -> io::Error {

@@ -36,6 +36,9 @@ static SHARED: LazyLock<Option<Library>> = LazyLock::new(Library::new);
 
 impl Library {
     fn new() -> Option<Self> {
+        if !spawn::is_possible() {
+            return None;
+        }
         // A file past the limit on sizes would end this process with a signal.
         let limit = getrlimit(Resource::Fsize).current;
         if LIBRARY.is_empty() || limit.is_some_and(|limit| limit < CAPACITY as u64) {

@@ -3,13 +3,14 @@
 
 #![allow(unsafe_code)]
 
-use std::ffi::{CString, OsString, c_char};
+use std::ffi::{CString, OsString, c_char, c_int, c_void};
 use std::io;
 use std::mem::MaybeUninit;
 use std::os::fd::{AsRawFd, RawFd};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
+use std::sync::LazyLock;
 use std::time::Duration;
 
 use crate::Launch;
@@ -43,6 +44,25 @@ impl Child {
         }
         Ok((ExitStatus::from_raw(status), cpu_time))
     }
+}
+
+type AddChdir = unsafe extern "C" fn(*mut libc::posix_spawn_file_actions_t, *const c_char) -> c_int;
+
+/// glibc has this function from 2.29 on. It is looked up so that the program starts without it.
+static ADD_CHDIR: LazyLock<Option<AddChdir>> = LazyLock::new(|| {
+    let name = c"posix_spawn_file_actions_addchdir_np";
+    // SAFETY: the name ends in a NUL, the function has this type, and a null pointer is `None`.
+    unsafe {
+        std::mem::transmute::<*mut c_void, Option<AddChdir>>(libc::dlsym(
+            libc::RTLD_DEFAULT,
+            name.as_ptr(),
+        ))
+    }
+});
+
+/// Whether this C library is new enough.
+pub(super) fn is_possible() -> bool {
+    ADD_CHDIR.is_some()
 }
 
 /// The `own` variables come last.
@@ -81,6 +101,7 @@ fn call(
     arguments: &[*mut c_char],
     variables: &[*mut c_char],
 ) -> io::Result<Child> {
+    let add_chdir = ADD_CHDIR.ok_or(io::ErrorKind::Unsupported)?;
     let mut actions = MaybeUninit::uninit();
     let mut attributes = MaybeUninit::uninit();
     let mut signals = MaybeUninit::uninit();
@@ -101,10 +122,7 @@ fn call(
                 ));
             }
         }
-        error = error.max(libc::posix_spawn_file_actions_addchdir_np(
-            actions,
-            folder.as_ptr(),
-        ));
+        error = error.max(add_chdir(actions, folder.as_ptr()));
 
         // A Rust program ignores SIGPIPE, and its children must not.
         libc::posix_spawnattr_init(attributes);
