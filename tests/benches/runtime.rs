@@ -1,5 +1,5 @@
-//! A tree of many short compiles and a few long `opt` runs, built by Ninja, by `-C` and by a
-//! recipe.
+//! A tree of many short compiles and a few long `opt` runs, built by Ninja, by `-C`, by a
+//! recipe, and by `-C` in pieces.
 //!
 //! The Ninja on `PATH` is the baseline.
 
@@ -22,10 +22,12 @@ fn main() {
     let tree = Tree::generated();
     tree.configure("ninja");
     tree.configure("imported");
+    tree.configure("split");
     let mut commands = [
         Command::new("ninja"),
         product(["build", "-j2", "-C", "imported"]),
         tree.command("build -j2"),
+        product(["build", "-j2", "-C", "split", "--split-opt"]),
     ];
     commands[0].args(["-j2", "-C", "ninja"]);
     for command in &mut commands {
@@ -33,11 +35,12 @@ fn main() {
     }
 
     println!(
-        "{:14}{:>18}{:>18}{:>18}",
+        "{:14}{:>18}{:>18}{:>18}{:>18}",
         "",
         format!("Ninja {}", tree.shell("ninja --version")),
         "-C",
-        "a recipe"
+        "a recipe",
+        "--split-opt"
     );
     show("clean", &median_times(&mut commands, 1));
     show("nothing to do", &median_times(&mut commands, 21));
@@ -48,6 +51,8 @@ fn main() {
         tree.write("f0.cl", &text);
         show(title, &median_times(&mut commands, 1));
     }
+    tree.write("helper.cl", &Tree::generated_helper(2));
+    show("a helper", &median_times(&mut commands, 1));
     tree.shell("for file in tahiti gfx900 gfx1030; do cmp ninja/$file.bc imported/$file.bc; cmp ninja/$file.bc out/$file.bc; done");
     let median = "awk 'NR > 1 && /cl.bc/ { print $2 - $1 }' ninja/.ninja_log | sort -n | awk '{ all[NR] = $1 } END { print all[int(NR / 2)] }'";
     println!("Ninja's median compile took {} ms", tree.shell(median));

@@ -7,6 +7,7 @@ mod link;
 mod ninja;
 mod recipes;
 mod remote;
+mod split;
 mod toolchains;
 
 #[path = "../../crates/remote/tests/mock/mod.rs"]

@@ -48,6 +48,7 @@ impl Tree {
             ("llvm-components.toml", RECIPE),
             ("CMakeLists.txt", LISTS),
             ("all.h", HEADER),
+            ("helper.cl", &Self::generated_helper(1)),
         ]);
         for index in 0..SOURCES {
             tree.write(&format!("f{index}.cl"), &Self::generated_source(index, 1));
@@ -57,9 +58,20 @@ impl Tree {
 
     /// The text of one of its sources. Each value of `change` gives other code, and it starts at 1.
     pub fn generated_source(index: usize, change: usize) -> String {
-        format!(
+        let mut text = format!(
             "#include \"all.h\"\nWIDTHS(f{index}, float, {index}) WIDTHS(f{index}, int, {change})\n"
-        )
+        );
+        if index % 10 == 9 {
+            text += &format!(
+                "float helper(float); float g{index}(float x) {{ return helper(f{index}(x, x)); }}\n"
+            );
+        }
+        text
+    }
+
+    /// The same for the source of a function that a tenth of the others call.
+    pub fn generated_helper(change: usize) -> String {
+        format!("float helper(float x) {{ return x * x + {change}; }}\n")
     }
 
     /// Has CMake configure it in a folder.

@@ -85,7 +85,10 @@ impl Runtime {
         };
         let host = Host::new(llvm.clone(), &environment);
         let project = self.project(host, out.into()).map_err(of_recipe)?;
-        let planned = project.plan().map_err(of_recipe)?;
+        let mut planned = project.plan().map_err(of_recipe)?;
+        if is_switched_on(environment(recipes::split::VARIABLE)) {
+            recipes::split::split_opt(&mut planned.plan);
+        }
         let mut warnings = planned.warnings.clone();
         warnings.extend(planned.skipped.clone());
         // Of the cache's settings only this one changes the outputs. Cargo would also keep the

@@ -1,13 +1,17 @@
 //! The sentences about a build that every front end shows.
 
-use llvm_components_pipeline::{DirtyReason, Summary};
+use llvm_components_pipeline::{Action, DirtyReason, Summary};
 
 /// Why an action runs, as `--explain` says it.
-pub fn explanation(reason: &DirtyReason, miss: Option<&str>) -> String {
-    match miss {
-        Some(miss) => format!("{reason}; cache miss: {miss}"),
-        None => reason.to_string(),
+pub fn explanation(action: &Action, reason: &DirtyReason, miss: Option<&str>) -> String {
+    let mut text = reason.to_string();
+    if let Some(miss) = miss {
+        text += &format!("; cache miss: {miss}");
     }
+    if let Some(note) = &action.note {
+        text += &format!("; {note}");
+    }
+    text
 }
 
 /// What a build's last line says after the number of commands that ran.

@@ -32,6 +32,8 @@ pub struct Build {
     /// Refuse a `phony` statement that names its output as an input. By default that input is
     /// ignored.
     pub refuses_phony_cycles: bool,
+    /// [Optimise in pieces](llvm_components_split). By default that is not done.
+    pub splits_opt: bool,
     root: PathBuf,
     search_path: Option<OsString>,
     manifest: Option<Manifest>,
@@ -71,6 +73,7 @@ impl Build {
             targets: Vec::new(),
             removes_depfiles: false,
             refuses_phony_cycles: false,
+            splits_opt: false,
             root,
             search_path: environment("PATH"),
             manifest: None,
@@ -194,6 +197,9 @@ impl Build {
         if self.refuses_phony_cycles {
             key += " strict";
         }
+        if self.splits_opt {
+            key += &format!(" split {}", llvm_components_split::version());
+        }
         if let Some(base) = &executor.base_folder {
             key += " relative";
             parts.push(base.to_string_lossy());
@@ -226,6 +232,9 @@ impl Build {
         }
         // An unknown target is an error only once the manifest is known to be up to date.
         let selected = manifest.select(&self.targets);
+        if self.splits_opt && !folder.executor.is_throwaway {
+            manifest.split_opt();
+        }
         let manifest = &*manifest;
         let mut regeneration = manifest.regeneration.clone();
         // Without a record, the manifest would never seem up to date.

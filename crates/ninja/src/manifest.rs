@@ -30,6 +30,8 @@ pub struct Manifest {
     /// One for each action.
     pub(crate) statements: Vec<Statement>,
     dyndeps: Arc<Dyndeps>,
+    /// The actions whose `opt` is done in pieces.
+    split: HashSet<usize>,
     /// The first `phony` statement that names its output as an input, by its index.
     phony_cycle: Option<usize>,
     /// Where Ninja keeps its logs.
@@ -84,6 +86,7 @@ impl Manifest {
             defaults: Vec::new(),
             statements: translation.statements,
             dyndeps,
+            split: HashSet::default(),
             phony_cycle: translation.phony_cycle,
             log_folder,
         };
@@ -131,6 +134,17 @@ impl Manifest {
         Ok(())
     }
 
+    /// Has its libraries [optimised in pieces](llvm_components_split). Select the goals first.
+    pub fn split_opt(&mut self) {
+        self.split
+            .extend(llvm_components_split::split_opt(&mut self.plan));
+    }
+
+    /// Whether the action at `index` does what a statement says. Only such a one is Ninja's business.
+    pub(crate) fn is_as_written(&self, index: usize) -> bool {
+        index < self.statements.len() && !self.split.contains(&index)
+    }
+
     pub(crate) fn own_files(&self) -> Vec<PathBuf> {
         self.files.iter().map(|(file, _)| file.clone()).collect()
     }
@@ -150,6 +164,9 @@ impl Manifest {
     /// The outputs of that action as the manifest and any dyndep file spell them. `action` is that
     /// of an event, which has the outputs of both.
     pub(crate) fn written_outputs(&self, index: usize, action: &Action) -> Vec<Word> {
+        if index >= self.statements.len() {
+            return action.outputs.clone();
+        }
         let planned = &self.plan.actions[index].outputs;
         let written = self.statements[index].written_outputs();
         let mut outputs = written.unwrap_or(planned).clone();

@@ -159,6 +159,9 @@ impl<'a> SharedLogs<'a> {
 
 impl NinjaLog for SharedLogs<'_> {
     fn last_run(&mut self, index: usize, action: &Action) -> Option<LoggedRun<'_>> {
+        if !self.manifest.is_as_written(index) {
+            return None;
+        }
         self.build_log.load();
         let outputs = self.manifest.written_outputs(index, action);
         let mut as_of = u64::MAX;
@@ -189,6 +192,9 @@ impl NinjaLog for SharedLogs<'_> {
     }
 
     fn starting(&mut self, index: usize, action: &Action) -> Result<(), String> {
+        if index >= self.manifest.statements.len() {
+            return Ok(());
+        }
         let outputs = self.manifest.written_outputs(index, action);
         let result = match action.tracking {
             Tracking::Timestamps => self.build_log.invalidate_generator(&outputs),
@@ -204,6 +210,10 @@ impl NinjaLog for SharedLogs<'_> {
         as_of: Option<SystemTime>,
         took: Duration,
     ) -> Result<(), String> {
+        // Ninja must not take a library that is linked from pieces for its own work.
+        if !self.manifest.is_as_written(index) {
+            return Ok(());
+        }
         let result = self.record(index, action, as_of, took);
         self.warning_for(result)
     }

@@ -58,7 +58,8 @@ impl Error {
         self
     }
 
-    pub(crate) fn io(what: impl Display, cause: io::Error) -> Self {
+    /// A file could not be read or written.
+    pub fn io(what: impl Display, cause: io::Error) -> Self {
         let mut error = Self::new(&None, ErrorKind::Io, format!("{what}: {cause}"));
         error.failure = error.failure.caused_by(cause);
         error

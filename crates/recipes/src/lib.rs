@@ -25,6 +25,7 @@ pub use llvm_components_devices as devices;
 pub use llvm_components_pipeline as pipeline;
 pub use llvm_components_resolver as resolver;
 pub use llvm_components_sources as sources;
+pub use llvm_components_split as split;
 pub use machine::Host;
 pub use output::{
     CMAKE_MODULE, Depfile, SourceList, SymbolEntry, SymbolStatus, SymbolTable, clean,

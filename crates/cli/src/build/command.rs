@@ -1,5 +1,6 @@
 //! `build`, `check` and `install`.
 
+use std::borrow::Cow;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::SystemTime;
@@ -7,7 +8,7 @@ use std::time::SystemTime;
 use anyhow::{Result, bail};
 use clap::Args;
 use llvm_components_recipes::pipeline::Summary;
-use llvm_components_recipes::{Depfile, Planned};
+use llvm_components_recipes::{Depfile, Planned, split};
 
 use super::choice::Choice;
 use super::json_events::json_of_installed;
@@ -177,8 +178,11 @@ fn build_listing_sources(
     executor.lists_sources = lists_sources;
     let mut reporter = Reporter::new(running);
     reporter.seen = Some(Default::default());
-    let plan = &planned.plan;
-    let summary = executor.run(plan, &mut |event| reporter.report(&event, &plan.root))?;
+    let mut plan = Cow::Borrowed(&planned.plan);
+    if running.splitting.split_opt {
+        split::split_opt(plan.to_mut());
+    }
+    let summary = executor.run(&plan, &mut |event| reporter.report(&event, &plan.root))?;
     if !running.dry_run {
         planned.write_compile_commands()?;
     }

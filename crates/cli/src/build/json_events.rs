@@ -27,6 +27,9 @@ pub fn json_of_event(event: &Event, root: &Path) -> Option<Value> {
             if let Some(miss) = miss {
                 line["miss"] = json!(miss);
             }
+            if let Some(note) = &action.note {
+                line["note"] = json!(**note);
+            }
             line["command"] = json!(pasteable(action, root));
             with_action(line, action, progress)
         }

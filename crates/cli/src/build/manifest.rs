@@ -99,6 +99,7 @@ impl ManifestChoice {
         let mut build = self.to_build()?;
         build.targets = targets.to_vec();
         build.refuses_phony_cycles = warning == Some(Warning::RefusePhonyCycle);
+        build.splits_opt = running.splitting.split_opt;
         let root = build.root().to_owned();
         environment::prepare_for_commands(&root, Some(&nested));
         let summary = build.run(&driver.executor(), &mut |event| {

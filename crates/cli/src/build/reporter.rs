@@ -91,7 +91,7 @@ impl<'a> Reporter<'a> {
                     line = pasteable(action, root);
                 }
                 if self.flags.explains() {
-                    line = format!("{line}: {}", explanation(reason, miss));
+                    line = format!("{line}: {}", explanation(action, reason, miss));
                 }
                 self.show_start(action, &line, progress);
             }

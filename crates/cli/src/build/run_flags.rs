@@ -54,6 +54,8 @@ pub struct RunFlags {
     #[arg(long, env = "LLVM_COMPONENTS_NO_OBSERVE")]
     #[arg(value_parser = OsStringValueParser::new().map(|value| is_switched_on(Some(value))))]
     no_observe: bool,
+    #[command(flatten)]
+    pub splitting: Splitting,
     /// Write a timeline for chrome://tracing or Perfetto
     #[arg(long, value_name = "FILE")]
     pub trace: Option<PathBuf>,
@@ -64,6 +66,14 @@ pub struct RunFlags {
     pub format: Format,
     #[command(flatten)]
     pub caching: CacheFlags,
+}
+
+#[derive(Args)]
+pub struct Splitting {
+    /// Optimise each linked library in pieces, so that an edit reruns only a few. Its bytes then differ
+    #[arg(long, env = llvm_components_recipes::split::VARIABLE)]
+    #[arg(value_parser = OsStringValueParser::new().map(|value| is_switched_on(Some(value))))]
+    pub split_opt: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]

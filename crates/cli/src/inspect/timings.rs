@@ -3,9 +3,11 @@
 use anyhow::{Result, bail};
 use clap::Args;
 use llvm_components_recipes::pipeline::{self, TimeShare, TimedAction};
+use llvm_components_recipes::split::{self, Saving};
 
 use crate::build::choice::Choice;
 use crate::build::manifest::ManifestChoice;
+use crate::build::run_flags::Splitting;
 use crate::output::{self, Format};
 
 #[derive(Args)]
@@ -13,6 +15,8 @@ pub struct Timings {
     /// How many of the slowest commands and variants to show
     #[arg(long, value_name = "N", default_value_t = 12)]
     top: usize,
+    #[command(flatten)]
+    splitting: Splitting,
     #[command(flatten)]
     format: Format,
     #[command(flatten)]
@@ -23,23 +27,56 @@ pub struct Timings {
 
 impl Timings {
     pub fn run(&self) -> Result<()> {
-        let (timings, root) = if self.manifest.is_given() {
+        let is_split = self.splitting.split_opt;
+        let (timings, plan) = if self.manifest.is_given() {
             let manifest = self.manifest.read()?;
-            (manifest.timings(), manifest.plan().root.clone())
+            let timings = if is_split {
+                manifest.split_timings()
+            } else {
+                manifest.timings()
+            };
+            (timings, manifest.plan().clone())
         } else {
-            let planned = self.choice.to_build()?.plan()?;
-            (planned.timings(), planned.plan.root)
+            let mut planned = self.choice.to_build()?.plan()?;
+            if is_split {
+                split::split_opt_as_built(&mut planned.plan);
+            }
+            (planned.timings(), planned.plan)
         };
         let Some(mut timings) = timings else {
-            let root = root.display();
+            let root = plan.root.display();
             bail!("no run is on record in {root}; build there first, with the same flags");
         };
         timings.slowest.truncate(self.top);
-        if self.format.is_json() {
-            return output::print_json(&timings);
+        let mut savings = Vec::new();
+        if !is_split {
+            savings = split::savings(&plan, &timings);
         }
-        output::print(text_of(&timings, self.top))
+        if self.format.is_json() {
+            let mut object = serde_json::to_value(&timings)?;
+            object["split_opt"] = serde_json::to_value(savings)?;
+            return output::print_json(&object);
+        }
+        output::print(text_of(&timings, self.top) + &advice_on(&savings))
     }
+}
+
+fn advice_on(savings: &[Saving]) -> String {
+    let Some(Saving {
+        output,
+        files,
+        seconds,
+        saved_seconds,
+        ..
+    }) = savings.first()
+    else {
+        return String::new();
+    };
+    format!(
+        "\nOne opt rules this build. It takes {seconds:.1} s for {}, after an edit of any of its {files} files.\n\
+         --split-opt would save about {saved_seconds:.0} s of that after an edit of a typical file.\n",
+        output::printable(output)
+    )
 }
 
 fn text_of(timings: &pipeline::Timings, top: usize) -> String {

@@ -85,6 +85,7 @@ pub(super) struct Options {
     pub refuses_phony_cycles: bool,
     pub no_fork: bool,
     pub no_observe: bool,
+    pub splits_opt: bool,
     pub timeline: Option<PathBuf>,
     pub status_format: Option<String>,
     pub tool: Option<String>,
@@ -205,6 +206,7 @@ impl Options {
         }
         self.no_fork = is_on("LLVM_COMPONENTS_NO_FORK");
         self.no_observe = is_on("LLVM_COMPONENTS_NO_OBSERVE");
+        self.splits_opt = is_on(llvm_components_split::VARIABLE);
         let timeline = environment("LLVM_COMPONENTS_TRACE").filter(|file| !file.is_empty());
         self.timeline = timeline.map(PathBuf::from);
         self.status_format = environment("NINJA_STATUS").and_then(|text| text.into_string().ok());

@@ -74,6 +74,7 @@ impl<'a> StandIn<'a> {
         build.targets = options.words.clone();
         build.removes_depfiles = !options.keeps_depfiles;
         build.refuses_phony_cycles = options.refuses_phony_cycles;
+        build.splits_opt = options.splits_opt;
         if self.takes_jobserver()
             && inherited_jobserver().is_some()
             && !self.is_quiet()

@@ -55,6 +55,13 @@ impl Job<'_> {
     fn has_console(&self) -> bool {
         self.action.pool == Some(Pool::Console)
     }
+
+    fn command_line(&self) -> String {
+        if self.manifest.is_as_written(self.index) {
+            return self.manifest.command_line(self.index).into();
+        }
+        self.action.shell_line(&["llvm-components", "step"])
+    }
 }
 
 impl<'a> StatusPrinter<'a> {
@@ -226,10 +233,10 @@ impl<'a> StatusPrinter<'a> {
     fn show_status(&mut self, job: Job) {
         let text = match self.options.verbosity {
             Verbosity::Quiet => return,
-            Verbosity::Normal => &job.action.label,
-            Verbosity::Verbose => job.manifest.command_line(job.index),
+            Verbosity::Normal => job.action.label.to_string(),
+            Verbosity::Verbose => job.command_line(),
         };
-        self.lines.status(self.format.text(&self.counts) + text);
+        self.lines.status(self.format.text(&self.counts) + &text);
     }
 
     fn show_failure(&mut self, job: Job, code: u8) {
@@ -242,7 +249,7 @@ impl<'a> StatusPrinter<'a> {
         for output in job.manifest.written_outputs(job.index, job.action) {
             text += &format!("{output} ");
         }
-        text += &format!("\n{}\n", job.manifest.command_line(job.index));
+        text += &format!("\n{}\n", job.command_line());
         self.lines.text(text.as_bytes());
     }
 
@@ -262,8 +269,10 @@ impl<'a> StatusPrinter<'a> {
         };
         let output = &action.outputs[0];
         let text = match dirty {
-            Some(file) if explaining == Explaining::AsNinja => format!("{file} is dirty"),
-            _ => format!("{output}: {}", explanation(reason, miss)),
+            Some(file) if explaining == Explaining::AsNinja && action.note.is_none() => {
+                format!("{file} is dirty")
+            }
+            _ => format!("{output}: {}", explanation(action, reason, miss)),
         };
         self.made.extend(action.outputs.iter().cloned());
         self.show_explanation(&text);

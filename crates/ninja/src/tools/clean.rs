@@ -5,6 +5,7 @@ use std::fs;
 
 use foldhash::HashSet;
 use llvm_components_pipeline::PastRuns;
+use llvm_components_split::{remove_all_pieces, remove_pieces_of};
 
 use super::context::{Context, cannot_rewrite};
 use super::manifest_graph::{EdgeId, FileId, Graph};
@@ -93,6 +94,10 @@ fn check_names(graph: &Graph, selection: Selection, names: &[String]) -> Result<
     Ok(())
 }
 
+fn cannot_remove_pieces(cause: std::io::Error) -> Error {
+    Error::io("cannot remove the pieces of --split-opt", cause)
+}
+
 struct Cleaner<'a> {
     graph: &'a Graph<'a>,
     spellings: Spellings,
@@ -123,6 +128,9 @@ impl Cleaner<'_> {
             if generators_too || graph.value(edge, "generator", Quoting::None)?.is_empty() {
                 self.clean_edge(edge, &files.outputs, context)?;
             }
+        }
+        if !context.dry_run {
+            remove_all_pieces(graph.root).map_err(cannot_remove_pieces)?;
         }
         Ok(())
     }
@@ -232,6 +240,10 @@ impl Cleaner<'_> {
             }
             _ => false,
         };
+        if !context.dry_run {
+            remove_pieces_of(self.graph.root, self.spellings.in_plan(path))
+                .map_err(cannot_remove_pieces)?;
+        }
         self.cleaned.insert(path.to_owned());
         if is_removed {
             context.summary.removed += 1;

@@ -14,6 +14,8 @@ pub struct Action {
     pub label: Word,
     /// The file and line that it comes from, for messages.
     pub origin: Option<(Word, u32)>,
+    /// What to add where its run is explained.
+    pub note: Option<Word>,
     /// What it does, in order.
     pub steps: Vec<Step>,
     /// What it reads, besides its programs and what its depfile names.

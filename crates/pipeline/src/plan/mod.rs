@@ -47,6 +47,9 @@ pub struct Plan {
     pub search_path: Option<OsString>,
     /// What does its [built-in steps](Step::Builtin).
     pub builtins: Option<BuiltinSteps>,
+    /// What does those built-in steps instead whose first word is one of these names. Their version
+    /// must be among their words.
+    pub added_builtins: Vec<(&'static str, BuiltinSteps)>,
     /// What reads the [dyndep files](Action::dyndep) of its actions.
     pub dyndep_loader: Option<Arc<dyn DyndepLoader>>,
     /// What is known of the programs that its commands run. By default that is nothing.
@@ -65,6 +68,7 @@ impl Plan {
             owns_root: false,
             search_path: None,
             builtins: None,
+            added_builtins: Vec::new(),
             dyndep_loader: None,
             known_programs: &NoKnownPrograms,
             start_order: StartOrder::default(),
@@ -75,6 +79,16 @@ impl Plan {
     pub(crate) fn search_path_of(&self, action: &Action) -> Option<OsString> {
         let inherited = self.search_path.as_deref();
         search_path_in(&action.environment, action.inherits_environment, inherited)
+    }
+
+    /// What does the built-in step with these words.
+    pub(crate) fn builtins_for(&self, words: &[Word]) -> Option<BuiltinSteps> {
+        for (name, builtins) in &self.added_builtins {
+            if words.first().is_some_and(|first| **first == **name) {
+                return Some(*builtins);
+            }
+        }
+        self.builtins
     }
 
     pub(crate) fn builtin_version(&self) -> &'static str {

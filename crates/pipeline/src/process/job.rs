@@ -215,7 +215,7 @@ impl<'a> Job<'a> {
                 return Err("it was stopped".into());
             }
             match step {
-                Step::Builtin(arguments) => match self.context.plan.builtins {
+                Step::Builtin(arguments) => match self.context.plan.builtins_for(arguments) {
                     Some(builtins) => (builtins.run)(arguments, self.context.root)?,
                     None => return Err(format!("no built-in step takes {arguments:?}")),
                 },

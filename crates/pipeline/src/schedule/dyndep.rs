@@ -4,6 +4,8 @@
 //! needs only when it would otherwise be checked, which is as late as can be, so that as many of
 //! their producers as possible are known. It then goes back to waiting.
 
+use std::time::Duration;
+
 use super::main_loop::{Scheduler, weight_of};
 use crate::error::Error;
 use crate::fs::{Content, FileId};
@@ -66,13 +68,13 @@ impl Scheduler<'_, '_> {
             for path in &graph.action(id).validations {
                 let file = self.scan.files.state.paths.id(path);
                 if let Some(producer) = graph.producer(file) {
-                    self.select_late(producer);
+                    self.select_late(producer, Duration::ZERO);
                 }
             }
         }
         let mut is_waiting = false;
         for producer in needed.into_iter().filter_map(|file| graph.producer(file)) {
-            self.select_late(producer);
+            self.select_late(producer, self.queue.chain_from(id));
             is_waiting |= self.queue.wait_for(id, producer);
         }
         if is_waiting {
@@ -95,13 +97,11 @@ impl Scheduler<'_, '_> {
         Ok(false)
     }
 
-    /// Adds an action to the build, unless it is in it.
-    fn select_late(&mut self, id: ActionId) {
+    /// Adds an action to the build, unless it is in it. `after` is the chain that waits for it.
+    fn select_late(&mut self, id: ActionId, after: Duration) {
         let cost = self.scan.expected_time(id);
-        if self
-            .queue
-            .select(id, weight_of(id, self.scan, self.executor))
-        {
+        let chain = weight_of(id, self.scan, self.executor) + after;
+        if self.queue.select(id, chain) {
             self.late.insert(id);
             self.progress.expect(self.scan.graph.action(id), cost);
         }

@@ -89,13 +89,13 @@ impl<'a> Queue<'a> {
     }
 
     /// Adds an action that needs nothing so far. `false` if it is in the build already.
-    pub fn select(&mut self, id: ActionId, cost: Duration) -> bool {
+    pub fn select(&mut self, id: ActionId, chain: Duration) -> bool {
         if self.is_selected[id.index()] {
             return false;
         }
         self.is_selected[id.index()] = true;
         self.selection.order.push(id);
-        self.chains[id.index()] = cost;
+        self.chains[id.index()] = chain;
         self.to_check.push(id);
         true
     }
@@ -145,6 +145,10 @@ impl<'a> Queue<'a> {
     /// Of actions that are guessed to cost the same, the one with the most input goes first.
     pub fn weigh(&mut self, id: ActionId, input_bytes: u64) {
         self.chains[id.index()] += Duration::from_nanos(input_bytes.min(MAX_INPUT_BYTES));
+    }
+
+    pub fn chain_from(&self, id: ActionId) -> Duration {
+        self.chains[id.index()]
     }
 
     pub fn priority(&self, id: ActionId) -> Priority {

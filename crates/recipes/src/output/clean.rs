@@ -16,6 +16,8 @@ pub fn is_output_folder(folder: &Path) -> bool {
 pub fn clean(out: &Path, plan: Option<&Plan>) -> Result<usize, pipeline::Error> {
     let mut empty = Plan::new(out);
     empty.owns_root = true;
+    llvm_components_split::remove_all_pieces(out)
+        .map_err(|cause| pipeline::Error::io("cannot remove the pieces of --split-opt", cause))?;
     let removed = pipeline::clean(plan.unwrap_or(&empty), &mut |_| {})?;
     remove_compile_commands(out);
     Ok(removed)

@@ -80,7 +80,9 @@ impl Writes {
             }
         }
         for step in &action.steps {
-            if let (Step::Builtin(words), Some(steps)) = (step, run.plan.builtins) {
+            if let Step::Builtin(words) = step
+                && let Some(steps) = run.plan.builtins_for(words)
+            {
                 for path in (steps.changes)(words) {
                     let changed = writes.add(run, &run.spell_declared(&path), Role::Other);
                     changed.first = Some((0, Access::Removed));
