@@ -1,6 +1,9 @@
-//! How planning and a build with nothing to do grow with the number of actions.
+//! How planning and a build with nothing to do grow with the number of actions, and `symbols --gaps`
+//! with the number of files.
 
-use llvm_components_tests::{Tree, median_times, peak_memory_kib};
+use std::process::Command;
+
+use llvm_components_tests::{Tree, median_times, peak_memory_kib, product_in};
 
 /// The plan is that of real compiles, but the compiler only writes its outputs, so that the first
 /// build is short.
@@ -11,6 +14,61 @@ echo "$source" >"$out"
 "#;
 
 fn main() {
+    many_compiles();
+    for count in [1_000, 10_000] {
+        chain_of_libraries(count);
+    }
+    for count in [12, 120] {
+        gaps(count);
+    }
+}
+
+fn show(title: &str, command: Command) {
+    let memory = peak_memory_kib(&command) as f64 / 1024.0;
+    let time = median_times(&mut [command], 3)[0];
+    println!("{title:34}{time:8.1?}  {memory:5.1} MiB");
+}
+
+fn chain_of_libraries(count: usize) {
+    let mut recipe = "format = 1\n[library.l0]\nsources = 'a.txt'\nsteps = 'template'\n".to_owned();
+    for number in 1..count {
+        recipe += &format!(
+            "[library.l{number}]\nsources = '{{library.l{}}}'\nsteps = 'template'\n",
+            number - 1
+        );
+    }
+    let tree = Tree::new(&[
+        ("llvm-components.toml", &(recipe + "output = 'last'")),
+        ("a.txt", ""),
+    ]);
+    show(
+        &format!("planning a chain of {count}"),
+        tree.command("sources"),
+    );
+}
+
+/// Each file has as many symbols as a library of libclc, and lacks the half that every second file has.
+fn gaps(count: usize) {
+    let tree = Tree::new(&[]);
+    let mut arguments = "symbols --gaps".to_owned();
+    for kind in ["a", "b"] {
+        let functions = (0..6000).map(|number| {
+            format!("define void @{kind}{number}() {{ ret void }}\n@c{number} = global i8 0\n")
+        });
+        tree.write("l.ll", &functions.collect::<String>());
+        tree.shell(&format!(
+            "llvm-as src/l.ll -o l.bc; for number in $(seq {}); do cp l.bc {kind}$number.bc; done",
+            count / 2
+        ));
+        arguments.extend((1..=count / 2).map(|number| format!(" {kind}{number}.bc")));
+    }
+    show(
+        &format!("the gaps of {count} files"),
+        product_in(&tree.top, &arguments),
+    );
+}
+
+fn many_compiles() {
     for sources in [500, 5_000] {
         let tree = Tree::new(&[
             ("tools/clang", COMPILER),

@@ -8,6 +8,10 @@ pub(crate) type Digest = [u8; 32];
 pub(crate) struct Code {
     pub triple: String,
     pub processors: BTreeSet<String>,
+    /// The lists of features that its functions have.
+    pub features: BTreeSet<String>,
+    /// It differs between any two modules whose code or data differs, and says nothing of where.
+    pub whole: Digest,
     pub definitions: BTreeMap<String, Definition>,
     /// What belongs to no definition, such as the data layout, by what a message calls it.
     pub settings: BTreeMap<String, BTreeSet<Digest>>,

@@ -82,6 +82,14 @@ impl Difference {
                 });
             }
         }
+        if difference.targets.is_none() && old_code.features != new_code.features {
+            difference.settings.push("the processor's features".into());
+        }
+        if difference.is_empty() && old_code.whole != new_code.whole {
+            difference.settings.push(
+                "internal data, the order of a section, or how parts refer to each other".into(),
+            );
+        }
         difference
     }
 

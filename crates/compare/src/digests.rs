@@ -4,24 +4,22 @@ use std::collections::BTreeMap;
 use std::io::{self, BufRead};
 
 use foldhash::HashMap;
+use petgraph::algo::kosaraju_scc;
+use petgraph::graphmap::DiGraphMap;
 
 use crate::code::{Code, Definition, Digest};
 use crate::outline::Reference;
 use crate::parse::Module;
 
-/// Metadata and constants may refer to each other in circles, so references are followed only so
-/// far.
-const MAX_DEPTH: u8 = 8;
-
 /// Whether the attributes of functions and of calls count in a digest.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 enum Attributes {
     Counted,
     Ignored,
 }
 
-/// The digests so far, by the arguments of `digest_of`.
-type Memo = HashMap<(Reference, u8, Attributes), Digest>;
+/// The digest of each part that has an outline.
+pub(crate) type Digests = HashMap<Reference, Digest>;
 
 impl Code {
     /// Reads what `llvm-dis` prints.
@@ -49,11 +47,13 @@ impl Module {
                 self.by_name_and_content.extend([other, global.name]);
             }
         }
-        let known = &mut Memo::default();
-        self.code.definitions = self.definitions(known);
+        let known = &self.digests(Attributes::Counted);
+        self.code.definitions = self.definitions(known, &self.digests(Attributes::Ignored));
+        self.code.whole = self.whole_digest(known);
         for &name in &self.declared {
-            let digest = self.digest_of(name, MAX_DEPTH, Attributes::Counted, known);
-            self.code.declarations.insert(self.name_of(name), digest);
+            self.code
+                .declarations
+                .insert(self.name_of(name), known[&name]);
         }
         for name in std::mem::take(&mut self.settings) {
             self.add_setting(name, known);
@@ -65,7 +65,11 @@ impl Module {
         self.code
     }
 
-    fn definitions(&self, known: &mut Memo) -> BTreeMap<String, Definition> {
+    fn definitions(
+        &self,
+        known: &Digests,
+        without_attributes: &Digests,
+    ) -> BTreeMap<String, Definition> {
         let mut definitions: BTreeMap<String, Definition> = BTreeMap::new();
         for global in &self.globals {
             // A change to an internal variable shows in whatever uses it.
@@ -73,11 +77,11 @@ impl Module {
                 continue;
             }
             let definition = definitions.entry(self.name_of(global.name)).or_default();
-            for (digests, attributes) in [
-                (&mut definition.digests, Attributes::Counted),
-                (&mut definition.without_attributes, Attributes::Ignored),
+            for (digests, of_all) in [
+                (&mut definition.digests, known),
+                (&mut definition.without_attributes, without_attributes),
             ] {
-                digests.push(self.digest_of(global.name, MAX_DEPTH, attributes, known));
+                digests.push(of_all[&global.name]);
                 digests.sort_unstable();
             }
             definition.is_internal = global.is_internal;
@@ -88,24 +92,34 @@ impl Module {
         definitions
     }
 
-    fn add_setting(&mut self, name: Reference, known: &mut Memo) {
+    fn add_setting(&mut self, name: Reference, known: &Digests) {
         let mut title = String::from_utf8_lossy(self.names.text(name)).into_owned();
-        let mut items = vec![name];
+        let members = self.outlines[&name].references.clone();
+        if title.starts_with('!') || title.ends_with(".used") {
+            // A link repeats the items of such a list or reorders them, so they count as a set.
+            for member in members {
+                let mut hasher = blake3::Hasher::new();
+                if self.debug_info.contains(&member) {
+                    continue;
+                }
+                if self.names.text(member)[0] == b'@' {
+                    hasher.update(self.name_of(member).as_bytes());
+                }
+                if self.counts_by_content(member, Attributes::Counted) {
+                    hasher.update(&known.get(&member).copied().unwrap_or_default());
+                }
+                self.set(&title, *hasher.finalize().as_bytes());
+            }
+            return;
+        }
         if title.starts_with('%') {
             title = "a type without a name".into();
-        } else if title.starts_with('!') {
-            // A link repeats the items of such a list, so they count as a set.
-            items = self.outlines[&name].references.to_vec();
-            items.retain(|item| !self.debug_info.contains(item));
         }
-        for item in items {
-            let digest = self.digest_of(item, MAX_DEPTH, Attributes::Counted, known);
-            self.set(&title, digest);
-        }
+        self.set(&title, known[&name]);
     }
 
     /// A global's name as a linker has it, without a number that a link has added.
-    fn name_of(&self, global: Reference) -> String {
+    pub fn name_of(&self, global: Reference) -> String {
         let name = unescaped(&self.names.text(global)[1..]);
         if self.internal_functions.contains(&global) || self.internal_variables.contains(&global) {
             let stem = name.trim_end_matches(|last: char| last.is_ascii_digit());
@@ -119,41 +133,75 @@ impl Module {
         name
     }
 
-    /// The digest of what has this name, with that of each of its references.
-    fn digest_of(
-        &self,
-        name: Reference,
-        depth: u8,
-        attributes: Attributes,
-        known: &mut Memo,
-    ) -> Digest {
-        if let Some(&digest) = known.get(&(name, depth, attributes)) {
-            return digest;
+    pub fn is_internal(&self, name: Reference) -> bool {
+        self.internal_variables.contains(&name) || self.internal_functions.contains(&name)
+    }
+
+    fn counts_by_both(&self, name: Reference) -> bool {
+        self.is_internal(name) && self.by_name_and_content.contains(&name)
+    }
+
+    fn counts_by_name(&self, name: Reference) -> bool {
+        self.names.text(name)[0] == b'@'
+            && (!self.internal_variables.contains(&name) || self.counts_by_both(name))
+    }
+
+    fn counts_by_content(&self, name: Reference, attributes: Attributes) -> bool {
+        match self.names.text(name)[0] {
+            b'@' => self.internal_variables.contains(&name) || self.counts_by_both(name),
+            b'#' => attributes == Attributes::Counted,
+            _ => !self.debug_info.contains(&name),
         }
-        let Some(outline) = self.outlines.get(&name) else {
-            return Digest::default();
-        };
+    }
+
+    /// The digest of each part covers all that it leads to, however far. Parts may refer to each other in
+    /// a circle. Each of those has the digest of its own text, and of the set of all in the circle.
+    fn digests(&self, attributes: Attributes) -> Digests {
+        let mut graph = DiGraphMap::<Reference, ()>::new();
+        for (&name, outline) in &self.outlines {
+            graph.add_node(name);
+            for &reference in &outline.references {
+                if self.counts_by_content(reference, attributes)
+                    && self.outlines.contains_key(&reference)
+                {
+                    graph.add_edge(name, reference, ());
+                }
+            }
+        }
+        let mut known = Digests::default();
+        // Each circle comes after all that it leads to.
+        for circle in kosaraju_scc(&graph) {
+            let own: Vec<Digest> = circle
+                .iter()
+                .map(|&name| self.digest_of(name, attributes, &known))
+                .collect();
+            let mut sorted = own.clone();
+            sorted.sort_unstable();
+            let of_circle = blake3::hash(sorted.as_flattened());
+            for (name, own) in circle.into_iter().zip(own) {
+                known.insert(
+                    name,
+                    *blake3::keyed_hash(of_circle.as_bytes(), &own).as_bytes(),
+                );
+            }
+        }
+        known
+    }
+
+    /// The digest of one part's text, with that of each reference that is `known`.
+    fn digest_of(&self, name: Reference, attributes: Attributes, known: &Digests) -> Digest {
+        let outline = &self.outlines[&name];
         let mut bytes = outline.own_text.as_bytes().to_vec();
-        for reference in &outline.references {
-            let is_variable = self.internal_variables.contains(reference);
-            let is_internal = is_variable || self.internal_functions.contains(reference);
-            let by_both = is_internal && self.by_name_and_content.contains(reference);
-            let (by_name, by_content) = match self.names.text(*reference)[0] {
-                b'@' => (!is_variable || by_both, is_variable || by_both),
-                b'#' => (false, attributes == Attributes::Counted),
-                _ => (false, !self.debug_info.contains(reference)),
-            };
-            if by_name {
-                bytes.extend(self.name_of(*reference).as_bytes());
+        for &reference in &outline.references {
+            if self.counts_by_name(reference) {
+                bytes.extend(self.name_of(reference).as_bytes());
                 bytes.push(0);
             }
-            if by_content && depth > 0 {
-                bytes.extend(self.digest_of(*reference, depth - 1, attributes, known));
+            if self.counts_by_content(reference, attributes) {
+                bytes.extend(known.get(&reference).copied().unwrap_or_default());
             }
         }
-        let digest = *blake3::hash(&bytes).as_bytes();
-        known.insert((name, depth, attributes), digest);
-        digest
+        *blake3::hash(&bytes).as_bytes()
     }
 }
 

@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 
 use crate::error::{Error, io_error};
 
-const EXTENSIONS: [&str; 4] = ["bc", "spv", "a", "o"];
+const EXTENSIONS: [&str; 10] = ["bc", "spv", "a", "o", "lib", "obj", "so", "ll", "s", "ptx"];
 
-/// The paths of the bitcode files, SPIR-V files, archives and objects below a folder, with the
-/// links that have such names. Links to folders are not followed.
+/// The paths of the bitcode files, SPIR-V files, archives, objects and files of IR or assembly below a
+/// folder, with the links that have such names. Links to folders are not followed.
 ///
 /// Unless `with_intermediate`, it skips the folders in which recipes, CMake and Meson keep
 /// their intermediate files.

@@ -1,7 +1,8 @@
 #![doc = include_str!("../README.md")]
 
 // The way of the data: `pairs` matches the files of two folders, and `library` reads each. Its
-// bitcode goes through `llvm_dis`, `parse` and `digests`, and becomes `code`. `difference` compares.
+// bitcode goes through `llvm_dis`, `parse`, `digests` and `whole`, and becomes `code`. `difference`
+// compares.
 
 mod code;
 mod difference;
@@ -13,6 +14,7 @@ mod llvm_dis;
 mod outline;
 mod pairs;
 mod parse;
+mod whole;
 
 pub use difference::{Change, Difference};
 pub use error::Error;

@@ -29,7 +29,8 @@ impl Library {
     /// Reads a file. `llvm_dis` is run only for bitcode, and must not be older than that.
     pub fn read(path: &Path, llvm_dis: &Path) -> Result<Self, Error> {
         let mut library = Self::default();
-        if Self::is_bitcode(path)? {
+        // llvm-dis would write each of several modules to a file of its own.
+        if Self::is_bitcode(path)? && !has_several_modules(path)? {
             library.code = Some(disassemble(path, llvm_dis)?);
         }
         library.size = path.metadata().map_err(io_error("use", path))?.len();
@@ -92,4 +93,9 @@ impl Library {
         self.undefined.retain(|name| !self.defined.contains(name));
         Ok(())
     }
+}
+
+fn has_several_modules(path: &Path) -> Result<bool, Error> {
+    let bytes = std::fs::read(path).map_err(io_error("use", path))?;
+    Ok(symbols::count_modules(&bytes) > 1)
 }

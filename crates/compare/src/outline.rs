@@ -45,6 +45,10 @@ pub(crate) struct OutlineBuilder {
     references: Vec<Reference>,
     /// A function's values and blocks count by the order in which they first appear.
     locals: HashMap<Box<[u8]>, u32>,
+    /// A hash of the local names of the whole module as they are written.
+    pub written_locals: blake3::Hasher,
+    /// Whether something names a block of another function, so that those names matter.
+    pub has_block_address: bool,
 }
 
 impl OutlineBuilder {
@@ -107,6 +111,7 @@ impl OutlineBuilder {
             }
             b'!' | b'#' if !is_numbered => self.text.extend_from_slice(token),
             sign => {
+                self.has_block_address |= self.text.ends_with(b"blockaddress(");
                 self.text.push(sign);
                 self.references.push(names.number(token));
             }
@@ -120,6 +125,7 @@ impl OutlineBuilder {
             None => {
                 let next = self.locals.len() as u32;
                 self.locals.insert(name.into(), next);
+                self.written_locals.update(name).update(b"%");
                 next
             }
         };

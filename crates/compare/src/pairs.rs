@@ -84,9 +84,10 @@ fn pairs(sides: [&Path; 2], with_intermediate: bool) -> Result<Vec<Pair>, Error>
         return Err(Error::FileAndFolder);
     }
     if !old.is_dir() {
-        // SPIR-V is compared by its bytes. Any other file without symbols was named by mistake.
+        // These are compared by their bytes. Any other file without symbols was named by mistake.
+        let by_bytes = ["spv", "ll", "s", "ptx"].map(std::ffi::OsStr::new);
         for path in sides {
-            if path.extension() != Some("spv".as_ref()) {
+            if !by_bytes.contains(&path.extension().unwrap_or_default()) {
                 Reader::open(path)?;
             }
         }

@@ -1,5 +1,7 @@
 //! Reads a module's textual IR line by line, into an outline for each of its parts.
 
+use std::collections::BTreeMap;
+
 use foldhash::{HashMap, HashSet};
 
 use crate::code::{Code, Digest};
@@ -16,15 +18,11 @@ const DEBUG_FLAGS: [&str; 4] = [
     "CodeView",
 ];
 
-/// These lists only have debug information, or name tools or symbols.
-const IGNORED: [&[u8]; 6] = [
-    b"!llvm.ident",
-    b"!llvm.dbg.cu",
-    b"!llvm.commandline",
-    b"@llvm.used",
-    b"@llvm.compiler.used",
-    b"@llvm.embedded.objects",
-];
+/// These lists only have debug information, or name tools.
+const IGNORED: [&[u8]; 3] = [b"!llvm.ident", b"!llvm.dbg.cu", b"!llvm.commandline"];
+
+/// A line that starts so is a comment, the source's name, or the index for ThinLTO.
+const NO_CONTENT: [&[u8]; 3] = [b";", b"source_filename = ", b"^"];
 
 /// A function or a variable that the module defines.
 pub(crate) struct Global {
@@ -37,7 +35,7 @@ pub(crate) struct Global {
 pub(crate) struct Module {
     pub code: Code,
     pub names: Names,
-    builder: OutlineBuilder,
+    pub builder: OutlineBuilder,
     pub outlines: HashMap<Reference, Outline>,
     pub globals: Vec<Global>,
     /// The function whose body is being read.
@@ -53,6 +51,12 @@ pub(crate) struct Module {
     pub declared: Vec<Reference>,
     pub assembly: blake3::Hasher,
     pub debug_info: HashSet<Reference>,
+    /// A hash of all of that.
+    pub debug_text: blake3::Hasher,
+    /// For each group of attributes, a hash of those that are about the processor.
+    pub processor_of: HashMap<Reference, Digest>,
+    /// The variables of each section that is named, in order.
+    pub sections: BTreeMap<String, Vec<Reference>>,
 }
 
 fn is_internal(after_keyword: &[u8]) -> bool {
@@ -89,6 +93,16 @@ impl Module {
         } else if let [b'@' | b'%' | b'!', after_sign @ ..] = line {
             let (name, rest) = line.split_at(1 + name_length(after_sign));
             self.add_named(name, rest.strip_prefix(b" = ").unwrap_or(rest));
+        } else if line.starts_with(b"$") {
+            // Only another kind than the usual one says more than the comdat's members do.
+            if !line.ends_with(b" = comdat any") {
+                self.set("the kinds of comdats", *blake3::hash(line).as_bytes());
+            }
+        } else if !line.is_empty() && !NO_CONTENT.iter().any(|start| line.starts_with(start)) {
+            self.set(
+                "a line that is not understood",
+                *blake3::hash(line).as_bytes(),
+            );
         }
     }
 
@@ -135,16 +149,27 @@ impl Module {
     fn add_attributes(&mut self, group: &str) {
         let (name, attributes) = group.split_once(" = ").unwrap_or_default();
         let mut kept = Vec::new();
+        let mut of_processor = blake3::Hasher::new();
         for attribute in attributes.split(' ') {
             if let Some(processor) = attribute.strip_prefix(CPU_ATTRIBUTES[0]) {
                 let processor = processor.trim_matches('"');
                 self.code.processors.insert(processor.to_owned());
             }
-            let mut starts = CPU_ATTRIBUTES.iter();
-            if !starts.any(|start| attribute.starts_with(start)) {
+            if attribute.starts_with(CPU_ATTRIBUTES[1]) {
+                self.code.features.insert(attribute.to_owned());
+            }
+            if CPU_ATTRIBUTES
+                .iter()
+                .any(|start| attribute.starts_with(start))
+            {
+                of_processor.update(attribute.as_bytes());
+            } else {
                 kept.push(attribute);
             }
         }
+        let group = self.names.number(name.as_bytes());
+        self.processor_of
+            .insert(group, *of_processor.finalize().as_bytes());
         self.add_named(name.as_bytes(), kept.join(" ").as_bytes());
     }
 
@@ -167,6 +192,15 @@ impl Module {
                 if kind == Some(b"global") {
                     self.by_name_and_content.insert(reference);
                 }
+                // A quote inside a string is written `\22`, so this is never a part of one.
+                if let Some((_, rest)) = String::from_utf8_lossy(content).split_once(", section \"")
+                    && let Some((section, _)) = rest.split_once('"')
+                {
+                    self.sections
+                        .entry(section.to_owned())
+                        .or_default()
+                        .push(reference);
+                }
                 self.globals.push(Global {
                     name: reference,
                     instructions: None,
@@ -182,22 +216,32 @@ impl Module {
     fn add_node(&mut self, reference: Reference, name: &[u8], content: &[u8]) {
         let text = String::from_utf8_lossy(content);
         let node = text.trim_start_matches("distinct ");
-        if node.starts_with("!DI") || DEBUG_FLAGS.iter().any(|flag| node.contains(flag)) {
+        // A module flag has its behaviour first, and then its name.
+        let flag = node
+            .strip_prefix("!{i32 ")
+            .and_then(|rest| rest.get(1..)?.strip_prefix(", !\""));
+        let is_debug_flag =
+            flag.is_some_and(|flag| DEBUG_FLAGS.iter().any(|name| flag.starts_with(name)));
+        if node.starts_with("!DI") || is_debug_flag {
             self.debug_info.insert(reference);
+            self.debug_text.update(content);
             return;
         }
-        // An alias scope starts with itself, and may end with a local name.
-        let mut node = node.as_bytes();
-        if node
-            .get(2..)
-            .is_some_and(|rest| rest.starts_with(&[name, b","].concat()))
-            && let Some(quote) = node.iter().position(|&byte| byte == b'"')
-        {
-            node = &node[..quote];
+        // A loop and an alias scope start with themselves.
+        let own_start = format!("!{{{}", String::from_utf8_lossy(name));
+        let is_own = node
+            .strip_prefix(&own_start)
+            .is_some_and(|rest| rest.starts_with([',', '}']));
+        let mut node = node;
+        // A scope may end with a local name.
+        if is_own && node.ends_with("\"}") && node.matches('"').count() == 2 {
+            node = node.split('"').next().unwrap_or(node);
         }
-        self.builder.add_line(node, &mut self.names);
+        self.builder.add_line(node.as_bytes(), &mut self.names);
         // So a loop's node is the same with its positions as without them.
-        self.builder.forget_punctuation();
+        if is_own && !node.contains('"') {
+            self.builder.forget_punctuation();
+        }
         self.outlines.insert(reference, self.builder.finish());
     }
 }

@@ -23,7 +23,7 @@ pub(crate) fn steps() -> BuiltinSteps {
     let mut steps = BuiltinSteps::new(run, &VERSION);
     steps.changes = changed_paths;
     // A build state of format 1 has one of these versions.
-    steps.same_as = &["", "0.1.0"];
+    steps.same_as = |_| &["", "0.1.0"];
     steps
 }
 

@@ -28,8 +28,8 @@ pub use llvm_components_sources as sources;
 pub use llvm_components_split as split;
 pub use machine::Host;
 pub use output::{
-    CMAKE_MODULE, Depfile, SourceList, SymbolEntry, SymbolStatus, SymbolTable, clean,
-    is_output_folder,
+    CMAKE_MODULE, Definers, Depfile, SourceList, SymbolEntry, SymbolStatus, SymbolTable,
+    TestResult, TestStatus, clean, is_output_folder,
 };
 pub use plan::{Goals, LibrarySources, Planned, Product};
 pub use project::Project;

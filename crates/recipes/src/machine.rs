@@ -1,6 +1,6 @@
 //! The machine that builds: its LLVM, its programs, its environment and its GPUs.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
 use std::env::consts::EXE_SUFFIX;
 use std::ffi::OsString;
@@ -37,6 +37,8 @@ pub struct Host<'a> {
     tool_folder: Option<PathBuf>,
     tools: RefCell<BTreeMap<String, Option<Word>>>,
     gpus: OnceCell<Result<Vec<Word>>>,
+    /// Whether a recipe has read a variable as `{env.NAME}`.
+    pub(crate) has_given_variable: Cell<bool>,
 }
 
 impl<'a> Host<'a> {
@@ -49,6 +51,7 @@ impl<'a> Host<'a> {
             tool_folder: None,
             tools: RefCell::default(),
             gpus: OnceCell::new(),
+            has_given_variable: Cell::new(false),
         }
     }
 

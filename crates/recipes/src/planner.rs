@@ -8,6 +8,7 @@ use foldhash::HashMap;
 use llvm_components_devices::{Selection, Table, Variant};
 
 use crate::format::{Library, StepKind};
+use crate::plan::backends::{check_devices, missing_backends};
 use crate::plan::matrix::{self, Axis, BuiltFiles, Point};
 use crate::plan::{
     Context, Goals, LibraryBuild, LibraryInfo, Lints, Planned, Purpose, Scope, SourceTree,
@@ -65,7 +66,9 @@ impl<'a> Planner<'a> {
     ) -> Result<()> {
         let context = self.context;
         let variants = &selection.variants;
-        let added = self.add_each_library(table, variants, goals);
+        let has_tests = !matches!(self.purpose, Purpose::Build | Purpose::Names);
+        let names = goals.libraries_to_plan(context.recipe, has_tests)?;
+        let added = self.add_each_library(table, variants, &names);
         // A missing file is the likely cause of any other error.
         self.tree.check_nothing_is_missing()?;
         added?;
@@ -76,7 +79,8 @@ impl<'a> Planner<'a> {
             self.check_has_checks()?;
         }
         if self.purpose != Purpose::Names {
-            let has_all = goals.libraries.is_empty();
+            let has_all =
+                goals.libraries.is_empty() && names.len() == context.recipe.libraries.len();
             self.lints
                 .finish(context, &mut self.tree, table, variants, has_all)?;
         }
@@ -86,6 +90,10 @@ impl<'a> Planner<'a> {
         if self.purpose.is_to_run() {
             let used = context.used_tools.borrow();
             planned.warnings.extend(context.host.release_warning(&used));
+            planned
+                .warnings
+                .extend(missing_backends(planned, context.host));
+            check_devices(planned, context.host)?;
             // With its goals, a plan does not make what only an unselected variant would use.
             goals.apply(planned, out)?;
         }
@@ -95,6 +103,7 @@ impl<'a> Planner<'a> {
     pub fn finish(self) -> Planned {
         let mut planned = self.planned;
         planned.plan.goals.get_or_insert_default();
+        planned.reads_variable = self.context.host.has_given_variable.get();
         planned.consulted = self.context.recipe.files().to_vec();
         planned.consulted.extend(self.tree.consulted);
         planned
@@ -105,11 +114,10 @@ impl<'a> Planner<'a> {
         &mut self,
         table: &Table,
         selected: &[Variant],
-        goals: &Goals,
+        names: &BTreeSet<&str>,
     ) -> Result<()> {
         let mut top = Scope::new(self.context);
         top.bind("devices", selected.iter().filter_map(Variant::cpu));
-        let names = goals.libraries_to_plan(self.context.recipe)?;
         for library in &self.context.recipe.libraries {
             if !names.contains(library.name.as_str()) {
                 continue;
@@ -228,7 +236,7 @@ impl<'a> Planner<'a> {
     fn check_has_checks(&self) -> Result<()> {
         let libraries = &self.context.recipe.libraries;
         let mut steps = libraries.iter().flat_map(|library| &library.steps);
-        if steps.any(|step| step.kind == StepKind::Check) {
+        if steps.any(|step| matches!(step.kind, StepKind::Check | StepKind::Test)) {
             return Ok(());
         }
         let problem = "the recipe checks nothing; add \"check\" to a library's steps";

@@ -13,14 +13,23 @@ pub enum Identity {
     FileName,
     /// They have the same path inside their layers.
     Path,
+    /// As `FileName`, but for their extensions: `lane.cpp` is `lane.c`.
+    FileStem,
+    /// As `Path`, but for their extensions.
+    PathStem,
 }
 
 impl Identity {
     /// What two entries for the same file have in common.
     fn key(self, entry: &Entry) -> &str {
+        let path = &*entry.written;
+        let name = path.rsplit('/').next().unwrap_or_default();
+        let extension = name.rfind('.').map_or("", |dot| &name[dot..]);
         match self {
-            Self::FileName => entry.written.rsplit('/').next().unwrap_or_default(),
-            Self::Path => &entry.written,
+            Self::FileName => name,
+            Self::Path => path,
+            Self::FileStem => &name[..name.len() - extension.len()],
+            Self::PathStem => &path[..path.len() - extension.len()],
         }
     }
 }

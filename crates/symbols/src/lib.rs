@@ -10,6 +10,8 @@ mod module;
 mod native;
 mod reader;
 
+pub use bitcode::signatures::signatures;
+pub use bitcode::symbol_table::count_modules;
 pub use definitions::definitions;
 #[cfg(feature = "demangle")]
 pub use demangle::{demangle, demangle_like_llvm};

@@ -34,6 +34,25 @@ pub struct Symbol<'a> {
     pub is_hidden: bool,
     /// Whether it is code. An object file, unlike bitcode, rarely says so of what it only uses.
     pub is_function: bool,
+    /// The letter that `llvm-nm` shows for it. For Mach-O and COFF, all data has `D`.
+    pub letter: char,
+}
+
+/// The letter of a symbol in bitcode, and of one in any file that says no more of it.
+pub(crate) fn plain_letter(
+    is_defined: bool,
+    is_weak: bool,
+    is_common: bool,
+    is_function: bool,
+) -> char {
+    match (is_defined, is_weak) {
+        (false, true) => 'w',
+        (false, false) => 'U',
+        _ if is_common => 'C',
+        (true, true) => 'W',
+        _ if is_function => 'T',
+        _ => 'D',
+    }
 }
 
 /// A kind of file.

@@ -3,9 +3,13 @@
 use memchr::memchr;
 use object::read::elf::{ElfFile, FileHeader, SectionHeader, Sym, SymbolTable};
 use object::read::macho::{MachHeader, MachOFile};
-use object::{Architecture, BinaryFormat, File, Object, ObjectSymbol, ReadRef, SymbolScope, elf};
+use object::{
+    Architecture, BinaryFormat, File, Object, ObjectSection, ObjectSymbol, ReadRef, SectionIndex,
+    SectionKind, SymbolScope, elf,
+};
 
 use crate::error::Fault;
+use crate::module::plain_letter;
 use crate::{ErrorKind, Format, Module, Symbol};
 
 pub(crate) fn parse<'a>(data: impl ReadRef<'a>, label: String) -> Result<Module<'a>, Fault> {
@@ -80,9 +84,39 @@ fn of_elf<'a, Elf: FileHeader, R: ReadRef<'a>>(
             is_weak: symbol.st_bind() != elf::STB_GLOBAL,
             is_hidden: matches!(symbol.st_visibility(), elf::STV_HIDDEN | elf::STV_INTERNAL),
             is_function: matches!(symbol.st_type(), elf::STT_FUNC | elf::STT_GNU_IFUNC),
+            letter: letter_in_elf(file, symbol),
         });
     }
     Ok(symbols)
+}
+
+fn letter_in_elf<'a, Elf: FileHeader, R: ReadRef<'a>>(
+    file: &ElfFile<'a, Elf, R>,
+    symbol: &Elf::Sym,
+) -> char {
+    let endian = file.endian();
+    let (is_weak, is_object) = (symbol.is_weak(), symbol.st_type() == elf::STT_OBJECT);
+    match (symbol.is_undefined(endian), is_weak) {
+        (true, true) => return if is_object { 'v' } else { 'w' },
+        (true, false) => return 'U',
+        _ if symbol.st_type() == elf::STT_GNU_IFUNC => return 'i',
+        (false, true) => return if is_object { 'V' } else { 'W' },
+        _ if symbol.is_common(endian) => return 'C',
+        _ if symbol.is_absolute(endian) => return 'A',
+        _ if symbol.st_bind() == elf::STB_GNU_UNIQUE => return 'u',
+        _ => {}
+    }
+    let section = symbol
+        .st_shndx(endian)
+        .index()
+        .map(|index| file.section_by_index(SectionIndex(index.into())));
+    match section.and_then(Result::ok).map(|section| section.kind()) {
+        Some(SectionKind::Text) => 'T',
+        Some(SectionKind::UninitializedData | SectionKind::UninitializedTls) => 'B',
+        Some(SectionKind::ReadOnlyData | SectionKind::ReadOnlyString) => 'R',
+        _ if symbol.st_type() == elf::STT_FUNC => 'T',
+        _ => 'D',
+    }
 }
 
 fn string_at(strings: &[u8], offset: usize) -> Option<&[u8]> {
@@ -103,13 +137,20 @@ fn of_any_format<'a>(file: &File<'a, impl ReadRef<'a>>) -> Result<Vec<Symbol<'a>
     let mut symbols = Vec::new();
     for symbol in file.symbols() {
         if symbol.is_global() || symbol.is_undefined() {
+            let is_function = symbol.kind() == object::SymbolKind::Text;
             symbols.push(Symbol {
+                letter: plain_letter(
+                    !symbol.is_undefined(),
+                    symbol.is_weak(),
+                    symbol.is_common(),
+                    is_function,
+                ),
                 name: symbol.name_bytes()?,
                 is_defined: !symbol.is_undefined(),
                 is_weak: symbol.is_weak(),
                 is_hidden: file.format() == BinaryFormat::MachO
                     && symbol.scope() == SymbolScope::Linkage,
-                is_function: symbol.kind() == object::SymbolKind::Text,
+                is_function,
             });
         }
     }

@@ -207,3 +207,29 @@ fn the_example_compiler_follows_its_runtime_and_otherwise_rebuilds_nothing() {
         "{stamps:?}"
     );
 }
+
+#[test]
+fn a_runtime_under_cmake_follows_a_variable_that_its_recipe_reads() {
+    let project = "cmake_minimum_required(VERSION 3.20)\nproject(p NONE)\ninclude(runtime.cmake)\n\
+        llvm_components_add_runtime(runtime RECIPE llvm-components.toml)\n\
+        add_custom_command(OUTPUT copy DEPENDS runtime ${runtime_FILES} COMMAND cp ${runtime_FILES} copy COMMENT Copying VERBATIM)\n\
+        add_custom_target(user ALL DEPENDS copy)\n";
+    let recipe = "format = 1\n[library.l]\nsteps = { step = 'write', lines = 'is {env.MODE}' }\noutput = 'mode'";
+    for generator in ["Ninja", "Unix Makefiles"] {
+        let tree = Tree::new(&[
+            ("CMakeLists.txt", project),
+            ("llvm-components.toml", recipe),
+        ]);
+        shell(
+            &tree,
+            &format!(
+                "llvm-components cmake-module > src/runtime.cmake; cmake -S src -B out -G '{generator}'"
+            ),
+        );
+        for mode in ["one", "two"] {
+            shell(&tree, &format!("MODE={mode} cmake --build out"));
+            assert_eq!(tree.output("copy"), format!("is {mode}\n"));
+            assert!(!shell(&tree, &format!("MODE={mode} cmake --build out")).contains("Copying"));
+        }
+    }
+}

@@ -27,14 +27,14 @@ fn a_recipe_removes_and_places_what_it_inherits() {
     let tree = extending(
         "targets.amdgcn-amd-amdhsa.remove = true
 [library.runtime]
-flags = ['...', { remove = ['-O2', '--cuda-feature=+ptx75'] }, '-O1']
+flags = ['...', { remove = ['-O2', '-nogpulib'] }, '-O1']
 steps = ['...', { remove = 'optimize' }, { step = 'copy', before = 'link' },
   { step = 'optimize', after = 'link', flags = '-O1' }, { step = 'copy', after = 'link' }]",
     );
     assert_eq!(verbs(&tree), "compile copy link optimize copy prepare");
     let commands = tree.run("build -n -v --recipe src/more.toml").success();
     assert!(
-        !commands.contains("amdgcn") && !commands.contains("-O2") && !commands.contains("ptx75")
+        !commands.contains("amdgcn") && !commands.contains("-O2") && !commands.contains("nogpulib")
     );
 
     let tree = extending(

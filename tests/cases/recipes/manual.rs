@@ -34,7 +34,7 @@ fn the_readmes_runtime_is_the_starter_and_links_into_a_kernel() {
             "v_fma",
         ),
         (
-            "nvptx64-nvidia-cuda -march=sm_75 --cuda-feature=+ptx75",
+            "nvptx64-nvidia-cuda -march=sm_75 --cuda-feature=+ptx63",
             "sm_75-nvptx64-nvidia-cuda",
             "%tid.x",
         ),
@@ -56,6 +56,10 @@ fn every_example_of_the_manual_builds() {
     let tree = Tree::starter();
     let examples = manual_examples();
     tree.write("table.sh", "#!/bin/sh\necho \"const int squares = $1;\"\n");
+    tree.write(
+        "tables.sh",
+        "#!/bin/sh\necho 'extern int size;' >\"$1/table.h\"; echo 'int size;' >\"$1/table.c\"\n",
+    );
     for (example, number) in examples.iter().zip(0..) {
         tree.write("example.toml", example);
         assert!(

@@ -24,15 +24,15 @@ fn each_likely_mistake_gets_one_warning_which_a_flag_makes_an_error() {
             "does not list generic/math/cos.c",
         ),
         (
-            "sed -i 's/\"nvptx64\",/\"nvptx46\",/' $R",
+            "echo 'unless.arch = \"nvptx46\"' >> $R",
             "never `nvptx46`; did you mean `nvptx64`?",
         ),
         (
-            "sed -i 's/when.arch = \"nvptx64\"/when = { arch = \"amdgcn\", os = \"cuda\" }/' $R",
+            "echo 'unless = { arch = \"amdgcn\", os = \"cuda\" }' >> $R",
             "no variant meets",
         ),
         (
-            "sed -i 's/when.arch = \"nvptx64\"/when.file = \"blend.c\"/' $R",
+            "sed -i 's/\"-O2\"/&, { when.file = \"blend.c\", then = \"-g\" }/' $R",
             "`file` is never `blend.c`",
         ),
         (

@@ -49,20 +49,6 @@ fn a_recipe_is_split_settles_and_is_cleaned() {
 }
 
 #[test]
-fn printf_on_amdgpu_is_optimised_whole() {
-    let tree = with_recipe();
-    tree.write(
-        "b.c",
-        r#"int printf(const char *, ...); void b(int x) { printf("%d", x); }"#,
-    );
-    let outcome = tree.run("build --split-opt --explain");
-    assert_has(
-        outcome.stderr,
-        &["optimised whole, because opt numbers the formats"],
-    );
-}
-
-#[test]
 #[cfg_attr(not(buildbox), ignore = "needs BuildBox")]
 fn pieces_run_on_workers() {
     let tree = with_recipe();

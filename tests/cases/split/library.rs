@@ -39,7 +39,7 @@ impl Library {
             .collect();
         let bin = self.tree.llvm.tool("").display().to_string();
         let mut text = format!(
-            "rule cc\n  command = {bin}clang -w -fPIC {} -c -emit-llvm -o $out $in\n\
+            "rule cc\n  command = {bin}clang -w -fPIC -fdebug-compilation-dir=. {} -c -emit-llvm -o $out $in\n\
              rule link\n  command = {bin}llvm-link $flags -o $out $in $overrides\n\
              rule opt\n  command = {bin}opt {} -o $out $in\n",
             self.flags, self.level
@@ -118,7 +118,7 @@ impl Library {
         let whole = printed("whole");
         assert_eq!(printed("out"), whole);
         assert_eq!(self.exports("out"), self.exports("whole"));
-        whole
+        whole.replace('\n', " ")
     }
 
     /// The same for a library that must have been split.

@@ -7,7 +7,7 @@ use super::library::{Library, extremes, padding};
 fn main_printing(declarations: &str, values: &[&str]) -> String {
     let prints = values
         .iter()
-        .map(|value| format!("printf(\"%d \", (int)({value}));"));
+        .map(|value| format!("printf(\"%d\\n\", (int)({value}));"));
     format!(
         "#include <stdio.h>\n{declarations}\nint main() {{ {} }}",
         prints.collect::<String>()
@@ -35,14 +35,7 @@ fn state_and_addresses_exist_once_and_small_functions_are_inlined() {
         );
         assert_eq!(library.check_split(), "1 2 3 1 1");
         let text = library.text();
-        assert_has(
-            &text,
-            &[
-                "ret i32 22",
-                "define internal i32 @next",
-                "@table = internal",
-            ],
-        );
+        assert_has(&text, &["ret i32 22", "ret ptr @next", "@table = internal"]);
         assert_eq!(text.matches("i32 11, i32 22").count(), 1);
         assert_eq!(text.matches("define internal").count(), 2, "{text}");
     }
@@ -75,18 +68,18 @@ fn aliases_constructors_used_globals_and_assembly_survive() {
         let library = Library::new(
             &llvm,
             &[
-                ("a.c", r#"int order; __attribute__((constructor)) static void start(void) { order = order * 10 + 1; }
+                ("a.c", r#"volatile int order; __attribute__((constructor)) static void start(void) { order = order * 10 + 1; }
                      static int real(int x) { return x + order; } int known(int) __attribute__((alias("real")));
-                     extern int other_name __attribute__((alias("order")));
+                     extern volatile int other_name __attribute__((alias("order")));
                      __attribute__((used)) static int kept = 77; __attribute__((used, retain)) static const char mark[] = "mark";
                      __asm__(".text\n.globl from_asm\nfrom_asm: jmp by_asm");
                      __attribute__((used)) static int by_asm(void) { return kept; }
                      static int chosen(void) { return 9; } static void *choose(void) { return chosen; }
                      int picked(void) __attribute__((ifunc("choose")));"#),
-                ("b.c", "extern int order, other_name; int known(int), picked(void);
+                ("b.c", "extern volatile int order, other_name; int known(int), picked(void);
                      __attribute__((constructor)) static void start(void) { order = order * 10 + 2; }
                      __attribute__((constructor(200))) static void early(void) { order = 3; }
-                     __thread int own = 4; int b(void) { return known(1000) + picked() + own++ + (&order == &other_name); }
+                     __thread int own = 4; int b(void) { return known(1000) + picked() + own++ + (order == other_name); }
                      int jump(int i) { static void *to[] = { &&x, &&y }; goto *to[i]; x: return 1; y: return order; }"),
                 ("main.c", &main_printing("int b(), jump(int), from_asm();", &["b()", "jump(1)", "from_asm()"])),
             ],
@@ -266,4 +259,17 @@ fn a_symbol_that_is_defined_twice_fails_as_in_the_link() {
     let outcome = library.build_in("out", "--split-opt");
     assert_eq!(outcome.status, Some(1));
     assert_has(outcome.stdout, &["'twice': symbol multiply defined"]);
+}
+
+#[test]
+fn printf_on_amdgpu_is_optimised_whole() {
+    let text = "target triple = \"amdgcn-amd-amdhsa\"\n@format = addrspace(4) constant [3 x i8] c\"%d\\00\"\n\
+        declare i32 @printf(ptr addrspace(4), ...)\ndefine void @f(i32 %x) {\n\
+        call i32 (ptr addrspace(4), ...) @printf(ptr addrspace(4) @format, i32 %x)\nret void\n}\n";
+    let library = Library::new(&Real::newest(), &[("a.ll", text)]);
+    assert_has(
+        library.build_both(),
+        &["optimised whole, because opt numbers the formats"],
+    );
+    assert_has(library.text(), &["llvm.printf.fmts"]);
 }

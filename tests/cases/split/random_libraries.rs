@@ -119,7 +119,8 @@ fn body(number: usize, functions: &[Function]) -> String {
 
 fn write_sources(library: &Library, functions: &[Function]) {
     let signature = |number: usize| format!("unsigned f{number}(unsigned x, int depth)");
-    let mut header = "typedef unsigned (*Pointer)(unsigned, int); extern Pointer seen[]; extern unsigned started;\n".to_owned();
+    // Without `volatile`, opt may run a constructor while it optimises, and so out of order.
+    let mut header = "typedef unsigned (*Pointer)(unsigned, int); extern Pointer seen[]; extern volatile unsigned started;\n".to_owned();
     let mut main = String::new();
     for (number, function) in functions.iter().enumerate() {
         if !is_local(function) {
@@ -143,7 +144,7 @@ fn write_sources(library: &Library, functions: &[Function]) {
         }
         texts.push(text);
     }
-    texts[0] += &format!("Pointer seen[{FUNCTIONS}]; unsigned started;\n");
+    texts[0] += &format!("Pointer seen[{FUNCTIONS}]; volatile unsigned started;\n");
 
     let mut overrides = String::new();
     for (number, function) in functions.iter().enumerate() {

@@ -176,6 +176,10 @@ fn build_listing_sources(
     let driver = running.driver_for_recipe()?;
     let mut executor = driver.executor();
     executor.lists_sources = lists_sources;
+    // Each variant is to get its own pass or fail.
+    if planned.has_tests() {
+        executor.failure_limit = usize::MAX;
+    }
     let mut reporter = Reporter::new(running);
     reporter.seen = Some(Default::default());
     let mut plan = Cow::Borrowed(&planned.plan);
@@ -185,6 +189,9 @@ fn build_listing_sources(
     let summary = executor.run(&plan, &mut |event| reporter.report(&event, &plan.root))?;
     if !running.dry_run {
         planned.write_compile_commands()?;
+    }
+    if planned.has_tests() && !running.dry_run && !summary.interrupted {
+        reporter.show_tests(&planned.test_results(&reporter.failed))?;
     }
     reporter.finish(&summary)?;
     Ok(summary)

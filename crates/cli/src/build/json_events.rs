@@ -108,3 +108,13 @@ pub fn json_of_summary(summary: &Summary, took: Duration) -> Value {
 pub fn json_of_installed(file: &Path) -> Value {
     json!({ "event": "installed", "path": file.to_string_lossy() })
 }
+
+pub fn json_of_test(result: &llvm_components_recipes::TestResult) -> Value {
+    json!({
+        "event": "test",
+        "library": result.library,
+        "variant": result.variant,
+        "name": result.name,
+        "status": result.status,
+    })
+}

@@ -12,10 +12,12 @@ use llvm_components_driver::messages::{
     explanation, mismatch_advice, mismatch_text, sources_of_outputs,
 };
 use llvm_components_driver::pipeline::{
-    Action, Event, Outcome, Pool, Progress, ResultSource, Summary,
+    Action, Event, Outcome, Pool, Progress, ResultSource, Summary, Word,
 };
 
-use super::json_events::{json_of_event, json_of_summary, pasteable};
+use llvm_components_recipes::{TestResult, TestStatus};
+
+use super::json_events::{json_of_event, json_of_summary, json_of_test, pasteable};
 use super::run_flags::RunFlags;
 use crate::output::{self, Abilities};
 
@@ -38,6 +40,8 @@ pub struct Reporter<'a> {
     timeline: Timeline,
     /// It is there if diagnostics are to be coloured, and each shown only once.
     pub seen: Option<SeenDiagnostics>,
+    /// The first output of each action that has failed.
+    pub failed: Vec<Word>,
 }
 
 impl<'a> Reporter<'a> {
@@ -54,12 +58,21 @@ impl<'a> Reporter<'a> {
             held: None,
             timeline: Timeline::default(),
             seen: None,
+            failed: Vec::new(),
         }
     }
 
     pub fn report(&mut self, event: &Event, root: &Path) {
         if self.flags.trace.is_some() {
             self.timeline.add(event, self.begun.elapsed());
+        }
+        if let Event::Finished {
+            action,
+            outcome: Outcome::Failed { .. },
+            ..
+        } = *event
+        {
+            self.failed.push(action.outputs[0].clone());
         }
         if let Event::Mismatch { output, store, .. } = *event {
             self.pause();
@@ -208,6 +221,29 @@ impl<'a> Reporter<'a> {
             self.shows_bar = false;
             output::print_aside(ERASE_LINE);
         }
+    }
+
+    /// Shows a line for each test.
+    pub fn show_tests(&mut self, results: &[TestResult]) -> Result<()> {
+        for result in results {
+            if self.flags.format.is_json() {
+                output::print_json_line(&json_of_test(result))?;
+                continue;
+            }
+            let status = match result.status {
+                TestStatus::Passed if self.flags.quiet => continue,
+                TestStatus::Passed => "pass",
+                TestStatus::Failed => "FAIL",
+                TestStatus::NotRun => "not run",
+            };
+            let title = format!("{} {}", result.library, result.variant);
+            self.write(format!(
+                "{status:7} {}: {}\n",
+                title.trim_end(),
+                result.name
+            ));
+        }
+        Ok(())
     }
 
     pub fn finish(mut self, summary: &Summary) -> Result<()> {

@@ -5,9 +5,8 @@ use std::process::ExitCode;
 
 use anyhow::{Result, bail};
 use clap::Args;
-use llvm_components_recipes::{SymbolEntry, SymbolStatus, SymbolTable};
+use llvm_components_recipes::{Definers, SymbolEntry, SymbolStatus, SymbolTable};
 use llvm_components_support::abridged;
-use serde::Serialize;
 
 use super::page;
 use crate::build::choice::Choice;
@@ -44,49 +43,90 @@ pub struct Symbols {
     choice: Choice,
 }
 
-#[derive(Serialize)]
-struct SymbolsJson {
-    libraries: Vec<SymbolTable>,
+/// Prints each library as it comes. Only a page needs them all at once.
+struct Printer<'a> {
+    command: &'a Symbols,
+    for_page: Vec<SymbolTable>,
+    count: usize,
+}
+
+impl Printer<'_> {
+    fn add(&mut self, mut library: SymbolTable, definers: &mut Definers) -> Result<()> {
+        let command = self.command;
+        definers.fill_gaps(&mut library);
+        command.narrow(&mut library);
+        let is_first = self.count == 0;
+        self.count += 1;
+        if command.html.is_some() {
+            self.for_page.push(library);
+            return Ok(());
+        }
+        if command.format.is_json() {
+            let start = if is_first { "{\"libraries\": [" } else { ", " };
+            return output::print(start.to_owned() + &serde_json::to_string_pretty(&library)?);
+        }
+        let start = if is_first { "" } else { "\n" };
+        output::print(start.to_owned() + &command.text_of(&library, command.files.len() != 1))
+    }
+
+    fn finish(self) -> Result<ExitCode> {
+        if let Some(file) = &self.command.html {
+            page::write(file, &self.for_page, self.command.choice.llvm.as_deref())?;
+            output::print_lines([file.display()])?;
+        } else if self.command.format.is_json() {
+            output::print("]}\n")?;
+        }
+        Ok(ExitCode::SUCCESS)
+    }
 }
 
 impl Symbols {
     pub fn run(&self) -> Result<ExitCode> {
-        let mut libraries = Vec::new();
-        for file in &self.files {
-            libraries.push(SymbolTable::read(vec![file.clone()])?);
-        }
-        if self.files.is_empty() {
-            let mut planned = self.choice.to_build()?.plan_for_symbols()?;
-            let running = RunFlags::for_a_question()?;
-            let summary = build_planned(&planned, &running)?;
-            if !summary.succeeded() {
-                return Ok(exit_code(&summary));
+        let mut printer = Printer {
+            command: self,
+            for_page: Vec::new(),
+            count: 0,
+        };
+        if !self.files.is_empty() {
+            // Each file is read twice, so that only one is in memory at a time.
+            let mut definers = Definers::default();
+            let has_gaps = self.gaps || self.html.is_some();
+            if has_gaps || self.files.len() > 1 {
+                for file in &self.files {
+                    // A file that cannot be read is an error before anything is printed.
+                    let library = SymbolTable::read(vec![file.clone()])?;
+                    if has_gaps {
+                        definers.add(&library);
+                    }
+                }
             }
-            build_shadowed(&mut planned, &running)?;
-            libraries = planned.symbol_tables()?;
-            if libraries.is_empty() {
-                bail!("the recipe builds no library of code here; name some files instead");
+            for file in &self.files {
+                printer.add(SymbolTable::read(vec![file.clone()])?, &mut definers)?;
             }
-        } else if self.gaps || self.html.is_some() {
-            SymbolTable::add_gaps(&mut libraries);
-        }
-        for library in &mut libraries {
-            self.narrow(library);
+            return printer.finish();
         }
 
-        if let Some(file) = &self.html {
-            page::write(file, &libraries, self.choice.llvm.as_deref())?;
-            output::print_lines([file.display()])?;
-        } else if self.format.is_json() {
-            output::print_json(&SymbolsJson { libraries })?;
-        } else {
-            let has_titles = self.files.len() != 1;
-            let sections = libraries
-                .iter()
-                .map(|library| self.text_of(library, has_titles));
-            output::print(Vec::from_iter(sections).join("\n"))?;
+        let mut planned = self.choice.to_build()?.plan_for_symbols()?;
+        let running = RunFlags::for_a_question()?;
+        let summary = build_planned(&planned, &running)?;
+        if !summary.succeeded() {
+            return Ok(exit_code(&summary));
         }
-        Ok(ExitCode::SUCCESS)
+        build_shadowed(&mut planned, &running)?;
+        let mut libraries = planned.symbol_tables()?;
+        if libraries.is_empty() {
+            bail!("the recipe builds no library of code here; name some files instead");
+        }
+        for variants in libraries.chunk_by_mut(|one, other| one.library == other.library) {
+            let mut definers = Definers::default();
+            for library in &*variants {
+                definers.add(library);
+            }
+            for library in variants {
+                printer.add(std::mem::take(library), &mut definers)?;
+            }
+        }
+        printer.finish()
     }
 
     fn narrow(&self, library: &mut SymbolTable) {
@@ -115,7 +155,7 @@ impl Symbols {
             } else {
                 &entry.demangled
             };
-            let start = format!("{} {}", letter_of(entry), printable(name));
+            let start = format!("{} {}", entry.letter.unwrap_or('-'), printable(name));
             if library.library.is_none() && !self.gaps {
                 text += &start;
                 text.push('\n');
@@ -126,18 +166,6 @@ impl Symbols {
             rows.push([start, file, layer, remark_on(entry)]);
         }
         text + &output::table(&rows)
-    }
-}
-
-/// These are `llvm-nm`'s letters for bitcode, and a dash for what is not there at all.
-fn letter_of(entry: &SymbolEntry) -> char {
-    match (entry.status, entry.weak) {
-        (SymbolStatus::Lacking, _) => '-',
-        (SymbolStatus::Undefined, true) => 'w',
-        (SymbolStatus::Undefined, false) => 'U',
-        (SymbolStatus::Defined, true) => 'W',
-        (SymbolStatus::Defined, false) if entry.function => 'T',
-        (SymbolStatus::Defined, false) => 'D',
     }
 }
 

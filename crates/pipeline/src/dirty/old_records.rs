@@ -107,8 +107,15 @@ fn upgrade_from_1(
         outputs_modified: latest_written(&now.outputs),
         ..old
     };
-    let builtins = graph.plan.builtins;
-    let same_as = builtins.map_or(&[][..], |builtins| builtins.same_as);
+    let mut same_as = &[][..];
+    if let Some(builtins) = graph.plan.builtins
+        && let Some(Step::Builtin(words)) = action
+            .steps
+            .iter()
+            .find(|step| matches!(step, Step::Builtin(_)))
+    {
+        same_as = (builtins.same_as)(words);
+    }
     for version in [&[graph.plan.builtin_version()], same_as].concat() {
         let format = SignatureFormat::Format1(version);
         if scan.signature(action, format, Recency::ThisRound) == completed.signature {

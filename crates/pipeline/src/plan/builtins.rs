@@ -12,8 +12,8 @@ pub struct BuiltinSteps {
     pub run: fn(&[Word], &Path) -> Result<(), String>,
     /// Text that changes whenever a step may give other bytes.
     pub version: &'static str,
-    /// Versions in a state of format 1 whose steps gave the same bytes as today's.
-    pub same_as: &'static [&'static str],
+    /// The versions in a state of format 1 for which a step gave the same bytes as it does today.
+    pub same_as: fn(&[Word]) -> &'static [&'static str],
     /// The paths that a step makes or removes, as seen from the root. By default it is taken to
     /// change only its action's outputs.
     pub changes: fn(&[Word]) -> Vec<String>,
@@ -25,7 +25,7 @@ impl BuiltinSteps {
         Self {
             run,
             version,
-            same_as: &[],
+            same_as: |_| &[],
             changes: |_| Vec::new(),
         }
     }

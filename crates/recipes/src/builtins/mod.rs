@@ -3,6 +3,7 @@
 
 mod amalgamate;
 mod embed;
+mod fallbacks;
 mod files;
 mod index;
 mod ir;

@@ -16,6 +16,7 @@ const FINGERPRINT: u64 = BuiltinSteps::fingerprint(&[
     include_str!("../host.rs"),
     include_str!("amalgamate.rs"),
     include_str!("embed.rs"),
+    include_str!("fallbacks.rs"),
     include_str!("files.rs"),
     include_str!("index.rs"),
     include_str!("ir.rs"),
@@ -29,9 +30,15 @@ static VERSION: LazyLock<String> = LazyLock::new(|| format!("{FINGERPRINT:016x}"
 /// The steps, as a plan carries them.
 pub(crate) fn steps() -> BuiltinSteps {
     let mut steps = BuiltinSteps::new(run_builtin, &VERSION);
-    // A build state of format 1 has the version `0.1.0`. Delete this line when any step gives other
-    // bytes than it did in that release.
-    steps.same_as = &["0.1.0"];
+    // A build state of format 1 has the version `0.1.0`. Leave out each step that gives other bytes than
+    // it did in that release.
+    steps.same_as = |words| {
+        if &*words[0] == "index" {
+            &[]
+        } else {
+            &["0.1.0"]
+        }
+    };
     steps
 }
 

@@ -7,19 +7,22 @@ use crate::Result;
 use crate::language::{Mention, Mentions, Node};
 
 #[rustfmt::skip]
-pub(super) const KEYS: [Key; 15] = [
+pub(super) const KEYS: [Key; 17] = [
     WHEN,
     UNLESS,
     Key("per-device", Bool, "With false, it is built once and not for each variant."),
     Key("matrix", Table, "The values of each axis."),
     Key("sources", List, "Paths and globs in the tree, and `{library.NAME}`."),
+    Key("exclude", List, "Globs of the files and folders that `sources` leaves out."),
     Key("layers", List, "Folders with a SOURCES list, in rising priority."),
-    Key("same-file", OneOf(&["name", "path"]),
-        "Whether a file shadows another of the same name, or only one of the same path."),
+    Key("same-file", OneOf(&["name", "path", "stem", "path-stem"]),
+        "What a file must share with another to shadow it. A stem has no extension."),
     Key("flags", List, "Flags for every compile step."),
     Key("steps", Special, "What is done to the sources, in order."),
     Key("output", List, "The name in the output folder of what the last step makes."),
     Key("install", List, "The folder below the prefix that its finished files are installed in."),
+    Key("install-from", List,
+        "A folder of the output folder. Files are installed with their folders below that one."),
     Key("components", List,
         "Components of LLVM, which give `{link.libraries}` and its kin a value."),
     Key("link", OneOf(&["auto", "static", "shared"]), "How those components are linked."),
@@ -61,8 +64,12 @@ impl Library {
         })
     }
 
+    pub(crate) fn has_test(&self) -> bool {
+        self.steps.iter().any(|step| step.kind == StepKind::Test)
+    }
+
     /// Whether it makes a finished file.
-    pub(super) fn has_output(&self) -> bool {
+    pub(crate) fn has_output(&self) -> bool {
         let finishes_file =
             |step: &RecipeStep| step.kind == StepKind::Alias || step.keys.get("output").is_some();
         self.keys.get("output").is_some() || self.steps.iter().any(finishes_file)

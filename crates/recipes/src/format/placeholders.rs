@@ -17,9 +17,9 @@ pub(crate) const PER_VARIANT: [&str; 9] = [
 
 /// Only some libraries or steps have these.
 #[rustfmt::skip]
-const PER_STEP: [&str; 8] = [
-    "file", "input", "output", "depfile", "link.libraries", "link.system-libraries", "link.folders",
-    "link.include-folders",
+const PER_STEP: [&str; 9] = [
+    "file", "input", "output", "output.folder", "depfile", "link.libraries", "link.system-libraries",
+    "link.folders", "link.include-folders",
 ];
 
 pub(super) fn predefined() -> impl Iterator<Item = &'static str> {
@@ -40,6 +40,7 @@ pub(super) fn is_reserved(name: &str) -> bool {
 /// folder.
 pub(crate) fn gives_built_path(template: &Template) -> bool {
     template.placeholders().any(|name| {
-        name.starts_with("library.") || ["out", "input", "output", "depfile"].contains(&name)
+        name.starts_with("library.")
+            || ["out", "input", "output", "output.folder", "depfile"].contains(&name)
     })
 }

@@ -268,7 +268,7 @@ fn without_unused(in_order: Vec<Library>, file: &str) -> Result<Vec<Library>> {
         let dependencies = library.dependencies.iter().filter_map(Mention::library);
         let dependencies = dependencies.map(String::from);
         mentioned_by_any.extend(dependencies.clone());
-        if library.has_output() || mentioned.contains(name) {
+        if library.has_output() || library.has_test() || mentioned.contains(name) {
             mentioned.extend(dependencies);
             used.push(library);
         } else if *keys.place.file == *file

@@ -20,6 +20,7 @@ pub(crate) enum StepKind {
     Archive,
     Alias,
     Check,
+    Test,
     Copy,
     Embed,
     Index,
@@ -33,11 +34,12 @@ const FLAGS: Key = Key("flags", List, "Flags for this step's program.");
 
 /// Each step's kind, name and description, and its keys besides [`COMMON_KEYS`].
 #[rustfmt::skip]
-pub(super) const STEPS: [(StepKind, &str, &str, &[Key]); 16] = [
+pub(super) const STEPS: [(StepKind, &str, &str, &[Key]); 17] = [
     (StepKind::Compile, "compile", "Runs clang on each source.", &[
         FLAGS,
         Key("triple", List, "Replaces the variant's triple. An empty list means the host."),
-        Key("emit", OneOf(&["bitcode", "text", "object", "preprocessed"]), "What clang writes."),
+        Key("emit", OneOf(&["bitcode", "text", "object", "assembly", "preprocessed"]),
+            "What clang writes."),
     ]),
     (StepKind::Assemble, "assemble", "Runs llvm-as on each .ll file.", &[]),
     (StepKind::Link, "link", "Joins all files with llvm-link.", &[
@@ -63,6 +65,11 @@ pub(super) const STEPS: [(StepKind, &str, &str, &[Key]); 16] = [
         "Under `llvm-components check`, fails on a function that is only declared.", &[
         Key("external", List, "The variables that the library is meant to leave undefined."),
     ]),
+    (StepKind::Test, "test",
+        "Under `llvm-components check`, runs a program, which passes if it ends with status 0.", &[
+        Key("run", List, "The program and its arguments."),
+        Key("each", Bool, "Runs the program for each file in turn."),
+    ]),
     (StepKind::Copy, "copy", "Copies each file.", &[]),
     (StepKind::Embed, "embed", "Writes each file as C or Rust.", &[
         Key("symbol", List, "The name that the generated code defines."),
@@ -85,6 +92,7 @@ pub(super) const STEPS: [(StepKind, &str, &str, &[Key]); 16] = [
     ]),
     (StepKind::Command, "command", "Runs any program.", &[
         Key("run", List, "The program and its arguments."),
+        Key("outputs", List, "The names of its results, if it writes several."),
         Key("stdout", Bool, "What the program prints is the result."),
         Key("each", Bool, "Runs the program for each file in turn."),
         Key("depfile", Bool, "The program lists what it read in `{depfile}`."),

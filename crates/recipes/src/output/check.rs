@@ -1,24 +1,29 @@
 //! The warnings of `check` about built libraries. A missing function fails the `check` step itself.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use llvm_components_support::abridged;
-use llvm_components_symbols::{Error, demangle};
+use llvm_components_symbols::{Error, demangle, signatures};
 
-use crate::plan::{LibraryInfo, Planned};
+use crate::plan::{LibraryInfo, ObjectFile, Planned};
 
 /// The most names in one warning.
 const MAX_NAMES: usize = 20;
 
 impl Planned {
-    /// Warns of undefined variables, of definitions that are lost with a shadowed source, and of
-    /// empty libraries. Call it on a [plan with checks](crate::Project::plan_with_checks), once
+    /// Warns of undefined variables, of definitions that are lost with a shadowed source, of
+    /// overrides with another signature, and of empty libraries.
+    ///
+    /// Call it on a [plan with checks](crate::Project::plan_with_checks), once
     /// that and its [shadowed objects](Self::shadowed_objects) have been built.
     pub fn symbol_warnings(&self) -> Vec<String> {
         let mut warnings = Vec::new();
         for library in self.libraries.iter().filter(|library| library.is_wanted) {
             if let Err(error) = self.check_library(library, &mut warnings) {
-                warnings.push(format!("{} was not checked whole: {error}", title(library)));
+                warnings.push(format!(
+                    "{} was not checked whole: {error}",
+                    library.title()
+                ));
             }
         }
         warnings
@@ -45,12 +50,13 @@ impl Planned {
         for lost in self.lost_symbols(library)? {
             warnings.push(format!(
                 "in {}, {} shadows {} but does not define {}",
-                title(library),
+                library.title(),
                 lost.built.source,
                 lost.shadowed.source,
                 listed(&lost.names)
             ));
         }
+        warnings.extend(self.changed_signatures(library));
         if self.defines_nothing(library)?
             && let Some(defined) = self.defined_by_objects(library)?
             && !defined.is_empty()
@@ -58,10 +64,39 @@ impl Planned {
             warnings.push(format!(
                 "{} defines nothing, though its sources do; `optimize` and `link` drop what \
                  `prepare` or `internalize` has marked as unused, so put them before that",
-                title(library)
+                library.title()
             ));
         }
         Ok(())
+    }
+
+    /// A caller that was written for the one definition would pass the other the wrong arguments. That
+    /// is so for a shadowed source, and for a weak or overridden definition.
+    fn changed_signatures(&self, library: &LibraryInfo) -> Vec<String> {
+        let signatures_in = |object: &ObjectFile| {
+            signatures(&std::fs::read(self.plan.root.join(&*object.path)).unwrap_or_default())
+        };
+        let shadowed = library.objects.iter().flat_map(|object| &object.shadowed);
+        let mut first: BTreeMap<String, (&str, String)> = BTreeMap::new();
+        let mut warnings = Vec::new();
+        for (position, object) in library.objects.iter().chain(shadowed).enumerate() {
+            for (name, signature) in signatures_in(object) {
+                match first.get(&name) {
+                    Some((source, other)) if *other != signature => warnings.push(format!(
+                        "in {}, {source} defines {} as `{other}`, but {} defines it as `{signature}`; \
+                         give both one signature",
+                        library.title(),
+                        demangle(&name),
+                        object.source
+                    )),
+                    None if position < library.objects.len() => {
+                        first.insert(name, (&object.source, signature));
+                    }
+                    _ => {}
+                }
+            }
+        }
+        warnings
     }
 
     fn defines_nothing(&self, library: &LibraryInfo) -> Result<bool, Error> {
@@ -73,13 +108,6 @@ impl Planned {
         }
         Ok(!library.code.is_empty())
     }
-}
-
-fn title(library: &LibraryInfo) -> String {
-    if library.variant.is_empty() {
-        return format!("`{}`", library.name);
-    }
-    format!("`{}` for {}", library.name, library.variant)
 }
 
 fn listed(names: &BTreeSet<String>) -> String {

@@ -2,15 +2,14 @@
 
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Read, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use llvm_components_support::with_forward_slashes;
 use serde::Serialize;
 
 use super::write_file;
+use crate::plan::COMPILE_COMMANDS;
 use crate::{Planned, Result};
-
-const FILE: &str = "compile_commands.json";
 
 /// One entry of that file.
 #[derive(Serialize)]
@@ -22,11 +21,6 @@ struct CompileCommand<'a> {
 }
 
 impl Planned {
-    /// The path of `compile_commands.json` in the output folder.
-    pub fn compile_commands_file(&self) -> PathBuf {
-        self.plan.root.join(FILE)
-    }
-
     /// Writes [that file](Self::compile_commands_file), unless it is right already.
     pub fn write_compile_commands(&self) -> Result<()> {
         let path = self.compile_commands_file();
@@ -77,7 +71,7 @@ impl Planned {
 
 /// Removes the `compile_commands.json` of an output folder, if this crate wrote it.
 pub(super) fn remove_compile_commands(out: &Path) {
-    let path = out.join(FILE);
+    let path = out.join(COMPILE_COMMANDS);
     let mut start = Vec::new();
     if let Ok(file) = File::open(&path) {
         _ = file.take(16).read_to_end(&mut start);

@@ -56,26 +56,42 @@ impl Planned {
     pub(super) fn definitions<'a>(
         &'a self,
         library: &'a LibraryInfo,
+        owners: &BTreeMap<&Word, usize>,
     ) -> Result<BTreeMap<String, Definition<'a>>, Error> {
-        let mut definitions = self.own_definitions(library)?;
-        for other in &self.libraries {
-            if self.depends_on(library, other) {
-                for (name, definition) in self.definitions(other)? {
-                    definitions.entry(name).or_insert(definition);
+        let mut definitions = BTreeMap::new();
+        let mut seen = BTreeSet::new();
+        let mut pending = vec![library];
+        while let Some(next) = pending.pop() {
+            for (name, definition) in self.own_definitions(next)? {
+                definitions.entry(name).or_insert(definition);
+            }
+            let actions = &self.plan.actions[next.actions.clone()];
+            let inputs = actions.iter().flat_map(|action| &action.inputs);
+            let others: BTreeSet<usize> = inputs
+                .filter_map(|input| owners.get(input).copied())
+                .collect();
+            // The earliest library is taken first.
+            for &other in others.iter().rev() {
+                let is_earlier = self.libraries[other].actions.end <= next.actions.start;
+                if is_earlier && seen.insert(other) {
+                    pending.push(&self.libraries[other]);
                 }
             }
         }
         Ok(definitions)
     }
 
-    /// Whether one of the actions of `library` reads the code of an earlier one.
-    fn depends_on(&self, library: &LibraryInfo, other: &LibraryInfo) -> bool {
-        if other.actions.end > library.actions.start || other.actions.is_empty() {
-            return false;
+    /// For each file with code, the position of the library that makes it.
+    pub(super) fn owners_of_code(&self) -> BTreeMap<&Word, usize> {
+        let mut owners = BTreeMap::new();
+        for (position, library) in self.libraries.iter().enumerate() {
+            if !library.actions.is_empty() {
+                for file in &library.code {
+                    owners.entry(file).or_insert(position);
+                }
+            }
         }
-        let actions = &self.plan.actions[library.actions.clone()];
-        let mut inputs = actions.iter().flat_map(|action| &action.inputs);
-        inputs.any(|input| other.code.contains(input))
+        owners
     }
 
     /// A higher layer comes first, and so the first definition wins unless it is weak.

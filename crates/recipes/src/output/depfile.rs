@@ -7,7 +7,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use llvm_components_pipeline::Summary;
+use llvm_components_pipeline::{STATE_FOLDER, Summary};
 use llvm_components_support::{escaped_for_make, real_path, with_forward_slashes};
 
 use super::write_file;
@@ -86,6 +86,16 @@ impl Depfile<'_> {
             } else if self.watches_outputs {
                 watched.push(path);
             }
+        }
+        // No build tool watches a variable, but each runs a rule that needs a file which nothing makes.
+        if planned.reads_variable {
+            watched.push(
+                planned
+                    .plan
+                    .root
+                    .join(STATE_FOLDER)
+                    .join("the-recipe-reads-a-variable"),
+            );
         }
         let rule = rule(&targets, &watched)?;
         write_file(self.file, |out| out.write_all(rule.as_bytes()))?;

@@ -3,7 +3,9 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::sync::Arc;
 
+use llvm_components_pipeline::Word;
 use llvm_components_support::parallel_map;
 use llvm_components_symbols::{Error, Reader, demangle_like_llvm};
 use serde::Serialize;
@@ -44,6 +46,8 @@ pub struct SymbolEntry {
     pub function: bool,
     /// Whether it is weak.
     pub weak: bool,
+    /// The letter that `llvm-nm` shows for it. A gap has none.
+    pub letter: Option<char>,
     /// The source that defines it.
     pub file: Option<String>,
     /// That source's layer.
@@ -51,7 +55,7 @@ pub struct SymbolEntry {
     /// The sources whose definitions of it are not used.
     pub shadows: Vec<String>,
     /// If it is not defined here, the other variants that define it.
-    pub defined_for: Vec<String>,
+    pub defined_for: Arc<[String]>,
 }
 
 /// What a library has of a symbol.
@@ -68,11 +72,13 @@ pub enum SymbolStatus {
 }
 
 impl Planned {
-    /// The table of each library that was asked for and holds code, with its gaps. Call it on a
+    /// The table of each library that was asked for and holds code. [`Definers`](crate::Definers) adds
+    /// the gaps between variants. Call it on a
     /// [plan for symbols](crate::Project::plan_for_symbols), once that and its
     /// [shadowed objects](Self::shadowed_objects) have been built.
     pub fn symbol_tables(&self) -> Result<Vec<SymbolTable>, Error> {
         let mut tables = Vec::new();
+        let owners = self.owners_of_code();
         for library in self.libraries.iter().filter(|library| library.is_wanted) {
             // One without sources of its own only passes another's code on.
             let is_shown =
@@ -80,10 +86,9 @@ impl Planned {
             let files = library.code.iter().map(|file| self.plan.root.join(&**file));
             let files: Vec<PathBuf> = files.collect();
             if is_shown && !files.is_empty() && files.iter().all(|file| file.exists()) {
-                tables.push(self.symbol_table(library, files)?);
+                tables.push(self.symbol_table(library, files, &owners)?);
             }
         }
-        SymbolTable::add_gaps(&mut tables);
         Ok(tables)
     }
 
@@ -91,11 +96,12 @@ impl Planned {
         &self,
         library: &LibraryInfo,
         files: Vec<PathBuf>,
+        owners: &BTreeMap<&Word, usize>,
     ) -> Result<SymbolTable, Error> {
         let mut table = SymbolTable::read(files)?;
         table.library = Some(library.name.clone());
         table.variant = Some(library.variant.clone());
-        let mut definitions = self.definitions(library)?;
+        let mut definitions = self.definitions(library, owners)?;
         for entry in &mut table.symbols {
             if entry.is_own_definition()
                 && let Some(definition) = definitions.remove(&entry.name)
@@ -115,7 +121,7 @@ impl Planned {
 }
 
 impl SymbolEntry {
-    fn is_own_definition(&self) -> bool {
+    pub(super) fn is_own_definition(&self) -> bool {
         self.status == SymbolStatus::Defined && !is_made_by_clang(&self.name)
     }
 }
@@ -137,6 +143,7 @@ impl SymbolTable {
                     status,
                     function: symbol.is_function,
                     weak: symbol.is_weak,
+                    letter: Some(symbol.letter),
                     ..SymbolEntry::default()
                 });
             })?;
@@ -149,30 +156,8 @@ impl SymbolTable {
         Ok(Self { files, ..table })
     }
 
-    /// Adds to each table the names that only others of the same library define. Tables of plain
-    /// files count as variants of one library.
-    pub fn add_gaps(tables: &mut [Self]) {
-        for group in tables.chunk_by_mut(|one, other| one.library == other.library) {
-            let mut defined_for: BTreeMap<String, Vec<String>> = BTreeMap::new();
-            for table in &*group {
-                let variant = table.short_title();
-                for entry in table.symbols.iter().filter(|one| one.is_own_definition()) {
-                    let variants = defined_for.entry(entry.name.clone()).or_default();
-                    variants.push(variant.clone());
-                }
-            }
-            for table in group {
-                table.update(defined_for.keys(), |entry| {
-                    if entry.status != SymbolStatus::Defined {
-                        entry.defined_for = defined_for[&entry.name].clone();
-                    }
-                });
-            }
-        }
-    }
-
     /// Calls `change` on the entry of each of these distinct names. A new name becomes a gap.
-    fn update<'a>(
+    pub(super) fn update<'a>(
         &mut self,
         names: impl IntoIterator<Item = &'a String>,
         change: impl Fn(&mut SymbolEntry),

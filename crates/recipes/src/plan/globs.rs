@@ -10,7 +10,7 @@ use llvm_components_support::real_path;
 /// Links between folders can give one folder very many paths, even without a loop.
 pub(super) const MAX_REPEATS: usize = 10_000;
 
-const OPTIONS: MatchOptions = MatchOptions {
+pub(super) const OPTIONS: MatchOptions = MatchOptions {
     case_sensitive: true,
     require_literal_separator: true,
     require_literal_leading_dot: true,

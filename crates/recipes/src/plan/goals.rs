@@ -33,8 +33,13 @@ fn bad_goal(problem: impl Display) -> Error {
 }
 
 impl Goals {
-    /// The names of the wanted libraries, and of those that they mention.
-    pub(crate) fn libraries_to_plan<'a>(&self, recipe: &'a Recipe) -> Result<BTreeSet<&'a str>> {
+    /// The names of the wanted libraries, and of those that they mention. Without `has_tests`, what only
+    /// a test needs is not wanted, so that it cannot fail a build.
+    pub(crate) fn libraries_to_plan<'a>(
+        &self,
+        recipe: &'a Recipe,
+        has_tests: bool,
+    ) -> Result<BTreeSet<&'a str>> {
         let all = recipe.libraries.iter().map(|library| library.name.as_str());
         for name in &self.libraries {
             if !all.clone().any(|known| known == name) {
@@ -44,7 +49,7 @@ impl Goals {
         let mut names = BTreeSet::new();
         // Each library comes after those that it mentions.
         for library in recipe.libraries.iter().rev() {
-            if self.libraries.is_empty()
+            if (self.libraries.is_empty() && (has_tests || library.has_output()))
                 || self.libraries.contains(&library.name)
                 || names.contains(library.name.as_str())
             {
@@ -86,6 +91,7 @@ impl Goals {
                 continue;
             }
             checks.extend_from_slice(&library.checks);
+            checks.extend(library.tests.iter().map(|(_, passed)| passed.clone()));
             goals.extend(named.iter().map(as_operand));
             products.extend(named);
             // A library that only others use has no finished file, and can be asked for all the
@@ -96,7 +102,7 @@ impl Goals {
         }
         let is_narrowed =
             !(self.libraries.is_empty() && outputs.is_empty() && self.axes.is_empty());
-        if is_narrowed && goals.is_empty() {
+        if is_narrowed && goals.is_empty() && checks.is_empty() {
             let problem = "no finished file fits all that was asked for; ask for less";
             return Err(bad_goal(problem));
         }

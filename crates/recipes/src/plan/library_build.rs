@@ -96,9 +96,9 @@ impl LibraryBuild<'_> {
                 format!("`{name}` is not a free name inside the output folder; choose another");
             return Err(place.error(problem));
         }
-        let install = self.library.keys.word("install", self.scope)?;
         let is_name_unknown = self.purpose == Purpose::Names && path.contains(ANY_SOURCE);
         if !is_name_unknown {
+            let install = self.install_folder_of(&path)?;
             self.planned.products.push(Product {
                 path: path.clone(),
                 variant: self.variant.cloned(),
@@ -108,6 +108,29 @@ impl LibraryBuild<'_> {
             self.info.products.push(path.clone());
         }
         Ok(as_operand(&path))
+    }
+
+    fn install_folder_of(&self, path: &str) -> Result<Option<Word>> {
+        let keys = &self.library.keys;
+        let install = keys.word("install", self.scope)?;
+        let (Some(install), Some(from)) = (&install, keys.get("install-from")) else {
+            return Ok(install);
+        };
+        let top = normalize(&from.one(self.scope)?);
+        let below = match &*top {
+            "" | "." => Some(path),
+            _ => path.strip_prefix(&format!("{top}/")),
+        };
+        let Some(below) = below else {
+            let problem = format!(
+                "the finished file {path} is not below {top}; correct `install-from` or `output`"
+            );
+            return Err(from.place.error(problem));
+        };
+        Ok(Some(match below.rsplit_once('/') {
+            Some((folder, _)) => format!("{}/{folder}", install.trim_end_matches('/')).into(),
+            None => install.clone(),
+        }))
     }
 }
 

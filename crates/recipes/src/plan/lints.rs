@@ -35,6 +35,8 @@ pub(crate) struct Lints {
     listed: HashSet<String>,
     /// For each layer with a placeholder, its text and whether any variant has that folder.
     templated_layers: HashMap<(Place, String), bool>,
+    /// For each glob in an `exclude`, its text and whether it has left out any file.
+    pub exclusions: HashMap<(Place, String), bool>,
     /// Each value that `{file}` has had.
     pub files: HashSet<Word>,
 }
@@ -139,6 +141,7 @@ impl Lints {
         if is_whole {
             self.check_unreached_layers(context.recipe, tree);
             self.check_templated_layers(context.recipe);
+            self.check_exclusions(context.recipe);
         }
         self.check_conditions(context, &variants, is_whole)?;
         self.check_unlisted(context, tree);
@@ -155,6 +158,19 @@ impl Lints {
                 let advice = "make its folder, or correct its name";
                 self.warn(&place, format!("no variant has a layer `{text}`; {advice}"));
             }
+        }
+    }
+
+    fn check_exclusions(&mut self, recipe: &Recipe) {
+        let mut unused = Vec::from_iter(self.exclusions.drain());
+        unused.retain(|((place, _), has_matched)| !has_matched && is_own(place, recipe));
+        unused.sort();
+        for ((place, text), _) in unused {
+            let advice = "write its path from the source folder on, or start it with `**/`";
+            self.warn(
+                &place,
+                format!("`{text}` leaves out none of the library's `sources`; {advice}"),
+            );
         }
     }
 

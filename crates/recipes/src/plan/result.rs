@@ -1,5 +1,6 @@
 //! What planning gives: the actions, the finished files, and what each library is made of.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::PathBuf;
 
@@ -9,6 +10,9 @@ use llvm_components_pipeline::{Action, Plan, Timings, Word};
 use llvm_components_sources::Source;
 
 use crate::builtins;
+use crate::error::Place;
+
+pub(crate) const COMPILE_COMMANDS: &str = "compile_commands.json";
 
 /// A project's plan, and what is known about the files that it will make.
 #[derive(Clone, Debug)]
@@ -25,6 +29,8 @@ pub struct Planned {
     /// The files and folders that planning looked at, present or not. The plan holds while they
     /// stay as they are.
     pub consulted: Vec<PathBuf>,
+    /// Whether the plan also depends on an environment variable that the recipe reads.
+    pub(crate) reads_variable: bool,
     /// Each build of each library, in the order of their actions.
     pub(crate) libraries: Vec<LibraryInfo>,
     /// The C and C++ files that its `embed` and `index` steps write.
@@ -35,6 +41,18 @@ pub struct Planned {
     pub(crate) listings: Vec<LibrarySources>,
     /// The outputs of the `compile` steps.
     pub(crate) compiled: HashSet<Word>,
+    /// What those compile for, by the variant's suffix.
+    pub(crate) compiled_for: BTreeMap<String, CompiledFor>,
+}
+
+/// A variant, and its first compile.
+#[derive(Clone, Debug)]
+pub(crate) struct CompiledFor {
+    pub variant: Variant,
+    /// The flags that name its triple and its device.
+    pub flags: Vec<Word>,
+    pub output: Word,
+    pub place: Place,
 }
 
 /// A finished file.
@@ -99,8 +117,20 @@ pub(crate) struct LibraryInfo {
     /// The outputs of its `check` steps, and the files that those look at.
     pub checks: Vec<Word>,
     pub checked: Vec<Word>,
+    /// The name of each of its tests, and the file that says that it has passed.
+    pub tests: Vec<(String, Word)>,
     /// The variables that those files may leave undefined.
     pub external: Vec<Word>,
+}
+
+impl LibraryInfo {
+    /// Its name and its variant, for a message.
+    pub fn title(&self) -> String {
+        if self.variant.is_empty() {
+            return format!("`{}`", self.name);
+        }
+        format!("`{}` for {}", self.name, self.variant)
+    }
 }
 
 /// What one source is compiled to.
@@ -130,6 +160,11 @@ impl Planned {
         Timings::of(&self.plan, step_of, variants)
     }
 
+    /// The path of `compile_commands.json` in the output folder.
+    pub fn compile_commands_file(&self) -> PathBuf {
+        self.plan.root.join(COMPILE_COMMANDS)
+    }
+
     pub(crate) fn empty(out: PathBuf) -> Self {
         let mut plan = Plan::new(out);
         plan.owns_root = true;
@@ -141,11 +176,13 @@ impl Planned {
             skipped: None,
             warnings: Vec::new(),
             consulted: Vec::new(),
+            reads_variable: false,
             libraries: Vec::new(),
             embeddings: Vec::new(),
             default_symbols: HashSet::default(),
             listings: Vec::new(),
             compiled: HashSet::default(),
+            compiled_for: BTreeMap::new(),
         }
     }
 }

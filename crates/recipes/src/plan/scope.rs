@@ -85,6 +85,7 @@ impl<'a> Context<'a> {
             return Ok(Value::from_iter(host.tool(tool)));
         }
         if let Some(variable) = name.strip_prefix("env.") {
+            host.has_given_variable.set(true);
             return Ok(Value::from_iter(host.variable(variable)));
         }
         let known = host.llvm.check(llvm_values_behind(name));
@@ -158,6 +159,9 @@ fn where_it_has_one(name: &str) -> &'static str {
     match name {
         "file" => "it needs a step that takes one file at a time",
         "input" | "output" | "depfile" => "it belongs in a command's `run`",
+        "output.folder" => {
+            "it belongs in the `run` of a command whose `outputs` keep their names in one folder"
+        }
         _ if name.starts_with("link.") => "give the library `components`",
         _ if PER_VARIANT.contains(&name) => {
             "it needs [targets], and a library that is built per device"

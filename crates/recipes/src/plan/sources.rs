@@ -2,11 +2,14 @@
 
 use std::path::Path;
 
+use glob::{Pattern, PatternError};
 use llvm_components_pipeline::Word;
 use llvm_components_sources::{Identity, Overlay, Source};
 
+use super::globs::OPTIONS;
 use super::library_build::{ANY_SOURCE, INTERMEDIATE, LibraryBuild, Purpose};
-use super::{LibrarySources, StepFile};
+use super::{LibrarySources, Lints, StepFile};
+use crate::error::Place;
 use crate::format::placeholders::gives_built_path;
 use crate::language::{Bindings, file_name};
 use crate::{Error, ErrorKind, Result};
@@ -35,6 +38,7 @@ pub(crate) fn inputs_of(build: &mut LibraryBuild) -> Result<Vec<LibraryInput>> {
         return Ok(vec![LibraryInput { file, source: None }]);
     }
     let mut overlay = overlay_of(build)?;
+    let excluded = Excluded::of(build)?;
     let mut generated = Vec::new();
     if let Some(words) = keys.get("sources") {
         for (word, template) in words.with_templates(build.scope)? {
@@ -45,7 +49,10 @@ pub(crate) fn inputs_of(build: &mut LibraryBuild) -> Result<Vec<LibraryInput>> {
                 });
             } else {
                 let found = build.tree.find(&word, &template.place)?;
-                overlay.listed_before.extend(found);
+                let kept = found
+                    .into_iter()
+                    .filter(|path| !excluded.has(path, build.lints));
+                overlay.listed_before.extend(kept);
             }
         }
     }
@@ -64,6 +71,47 @@ pub(crate) fn inputs_of(build: &mut LibraryBuild) -> Result<Vec<LibraryInput>> {
         });
     }
     Ok(interleaved(build, generated, sources))
+}
+
+/// The globs of a library's `exclude`, each with where and how it is written.
+struct Excluded(Vec<(Pattern, (Place, String))>);
+
+impl Excluded {
+    fn of(build: &mut LibraryBuild) -> Result<Self> {
+        let mut patterns = Vec::new();
+        if let Some(words) = build.library.keys.get("exclude") {
+            for (word, template) in words.with_templates(build.scope)? {
+                let pattern = Pattern::new(&build.tree.relative(&word));
+                let bad = |cause: PatternError| {
+                    template
+                        .place
+                        .error(format!("`{word}` is not a pattern: {}", cause.msg))
+                };
+                let written = (template.place.clone(), template.written());
+                build.lints.exclusions.entry(written.clone()).or_default();
+                patterns.push((pattern.map_err(bad)?, written));
+            }
+        }
+        Ok(Self(patterns))
+    }
+
+    /// A glob that matches a folder leaves out all that is below it.
+    fn has(&self, path: &str, lints: &mut Lints) -> bool {
+        let mut is_excluded = false;
+        for (pattern, written) in &self.0 {
+            let mut ends = path
+                .match_indices('/')
+                .map(|(end, _)| end)
+                .chain([path.len()]);
+            if ends.any(|end| {
+                pattern.as_str() == &path[..end] || pattern.matches_with(&path[..end], OPTIONS)
+            }) {
+                lints.exclusions.insert(written.clone(), true);
+                is_excluded = true;
+            }
+        }
+        is_excluded
+    }
 }
 
 /// The library's layers and how they are read.
@@ -89,7 +137,12 @@ fn overlay_of(build: &mut LibraryBuild) -> Result<Overlay> {
             build.lints.check_layer(&layer, template, tree, &lists);
         }
     }
-    let rules = [("name", Identity::FileName), ("path", Identity::Path)];
+    let rules = [
+        ("name", Identity::FileName),
+        ("path", Identity::Path),
+        ("stem", Identity::FileStem),
+        ("path-stem", Identity::PathStem),
+    ];
     let rule = keys.nonempty_keyword("same-file", "a rule for `same-file`", &rules, build.scope)?;
     overlay.identity = rule.unwrap_or(Identity::FileName);
     Ok(overlay)
@@ -149,7 +202,7 @@ pub(crate) fn file_in_tree(build: &mut LibraryBuild, name: &str) -> StepFile {
 
 fn generated_file(build: &LibraryBuild, path: Word) -> StepFile {
     let name = path.trim_start_matches(&format!("{INTERMEDIATE}/"));
-    let mut file = StepFile::new(path.clone(), name);
+    let mut file = StepFile::new(path.clone(), &shortened(name));
     file.source = file_name(&path).into();
     if let Some(made) = build.made_by_others.get(&path) {
         file.embedded = made.embedded.clone();
@@ -157,6 +210,21 @@ fn generated_file(build: &LibraryBuild, path: Word) -> StepFile {
         file.is_program = made.is_program;
     }
     file
+}
+
+/// A generated file's name has those of all the files that it was made from, so it would grow along a
+/// chain of libraries. A long one keeps only its end.
+fn shortened(name: &str) -> String {
+    const MAX_LENGTH: usize = 200;
+    const KEPT: usize = 100;
+
+    if name.len() <= MAX_LENGTH {
+        return name.to_owned();
+    }
+    let own = file_name(name);
+    let start = (own.len().saturating_sub(KEPT)..).find(|&at| own.is_char_boundary(at));
+    let digest = blake3::hash(name.as_bytes()).to_hex();
+    format!("{}/{}", &digest[..16], &own[start.unwrap_or_default()..])
 }
 
 fn would_be_empty(build: &LibraryBuild, overlay: &Overlay) -> Error {

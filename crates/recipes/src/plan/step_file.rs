@@ -23,6 +23,38 @@ pub(crate) struct StepFile {
     pub has_symbols: bool,
 }
 
+/// What a file is, by its extension.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum FileKind {
+    Header,
+    Source,
+    Assembly,
+    /// LLVM's textual IR.
+    Text,
+    Bitcode,
+    Object,
+    Archive,
+    Spirv,
+    Unknown,
+}
+
+impl FileKind {
+    /// What to call such a file in a message.
+    pub fn described(self) -> &'static str {
+        match self {
+            Self::Header => "a header",
+            Self::Source => "a source",
+            Self::Assembly => "assembly",
+            Self::Text => "textual IR",
+            Self::Bitcode => "bitcode",
+            Self::Object => "an object",
+            Self::Archive => "an archive",
+            Self::Spirv => "SPIR-V",
+            Self::Unknown => "of an unknown kind",
+        }
+    }
+}
+
 /// What the file of an `embed` step defines.
 #[derive(Clone, Debug)]
 pub(crate) struct Embedded {
@@ -49,6 +81,27 @@ impl StepFile {
         let name = file_name(&self.path);
         let (_, extension) = name.rsplit_once('.').unwrap_or_default();
         extension
+    }
+
+    pub fn kind(&self) -> FileKind {
+        match self.extension() {
+            "h" | "hh" | "hpp" | "inc" => FileKind::Header,
+            "c" | "cc" | "cpp" | "cxx" | "cl" | "clcpp" | "cu" | "hip" | "m" | "mm" => {
+                FileKind::Source
+            }
+            "s" | "S" => FileKind::Assembly,
+            "ll" => FileKind::Text,
+            "bc" => FileKind::Bitcode,
+            "o" => FileKind::Object,
+            "a" => FileKind::Archive,
+            "spv" => FileKind::Spirv,
+            _ => FileKind::Unknown,
+        }
+    }
+
+    /// A generator may write one beside a source. It is for the compiles to read.
+    pub fn is_generated_header(&self) -> bool {
+        self.kind() == FileKind::Header && !std::path::Path::new(&*self.path).has_root()
     }
 }
 

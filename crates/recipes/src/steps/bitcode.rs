@@ -7,7 +7,7 @@ use super::context::StepContext;
 use super::response_file;
 use crate::Result;
 use crate::builtins::BuiltinStep;
-use crate::plan::{LibraryBuild, Purpose, StepFile};
+use crate::plan::{FileKind, LibraryBuild, Purpose, StepFile};
 
 /// Windows allows a command line 32 KiB, and its shell 8 KiB.
 const MAX_OPERANDS_LENGTH: usize = 8000;
@@ -100,6 +100,15 @@ fn link_operands(build: &LibraryBuild, step: &StepContext) -> Result<Vec<Word>> 
 }
 
 pub(super) fn archive(build: &mut LibraryBuild, step: &StepContext) -> Result<StepFile> {
+    // llvm-ar takes any file, and a linker then passes over those that it cannot read.
+    for file in step.inputs {
+        if !matches!(
+            file.kind(),
+            FileKind::Object | FileKind::Bitcode | FileKind::Spirv | FileKind::Unknown
+        ) {
+            return Err(step.wrong_kind(file, "no linker reads from an archive"));
+        }
+    }
     let result = step.declare_result(build, ".a")?;
     let arguments = vec![step.tool("llvm-ar"), "qcsD".into(), result.path.clone()];
     let action = step.action("archive", &result.path, 50);

@@ -4,13 +4,11 @@ use llvm_components_pipeline::{Command, Word};
 
 use super::command::{inherited, program};
 use super::context::StepContext;
-use super::offload;
+use super::{offload, ptx};
 use crate::Result;
 use crate::format::placeholders::gives_built_path;
 use crate::language::Words;
-use crate::plan::{LibraryBuild, StepFile};
-
-const HEADER_EXTENSIONS: [&str; 4] = ["h", "hh", "hpp", "inc"];
+use crate::plan::{CompiledFor, FileKind, LibraryBuild, StepFile};
 
 /// The flags whose next argument is a folder to search for headers.
 const FOLDER_FLAGS: [&str; 4] = ["-I", "-isystem", "-iquote", "-idirafter"];
@@ -30,11 +28,12 @@ const LAUNCHERS_VARIABLES: [&str; 8] = [
     "SCCACHE_CONF",
 ];
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 enum Emit {
     Bitcode,
     Text,
     Object,
+    Assembly,
     Preprocessed,
 }
 
@@ -44,6 +43,7 @@ impl Emit {
             ("bitcode", Self::Bitcode),
             ("text", Self::Text),
             ("object", Self::Object),
+            ("assembly", Self::Assembly),
             ("preprocessed", Self::Preprocessed),
         ];
         let keys = step.keys;
@@ -56,6 +56,7 @@ impl Emit {
             Self::Bitcode => &["-c", "-emit-llvm"],
             Self::Text => &["-S", "-emit-llvm"],
             Self::Object => &["-c"],
+            Self::Assembly => &["-S"],
             Self::Preprocessed => &["-E", "-P"],
         }
     }
@@ -65,30 +66,48 @@ impl Emit {
             Self::Bitcode => ".bc".into(),
             Self::Text => ".ll".into(),
             Self::Object => ".o".into(),
+            Self::Assembly => ".s".into(),
             Self::Preprocessed => format!(".pp.{}", input.extension()),
         }
     }
 }
 
-/// What is compiled already goes past this step.
+/// `false` for a file that goes past this step, since it serves as what the step emits. It is an error
+/// if it neither does, nor can be turned into that.
 pub(super) fn suits_file(step: &StepContext) -> Result<bool> {
-    if step.input().extension() == "ll" {
-        return Ok(step.word("emit")?.as_deref() == Some("preprocessed"));
-    }
-    Ok(is_source(step.input()))
+    let (kind, emit) = (step.input().kind(), Emit::of(step)?);
+    // A later step takes these as they are, or says that it cannot.
+    let goes_on = step.output.is_none();
+    let is_compiled = match (kind, emit) {
+        (FileKind::Header, _) => {
+            let header = &step.input().source;
+            return Err(step.error(format!(
+                "{header} is a header; take it off the list of sources"
+            )));
+        }
+        (FileKind::Source | FileKind::Unknown, _) => Some(true),
+        (FileKind::Bitcode, Emit::Bitcode) | (FileKind::Text, Emit::Text) => Some(false),
+        (FileKind::Object, Emit::Object) => Some(false),
+        (FileKind::Assembly, Emit::Assembly) if step.input().extension() == "s" => Some(false),
+        (FileKind::Assembly, Emit::Object | Emit::Preprocessed) => Some(true),
+        (FileKind::Assembly, _) => None,
+        (FileKind::Text, Emit::Bitcode) => Some(!goes_on),
+        (FileKind::Text, _) | (FileKind::Bitcode, Emit::Text | Emit::Object | Emit::Assembly) => {
+            Some(true)
+        }
+        (_, Emit::Bitcode | Emit::Object | Emit::Preprocessed) if goes_on => Some(false),
+        _ => None,
+    };
+    is_compiled
+        .ok_or_else(|| step.wrong_kind(step.input(), "clang cannot turn into what this step emits"))
 }
 
 pub(super) fn is_source(file: &StepFile) -> bool {
-    !["ll", "bc", "o", "a", "spv"].contains(&file.extension())
+    matches!(file.kind(), FileKind::Source | FileKind::Unknown)
 }
 
 pub(super) fn compile(build: &mut LibraryBuild, step: &StepContext) -> Result<StepFile> {
     let input = step.input();
-    if HEADER_EXTENSIONS.contains(&input.extension()) {
-        let header = &input.source;
-        let problem = format!("{header} is a header; take it off the list of sources");
-        return Err(step.error(problem));
-    }
     let emit = Emit::of(step)?;
     let result = step.declare_result(build, &emit.ending(input))?;
     let depfile = build.intermediate(&format!("{}.d", result.name));
@@ -102,11 +121,20 @@ pub(super) fn compile(build: &mut LibraryBuild, step: &StepContext) -> Result<St
     let launcher = build.library.keys.word("launcher", step.scope)?;
     let mut arguments = Vec::from_iter(launcher.iter().map(|name| program(name, build, step)));
     arguments.push(step.tool("clang"));
-    arguments.extend(target_flags(build, step, &own_flags)?);
+    arguments.extend(target_flags(build, step, &own_flags, &result)?);
     arguments.extend(emit.flags().iter().map(|flag| step.intern(flag)));
     arguments.extend(own_flags);
     let mut command = Command::default();
-    if arguments.iter().any(|flag| &**flag == offload::HIP_ALONE) {
+    let is_ir =
+        matches!(input.kind(), FileKind::Text | FileKind::Bitcode) && emit != Emit::Preprocessed;
+    let has_headers = !is_ir && input.extension() != "s";
+    if !has_headers {
+        // The library's flags are meant for its sources, and may name their language.
+        let language = if is_ir { "ir" } else { "assembler" };
+        arguments.extend(
+            ["-Wno-unused-command-line-argument", "-x", language].map(|flag| step.intern(flag)),
+        );
+    } else if arguments.iter().any(|flag| &**flag == offload::HIP_ALONE) {
         // Clang 22's driver passes `-MF` only to the host's side of HIP.
         for word in [
             "-dependency-file",
@@ -131,36 +159,62 @@ pub(super) fn compile(build: &mut LibraryBuild, step: &StepContext) -> Result<St
     command.is_launcher = launcher.is_some();
 
     let mut action = step.action("compile", &result.path, 100).then(command);
-    action.depfile = Some(depfile);
+    if has_headers {
+        action.depfile = Some(depfile);
+    }
     if launcher.is_some() {
         action.environment = inherited(&LAUNCHERS_VARIABLES, step);
     }
+    action.inputs.extend_from_slice(step.headers);
     step.add(build, action)?;
-    build.planned.compiled.insert(result.path.clone());
+    if !is_ir {
+        build.planned.compiled.insert(result.path.clone());
+    }
     Ok(result)
 }
 
 /// The step's own `triple` replaces the variant's, even if it is empty.
-fn target_flags(build: &LibraryBuild, step: &StepContext, own_flags: &[Word]) -> Result<Vec<Word>> {
+fn target_flags(
+    build: &mut LibraryBuild,
+    step: &StepContext,
+    own_flags: &[Word],
+    result: &StepFile,
+) -> Result<Vec<Word>> {
     let mut flags = Vec::new();
     if step.has("triple") {
         if let Some(triple) = step.word("triple")? {
             flags.push(step.intern(&format!("--target={triple}")));
         }
-    } else if let Some(variant) = build.variant
-        && !matches!(Emit::of(step)?, Emit::Preprocessed)
+        return Ok(flags);
+    }
+    let Some(variant) = build.variant else {
+        return Ok(flags);
+    };
+    let triple = &variant.clang_triple;
+    flags.push(step.intern(&format!("--target={triple}")));
+    if let Some(cpu) = variant.cpu() {
+        let by_march = BY_MARCH.iter().any(|start| triple.starts_with(start));
+        let flag = if by_march { "-march" } else { "-mcpu" };
+        flags.push(step.intern(&format!("{flag}={cpu}")));
+    }
+    build
+        .planned
+        .compiled_for
+        .entry(variant.suffix())
+        .or_insert_with(|| CompiledFor {
+            variant: variant.clone(),
+            flags: flags.clone(),
+            output: result.path.clone(),
+            place: step.keys.place.clone(),
+        });
+
+    if Emit::of(step)? != Emit::Preprocessed
         && let Some(for_device) = offload::flags_for(step.input(), variant, own_flags)
     {
-        flags.extend(for_device.iter().map(|flag| step.intern(flag)));
-    } else if let Some(variant) = build.variant {
-        let triple = &variant.clang_triple;
-        flags.push(step.intern(&format!("--target={triple}")));
-        if let Some(cpu) = variant.cpu() {
-            let by_march = BY_MARCH.iter().any(|start| triple.starts_with(start));
-            let flag = if by_march { "-march" } else { "-mcpu" };
-            flags.push(step.intern(&format!("{flag}={cpu}")));
-        }
+        flags = for_device.iter().map(|flag| step.intern(flag)).collect();
     }
+    let release = step.scope.context.host.llvm.version().major();
+    flags.extend(ptx::flag_for(variant, own_flags, release).map(|flag| step.intern(&flag)));
     Ok(flags)
 }
 

@@ -21,6 +21,8 @@ pub(super) struct StepContext<'a> {
     pub scope: &'a Scope<'a>,
     /// The files that it works on.
     pub inputs: &'a [StepFile],
+    /// The generated headers that came with them. They are inputs of a compile, and go no further.
+    pub headers: &'a [Word],
     /// How many files the whole step was given.
     pub files_in_step: usize,
     /// Whether the step is applied to each file in turn.
@@ -38,6 +40,7 @@ impl<'a> StepContext<'a> {
             keys,
             scope,
             inputs: &[],
+            headers: &[],
             files_in_step: 0,
             is_for_each_file: false,
             output: keys.get("output"),
@@ -53,6 +56,12 @@ impl<'a> StepContext<'a> {
 
     pub fn error(&self, problem: impl Display) -> Error {
         self.keys.place.error(problem)
+    }
+
+    /// `clause` says what is wrong with such a file here.
+    pub fn wrong_kind(&self, file: &StepFile, clause: &str) -> Error {
+        let (name, kind) = (&file.name, file.kind().described());
+        self.error(format!("{name} is {kind}, which {clause}; add a step before this one, or leave the file out with `unless.file`"))
     }
 
     pub fn has(&self, key: &str) -> bool {
@@ -219,7 +228,7 @@ impl StepContext<'_> {
             action.environment = environment.into();
         }
         // A user's own program need not know response files.
-        if self.kind != StepKind::Command {
+        if !matches!(self.kind, StepKind::Command | StepKind::Test) {
             super::response_file::shorten(&mut action);
         }
         action.steps.shrink_to_fit();
@@ -231,7 +240,10 @@ impl StepContext<'_> {
         // What the library's own keys mention, such as a generated header in `flags`, is taken to
         // be read by its compiles and commands alone.
         let mut libraries: Vec<&String> = self.keys.mentioned_libraries.iter().collect();
-        if matches!(self.kind, StepKind::Compile | StepKind::Command) {
+        if matches!(
+            self.kind,
+            StepKind::Compile | StepKind::Command | StepKind::Test
+        ) {
             libraries.extend(&build.library.keys.mentioned_libraries);
         }
         for library in libraries {

@@ -1,13 +1,28 @@
 //! Calls the function of one step, for each of its files or once for all of them.
 
+use std::borrow::Cow;
+
 use super::context::StepContext;
 use super::{bitcode, command, compile, embed, files};
 use crate::Result;
 use crate::format::StepKind;
-use crate::plan::{LibraryBuild, StepFile};
+use crate::plan::{FileKind, LibraryBuild, StepFile};
 
-/// Adds a step's action to the plan, and returns the file that goes on to the next step.
-type AddAction = fn(&mut LibraryBuild, &StepContext) -> Result<StepFile>;
+/// Adds a step's action to the plan, and returns the files that go on to the next step.
+#[derive(Clone, Copy)]
+enum AddAction {
+    OneResult(fn(&mut LibraryBuild, &StepContext) -> Result<StepFile>),
+    Results(fn(&mut LibraryBuild, &StepContext) -> Result<Vec<StepFile>>),
+}
+
+impl AddAction {
+    fn call(self, build: &mut LibraryBuild, step: &StepContext) -> Result<Vec<StepFile>> {
+        match self {
+            Self::OneResult(add) => Ok(vec![add(build, step)?]),
+            Self::Results(add) => add(build, step),
+        }
+    }
+}
 
 enum Handler {
     EachFile(AddAction),
@@ -15,25 +30,28 @@ enum Handler {
 }
 
 fn handler_of(step: &StepContext) -> Result<Handler> {
+    use AddAction::{OneResult, Results};
     use Handler::{AllFiles, EachFile};
     Ok(match step.kind {
-        StepKind::Compile => EachFile(compile::compile),
-        StepKind::Assemble => EachFile(bitcode::assemble),
-        StepKind::Link => AllFiles(bitcode::link),
-        StepKind::Optimize => EachFile(bitcode::optimize),
-        StepKind::Prepare => EachFile(bitcode::prepare),
-        StepKind::Spirv => EachFile(bitcode::spirv),
-        StepKind::Archive => AllFiles(bitcode::archive),
-        StepKind::Check => EachFile(bitcode::check),
-        StepKind::Alias => EachFile(files::alias),
-        StepKind::Copy => EachFile(files::copy),
-        StepKind::Amalgamate => AllFiles(files::amalgamate),
-        StepKind::Template => EachFile(files::template),
-        StepKind::Write => AllFiles(files::write),
-        StepKind::Embed => EachFile(embed::embed),
-        StepKind::Index => AllFiles(embed::index),
-        StepKind::Command if step.is_true("each")? => EachFile(command::command),
-        StepKind::Command => AllFiles(command::command),
+        StepKind::Compile => EachFile(OneResult(compile::compile)),
+        StepKind::Assemble => EachFile(OneResult(bitcode::assemble)),
+        StepKind::Link => AllFiles(OneResult(bitcode::link)),
+        StepKind::Optimize => EachFile(OneResult(bitcode::optimize)),
+        StepKind::Prepare => EachFile(OneResult(bitcode::prepare)),
+        StepKind::Spirv => EachFile(OneResult(bitcode::spirv)),
+        StepKind::Archive => AllFiles(OneResult(bitcode::archive)),
+        StepKind::Check => EachFile(OneResult(bitcode::check)),
+        StepKind::Alias => EachFile(OneResult(files::alias)),
+        StepKind::Copy => EachFile(OneResult(files::copy)),
+        StepKind::Amalgamate => AllFiles(OneResult(files::amalgamate)),
+        StepKind::Template => EachFile(OneResult(files::template)),
+        StepKind::Write => AllFiles(OneResult(files::write)),
+        StepKind::Embed => EachFile(OneResult(embed::embed)),
+        StepKind::Index => AllFiles(OneResult(embed::index)),
+        StepKind::Test if step.is_true("each")? => EachFile(Results(command::test)),
+        StepKind::Test => AllFiles(Results(command::test)),
+        StepKind::Command if step.is_true("each")? => EachFile(Results(command::command)),
+        StepKind::Command => AllFiles(Results(command::command)),
     })
 }
 
@@ -47,12 +65,25 @@ pub(super) fn apply_step(
     step: &StepContext,
     inputs: &[StepFile],
 ) -> Result<Vec<StepFile>> {
+    let mut inputs = Cow::Borrowed(inputs);
+    let mut headers = Vec::new();
+    if step.kind == StepKind::Compile && inputs.iter().any(StepFile::is_generated_header) {
+        let generated = inputs
+            .to_mut()
+            .extract_if(.., |file| file.is_generated_header());
+        headers.extend(generated.map(|file| file.path));
+    }
+    let inputs = &*inputs;
     let step = StepContext {
         inputs,
+        headers: &headers,
         files_in_step: inputs.len(),
         ..*step
     };
-    let can_start = matches!(step.kind, StepKind::Command | StepKind::Write);
+    let can_start = matches!(
+        step.kind,
+        StepKind::Command | StepKind::Test | StepKind::Write
+    );
     if inputs.is_empty() && !can_start {
         let problem = "this step has no file to work on; give the library `sources` or `layers`";
         return Err(step.error(problem));
@@ -73,7 +104,7 @@ fn apply_to_all(
     add: AddAction,
 ) -> Result<Vec<StepFile>> {
     if !step.keys.condition.tests("file") {
-        return Ok(vec![add(build, step)?]);
+        return add.call(build, step);
     }
     let mut chosen = Vec::new();
     let mut results = Vec::new();
@@ -89,7 +120,7 @@ fn apply_to_all(
             inputs: &chosen,
             ..*step
         };
-        results.insert(0, add(build, &of_chosen)?);
+        results.splice(..0, add.call(build, &of_chosen)?);
     }
     Ok(results)
 }
@@ -110,7 +141,7 @@ fn apply_to_each(
             ..*step
         };
         if step.keys.condition.holds(&scope)? && suits_file(&of_one)? {
-            results.push(add(build, &of_one)?);
+            results.extend(add.call(build, &of_one)?);
         } else if step.output.is_some() {
             // It must still arrive under its finished name.
             of_one.kind = StepKind::Copy;
@@ -125,7 +156,13 @@ fn apply_to_each(
 fn suits_file(step: &StepContext) -> Result<bool> {
     match step.kind {
         StepKind::Compile => compile::suits_file(step),
-        StepKind::Assemble => Ok(step.input().extension() == "ll"),
+        StepKind::Assemble => match step.input().kind() {
+            FileKind::Text => Ok(true),
+            FileKind::Bitcode | FileKind::Unknown => Ok(false),
+            // It would be copied to the name of a finished file of bitcode.
+            _ if step.output.is_some() => Err(step.wrong_kind(step.input(), "llvm-as cannot read")),
+            _ => Ok(false),
+        },
         _ => Ok(true),
     }
 }

@@ -13,6 +13,7 @@ mod embed;
 mod files;
 mod objects;
 mod offload;
+mod ptx;
 mod reserved_words;
 mod response_file;
 mod sequence;

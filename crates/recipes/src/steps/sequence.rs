@@ -10,7 +10,7 @@ use crate::plan::{LibraryBuild, LibraryInput, StepFile, inputs_of};
 /// Adds the actions of one build, and returns the files that its last step leaves.
 pub(crate) fn add_steps(
     build: &mut LibraryBuild,
-    inputs: Vec<LibraryInput>,
+    mut inputs: Vec<LibraryInput>,
 ) -> Result<Vec<StepFile>> {
     let steps = chosen_steps(build)?;
     check_order(build, &steps);
@@ -22,6 +22,9 @@ pub(crate) fn add_steps(
         files = apply_step(build, step, &files)?;
     }
     if build.purpose.keeps_objects() {
+        if files.len() < inputs.len() {
+            inputs.retain(|input| !input.file.is_generated_header());
+        }
         build.info.objects = objects::of(build, compiling, &inputs, &files);
     }
     note_code(build, &files);
@@ -50,7 +53,11 @@ pub(crate) fn least_actions(build: &mut LibraryBuild) -> Result<usize> {
         count += match step.kind {
             _ if is_for_some => 0,
             StepKind::Compile if is_first => sources,
-            StepKind::Compile | StepKind::Assemble | StepKind::Alias | StepKind::Check => 0,
+            StepKind::Compile
+            | StepKind::Assemble
+            | StepKind::Alias
+            | StepKind::Check
+            | StepKind::Test => 0,
             _ => files,
         };
         is_first = false;
@@ -90,8 +97,12 @@ fn chosen_steps<'a>(build: &mut LibraryBuild<'a>) -> Result<Vec<StepContext<'a>>
     // The library's `output` names the result of the last step that makes a file. If there is no
     // such step, a `copy` is put first, which takes its `output` from the library's own keys.
     if let Some(output) = library.keys.get("output") {
-        let makes_file =
-            |step: &&mut StepContext| !matches!(step.kind, StepKind::Alias | StepKind::Check);
+        let makes_file = |step: &&mut StepContext| {
+            !matches!(
+                step.kind,
+                StepKind::Alias | StepKind::Check | StepKind::Test
+            )
+        };
         match steps.iter_mut().rfind(makes_file) {
             Some(last) if last.output.is_some() => {
                 let problem = "this file is not made, since the last step has an `output` of its \

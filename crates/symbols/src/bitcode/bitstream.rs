@@ -133,7 +133,7 @@ impl<'a> Bits<'a> {
     }
 
     /// What follows, from the next whole word on.
-    fn aligned_rest(&self) -> Option<&'a [u8]> {
+    pub fn aligned_rest(&self) -> Option<&'a [u8]> {
         self.bytes.get(self.position.div_ceil(32) * 4..)
     }
 }

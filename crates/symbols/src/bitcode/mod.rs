@@ -3,4 +3,5 @@
 pub(crate) mod bitstream;
 pub(crate) mod module_records;
 mod records;
+pub(crate) mod signatures;
 pub(crate) mod symbol_table;

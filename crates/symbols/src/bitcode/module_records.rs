@@ -3,23 +3,33 @@
 //! Symbols that only a module's inline assembly names are not among them.
 
 use super::bitstream::top_level_blocks;
-use super::records::records_in;
+use super::records::Contents;
 use super::symbol_table::{MODULE_BLOCK, STRING_TABLE_BLOCK};
+use crate::module::plain_letter;
 use crate::{Format, Module, Symbol};
 
+const CONSTANTS_BLOCK: u64 = 11;
 const IDENTIFICATION_BLOCK: u64 = 13;
 
 // The codes of the records.
 const PRODUCER: u64 = 1;
 const TRIPLE: u64 = 2;
 const DATA_LAYOUT: u64 = 3;
+const SECTION_NAME: u64 = 5;
 const VARIABLE: u64 = 7;
-const FUNCTION: u64 = 8;
+pub(super) const FUNCTION: u64 = 8;
 const ALIAS: u64 = 14;
 const IFUNC: u64 = 18;
 
+// Those of the constants. The first is no constant itself, and the last ones are addresses of elements.
+const SET_TYPE: u64 = 1;
+const CAST: u64 = 11;
+const ELEMENT: [u64; 2] = [12, 20];
+const ELEMENT_WITH_FLAGS: [u64; 2] = [24, 32];
+
 // The linkages.
-const LOCAL: [u64; 4] = [3, 9, 13, 14];
+const COMMON: u64 = 8;
+pub(super) const LOCAL: [u64; 4] = [3, 9, 13, 14];
 const ONLY_USED: [u64; 2] = [7, 12];
 const WEAK: [u64; 9] = [1, 4, 7, 10, 11, 16, 17, 18, 19];
 
@@ -47,19 +57,20 @@ impl Globals {
                 STRING_TABLE_BLOCK => strings = Some(block.blob()?),
                 MODULE_BLOCK => modules.push((block, strings?)),
                 IDENTIFICATION_BLOCK => {
-                    let producer = text_of(&records_in(block)?, PRODUCER);
+                    let producer = text_of(&Contents::of(block)?.records, PRODUCER);
                     globals.producer = producer.strip_prefix("LLVM").map(String::from);
                 }
                 _ => {}
             }
         }
         for (block, strings) in modules.into_iter().rev() {
-            globals.add_module(&records_in(block)?, strings)?;
+            globals.add_module(&Contents::of(block)?, strings)?;
         }
         Some(globals)
     }
 
-    fn add_module(&mut self, records: &[Vec<u64>], strings: &[u8]) -> Option<()> {
+    fn add_module(&mut self, module: &Contents, strings: &[u8]) -> Option<()> {
+        let records = &module.records[..];
         self.triple = text_of(records, TRIPLE);
         let layout = text_of(records, DATA_LAYOUT);
         // These are the ways of Mach-O and of 32-bit Windows.
@@ -72,6 +83,27 @@ impl Globals {
                 values.push(&record[..]);
             }
         }
+        // An alias may also stand for a constant, and those come next in the numbering.
+        let mut constants = Vec::new();
+        if values.iter().any(|record| record[0] == ALIAS) {
+            constants = module.records_of_inner(CONSTANTS_BLOCK)?;
+            constants.retain(|record| record.first() != Some(&SET_TYPE));
+        }
+        let sections: Vec<_> = records
+            .iter()
+            .filter(|record| record[0] == SECTION_NAME)
+            .collect();
+        let is_for_llvm = |section: &&Vec<u64>| {
+            section[1..]
+                .iter()
+                .map(|&letter| letter as u8)
+                .eq(*b"llvm.metadata")
+        };
+        let own_section = sections
+            .iter()
+            .position(is_for_llvm)
+            .map(|position| position as u64 + 1);
+
         for record in &values {
             // After the code come the name's place, a type, two more numbers and the linkage.
             let (is_declared, visibility) = match record[0] {
@@ -83,15 +115,22 @@ impl Globals {
             let length = usize::try_from(*record.get(2)?).ok()?;
             let name = strings.get(start..)?.get(..length)?;
             let linkage = record.get(6)?;
-            if LOCAL.contains(linkage) || name.starts_with(b"llvm.") {
+            let is_in_own_section = record[0] == VARIABLE
+                && own_section.is_some()
+                && record.get(8).copied() == own_section;
+            if LOCAL.contains(linkage) || name.starts_with(b"llvm.") || is_in_own_section {
                 continue;
             }
+            let is_defined = !is_declared && !ONLY_USED.contains(linkage);
+            let is_weak = WEAK.contains(linkage);
+            let is_function = is_function(record, &values, &constants);
             let symbol = Symbol {
                 name: &[],
-                is_defined: !is_declared && !ONLY_USED.contains(linkage),
-                is_weak: WEAK.contains(linkage),
+                is_defined,
+                is_weak,
                 is_hidden: visibility == Some(&HIDDEN),
-                is_function: is_function(record, &values),
+                is_function,
+                letter: plain_letter(is_defined, is_weak, *linkage == COMMON, is_function),
             };
             self.symbols
                 .push((for_linker(name, has_underscore), symbol));
@@ -113,25 +152,37 @@ impl Globals {
     }
 }
 
-/// An alias is what it stands for. One for an expression is nearly always a place in a variable.
-fn is_function(record: &[u64], values: &[&[u64]]) -> bool {
+/// An alias is what it stands for, through any casts and offsets.
+fn is_function(record: &[u64], globals: &[&[u64]], constants: &[Vec<u64>]) -> bool {
     /// Damage may make aliases of each other.
-    const LONGEST_CHAIN: usize = 16;
+    const LONGEST_CHAIN: usize = 64;
 
-    let mut record = record;
+    if record[0] != ALIAS {
+        return record[0] != VARIABLE;
+    }
+    let mut target = record.get(5);
     for _ in 0..LONGEST_CHAIN {
-        if record[0] != ALIAS {
-            return record[0] != VARIABLE;
-        }
-        let target = record
-            .get(5)
-            .and_then(|&number| usize::try_from(number).ok());
-        match target.and_then(|number| values.get(number)) {
-            Some(next) => record = next,
-            None => break,
-        }
+        let Some(Ok(number)) = target.map(|&number| usize::try_from(number)) else {
+            break;
+        };
+        target = match globals.get(number) {
+            Some(global) if global[0] == ALIAS => global.get(5),
+            Some(global) => return global[0] != VARIABLE,
+            None => constants
+                .get(number - globals.len())
+                .and_then(|constant| base_of(constant)),
+        };
     }
     false
+}
+
+/// The number of the value whose address a constant is made from.
+fn base_of(constant: &[u64]) -> Option<&u64> {
+    match constant.first()? {
+        code if *code == CAST || ELEMENT.contains(code) => constant.get(3),
+        code if ELEMENT_WITH_FLAGS.contains(code) => constant.get(4),
+        _ => None,
+    }
 }
 
 /// A name that starts with the byte 1 is one that must not be changed.

@@ -1,9 +1,12 @@
-//! The records of one block of a bitstream, without those of the blocks inside it.
+//! The records of one block of a bitstream, and the blocks inside it.
 
 use super::bitstream::{Bits, Block, DEFINE_ABBREVIATION, ENTER_SUBBLOCK, FIRST_ABBREVIATION};
 
 const END_BLOCK: u64 = 0;
 const UNABBREVIATED: u64 = 3;
+
+const BLOCK_INFO: u64 = 0;
+const SET_BLOCK_ID: u64 = 1;
 
 /// Only so many numbers of a record are kept. The first is its code.
 const KEPT: usize = 256;
@@ -23,29 +26,75 @@ enum Operand {
     Blob,
 }
 
-/// `None` if the block is cut short or garbled.
-pub(crate) fn records_in(block: &Block) -> Option<Vec<Vec<u64>>> {
-    let mut bits = Bits::new(block.content);
-    let mut abbreviations: Vec<Vec<Operand>> = Vec::new();
-    let mut records = Vec::new();
-    loop {
-        match bits.fixed(block.entry_width)? {
-            END_BLOCK => return Some(records),
-            ENTER_SUBBLOCK => {
-                let _id = bits.variable(8)?;
-                let _entry_width = bits.variable(4)?;
-                bits.skip_words(0)?;
-                let length = bits.fixed(32)?;
-                bits.skip_words(length)?;
+#[derive(Default)]
+pub(crate) struct Contents<'a> {
+    /// Each starts with its code.
+    pub records: Vec<Vec<u64>>,
+    blocks: Vec<Block<'a>>,
+    /// Each abbreviation that it defines, with the number of records before that.
+    abbreviations: Vec<(usize, Vec<Operand>)>,
+}
+
+impl<'a> Contents<'a> {
+    /// `None` if the block is cut short or garbled.
+    pub fn of(block: &Block<'a>) -> Option<Self> {
+        Self::with_abbreviations(block, Vec::new())
+    }
+
+    /// The records of the first block inside it with this id. There are none if it has no such block.
+    pub fn records_of_inner(&self, id: u64) -> Option<Vec<Vec<u64>>> {
+        let inner = |id| self.blocks.iter().find(|block| block.id == id);
+        let Some(block) = inner(id) else {
+            return Some(Vec::new());
+        };
+        // That block defines abbreviations for others. A record in it says for which.
+        let mut given = Vec::new();
+        if let Some(info) = inner(BLOCK_INFO) {
+            let info = Self::of(info)?;
+            for (records_before, operands) in info.abbreviations {
+                let last = info.records[..records_before].last();
+                if last.is_some_and(|record| *record == [SET_BLOCK_ID, id]) {
+                    given.push(operands);
+                }
             }
-            DEFINE_ABBREVIATION => abbreviations.push(abbreviation(&mut bits)?),
-            UNABBREVIATED => {
-                let operands = [Operand::Variable(6), Operand::Array, Operand::Variable(6)];
-                records.push(record(&operands, &mut bits)?);
-            }
-            id => {
-                let operands = abbreviations.get(usize::try_from(id - FIRST_ABBREVIATION).ok()?)?;
-                records.push(record(operands, &mut bits)?);
+        }
+        Some(Self::with_abbreviations(block, given)?.records)
+    }
+
+    fn with_abbreviations(block: &Block<'a>, mut known: Vec<Vec<Operand>>) -> Option<Self> {
+        let mut bits = Bits::new(block.content);
+        let mut contents = Self::default();
+        loop {
+            match bits.fixed(block.entry_width)? {
+                END_BLOCK => return Some(contents),
+                ENTER_SUBBLOCK => {
+                    let id = bits.variable(8)?;
+                    let entry_width = u32::try_from(bits.variable(4)?).ok()?;
+                    bits.skip_words(0)?;
+                    let length = bits.fixed(32)?;
+                    let content = bits.aligned_rest()?;
+                    contents.blocks.push(Block {
+                        id,
+                        entry_width,
+                        content,
+                    });
+                    bits.skip_words(length)?;
+                }
+                DEFINE_ABBREVIATION => {
+                    let operands = abbreviation(&mut bits)?;
+                    contents
+                        .abbreviations
+                        .push((contents.records.len(), operands.clone()));
+                    known.push(operands);
+                }
+                UNABBREVIATED => {
+                    let operands = [Operand::Variable(6), Operand::Array, Operand::Variable(6)];
+                    contents.records.push(record(&operands, &mut bits)?);
+                }
+                id => {
+                    let operands = known.get(usize::try_from(id - FIRST_ABBREVIATION).ok()?)?;
+                    contents.records.push(record(operands, &mut bits)?);
+                }
             }
         }
     }

@@ -5,6 +5,7 @@
 
 use super::bitstream::{Block, top_level_blocks, word_at};
 use crate::error::Fault;
+use crate::module::plain_letter;
 use crate::{Format, Module, Symbol};
 
 pub(crate) const MODULE_BLOCK: u64 = 8;
@@ -29,6 +30,7 @@ const VISIBILITY: usize = 0b11;
 const HIDDEN: usize = 1;
 const UNDEFINED: usize = 1 << 3;
 const WEAK: usize = 1 << 4;
+const COMMON: usize = 1 << 5;
 const GLOBAL: usize = 1 << 10;
 /// This marks intrinsics, and variables such as `llvm.used`.
 const FORMAT_SPECIFIC: usize = 1 << 11;
@@ -44,6 +46,15 @@ pub(crate) fn parse(bytes: &[u8], label: String) -> Result<Option<Module<'_>>, F
         return Ok(None);
     };
     Ok(Some(table.module(label).ok_or_else(Fault::damaged)?))
+}
+
+/// How many modules a bitcode file has. That is 0 for any other file, and for a damaged one.
+pub fn count_modules(bytes: &[u8]) -> usize {
+    let blocks = top_level_blocks(bytes).unwrap_or_default();
+    blocks
+        .iter()
+        .filter(|block| block.id == MODULE_BLOCK)
+        .count()
 }
 
 struct Table<'a> {
@@ -83,12 +94,15 @@ impl<'a> Table<'a> {
             let offset = start + index * SYMBOL_SIZE;
             let flags = word_at(self.words, offset + FLAGS)?;
             if flags & GLOBAL != 0 && flags & FORMAT_SPECIFIC == 0 {
+                let (is_defined, is_weak) = (flags & UNDEFINED == 0, flags & WEAK != 0);
+                let is_function = flags & EXECUTABLE != 0;
                 symbols.push(Symbol {
                     name: self.string_at(offset)?,
-                    is_defined: flags & UNDEFINED == 0,
-                    is_weak: flags & WEAK != 0,
+                    is_defined,
+                    is_weak,
                     is_hidden: flags & VISIBILITY == HIDDEN,
-                    is_function: flags & EXECUTABLE != 0,
+                    is_function,
+                    letter: plain_letter(is_defined, is_weak, flags & COMMON != 0, is_function),
                 });
             }
         }

@@ -1,0 +1,3 @@
+#include <lanes/lanes.h>
+
+int lanes_own(void) { return 0; }

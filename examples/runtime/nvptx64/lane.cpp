@@ -1,0 +1,3 @@
+#include <lanes/lanes.h>
+
+int lanes_own() { return __nvvm_read_ptx_sreg_laneid(); }
