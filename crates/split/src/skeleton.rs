@@ -3,6 +3,8 @@
 //! Each global becomes a function with the same name and linkage, which calls all that the global
 //! refers to. Its partition says where it came from. So a linked skeleton shows which definition each
 //! name and each reference means in the real link. Most edits leave a skeleton as it was.
+//!
+//! Each function names address space 0, since some targets have their code in another.
 
 use std::fmt::Write;
 use std::io;
@@ -25,7 +27,7 @@ pub(crate) fn skeleton_of(module: &Module, summary: &Summary, tag: &str) -> io::
         _ = writeln!(text, "${name} = comdat {kind}");
     }
     // With this, the linked skeleton has a pointer type to show whether those are typed.
-    text += "define internal void @\"skeleton file\"() {\n  ret void\n}\n";
+    text += "define internal void @\"skeleton file\"() addrspace(0) {\n  ret void\n}\n";
     let mut kept = vec!["\"skeleton file\"".to_owned()];
     for (position, ((global, _), symbol)) in module.globals.iter().zip(summary).enumerate() {
         let name = &symbol.name;
@@ -44,7 +46,7 @@ pub(crate) fn skeleton_of(module: &Module, summary: &Summary, tag: &str) -> io::
                 let stand_in = format!("\"skeleton list {position}\"");
                 write_function(
                     &mut text,
-                    &format!("internal void @{stand_in}() {end}"),
+                    &format!("internal void @{stand_in}() addrspace(0) {end}"),
                     &targets,
                 );
                 kept.push(stand_in);
@@ -59,11 +61,16 @@ pub(crate) fn skeleton_of(module: &Module, summary: &Summary, tag: &str) -> io::
             _ if global.is_defined => {
                 write_function(
                     &mut text,
-                    &format!("{prefix} void @{name}() {unnamed_addr} {end}"),
+                    &format!("{prefix} void @{name}() {unnamed_addr} addrspace(0) {end}"),
                     &targets,
                 );
             }
-            _ => _ = writeln!(text, "declare {prefix} void @{name}() {unnamed_addr}"),
+            _ => {
+                _ = writeln!(
+                    text,
+                    "declare {prefix} void @{name}() {unnamed_addr} addrspace(0)"
+                )
+            }
         }
     }
     write_list(&mut text, KEEPER, &kept);
@@ -86,7 +93,7 @@ fn prefix_of(global: &Global) -> String {
 fn write_function(text: &mut String, header: &str, targets: &[String]) {
     _ = writeln!(text, "define {header} {{");
     for target in targets {
-        _ = writeln!(text, "  call void @{target}()");
+        _ = writeln!(text, "  call addrspace(0) void @{target}()");
     }
     *text += "  ret void\n}\n";
 }

@@ -36,6 +36,7 @@ pub(crate) static VERSION: LazyLock<Word> = LazyLock::new(|| {
         include_str!("layout.rs"),
         include_str!("partition/describe.rs"),
         include_str!("partition/library.rs"),
+        include_str!("partition/library_calls.rs"),
         include_str!("partition/mod.rs"),
         include_str!("partition/placement.rs"),
         include_str!("partition/traits.rs"),

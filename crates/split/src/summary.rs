@@ -14,8 +14,9 @@ const BYTES_FOR_AN_INSTRUCTION: usize = 64;
 /// A module flag of this behaviour would be repeated by the last link.
 const APPENDING_FLAG: &str = "!{i32 5,";
 
-/// With this flag, `opt` removes the virtual functions that nothing in its module calls.
-const VIRTUAL_FUNCTION_FLAG: &str = "!\"Virtual Function Elim\", i32 1";
+/// With the first flag, `opt` removes the virtual functions that nothing in its module calls. With the
+/// second, it rewrites OpenMP's kernels together with their constants and their runtime.
+const WHOLE_MODULE_FLAGS: [&str; 2] = ["!\"Virtual Function Elim\", i32 1", "!\"openmp-device\""];
 
 /// One for each of the module's globals.
 pub(crate) type Summary = Vec<Symbol>;
@@ -50,6 +51,8 @@ pub(crate) struct Reference {
     pub symbol: u32,
     pub calls: u32,
     pub takes_address: bool,
+    /// Whether it is anything but the address of a plain `load`.
+    pub may_write: bool,
     /// Whether the two must be defined in one module, as an alias and its target must.
     pub is_tied: bool,
 }
@@ -108,7 +111,7 @@ fn check_is_understood(module: &Module) -> Result<(), Obstacle> {
             let text = &template.text;
             if *name == "llvm.module.flags"
                 && (text.starts_with(APPENDING_FLAG)
-                    || text.contains(VIRTUAL_FUNCTION_FLAG)
+                    || WHOLE_MODULE_FLAGS.iter().any(|flag| text.contains(flag))
                     || template.globals().next().is_some())
             {
                 let flag = text.split('"').nth(1).unwrap_or_default();
@@ -195,10 +198,21 @@ fn references_of(global: &Global, definition: &Template) -> Vec<Reference> {
         } else {
             reference.takes_address = true;
         }
+        reference.may_write |= !is_loaded(before, after);
         reference.is_tied |=
             matches!(global.kind, Kind::Alias | Kind::Ifunc) || before.ends_with("blockaddress(");
     }
     references
+}
+
+/// For the text on both sides of a global's name.
+fn is_loaded(before: &str, after: &str) -> bool {
+    // The first test keeps this from searching the long line of a table.
+    if !after.starts_with(", align") {
+        return false;
+    }
+    let line = before.rsplit('\n').next().unwrap_or(before);
+    line.contains(" = load ") && !line.contains(" volatile ")
 }
 
 /// Metadata may name a global only as an annotation or as debug information.

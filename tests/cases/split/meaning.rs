@@ -1,6 +1,6 @@
 //! A library in pieces means what it does whole.
 
-use llvm_components_tests::{Real, assert_has};
+use llvm_components_tests::{Real, assert_has, product_in, run};
 
 use super::library::{Library, extremes, padding};
 
@@ -76,11 +76,12 @@ fn aliases_constructors_used_globals_and_assembly_survive() {
                      __attribute__((used)) static int by_asm(void) { return kept; }
                      static int chosen(void) { return 9; } static void *choose(void) { return chosen; }
                      int picked(void) __attribute__((ifunc("choose")));"#),
-                ("b.c", "extern volatile int order, other_name; int known(int), picked(void);
+                ("b.c", "extern volatile int order; int known(int), picked(void), by_other_name(void);
                      __attribute__((constructor)) static void start(void) { order = order * 10 + 2; }
                      __attribute__((constructor(200))) static void early(void) { order = 3; }
-                     __thread int own = 4; int b(void) { return known(1000) + picked() + own++ + (order == other_name); }
+                     __thread int own = 4; int b(void) { return known(1000) + picked() + own++ + (order == by_other_name()); }
                      int jump(int i) { static void *to[] = { &&x, &&y }; goto *to[i]; x: return 1; y: return order; }"),
+                ("c.c", "extern volatile int other_name; __attribute__((noinline)) int by_other_name(void) { return other_name; }"),
                 ("main.c", &main_printing("int b(), jump(int), from_asm();", &["b()", "jump(1)", "from_asm()"])),
             ],
         );
@@ -272,4 +273,159 @@ fn printf_on_amdgpu_is_optimised_whole() {
         &["optimised whole, because opt numbers the formats"],
     );
     assert_has(library.text(), &["llvm.printf.fmts"]);
+    let own = "target triple = \"amdgcn-amd-amdhsa\"\ndefine i32 @printf(ptr addrspace(4), ...) noinline {\nret i32 0\n}\n";
+    library.tree.write("b.ll", own);
+    assert_has(library.build_both(), &["optimised whole"]);
+}
+
+#[test]
+fn an_alias_and_its_target_stay_one_thing() {
+    let owner = r#"int x; extern int y __attribute__((alias("x")));
+        void set_x(int v) { x = v; } void set_y(int v) { y = v; } int get_x(void) { return x; }
+        void usual(void) {} void handler(void) __attribute__((weak, alias("usual")));
+        void *of_handler(void) { return handler; } void *of_usual(void) { return usual; }"#;
+    let user = "void set_x(int), set_y(int), *of_handler(void), *of_usual(void); int get_x(void);
+        int f(void) { set_x(1); set_y(2); return get_x(); } int g(void) { return of_handler() == of_usual(); }";
+    let main = main_printing("int f(), g();", &["f()", "g()"]);
+    let mut library = Library::new(
+        &Real::newest(),
+        &[("a.c", owner), ("b.c", user), ("main.c", &main)],
+    );
+    library.flags = "-O1 -Xclang -disable-llvm-passes";
+    assert_eq!(library.check_split(), "2 1");
+    library.tree.write(
+        "c.c",
+        "extern int x, y; int h(void) { x = 1; y = 2; return x; }",
+    );
+    assert_has(library.build_both(), &["uses x under two names"]);
+}
+
+#[test]
+fn assembly_reaches_its_own_static_function() {
+    let a = r#"__attribute__((used)) static int start(void) { return 1; } __asm__(".text\n.globl entry\nentry: jmp start");"#;
+    let b = "volatile int seen; __attribute__((constructor)) static int start(void) { return seen = 2; }";
+    let main = main_printing("int entry();", &["entry()"]);
+    let library = Library::new(
+        &Real::newest(),
+        &[("a.c", a), ("b.c", b), ("main.c", &main)],
+    );
+    assert_eq!(library.check_split(), "1");
+}
+
+#[test]
+fn a_call_that_opt_adds_reaches_the_librarys_own_function() {
+    let mut library = Library::new(
+        &Real::newest(),
+        &[
+            (
+                "a.c",
+                "int printf(const char *, ...); void f(void) { printf(\"hi\\n\"); }",
+            ),
+            (
+                "b.c",
+                "int puts(const char *); int g(const char *s) { return puts(s); }",
+            ),
+            (
+                "inner.c",
+                "static int n; __attribute__((noinline)) int puts(const char *s) { return ++n; }",
+            ),
+            (
+                "main.c",
+                &main_printing("void f(); int g(const char *);", &["(f(), g(\"\"))"]),
+            ),
+        ],
+    );
+    library.flags = "-O1 -Xclang -disable-llvm-passes";
+    assert_eq!(library.check_split(), "2");
+}
+
+#[test]
+fn a_weak_function_that_must_be_inlined_is() {
+    let a = "__attribute__((weak, always_inline)) int k(void) { return 1; }";
+    let b = "int k(void); int f(void) { return k(); }";
+    let main = main_printing("int f(); int k() { return 2; }", &["f()"]);
+    let library = Library::new(
+        &Real::newest(),
+        &[("a.c", a), ("b.c", b), ("main.c", &main)],
+    );
+    assert_eq!(library.check_split(), "1");
+}
+
+#[test]
+fn code_may_have_an_address_space_of_its_own() {
+    let a = "int f(int x) { return x + 1; }";
+    let b = "int f(int); int g(void) { return f(1); }";
+    let mut library = Library::new(&Real::newest(), &[("a.c", a), ("b.c", b)]);
+    library.flags = "-O1 --target=avr -mmcu=atmega328p -fno-pic";
+    assert_has(library.build_both(), &["linked from"]);
+    assert_has(library.text(), &["ret i16 2"]);
+}
+
+#[test]
+fn what_only_the_whole_module_shows_is_optimised_whole() {
+    let reader = |name: &str| {
+        format!(
+            "extern int tracing; void trace(void); void {name}(void) {{ if (tracing) trace(); }}"
+        )
+    };
+    let (f, g) = (reader("f"), reader("g"));
+    let ifunc = r#"static int one(void) { return 1; } static void *choose(void) { return one; } int g(void) __attribute__((ifunc("choose")));"#;
+    let openmp = "!llvm.module.flags = !{!0}\n!0 = !{i32 7, !\"openmp-device\", i32 51}\n";
+    let parameter = "%t = type { i32 }\n@v = global %t zeroinitializer\ndefine i32 @f(i32 %t) {\n  ret i32 %t\n}\n";
+    let value = parameter.replace("i32 %t) {", "i32 %p) {\n  %t = add i32 %p, 1");
+    for (files, reason) in [
+        (
+            &[("a.c", &*f), ("b.c", &g), ("inner.c", "int tracing;")][..],
+            "never written; declare it const",
+        ),
+        (
+            &[
+                ("a.c", "int g(void); int f(void) { return g(); }"),
+                ("inner.c", ifunc),
+            ],
+            "--internalize meets g",
+        ),
+        (
+            &[
+                ("a.c", "extern const int x; int f(void) { return x; }"),
+                ("b.c", "extern int x; void g(void) { x++; }"),
+            ],
+            "declare x in different ways",
+        ),
+        (
+            &[("a.ll", openmp)],
+            "\"openmp-device\" is about the whole module",
+        ),
+        (&[("a.ll", parameter)], "t is both a type and a value"),
+        (&[("a.ll", &value)], "t is both a type and a value"),
+    ] {
+        let library = Library::new(&Real::newest(), files);
+        assert_has(library.build_both(), &["optimised whole, because", reason]);
+        library.tree.shell("cmp out/library.bc whole/library.bc");
+    }
+}
+
+#[test]
+fn an_opt_in_a_shells_line_and_a_file_that_may_be_an_archive_get_a_reason() {
+    let library = Library::new(&Real::newest(), &[("a.ll", "@a = global i8 0")]);
+    library
+        .tree
+        .shell("llvm-as src/a.ll -o a.bc; llvm-ar qc src/a.rlib a.bc");
+    let bin = library.tree.llvm.tool("").display().to_string();
+    for (input, more, reason) in [
+        ("a.ll", "&& echo", "is not opt alone"),
+        ("a.rlib", "", "may be an archive"),
+    ] {
+        let manifest = format!(
+            "rule link\n  command = {bin}llvm-link $in -o $out\nrule opt\n  command = {bin}opt -O2 $in -o $out {more}\n\
+             build all.bc: link {input}\nbuild l.bc: opt all.bc\n"
+        );
+        library.tree.write("build.ninja", &manifest);
+        let outcome = run(&mut product_in(
+            &library.tree.top,
+            "build -C src --split-opt --explain",
+        ));
+        outcome.success();
+        assert_has(outcome.stderr, &[reason]);
+    }
 }

@@ -11,7 +11,7 @@ use llvm_components_support::abridged;
 use super::page;
 use crate::build::choice::Choice;
 use crate::build::command::{build_planned, build_shadowed};
-use crate::build::run_flags::{RunFlags, exit_code};
+use crate::build::run_flags::{RunFlags, Splitting, exit_code};
 use crate::output::{self, Format, printable};
 
 /// The most variants that one line names.
@@ -39,6 +39,8 @@ pub struct Symbols {
     html: Option<PathBuf>,
     #[command(flatten)]
     format: Format,
+    #[command(flatten)]
+    splitting: Splitting,
     #[command(flatten)]
     choice: Choice,
 }
@@ -107,7 +109,8 @@ impl Symbols {
         }
 
         let mut planned = self.choice.to_build()?.plan_for_symbols()?;
-        let running = RunFlags::for_a_question()?;
+        let mut running = RunFlags::for_a_question()?;
+        running.splitting.split_opt = self.splitting.split_opt;
         let summary = build_planned(&planned, &running)?;
         if !summary.succeeded() {
             return Ok(exit_code(&summary));

@@ -227,7 +227,13 @@ impl<'a> Job<'a> {
 
     fn run_command(&self, command: &Command, pipe: Option<&PipeWriter>) -> Result<(), String> {
         let program = command.arguments.first().map_or("", |program| program);
-        let cannot_run = |cause: io::Error| format!("cannot run {program}: {cause}");
+        let cannot_run = |cause: io::Error| {
+            let mut advice = "";
+            if cause.kind() == io::ErrorKind::NotFound && self.at(program).is_file() {
+                advice = "; the program of its #! line is missing, or that line ends in CRLF";
+            }
+            format!("cannot run {program}: {cause}{advice}")
+        };
         // A shell tidies the spelling of a folder in the same way for `PWD`.
         let folder = self.at(command.folder.as_deref().unwrap_or_default());
         let folder: PathBuf = folder.components().collect();

@@ -89,6 +89,8 @@ pub(crate) struct Global<'a> {
     pub comdat: Option<&'a str>,
     /// It has no quotes.
     pub partition: Option<&'a str>,
+    /// What is between a function's brackets.
+    pub(super) parameters: &'a str,
     /// The number of a function's group of attributes.
     pub(super) attributes: Option<&'a str>,
     /// The item that this number stands for.
@@ -154,6 +156,7 @@ impl<'a> Global<'a> {
         let (result, mut tail) = (&words[..at], &words[at + 1..]);
         global.name = name_at(&words[at][1..]);
         let parameters = &words[at][1 + global.name.len()..];
+        global.parameters = parameters.strip_prefix('(')?.strip_suffix(')')?;
 
         let mut start = format!(
             "{PREFIX} {} {NAME}{parameters}{UNNAMED_ADDR}",
@@ -186,7 +189,7 @@ impl<'a> Global<'a> {
         }
 
         let mut forms = Forms {
-            value_type: function_type(result, parameters)?,
+            value_type: function_type(result, global.parameters)?,
             ..Forms::default()
         };
         if global.is_defined {
@@ -337,7 +340,7 @@ impl<'a> Global<'a> {
 fn function_type(result: &[&str], parameters: &str) -> Option<String> {
     let result = &result[result.iter().position(|word| starts_type(word))?..];
     let mut types = Vec::new();
-    for parameter in split_outside(parameters.strip_prefix('(')?.strip_suffix(')')?, b',') {
+    for parameter in split_outside(parameters, b',') {
         let words = split_outside(parameter, b' ');
         types.push(words[..length_of_type(&words)].join(" "));
     }

@@ -176,6 +176,7 @@ impl<'a> Module<'a> {
     ) -> Result<GlobalItems, Obstacle> {
         let mut definition = forms.definition;
         if !body.is_empty() {
+            check_local_names(names, global, body)?;
             definition.push('\n');
             definition += body;
         }
@@ -246,5 +247,25 @@ impl<'a> Module<'a> {
 
     pub fn template(&self, id: ItemId) -> &Template {
         &self.items[id as usize].template
+    }
+}
+
+/// A use of a value could not be told from that of a type with the same name.
+fn check_local_names(names: &Names, function: &Global, body: &str) -> Result<(), Obstacle> {
+    if names.types.is_empty() {
+        return Ok(());
+    }
+    let mut locals = Vec::new();
+    for parameter in split_outside(function.parameters, b',') {
+        let last_word = split_outside(parameter, b' ').pop();
+        locals.extend(last_word.and_then(|word| word.strip_prefix('%')));
+    }
+    // A line starts with the name of its value or of its label.
+    for line in body.lines() {
+        locals.push(name_at(line.strip_prefix("  %").unwrap_or(line)));
+    }
+    match locals.iter().find(|name| names.types.contains_key(*name)) {
+        Some(name) => Err(Obstacle(format!("{name} is both a type and a value"))),
+        None => Ok(()),
     }
 }

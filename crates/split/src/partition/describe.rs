@@ -26,6 +26,8 @@ pub(super) struct Describer<'a> {
     tags: Vec<String>,
     all_metadata: (String, u32),
     metadata_for_passes: (String, u32),
+    /// Those of the internal globals that assembly may name. The last link must not change them.
+    used_names: HashSet<&'a str>,
     /// Whether a piece of each input has been described.
     has_piece: Vec<bool>,
 }
@@ -50,6 +52,12 @@ impl<'a> Describer<'a> {
             |name: &str, operand| READ_BY_PASSES.contains(&name) && seen.insert(operand);
         let obstacle = |error: std::io::Error| Obstacle(error.to_string());
         let paths = library.inputs.iter().map(|input| input.path);
+        let mut used_names = HashSet::default();
+        for (node, own) in library.nodes.iter().zip(&traits.of) {
+            if node.role == Role::Internal && own.is_used {
+                used_names.insert(node.linked.name);
+            }
+        }
         Ok(Self {
             linked,
             library,
@@ -59,6 +67,7 @@ impl<'a> Describer<'a> {
             tags: paths.map(tag_of).collect(),
             all_metadata: named_metadata_of(linked, |_, _| true).map_err(obstacle)?,
             metadata_for_passes: named_metadata_of(linked, for_passes).map_err(obstacle)?,
+            used_names,
             has_piece: vec![false; library.inputs.len()],
         })
     }
@@ -277,7 +286,7 @@ impl<'a> Describer<'a> {
         private.sort_by_key(|&id| library.origin(id));
         for id in private {
             let mut name = library.symbol(id).name.clone();
-            while !taken.insert(name.clone()) {
+            while self.used_names.contains(&*name) || !taken.insert(name.clone()) {
                 name = with_suffix(&name, &self.tags[library.origin(id).input]);
             }
             names.insert(id, name);

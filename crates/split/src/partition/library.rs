@@ -111,17 +111,22 @@ impl<'a> Library<'a> {
                 if node.edges.len() != summary.references.len() {
                     return Err(out_of_step());
                 }
-            } else if global.name == "printf" && is_for("amdgcn") {
-                return Err(Obstacle::new(
-                    "opt numbers the formats of printf through the whole module",
-                ));
             }
             library.nodes.push(node);
+        }
+        let mut edges = library.nodes.iter().flat_map(|node| &node.edges);
+        if is_for("amdgcn")
+            && edges.any(|(target, _)| library.nodes[*target].linked.name == "printf")
+        {
+            return Err(Obstacle::new(
+                "opt numbers the formats of printf through the whole module",
+            ));
         }
         kept.retain(|&node| library.nodes[node].role == Role::List);
         library.lists = kept;
         library.join_comdats()?;
         library.check_definitions()?;
+        library.check_declarations()?;
         Ok(library)
     }
 
@@ -185,9 +190,10 @@ impl<'a> Library<'a> {
             };
             origins.insert((origin.input, origin.symbol));
             let symbol = self.symbol_at(origin);
-            if symbol.is_externally_initialized && !symbol.is_local && node.role == Role::Internal {
+            let is_spared = symbol.is_externally_initialized || symbol.kind == Kind::Ifunc;
+            if is_spared && !symbol.is_local && node.role == Role::Internal {
                 return Err(Obstacle(format!(
-                    "--internalize meets {}, which is initialised from outside",
+                    "--internalize meets {}, which gets its value from outside",
                     symbol.name
                 )));
             }
@@ -203,6 +209,28 @@ impl<'a> Library<'a> {
                     return Err(Obstacle(format!(
                         "{} has metadata, and another definition replaces it",
                         symbol.name
+                    )));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// A link merges the declarations of an undefined name, whereas a piece takes one of them.
+    fn check_declarations(&self) -> Result<(), Obstacle> {
+        let mut kinds = HashMap::default();
+        for node in &self.nodes {
+            let Some(origin) = node.origin else {
+                continue;
+            };
+            for &(target, reference) in &node.edges {
+                let declared = &self.inputs[origin.input].summary[reference.symbol as usize];
+                if self.nodes[target].role == Role::Undefined
+                    && *kinds.entry(target).or_insert(declared.kind) != declared.kind
+                {
+                    let name = &declared.name;
+                    return Err(Obstacle(format!(
+                        "its files declare {name} in different ways"
                     )));
                 }
             }

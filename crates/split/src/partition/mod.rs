@@ -7,6 +7,7 @@
 
 mod describe;
 mod library;
+mod library_calls;
 mod placement;
 mod traits;
 mod view;

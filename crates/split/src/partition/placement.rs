@@ -87,6 +87,11 @@ impl Placement {
     fn with_homes(library: &Library, traits: &Traits, in_file: &[Home]) -> Result<Self, Obstacle> {
         // Where each node is referred to. It only grows, so only a cycle takes a node twice.
         let mut users = vec![Reach::None; library.nodes.len()];
+        for (reach, own) in users.iter_mut().zip(&traits.of) {
+            if own.is_library_call {
+                *reach = Reach::Many;
+            }
+        }
         let mut is_visited = vec![false; library.nodes.len()];
         for &first in &traits.order {
             let mut pending = vec![first];
@@ -122,6 +127,16 @@ impl Placement {
                     let name = &library.symbol(id).name;
                     return Err(Obstacle(format!(
                         "several pieces need {name}, which must stay local"
+                    )));
+                }
+                // Whole, it would be a constant, and the code that it turns off would be gone.
+                (Role::Internal, _)
+                    if library.symbol(id).kind == Kind::Variable
+                        && !traits.of[id].may_be_written =>
+                {
+                    let name = &library.symbol(id).name;
+                    return Err(Obstacle(format!(
+                        "several pieces read {name}, which is never written; declare it const"
                     )));
                 }
                 (Role::Internal, _) => {

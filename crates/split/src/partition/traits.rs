@@ -1,6 +1,7 @@
 //! Which definitions may be seen outside their own piece, and how much work each is.
 
 use super::library::{Library, NodeId, Role};
+use super::library_calls::may_be_called_by_opt;
 use crate::ir::Kind;
 use crate::summary::Inlining;
 
@@ -15,6 +16,11 @@ const CONSTANT_LIMIT: u64 = 1000;
 #[derive(Clone, Copy, Default)]
 pub(super) struct Trait {
     pub has_address_taken: bool,
+    pub may_be_written: bool,
+    /// Whether it is internal, and `opt` may add a call of it to any piece.
+    pub is_library_call: bool,
+    /// For an alias and for its target, the definition that both stand for.
+    pub aliased: Option<NodeId>,
     /// How many calls of it there are.
     pub calls: u64,
     /// Whether it is a member of `llvm.used` or `llvm.compiler.used`. Assembly may then name it.
@@ -53,6 +59,7 @@ impl Traits {
             },
         };
         traits.count_uses(library);
+        traits.follow_aliases(library);
         traits.choose_copies(library);
         traits.choose_imports(library);
         traits
@@ -67,6 +74,7 @@ impl Traits {
                 let of_target = &mut self.of[target];
                 of_target.is_tied |= reference.is_tied;
                 of_target.has_address_taken |= reference.takes_address;
+                of_target.may_be_written |= reference.may_write;
                 of_target.calls += u64::from(reference.calls);
                 of_target.is_used |= matches!(&*symbol.name, "llvm.used" | "llvm.compiler.used");
                 // `--internalize` would pass over it.
@@ -74,11 +82,23 @@ impl Traits {
             }
         }
         for &id in &self.order {
-            let own = &mut self.of[id];
-            own.is_anchored |= own.is_tied || library.symbol(id).is_externally_initialized;
+            let (own, symbol) = (&mut self.of[id], library.symbol(id));
+            own.is_anchored |= own.is_tied || symbol.is_externally_initialized;
+            own.is_library_call = library.nodes[id].role == Role::Internal
+                && !symbol.is_local
+                && may_be_called_by_opt(&symbol.name);
         }
         for (own, node) in self.of.iter_mut().zip(&library.nodes) {
             own.is_anchored &= node.role == Role::Internal;
+        }
+    }
+
+    fn follow_aliases(&mut self, library: &Library) {
+        for &id in self.order.iter().rev() {
+            if library.symbol(id).kind == Kind::Alias {
+                let (target, _) = library.nodes[id].edges[0];
+                self.of[id].aliased = Some(*self.of[target].aliased.get_or_insert(target));
+            }
         }
     }
 
@@ -99,6 +119,7 @@ impl Traits {
                 && symbol.kind == Kind::Function
                 && is_sure_to_be_inlined
                 && !own.has_address_taken
+                && !own.is_library_call
                 && !own.is_anchored;
             if symbol.inlining == Inlining::Always && !has_one_use {
                 for target in node.needs() {
@@ -124,6 +145,8 @@ impl Traits {
                 let calls = u64::from(reference.calls);
                 stays_home[id] |=
                     of_target.is_anchored || (of_target.is_copied && stays_home[target]);
+                // Another piece would take an alias and its target for two things.
+                stays_home[id] |= reference.takes_address && of_target.aliased.is_some();
                 if of_target.is_copied || library.symbol(target).inlining == Inlining::Always {
                     weight = weight.saturating_add(of_target.weight.saturating_mul(calls));
                     work = work.saturating_add(of_target.work.saturating_mul(calls));
@@ -146,7 +169,7 @@ impl Traits {
                 && matches!(node.role, Role::Exported | Role::Internal)
                 && !own.is_copied
                 && !stays_home[id]
-                && !node.linked.linkage.is_interposable();
+                && (symbol.inlining == Inlining::Always || !node.linked.linkage.is_interposable());
         }
     }
 }

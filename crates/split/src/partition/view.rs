@@ -16,6 +16,9 @@ const DECAY: u64 = 70;
 /// A piece may import this many times its own work, and this many times the limit of size.
 const BUDGET: u64 = 4;
 
+/// Code always sees a constant of this size. NVPTX's passes crash on a string that they cannot read.
+const SMALL_CONSTANT: u64 = 4;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Presence {
     /// This piece is its home.
@@ -96,8 +99,14 @@ impl View {
                     budget -= own.weight;
                     pending.push_back((target, limit * DECAY / 100));
                     Presence::Imported
-                } else if must_be_inlined && !library.nodes[target].linked.linkage.is_interposable()
+                } else if own.is_importable
+                    && symbol.kind == Kind::Constant
+                    && own.weight <= SMALL_CONSTANT
+                    && library.symbol(id).kind == Kind::Function
                 {
+                    pending.push_back((target, 0));
+                    Presence::Imported
+                } else if must_be_inlined {
                     return Err(Obstacle(format!(
                         "{} must be inlined, and cannot leave its piece",
                         symbol.name
@@ -108,7 +117,31 @@ impl View {
                 view.nodes.insert(target, presence);
             }
         }
+        view.check_aliases(library, traits)?;
         Ok(view)
+    }
+
+    /// LLVM takes two declarations for two things, with two addresses.
+    fn check_aliases(&self, library: &Library, traits: &Traits) -> Result<(), Obstacle> {
+        let mut first_names = BTreeMap::new();
+        for (&id, presence) in &self.nodes {
+            if let Presence::Declared(_) = presence {
+                continue;
+            }
+            for &(target, reference) in &library.nodes[id].edges {
+                if let Some(aliased) = traits.of[target].aliased
+                    && reference.takes_address
+                    && self.nodes[&target] != Presence::Owned
+                    && *first_names.entry(aliased).or_insert(target) != target
+                {
+                    let name = library.nodes[aliased].linked.name;
+                    return Err(Obstacle(format!(
+                        "another file uses {name} under two names"
+                    )));
+                }
+            }
+        }
+        Ok(())
     }
 }
 

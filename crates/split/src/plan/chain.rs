@@ -11,6 +11,8 @@ use crate::obstacle::Obstacle;
 
 const LEVELS: [&str; 5] = ["O1", "O2", "O3", "Os", "Oz"];
 
+const MODULE_ENDINGS: [&str; 4] = [".bc", ".ll", ".o", ".obj"];
+
 /// A link that lies deeper than this counts as an input.
 const MAX_DEPTH: usize = 32;
 
@@ -46,12 +48,17 @@ pub(super) struct Finder<'a> {
     pub producers: HashMap<&'a str, usize>,
 }
 
-/// Whether some command runs `opt`.
+/// Whether some command runs `opt`, or is a shell's line that may.
 pub(super) fn runs_opt(action: &Action) -> bool {
     action
         .commands()
-        .flat_map(Command::programs)
-        .any(|program| is_named(program, "opt"))
+        .any(|command| match &command.arguments[..] {
+            [_, flag, line] if &**flag == "-c" => {
+                let mut words = line.split([' ', '"', '\'']);
+                words.any(|word| is_named(word, "opt"))
+            }
+            _ => command.programs().any(|program| is_named(program, "opt")),
+        })
 }
 
 /// A version may follow the name.
@@ -236,14 +243,12 @@ impl<'a> Finder<'a> {
             if !seen.insert(file.clone()) {
                 return Err(Obstacle(format!("{file} is linked twice")));
             }
-            if [".a", ".lib", ".bca"]
-                .iter()
-                .any(|ending| file.ends_with(ending))
-            {
-                return Err(Obstacle(format!("{file} is an archive")));
-            }
             match self.link_of(file) {
                 Ok(inner) if depth < MAX_DEPTH => self.add_link(inner, chain, seen, depth + 1)?,
+                // llvm-link knows an archive by its content, which may not be there yet.
+                _ if !MODULE_ENDINGS.iter().any(|ending| file.ends_with(ending)) => {
+                    return Err(Obstacle(format!("{file} may be an archive")));
+                }
                 // Whatever else makes the file, it is an input like any other.
                 _ => chain.inputs.push(file.clone()),
             }
