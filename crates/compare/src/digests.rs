@@ -8,7 +8,7 @@ use petgraph::algo::kosaraju_scc;
 use petgraph::graphmap::DiGraphMap;
 
 use crate::code::{Code, Definition, Digest};
-use crate::outline::Reference;
+use crate::outline::{Reference, unescaped};
 use crate::parse::Module;
 
 /// Whether the attributes of functions and of calls count in a digest.
@@ -203,28 +203,6 @@ impl Module {
         }
         *blake3::hash(&bytes).as_bytes()
     }
-}
-
-/// A name without its quotes, and with the byte for each `\XX`.
-fn unescaped(name: &[u8]) -> String {
-    let mut rest = name
-        .strip_prefix(b"\"")
-        .and_then(|inner| inner.strip_suffix(b"\""))
-        .unwrap_or(name);
-    let mut bytes = Vec::new();
-    while let Some((&first, after)) = rest.split_first() {
-        rest = after;
-        if first == b'\\'
-            && let Some((digits, later)) = rest.split_at_checked(2)
-            && let Ok(byte) = u8::from_str_radix(&String::from_utf8_lossy(digits), 16)
-        {
-            bytes.push(byte);
-            rest = later;
-        } else {
-            bytes.push(first);
-        }
-    }
-    String::from_utf8_lossy(&bytes).into_owned()
 }
 
 #[cfg(test)]

@@ -6,7 +6,10 @@ use std::path::{Path, PathBuf};
 
 use crate::error::{Error, io_error};
 
-const EXTENSIONS: [&str; 10] = ["bc", "spv", "a", "o", "lib", "obj", "so", "ll", "s", "ptx"];
+#[rustfmt::skip]
+const EXTENSIONS: [&str; 16] = [
+    "bc", "spv", "a", "o", "lib", "obj", "so", "dylib", "dll", "hsaco", "cubin", "fatbin", "wasm", "ll", "s", "ptx",
+];
 
 /// The paths of the bitcode files, SPIR-V files, archives, objects and files of IR or assembly below a
 /// folder, with the links that have such names. Links to folders are not followed.
@@ -29,7 +32,9 @@ pub fn libraries_in(folder: &Path, with_intermediate: bool) -> Result<BTreeSet<P
                 continue;
             }
             if !entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-                if EXTENSIONS.contains(&extension) {
+                // A shared library may have its version at the end.
+                let stem = name.trim_end_matches(|last: char| last == '.' || last.is_ascii_digit());
+                if EXTENSIONS.contains(&extension) || stem.ends_with(".so") {
                     libraries.insert(path);
                 }
             } else if with_intermediate || !is_intermediate {

@@ -36,7 +36,19 @@ impl Names {
 /// One function, variable, type, group of attributes or node of metadata.
 pub(crate) struct Outline {
     pub own_text: blake3::Hash,
+    /// A hash of the names of its values, blocks and types as they are written.
+    pub spelling: blake3::Hash,
     pub references: Box<[Reference]>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) enum LineKind {
+    /// The definition of a type. It may name a type that is defined later.
+    Type,
+    /// The first line of a function's definition.
+    Header,
+    #[default]
+    Other,
 }
 
 #[derive(Default)]
@@ -45,18 +57,21 @@ pub(crate) struct OutlineBuilder {
     references: Vec<Reference>,
     /// A function's values and blocks count by the order in which they first appear.
     locals: HashMap<Box<[u8]>, u32>,
-    /// A hash of the local names of the whole module as they are written.
-    pub written_locals: blake3::Hasher,
-    /// Whether something names a block of another function, so that those names matter.
-    pub has_block_address: bool,
+    spelling: Vec<u8>,
+    /// Whether local names matter. They do if something names a block of another function, and if a
+    /// value cannot be told from a type.
+    pub needs_spelling: bool,
+    line_kind: LineKind,
 }
 
 impl OutlineBuilder {
     pub fn finish(&mut self) -> Outline {
         let outline = Outline {
             own_text: blake3::hash(&self.text),
+            spelling: blake3::hash(&self.spelling),
             references: self.references.as_slice().into(),
         };
+        self.spelling.clear();
         self.text.clear();
         self.references.clear();
         self.locals.clear();
@@ -67,9 +82,18 @@ impl OutlineBuilder {
         self.text.retain(|byte| !b",! ".contains(byte));
     }
 
-    pub fn add_label(&mut self, line: &[u8]) {
-        self.add_local(&line[..name_length(line)]);
+    pub fn add_label(&mut self, line: &[u8], names: &Names) {
+        let token = [b"%", &line[..name_length(line)]].concat();
+        self.needs_spelling |= names.numbers.contains_key(&token[..]);
+        self.spelling.extend_from_slice(&token);
+        self.add_local(&token[1..]);
         self.text.push(b':');
+    }
+
+    pub fn add_line_of(&mut self, kind: LineKind, line: &[u8], names: &mut Names) {
+        self.line_kind = kind;
+        self.add_line(line, names);
+        self.line_kind = LineKind::Other;
     }
 
     pub fn add_line(&mut self, line: &[u8], names: &mut Names) {
@@ -104,19 +128,31 @@ impl OutlineBuilder {
         }
         let token = &text[..1 + name_length(&text[1..])];
         let is_numbered = token.get(1).is_some_and(u8::is_ascii_digit);
-        match token[0] {
+        if token[0] == b'%' && self.line_kind != LineKind::Type {
+            self.spelling.extend_from_slice(token);
             // Types are defined before anything else, so any other such name is a local one.
-            b'%' if is_numbered || !names.numbers.contains_key(token) => {
-                self.add_local(&token[1..])
+            if is_numbered || !names.numbers.contains_key(token) {
+                self.add_local(&token[1..]);
+                return token.len();
             }
+            self.needs_spelling |= self.defines_value(&text[token.len()..]);
+        }
+        match token[0] {
             b'!' | b'#' if !is_numbered => self.text.extend_from_slice(token),
             sign => {
-                self.has_block_address |= self.text.ends_with(b"blockaddress(");
+                self.needs_spelling |= self.text.ends_with(b"blockaddress(");
                 self.text.push(sign);
                 self.references.push(names.number(token));
             }
         }
         token.len()
+    }
+
+    /// Whether the name between the text so far and `rest` is that of a result or of a parameter.
+    fn defines_value(&self, rest: &[u8]) -> bool {
+        let ends_parameter = rest.starts_with(b",") || rest.starts_with(b")");
+        rest.starts_with(b" = ")
+            || (self.line_kind == LineKind::Header && ends_parameter && self.text.ends_with(b" "))
     }
 
     fn add_local(&mut self, name: &[u8]) {
@@ -125,7 +161,6 @@ impl OutlineBuilder {
             None => {
                 let next = self.locals.len() as u32;
                 self.locals.insert(name.into(), next);
-                self.written_locals.update(name).update(b"%");
                 next
             }
         };
@@ -146,4 +181,26 @@ pub(crate) fn name_length(text: &[u8]) -> usize {
     }
     let is_in_name = |byte: &&u8| byte.is_ascii_alphanumeric() || b"-$._".contains(byte);
     text.iter().take_while(is_in_name).count()
+}
+
+/// A name without its quotes, and with the byte for each `\XX`.
+pub(crate) fn unescaped(name: &[u8]) -> String {
+    let mut rest = name
+        .strip_prefix(b"\"")
+        .and_then(|inner| inner.strip_suffix(b"\""))
+        .unwrap_or(name);
+    let mut bytes = Vec::new();
+    while let Some((&first, after)) = rest.split_first() {
+        rest = after;
+        if first == b'\\'
+            && let Some((digits, later)) = rest.split_at_checked(2)
+            && let Ok(byte) = u8::from_str_radix(&String::from_utf8_lossy(digits), 16)
+        {
+            bytes.push(byte);
+            rest = later;
+        } else {
+            bytes.push(first);
+        }
+    }
+    String::from_utf8_lossy(&bytes).into_owned()
 }

@@ -1,10 +1,11 @@
 //! Pairs the libraries of two output folders by their names, and compares each pair.
 
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use llvm_components_symbols::Reader;
+use llvm_components_symbols::{Reader, thin_members};
 
 use crate::error::{Error, io_error};
 use crate::{Difference, Library, libraries_in};
@@ -57,8 +58,15 @@ pub fn compare<E: From<Error>>(
 ) -> Result<Vec<Comparison>, E> {
     let mut all = Vec::new();
     let mut unequal = Vec::new();
-    for (name, paths) in pairs([old, new], with_intermediate)? {
-        match outcome_without_reading(&paths, old.is_dir())? {
+    let pairs = pairs([old, new], with_intermediate)?;
+    let mut real_pairs = BTreeSet::new();
+    for (_, paths) in &pairs {
+        if !paths.iter().any(|path| path.is_symlink()) {
+            real_pairs.insert(real_paths(paths));
+        }
+    }
+    for (name, paths) in pairs {
+        match outcome_without_reading(&paths, old.is_dir(), &real_pairs)? {
             Some(outcome) => all.push(Comparison { name, outcome }),
             None => unequal.push((name, paths)),
         }
@@ -103,10 +111,19 @@ fn pairs(sides: [&Path; 2], with_intermediate: bool) -> Result<Vec<Pair>, Error>
     Ok(names.into_iter().map(pair_of).collect())
 }
 
-/// `None` for two files whose bytes differ. In a folder, a link is only another name.
+/// Each is `None` for a link that leads nowhere.
+type RealPaths = [Option<PathBuf>; 2];
+
+fn real_paths(paths: &[PathBuf; 2]) -> RealPaths {
+    paths.each_ref().map(|path| path.canonicalize().ok())
+}
+
+/// `None` for two files whose bytes differ. In a folder, a link to one of the `compared` files is only
+/// another name for that.
 fn outcome_without_reading(
     paths: &[PathBuf; 2],
     is_in_folder: bool,
+    compared: &BTreeSet<RealPaths>,
 ) -> Result<Option<Outcome>, Error> {
     let link_of = |path: &Path| Some(fs::read_link(path).ok()?.file_name()?.display().to_string());
     let [old, new] = paths;
@@ -117,14 +134,32 @@ fn outcome_without_reading(
         return Ok(Some(Outcome::Removed(link_of(old))));
     }
     if is_in_folder && let (Some(before), Some(after)) = (link_of(old), link_of(new)) {
-        if before == after {
+        if before != after {
+            return Ok(Some(Outcome::Relinked([before, after])));
+        }
+        let targets = real_paths(paths);
+        if targets == [None, None] || compared.contains(&targets) {
             return Ok(Some(Outcome::Same));
         }
-        return Ok(Some(Outcome::Relinked([before, after])));
     }
-    let read = |path: &Path| fs::read(path).map_err(io_error("read", path));
-    if read(old)? == read(new)? {
+    if have_same_bytes(old, new)? {
         return Ok(Some(Outcome::Same));
     }
     Ok(None)
+}
+
+/// A thin archive has only the paths of its members, so those are compared too.
+fn have_same_bytes(old: &Path, new: &Path) -> Result<bool, Error> {
+    let read = |path: &Path| fs::read(path).map_err(io_error("read", path));
+    let bytes = read(old)?;
+    if bytes != read(new)? {
+        return Ok(false);
+    }
+    for member in thin_members(&bytes) {
+        let [before, after] = [old, new].map(|archive| archive.with_file_name("").join(&member));
+        if read(&before)? != read(&after)? {
+            return Ok(false);
+        }
+    }
+    Ok(true)
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use foldhash::{HashMap, HashSet};
 
 use crate::code::{Code, Digest};
-use crate::outline::{Names, Outline, OutlineBuilder, Reference, name_length};
+use crate::outline::{LineKind, Names, Outline, OutlineBuilder, Reference, name_length, unescaped};
 
 /// Every function has these, so they would make all differ between two devices.
 const CPU_ATTRIBUTES: [&str; 3] = ["\"target-cpu\"=", "\"target-features\"=", "\"tune-cpu\"="];
@@ -50,6 +50,9 @@ pub(crate) struct Module {
     pub settings: Vec<Reference>,
     pub declared: Vec<Reference>,
     pub assembly: blake3::Hasher,
+    /// An internal global with one of these names would mean something else under another name. They are
+    /// the words of all assembly, and the names that comdats have taken.
+    pub significant_names: HashSet<Box<[u8]>>,
     pub debug_info: HashSet<Reference>,
     /// A hash of all of that.
     pub debug_text: blake3::Hasher,
@@ -63,12 +66,32 @@ fn is_internal(after_keyword: &[u8]) -> bool {
     after_keyword.starts_with(b"internal ") || after_keyword.starts_with(b"private ")
 }
 
-/// The `@NAME` in a function's first line.
+/// The `@NAME` in a function's first line. The name of its result's type may have that sign too.
 fn name_in(header: &[u8]) -> &[u8] {
-    let Some(sign) = header.iter().position(|&byte| byte == b'@') else {
-        return b"@";
-    };
-    &header[sign..=sign + name_length(&header[sign + 1..])]
+    let mut is_quoted = false;
+    for (position, &byte) in header.iter().enumerate() {
+        if byte == b'"' {
+            is_quoted = !is_quoted;
+        } else if byte == b'@' && !is_quoted {
+            return &header[position..=position + name_length(&header[position + 1..])];
+        }
+    }
+    b"@"
+}
+
+/// For a variable. `#pragma clang section` names one in a group of attributes, and all those count as one.
+fn section_of(content: &str) -> Option<&str> {
+    // A quote inside a string is written `\22`, so this is never a part of one.
+    if let Some((_, rest)) = content.split_once(", section \"") {
+        return rest.split('"').next();
+    }
+    let (_, group) = content.rsplit_once(" #")?;
+    group.parse::<u32>().ok().map(|_| "")
+}
+
+fn has_word(line: &[u8], word: &[u8]) -> bool {
+    line.split(|byte| b" ,".contains(byte))
+        .any(|one| one == word)
 }
 
 impl Module {
@@ -84,6 +107,7 @@ impl Module {
             self.declared.push(name);
         } else if line.starts_with(b"module asm ") {
             self.assembly.update(line);
+            self.add_words_of_assembly(line);
         } else if line.starts_with(b"target datalayout ") {
             self.set("the data layout", *blake3::hash(line).as_bytes());
         } else if let Some(triple) = line.strip_prefix(b"target triple = ") {
@@ -93,7 +117,9 @@ impl Module {
         } else if let [b'@' | b'%' | b'!', after_sign @ ..] = line {
             let (name, rest) = line.split_at(1 + name_length(after_sign));
             self.add_named(name, rest.strip_prefix(b" = ").unwrap_or(rest));
-        } else if line.starts_with(b"$") {
+        } else if let Some(comdat) = line.strip_prefix(b"$") {
+            let name = unescaped(&comdat[..name_length(comdat)]);
+            self.significant_names.insert(name.as_bytes().into());
             // Only another kind than the usual one says more than the comdat's members do.
             if !line.ends_with(b" = comdat any") {
                 self.set("the kinds of comdats", *blake3::hash(line).as_bytes());
@@ -111,13 +137,21 @@ impl Module {
         digests.insert(digest);
     }
 
+    fn add_words_of_assembly(&mut self, line: &[u8]) {
+        let text = unescaped(line);
+        for word in text.split(|letter: char| !letter.is_alphanumeric() && !"._".contains(letter)) {
+            self.significant_names.insert(word.as_bytes().into());
+        }
+    }
+
     fn open_function(&mut self, header: &[u8]) {
         self.open = Some(Global {
             name: self.names.number(name_in(header)),
             instructions: Some(0),
             is_internal: is_internal(header),
         });
-        self.builder.add_line(header, &mut self.names);
+        self.builder
+            .add_line_of(LineKind::Header, header, &mut self.names);
     }
 
     fn add_to_function(&mut self, line: &[u8]) {
@@ -132,9 +166,12 @@ impl Module {
         } else if text.is_empty() || text.starts_with(b";") || is_debugging {
             // These do nothing.
         } else if text.len() == line.len() {
-            self.builder.add_label(line);
+            self.builder.add_label(line, &self.names);
         } else {
             self.builder.add_line(text, &mut self.names);
+            if text.contains(&b'"') && has_word(text, b"asm") {
+                self.add_words_of_assembly(text);
+            }
             // The cases of a `switch` are further in, and then a bracket closes it.
             if line.len() - text.len() == 2
                 && !text.starts_with(b"]")
@@ -192,10 +229,7 @@ impl Module {
                 if kind == Some(b"global") {
                     self.by_name_and_content.insert(reference);
                 }
-                // A quote inside a string is written `\22`, so this is never a part of one.
-                if let Some((_, rest)) = String::from_utf8_lossy(content).split_once(", section \"")
-                    && let Some((section, _)) = rest.split_once('"')
-                {
+                if let Some(section) = section_of(&String::from_utf8_lossy(content)) {
                     self.sections
                         .entry(section.to_owned())
                         .or_default()
@@ -209,7 +243,12 @@ impl Module {
             }
             _ => {}
         }
-        self.builder.add_line(content, &mut self.names);
+        let kind = if name[0] == b'%' {
+            LineKind::Type
+        } else {
+            LineKind::Other
+        };
+        self.builder.add_line_of(kind, content, &mut self.names);
         self.outlines.insert(reference, self.builder.finish());
     }
 

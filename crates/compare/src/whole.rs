@@ -9,8 +9,20 @@ use foldhash::HashMap;
 
 use crate::code::Digest;
 use crate::digests::Digests;
-use crate::outline::Reference;
+use crate::outline::{Reference, unescaped};
 use crate::parse::Module;
+
+/// The order of these lists means nothing, and they are compared as sets.
+const UNORDERED: [&[u8]; 8] = [
+    b"@llvm.used",
+    b"@llvm.compiler.used",
+    b"!llvm.module.flags",
+    b"!llvm.errno.tbaa",
+    b"!nvvm.annotations",
+    b"!nvvmir.version",
+    b"!opencl.ocl.version",
+    b"!opencl.spir.version",
+];
 
 /// Goes through the parts of a module, and numbers them in the order in which they are reached. That
 /// order follows from the exported names alone.
@@ -22,23 +34,27 @@ struct Walk<'a> {
     pending: VecDeque<Reference>,
     /// Whether code uses debug information for more than a position, as BPF's does.
     needs_debug_info: bool,
+    needs_spelling: bool,
 }
 
 impl Module {
     pub fn whole_digest(&self, known: &Digests) -> Digest {
+        // The use of a type without a name looks like that of a value.
+        let mut numbered_types = self.settings.clone();
+        numbered_types.retain(|&name| self.names.text(name)[0] == b'%');
         let mut walk = Walk {
             module: self,
             known,
             hasher: blake3::Hasher::new(),
             numbers: HashMap::default(),
             pending: VecDeque::new(),
-            needs_debug_info: false,
+            needs_debug_info: self.code.triple.starts_with("bpf"),
+            needs_spelling: self.builder.needs_spelling || !numbered_types.is_empty(),
         };
         let mut roots: Vec<Reference> = self.globals.iter().map(|global| global.name).collect();
         for &name in &self.settings {
-            // The order of the other lists means nothing, and they are compared as sets.
             let text = self.names.text(name);
-            if text.starts_with(b"@") && !text.ends_with(b".used") {
+            if !text.starts_with(b"%") && !UNORDERED.contains(&text) {
                 roots.push(name);
             }
         }
@@ -59,22 +75,15 @@ impl Module {
         if walk.needs_debug_info {
             hasher.update(self.debug_text.finalize().as_bytes());
         }
-        // The use of a type without a name looks like that of a value.
-        let has_numbered_type = self
-            .settings
-            .iter()
-            .any(|&name| self.names.text(name)[0] == b'%');
-        if has_numbered_type || self.builder.has_block_address {
-            hasher.update(self.builder.written_locals.finalize().as_bytes());
-            for name in self
-                .settings
-                .iter()
-                .filter(|&&name| self.names.text(name)[0] == b'%')
-            {
-                hasher.update(&known[name]);
-            }
+        for name in &numbered_types {
+            hasher.update(&known[name]);
         }
         *hasher.finalize().as_bytes()
+    }
+
+    fn has_significant_name(&self, global: Reference) -> bool {
+        let name = unescaped(&self.names.text(global)[1..]);
+        self.significant_names.contains(name.as_bytes())
     }
 }
 
@@ -89,7 +98,7 @@ impl Walk<'_> {
             }
             return;
         }
-        if sign == b'@' && !module.is_internal(name) {
+        if sign == b'@' && (!module.is_internal(name) || module.has_significant_name(name)) {
             self.hasher.update(module.names.text(name));
         }
         let next = self.numbers.len() as u32;
@@ -107,6 +116,9 @@ impl Walk<'_> {
                 continue;
             };
             self.hasher.update(outline.own_text.as_bytes());
+            if self.needs_spelling {
+                self.hasher.update(outline.spelling.as_bytes());
+            }
             for &reference in &outline.references {
                 if !module.debug_info.contains(&reference) {
                     self.add_reference(reference);

@@ -79,10 +79,9 @@ impl<'a> Planner<'a> {
             self.check_has_checks()?;
         }
         if self.purpose != Purpose::Names {
-            let has_all =
-                goals.libraries.is_empty() && names.len() == context.recipe.libraries.len();
+            let planned = goals.libraries.is_empty().then_some(&names);
             self.lints
-                .finish(context, &mut self.tree, table, variants, has_all)?;
+                .finish(context, &mut self.tree, table, variants, planned)?;
         }
         let planned = &mut self.planned;
         planned.warnings = selection.warnings;

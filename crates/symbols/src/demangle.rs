@@ -25,6 +25,7 @@ const SPACE: &str = "$.";
 pub fn demangle(name: &str) -> Cow<'_, str> {
     if name.starts_with('?') && name.len() <= MAX_LENGTH && !may_be_too_long(name) {
         let text = msvc_demangler::demangle(name, DemangleFlags::llvm());
+        let text = text.ok().filter(|text| text.len() <= MAX_TEXT_LENGTH);
         return text.map_or(name.into(), Cow::Owned);
     }
     if !name.starts_with("_Z") || name.len() > MAX_LENGTH {
@@ -105,7 +106,8 @@ fn with_qualifiers_joined(name: &str) -> Option<String> {
 }
 
 /// Microsoft's demangler cannot be stopped halfway. In its names, each digit in the type of a function
-/// may stand for the whole of an earlier such type.
+/// may stand for the whole of an earlier such type, and one among a template's arguments for an earlier
+/// template.
 fn may_be_too_long(name: &str) -> bool {
     let mut copies: usize = 1;
     for (start, _) in name.match_indices(['6', '8']) {
@@ -116,6 +118,13 @@ fn may_be_too_long(name: &str) -> bool {
         let parameters = name[start + 1..].split('Z').next().unwrap_or_default();
         copies =
             copies.saturating_mul(parameters.bytes().filter(u8::is_ascii_digit).count().max(1));
+    }
+    // This is the most that so many references can make of so many nested templates.
+    let depth = name.matches("?$").count();
+    let is_reference = |pair: &&[u8]| b"@TUV4$".contains(&pair[0]) && pair[1].is_ascii_digit();
+    let references = name.as_bytes().windows(2).filter(is_reference).count();
+    for _ in 0..depth.min(references) {
+        copies = copies.saturating_mul(1 + references.div_ceil(depth));
     }
     copies > MAX_TEXT_LENGTH
 }

@@ -4,8 +4,7 @@ use memchr::memchr;
 use object::read::elf::{ElfFile, FileHeader, SectionHeader, Sym, SymbolTable};
 use object::read::macho::{MachHeader, MachOFile};
 use object::{
-    Architecture, BinaryFormat, File, Object, ObjectSection, ObjectSymbol, ReadRef, SectionIndex,
-    SectionKind, SymbolScope, elf,
+    Architecture, BinaryFormat, File, Object, ObjectSymbol, ReadRef, SectionIndex, SymbolScope, elf,
 };
 
 use crate::error::Fault;
@@ -110,12 +109,21 @@ fn letter_in_elf<'a, Elf: FileHeader, R: ReadRef<'a>>(
         .st_shndx(endian)
         .index()
         .map(|index| file.section_by_index(SectionIndex(index.into())));
-    match section.and_then(Result::ok).map(|section| section.kind()) {
-        Some(SectionKind::Text) => 'T',
-        Some(SectionKind::UninitializedData | SectionKind::UninitializedTls) => 'B',
-        Some(SectionKind::ReadOnlyData | SectionKind::ReadOnlyString) => 'R',
-        _ if symbol.st_type() == elf::STT_FUNC => 'T',
-        _ => 'D',
+    let Some(Ok(section)) = section else {
+        return 'D';
+    };
+    let header = section.elf_section_header();
+    let has = |flag| header.sh_flags(endian).contains(flag);
+    if has(elf::SHF_EXECINSTR) {
+        'T'
+    } else if header.sh_type(endian) == elf::SHT_NOBITS {
+        'B'
+    } else if !has(elf::SHF_ALLOC) {
+        'N'
+    } else if has(elf::SHF_WRITE) {
+        'D'
+    } else {
+        'R'
     }
 }
 

@@ -233,3 +233,29 @@ fn a_runtime_under_cmake_follows_a_variable_that_its_recipe_reads() {
         }
     }
 }
+
+#[test]
+fn cmake_installs_the_headers_that_are_there_now() {
+    let project = "cmake_minimum_required(VERSION 3.20)\nproject(p NONE)\ninclude(runtime.cmake)\n\
+        llvm_components_add_runtime(runtime RECIPE llvm-components.toml)\n";
+    for glob in ["inc/*.h", "inc/**/*.h"] {
+        let recipe = format!(
+            "format = 1\n[library.l]\nsources = '{glob}'\noutput = '{{file}}'\ninstall = 'include'"
+        );
+        let tree = Tree::new(&[
+            ("CMakeLists.txt", project),
+            ("llvm-components.toml", &recipe),
+            ("inc/old.h", ""),
+        ]);
+        let installed = shell(
+            &tree,
+            "llvm-components cmake-module > src/runtime.cmake; { cmake -S src -B out -G Ninja; cmake --build out
+             mv src/inc/old.h src/inc/new.h; cmake --build out; cmake --install out --prefix staged; } >&2; ls staged/include",
+        );
+        assert_eq!(installed, "new.h");
+
+        tree.write("llvm-components.toml", &recipe.replace("{file}", "a:b"));
+        let printed = shell(&tree, "! cmake -S src -B make -G 'Unix Makefiles' 2>&1");
+        assert_has(printed, &["{suffix:identifier}"]);
+    }
+}

@@ -89,6 +89,42 @@ fn a_recipes_own_version_of_ptx_stands() {
     assert_has(tree.output("l.ptx"), &[".version 7.8"]);
 }
 
+#[test]
+fn ir_that_is_compiled_again_keeps_its_version_of_ptx() {
+    let steps = "steps = [{ step = 'compile', flags = '--cuda-feature=+ptx78' }, 'link']\n\
+        [library.ptx]\nsources = '{library.l}'\nsteps = { step = 'compile', emit = 'assembly' }\noutput = 'l.ptx'";
+    let tree = tree_for("targets.nvptx64-nvidia-cuda.devices = 'sm_70'", steps);
+    tree.build("");
+    assert_has(tree.output("l.ptx"), &[".version 7.8"]);
+}
+
+#[test]
+fn an_older_amd_device_that_is_misspelt_is_refused() {
+    for (triple, device, meant) in [
+        ("amdgcn--", "tahity", "`tahiti`"),
+        ("r600--", "cedr", "`cedar`"),
+    ] {
+        let tree = tree_for(
+            &format!("targets.{triple}.devices = '{device}'"),
+            "steps = 'compile'\noutput = 'l.bc'",
+        );
+        tree.run("build")
+            .refusal(&["does not know the device", meant]);
+    }
+}
+
+#[test]
+fn a_name_that_two_libraries_have_does_not_fall_back_to_a_third() {
+    let recipe = "format = 1\ntargets.nvptx--.devices = ['sm_70', 'sm_80']\ntargets.nvptx64--.devices = 'sm_80'\n\
+        [library.part]\nsteps = [{ step = 'write', lines = '{device}' }, 'embed']\noutput = 'part-{suffix}.c'\n\
+        [library.find]\nper-device = false\nsources = '{library.part}'\nsteps = 'index'\noutput = 'index.c'";
+    let main = r#"#include "../out/index.c"
+        int main(void) { size_t n; return find("sm_80", &n) || find("sm_86", &n) || !find("sm_75", &n) || !find("sm_86-nvptx64--", &n); }"#;
+    let tree = Tree::new(&[("llvm-components.toml", recipe), ("main.c", main)]);
+    tree.build("");
+    tree.shell("cc src/main.c out/part*.c; ./a.out");
+}
+
 /// Each name that is looked for, and the library that it finds.
 const FOUND: [(&str, &str); 14] = [
     ("gfx90a", "gfx90a"),

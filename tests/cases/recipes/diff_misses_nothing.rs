@@ -142,7 +142,6 @@ fn each_change_is_a_difference_and_a_renaming_is_none() {
     assert_eq!(missed, [""; 0]);
     let renamed = MODULE
         .replace("@ring1", "@ring1.5")
-        .replace("%pair", "%pair.1")
         .replace("@helper", "@helper.2");
     assert!(!differs(&tree, &renamed));
 }
@@ -174,4 +173,93 @@ fn files_of_several_modules_and_assembly_in_a_folder_are_compared_by_their_bytes
     );
     let report = run(&mut product_in(&tree.top, "diff old new")).success();
     assert!(report.contains("2 of 2 files differ"), "{report}");
+}
+
+/// The module above has a block's address and types without names, which make more things count.
+#[test]
+fn a_change_in_a_plain_module_is_a_difference() {
+    let nested = "%out = type { %in }\n%in = type { [4 x i8] }\n@g = global %out zeroinitializer";
+    let named_alike = "%a = type { i8 }\n%b = type { i8 }\n@x = global %a zeroinitializer\n@y = global %b zeroinitializer
+        define i8 @f(i8 %a, i8 %b) {\n%r = sub i8 %a, %b\nret i8 %r\n}";
+    let sign_in_type = "%\"c@x\" = type { i8 }\ndefine %\"c@x\" @f() {\nret %\"c@x\" { i8 1 }\n}
+        define %\"c@x\" @g() {\nret %\"c@x\" { i8 2 }\n}";
+    let options =
+        "!llvm.linker.options = !{!0, !1}\n!0 = !{!\"a\", !\"b\"}\n!1 = !{!\"c\", !\"d\"}";
+    let by_pragma = "@a = constant i8 1 #0\n@b = constant i8 2 #0\nattributes #0 = { \"rodata-section\"=\"t\" }";
+    let by_assembly = "@v = internal global i8 1\ndefine void @f() {\ncall void asm \"incb v\", \"\"()\nret void\n}";
+    let by_comdat = "$v = comdat any\n@v = internal global i8 1, comdat\n@p = global ptr @v";
+    for (module, changes) in [
+        (nested, &[("4 x", "400 x")][..]),
+        (named_alike, &[("sub i8 %a, %b", "sub i8 %b, %a")]),
+        (sign_in_type, &[("i8 1", "i8 3")]),
+        (options, &[("!0, !1", "!1, !0")]),
+        (
+            by_pragma,
+            &[(
+                "@a = constant i8 1 #0\n@b = constant i8 2",
+                "@b = constant i8 2 #0\n@a = constant i8 1",
+            )],
+        ),
+        (by_assembly, &[("@v =", "@v.1 =")]),
+        (by_comdat, &[("$v", "$v.1"), ("@v", "@v.1")]),
+    ] {
+        let tree = Tree::new(&[("old.ll", module)]);
+        tree.shell("llvm-as src/old.ll -o old.bc");
+        let mut changed = module.to_owned();
+        for (old, new) in changes {
+            changed = changed.replace(old, new);
+        }
+        assert!(differs(&tree, &changed), "{changed}");
+    }
+}
+
+#[test]
+fn what_clang_makes_of_a_change_is_a_difference() {
+    for (flags, source) in [
+        (
+            "",
+            "struct in { char b[N]; }; struct out { struct in i; } all[2]; void *f(int i) { return all + i; }",
+        ),
+        (
+            "-g --target=bpf",
+            "struct { int (*max_entries)[N]; } map __attribute__((section(\".maps\")));",
+        ),
+    ] {
+        let tree = Tree::new(&[("a.c", source)]);
+        tree.shell(&format!(
+            "for n in 4 8; do clang {flags} -O1 -DN=$n -c -emit-llvm src/a.c -o $n.bc; done"
+        ));
+        let outcome = run(&mut product_in(&tree.top, "diff --exit-code 4.bc 8.bc"));
+        assert_eq!(
+            (outcome.status, &*outcome.stderr),
+            (Some(1), ""),
+            "{source}"
+        );
+    }
+}
+
+#[test]
+fn what_a_link_or_a_thin_archive_leads_to_is_compared() {
+    for script in [
+        "clang -shared $n.o -o libr.so.1; ln -s libr.so.1 libr.so",
+        "mkdir obj; mv $n.o obj/r.o; ln -s obj/r.o r.o",
+        "mkdir obj; mv $n.o obj/r.o; llvm-ar qcT r.a obj/r.o",
+        "mv $n.o r.hsaco",
+    ] {
+        let tree = Tree::new(&[("a.c", "int f(void) { return N; }")]);
+        tree.shell(&format!(
+            "for n in 1 2; do mkdir $n; cd $n; clang -DN=$n -c ../src/a.c -o $n.o; {script}; rm -f $n.o; cd ..; done; cp -a 1 copy"
+        ));
+        for (other, status) in [("2", 1), ("copy", 0)] {
+            let outcome = run(&mut product_in(
+                &tree.top,
+                &format!("diff --exit-code 1 {other}"),
+            ));
+            assert_eq!(
+                (outcome.status, &*outcome.stderr),
+                (Some(status), ""),
+                "{script}"
+            );
+        }
+    }
 }

@@ -9,6 +9,8 @@ fn tree_with(sources: &str, steps: &str, output: &str) -> Tree {
     let tree = Tree::new(&[
         ("llvm-components.toml", &recipe),
         ("one.ll", "define i32 @one() {\n  ret i32 1\n}\n"),
+        ("notes.txt", ""),
+        ("all.hxx", ""),
         ("two.c", "int two(void) { return 2; }"),
         ("four.s", ".data\n.globl four\nfour: .long 4\n"),
         (
@@ -89,9 +91,47 @@ fn a_file_of_the_wrong_kind_is_refused() {
             "[{ step = 'compile', emit = 'assembly' }, 'copy']",
             "two.o is an object",
         ),
+        (
+            "'two.c'",
+            "[{ step = 'compile', emit = 'assembly', name = 'two.x' }, 'archive']",
+            "is assembly",
+        ),
+        (
+            "'notes.txt'",
+            "'archive'",
+            "notes.txt is of an unknown kind",
+        ),
+        (
+            "'notes.txt'",
+            "'assemble'",
+            "notes.txt is of an unknown kind",
+        ),
+        ("'all.hxx'", "['compile', 'archive']", "all.hxx is a header"),
     ] {
         tree_with(sources, steps, "result")
             .run("build")
             .refusal(&["toml:5", problem]);
     }
+}
+
+#[test]
+fn a_steps_result_has_its_kind_whatever_it_is_named() {
+    for first in [
+        "{ step = 'compile', name = 'two.o' }",
+        "'compile', { step = 'link', name = 'all' }",
+    ] {
+        let steps = format!("[{first}, {{ step = 'compile', emit = 'object' }}]");
+        let tree = tree_with("'two.c'", &steps, "result");
+        tree.build("");
+        tree.shell("readelf -s out/result | grep -w two");
+    }
+}
+
+#[test]
+fn a_prepared_library_keeps_its_functions_as_an_object() {
+    let steps =
+        "['compile', 'link', 'prepare', { step = 'compile', emit = 'object', flags = '-O2' }]";
+    let tree = tree_with("'two.c'", steps, "l.o");
+    tree.build("");
+    assert!(tree.shell("llvm-nm out/l.o").contains("W two"));
 }

@@ -88,11 +88,23 @@ fn a_name_whose_text_would_be_huge_stays_mangled() {
         microsoft += &format!("P6AX{}@Z", level.to_string().repeat(30));
     }
     microsoft += "@Z";
+    let nested = format!("?g@@YAX{}HH@@{}@Z", "U?$p@".repeat(40), "U1@@@".repeat(39));
     let tree = Tree::new(&[(
         "a.ll",
-        &format!("@{itanium} = global i8 0\n@\"{microsoft}\" = global i8 0\n"),
+        &format!(
+            "@{itanium} = global i8 0\n@\"{microsoft}\" = global i8 0\n@\"{nested}\" = global i8 0\n"
+        ),
     )]);
     tree.shell("llvm-as src/a.ll -o a.bc");
     let printed = run(&mut product_in(&tree.top, "symbols a.bc")).success();
-    assert_eq!(printed, format!("D {microsoft}\nD {itanium}"));
+    assert_eq!(printed, format!("D {microsoft}\nD {nested}\nD {itanium}"));
+}
+
+#[test]
+fn the_letter_of_an_elf_symbol_follows_from_its_section() {
+    let source = ".data\n.globl f\n.type f,@function\nf: ret\n.section .note.n,\"a\",@note\n.globl n\nn: .long 0\n\
+        .section .other\n.globl o\no: .long 0\n";
+    let tree = Tree::new(&[("a.s", source)]);
+    tree.shell("clang --target=x86_64-linux-gnu -c src/a.s");
+    check_agrees(&tree, "a.o");
 }

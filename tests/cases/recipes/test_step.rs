@@ -67,6 +67,58 @@ fn a_build_needs_nothing_that_only_a_test_does() {
     let tree = Tree::new(&[("llvm-components.toml", recipe), ("a.c", "")]);
     assert_eq!(tree.build("--deny-warnings"), ["copy copy.c"]);
     tree.run("check").refusal(&["missing.c is missing"]);
+
+    let own_test =
+        "output = 'copy.c'\nsteps = { step = 'test', run = ['cat', '{library.helper}'] }";
+    tree.write(
+        "llvm-components.toml",
+        &recipe.replace("output = 'copy.c'", own_test),
+    );
+    tree.build("--deny-warnings");
+}
+
+#[test]
+fn a_library_of_tests_neither_hides_a_warning_nor_adds_one() {
+    let tests = "mkdir tests; : > tests/t.c; echo t.c > tests/SOURCES; printf '%s\\n' '[library.tests]' \
+        'layers = \"tests\"' 'steps = { step = \"test\", run = \"true\", when.file = \"tests/t.c\" }' >> $R";
+    let tree = Tree::edited(tests);
+    tree.run("build -n --deny-warnings").success();
+    tree.shell("mv src/amdgcn src/amdgnc");
+    tree.run("build -n --deny-warnings")
+        .refusal(&["no variant reads amdgnc/SOURCES"]);
+}
+
+#[test]
+fn a_test_runs_again_even_if_nothing_is_seen_to_change() {
+    let recipe = "format = 1\n[library.l]\nsteps = { step = 'test', run = './t.sh' }";
+    let script = "#!/bin/sh\ngrep -q good \"${0%/*}/data\"";
+    let tree = Tree::new(&[
+        ("llvm-components.toml", recipe),
+        ("t.sh", script),
+        ("data", "good"),
+    ]);
+    tree.run("check --no-observe").success();
+    tree.write("data", "bad");
+    assert_has(tree.run("check --no-observe").stderr, &["FAIL"]);
+
+    tree.write("t.sh", "#!/bin/sh\r\ntrue\r\n");
+    assert_has(tree.run("check").stderr, &["ends in CRLF"]);
+}
+
+#[test]
+fn textual_ir_is_checked_like_any_other_source() {
+    let tree = Tree::edited(
+        "echo 'same-file = \"stem\"' >> $R; rm amdgcn/thread.c; echo thread.ll > amdgcn/SOURCES
+         echo 'int rt_width(void) { return 1; }' >> generic/thread.c
+         printf 'define i64 @rt_thread_id() {\\nret i64 0\\n}' > amdgcn/thread.ll",
+    );
+    assert_has(
+        tree.run("check --device gfx90a").stderr,
+        &[
+            "amdgcn/thread.ll defines rt_thread_id as `i64 ()`",
+            "amdgcn/thread.ll shadows generic/thread.c but does not define rt_width",
+        ],
+    );
 }
 
 #[test]

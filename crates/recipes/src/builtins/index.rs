@@ -17,17 +17,19 @@ pub(crate) struct IndexEntry<'a> {
     pub file: &'a str,
 }
 
-/// `path` is that of the index, whose extension tells the language.
+/// `path` is that of the index, whose extension tells the language. An `ambiguous` name finds no module,
+/// and does not fall back to one.
 pub(super) fn write(
     function: &str,
     path: &str,
     entries: &[IndexEntry],
+    ambiguous: &[&str],
     out: &mut dyn Write,
 ) -> io::Result<()> {
     if path.ends_with(".rs") {
-        write_rust(function, path, entries, out)
+        write_rust(function, path, entries, ambiguous, out)
     } else {
-        write_c(function, entries, out)
+        write_c(function, entries, ambiguous, out)
     }
 }
 
@@ -52,6 +54,7 @@ fn write_rust(
     function: &str,
     path: &str,
     entries: &[IndexEntry],
+    ambiguous: &[&str],
     out: &mut dyn Write,
 ) -> io::Result<()> {
     writeln!(out, "// Made by llvm-components.")?;
@@ -69,7 +72,7 @@ fn write_rust(
     for IndexEntry { name, symbol, .. } in entries {
         writeln!(out, "        {name:?} => Some({symbol}),")?;
     }
-    let (amd, nvptx) = fallbacks_of(entries);
+    let (amd, nvptx) = fallbacks_of(entries, ambiguous);
     if amd.is_empty() && nvptx.is_empty() {
         return writeln!(out, "        _ => None,\n    }}\n}}");
     }
@@ -136,18 +139,37 @@ fn write_rust(
 type Fallbacks<'a> = (Vec<(AmdName<'a>, &'a str)>, Vec<(NvptxName<'a>, &'a str)>);
 
 /// Of those that fit a name, the first is the best.
-fn fallbacks_of<'a>(entries: &[IndexEntry<'a>]) -> Fallbacks<'a> {
+fn fallbacks_of<'a>(entries: &[IndexEntry<'a>], ambiguous: &[&str]) -> Fallbacks<'a> {
     let (mut amd, mut nvptx) = (Vec::new(), Vec::new());
     for entry in entries {
         amd.extend(AmdName::parse(entry.name).map(|name| (name, entry.symbol)));
         nvptx.extend(NvptxName::parse(entry.name).map(|name| (name, entry.symbol)));
+    }
+    // A device that an ambiguous name would serve must not get a module that suits it less.
+    for better in ambiguous.iter().filter_map(|name| AmdName::parse(name)) {
+        amd.retain(|(name, _): &(AmdName, _)| {
+            (name.processor, name.rest) != (better.processor, better.rest)
+                || name.features.len() >= better.features.len()
+        });
+    }
+    for better in ambiguous.iter().filter_map(|name| NvptxName::parse(name)) {
+        for (name, _) in &mut nvptx {
+            if name.rest == better.rest && name.first < better.first {
+                name.last = name.last.min(better.first - 1);
+            }
+        }
     }
     amd.sort_by_key(|(name, _)| Reverse(name.features.len()));
     nvptx.sort_by_key(|(name, _)| (Reverse(name.first), name.last));
     (amd, nvptx)
 }
 
-fn write_c(function: &str, entries: &[IndexEntry], out: &mut dyn Write) -> io::Result<()> {
+fn write_c(
+    function: &str,
+    entries: &[IndexEntry],
+    ambiguous: &[&str],
+    out: &mut dyn Write,
+) -> io::Result<()> {
     let key = parameter("name", entries);
     let length = parameter("length", entries);
     write!(out, "#include <string.h>\n{C_START}")?;
@@ -165,7 +187,7 @@ fn write_c(function: &str, entries: &[IndexEntry], out: &mut dyn Write) -> io::R
     for IndexEntry { name, symbol, .. } in entries {
         writeln!(out, "  if ({}) {}", equals(&key, name), found(symbol))?;
     }
-    let (amd, nvptx) = fallbacks_of(entries);
+    let (amd, nvptx) = fallbacks_of(entries, ambiguous);
     let [rest, number] = ["rest", "number"].map(|usual| parameter(usual, entries));
     if !amd.is_empty() {
         write!(

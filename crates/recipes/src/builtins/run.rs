@@ -95,7 +95,13 @@ fn run(step: BuiltinStep, root: &Path) -> io::Result<()> {
             function,
             to,
             entries,
-        } => write(&at(to), |out| index::write(function, to, &entries, out)),
+            ambiguous,
+        } => {
+            let ambiguous: Vec<&str> = ambiguous.lines().collect();
+            write(&at(to), |out| {
+                index::write(function, to, &entries, &ambiguous, out)
+            })
+        }
         BuiltinStep::Amalgamate {
             to,
             depfile,

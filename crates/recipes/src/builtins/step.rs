@@ -55,6 +55,8 @@ pub(crate) enum BuiltinStep<'a> {
         function: &'a str,
         to: &'a str,
         entries: Vec<IndexEntry<'a>>,
+        /// The names that several modules have, one to a line.
+        ambiguous: &'a str,
     },
     Amalgamate {
         to: &'a str,
@@ -88,11 +90,12 @@ impl<'a> BuiltinStep<'a> {
             }
             ["index", function, to, ref rest @ ..] => {
                 let mut entries = Vec::new();
-                let (triples, _) = rest.as_chunks();
+                let (triples, last) = rest.as_chunks();
+                let ambiguous = last.first().copied().unwrap_or_default();
                 for &[name, symbol, file] in triples {
                     entries.push(IndexEntry { name, symbol, file });
                 }
-                Self::Index { function, to, entries }
+                Self::Index { function, to, entries, ambiguous }
             }
             ["amalgamate", to, depfile, guard, licence, ref headers @ ..] => {
                 let licence = if licence.is_empty() { None } else { Some(licence) };
@@ -121,10 +124,13 @@ impl<'a> BuiltinStep<'a> {
             Self::Embed { form, symbol, from, to } => {
                 vec!["embed", form.keyword(), symbol, from, to]
             }
-            Self::Index { function, to, entries } => {
+            Self::Index { function, to, entries, ambiguous } => {
                 let mut words = vec!["index", function, to];
                 for IndexEntry { name, symbol, file } in entries {
                     words.extend([name, symbol, file]);
+                }
+                if !ambiguous.is_empty() {
+                    words.push(ambiguous);
                 }
                 words
             }

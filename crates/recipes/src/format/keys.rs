@@ -51,6 +51,16 @@ pub(crate) struct Keys {
 }
 
 impl Keys {
+    /// Those of a step that the planner adds by itself.
+    pub fn empty(place: Place) -> Self {
+        Self {
+            place,
+            condition: Condition::default(),
+            values: Vec::new(),
+            mentioned_libraries: Vec::new(),
+        }
+    }
+
     /// A step that is only a name has no keys.
     pub(super) fn parse(node: &Node, known: &[Key], mentions: &mut Mentions) -> Result<Self> {
         let mut values = Vec::new();

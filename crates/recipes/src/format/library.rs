@@ -4,7 +4,7 @@ use super::keys::Takes::{Bool, List, OneOf, Special, Table};
 use super::keys::{Key, Keys, UNLESS, WHEN, check_keys};
 use super::{RecipeStep, StepKind};
 use crate::Result;
-use crate::language::{Mention, Mentions, Node};
+use crate::language::{Mention, Mentions, Node, Words};
 
 #[rustfmt::skip]
 pub(super) const KEYS: [Key; 17] = [
@@ -37,6 +37,8 @@ pub(crate) struct Library {
     pub steps: Vec<RecipeStep>,
     /// Each mention of another library, in its own keys or in those of a step.
     pub dependencies: Vec<Mention>,
+    /// The names of those that it mentions outside its tests.
+    pub needed_to_build: Vec<String>,
 }
 
 impl Library {
@@ -51,9 +53,16 @@ impl Library {
         let earlier = mentions.names.len();
         let keys = Keys::parse(table, &KEYS, mentions)?;
         let mut steps = Vec::new();
+        let mut outside_tests = mentions.names[earlier..].to_vec();
         for node in table.items_of("steps") {
-            steps.push(RecipeStep::parse(node, mentions)?);
+            let before = mentions.names.len();
+            let step = RecipeStep::parse(node, mentions)?;
+            if step.kind != StepKind::Test {
+                outside_tests.extend_from_slice(&mentions.names[before..]);
+            }
+            steps.push(step);
         }
+        let needed_to_build = outside_tests.iter().filter_map(Mention::library);
         let mut dependencies = mentions.names[earlier..].to_vec();
         dependencies.retain(|mention| mention.library().is_some());
         Ok(Self {
@@ -61,11 +70,21 @@ impl Library {
             keys,
             steps,
             dependencies,
+            needed_to_build: needed_to_build.map(String::from).collect(),
         })
     }
 
     pub(crate) fn has_test(&self) -> bool {
         self.steps.iter().any(|step| step.kind == StepKind::Test)
+    }
+
+    /// Whether there may be a finished file for each of its sources.
+    pub(crate) fn has_file_for_each_source(&self) -> bool {
+        let all_keys = self.steps.iter().map(|step| &step.keys).chain([&self.keys]);
+        let outputs = all_keys.filter_map(|keys| keys.get("output"));
+        let mut templates = outputs.flat_map(Words::templates);
+        templates.any(|template| template.placeholders().any(|name| name == "file"))
+            || self.steps.iter().any(|step| step.kind == StepKind::Embed)
     }
 
     /// Whether it makes a finished file.

@@ -25,6 +25,7 @@ impl Planned {
         let mut text = list("outputs", outputs);
         text += &list("embedded", embedded);
         text += &list("read", read);
+        text += &self.glob_lists();
         text += &self.install_lists();
         let header = cmake_quoted(&header(&embeddings));
         text + &format!("set(runtime_header {header})\n")
@@ -32,6 +33,21 @@ impl Planned {
 
     fn absolute(&self, path: &str) -> PathBuf {
         self.plan.root.join(path.trim_start_matches("./"))
+    }
+
+    /// Patterns for `file(GLOB)` and `file(GLOB_RECURSE)`, which match at least what the recipe's do.
+    fn glob_lists(&self) -> String {
+        let (mut flat, mut deep) = (Vec::new(), Vec::new());
+        for (root, glob) in &self.naming_globs {
+            let root = PathBuf::from(glob::Pattern::escape(root));
+            let Some((start, rest)) = glob.split_once("**") else {
+                flat.push(root.join(glob));
+                continue;
+            };
+            let name = rest.rsplit_once('/').map_or("*", |(_, name)| name);
+            deep.push(root.join(start).join(name));
+        }
+        list("globs", flat) + &list("deep_globs", deep)
     }
 
     fn install_lists(&self) -> String {

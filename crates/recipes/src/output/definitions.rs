@@ -40,15 +40,17 @@ pub(super) fn for_each_symbol(
 }
 
 impl Planned {
-    /// The objects of the shadowed sources, which are no goals of the plan. Build as many of them
+    /// The objects of the shadowed sources and of textual IR, which are no goals of the plan. Build as many of them
     /// as you can before asking for [symbol tables](Self::symbol_tables) or
     /// [warnings](Self::symbol_warnings). Such a source need not compile for the target that
     /// replaces it.
     pub fn shadowed_objects(&self) -> Vec<Word> {
         let wanted = self.libraries.iter().filter(|library| library.is_wanted);
-        let objects = wanted.flat_map(|library| &library.objects);
+        let objects = wanted.clone().flat_map(|library| &library.objects);
         let shadowed = objects.flat_map(|object| &object.shadowed);
-        shadowed.map(|object| object.path.clone()).collect()
+        let mut paths: Vec<Word> = shadowed.map(|object| object.path.clone()).collect();
+        paths.extend(wanted.flat_map(|library| library.assembled.clone()));
+        paths
     }
 
     /// The definition of each name in a library's sources, and in those of the libraries that it

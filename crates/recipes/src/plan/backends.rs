@@ -11,14 +11,16 @@ use llvm_components_support::{TOKEN_VARIABLE, closest, parallel_map};
 use super::result::{CompiledFor, Planned};
 use crate::{ErrorKind, Host, Result};
 
-/// What an architecture starts with, and its backend. The first that fits counts.
+/// What an architecture starts with, and its backend. The first that fits counts. SPIR-V is not
+/// here, since `llvm-spirv` needs no backend.
 #[rustfmt::skip]
-const BACKENDS: [(&str, &str); 21] = [
+const BACKENDS: [(&str, &str); 29] = [
     ("aarch64", "AArch64"), ("amdgcn", "AMDGPU"), ("arm64", "AArch64"), ("arm", "ARM"), ("avr", "AVR"),
     ("bpf", "BPF"), ("hexagon", "Hexagon"), ("i386", "X86"), ("i686", "X86"), ("loongarch", "LoongArch"),
     ("mips", "Mips"), ("nvptx", "NVPTX"), ("powerpc", "PowerPC"), ("ppc", "PowerPC"), ("r600", "AMDGPU"),
     ("riscv", "RISCV"), ("s390x", "SystemZ"), ("sparc", "Sparc"), ("thumb", "ARM"), ("wasm", "WebAssembly"),
-    ("x86_64", "X86"),
+    ("x86_64", "X86"), ("arc-", "ARC"), ("csky", "CSKY"), ("lanai", "Lanai"), ("m68k", "M68k"),
+    ("msp430", "MSP430"), ("ve-", "VE"), ("xcore", "XCore"), ("xtensa", "Xtensa"),
 ];
 
 /// The first entry of `compile_commands.json` names its clang within this many bytes.
@@ -91,7 +93,7 @@ fn problem_with(compiled: &CompiledFor, clang: &str) -> Option<String> {
     let mut command = Command::new(clang);
     command.args(compiled.flags.iter().map(|flag| &**flag));
     // Unless the triple has an operating system, the driver drops an unknown processor without a word.
-    if device.starts_with("gfx") {
+    if triple.starts_with("amdgcn") || triple.starts_with("r600") {
         let processor = device.split(':').next()?;
         command.args(["-Xclang", "-target-cpu", "-Xclang", processor]);
     }

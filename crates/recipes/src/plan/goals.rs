@@ -54,7 +54,10 @@ impl Goals {
                 || names.contains(library.name.as_str())
             {
                 names.insert(library.name.as_str());
-                names.extend(library.dependencies.iter().filter_map(Mention::library));
+                names.extend(library.needed_to_build.iter().map(String::as_str));
+                if has_tests {
+                    names.extend(library.dependencies.iter().filter_map(Mention::library));
+                }
             }
         }
         Ok(names)

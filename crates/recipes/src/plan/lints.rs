@@ -47,6 +47,14 @@ fn is_own(place: &Place, recipe: &Recipe) -> bool {
     place.file == recipe.file && !BUILT_IN.iter().any(|(name, _)| **name == *place.file)
 }
 
+/// The name of the last library that starts before a line.
+fn library_at<'a>(place: &Place, recipe: &'a Recipe) -> Option<&'a str> {
+    let libraries = recipe.libraries.iter();
+    let before = libraries
+        .filter(|one| one.keys.place.file == place.file && one.keys.place.line <= place.line);
+    Some(&before.max_by_key(|one| one.keys.place.line)?.name)
+}
+
 impl Lints {
     pub fn warn(&mut self, place: &Place, problem: impl std::fmt::Display) {
         let warning = format!("{}:{}: {problem}", place.file, place.line);
@@ -95,7 +103,7 @@ impl Lints {
                 {
                     let problem = format!(
                         "{} is not built, since {} has the same name; rename one, or give the \
-                         library `same-file = \"path\"`",
+                         library another `same-file`, such as \"path\"",
                         entry.path, earlier.path
                     );
                     self.warn(&tree.place_in(list, entry), problem);
@@ -121,29 +129,30 @@ impl Lints {
         }
     }
 
-    /// The checks that need the whole plan. `has_all_libraries` says whether each was planned.
+    /// The checks that need the whole plan. `planned` has the names of its libraries, unless the user
+    /// has asked for only some. It may lack those that only tests need.
     pub fn finish(
         &mut self,
         context: &Context,
         tree: &mut SourceTree,
         table: &Table,
         selected: &[Variant],
-        has_all_libraries: bool,
+        planned: Option<&BTreeSet<&str>>,
     ) -> Result<()> {
         for (place, problem) in std::mem::take(&mut tree.skipped) {
             self.warn(&place, problem);
         }
         let mut variants = table.variants();
         let suffixes: HashSet<String> = selected.iter().map(Variant::suffix).collect();
-        let is_whole =
-            has_all_libraries && variants.iter().all(|one| suffixes.contains(&one.suffix()));
+        let has_all_variants = variants.iter().all(|one| suffixes.contains(&one.suffix()));
+        let planned = planned.filter(|_| has_all_variants);
         variants.extend_from_slice(selected);
-        if is_whole {
-            self.check_unreached_layers(context.recipe, tree);
+        if let Some(planned) = planned {
+            self.check_unreached_layers(context.recipe, tree, planned);
             self.check_templated_layers(context.recipe);
             self.check_exclusions(context.recipe);
         }
-        self.check_conditions(context, &variants, is_whole)?;
+        self.check_conditions(context, &variants, planned)?;
         self.check_unlisted(context, tree);
         Ok(())
     }
@@ -175,10 +184,27 @@ impl Lints {
     }
 
     /// Warns of each folder with a list whose name fits a layer's template, but no variant.
-    fn check_unreached_layers(&mut self, recipe: &Recipe, tree: &SourceTree) {
-        let libraries = recipe.libraries.iter();
-        let lists = libraries.filter_map(|library| library.keys.get("layers"));
-        let templates: Vec<&Template> = lists.flat_map(Words::templates).collect();
+    fn check_unreached_layers(
+        &mut self,
+        recipe: &Recipe,
+        tree: &SourceTree,
+        planned: &BTreeSet<&str>,
+    ) {
+        let mut known: BTreeSet<String> = self.layers.clone();
+        let mut templates: Vec<&Template> = Vec::new();
+        for library in &recipe.libraries {
+            for template in library
+                .keys
+                .get("layers")
+                .into_iter()
+                .flat_map(Words::templates)
+            {
+                known.insert(normalize(&template.written()));
+                if planned.contains(library.name.as_str()) {
+                    templates.push(template);
+                }
+            }
+        }
         // An option or another recipe may reach further folders.
         let is_fixed = |template: &&Template| {
             let mut names = template.placeholders();
@@ -186,10 +212,6 @@ impl Lints {
         };
         if !templates.iter().all(is_fixed) {
             return;
-        }
-        let mut known: BTreeSet<String> = self.layers.clone();
-        for template in &templates {
-            known.insert(normalize(&template.written()));
         }
         for template in templates.iter().filter(|template| !template.is_literal()) {
             for list in tree.quiet_matches(&format!("{}/SOURCES", template.with_wildcards())) {
@@ -202,13 +224,13 @@ impl Lints {
         }
     }
 
-    /// `variants` has all that the recipe could build. `has_all_files` says whether all were
-    /// planned.
+    /// `variants` has all that the recipe could build. `planned` has the libraries whose files are all
+    /// known.
     fn check_conditions(
         &mut self,
         context: &Context,
         variants: &[Variant],
-        has_all_files: bool,
+        planned: Option<&BTreeSet<&str>>,
     ) -> Result<()> {
         let top = Scope::new(context);
         let mut scopes = Vec::new();
@@ -223,6 +245,9 @@ impl Lints {
                 continue;
             };
             let count = self.warnings.len();
+            let has_all_files = planned.is_some_and(|planned| {
+                library_at(place, context.recipe).is_none_or(|name| planned.contains(name))
+            });
             for (name, pattern) in alternative.patterns() {
                 let mut values: Vec<Word> = Vec::new();
                 if PER_VARIANT.contains(&name) && !scopes.is_empty() {

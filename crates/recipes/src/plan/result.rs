@@ -1,6 +1,6 @@
 //! What planning gives: the actions, the finished files, and what each library is made of.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::path::PathBuf;
 
@@ -43,6 +43,8 @@ pub struct Planned {
     pub(crate) compiled: HashSet<Word>,
     /// What those compile for, by the variant's suffix.
     pub(crate) compiled_for: BTreeMap<String, CompiledFor>,
+    /// Each glob whose files have finished files named after them, with the folder where it starts.
+    pub(crate) naming_globs: BTreeSet<(String, String)>,
 }
 
 /// A variant, and its first compile.
@@ -112,6 +114,8 @@ pub(crate) struct LibraryInfo {
     pub code: Vec<Word>,
     /// Its compiled sources, in link order. Only a plan for checks or for symbols has them.
     pub objects: Vec<ObjectFile>,
+    /// Those of the objects that are made from textual IR only to be read.
+    pub(crate) assembled: Vec<Word>,
     /// The files that its last step leaves.
     pub results: Vec<Word>,
     /// The outputs of its `check` steps, and the files that those look at.
@@ -183,6 +187,7 @@ impl Planned {
             listings: Vec::new(),
             compiled: HashSet::default(),
             compiled_for: BTreeMap::new(),
+            naming_globs: BTreeSet::new(),
         }
     }
 }

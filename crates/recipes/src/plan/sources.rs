@@ -49,6 +49,10 @@ pub(crate) fn inputs_of(build: &mut LibraryBuild) -> Result<Vec<LibraryInput>> {
                 });
             } else {
                 let found = build.tree.find(&word, &template.place)?;
+                if word.contains(['*', '?', '[']) && build.library.has_file_for_each_source() {
+                    let glob = (build.tree.root.to_string(), build.tree.relative(&word));
+                    build.planned.naming_globs.insert(glob);
+                }
                 let kept = found
                     .into_iter()
                     .filter(|path| !excluded.has(path, build.lints));
@@ -205,6 +209,9 @@ fn generated_file(build: &LibraryBuild, path: Word) -> StepFile {
     let mut file = StepFile::new(path.clone(), &shortened(name));
     file.source = file_name(&path).into();
     if let Some(made) = build.made_by_others.get(&path) {
+        file.kind = made.kind;
+        file.is_prepared = made.is_prepared;
+        file.ptx_version = made.ptx_version;
         file.embedded = made.embedded.clone();
         file.weight = made.weight;
         file.is_program = made.is_program;

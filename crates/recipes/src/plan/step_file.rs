@@ -14,7 +14,12 @@ pub(crate) struct StepFile {
     pub name: Word,
     /// The source that it stems from, which is the value of `{file}`.
     pub source: Word,
+    pub kind: FileKind,
     pub embedded: Option<Embedded>,
+    /// Whether all its code has been through `prepare`, so that an optimiser would drop it.
+    pub is_prepared: bool,
+    /// The highest version of PTX that any of its code was compiled for, such as 78, or 0.
+    pub ptx_version: u32,
     /// How many sources went into it, as a guess at what a step on it costs.
     pub weight: u32,
     /// Whether it stems from a source that can be run, and so may have that mode too.
@@ -23,7 +28,7 @@ pub(crate) struct StepFile {
     pub has_symbols: bool,
 }
 
-/// What a file is, by its extension.
+/// What a file is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum FileKind {
     Header,
@@ -39,6 +44,32 @@ pub(crate) enum FileKind {
 }
 
 impl FileKind {
+    /// It goes by the extension. `name` may also be only the end of one.
+    pub fn of(name: &str) -> Self {
+        match extension_of(name) {
+            "h" | "hh" | "hpp" | "hxx" | "h++" | "cuh" | "def" | "inc" => Self::Header,
+            "c" | "C" | "cc" | "cpp" | "cxx" | "c++" | "cl" | "clcpp" | "cu" | "hip" | "m"
+            | "mm" => Self::Source,
+            "s" | "S" | "ptx" => Self::Assembly,
+            "ll" => Self::Text,
+            "bc" => Self::Bitcode,
+            "o" | "obj" => Self::Object,
+            "a" => Self::Archive,
+            "spv" => Self::Spirv,
+            _ => Self::Unknown,
+        }
+    }
+
+    /// That of a step's result. A step that would give it `ending` knows better than the recipe's name.
+    pub fn of_result(path: &str, ending: &str) -> Self {
+        match (Self::of(path), Self::of(ending)) {
+            // A flag such as `-S` chooses between these.
+            (named @ (Self::Text | Self::Bitcode), Self::Text | Self::Bitcode) => named,
+            (named, Self::Header | Self::Source | Self::Unknown) => named,
+            (_, made) => made,
+        }
+    }
+
     /// What to call such a file in a message.
     pub fn described(self) -> &'static str {
         match self {
@@ -68,6 +99,9 @@ impl StepFile {
         let name = Word::from(name);
         Self {
             has_symbols: has_symbols(&path),
+            kind: FileKind::of(&path),
+            is_prepared: false,
+            ptx_version: 0,
             path,
             source: name.clone(),
             name,
@@ -78,34 +112,26 @@ impl StepFile {
     }
 
     pub fn extension(&self) -> &str {
-        let name = file_name(&self.path);
-        let (_, extension) = name.rsplit_once('.').unwrap_or_default();
-        extension
+        extension_of(&self.path)
     }
 
-    pub fn kind(&self) -> FileKind {
-        match self.extension() {
-            "h" | "hh" | "hpp" | "inc" => FileKind::Header,
-            "c" | "cc" | "cpp" | "cxx" | "cl" | "clcpp" | "cu" | "hip" | "m" | "mm" => {
-                FileKind::Source
-            }
-            "s" | "S" => FileKind::Assembly,
-            "ll" => FileKind::Text,
-            "bc" => FileKind::Bitcode,
-            "o" => FileKind::Object,
-            "a" => FileKind::Archive,
-            "spv" => FileKind::Spirv,
-            _ => FileKind::Unknown,
-        }
+    /// Whether it is a file of the tree, and no step's result.
+    pub fn is_in_tree(&self) -> bool {
+        std::path::Path::new(&*self.path).has_root()
     }
 
     /// A generator may write one beside a source. It is for the compiles to read.
     pub fn is_generated_header(&self) -> bool {
-        self.kind() == FileKind::Header && !std::path::Path::new(&*self.path).has_root()
+        self.kind == FileKind::Header && !self.is_in_tree()
     }
 }
 
 /// `name` may also be only the end of one.
 pub(crate) fn has_symbols(name: &str) -> bool {
     name.ends_with(".bc") || name.ends_with(".o") || name.ends_with(".a")
+}
+
+fn extension_of(path: &str) -> &str {
+    let (_, extension) = file_name(path).rsplit_once('.').unwrap_or_default();
+    extension
 }

@@ -102,10 +102,13 @@ fn link_operands(build: &LibraryBuild, step: &StepContext) -> Result<Vec<Word>> 
 pub(super) fn archive(build: &mut LibraryBuild, step: &StepContext) -> Result<StepFile> {
     // llvm-ar takes any file, and a linker then passes over those that it cannot read.
     for file in step.inputs {
-        if !matches!(
-            file.kind(),
-            FileKind::Object | FileKind::Bitcode | FileKind::Spirv | FileKind::Unknown
-        ) {
+        let is_readable = match file.kind {
+            FileKind::Object | FileKind::Bitcode | FileKind::Spirv => true,
+            // Only its recipe knows what a user's program makes.
+            FileKind::Unknown => !file.is_in_tree(),
+            _ => false,
+        };
+        if !is_readable {
             return Err(step.wrong_kind(file, "no linker reads from an archive"));
         }
     }

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use llvm_components_pipeline::{Command, Trust, Word};
+use llvm_components_pipeline::{Action, Command, Trust, Word};
 
 use super::context::StepContext;
 use crate::Result;
@@ -49,6 +49,9 @@ pub(super) fn command(build: &mut LibraryBuild, step: &StepContext) -> Result<Ve
 /// Its only output is an empty file that says that it has passed. Its own files go on to the next step.
 pub(super) fn test(build: &mut LibraryBuild, step: &StepContext) -> Result<Vec<StepFile>> {
     step.keys.required("run")?;
+    if step.has("output") {
+        return Err(step.error("a test makes no file; remove its `output`"));
+    }
     if build.purpose != Purpose::Check {
         return Ok(step.inputs.to_vec());
     }
@@ -68,6 +71,14 @@ pub(super) fn test(build: &mut LibraryBuild, step: &StepContext) -> Result<Vec<S
     let mut action = step.action("test", &passed, 200);
     action.trust = Trust::Observed;
     action.environment = inherited(&INHERITED_VARIABLES, step);
+    // As in Ninja, what needs an alias of nothing runs in every build.
+    let always = build.intermediate(&format!("{file}.always"));
+    action.inputs.push(always.clone());
+    build
+        .planned
+        .plan
+        .actions
+        .push(Action::new(Vec::<Word>::new(), [always]));
     let pass = BuiltinStep::Write {
         to: &passed,
         lines: Vec::new(),

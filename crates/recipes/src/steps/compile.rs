@@ -75,10 +75,11 @@ impl Emit {
 /// `false` for a file that goes past this step, since it serves as what the step emits. It is an error
 /// if it neither does, nor can be turned into that.
 pub(super) fn suits_file(step: &StepContext) -> Result<bool> {
-    let (kind, emit) = (step.input().kind(), Emit::of(step)?);
+    let (kind, emit) = (step.input().kind, Emit::of(step)?);
     // A later step takes these as they are, or says that it cannot.
     let goes_on = step.output.is_none();
     let is_compiled = match (kind, emit) {
+        (FileKind::Header, Emit::Preprocessed) => Some(true),
         (FileKind::Header, _) => {
             let header = &step.input().source;
             return Err(step.error(format!(
@@ -88,7 +89,7 @@ pub(super) fn suits_file(step: &StepContext) -> Result<bool> {
         (FileKind::Source | FileKind::Unknown, _) => Some(true),
         (FileKind::Bitcode, Emit::Bitcode) | (FileKind::Text, Emit::Text) => Some(false),
         (FileKind::Object, Emit::Object) => Some(false),
-        (FileKind::Assembly, Emit::Assembly) if step.input().extension() == "s" => Some(false),
+        (FileKind::Assembly, Emit::Assembly) if step.input().extension() != "S" => Some(false),
         (FileKind::Assembly, Emit::Object | Emit::Preprocessed) => Some(true),
         (FileKind::Assembly, _) => None,
         (FileKind::Text, Emit::Bitcode) => Some(!goes_on),
@@ -103,13 +104,13 @@ pub(super) fn suits_file(step: &StepContext) -> Result<bool> {
 }
 
 pub(super) fn is_source(file: &StepFile) -> bool {
-    matches!(file.kind(), FileKind::Source | FileKind::Unknown)
+    matches!(file.kind, FileKind::Source | FileKind::Unknown)
 }
 
 pub(super) fn compile(build: &mut LibraryBuild, step: &StepContext) -> Result<StepFile> {
     let input = step.input();
     let emit = Emit::of(step)?;
-    let result = step.declare_result(build, &emit.ending(input))?;
+    let mut result = step.declare_result(build, &emit.ending(input))?;
     let depfile = build.intermediate(&format!("{}.d", result.name));
 
     let mut own_flags = Vec::new();
@@ -121,19 +122,23 @@ pub(super) fn compile(build: &mut LibraryBuild, step: &StepContext) -> Result<St
     let launcher = build.library.keys.word("launcher", step.scope)?;
     let mut arguments = Vec::from_iter(launcher.iter().map(|name| program(name, build, step)));
     arguments.push(step.tool("clang"));
-    arguments.extend(target_flags(build, step, &own_flags, &result)?);
+    arguments.extend(target_flags(build, step, &own_flags, &mut result)?);
     arguments.extend(emit.flags().iter().map(|flag| step.intern(flag)));
     arguments.extend(own_flags);
     let mut command = Command::default();
     let is_ir =
-        matches!(input.kind(), FileKind::Text | FileKind::Bitcode) && emit != Emit::Preprocessed;
-    let has_headers = !is_ir && input.extension() != "s";
+        matches!(input.kind, FileKind::Text | FileKind::Bitcode) && emit != Emit::Preprocessed;
+    let has_headers = !is_ir && (input.kind != FileKind::Assembly || input.extension() == "S");
     if !has_headers {
         // The library's flags are meant for its sources, and may name their language.
         let language = if is_ir { "ir" } else { "assembler" };
         arguments.extend(
             ["-Wno-unused-command-line-argument", "-x", language].map(|flag| step.intern(flag)),
         );
+        // The optimiser would drop each function that nothing in the library calls.
+        if input.is_prepared {
+            arguments.extend(["-Xclang", "-disable-llvm-passes"].map(|flag| step.intern(flag)));
+        }
     } else if arguments.iter().any(|flag| &**flag == offload::HIP_ALONE) {
         // Clang 22's driver passes `-MF` only to the host's side of HIP.
         for word in [
@@ -178,7 +183,7 @@ fn target_flags(
     build: &mut LibraryBuild,
     step: &StepContext,
     own_flags: &[Word],
-    result: &StepFile,
+    result: &mut StepFile,
 ) -> Result<Vec<Word>> {
     let mut flags = Vec::new();
     if step.has("triple") {
@@ -214,7 +219,14 @@ fn target_flags(
         flags = for_device.iter().map(|flag| step.intern(flag)).collect();
     }
     let release = step.scope.context.host.llvm.version().major();
-    flags.extend(ptx::flag_for(variant, own_flags, release).map(|flag| step.intern(&flag)));
+    if let Some(version) = ptx::version_in(own_flags) {
+        result.ptx_version = version;
+    } else if let Some(version) =
+        ptx::default_version(variant, own_flags, release, result.ptx_version)
+    {
+        result.ptx_version = version;
+        flags.push(step.intern(&format!("--cuda-feature=+ptx{version}")));
+    }
     Ok(flags)
 }
 

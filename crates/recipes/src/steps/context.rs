@@ -10,7 +10,7 @@ use crate::builtins::BuiltinStep;
 use crate::format::placeholders::gives_built_path;
 use crate::format::{Keys, StepKind};
 use crate::language::{Bindings, Words, file_name};
-use crate::plan::{LibraryBuild, Purpose, Scope, StepFile, has_symbols};
+use crate::plan::{FileKind, LibraryBuild, Purpose, Scope, StepFile, has_symbols};
 use crate::{Error, Result};
 
 pub(super) struct StepContext<'a> {
@@ -60,7 +60,7 @@ impl<'a> StepContext<'a> {
 
     /// `clause` says what is wrong with such a file here.
     pub fn wrong_kind(&self, file: &StepFile, clause: &str) -> Error {
-        let (name, kind) = (&file.name, file.kind().described());
+        let (name, kind) = (&file.name, file.kind.described());
         self.error(format!("{name} is {kind}, which {clause}; add a step before this one, or leave the file out with `unless.file`"))
     }
 
@@ -174,7 +174,17 @@ impl StepContext<'_> {
         } else {
             file_name(&path).into()
         };
+        let mut kind = FileKind::of_result(&path, ending);
+        if kind == FileKind::Unknown && matches!(self.kind, StepKind::Copy | StepKind::Alias) {
+            kind = self.input().kind;
+        }
+        let versions = self.inputs.iter().map(|file| file.ptx_version);
         Ok(StepFile {
+            kind,
+            is_prepared: self.kind == StepKind::Prepare
+                || (self.kind != StepKind::Command
+                    && self.inputs.iter().all(|file| file.is_prepared)),
+            ptx_version: versions.max().unwrap_or(0),
             is_program: self.passes_mode_on(),
             has_symbols: has_symbols(ending) || has_symbols(&path),
             path,

@@ -156,9 +156,10 @@ fn apply_to_each(
 fn suits_file(step: &StepContext) -> Result<bool> {
     match step.kind {
         StepKind::Compile => compile::suits_file(step),
-        StepKind::Assemble => match step.input().kind() {
+        StepKind::Assemble => match step.input().kind {
             FileKind::Text => Ok(true),
-            FileKind::Bitcode | FileKind::Unknown => Ok(false),
+            FileKind::Bitcode => Ok(false),
+            FileKind::Unknown if !step.input().is_in_tree() => Ok(false),
             // It would be copied to the name of a finished file of bitcode.
             _ if step.output.is_some() => Err(step.wrong_kind(step.input(), "llvm-as cannot read")),
             _ => Ok(false),

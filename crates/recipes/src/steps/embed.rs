@@ -167,10 +167,12 @@ pub(super) fn index(build: &mut LibraryBuild, step: &StepContext) -> Result<Step
     let modules = modules_of(step, &result)?;
     let language = language_of(&result, is_rust(&result));
     let function = symbol_or(&build.library.name, build, step, language)?;
+    let (entries, ambiguous) = entries_of(&modules, step)?;
     let builtin = BuiltinStep::Index {
         function: &function,
         to: &result.path,
-        entries: entries_of(&modules, step)?,
+        entries,
+        ambiguous: &ambiguous.join("\n"),
     };
     step.add_builtin(build, "index", &result.path, builtin)?;
     if !is_rust(&result) {
@@ -207,11 +209,12 @@ fn modules_of<'a>(
     Ok(modules)
 }
 
-/// A name that several modules have, such as a triple with two devices, finds none of them.
+/// A name that several modules have, such as a triple with two devices, finds none of them. Those
+/// names are returned too.
 fn entries_of<'a>(
     modules: &[(&'a str, &'a Embedded)],
     step: &StepContext,
-) -> Result<Vec<IndexEntry<'a>>> {
+) -> Result<(Vec<IndexEntry<'a>>, Vec<&'a str>)> {
     let mut owners: HashMap<&str, HashSet<&str>> = HashMap::default();
     for (_, Embedded { symbol, names }) in modules {
         for name in names {
@@ -230,5 +233,8 @@ fn entries_of<'a>(
             entries.push(IndexEntry { name, symbol, file });
         }
     }
-    Ok(entries)
+    owners.retain(|_, symbols| symbols.len() > 1);
+    let mut ambiguous: Vec<&str> = owners.into_keys().collect();
+    ambiguous.sort_unstable();
+    Ok((entries, ambiguous))
 }

@@ -4,7 +4,10 @@ use llvm_components_sources::Entry;
 
 use super::context::StepContext;
 use super::dispatch::apply_step;
-use crate::plan::{LibraryBuild, LibraryInfo, LibraryInput, ObjectFile, StepFile, file_in_tree};
+use crate::format::{Keys, StepKind};
+use crate::plan::{
+    FileKind, LibraryBuild, LibraryInfo, LibraryInput, ObjectFile, StepFile, file_in_tree,
+};
 
 /// `steps` have compiled `inputs` to `compiled`, one for each.
 pub(super) fn of(
@@ -15,9 +18,9 @@ pub(super) fn of(
 ) -> Vec<ObjectFile> {
     let mut objects = Vec::new();
     for (input, file) in inputs.iter().zip(compiled) {
-        if !file.has_symbols {
+        let Some(file) = &with_symbols(build, steps, file) else {
             continue;
-        }
+        };
         let Some(source) = &input.source else {
             objects.push(object_of(file, &input.file.source, None));
             continue;
@@ -65,5 +68,35 @@ fn shadowed(build: &mut LibraryBuild, steps: &[StepContext], entry: &Entry) -> O
         files = apply_step(&mut aside, &unfinished, &files).ok()?;
         aside.planned.compiled.remove(&files[0].path);
     }
-    Some(object_of(&files[0], &entry.path, entry.layer()))
+    let file = with_symbols(&mut aside, steps, &files[0])?;
+    Some(object_of(&file, &entry.path, entry.layer()))
+}
+
+/// A link takes textual IR as it is, so that is assembled on the side. `None` for a file without code.
+fn with_symbols(
+    build: &mut LibraryBuild,
+    steps: &[StepContext],
+    file: &StepFile,
+) -> Option<StepFile> {
+    if file.has_symbols {
+        return Some(file.clone());
+    }
+    if file.kind != FileKind::Text {
+        return None;
+    }
+    let keys = Keys::empty(build.library.keys.place.clone());
+    let assemble = StepContext::new(StepKind::Assemble, steps.len(), &keys, build.scope);
+    let mut aside = LibraryBuild {
+        key: &format!("{}/.assembled", build.key),
+        info: LibraryInfo::default(),
+        planned: build.planned,
+        tree: build.tree,
+        lints: build.lints,
+        ..*build
+    };
+    let assembled = apply_step(&mut aside, &assemble, std::slice::from_ref(file))
+        .ok()?
+        .pop()?;
+    build.info.assembled.push(assembled.path.clone());
+    Some(assembled)
 }

@@ -18,16 +18,41 @@ const VERSIONS: [(u32, u32); 15] = [
 const WITH_ARCHITECTURE: u32 = 80;
 const WITH_FAMILY: u32 = 88;
 
-/// The flag for the oldest version that has the variant's device, since every driver for that device
-/// reads it. `None` if the recipe's `flags` choose a version or a toolkit.
-pub(super) fn flag_for(variant: &Variant, flags: &[Word], release: u64) -> Option<String> {
-    let has_own = flags
+/// The version that a recipe's flags choose.
+pub(super) fn version_in(flags: &[Word]) -> Option<u32> {
+    let (_, rest) = flags
         .iter()
-        .any(|flag| flag.contains("+ptx") || flag.starts_with("--cuda-path"));
-    if has_own || release < FIRST_RELEASE || !variant.clang_triple.starts_with("nvptx") {
+        .rev()
+        .find_map(|flag| flag.split_once("+ptx"))?;
+    let digits = rest.split(|letter: char| !letter.is_ascii_digit()).next();
+    digits?.parse().ok()
+}
+
+/// The oldest version that has the variant's device, since every driver for that device reads it. It is
+/// at least that `of_input`. `None` if the recipe's `flags` choose a toolkit.
+pub(super) fn default_version(
+    variant: &Variant,
+    flags: &[Word],
+    release: u64,
+    of_input: u32,
+) -> Option<u32> {
+    let has_toolkit = flags.iter().any(|flag| flag.starts_with("--cuda-path"));
+    if has_toolkit || release < FIRST_RELEASE || !variant.clang_triple.starts_with("nvptx") {
         return None;
     }
-    let device = variant.cpu()?.strip_prefix("sm_")?;
+    let version = variant
+        .cpu()
+        .and_then(first_version_with)
+        .unwrap_or(0)
+        .max(of_input);
+    if version == 0 {
+        return None;
+    }
+    Some(version)
+}
+
+fn first_version_with(device: &str) -> Option<u32> {
+    let device = device.strip_prefix("sm_")?;
     let number: u32 = device.trim_end_matches(['a', 'f']).parse().ok()?;
     let (_, mut version) = *VERSIONS.iter().rfind(|(first, _)| *first <= number)?;
     if device.ends_with('a') {
@@ -35,5 +60,5 @@ pub(super) fn flag_for(variant: &Variant, flags: &[Word], release: u64) -> Optio
     } else if device.ends_with('f') {
         version = version.max(WITH_FAMILY);
     }
-    Some(format!("--cuda-feature=+ptx{version}"))
+    Some(version)
 }
