@@ -12,16 +12,21 @@ use crate::environment::Environment;
 pub(crate) fn project_folder(environment: &mut Environment) -> Option<PathBuf> {
     let [package, out] =
         ["CARGO_MANIFEST_DIR", "OUT_DIR"].map(|name| PathBuf::from(environment.of_cargo(name)));
+    let folders = match package.ancestors().find(|folder| is_fetched(folder)) {
+        // Its own pin is for its own developers. A vendored package still lies inside the project.
+        Some(top) => [&out, top.parent().unwrap_or(top)],
+        None => [&*package, &out],
+    };
     let mut absent = Vec::new();
     let mut found = None;
-    for folder in [&package, &out] {
+    for folder in folders {
         if folder.is_relative() || found.is_some() {
             continue;
         }
         for file in Pin::places_for(folder) {
             if file.exists() {
                 environment.watched.push(Directive::RerunIfChanged(file));
-                found = Some(folder.clone());
+                found = Some(folder.to_owned());
                 break;
             }
             if !absent.contains(&file) {
@@ -35,6 +40,11 @@ pub(crate) fn project_folder(environment: &mut Environment) -> Option<PathBuf> {
         environment.watched.push(Directive::RerunIfChanged(links));
     }
     found
+}
+
+/// Whether Cargo has put a package or a repository in this folder.
+fn is_fetched(folder: &Path) -> bool {
+    folder.join(".cargo-ok").exists() || folder.join(".cargo-checksum.json").exists()
 }
 
 /// Cargo reruns a script in every build if a file that it watches is missing. But in a folder that it

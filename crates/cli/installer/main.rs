@@ -75,7 +75,7 @@ fn pinned() -> Result<Description> {
 }
 
 fn install(installer: &Installer, wanted: &Description) -> Result<()> {
-    let is_there = installer.home.find(wanted).is_some();
+    let is_there = installer.home.find_exact(wanted).is_some();
     let progress = Progress::new();
     let folder = installer.install(wanted, move |event| progress.show(event))?;
     if let Some(toolchain) = Toolchain::at(folder.clone()) {

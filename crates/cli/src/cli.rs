@@ -84,7 +84,7 @@ enum Commands {
         arguments: Vec<OsString>,
     },
     /// Make DIR/bin/llvm-config, a stand-in that is bound to one LLVM, or DIR/bin/ninja
-    Shim(Shim),
+    Shim(Box<Shim>),
     /// Print a pkg-config file for some components
     PkgConfig(Export),
     /// Print CMake code that defines an INTERFACE target for some components

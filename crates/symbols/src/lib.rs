@@ -9,6 +9,7 @@ mod exports;
 mod module;
 mod native;
 mod reader;
+mod relaxation;
 
 pub use bitcode::signatures::signatures;
 pub use bitcode::symbol_table::count_modules;
@@ -18,4 +19,5 @@ pub use demangle::{demangle, demangle_like_llvm};
 pub use error::{Error, ErrorKind};
 pub use exports::Exports;
 pub use module::{Format, Module, Symbol};
-pub use reader::Reader;
+pub use reader::{Reader, thin_members};
+pub use relaxation::repair_relaxations;

@@ -166,6 +166,19 @@ fn members_of(cache: &ReadCache<File>, path: &Path) -> Result<VecDeque<ModulePla
     Ok(places)
 }
 
+/// The paths of a thin archive's members, as seen from its folder. Any other file has none.
+pub fn thin_members(bytes: &[u8]) -> Vec<PathBuf> {
+    let mut paths = Vec::new();
+    if let Ok(archive) = ArchiveFile::parse(bytes)
+        && archive.is_thin()
+    {
+        for member in archive.members().map_while(Result::ok) {
+            paths.push(String::from_utf8_lossy(member.name()).into_owned().into());
+        }
+    }
+    paths
+}
+
 /// An error says what the file is instead, where its first bytes tell.
 pub(crate) fn content_of<'a>(data: impl ReadRef<'a>) -> Result<Content, Fault> {
     let length = data.len().unwrap_or_default();

@@ -8,9 +8,10 @@ use rattler_conda_types::package::DistArchiveIdentifier;
 use rattler_conda_types::{ChannelConfig, PackageRecord, RepoDataRecord, Subdir};
 use rattler_networking::LazyClient;
 use reqwest::Url;
-use reqwest::header::HeaderMap;
+use reqwest_middleware::ClientBuilder;
 
 use crate::error::{Error, ErrorKind, Result};
+use crate::mirror::Mirror;
 
 /// How long a server may take to accept a connection, or to send more.
 const PATIENCE: Duration = Duration::from_secs(30);
@@ -19,6 +20,8 @@ pub(crate) struct Channel {
     pub conda: rattler_conda_types::Channel,
     pub platform: Subdir,
     pub client: LazyClient,
+    /// The name of the folder for a copy of its index.
+    pub index_name: String,
     is_mirror: bool,
 }
 
@@ -31,26 +34,34 @@ impl Channel {
         let _ = rustls::crypto::ring::default_provider().install_default();
         let defaults = ChannelConfig::default_with_root_dir(".".into());
         let mut conda = rattler_conda_types::Channel::from_name("conda-forge", &defaults);
-        let mut headers = HeaderMap::new();
-        if let Some(mirror) = mirror {
-            let mut url = parse_mirror(mirror)?;
-            headers = take_credentials(&mut url)?;
-            conda = rattler_conda_types::Channel::from_url(url);
-        }
         let platform = PLATFORM.parse().map_err(|_| {
             let problem = format!("conda-forge has no packages for {}", *PLATFORM);
             Error::new(ErrorKind::NoSuchVersion, problem)
         })?;
         let builder = reqwest::Client::builder()
             .user_agent(concat!("llvm-components/", env!("CARGO_PKG_VERSION")))
-            .default_headers(headers)
             .connect_timeout(PATIENCE)
             .read_timeout(PATIENCE);
         let client = builder.build().map_err(cannot_set_up)?;
+        let mut routed = ClientBuilder::new(client.clone());
+        let mut index_name = "conda-forge".to_owned();
+        match mirror.map(parse_mirror).transpose()? {
+            None => {}
+            Some(url) if url.scheme() == "file" => {
+                conda = rattler_conda_types::Channel::from_url(url);
+            }
+            Some(url) => {
+                let original = Url::clone(conda.base_url.url());
+                let mirror = Mirror::new(original, url, &client).map_err(cannot_set_up)?;
+                index_name = mirror.digest();
+                routed = routed.with(mirror);
+            }
+        }
         Ok(Self {
             conda,
             platform,
-            client: client.into(),
+            client: routed.build().into(),
+            index_name,
             is_mirror: mirror.is_some(),
         })
     }
@@ -141,16 +152,4 @@ fn parse_mirror(mirror: &str) -> Result<Url> {
         "the mirror is neither a folder nor a URL",
     );
     Err(error.advise("give the address that has conda-forge's folders, starting with https://"))
-}
-
-/// Moves a user and a password from a URL into a header, since rattler stores and shows URLs.
-fn take_credentials(url: &mut Url) -> Result<HeaderMap> {
-    if url.username().is_empty() && url.password().is_none() {
-        return Ok(HeaderMap::new());
-    }
-    // reqwest does that for each request. This one is not sent.
-    let client = reqwest::Client::builder().build().map_err(cannot_set_up)?;
-    let request = client.get(url.clone()).build().map_err(cannot_set_up)?;
-    url.clone_from(request.url());
-    Ok(request.headers().clone())
 }

@@ -48,7 +48,10 @@ impl Error {
         while let Some(source) = innermost.source() {
             innermost = source;
         }
-        Self(Failure::new(kind, format!("{what}: {innermost}")).caused_by(cause))
+        // reqwest ends its text with the URL, and a mirror's may hold a token.
+        let text = innermost.to_string();
+        let (text, _) = text.split_once(" for url (").unwrap_or((&text, ""));
+        Self(Failure::new(kind, format!("{what}: {text}")).caused_by(cause))
     }
 
     pub(crate) fn advise(self, advice: impl Display) -> Self {

@@ -1,13 +1,15 @@
 //! The steps of an install.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use llvm_components_resolver::toolchain::{Description, Home, PLATFORM};
 use rattler::install::ExternalSymlinkPolicy;
 use rattler_cache::package_cache::PackageCache;
+use rattler_cache::validation::ValidationMode;
 use rattler_conda_types::RepoDataRecord;
 
+use crate::adjust::adjust;
 use crate::channel::Channel;
 use crate::download::download_all;
 use crate::error::{Error, ErrorKind, Result};
@@ -31,7 +33,7 @@ impl Installer {
         Self { home, mirror: None }
     }
 
-    /// Installs a toolchain unless one [fits](Home::find) already, and returns its folder. If
+    /// Installs a toolchain unless one [fits](Home::find_exact) already, and returns its folder. If
     /// `wanted` has packages for this platform, it gets exactly those.
     ///
     /// This blocks, so do not call it from an async task.
@@ -40,12 +42,12 @@ impl Installer {
         wanted: &Description,
         report: impl Fn(Event) + Send + Sync + 'static,
     ) -> Result<PathBuf> {
-        if let Some(folder) = self.home.find(wanted) {
+        if let Some(folder) = self.home.find_exact(wanted) {
             return Ok(folder);
         }
         let store = Store::lock(&self.home, || report(Event::Waiting))?;
         // The process that had the lock may have installed it.
-        if let Some(folder) = self.home.find(wanted) {
+        if let Some(folder) = self.home.find_exact(wanted) {
             return Ok(folder);
         }
         let runtime = tokio::runtime::Runtime::new();
@@ -80,11 +82,14 @@ impl Installer {
                 .sum(),
         });
 
-        let cache = PackageCache::new(store.packages_folder());
-        download_all(&channel, &cache, &records, &report).await?;
+        // Someone may have edited a file of another toolchain, and so that of its package.
+        let checked =
+            PackageCache::new_layered([store.packages_folder()], false, ValidationMode::Full);
+        download_all(&channel, &checked, &records, &report).await?;
+        drop(checked);
         let staging = store.staging_folder();
         let linker = rattler::install::Installer::new()
-            .with_package_cache(cache)
+            .with_package_cache(PackageCache::new(store.packages_folder()))
             .with_download_client(channel.client.clone())
             .with_target_platform(channel.platform)
             .with_alternative_target_prefix(&folder)
@@ -94,7 +99,7 @@ impl Installer {
             let error = Error::of_rattler(ErrorKind::Package, cause.to_string(), cause);
             return Err(error.advise("nothing was installed; check the disk, and try again"));
         }
-        add_plain_names_of_clang(&staging, &description)?;
+        adjust(&staging, &description)?;
         let bytes = store.commit(&description, &folder)?;
         report(Event::Installed { bytes });
         Ok(folder)
@@ -126,26 +131,4 @@ async fn choose(
     description.version = version.into();
     description.packages.insert(PLATFORM.clone(), packages);
     Ok((description, records))
-}
-
-/// The package has only `clang-21`, and another release's `clang` on `PATH` must not stand in.
-#[cfg(unix)]
-fn add_plain_names_of_clang(prefix: &Path, description: &Description) -> Result<()> {
-    let major = description
-        .version
-        .as_version()
-        .map_or(0, |version| version.major());
-    let program = format!("clang-{major}");
-    for name in ["clang", "clang++"] {
-        let link = prefix.join("bin").join(name);
-        if link.symlink_metadata().is_err() && link.with_file_name(&program).exists() {
-            std::os::unix::fs::symlink(&program, &link).map_err(Error::io("make", &link))?;
-        }
-    }
-    Ok(())
-}
-
-#[cfg(not(unix))]
-fn add_plain_names_of_clang(_: &Path, _: &Description) -> Result<()> {
-    Ok(())
 }

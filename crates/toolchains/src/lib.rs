@@ -1,13 +1,15 @@
 #![doc = include_str!("../README.md")]
 
 // `install` has the steps: `solve` chooses packages of the `channel`, `download` puts them in the
-// `store`, and the store makes a toolchain of them. `remove` undoes that.
+// `store`, and the store makes a toolchain of them once `adjust` is done. `remove` undoes that.
 
+mod adjust;
 mod channel;
 mod download;
 mod error;
 mod events;
 mod install;
+mod mirror;
 mod remove;
 mod solve;
 mod store;

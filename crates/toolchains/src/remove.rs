@@ -39,7 +39,9 @@ pub fn remove(home: &Home, which: &str, on_wait: impl FnOnce()) -> Result<Vec<Re
 
 fn choose(home: &Home, which: &str) -> Result<Vec<Toolchain>> {
     let all = home.toolchains();
+    // A name would be read as a version with a suffix.
     let requirement = which.parse::<Requirement>().ok();
+    let requirement = requirement.filter(|wanted| wanted.as_version().is_some());
     let has_version = |one: &Toolchain| {
         requirement
             .as_ref()

@@ -42,12 +42,18 @@ enum Closeness {
     SameRelease,
 }
 
+enum Attempt {
+    Solved(Vec<RepoDataRecord>),
+    /// Why the packages cannot be had together.
+    Conflict(String),
+}
+
 impl<'a> Solver<'a> {
     /// A copy of the channel's index is kept in `cache`.
     pub fn new(channel: &'a Channel, cache: &Path) -> Result<Self> {
         let gateway = Gateway::builder()
             .with_client(channel.client.clone())
-            .with_cache_dir(cache)
+            .with_cache_dir(cache.join(&channel.index_name))
             .finish();
         let machine = VirtualPackages::detect(&VirtualPackageOverrides::default(), None).map_err(
             |cause| Error::of_rattler(ErrorKind::Io, "cannot tell this machine's C library", cause),
@@ -73,8 +79,8 @@ impl<'a> Solver<'a> {
                 for xml in XML_PACKAGES {
                     let needed = specs_of(version, wanted, closeness);
                     match self.attempt(needed, xml).await? {
-                        Ok(records) => return Ok((version.clone(), records)),
-                        Err(problem) => _ = first_problem.get_or_insert(problem),
+                        Attempt::Solved(records) => return Ok((version.clone(), records)),
+                        Attempt::Conflict(problem) => _ = first_problem.get_or_insert(problem),
                     }
                 }
             }
@@ -113,12 +119,7 @@ impl<'a> Solver<'a> {
         Ok(versions)
     }
 
-    /// The inner error says why these packages cannot be had together.
-    async fn attempt(
-        &self,
-        needed: Vec<String>,
-        xml: &str,
-    ) -> Result<std::result::Result<Vec<RepoDataRecord>, String>> {
+    async fn attempt(&self, needed: Vec<String>, xml: &str) -> Result<Attempt> {
         let mut specs: Vec<MatchSpec> = needed.iter().map(|text| spec(text)).collect();
         let optional = SYSTEM_LIBRARIES.into_iter().chain([xml]);
         let all: Vec<MatchSpec> = optional.clone().map(spec).chain(specs.clone()).collect();
@@ -141,9 +142,9 @@ impl<'a> Solver<'a> {
                 solution
                     .records
                     .retain(|record| record.package_record.name.as_normalized() != UNWANTED);
-                Ok(solution.records)
+                Attempt::Solved(solution.records)
             }
-            Err(problem) => Err(problem.to_string().trim_end().to_owned()),
+            Err(problem) => Attempt::Conflict(problem.to_string().trim_end().to_owned()),
         })
     }
 

@@ -8,7 +8,7 @@ use std::fs::{self, File, TryLockError};
 use std::io;
 use std::path::{Component, Path, PathBuf};
 
-use llvm_components_resolver::toolchain::{Description, Home, RECORD_FILE};
+use llvm_components_resolver::toolchain::{Description, Home, RECORD_FILE, Toolchain};
 use walkdir::WalkDir;
 
 use crate::error::{Error, ErrorKind, Result};
@@ -34,10 +34,15 @@ impl<'a> Store<'a> {
         fs::create_dir_all(&folder).map_err(Error::io("make", &folder))?;
         let path = folder.join(LOCK_FILE);
         let lock = File::create(&path).map_err(Error::io("write", &path))?;
-        if let Err(TryLockError::WouldBlock) = lock.try_lock() {
-            on_wait();
-            lock.lock().map_err(Error::io("lock", &path))?;
-        }
+        let locked = match lock.try_lock() {
+            Ok(()) => Ok(()),
+            Err(TryLockError::WouldBlock) => {
+                on_wait();
+                lock.lock()
+            }
+            Err(TryLockError::Error(cause)) => Err(cause),
+        };
+        locked.map_err(Error::io("lock", &path))?;
         let store = Self {
             home,
             work: folder.join(WORK_FOLDER),
@@ -128,6 +133,12 @@ impl<'a> Store<'a> {
 
     /// Finishes a removal that was stopped, so that a toolchain can be installed in `folder`.
     pub fn make_room(&self, folder: &Path) -> Result<()> {
+        if let Some(other) = Toolchain::at(folder.to_owned()) {
+            let name = other.name();
+            let problem = format!("a toolchain of other packages has the name {name}");
+            let advice = format!("run `llvm-components toolchain remove {name}` first");
+            return Err(Error::new(ErrorKind::Io, problem).advise(advice));
+        }
         if folder.symlink_metadata().is_err() || self.uninstall(folder)? {
             return Ok(());
         }

@@ -84,7 +84,8 @@ impl Machine {
         fill(&folder);
         let mut paths = Vec::new();
         for path in shell(&folder, "find * -type f ! -path 'info/*'").lines() {
-            let mut entry = json!({"_path": path, "path_type": "hardlink"});
+            let hash = format!("{:x}", Sha256::digest(read(folder.join(path))));
+            let mut entry = json!({"_path": path, "path_type": "hardlink", "sha256": hash});
             if read(folder.join(path)).contains(PLACEHOLDER) {
                 entry["prefix_placeholder"] = PLACEHOLDER.into();
                 entry["file_mode"] = "text".into();
@@ -250,7 +251,7 @@ fn answer(mut stream: TcpStream, top: &Path, state: &Mutex<State>) -> Option<()>
     let request = head.first()?;
     // A request to a proxy has the whole URL.
     let path = request.split(' ').nth(1)?.split_once("/channel/")?.1;
-    state.lock().unwrap().requests.push(request.clone());
+    state.lock().unwrap().requests.push(head.join("\n"));
     let (status, body) = match fs::read(top.join("channel").join(path)) {
         Ok(body) => ("200 OK", body),
         Err(_) => ("404 Not Found", Vec::new()),

@@ -64,7 +64,7 @@ fn it_follows_a_pin_that_comes_or_changes() {
     let machine = Machine::new();
     Sample::default().install(&machine.top.join("system/llvm-19"));
     let folder = machine.top.join("project/deep");
-    let body = "add_library(uses INTERFACE)\nllvm_components_link(uses COMPONENTS core)\nmessage(STATUS \"got ${LLVM_PACKAGE_VERSION}\")";
+    let body = "add_library(uses INTERFACE)\nllvm_components_link(uses COMPONENTS core)\nfind_path(HEADERS zlib.h NO_CMAKE_SYSTEM_PATH)\nmessage(STATUS \"got ${LLVM_PACKAGE_VERSION} ${HEADERS}\")";
     write_project(&folder, "NONE", body);
     let cmake = |arguments: &str| {
         let mut command = tool("/usr/bin/cmake", &folder, arguments);
@@ -76,11 +76,43 @@ fn it_follows_a_pin_that_comes_or_changes() {
         &["got 19.1.7"],
     );
     for version in ["21.1.8", "20.1.8"] {
-        machine.install(version);
+        let headers = machine.install(version).join("include");
         machine
             .run_in("project", &format!("toolchain pin {version}"))
             .success();
-        assert_has(cmake("--build build"), &[&format!("got {version}")]);
+        assert_has(
+            cmake("--build build"),
+            &[&format!("got {version} {}", headers.display())],
+        );
     }
     assert!(!cmake("--build build").contains("got"));
+}
+
+#[test]
+fn an_llvm_that_was_found_before_and_is_not_the_pinned_one_gets_a_warning() {
+    let machine = Machine::new();
+    let [other, pinned] = ["20", "21"].map(|version| machine.install(version));
+    machine.run_in("project", "toolchain pin 21").success();
+    let folder = machine.top.join("project");
+    write_project(
+        &folder,
+        "NONE",
+        "add_library(uses INTERFACE)\nllvm_components_link(uses COMPONENTS core)",
+    );
+    for (prefix, is_warned) in [(other, true), (pinned, false)] {
+        let mut command = tool(
+            "/usr/bin/cmake",
+            &folder,
+            "-G Ninja -B build -DCMAKE_MAKE_PROGRAM=/usr/bin/ninja",
+        );
+        machine.set_up(command.arg(format!("-DLLVM_DIR={}/lib/cmake/llvm", prefix.display())));
+        let outcome = run(&mut command);
+        outcome.success();
+        assert_eq!(
+            outcome.stderr.contains("-ULLVM_DIR"),
+            is_warned,
+            "{}",
+            outcome.stderr
+        );
+    }
 }

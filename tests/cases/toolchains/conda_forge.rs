@@ -30,6 +30,16 @@ fn llvm_21_links_a_jit_and_builds_the_starter() {
             &["42"],
         );
     }
+    // CMake's packages and llvm-sys leave that flag out.
+    let flags = ask("--quote-paths --for jit --ldflags --libs --system-libs orcjit native")
+        .replace("-Wl,--no-relax", "");
+    let mut link = tool("c++", &folder, "-fuse-ld=bfd -o jit");
+    run(link.arg(&object).args(shlex::split(&flags).unwrap())).success();
+    assert_has(
+        run(&mut tool(folder.join("jit"), &folder, "")).success(),
+        &["42"],
+    );
+
     ask("init");
     ask("check");
     assert_has(ask("run -- clang --version"), &["clang version 21."]);

@@ -94,3 +94,16 @@ fn env_names_a_prefix_for_good_only_when_one_was_asked_for() {
     assert!(!machine.run("env").success().contains(name));
     assert_has(machine.run("env --llvm 21").success(), &[name]);
 }
+
+#[test]
+fn the_packages_of_the_llvm_before_do_not_stay() {
+    let machine = Machine::new();
+    machine.install("21");
+    let mut command = machine.command_in("", "env --format json");
+    command
+        .env("LLVM_DIR", "/former/llvm")
+        .env("Clang_DIR", "/former/clang");
+    let variables = run(command.env("MLIR_DIR", "/own/mlir")).json();
+    assert_eq!(variables["Clang_DIR"], "");
+    assert!(variables["MLIR_DIR"].is_null());
+}

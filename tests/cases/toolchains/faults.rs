@@ -3,11 +3,11 @@
 use std::fs;
 
 use llvm_components_tests::{
-    assert_has, binary, run, shell, signal, start, tool, wait_until, write,
+    assert_has, binary, read, run, shell, signal, start, tool, wait_until, write,
 };
 use serde_json::json;
 
-use super::channel::{Fault, Machine};
+use super::channel::{Fault, Machine, PLATFORM};
 
 const LLVMDEV: &str = "llvmdev-21.1.8-h0_0.tar.bz2";
 
@@ -169,14 +169,45 @@ fn a_removal_that_was_stopped_is_finished_by_the_next_install() {
 }
 
 #[test]
-fn a_mirrors_password_is_never_shown() {
+fn a_mirrors_password_and_token_are_never_shown_or_stored() {
     let mut machine = Machine::new();
     let server = machine.serve();
-    machine.mirror = format!("http://me:secret@{}/channel", server.address);
+    machine.mirror = format!("http://me:secret@{}/t/secret/channel", server.address);
     machine.install("20");
+    assert_eq!(server.count("authorization: Basic"), server.count(""));
     fs::remove_file(machine.package(LLVMDEV)).unwrap();
-    let outcome = machine.run("toolchain install 21");
-    outcome.refusal(&["404"]);
-    assert!(!outcome.stderr.contains("secret"), "{}", outcome.stderr);
+    let without_package = machine.run("toolchain install 21");
+    without_package.refusal(&["404"]);
+    machine.mirror += "/nothing";
+    let without_index = machine.run("toolchain install 21");
+    without_index.refusal(&["the mirror"]);
+    for outcome in [without_package, without_index] {
+        assert!(!outcome.stderr.contains("secret"), "{}", outcome.stderr);
+    }
     assert_eq!(shell(&machine.top, "grep -rl secret home || true"), "");
+}
+
+#[test]
+fn a_server_that_the_index_names_does_not_get_the_mirrors_password() {
+    let mut machine = Machine::new();
+    let (other, mirror) = (machine.serve(), machine.serve());
+    machine.mirror = format!("http://me:secret@{}/channel", mirror.address);
+    let index = machine.package("repodata.json");
+    let base = format!(
+        r#""info":{{"base_url":"http://{}/channel/{PLATFORM}/","#,
+        other.address
+    );
+    write(&index, read(&index).replace(r#""info":{"#, &base));
+    machine.install("21");
+    assert_eq!(other.count("llvmdev"), 1);
+    assert_eq!(other.count("authorization"), 0);
+}
+
+#[test]
+fn an_edit_in_one_toolchain_does_not_reach_the_next() {
+    let machine = Machine::new();
+    let opt = machine.install("21").join("bin/opt");
+    fs::write(opt, "21.1.9").unwrap();
+    let next = machine.install("21 --with lld");
+    assert_eq!(read(next.join("bin/opt")), "21.1.8");
 }

@@ -176,3 +176,16 @@ fn no_linker_comes_along_to_hide_the_systems() {
     assert!(folder.join("lib/libclang.so").exists());
     assert!(!folder.join("bin/ld").exists());
 }
+
+#[test]
+fn a_name_removes_only_its_own_toolchain() {
+    let machine = Machine::new();
+    machine.install("21");
+    let with_lld = machine.install("21 --with lld");
+    machine
+        .run("toolchain remove 21.1.8-nonsense")
+        .refusal(&["no toolchain"]);
+    let name = with_lld.file_name().unwrap().display();
+    machine.run(&format!("toolchain remove {name}")).success();
+    assert_eq!(machine.installed(), ["21.1.8"]);
+}

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use llvm_components_tests::{Sample, assert_has, cargo, read, repository, run, write};
+use llvm_components_tests::{Sample, assert_has, binary, cargo, read, repository, run, write};
 
 use super::channel::{Machine, PLATFORM};
 
@@ -203,4 +203,52 @@ fn a_build_script_follows_a_pin_that_comes_and_goes_and_otherwise_does_not_rerun
     fs::remove_file(&pin).unwrap();
     let output = check();
     assert!(output.contains("rustc-link-lib") && !output.contains("toolchains/21.1.0"));
+
+    // Cargo marks so what it has fetched, and such a package's own pin does not count.
+    write(folder.join(".cargo-ok"), "");
+    write(
+        folder.join("llvm-toolchain.toml"),
+        "format = 1\nversion = 20",
+    );
+    write(&pin, read(&aside));
+    assert_has(check(), &["toolchains/21.1.0"]);
+}
+
+#[test]
+fn every_digit_of_a_hash_counts() {
+    let machine = pinned();
+    let file = machine.top.join(PIN);
+    let text = read(&file);
+    let (start, _) = text.trim_end().split_at(text.trim_end().len() - 9);
+    write(&file, format!("{start}00000000\""));
+    machine
+        .run_in("project", "--prefix")
+        .refusal(&["not installed"]);
+    machine
+        .run_in("project", "toolchain install")
+        .refusal(&["SHA-256"]);
+}
+
+#[test]
+fn run_leaves_the_choice_to_a_pin_below_unless_it_was_given_one() {
+    let machine = pinned();
+    let script = format!("cd project; '{}' llvm-config --version", binary().display());
+    write(machine.top.join("script"), script);
+    assert_eq!(machine.run("run /bin/sh script").success(), "21.1.0");
+    assert_eq!(
+        machine.run("run --llvm 19 /bin/sh script").success(),
+        "19.1.7"
+    );
+}
+
+#[test]
+fn a_pin_has_no_more_projects_than_were_asked_for() {
+    let machine = Machine::new();
+    machine.install("21 --with lld");
+    machine
+        .run_in("project", "toolchain pin 21")
+        .refusal(&["toolchain install 21`"]);
+    machine.install("21");
+    machine.run_in("project", "toolchain pin 21").success();
+    assert!(!read(machine.top.join(PIN)).contains("lld"));
 }

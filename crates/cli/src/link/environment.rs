@@ -7,7 +7,7 @@ use std::process::{Command, ExitCode};
 use anyhow::{Context, Result};
 use clap::{Args, ValueEnum};
 use llvm_components_resolver::llvm_config::shim_in_home;
-use llvm_components_resolver::toolchain::Home;
+use llvm_components_resolver::toolchain::{Home, Pin};
 use llvm_components_resolver::{PREFIX_VARIABLE, Shell};
 use llvm_components_support::TOKEN_VARIABLE;
 use serde_json::Map;
@@ -67,10 +67,13 @@ fn variables_of(which: &Which) -> Result<Vec<(String, OsString)>> {
 
 impl Run {
     pub fn run(&self) -> Result<ExitCode> {
+        let mut variables = variables_of(&self.which)?;
+        // An LLVM that nobody chose must not overrule the pin of a folder that the command enters.
+        if self.which.llvm.is_none() && Pin::file_for(&std::env::current_dir()?).is_none() {
+            variables.retain(|(name, _)| name != PREFIX_VARIABLE);
+        }
         let mut command = Command::new(&self.command[0]);
-        command
-            .args(&self.command[1..])
-            .envs(variables_of(&self.which)?);
+        command.args(&self.command[1..]).envs(variables);
         // The command is the user's own, and may be a build that needs this.
         command.envs(variable(TOKEN_VARIABLE).map(|token| (TOKEN_VARIABLE, token)));
         hand_over(&mut command).or_else(|cause| {

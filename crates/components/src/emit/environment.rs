@@ -99,7 +99,20 @@ impl Llvm {
         if installation.sysroot().is_none() {
             add(PREFIX_VARIABLE, installation.location());
         }
-        for (name, folder) in self.cmake_package_folders() {
+        // What was set for another LLVM must not stay. CMake passes over an empty value.
+        let own_folders = self.cmake_package_folders();
+        if let Some(former) = current("LLVM_DIR").map(PathBuf::from)
+            && former != installation.cmake_dir()
+        {
+            for name in ["Clang_DIR", "LLD_DIR", "MLIR_DIR"] {
+                let is_beside = |folder: OsString| Path::new(&folder).parent() == former.parent();
+                let is_own = own_folders.iter().any(|(own, _)| own == name);
+                if !is_own && current(name).is_some_and(is_beside) {
+                    add(name, Path::new(""));
+                }
+            }
+        }
+        for (name, folder) in own_folders {
             add(&name, folder);
         }
         let mut folders = self.installations().map(Installation::lib_dir);

@@ -127,7 +127,9 @@ pub(crate) fn install_advice(package: &str, major: u64) -> String {
     );
     if ["Clang", "LLD", "MLIR"].contains(&project.name) {
         let extra = project.name.to_ascii_lowercase();
-        advice += &format!(", or run `llvm-components toolchain install {major} --with {extra}`");
+        advice += &format!(
+            ", or run `llvm-components toolchain install {major} --with {extra}` (and pin that, if you use a pin)"
+        );
     }
     advice
 }

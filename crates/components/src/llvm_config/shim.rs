@@ -90,12 +90,14 @@ pub fn shim_in_home(
     let name = format!("{:016x}", FixedState::default().hash_one(bound_to));
     let folder = home.folder().join("shims").join(name);
     let program = folder.join("bin").join(format!("llvm-config{EXE_SUFFIX}"));
-    if program.is_file() {
+    let needs_link = installation.sysroot().is_none();
+    let is_whole = || program.is_file() && (!needs_link || folder.join(SHIM_LINK).exists());
+    if is_whole() {
         return Ok(folder);
     }
     // Another process may be making the same one.
     match write_shim(installation, &folder, stand_in, false) {
-        Err(error) if !program.is_file() => Err(error),
+        Err(error) if !is_whole() => Err(error),
         _ => Ok(folder),
     }
 }

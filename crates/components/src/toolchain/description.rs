@@ -135,9 +135,12 @@ impl Description {
 
     /// The name of the folder for exactly these packages, such as `21.1.8-lld-3fa2c91e`.
     pub fn folder_name(&self) -> Option<String> {
-        let mut mixed = 0;
+        // This is FNV-1a, which is the same in every release.
+        let mut mixed: u32 = 0x811c_9dc5;
         for package in self.own_packages()? {
-            mixed ^= u32::from_str_radix(package.sha256.get(..8)?, 16).ok()?;
+            for byte in package.sha256.bytes() {
+                mixed = (mixed ^ u32::from(byte)).wrapping_mul(0x0100_0193);
+            }
         }
         let mut name = self.version.to_string();
         for extra in &self.with {
@@ -191,7 +194,7 @@ impl Parser<'_> {
     fn description(&self) -> Result<Description> {
         let table = DeTable::parse(self.text).map_err(|error| {
             let problem = format!(
-                "{}; correct it, or remove the file and pin again",
+                "{}; correct it, as in `version = \"21.1.8\"`, or remove the file and pin again",
                 error.message()
             );
             self.error(error.span().unwrap_or_default().start, problem)
@@ -324,7 +327,7 @@ impl Parser<'_> {
 
         // Someone may have edited the version or the extras, and left the packages.
         let extras = of.with.iter().map(|extra| extra.package());
-        for name in extras.chain(["llvmdev"]) {
+        for name in extras.chain(["llvmdev", "llvm-tools"]) {
             let wanted = format!("{platform}/{name}-{}-", of.version);
             if !packages
                 .iter()

@@ -89,12 +89,26 @@ impl Home {
     /// are, it is the first with that version and at least those extras.
     pub fn find(&self, wanted: &Description) -> Option<PathBuf> {
         if let Some(name) = wanted.folder_name() {
-            let folder = self.toolchains_folder().join(name);
-            return Some(folder).filter(|folder| folder.join(RECORD_FILE).is_file());
+            let found = Toolchain::at(self.toolchains_folder().join(name))?;
+            if found.description.own_packages() != wanted.own_packages() {
+                return None;
+            }
+            return Some(found.folder);
         }
         let fits = |one: &Toolchain| {
             let has = |extra| one.description.with.contains(extra);
             wanted.version.matches(&one.version) && wanted.with.iter().all(has)
+        };
+        Some(self.toolchains().into_iter().find(fits)?.folder)
+    }
+
+    /// The same, but with no more extras than are `wanted`. A pin of it would make everyone download those.
+    pub fn find_exact(&self, wanted: &Description) -> Option<PathBuf> {
+        if wanted.own_packages().is_some() {
+            return self.find(wanted);
+        }
+        let fits = |one: &Toolchain| {
+            wanted.version.matches(&one.version) && one.description.with == wanted.with
         };
         Some(self.toolchains().into_iter().find(fits)?.folder)
     }

@@ -39,7 +39,7 @@ impl Pin {
     /// The folder of its toolchain. It is an error if that is not installed.
     pub fn toolchain_in(&self, home: &Home) -> Result<PathBuf> {
         home.find(&self.description).ok_or_else(|| {
-            let (file, version) = (self.file.display(), &self.description.version);
+            let (file, version) = (self.file.display(), self.description.arguments());
             let problem =
                 format!("{file} pins a toolchain of LLVM {version} that is not installed");
             let error = Error::new(ErrorKind::ToolchainMissing, problem).about(&self.file);
@@ -94,16 +94,11 @@ impl Home {
         {
             wanted = old.clone();
         }
-        // One with more extras than are asked for would make everyone download those.
-        let is_exact = |one: &Toolchain| {
-            wanted.version.matches(&one.version) && one.description.with == wanted.with
-        };
-        let mut found = self.find(&wanted).and_then(Toolchain::at);
-        if wanted.own_packages().is_none() {
-            found = self.toolchains().into_iter().find(is_exact).or(found);
-        }
-        let Some(toolchain) = found else {
-            let problem = format!("no toolchain of LLVM {} is installed", wanted.arguments());
+        let Some(toolchain) = self.find_exact(&wanted).and_then(Toolchain::at) else {
+            let problem = format!(
+                "no toolchain of exactly LLVM {} is installed",
+                wanted.arguments()
+            );
             let command = match wanted.own_packages() {
                 Some(_) => "`llvm-components toolchain install`".to_owned(),
                 None => super::advice::install_command(wanted.arguments()),
