@@ -1,5 +1,5 @@
-//! How planning and a build with nothing to do grow with the number of actions, and `symbols --gaps`
-//! with the number of files.
+//! How planning and a build with nothing to do grow with the number of actions, and `symbols` with the
+//! number of files and the length of a name.
 
 use std::process::Command;
 
@@ -20,6 +20,10 @@ fn main() {
     }
     for count in [12, 120] {
         gaps(count);
+    }
+    // A name of more than 4,096 bytes is not demangled at all.
+    for length in [466, 4_096, 4_660] {
+        growing_name(length);
     }
 }
 
@@ -65,6 +69,36 @@ fn gaps(count: usize) {
     show(
         &format!("the gaps of {count} files"),
         product_in(&tree.top, &arguments),
+    );
+}
+
+/// How a mangled name refers back to one of its parts.
+fn reference_to(part: u32) -> String {
+    let digit = |number| char::from_digit(number, 36).unwrap().to_ascii_uppercase();
+    if part < 36 {
+        format!("S{}_", digit(part))
+    } else {
+        format!("S{}{}_", digit(part / 36), digit(part % 36))
+    }
+}
+
+/// Each parameter's type has the one before it three times, so the name's text grows threefold with each.
+fn growing_name(length: usize) {
+    let mut name = "_Z1fPFvvE".to_owned();
+    for level in 0.. {
+        let before = reference_to(2 * level);
+        let parameter = format!("PFv{before}{before}{before}E");
+        if name.len() + parameter.len() > length {
+            break;
+        }
+        name += &parameter;
+    }
+    name += &"i".repeat(length - name.len());
+    let tree = Tree::new(&[("a.ll", &format!("@{name} = global i8 0\n"))]);
+    tree.shell("llvm-as src/a.ll -o a.bc");
+    show(
+        &format!("a name of {length} bytes"),
+        product_in(&tree.top, "symbols a.bc"),
     );
 }
 
