@@ -10,7 +10,7 @@ use llvm_components_pipeline::{BuiltinSteps, Step, Word};
 use crate::archive::write_archive;
 use crate::contents::{Contents, Verdict};
 use crate::cut::cut;
-use crate::ir::Module;
+use crate::ir::{Module, Usage};
 use crate::layout::{Layout, stem_of, tag_of};
 use crate::obstacle::Obstacle;
 use crate::partition::{Input, Partition, partition};
@@ -191,7 +191,8 @@ fn write_summary(root: &Path, layout: &Layout, input: &str) -> io::Result<()> {
     let stem = stem_of(input);
     let text = fs::read_to_string(at(layout.text(&stem)))?;
     let (mut items, mut skeleton) = (Vec::new(), String::new());
-    let parsed = Module::parse(&text).and_then(|module| Ok((summarise(&module)?, module)));
+    let parsed =
+        Module::parse(&text, Usage::Cutting).and_then(|module| Ok((summarise(&module)?, module)));
     let summary: Result<Summary, Obstacle> = match parsed {
         Ok((summary, module)) => {
             skeleton = skeleton_of(&module, &summary, &tag_of(input))?;
@@ -220,5 +221,6 @@ fn read_and_partition(
         }
     }
     let text = fs::read_to_string(root.join(&*layout.linked_skeleton()))?;
-    Ok(Module::parse(&text).and_then(|linked| partition(&linked, &inputs, capacity)))
+    Ok(Module::parse(&text, Usage::Reading)
+        .and_then(|linked| partition(&linked, &inputs, capacity)))
 }

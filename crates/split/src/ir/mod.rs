@@ -11,6 +11,6 @@ mod writer;
 
 pub(crate) use global::{Global, Kind, Linkage};
 pub(crate) use item::{Hole, Item, ItemId, Template};
-pub(crate) use module::{GlobalItems, Module};
+pub(crate) use module::{GlobalItems, Module, Usage};
 pub(crate) use words::{split_outside, with_suffix};
 pub(crate) use writer::{Binding, Fill, Items, Source, Writer};

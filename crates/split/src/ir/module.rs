@@ -11,8 +11,18 @@ use crate::obstacle::Obstacle;
 /// The fields of a compile unit that list what no code refers to.
 const UNIT_LISTS: [&str; 4] = ["enums:", "retainedTypes:", "imports:", "macros:"];
 
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum Usage {
+    /// Pieces are cut from it, so each global needs all its items.
+    #[default]
+    Cutting,
+    /// Only its definitions are looked at, which takes far less memory.
+    Reading,
+}
+
 #[derive(Default)]
 pub(crate) struct Module<'a> {
+    usage: Usage,
     /// The lines with its data layout and its triple.
     pub target: String,
     /// The lines of its own assembly.
@@ -51,8 +61,11 @@ struct Outline<'a> {
 }
 
 impl<'a> Module<'a> {
-    pub fn parse(text: &'a str) -> Result<Self, Obstacle> {
-        let mut module = Self::default();
+    pub fn parse(text: &'a str, usage: Usage) -> Result<Self, Obstacle> {
+        let mut module = Self {
+            usage,
+            ..Self::default()
+        };
         let mut outline = Outline::default();
         let mut rest = text;
         while let Some((line, after)) = rest.split_once('\n') {
@@ -139,11 +152,15 @@ impl<'a> Module<'a> {
                 self.metadata.push(next_item);
             }
         } else {
-            let (global, forms) = match first_word {
+            let (global, mut forms) = match first_word {
                 "define" | "declare" => Global::of_function(line)?,
                 _ if line.starts_with('@') => Global::of_data(line)?,
                 _ => return None,
             };
+            if self.usage == Usage::Reading {
+                forms.declaration = String::new();
+                forms.import = None;
+            }
             if first_word == "declare" && global.name.trim_start_matches('"').starts_with("llvm.") {
                 outline
                     .names
@@ -181,6 +198,12 @@ impl<'a> Module<'a> {
             definition += body;
         }
         let definition = self.add_item(names, &definition)?;
+        if self.usage == Usage::Reading {
+            return Ok(GlobalItems {
+                definition,
+                ..GlobalItems::default()
+            });
+        }
         let mut import = definition;
         if let Some(text) = forms.import {
             import = self.add_item(names, &text)?;

@@ -22,6 +22,9 @@ const PIECE_WORK: u64 = 12_000;
 /// A function with at least this part of that work gets a piece to itself.
 const LARGE_PART: u64 = 2;
 
+/// A callee with at least this part of a function's work decides where that function goes.
+const CORE_PART: u64 = 4;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Home {
     /// The piece with the constructors, the assembly and the named metadata.
@@ -154,7 +157,7 @@ impl Placement {
     }
 }
 
-/// For each node, the piece of its own file that it would go to. That depends on its name, so that
+/// For each node, the piece of its own file that it would go to. That depends on a name, so that
 /// adding a function moves no other.
 fn homes_in_files(library: &Library, traits: &Traits, piece_work: u64) -> Vec<Home> {
     let side_of = |id: NodeId| match library.nodes[id].role {
@@ -172,6 +175,7 @@ fn homes_in_files(library: &Library, traits: &Traits, piece_work: u64) -> Vec<Ho
         }
     }
 
+    let cores = cores_of(library, traits);
     let mut homes = vec![Home::Module; library.nodes.len()];
     for &id in &traits.order {
         let (input, side, symbol) = (library.origin(id).input, side_of(id), library.symbol(id));
@@ -184,10 +188,12 @@ fn homes_in_files(library: &Library, traits: &Traits, piece_work: u64) -> Vec<Ho
             && library.nodes[id].linked.comdat.is_none()
             && !stays_together[input]
         {
-            bucket = stable_hash(&symbol.name);
-            if !is_large(id) {
+            if is_large(id) {
+                bucket = stable_hash(&symbol.name);
+            } else {
                 let work = small_work.get(&(input, side)).copied().unwrap_or_default();
-                bucket %= work.div_ceil(piece_work).next_power_of_two();
+                let count = work.div_ceil(piece_work).next_power_of_two();
+                bucket = stable_hash(&library.symbol(cores[id]).name) % count;
             }
         }
         homes[id] = Home::Of {
@@ -197,4 +203,22 @@ fn homes_in_files(library: &Library, traits: &Traits, piece_work: u64) -> Vec<Ho
         };
     }
     homes
+}
+
+/// For each node, the function that does much of its work once inlined, or else the node itself.
+/// Overloads that wrap one function then share a piece, which optimises that function only once.
+fn cores_of(library: &Library, traits: &Traits) -> Vec<NodeId> {
+    let mut cores: Vec<NodeId> = (0..library.nodes.len()).collect();
+    for &id in traits.order.iter().rev() {
+        let mut most_work = traits.of[id].work / CORE_PART;
+        for &(callee, reference) in &library.nodes[id].edges {
+            let of_callee = &traits.of[callee];
+            let is_seen = of_callee.is_copied || of_callee.is_importable;
+            if reference.calls > 0 && is_seen && of_callee.work > most_work {
+                most_work = of_callee.work;
+                cores[id] = cores[callee];
+            }
+        }
+    }
+    cores
 }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use llvm_components_pipeline::{Action, Command, DyndepLoader, Error, Word};
 
-use super::tools::{Tools, respond_with};
+use super::tools::{NO_ORDER_OF_USES, Tools, respond_with};
 use crate::contents::{Piece, Side, Verdict};
 use crate::layout::file_name_of;
 use crate::steps::SplitStep;
@@ -149,6 +149,7 @@ impl Library {
         let command = Command::new([
             tools.opt.clone(),
             tools.level.clone(),
+            NO_ORDER_OF_USES.into(),
             "-o".into(),
             result.clone(),
             text.clone(),

@@ -6,6 +6,10 @@ use llvm_components_pipeline::{Action, Command, Word};
 
 use crate::layout::Layout;
 
+/// The tools' default is to store the order of each value's uses, which takes a quarter of a link's time.
+/// That order has no meaning, and a piece's text does not have the whole library's anyway.
+pub(super) const NO_ORDER_OF_USES: &str = "--preserve-bc-uselistorder=false";
+
 #[derive(Clone, Debug)]
 pub(super) struct Tools {
     pub layout: Layout,
@@ -57,6 +61,7 @@ impl Tools {
         let start = [
             program.clone(),
             "--disable-verify".into(),
+            NO_ORDER_OF_USES.into(),
             "-o".into(),
             as_operand(output),
         ];

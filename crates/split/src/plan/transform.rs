@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use foldhash::HashSet;
-use llvm_components_pipeline::{Action, Command, DyndepLoader, Plan, Word};
+use llvm_components_pipeline::{Action, Command, DyndepLoader, Plan, Pool, Word};
 
 use super::chain::{Chain, Finder, Link, runs_opt};
 use super::loader::{Library, Loader, spares_for};
@@ -249,7 +249,9 @@ fn partition_of(chain: &Chain, capacity: usize, tools: &Tools) -> Action {
             .map(|input| layout.summary(&stem_of(input))),
     );
     let outputs = vec![layout.verdict(), layout.contents()];
-    let action = tools.action(format!("divide {}", chain.output), inputs, outputs, 50);
+    let mut action = tools.action(format!("divide {}", chain.output), inputs, outputs, 50);
+    // It is short, but has the whole library's graph in the build's own memory.
+    action.pool = Some(Pool::Limited(NAME.into(), 1));
     let inputs = &chain.inputs;
     action.then(SplitStep::Partition {
         layout,
