@@ -74,7 +74,11 @@ fn an_interrupt_or_a_kill_installs_nothing() {
         let server = machine.serve();
         machine.install("20");
         server.set(Fault::Stall);
-        let mut child = start(machine.command_in("", "toolchain install 21"));
+        // Tests that a script runs in the background would pass on that interrupts are ignored.
+        let mut install = tool("/usr/bin/env", &machine.top, "--default-signal=INT");
+        install.arg(binary()).args(["toolchain", "install", "21"]);
+        machine.set_up(&mut install);
+        let mut child = start(install);
         wait_until("the download starts", || server.count(LLVMDEV) == 1);
         signal(name, child.id());
         assert!(!child.wait().unwrap().success());
