@@ -11,7 +11,7 @@ use llvm_components_tests::{Tree, median_times, product};
 fn show(title: &str, times: &[Duration]) {
     let cell = |time: &Duration| {
         format!(
-            "{time:10.2?} {:6.1}x",
+            "{time:>10.2?} {:6.1}x",
             times[0].as_secs_f64() / time.as_secs_f64()
         )
     };

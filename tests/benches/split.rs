@@ -1,7 +1,7 @@
 //! How `--split-opt` grows with the number of files, for the two shapes of library in which every piece
 //! could come to see all the others' code.
 
-use llvm_components_tests::{Tree, median_times, own_cpu_time, peak_memory_kib};
+use llvm_components_tests::{Tree, median_times, own_cpu_time, own_memory_kib};
 
 /// The first is libclc's number of files.
 const COUNTS: [usize; 2] = [400, 4000];
@@ -61,7 +61,7 @@ fn tree_of(shape: Shape, count: usize) -> Tree {
 fn main() {
     println!(
         "{:8}{:>7}{:>12}{:>12}{:>16}{:>14}",
-        "", "files", "clean", "an edit", "own CPU, edit", "memory"
+        "", "files", "clean", "an edit", "own CPU, edit", "own memory"
     );
     for shape in [Shape::Chain, Shape::Hub] {
         for count in COUNTS {
@@ -73,9 +73,9 @@ fn main() {
             write_last(&tree, shape, count, 7);
             let own = own_cpu_time(&mut build[0]);
             write_last(&tree, shape, count, 9);
-            let memory = peak_memory_kib(&build[0]) / 1024;
+            let memory = own_memory_kib(&mut build[0]) / 1024;
             let shape = format!("{shape:?}");
-            println!("{shape:8}{count:7}{clean:12.2?}{edit:12.2?}{own:16.2?}{memory:10} MiB");
+            println!("{shape:8}{count:7}{clean:>12.2?}{edit:>12.2?}{own:>16.2?}{memory:10} MiB");
         }
     }
 }

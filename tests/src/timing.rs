@@ -50,6 +50,31 @@ pub fn peak_memory_kib(command: &Command) -> u64 {
         .expect("GNU time prints a number")
 }
 
+/// The most memory that one run holds without its children. It is read every 10 ms.
+pub fn own_memory_kib(command: &mut Command) -> u64 {
+    command.stdout(Stdio::null()).stderr(Stdio::null());
+    let mut child = forget_settings(command)
+        .spawn()
+        .expect("the program exists");
+    let mut peak = 0;
+    // The line goes away when the process ends.
+    loop {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", child.id()));
+        let status = status.expect("it has not been waited for");
+        let Some((_, rest)) = status.split_once("VmHWM:") else {
+            break;
+        };
+        let (number, _) = rest.split_once("kB").expect("it has a unit");
+        peak = number.trim().parse().expect("a number");
+        std::thread::sleep(Duration::from_millis(10));
+    }
+    assert!(
+        child.wait().expect("it was started").success(),
+        "{command:?} failed"
+    );
+    peak
+}
+
 /// The processor time of one run without that of its children. It is exact to 10 ms.
 pub fn own_cpu_time(command: &mut Command) -> Duration {
     command.env_remove("LD_LIBRARY_PATH");
