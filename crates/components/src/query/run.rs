@@ -16,7 +16,7 @@ pub struct Query {
 pub struct Response {
     /// Each fact with its answer.
     pub answers: Vec<(&'static Fact, Answer)>,
-    /// The link line, if a fact needed it.
+    /// The link line, if a fact needed it. It has run paths only if `ldflags` was asked for.
     pub line: Option<LinkLine>,
 }
 
@@ -75,8 +75,12 @@ impl Query {
     /// Answers each fact for `request`.
     pub fn run(&self, llvm: &Llvm, request: &Request) -> Result<Response> {
         let mut line = None;
-        if self.needs_line() {
+        let mut facts = self.facts.iter();
+        if facts.any(|fact| fact.subject == Subject::LdFlags) {
             line = Some(llvm.link(request)?);
+        } else if self.needs_line() {
+            // No other answer shows run paths, and finding them follows many links.
+            line = Some(llvm.link(&request.clone().without_run_path())?);
         }
         let mut answers = Vec::new();
         for &fact in &self.facts {
