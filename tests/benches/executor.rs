@@ -7,7 +7,7 @@ use std::process::Command;
 use std::time::Duration;
 
 use llvm_components_tests::{
-    median, median_times, own_cpu_time, peak_memory_kib, product, run, scratch, write,
+    median, median_times, own_usage, peak_memory_kib, product, run, scratch, write,
 };
 
 /// The same manifest in two folders: Ninja's first, and the product's second.
@@ -55,7 +55,7 @@ impl Pair {
 
     fn first_build_cpu(&self) -> [f64; 2] {
         self.commands()
-            .map(|mut command| milliseconds(own_cpu_time(&mut command)))
+            .map(|mut command| milliseconds(own_usage(&mut command).cpu_time))
     }
 }
 

@@ -1,7 +1,7 @@
 //! How `--split-opt` grows with the number of files, for the two shapes of library in which every piece
 //! could come to see all the others' code.
 
-use llvm_components_tests::{Tree, median_times, own_cpu_time, own_memory_kib};
+use llvm_components_tests::{Tree, median_times, own_usage};
 
 /// The first is libclc's number of files.
 const COUNTS: [usize; 2] = [400, 4000];
@@ -71,9 +71,9 @@ fn main() {
             write_last(&tree, shape, count, 5);
             let edit = median_times(&mut build, 1)[0];
             write_last(&tree, shape, count, 7);
-            let own = own_cpu_time(&mut build[0]);
-            write_last(&tree, shape, count, 9);
-            let memory = own_memory_kib(&mut build[0]) / 1024;
+            let usage = own_usage(&mut build[0]);
+            let own = usage.cpu_time;
+            let memory = usage.memory_kib / 1024;
             let shape = format!("{shape:?}");
             println!("{shape:8}{count:7}{clean:>12.2?}{edit:>12.2?}{own:>16.2?}{memory:10} MiB");
         }

@@ -31,6 +31,6 @@ pub use run::{binary, forget_settings, product, product_in, run, run_with_input,
 pub use sample::Sample;
 pub use scratch::{fixture, read, repository, scratch, write};
 pub use seed::seeded;
-pub use timing::{median, median_times, own_cpu_time, own_memory_kib, peak_memory_kib};
+pub use timing::{OwnUsage, median, median_times, own_usage, peak_memory_kib};
 pub use tree::Tree;
 pub use vendor::Vendor;

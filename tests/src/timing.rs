@@ -1,6 +1,6 @@
 //! Measures whole processes, for the benchmarks.
 
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
 use crate::{forget_settings, run};
@@ -50,53 +50,61 @@ pub fn peak_memory_kib(command: &Command) -> u64 {
         .expect("GNU time prints a number")
 }
 
-/// The most memory that one run holds without its children. It is read every 10 ms.
-pub fn own_memory_kib(command: &mut Command) -> u64 {
-    command.stdout(Stdio::null()).stderr(Stdio::null());
-    let mut child = forget_settings(command)
-        .spawn()
-        .expect("the program exists");
-    let mut peak = 0;
-    // The line goes away when the process ends.
-    loop {
-        let status = std::fs::read_to_string(format!("/proc/{}/status", child.id()));
-        let status = status.expect("it has not been waited for");
-        let Some((_, rest)) = status.split_once("VmHWM:") else {
-            break;
-        };
-        let (number, _) = rest.split_once("kB").expect("it has a unit");
-        peak = number.trim().parse().expect("a number");
-        std::thread::sleep(Duration::from_millis(10));
-    }
-    assert!(
-        child.wait().expect("it was started").success(),
-        "{command:?} failed"
-    );
-    peak
+/// What one run takes without its children.
+pub struct OwnUsage {
+    /// It is exact to 10 ms.
+    pub cpu_time: Duration,
+    /// The most that it held. It is read every 10 ms.
+    pub memory_kib: u64,
 }
 
-/// The processor time of one run without that of its children. It is exact to 10 ms.
-pub fn own_cpu_time(command: &mut Command) -> Duration {
+/// Runs a command once, and watches it in `/proc`.
+pub fn own_usage(command: &mut Command) -> OwnUsage {
     command.env_remove("LD_LIBRARY_PATH");
     command.stdout(Stdio::null()).stderr(Stdio::null());
     let mut child = forget_settings(command)
         .spawn()
         .expect("the program exists");
-    // A process that has ended keeps its figures until it is waited for.
-    let ticks: u64 = loop {
-        std::thread::sleep(Duration::from_millis(50));
-        let stat = std::fs::read_to_string(format!("/proc/{}/stat", child.id()));
-        let stat = stat.expect("it has not been waited for");
-        let (_, after_name) = stat.rsplit_once(") ").expect("the name is in parentheses");
-        let fields: Vec<&str> = after_name.split(' ').collect();
-        if fields[0] == "Z" {
-            let user_and_system = fields[11..13].iter().map(|field| field.parse::<u64>());
-            break user_and_system.map(|ticks| ticks.expect("a number")).sum();
+    let mut memory_kib = 0;
+    let cpu_time = loop {
+        if let Some(peak) = memory_so_far_kib(&child) {
+            memory_kib = peak;
         }
+        if let Some(time) = final_cpu_time(&child) {
+            break time;
+        }
+        std::thread::sleep(Duration::from_millis(10));
     };
-    assert!(
-        child.wait().expect("it was started").success(),
-        "{command:?} failed"
-    );
-    Duration::from_millis(10 * ticks)
+    let status = child.wait().expect("it was started");
+    assert!(status.success(), "{command:?} failed");
+    OwnUsage {
+        cpu_time,
+        memory_kib,
+    }
+}
+
+fn read_proc(child: &Child, file: &str) -> String {
+    let path = format!("/proc/{}/{file}", child.id());
+    std::fs::read_to_string(path).expect("it has not been waited for")
+}
+
+/// `None` once the process has ended.
+fn memory_so_far_kib(child: &Child) -> Option<u64> {
+    let status = read_proc(child, "status");
+    let (_, rest) = status.split_once("VmHWM:")?;
+    let (number, _) = rest.split_once("kB").expect("it has a unit");
+    Some(number.trim().parse().expect("a number"))
+}
+
+/// `None` until the process has ended. It then keeps its figures until it is waited for.
+fn final_cpu_time(child: &Child) -> Option<Duration> {
+    let stat = read_proc(child, "stat");
+    let (_, after_name) = stat.rsplit_once(") ").expect("the name is in parentheses");
+    let fields: Vec<&str> = after_name.split(' ').collect();
+    if fields[0] != "Z" {
+        return None;
+    }
+    let user_ticks: u64 = fields[11].parse().expect("a number");
+    let system_ticks: u64 = fields[12].parse().expect("a number");
+    Some(Duration::from_millis(10 * (user_ticks + system_ticks)))
 }

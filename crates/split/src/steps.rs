@@ -190,13 +190,14 @@ fn write_summary(root: &Path, layout: &Layout, input: &str) -> io::Result<()> {
     let at = |path: Word| root.join(&*path);
     let stem = stem_of(input);
     let text = fs::read_to_string(at(layout.text(&stem)))?;
-    let (mut items, mut skeleton) = (Vec::new(), String::new());
-    let parsed =
-        Module::parse(&text, Usage::Cutting).and_then(|module| Ok((summarise(&module)?, module)));
-    let summary: Result<Summary, Obstacle> = match parsed {
-        Ok((summary, module)) => {
+    let mut items = Vec::new();
+    let mut skeleton = String::new();
+    let summary = match parse_and_summarise(&text) {
+        Ok((module, summary)) => {
             skeleton = skeleton_of(&module, &summary, &tag_of(input))?;
-            items = module.items.into_iter().map(|item| encode(&item)).collect();
+            for item in module.items {
+                items.push(encode(&item));
+            }
             Ok(summary)
         }
         Err(Obstacle(reason)) => Err(Obstacle(format!("of {input}: {reason}"))),
@@ -205,6 +206,12 @@ fn write_summary(root: &Path, layout: &Layout, input: &str) -> io::Result<()> {
     fs::write(at(layout.summary(&stem)), encode(&summary))?;
     fs::write(at(layout.skeleton(&stem)), skeleton)?;
     fs::remove_file(at(layout.text(&stem)))
+}
+
+fn parse_and_summarise(text: &str) -> Result<(Module<'_>, Summary), Obstacle> {
+    let module = Module::parse(text, Usage::Cutting)?;
+    let summary = summarise(&module)?;
+    Ok((module, summary))
 }
 
 fn read_and_partition(

@@ -87,7 +87,10 @@ fn ninja_does_not_take_a_split_library_for_its_own_work() {
         ))
     };
     tree.shell("mkdir out; cp whole/build.ninja out; ninja -C out");
-    assert_has(ours("-v"), &["/opt -O3 ", " -o .split-opt/"]);
+    assert_has(
+        ours("-v"),
+        &["/opt -O3 --preserve-bc-uselistorder=false -o .split-opt/"],
+    );
     assert_has(ours(""), &["no work to do"]);
     tree.shell("! cmp -s out/library.bc whole/library.bc; cp out/library.bc split.bc");
 

@@ -183,7 +183,10 @@ impl<'a> Reporter<'a> {
     }
 
     fn tidied<'p>(&mut self, printed: &'p [u8]) -> Cow<'p, [u8]> {
-        let (Some(seen), Ok(text)) = (&mut self.seen, str::from_utf8(printed)) else {
+        let Some(seen) = &mut self.seen else {
+            return printed.into();
+        };
+        let Ok(text) = str::from_utf8(printed) else {
             return printed.into();
         };
         let mut text = seen.without_repeats(text);

@@ -38,9 +38,10 @@ impl Display for Unusable {
 
 /// The paths that a pattern of a usual place stands for.
 pub(super) fn expand(pattern: &Path, root: &Root) -> Vec<PathBuf> {
-    let (Some(folder), Some(start)) = (pattern.parent(), name_of(pattern).strip_suffix('*')) else {
+    let Some(start) = name_of(pattern).strip_suffix('*') else {
         return vec![root.reroot(pattern)];
     };
+    let folder = pattern.parent().unwrap_or(Path::new(""));
     let mut names = root.list(folder, "");
     // Windows has `LLVM` and `llvm-19` alike.
     names.retain(|name| {

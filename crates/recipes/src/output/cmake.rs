@@ -37,7 +37,8 @@ impl Planned {
 
     /// Patterns for `file(GLOB)` and `file(GLOB_RECURSE)`, which match at least what the recipe's do.
     fn glob_lists(&self) -> String {
-        let (mut flat, mut deep) = (Vec::new(), Vec::new());
+        let mut flat = Vec::new();
+        let mut deep = Vec::new();
         for (root, glob) in &self.naming_globs {
             let root = PathBuf::from(glob::Pattern::escape(root));
             let Some((start, rest)) = glob.split_once("**") else {

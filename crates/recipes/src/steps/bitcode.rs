@@ -145,8 +145,10 @@ pub(super) fn check(build: &mut LibraryBuild, step: &StepContext) -> Result<Step
             library: &file.path,
             passed: &passed,
         };
-        let action = disassembling(step.action("check", &passed, cost(step, 1)), step, &text);
-        let action = action.then(check).then(BuiltinStep::Remove { file: &text });
+        let mut action = step.action("check", &passed, cost(step, 1));
+        action = disassembling(action, step, &text);
+        action = action.then(check);
+        action = action.then(BuiltinStep::Remove { file: &text });
         step.add(build, action)?;
         build.info.external.extend(step.words("external")?);
         build.info.checks.push(passed);

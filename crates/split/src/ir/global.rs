@@ -222,7 +222,9 @@ impl<'a> Global<'a> {
         let (value_type, value) = (value_type.join(" "), value.join(" "));
 
         // These are the parts after the value, for a definition and for a declaration.
-        let (mut end, mut short_end, mut metadata) = (String::new(), String::new(), String::new());
+        let mut end = String::new();
+        let mut short_end = String::new();
+        let mut metadata = String::new();
         for part in &parts[1..] {
             if let Some(partition) = part.strip_prefix("partition ") {
                 global.partition = Some(partition.trim_matches('"'));

@@ -157,9 +157,12 @@ impl<'a> Module<'a> {
                 _ if line.starts_with('@') => Global::of_data(line)?,
                 _ => return None,
             };
+            // The other forms of every global would be held until the second pass.
             if self.usage == Usage::Reading {
-                forms.declaration = String::new();
-                forms.import = None;
+                forms = Forms {
+                    definition: forms.definition,
+                    ..Forms::default()
+                };
             }
             if first_word == "declare" && global.name.trim_start_matches('"').starts_with("llvm.") {
                 outline
@@ -222,8 +225,13 @@ impl<'a> Module<'a> {
         let fields = text
             .strip_prefix(START)
             .and_then(|rest| rest.strip_suffix(')'));
-        let (mut own, mut lists, mut variables) = (Vec::new(), String::new(), Vec::new());
-        for field in split_outside(fields.ok_or_else(|| Obstacle::unknown_line(text))?, b',') {
+        let Some(fields) = fields else {
+            return Err(Obstacle::unknown_line(text));
+        };
+        let mut own = Vec::new();
+        let mut lists = String::new();
+        let mut variables = Vec::new();
+        for field in split_outside(fields, b',') {
             if field.starts_with("globals:") {
                 for list in names.template_of(field)?.metadata() {
                     variables.extend(self.template(list).metadata());

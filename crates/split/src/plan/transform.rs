@@ -220,13 +220,15 @@ fn link_of_skeletons(link: &Link, is_last: bool, made: &HashSet<&Word>, tools: &
         output = layout.linked_skeleton();
         arguments.push("-S".into());
     }
-    let (mut inputs, mut operands) = (Vec::new(), Vec::new());
+    let mut inputs = Vec::new();
+    let mut operands = Vec::new();
     for operand in &link.operands {
         if operand.is_override {
             operands.push("--override".into());
         }
-        operands.push(skeleton_of(&operand.file));
-        inputs.push(skeleton_of(&operand.file));
+        let skeleton = skeleton_of(&operand.file);
+        operands.push(skeleton.clone());
+        inputs.push(skeleton);
     }
     let label = format!("resolve the symbols of {}", file_name_of(&link.output));
     let milliseconds = inputs.len() as u64;

@@ -28,10 +28,12 @@ impl RemoteStorage {
         if !self.takes_results() {
             return None;
         }
-        self.queue
-            .enter(size)
-            .await
-            .filter(|_| self.takes_results())
+        let slot = self.queue.enter(size).await?;
+        // The server may have been given up during the wait.
+        if !self.takes_results() {
+            return None;
+        }
+        Some(slot)
     }
 
     /// Uploads a run on this machine, which may be `packed` already.
