@@ -220,9 +220,9 @@ pub fn run(mut arguments: Vec<OsString>) -> Result<ExitCode> {
         return stand_in::run(&arguments[2..], "");
     }
     check_command_name(&arguments)?;
-    let matches = parse(arguments);
+    let mut matches = parse(arguments);
     if matches.subcommand().is_none() {
-        QueryCommand::from_arg_matches(&matches)?.run(&matches)?;
+        QueryCommand::from_arg_matches_mut(&mut matches)?.run(&matches)?;
         return Ok(ExitCode::SUCCESS);
     }
     run_command(Commands::from_arg_matches(&matches)?)

@@ -43,7 +43,7 @@ fn of_set_target_properties<'text, 'command>(
     if keyword.text != "PROPERTIES" || !pairs.len().is_multiple_of(2) {
         return None;
     }
-    let mut properties = Vec::new();
+    let mut properties = Vec::with_capacity(pairs.len() / 2);
     for pair in pairs.chunks(2) {
         properties.push(Property {
             target: target.text,

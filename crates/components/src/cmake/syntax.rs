@@ -101,7 +101,8 @@ impl<'a> Lexer<'a> {
     }
 
     fn arguments(&mut self, command: usize) -> Result<Vec<Argument<'a>>, SyntaxError> {
-        let mut arguments = Vec::new();
+        // Few commands have more, and a query reads about a thousand.
+        let mut arguments = Vec::with_capacity(8);
         let mut depth = 0_usize;
         loop {
             self.skip_space_and_comments()?;

@@ -220,7 +220,14 @@ impl Variables {
 
 /// The items of a CMake list that are not empty.
 pub(crate) fn items(list: &str) -> impl Iterator<Item = &str> {
-    let items = list.split(';').map(str::trim_ascii);
+    // `str::split` would take a tenth of a query's instructions.
+    let ends = memchr::memchr_iter(b';', list.as_bytes()).chain([list.len()]);
+    let mut start = 0;
+    let items = ends.map(move |end| {
+        let item = &list[start..end];
+        start = end + 1;
+        item.trim_ascii()
+    });
     items.filter(|item| !item.is_empty())
 }
 

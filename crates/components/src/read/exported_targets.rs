@@ -202,6 +202,7 @@ fn announces_targets(command: &Command) -> bool {
 /// does.
 fn might_affect_linking(property: &str) -> bool {
     let harmless = [
+        "ENABLE_EXPORTS",
         "INTERFACE_INCLUDE_",
         "INTERFACE_LINK_DEPENDS",
         "IMPORTED_LINK_DEPENDENT_",

@@ -136,7 +136,8 @@ impl<'a> GraphBuilder<'a> {
     }
 
     pub fn link_all(&mut self, id: Id, list: &str, place: &Place) -> Result<()> {
-        self.graph.reserve_dependencies(id, items(list).count());
+        let separators = memchr::memchr_iter(b';', list.as_bytes()).count();
+        self.graph.reserve_dependencies(id, separators + 1);
         for name in items(list) {
             let archive = name.strip_prefix("obj.").unwrap_or(name);
             if let Some(&dependency) = self.ids.get(name).or_else(|| self.ids.get(archive)) {
