@@ -225,7 +225,7 @@ pub fn run(mut arguments: Vec<OsString>) -> Result<ExitCode> {
         QueryCommand::from_arg_matches_mut(&mut matches)?.run(&matches)?;
         return Ok(ExitCode::SUCCESS);
     }
-    run_command(Commands::from_arg_matches(&matches)?)
+    run_command(Commands::from_arg_matches_mut(&mut matches)?)
 }
 
 /// The commands that return early have statuses of their own.

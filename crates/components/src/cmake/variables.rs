@@ -220,7 +220,7 @@ impl Variables {
 
 /// The items of a CMake list that are not empty.
 pub(crate) fn items(list: &str) -> impl Iterator<Item = &str> {
-    // `str::split` would take a tenth of a query's instructions.
+    // A query splits over a thousand items, and `str::split` takes more instructions for each.
     let ends = memchr::memchr_iter(b';', list.as_bytes()).chain([list.len()]);
     let mut start = 0;
     let items = ends.map(move |end| {

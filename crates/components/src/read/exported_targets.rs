@@ -202,7 +202,6 @@ fn announces_targets(command: &Command) -> bool {
 /// does.
 fn might_affect_linking(property: &str) -> bool {
     let harmless = [
-        "ENABLE_EXPORTS",
         "INTERFACE_INCLUDE_",
         "INTERFACE_LINK_DEPENDS",
         "IMPORTED_LINK_DEPENDENT_",
@@ -211,7 +210,11 @@ fn might_affect_linking(property: &str) -> bool {
     if harmless.iter().any(|start| property.starts_with(start)) {
         return false;
     }
-    // A name within 7 edits of `INTERFACE_LINK_LIBRARIES` counts as a misspelling of it.
-    property.to_ascii_uppercase().contains("LINK")
-        || strsim::levenshtein(property, LINK_LIBRARIES) < 8
+    if property.to_ascii_uppercase().contains("LINK") {
+        return true;
+    }
+    // A name within 7 edits of `INTERFACE_LINK_LIBRARIES` counts as a misspelling of it. The lengths
+    // rule most names out at far less cost.
+    let length_difference = property.chars().count().abs_diff(LINK_LIBRARIES.len());
+    length_difference < 8 && strsim::levenshtein(property, LINK_LIBRARIES) < 8
 }
