@@ -25,7 +25,10 @@ pub(crate) fn rebase_action(action: &mut Action, rebase: &mut Rebase) {
     }
     let is_alone = action.commands().count() == 1;
     for (step, is_rebased) in action.steps.iter_mut().zip(is_rebased) {
-        let (Step::Run(command), true) = (step, is_rebased) else {
+        if !is_rebased {
+            continue;
+        }
+        let Step::Run(command) = step else {
             continue;
         };
         let folder = command.folder.clone();

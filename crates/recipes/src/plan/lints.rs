@@ -137,7 +137,7 @@ impl Lints {
         tree: &mut SourceTree,
         table: &Table,
         selected: &[Variant],
-        planned: Option<&BTreeSet<&str>>,
+        mut planned: Option<&BTreeSet<&str>>,
     ) -> Result<()> {
         for (place, problem) in std::mem::take(&mut tree.skipped) {
             self.warn(&place, problem);
@@ -145,7 +145,9 @@ impl Lints {
         let mut variants = table.variants();
         let suffixes: HashSet<String> = selected.iter().map(Variant::suffix).collect();
         let has_all_variants = variants.iter().all(|one| suffixes.contains(&one.suffix()));
-        let planned = planned.filter(|_| has_all_variants);
+        if !has_all_variants {
+            planned = None;
+        }
         variants.extend_from_slice(selected);
         if let Some(planned) = planned {
             self.check_unreached_layers(context.recipe, tree, planned);

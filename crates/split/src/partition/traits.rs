@@ -133,8 +133,10 @@ impl Traits {
         // Whether a definition needs something that only its own piece can have.
         let mut stays_home = vec![false; library.nodes.len()];
         for &id in self.order.iter().rev() {
-            let (node, symbol) = (&library.nodes[id], library.symbol(id));
-            let (mut weight, mut work) = (symbol.size, symbol.size);
+            let node = &library.nodes[id];
+            let symbol = library.symbol(id);
+            let mut weight = symbol.size;
+            let mut work = symbol.size;
             stays_home[id] = self.of[id].is_tied || self.of[id].is_anchored;
             for &(target, reference) in &node.edges {
                 let role = library.nodes[target].role;

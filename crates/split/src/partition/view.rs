@@ -83,7 +83,8 @@ impl View {
                     continue;
                 }
 
-                let (symbol, own) = (library.symbol(target), &traits.of[target]);
+                let symbol = library.symbol(target);
+                let own = &traits.of[target];
                 let must_be_inlined = symbol.inlining == Inlining::Always && reference.calls > 0;
                 let is_near = own.weight <= limit || (symbol.kind == Kind::Constant && limit > 0);
                 let presence = if own.is_copied || role == Role::Discardable {

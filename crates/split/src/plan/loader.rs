@@ -49,20 +49,20 @@ impl Loader {
 
 impl DyndepLoader for Loader {
     fn load(&self, root: &Path, file: &str, actions: &mut [Action]) -> Result<(), Error> {
-        let (Some(library), [last, spares @ ..]) = (self.libraries.get(file), &mut *actions) else {
-            return self
-                .other
-                .as_ref()
-                .map_or(Ok(()), |other| other.load(root, file, actions));
-        };
-        let verdict: Verdict = read_value(&root.join(file))
-            .map_err(|cause| Error::io(format!("cannot read {file}"), cause))?;
-        match verdict {
-            Ok(pieces) => library.complete(&pieces, last, spares),
-            Err(obstacle) => {
-                last.inputs.clone_from(&library.whole_inputs);
-                last.note = Some(obstacle.note().into());
+        if let Some(library) = self.libraries.get(file)
+            && let [last, spares @ ..] = actions
+        {
+            let verdict: Verdict = read_value(&root.join(file))
+                .map_err(|cause| Error::io(format!("cannot read {file}"), cause))?;
+            match verdict {
+                Ok(pieces) => library.complete(&pieces, last, spares),
+                Err(obstacle) => {
+                    last.inputs.clone_from(&library.whole_inputs);
+                    last.note = Some(obstacle.note().into());
+                }
             }
+        } else if let Some(other) = &self.other {
+            other.load(root, file, actions)?;
         }
         Ok(())
     }
